@@ -1,0 +1,53 @@
+"""Settings as pydantic models, whose faults come out as one `InputError`."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from fcmlab.errors import InputError, unknown
+
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Count = Annotated[int, Field(ge=1, le=10**9)]
+
+
+class Settings(BaseModel):
+    """A frozen section of settings that refuses a misspelt key by naming the nearest one."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise unknown("key", key, cls.model_fields, (str(key),))
+        return given
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validated(model: type[Model], given: Any, **context: Any) -> Model:
+    """`given` as a `model`. Validators find `context` in their `info.context`."""
+    try:
+        return model.model_validate(given, context=context)
+    except ValidationError as faults:
+        fault = faults.errors()[0]
+        cause = fault.get("ctx", {}).get("error")
+        if isinstance(cause, InputError):
+            raise cause.within(*fault["loc"]) from None
+        if fault["type"] == "literal_error":
+            words = fault["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+            raise unknown("value", fault["input"], words, fault["loc"]) from None
+        if fault["type"] == "missing":
+            raise InputError("this key is required; add it", fault["loc"]) from None
+        raise InputError(f"{fault['msg']}; got {fault['input']!r:.80}", fault["loc"]) from None
