@@ -1,0 +1,215 @@
+"""Pictures of a map, drawn to fit the axes that they are given."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import font_manager, rcParams
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+from numpy.typing import NDArray
+
+from fcmlab.maps.fuzzy_map import FuzzyMap
+
+RAISES, LOWERS, INK = "#2166ac", "#b2182b", "#333333"
+MOST_LABELS = 100
+LONGEST_LABEL = 44
+
+
+def picture(fuzzy_map: FuzzyMap, heat_map: bool = False) -> Figure:
+    """The graph or the heat map, on a figure of a size that suits the map."""
+    side = 5.5 + 0.075 * min(len(fuzzy_map.concepts), MOST_LABELS)
+    side += min(max(map(len, fuzzy_map.concepts)), LONGEST_LABEL) / 20
+    figure = Figure(figsize=(side + heat_map, side), dpi=150, layout="constrained")
+    (draw_heat_map if heat_map else draw_graph)(fuzzy_map, figure.subplots())
+    return figure
+
+
+def draw_heat_map(fuzzy_map: FuzzyMap, ax: Axes, colour_bar: bool = True) -> None:
+    """The weights as colours, sources down and targets across, with numbers where they fit."""
+    weights, size = fuzzy_map.weights, len(fuzzy_map.concepts)
+    limit = max(1.0, np.abs(weights).max())
+    image = ax.imshow(weights, cmap="RdBu", vmin=-limit, vmax=limit, interpolation="nearest")
+    if colour_bar:
+        ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.2, 0.03, 0.6)), label="weight")
+    cell = 0.75 * _side(ax) / size
+    ticks = range(0, size, int(np.ceil(6 / cell)))
+    labels = [_shortened(fuzzy_map.concepts[tick]) for tick in ticks]
+    text = _lettering(labels) | {"fontsize": min(10, 0.9 * cell * ticks.step)}
+    crowded = 0.65 * text["fontsize"] * max(map(len, labels)) > cell
+    ax.set_xticks(ticks, labels, rotation=90 * crowded, **text)
+    ax.set_yticks(ticks, labels, **text)
+    ax.set(xlabel="target", ylabel="source")
+    ax.tick_params(length=2)
+    ax.grid(False)
+    for source, target in np.argwhere(weights) if cell >= 20 else ():
+        weight = weights[source, target]
+        colour = "white" if abs(weight) > 0.6 * limit else "black"
+        number = f"{weight:.2f}".replace("-", "−")
+        font = min(10, cell / 3.4)
+        ax.text(target, source, number, ha="center", va="center", color=colour, fontsize=font)
+
+
+def draw_graph(fuzzy_map: FuzzyMap, ax: Axes, edges: int | None = None) -> None:
+    """The concepts on a ring, linked ones close together, and the strongest `edges` as arrows.
+
+    Names stand outside the ring, where no arrow can cross them. The legend tells what is left out.
+    """
+    side, everything = _side(ax), fuzzy_map.weights
+    centrality = np.abs(everything).sum(0) + np.abs(everything).sum(1)
+    kept = np.sort(np.argsort(-centrality, kind="stable")[: min(MOST_LABELS, int(side / 4))])
+    size = len(kept)
+    weights = _strongest(everything[np.ix_(kept, kept)], edges or min(20 + 2 * size, 160))
+    angles = np.pi / 2 - 2 * np.pi * np.argsort(_ring_order(weights)) / size
+    points = np.column_stack([np.cos(angles), np.sin(angles)])
+
+    radius = _name_ring(ax, [fuzzy_map.concepts[concept] for concept in kept], points, side)
+    largest = min(16, 0.7 * 2 * np.pi * radius / size)
+    diameters = largest * (0.45 + 0.55 * centrality[kept] / (centrality.max() or 1))
+    ax.scatter(*points.T, s=diameters**2, color=INK, linewidths=0, zorder=3, clip_on=False)
+    limit, thickest = max(1.0, np.abs(weights).max()), min(3.0, 0.25 * largest)
+    for source, target in sorted(np.argwhere(weights), key=lambda edge: abs(weights[*edge])):
+        strength = abs(weights[source, target]) / limit
+        margins = (diameters[[source, target]] / 2 + 2) / radius
+        arrow = FancyArrowPatch(
+            path=_course(points[source], points[target], margins, min(0.3, 5 / size)),
+            arrowstyle="-|>",
+            mutation_scale=5 + 0.5 * largest,
+            color=RAISES if weights[source, target] > 0 else LOWERS,
+            linewidth=thickest * (0.2 + 0.8 * strength),
+            alpha=0.5 + 0.4 * strength,
+        )
+        ax.add_artist(arrow).set_in_layout(False)
+
+    counts = {
+        "most central of {:,} concepts": (size, len(everything)),
+        "strongest of {:,} edges": (np.count_nonzero(weights), np.count_nonzero(everything)),
+    }
+    parts = [f"the {n} {what.format(total)}" for what, (n, total) in counts.items() if n < total]
+    ax.legend(
+        [Line2D([], [], color=colour, linewidth=2) for colour in (RAISES, LOWERS)],
+        ["raises", "lowers (thicker is stronger)"],
+        title=f"Showing {' and '.join(parts)}" if parts else None,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        ncols=2,
+        frameon=False,
+        fontsize=8,
+        title_fontsize=8,
+    )
+    ax.set_aspect("equal")
+    ax.set_axis_off()
+
+
+def _name_ring(ax: Axes, names: list[str], points: NDArray[np.float64], side: float) -> float:
+    """Write the names around the unit circle and make room for them. Gives its radius in points."""
+    level = len(names) <= 10
+    font = float(np.clip(min(1.3 * side / len(names), side / 36), 5.5, 10))
+    labels = [_shortened(name) for name in names]
+    if level or side / len(names) > 1.3 * font:
+        labels = [textwrap.fill(label, 16 if level else 24) for label in labels]
+    text = _lettering(labels) | {"fontsize": font}
+    face = font_manager.FontProperties(text["fontfamily"], size=font)
+    lines = "\n".join(labels).splitlines()
+    widest = max(text_to_path.get_text_width_height_descent(line, face, False)[0] for line in lines)
+    gap = 12 if len(names) <= 50 else 8
+    radius = max(side / 2 - widest - gap, side / 5)
+    for label, (x, y) in zip(labels, points, strict=True):
+        if level:
+            across = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
+            stance = {
+                "ha": across,
+                "va": "center" if abs(y) < 0.9 else "bottom" if y > 0 else "top",
+            }
+        else:
+            right = 1 if x >= 0 else -1
+            turn = np.degrees(np.arctan2(right * y, right * x))
+            stance = {"ha": "left" if x >= 0 else "right", "va": "center", "rotation": turn}
+        ax.annotate(
+            label,
+            (x, y),
+            (gap * x, gap * y),
+            textcoords="offset points",
+            rotation_mode="anchor",
+            **stance,
+            **text,
+        )
+    reach = side / 2 / radius
+    height = min(reach, 1 + (gap + 4 * font) / radius) if level else reach
+    ax.set(xlim=(-reach, reach), ylim=(-height, height))
+    return radius
+
+
+def _course(
+    source: NDArray[np.float64], target: NDArray[np.float64], margins: Any, loop: float
+) -> Path:
+    """A curve inside the ring that bends to its left, so that opposite arrows stay apart."""
+    if np.array_equal(source, target):
+        sideways = 0.6 * loop * np.array([-source[1], source[0]])
+        bends = [source * (1 - loop) + sideways, source * (1 - loop) - sideways]
+    else:
+        chord = target - source
+        inward = (source + target) / 2 * (1 - min(0.6, 0.1 + 0.5 * np.hypot(*chord)))
+        bends = [inward + 0.12 * np.array([-chord[1], chord[0]])]
+    start, end = (
+        point + margin * (bend - point) / np.hypot(*(bend - point))
+        for point, bend, margin in zip(
+            (source, target), (bends[0], bends[-1]), margins, strict=True
+        )
+    )
+    curve = Path.CURVE3 if len(bends) == 1 else Path.CURVE4
+    return Path([start, *bends, end], [Path.MOVETO, *[curve] * (len(bends) + 1)])
+
+
+def _strongest(weights: NDArray[np.float64], count: int) -> NDArray[np.float64]:
+    kept = weights.flatten()
+    kept[np.argsort(-np.abs(kept), kind="stable")[count:]] = 0
+    return kept.reshape(weights.shape)
+
+
+def _ring_order(weights: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The concepts in ring order: pairs swap places for as long as that shortens the edges."""
+    size = len(weights)
+    linked = ((weights != 0) | (weights.T != 0)) & ~np.eye(size, dtype=bool)
+    apart = np.abs(np.subtract.outer(np.arange(size), np.arange(size)))
+    apart = np.minimum(apart, size - apart)
+    order = np.arange(size)
+    while True:
+        links = linked[np.ix_(order, order)].astype(int)
+        length = links @ apart  # of one concept's edges, were it in each place
+        saved = length.diagonal()[:, None] - length - links * apart
+        saved = saved + saved.T
+        if saved.max() <= 0:
+            return order
+        first, second = divmod(int(saved.argmax()), size)
+        order[[first, second]] = order[[second, first]]
+
+
+def _side(ax: Axes) -> float:
+    """The shorter side of the axes, in points."""
+    box = ax.get_window_extent()
+    return float(min(box.width, box.height) * 72 / ax.figure.dpi)
+
+
+def _shortened(name: str) -> str:
+    """Cut from the middle, since long names often differ only at one end."""
+    return name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 15]}…{name[-14:]}"
+
+
+def _lettering(labels: Sequence[str]) -> dict[str, Any]:
+    """Text properties that print the labels as they are, in installed fonts that have them."""
+    families = list(rcParams["font.family"])
+    usual = font_manager.findfont(font_manager.FontProperties(families))
+    missing = set(map(ord, "".join(labels))) - {10, *font_manager.get_font(usual).get_charmap()}
+    for font in sorted(font_manager.fontManager.ttflist, key=str) if missing else ():
+        if (font.style, font.weight) != ("normal", 400) or "Last Resort" in font.name:
+            continue
+        if found := missing & font_manager.get_font(font.fname).get_charmap().keys():
+            families.append(font.name)
+            missing -= found
+    return {"fontfamily": families, "parse_math": False, "usetex": False}
