@@ -1,0 +1,157 @@
+"""Files as rows of text cells, and the spellings of a number in a cell."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from fcmlab.data.limits import (
+    MAX_CELLS,
+    MAX_DOCUMENT_BYTES,
+    check_archive,
+    check_count,
+    check_file,
+)
+from fcmlab.errors import InputError
+
+Rows = list[list[str]]
+Decimal = Literal[".", ","]
+
+WORKBOOKS = (".xlsx", ".xlsm")
+WHITESPACE = " "
+"""The separator that stands for any run of blanks and tabs."""
+
+NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_SPACES = " \u00a0\u202f\u2009"
+_FORMULA = r"'*[=+\-@\t\r]"
+
+
+def decode(raw: bytes, name: str) -> tuple[str, str]:
+    """The text in `raw`, and its encoding."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{name} is not text in a known encoding; save it as UTF-8 CSV")
+    return str(match), match.encoding
+
+
+def read_text(path: Path) -> str:
+    check_file(path, MAX_DOCUMENT_BYTES)
+    return decode(path.read_bytes(), path.name)[0]
+
+
+def find_separator(text: str) -> str:
+    """The separator of a table that starts with `text`."""
+    from clevercsv import Detector
+
+    if declared := re.match(r'"?sep=(.)"?\s', text):
+        return declared[1]
+    lines = [line[:2000] for line in text[:200_000].splitlines() if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")][:60] or lines[:60]
+    common = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) >= len(lines)]
+    if len(common) > 1 and (dialect := Detector().detect("\n".join(lines), delimiters=common)):
+        return str(dialect.delimiter or common[0])
+    return common[0] if common else WHITESPACE
+
+
+def split_rows(lines: Iterable[str], separator: str) -> Rows:
+    """The trimmed cells of each line; an empty line gives an empty row."""
+    if separator == WHITESPACE:
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        return [[cell.strip() for cell in row] for row in reader]
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}; look for an unclosed quote") from None
+
+
+def read_sheets(path: Path | str, separator: str | None = None) -> dict[str, Rows]:
+    """Each visible sheet of a workbook, or a text file as one sheet named after it.
+
+    Row `i` is line `i + 1`. Rows may differ in length, and empty ones are kept.
+    """
+    path = Path(path)
+    if path.suffix.lower() in WORKBOOKS:
+        return _read_workbook(path)
+    text = read_text(path)
+    lines = io.StringIO(text, newline=None)
+    return {path.stem: split_rows(lines, separator or find_separator(text))}
+
+
+def _read_workbook(path: Path) -> dict[str, Rows]:
+    from openpyxl import load_workbook
+
+    check_archive(path)
+    try:
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            book = load_workbook(file, read_only=True, data_only=True)
+            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            return {sheet.title: list(_sheet_rows(sheet)) for sheet in sheets}
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
+        raise InputError(f"{path} is no readable workbook ({error}); save it again") from None
+
+
+def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
+    sheet.reset_dimensions()  # the declared size may be wrong, or vast
+    cells = 0
+    for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells += len(row)
+        check_count(line, 2**20, f"rows in sheet {sheet.title!r}")
+        check_count(cells, MAX_CELLS // 5, f"cells in sheet {sheet.title!r}", "save it as CSV")
+        yield [_spelled(value) for value in row]
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat(" ")
+    return "" if value is None else str(value).strip()
+
+
+def respellings(decimal: Decimal) -> list[tuple[str, str]]:
+    """Substitutions, valid in `re` and RE2 alike, that give a number its plain spelling."""
+    point, group = (r"\.", ",") if decimal == "." else (",", r"\.")
+    mark = f"(?:{group}|[{_SPACES}'’])"
+    thousands = f"^([+-]?[1-9][0-9]{{0,2}})((?:{mark}[0-9]{{3}})+)({point}[0-9]*)?$"
+    return [
+        ("[−–]", "-"),
+        (f"^'|[$€£¥][{_SPACES}]?|[{_SPACES}][$€£¥]$", ""),
+        (r"^\(([0-9.,]+)\)$", r"-\1"),
+        (r"^([0-9.,]+)-$", r"-\1"),
+        (r"([0-9])[dD]([+-][0-9]+)$", r"\1e\2"),
+        # Only marks that stand between groups of three digits are dropped.
+        (thousands, "\\1<\\2>\\3"),
+        *[(f"(<[0-9]*){mark}", r"\1")] * 5,
+        ("^([+-]?[0-9]+)<([0-9]+)>", r"\1\2"),
+        *([(r"\.", "?"), (",", ".")] if decimal == "," else []),
+    ]
+
+
+def to_number(cell: str, decimal: Decimal | None = None) -> float | None:
+    """The finite number in `cell`, or None. Without `decimal`, either mark is the decimal one.
+
+    So `1,234` is then 1.234, as suits a weight; the reader of series decides for a whole file.
+    """
+    cell = cell.strip()
+    if decimal is None:
+        decimal = "," if cell.rfind(",") > cell.rfind(".") else "."
+    if decimal == "," or not re.fullmatch(NUMBER, cell):
+        for pattern, plain in respellings(decimal):
+            cell = re.sub(pattern, plain, cell)
+    return float(cell) if re.fullmatch(NUMBER, cell) and abs(float(cell)) < float("inf") else None
+
+
+def guarded(text: str) -> str:
+    """`text` for a CSV cell, such that no spreadsheet runs it as a formula."""
+    return f"'{text}" if re.match(_FORMULA, text) else text
+
+
+def unguarded(cell: str) -> str:
+    """The inverse of `guarded`."""
+    return cell[1:] if re.match(f"'{_FORMULA}", cell) else cell

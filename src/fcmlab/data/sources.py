@@ -1,0 +1,114 @@
+"""One entry of a study's `datasets`: a built-in set, or a file of the user's."""
+
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import ValidationInfo, field_validator, model_validator
+
+from fcmlab.data.built_in import SERIES, TABLES, DataSet
+from fcmlab.data.limits import check_file
+from fcmlab.data.options import Column, Columns, ReadOptions
+from fcmlab.data.recording import Recording, as_recording
+from fcmlab.errors import InputError, unknown
+
+BUILT_IN = {name: data_set.summary for name, data_set in (SERIES | TABLES).items()}
+
+
+class Source(ReadOptions):
+    """A bare word names a built-in set. A file's name defaults to its stem."""
+
+    built_in: ClassVar[dict[str, DataSet]]
+
+    name: str
+    path: Path | None = None
+    """The file, relative to the study file."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            given = {"path": given} if Path(given).suffix else {"name": given}
+        if isinstance(given, dict) and isinstance(given.get("path"), str | Path):
+            given = {"name": Path(given["path"]).stem} | given
+        if isinstance(given, dict) and type(given.get("name")) is int:
+            given = given | {"name": str(given["name"])}
+        return given
+
+    @field_validator("path", "network", check_fields=False)
+    @classmethod
+    def _absolute(cls, path: Path | None, info: ValidationInfo) -> Path | None:
+        folder = Path((info.context or {}).get("folder", ""))
+        return path and (folder / path.expanduser()).absolute()
+
+    @model_validator(mode="after")
+    def _known(self) -> Self:
+        if self.path is None:
+            if self.name not in self.built_in:
+                raise unknown("data set", self.name, self.built_in)
+            for key in self.model_dump(exclude={"name", "columns"}, exclude_none=True):
+                raise InputError("this key is for a file of your own; add `path`", (key,))
+        return self
+
+    @property
+    def credit(self) -> str:
+        return f"the file {self.path.name}" if self.path else self.built_in[self.name].credit
+
+    def files(self) -> list[Path]:
+        """The files that the data come from, downloaded if need be."""
+        if self.path is None:
+            return [file.locate() for file in self.built_in[self.name].files]
+        check_file(self.path)
+        return [self.path]
+
+    def load(self) -> Recording:
+        try:
+            if not (files := self.files()):
+                from fcmlab.data import synthetic
+
+                return as_recording(getattr(synthetic, self.name)())
+            options = self.model_dump(exclude={"name", "path", "network"}, exclude_none=True)
+            return as_recording(self._read(files[0], options))
+        except InputError as error:
+            raise InputError(f"data set {self.name!r}: {error}") from None
+
+    def _read(self, path: Path, options: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
+
+class SeriesSource(Source):
+    """One scalar series."""
+
+    built_in = SERIES
+
+    column: Column | None = None
+    """The column's name, or its position from 1."""
+
+    def _read(self, path: Path, options: dict[str, Any]) -> Any:
+        from fcmlab.data.reading import read_series
+
+        return read_series(path, **options)
+
+
+class TableSource(Source):
+    """A table whose columns are concepts."""
+
+    built_in = TABLES
+
+    columns: Columns | None = None
+    """Names, or positions from 1; by default, every column of numbers that is not a time."""
+    network: Path | None = None
+    """A map file with the true network, to score against."""
+
+    def files(self) -> list[Path]:
+        if self.network is None:
+            return super().files()
+        check_file(self.network)
+        return [*super().files(), self.network]
+
+    def network_file(self) -> Path | None:
+        return self.network if self.path else self.files()[1]
+
+    def _read(self, path: Path, options: dict[str, Any]) -> Any:
+        from fcmlab.data.reading import read_table
+
+        return read_table(path, **options)
