@@ -1,0 +1,30 @@
+# Ren's experiment as the paper words it: each record is a steady state of the true map.
+name: steady
+kind: recovery
+map_sizes: [5, 10, 20]
+densities: [0.4]
+noises: [0.0]
+priors: [none]
+maps: 6
+records: steady
+starts: 100
+algorithms: [nhl, egda, sa, nhl_egda, gauss_newton]
+seeds: 5
+evaluations: 20000
+
+claims:
+  - says: Steady states suffice for the hybrid to learn a map, to a mean weight error under 0.05.
+    source: &paper Ren
+    measure: weight_error
+    where: {algorithm: nhl_egda}
+    below: 0.05
+    caveat: &one-state >-
+      We use the steepness of the paper's examples, 1. A steeper map can have several steady
+      states, which would tell more. The threshold is ours: the least weight that counts as an edge.
+
+  - says: Steady states suffice for Gauss-Newton to learn a map, to a mean weight error under 0.05.
+    source: *paper
+    measure: weight_error
+    where: {algorithm: gauss_newton}
+    below: 0.05
+    caveat: *one-state
