@@ -21,12 +21,15 @@ MOST_LABELS = 100
 LONGEST_LABEL = 44
 
 
-def picture(fuzzy_map: FuzzyMap, heat_map: bool = False) -> Figure:
+def picture(fuzzy_map: FuzzyMap, heat_map: bool = False, edges: int | None = None) -> Figure:
     """The graph or the heat map, on a figure of a size that suits the map."""
-    side = 5.5 + 0.075 * min(len(fuzzy_map.concepts), MOST_LABELS)
+    side = 5.5 + (0.1 if heat_map else 0.075) * min(len(fuzzy_map.concepts), MOST_LABELS)
     side += min(max(map(len, fuzzy_map.concepts)), LONGEST_LABEL) / 20
-    figure = Figure(figsize=(side + heat_map, side), dpi=150, layout="constrained")
-    (draw_heat_map if heat_map else draw_graph)(fuzzy_map, figure.subplots())
+    figure = Figure(figsize=(side + heat_map, side), dpi=150, layout="compressed")
+    if heat_map:
+        draw_heat_map(fuzzy_map, figure.subplots())
+    else:
+        draw_graph(fuzzy_map, figure.subplots(), edges)
     return figure
 
 
@@ -36,17 +39,20 @@ def draw_heat_map(fuzzy_map: FuzzyMap, ax: Axes, colour_bar: bool = True) -> Non
     limit = max(1.0, np.abs(weights).max())
     image = ax.imshow(weights, cmap="RdBu", vmin=-limit, vmax=limit, interpolation="nearest")
     if colour_bar:
-        ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.2, 0.03, 0.6)), label="weight")
+        ax.figure.colorbar(image, ax=ax, shrink=0.6, pad=0.03, label="weight")
     cell = 0.75 * _side(ax) / size
     ticks = range(0, size, int(np.ceil(6 / cell)))
     labels = [_shortened(fuzzy_map.concepts[tick]) for tick in ticks]
-    text = _lettering(labels) | {"fontsize": min(10, 0.9 * cell * ticks.step)}
+    text = _lettering(labels, min(10, 0.9 * cell * ticks.step))
     crowded = 0.65 * text["fontsize"] * max(map(len, labels)) > cell
     ax.set_xticks(ticks, labels, rotation=90 * crowded, **text)
     ax.set_yticks(ticks, labels, **text)
     ax.set(xlabel="target", ylabel="source")
     ax.tick_params(length=2)
     ax.grid(False)
+    borders = np.arange(0.5, size - 1 if cell >= 5 else 0)
+    for rule in (ax.hlines, ax.vlines):
+        rule(borders, -0.5, size - 0.5, colors="#dddddd", linewidths=0.4)
     for source, target in np.argwhere(weights) if cell >= 20 else ():
         weight = weights[source, target]
         colour = "white" if abs(weight) > 0.6 * limit else "black"
@@ -71,13 +77,21 @@ def draw_graph(fuzzy_map: FuzzyMap, ax: Axes, edges: int | None = None) -> None:
     radius = _name_ring(ax, [fuzzy_map.concepts[concept] for concept in kept], points, side)
     largest = min(16, 0.7 * 2 * np.pi * radius / size)
     diameters = largest * (0.45 + 0.55 * centrality[kept] / (centrality.max() or 1))
-    ax.scatter(*points.T, s=diameters**2, color=INK, linewidths=0, zorder=3, clip_on=False)
+    ax.scatter(
+        np.cos(angles),
+        np.sin(angles),
+        s=diameters**2,
+        color=INK,
+        linewidths=0,
+        zorder=3,
+        clip_on=False,
+    )
     limit, thickest = max(1.0, np.abs(weights).max()), min(3.0, 0.25 * largest)
     for source, target in sorted(np.argwhere(weights), key=lambda edge: abs(weights[*edge])):
         strength = abs(weights[source, target]) / limit
-        margins = (diameters[[source, target]] / 2 + 2) / radius
+        margins = (diameters[[source, target]] / 2 + (1, 1 + largest / 3)) / radius
         arrow = FancyArrowPatch(
-            path=_course(points[source], points[target], margins, min(0.3, 5 / size)),
+            path=_course(points[source], points[target], margins, min(0.45, 7 / size)),
             arrowstyle="-|>",
             mutation_scale=5 + 0.5 * largest,
             color=RAISES if weights[source, target] > 0 else LOWERS,
@@ -88,7 +102,7 @@ def draw_graph(fuzzy_map: FuzzyMap, ax: Axes, edges: int | None = None) -> None:
 
     counts = {
         "most central of {:,} concepts": (size, len(everything)),
-        "strongest of {:,} edges": (np.count_nonzero(weights), np.count_nonzero(everything)),
+        "strongest of {:,} edges": (len(np.flatnonzero(weights)), len(np.flatnonzero(everything))),
     }
     parts = [f"the {n} {what.format(total)}" for what, (n, total) in counts.items() if n < total]
     ax.legend(
@@ -113,12 +127,13 @@ def _name_ring(ax: Axes, names: list[str], points: NDArray[np.float64], side: fl
     labels = [_shortened(name) for name in names]
     if level or side / len(names) > 1.3 * font:
         labels = [textwrap.fill(label, 16 if level else 24) for label in labels]
-    text = _lettering(labels) | {"fontsize": font}
+    text = _lettering(labels, font)
     face = font_manager.FontProperties(text["fontfamily"], size=font)
     lines = "\n".join(labels).splitlines()
     widest = max(text_to_path.get_text_width_height_descent(line, face, False)[0] for line in lines)
     gap = 12 if len(names) <= 50 else 8
     radius = max(side / 2 - widest - gap, side / 5)
+    stance: dict[str, Any]
     for label, (x, y) in zip(labels, points, strict=True):
         if level:
             across = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
@@ -150,7 +165,7 @@ def _course(
 ) -> Path:
     """A curve inside the ring that bends to its left, so that opposite arrows stay apart."""
     if np.array_equal(source, target):
-        sideways = 0.6 * loop * np.array([-source[1], source[0]])
+        sideways = 0.5 * loop * np.array([-source[1], source[0]])
         bends = [source * (1 - loop) + sideways, source * (1 - loop) - sideways]
     else:
         chord = target - source
@@ -201,7 +216,7 @@ def _shortened(name: str) -> str:
     return name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 15]}…{name[-14:]}"
 
 
-def _lettering(labels: Sequence[str]) -> dict[str, Any]:
+def _lettering(labels: Sequence[str], size: float) -> dict[str, Any]:
     """Text properties that print the labels as they are, in installed fonts that have them."""
     families = list(rcParams["font.family"])
     usual = font_manager.findfont(font_manager.FontProperties(families))
@@ -212,4 +227,4 @@ def _lettering(labels: Sequence[str]) -> dict[str, Any]:
         if found := missing & font_manager.get_font(font.fname).get_charmap().keys():
             families.append(font.name)
             missing -= found
-    return {"fontfamily": families, "parse_math": False, "usetex": False}
+    return {"fontfamily": families, "fontsize": size, "parse_math": False, "usetex": False}

@@ -1,0 +1,61 @@
+"""Concept names, which match whatever their letter case and spacing."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from fcmlab.errors import InputError
+
+
+def tidy(name: object) -> str:
+    """The name on one line, with single spaces: the form that every file format can hold."""
+    return re.sub(r"[\s\x00-\x1f\ufffe\uffff]+", " ", str(name)).strip()
+
+
+def folded(name: object) -> str:
+    """What stays the same however a name is typed."""
+    return unicodedata.normalize("NFC", tidy(name)).casefold()
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Names for a format that tells concepts apart by id, and so allows blanks and repeats."""
+    given = [tidy(name) or "unnamed" for name in names]
+    taken, seen = set(given), Counter[str]()
+    for position, name in enumerate(given):
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
+        if seen[name] > 1:
+            given[position] = f"{name} ({seen[name]})"
+    return given
+
+
+class Names:
+    """Finds a name's position: as it is spelt or, failing that, in any letter case."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._exact = {name: position for position, name in enumerate(names)}
+        alike = Counter(map(folded, self._exact))
+        self._loose = {
+            folded(name): position
+            for name, position in self._exact.items()
+            if alike[folded(name)] == 1
+        }
+
+    def find(self, name: object) -> int | None:
+        return self._exact.get(tidy(name), self._loose.get(folded(name)))
+
+    def position(self, name: object, what: str = "concept") -> int:
+        if (position := self.find(name)) is None:
+            raise InputError(f"there is no {what} {name!r}; {self.hint(name)}")
+        return position
+
+    def hint(self, name: object) -> str:
+        """The nearest name or, if none is near, the first few."""
+        spellings = {folded(known): known for known in self._exact}
+        if nearest := get_close_matches(folded(name), spellings, n=1):
+            return f"did you mean {spellings[nearest[0]]!r}?"
+        known = [repr(known) for known in self._exact]
+        return f"there are {', '.join(known[:15])}{', ...' * (len(known) > 15)}"

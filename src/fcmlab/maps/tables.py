@@ -1,0 +1,101 @@
+"""Maps in tables: which layout a sheet has, pandas frames, and writing cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from fcmlab.data.cells import guarded
+from fcmlab.data.limits import MAX_CONCEPTS
+from fcmlab.errors import InputError
+from fcmlab.maps import stamp
+from fcmlab.maps.edge_list import find_titled, find_untitled
+from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.maps.matrix import TITLE_LINES, find_matrix, read_unlabelled
+from fcmlab.maps.names import distinct
+from fcmlab.maps.words import Scale
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Table = Iterable[Sequence[str | float]]
+
+NO_MAP = (
+    "found no map; give a matrix with the same names along its top and its left side, "
+    "or the columns source, target and weight"
+)
+
+
+def maps_in(rows: Iterable[Sequence[str]], scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
+    """The map in a sheet, with an empty name; or one for each expert, or none."""
+    lines = {
+        line: {column: cell for column, cell in enumerate(row) if cell}
+        for line, row in enumerate(rows, 1)
+        if any(row)
+    }
+    if not lines:
+        return
+    heading = "\n".join(c for row in islice(lines.values(), TITLE_LINES) for c in row.values())
+    if unlabelled := read_unlabelled(lines, scale):
+        yield "", unlabelled
+        return
+    matrix = find_matrix(lines, MAX_CONCEPTS + TITLE_LINES)
+    if not matrix.is_certain and (edges := find_titled(lines) or find_untitled(lines, scale)):
+        yield from edges.read(scale, heading)
+    elif matrix.matches:
+        yield "", matrix.read(scale, heading)
+
+
+def from_pandas(frame: "pd.DataFrame", scale: Scale) -> FuzzyMap:
+    import pandas as pd
+
+    counted = [axis.equals(pd.RangeIndex(len(axis))) for axis in frame.axes]
+    rows = [list(frame.columns), *frame.astype(object).where(frame.notna(), "").to_numpy().tolist()]
+    if counted[1] or not counted[0]:
+        rows = [[label, *row] for label, row in zip(["", *frame.index], rows, strict=True)]
+    found = [each for _, each in maps_in(([str(c).strip() for c in row] for row in rows), scale)]
+    if len(found) != 1:
+        raise InputError("the frame holds several experts' maps; pass one" if found else NO_MAP)
+    if frame.attrs:
+        found[0].inference = stamp.from_attributes(frame.attrs)
+    return found[0]
+
+
+def to_pandas(fuzzy_map: FuzzyMap) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows, columns = (pd.Index(fuzzy_map.concepts, name=name) for name in ("source", "target"))
+    frame = pd.DataFrame(fuzzy_map.weights.copy(), rows, columns)
+    frame.attrs.update(stamp.as_attributes(fuzzy_map.inference).items())
+    return frame
+
+
+def as_csv(table: Table, separator: str = ",") -> bytes:
+    """With a byte-order mark, without which Excel garbles letters outside ASCII."""
+    text = io.StringIO()
+    rows = ([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in table)
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode("utf-8-sig" if not text.getvalue().isascii() else "ascii")
+
+
+def as_workbook(tables: Mapping[str, Table]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    def typed(value: str | float) -> object:
+        """Left to itself, openpyxl takes `=A` for a formula and drops a number's 17th digit."""
+        cell = WriteOnlyCell(sheet, str(value))
+        cell.data_type = "s" if isinstance(value, str) else "n"
+        return cell
+
+    book, file = Workbook(write_only=True), io.BytesIO()
+    titles = distinct(re.sub(r"[][:*?/\\]|^'|'$", "_", title[:26]) for title in tables)
+    for title, table in zip(titles, tables.values(), strict=True):
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes = "B2"
+        for row in table:
+            sheet.append([None if value == "" else typed(value) for value in row])
+    book.save(file)
+    return file.getvalue()
