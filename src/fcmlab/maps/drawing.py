@@ -1,11 +1,12 @@
 """Pictures of a map, drawn to fit the axes that they are given."""
 
+import io
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager, rcParams
+from matplotlib import font_manager, rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -14,6 +15,7 @@ from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 from numpy.typing import NDArray
 
+from fcmlab.errors import unknown
 from fcmlab.maps.fuzzy_map import FuzzyMap
 
 RAISES, LOWERS, INK = "#2166ac", "#b2182b", "#333333"
@@ -31,6 +33,16 @@ def picture(fuzzy_map: FuzzyMap, heat_map: bool = False, edges: int | None = Non
     else:
         draw_graph(fuzzy_map, figure.subplots(), edges)
     return figure
+
+
+def figure_bytes(figure: Figure, suffix: str) -> bytes:
+    """The file for a figure. Its names stay text in SVG and PDF, where they can be edited."""
+    if suffix.lower() not in (formats := (".png", ".svg", ".pdf")):
+        raise unknown("picture format", suffix, formats)
+    file = io.BytesIO()
+    with rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}):
+        figure.savefig(file, format=suffix[1:].lower(), bbox_inches="tight")
+    return file.getvalue()
 
 
 def draw_heat_map(fuzzy_map: FuzzyMap, ax: Axes, colour_bar: bool = True) -> None:

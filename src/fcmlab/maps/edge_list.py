@@ -61,6 +61,8 @@ class EdgeList:
 
     def _weight(self, cells: dict[int, str], scale: Scale) -> str:
         cell = "1" if self.weight is None else cells[self.weight]
+        if scale.is_blank(cell):
+            raise InputError(f"the weight is missing ({cell!r}); give one, or remove the line")
         weight = scale.weight(cell, cells[self.source], cells[self.target])
         if self.sign is None or not weight:
             return cell

@@ -2,7 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
+import numpy as np
+from numpy.typing import NDArray
+
+from fcmlab.data.cells import to_number
+from fcmlab.data.limits import MAX_CONCEPTS
 from fcmlab.errors import InputError
 from fcmlab.maps import stamp
 from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
@@ -17,24 +23,33 @@ TITLE_LINES = 30
 
 @dataclass(frozen=True)
 class Matrix:
-    """One way to read a table as a matrix: the labels by column, and by line."""
+    """One way to read a table as a matrix: the targets by column, and the sources by line."""
 
     lines: Lines
-    targets: dict[int, str]
-    sources: dict[int, str]
+    scale: Scale
+    header: int
     label_column: int
+    targets: dict[int, str]
     matches: int
 
     @property
-    def is_certain(self) -> bool:
-        """Whether the labels match too well for the table to be anything else."""
-        return self.matches == len({*map(folded, self.targets.values())}) and (
-            self.matches > 1 or len(self.sources) == 1
-        )
+    def sources(self) -> dict[int, str]:
+        below = ((line, cells) for line, cells in self.lines.items() if line > self.header)
+        return {line: cells.get(self.label_column, "") for line, cells in below}
 
-    def read(self, scale: Scale, heading: str) -> FuzzyMap:
+    @property
+    def is_certain(self) -> bool:
+        """Whether the labels match too well for an edge list, whose lines name two concepts."""
+        if to_number(self.lines[self.header].get(self.label_column, "")) is not None:
+            return False
+        if self.matches > 2:
+            return True
+        cells = (self.lines[line].get(c, "") for line in self.sources for c in self.targets)
+        return 0 < self.matches == len(self.targets) and None not in map(self.scale.find, cells)
+
+    def read(self, heading: str) -> FuzzyMap:
         """The map, with its concepts in the order of the columns."""
-        targets = self._without_notes(scale)
+        targets = self._without_notes()
         check_size(len(targets))
         concepts = [tidy(label) for label in targets.values()]
         label, count = Counter(concepts).most_common(1)[0]
@@ -43,63 +58,86 @@ class Matrix:
         names, rows = Names(concepts), dict[int, list[float]]()
         for line, label in self.sources.items():
             cells, source = self.lines[line], names.find(label)
-            weighted = (c for c in cells if c > self.label_column and scale.find(cells[c]))
             try:
-                if source is None:
-                    if any(column in targets for column in weighted):
-                        raise InputError(f"row {label!r} has no column; {names.hint(label)}")
-                    continue  # a note under the table
                 if source in rows:
                     raise InputError(f"{label!r} has a second row; keep one")
-                if stray := [c for c in cells.keys() - targets if c > self.label_column]:
-                    self._refuse_weights([cells[column] for column in stray], scale)
-                rows[source] = [scale.weight(cells.get(c, ""), label, targets[c]) for c in targets]
+                if source is not None:
+                    rows[source] = self._row(cells, label, targets)
+                elif any(self._is_edge(cells.get(column, ""), label) for column in targets):
+                    raise InputError(
+                        f"row {label!r} has no column; rename or remove it ({names.hint(label)})"
+                    )
             except InputError as error:
                 raise InputError(f"line {line}: {error}") from None
         if lacking := [name for position, name in enumerate(concepts) if position not in rows]:
             raise InputError(
                 f"column {lacking[0]!r} has no row; add one, even if empty, or remove the column"
             )
-        return FuzzyMap(
-            [rows[source] for source in sorted(rows)], concepts, stamp.from_text(heading)
-        )
+        weights = np.array([rows[source] for source in sorted(rows)])
+        if folded(concepts[-1]) in ("total", "totals", "sum") and _ends_in_sums(weights):
+            raise InputError(f"{concepts[-1]!r} holds sums, not weights; remove its row and column")
+        return FuzzyMap(weights, concepts, stamp.from_text(heading))
 
-    def _without_notes(self, scale: Scale) -> dict[int, str]:
+    def _row(self, cells: dict[int, str], source: str, targets: dict[int, str]) -> list[float]:
+        for column in cells.keys() - targets:
+            if column > self.label_column and self.scale.find(cells[column]) is not None:
+                raise InputError(
+                    f"{cells[column]!r} stands in a column without a name; name the column, "
+                    "or look for a separator too many"
+                )
+        return [self.scale.weight(cells.get(c, ""), source, name) for c, name in targets.items()]
+
+    def _is_edge(self, cell: str, label: str) -> bool:
+        """As opposed to a part of a note under the table."""
+        return not label.startswith("#") and bool(self.scale.find(cell))
+
+    def _without_notes(self) -> dict[int, str]:
         """The targets, less the columns that have no row and hold nothing but remarks."""
-        sources = {*map(folded, self.sources.values())}
+        sources = self.sources
+        labels = {*map(folded, sources.values())}
 
         def is_notes(column: int) -> bool:
-            cells = [self.lines[n][column] for n in self.sources if column in self.lines[n]]
-            return bool(cells) and all(scale.find(cell) is None for cell in cells)
+            cells = [self.lines[line][column] for line in sources if column in self.lines[line]]
+            return bool(cells) and all(self.scale.find(cell) is None for cell in cells)
 
-        return {c: t for c, t in self.targets.items() if folded(t) in sources or not is_notes(c)}
-
-    @staticmethod
-    def _refuse_weights(cells: list[str], scale: Scale) -> None:
-        if weight := next(filter(scale.find, cells), None):
-            raise InputError(
-                f"{weight!r} stands in a column without a name; name the column, "
-                "or look for a separator too many"
-            )
+        return {c: t for c, t in self.targets.items() if folded(t) in labels or not is_notes(c)}
 
 
-def find_matrix(lines: Lines, most_lines: int) -> Matrix:
+def _ends_in_sums(weights: NDArray[np.float64]) -> bool:
+    inner, last = weights[:-1, :-1], weights[-1, :-1]
+    return bool(last.any()) and any(np.allclose(w.sum(0), last) for w in (inner, np.abs(inner)))
+
+
+def find_matrix(lines: Lines, scale: Scale) -> Matrix:
     """The header line and the column of labels that have the most names in common."""
-    numbers = list(lines)[:most_lines]
-    first = min(min(lines[line]) for line in numbers)
-    columns = sorted({first} | {c for line in numbers[:TITLE_LINES] for c in lines[line]})[:3]
+    numbers = list(lines)[: MAX_CONCEPTS + TITLE_LINES]
+    top = {n: dict(islice(lines[n].items(), 2 * MAX_CONCEPTS)) for n in numbers[:TITLE_LINES]}
+    texts = Counter(c for row in top.values() for c in row if scale.find(row[c]) is None)
+    leftmost = min(min(row) for row in top.values())
     readings = []
-    for column in columns:
+    for column in sorted({leftmost, *dict(texts.most_common(3))}):
         labels = [folded(lines[line].get(column, "")) for line in numbers]
-        for index, header in enumerate(numbers[:TITLE_LINES]):
+        for index, (header, cells) in enumerate(top.items()):
             below = set(labels[index + 1 :])
-            for shift in (0, 1):  # R leaves out the corner cell, which moves the header left
-                targets = {c + shift: t for c, t in lines[header].items() if c + shift > column}
-                matches = len(below.intersection(map(folded, targets.values())))
-                readings.append((matches, header, column, targets))
-    matches, header, column, targets = max(readings, key=lambda reading: reading[0])
-    sources = {line: cells.get(column, "") for line, cells in lines.items() if line > header}
-    return Matrix(lines, targets, sources, column, matches)
+            known = {c for c in cells if folded(cells[c]) in below}
+            layouts = [{c: t for c, t in cells.items() if c > column or c in known - {column}}]
+            if column in known and len(known) == len(cells) < len(lines[numbers[index + 1]]):
+                layouts.append({c + 1: t for c, t in cells.items()})  # R omits the corner cell
+            for targets in layouts:
+                matches = len(below & _names_among(list(targets.values())))
+                readings.append(Matrix(lines, scale, header, column, targets, matches))
+    return max(readings, key=lambda reading: reading.matches)
+
+
+def _names_among(labels: list[str]) -> set[str]:
+    """In a line of mostly numbers, they are weights unless they count the concepts."""
+    numbers = [label for label in labels if to_number(label) is not None]
+    counted = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
+    return {
+        *map(
+            folded, labels if counted or len(numbers) < len(labels) / 2 else {*labels} - {*numbers}
+        )
+    }
 
 
 def read_unlabelled(lines: Lines, scale: Scale) -> FuzzyMap | None:

@@ -8,7 +8,6 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from fcmlab.data.cells import guarded
-from fcmlab.data.limits import MAX_CONCEPTS
 from fcmlab.errors import InputError
 from fcmlab.maps import stamp
 from fcmlab.maps.edge_list import find_titled, find_untitled
@@ -41,11 +40,11 @@ def maps_in(rows: Iterable[Sequence[str]], scale: Scale) -> Iterator[tuple[str, 
     if unlabelled := read_unlabelled(lines, scale):
         yield "", unlabelled
         return
-    matrix = find_matrix(lines, MAX_CONCEPTS + TITLE_LINES)
+    matrix = find_matrix(lines, scale)
     if not matrix.is_certain and (edges := find_titled(lines) or find_untitled(lines, scale)):
         yield from edges.read(scale, heading)
     elif matrix.matches:
-        yield "", matrix.read(scale, heading)
+        yield "", matrix.read(heading)
 
 
 def from_pandas(frame: "pd.DataFrame", scale: Scale) -> FuzzyMap:
@@ -96,6 +95,6 @@ def as_workbook(tables: Mapping[str, Table]) -> bytes:
         sheet = book.create_sheet(title)
         sheet.freeze_panes = "B2"
         for row in table:
-            sheet.append([None if value == "" else typed(value) for value in row])
+            sheet.append([None if value == "" or value != value else typed(value) for value in row])
     book.save(file)
     return file.getvalue()

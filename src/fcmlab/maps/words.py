@@ -7,7 +7,8 @@ from fcmlab.data.cells import to_number
 from fcmlab.errors import InputError
 from fcmlab.maps.names import folded
 
-NO_EDGE = ("", "-", "–", "—", "na", "n/a", "nan", "none", "zero", "no causality")
+BLANKS = ("", "-", "–", "—", "na", "n/a", "nan")
+NO_EDGE = (*BLANKS, "none", "zero", "no causality")
 # Each word is the centre of one of five equal bands.
 STRENGTHS = {
     **dict.fromkeys(("very weak", "very low"), 0.1),
@@ -43,6 +44,10 @@ class Scale:
         if signed and signed[2] in self._strengths:
             return self._strengths[signed[2]] * (-1 if signed[1] or signed[3] else 1)
         return None
+
+    def is_blank(self, cell: str) -> bool:
+        """Whether the cell is a way to write nothing, as opposed to a weight of 0."""
+        return cell.lower() in BLANKS and cell.lower() not in self._own
 
     def weight(self, cell: str, source: str, target: str) -> float:
         if (weight := self.find(cell)) is None:
