@@ -11,6 +11,7 @@ from fcmlab.errors import InputError, unknown
 Rule = Literal["kosko", "modified", "rescaled"]
 SmoothTransfer = Literal["sigmoid", "tanh"]
 Transfer = Literal[SmoothTransfer, "bivalent", "trivalent"]
+Loss = Literal["squared", "absolute"]
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Inference:
                 return 0.5 + 0.5 * np.tanh(0.5 * self.steepness * net)
             case "tanh":
                 return np.tanh(self.steepness * net)
-            case "bivalent":
-                return (net > 0).astype(np.float64)
+            case "bivalent":  # rounded, or else 0.1 + 0.2 - 0.3 would fire a concept
+                return (net.round(12) > 0).astype(np.float64)
             case "trivalent":
-                return np.sign(net)
+                return np.sign(net.round(12)) + 0.0

@@ -1,0 +1,159 @@
+"""Derivatives of the one-step error, on the vector type, and their price in evaluations.
+
+Both come from each sample's miss r and its slope d with respect to the net input. A column's
+gradient is 2 Σ r d x, and its Gauss-Newton curvature is 2 Σ d² x xᵀ. Under absolute loss each
+sample is reweighted by 1 / (2 max(|r|, smoothing)), which makes it the gradient of Σ |r|.
+"""
+
+import numpy as np
+
+from fcmlab.kernels.compiling import (
+    Indices,
+    Matrix,
+    Matrix32,
+    Vector,
+    Vector32,
+    compiled,
+    inlined,
+    jitable,
+)
+from fcmlab.kernels.elementary import LN2
+from fcmlab.kernels.lanes import (
+    LANES,
+    Lanes,
+    fma,
+    fms,
+    greatest,
+    lane_sum,
+    load,
+    magnitude,
+    root,
+    store,
+    zeros,
+)
+from fcmlab.kernels.objective import Objective
+from fcmlab.kernels.one_step import logistic, net_input
+from fcmlab.kernels.samples import BLOCK, Samples
+
+CHUNK = 16  # blocks whose products float32 may add up before float64 takes over
+STRIDE = CHUNK * BLOCK + LANES  # off a power of 2, so that rows do not fight for one cache set
+GRADIENT_PRICE = 1  # beyond the evaluation that goes with it: one more pass over the samples
+
+
+def curvature_price(objective: Objective, targets: Indices) -> int:
+    """The multiply-adds of `column_model` for `targets`, in evaluations, rounded up."""
+    free = np.diff(objective.columns)[targets]
+    work = np.diff(objective.packed.source_starts)[targets] + free * (free + 3) // 2
+    return -(-int(work.sum()) // len(objective.packed.sources))
+
+
+def error_and_gradient(objective: Objective, candidate: Vector) -> tuple[float, Vector]:
+    error = objective(candidate)
+    objective.spend(GRADIENT_PRICE)
+    matrix = objective.space.matrix.copy()
+    matrix.flat[objective.slots] = objective.offered
+    return error, _gradient(objective.packed, matrix).ravel()[objective.slots]
+
+
+@inlined
+def _linearise(
+    samples: Samples, weights: Vector32, target: int, block: int, smoothing: float
+) -> tuple[Lanes, Lanes]:
+    """The miss and the slope of a block of samples."""
+    output = logistic(net_input(samples, weights, target, block), True)
+    share = load(samples.shares, block * BLOCK, BLOCK)
+    miss = fms(output, share, load(samples.targets, (block * len(weights) + target) * BLOCK, BLOCK))
+    slope = share * LN2 * output * (output - 1.0)
+    if samples.absolute:
+        reweighting = 1.0 / root(2.0 * greatest(magnitude(miss), smoothing))
+        return miss * reweighting, slope * reweighting
+    return miss, slope
+
+
+@compiled
+def _gradient(samples: Samples, matrix: Matrix32) -> Matrix:
+    inputs = samples.inputs
+    blocks, concepts, _ = inputs.shape
+    gradient = np.zeros((concepts, concepts))
+    pulls = np.empty((concepts, CHUNK * BLOCK), np.float32)
+    for first in range(0, blocks, CHUNK):
+        count = min(CHUNK, blocks - first)
+        for k in range(count):
+            for t in range(concepts):
+                miss, slope = _linearise(samples, matrix[t], t, first + k, 1e-9)
+                store(pulls, (t * CHUNK + k) * BLOCK, miss * slope)
+        for s in range(concepts):
+            for t in range(concepts):
+                total = zeros(BLOCK)
+                for k in range(count):
+                    x = load(inputs, ((first + k) * concepts + s) * BLOCK, BLOCK)
+                    total = fma(x, load(pulls, (t * CHUNK + k) * BLOCK, BLOCK), total)
+                gradient[t, s] += 2 * samples.scale * lane_sum(total)
+    return gradient
+
+
+@jitable
+def column_model(
+    samples: Samples, weights: Vector32, target: int, sources: Indices, smoothing: float
+) -> tuple[Vector, Matrix]:
+    """The gradient and the curvature of one column's term, in the weights from `sources`.
+
+    Both are read off one table of products among the rows d x and r.
+    """
+    inputs, size = samples.inputs, len(sources)
+    blocks, concepts, _ = inputs.shape
+    padded = (size + 4) // 4 * 4
+    memory = np.zeros(padded * STRIDE + LANES, np.float32)
+    rows = memory[np.int64(np.uint64(0) - memory.ctypes.data) % 64 // 4 :]
+    products = np.zeros((padded, padded))
+    for first in range(0, blocks, CHUNK):
+        count = min(CHUNK, blocks - first)
+        for k in range(count):
+            miss, slope = _linearise(samples, weights, target, first + k, smoothing)
+            store(rows, size * STRIDE + k * BLOCK, miss)
+            for i in range(size):
+                x = load(inputs, ((first + k) * concepts + sources[i]) * BLOCK, BLOCK)
+                store(rows, i * STRIDE + k * BLOCK, slope * x)
+        for i in range(0, padded, 4):
+            for j in range(i, padded, 4):
+                _add_tile(rows, i, j, count * BLOCK, products)
+
+    gradient, curvature = np.empty(size), np.empty((size, size))
+    for i in range(size):
+        gradient[i] = 2 * samples.scale * products[i, size]
+        for j in range(i, size):
+            curvature[i, j] = curvature[j, i] = 2 * samples.scale * products[i, j]
+    return gradient, curvature
+
+
+@inlined
+def _add_tile(rows: Vector32, i: int, j: int, length: int, products: Matrix) -> None:
+    """Add the products of four rows from `i` with four rows from `j`."""
+    a = b = c = d = (zeros(LANES), zeros(LANES), zeros(LANES), zeros(LANES))
+    for n in range(0, length, LANES):
+        left, right = _load_four(rows, i * STRIDE + n), _load_four(rows, j * STRIDE + n)
+        a, b = _add_four(a, left[0], right), _add_four(b, left[1], right)
+        c, d = _add_four(c, left[2], right), _add_four(d, left[3], right)
+    for row, totals in ((i, a), (i + 1, b), (i + 2, c), (i + 3, d)):
+        for k in range(4):
+            products[row, j + k] += lane_sum(totals[k])
+
+
+@inlined
+def _load_four(rows: Vector32, at: int) -> tuple[Lanes, ...]:
+    return (
+        load(rows, at, LANES),
+        load(rows, at + STRIDE, LANES),
+        load(rows, at + 2 * STRIDE, LANES),
+        load(rows, at + 3 * STRIDE, LANES),
+    )
+
+
+@inlined
+def _add_four(sums: tuple[Lanes, ...], x: Lanes, y: tuple[Lanes, ...]) -> tuple[Lanes, ...]:
+    return (
+        fma(x, y[0], sums[0]),
+        fma(x, y[1], sums[1]),
+        fma(x, y[2], sums[2]),
+        fma(x, y[3], sums[3]),
+    )

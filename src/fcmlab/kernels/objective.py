@@ -1,0 +1,301 @@
+"""What a learner works on. It alone scores candidates, counts them and keeps the best.
+
+A candidate is one evaluation however it is scored. Two shortcuts change no bit of any result: the
+error is a sum of one term per column of the map, so only the columns that moved are rescored; and
+a candidate that has to beat a threshold is dropped once it is sure not to.
+"""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fcmlab.kernels.arrays import assign
+from fcmlab.kernels.calling import Kernel, call_kernel
+from fcmlab.kernels.compiling import (
+    Indices,
+    Integers,
+    Matrix,
+    Matrix32,
+    Vector,
+    Vector32,
+    compiled,
+    jitable,
+)
+from fcmlab.kernels.inference import Inference
+from fcmlab.kernels.lanes import LANES
+from fcmlab.kernels.ledger import Ledger
+from fcmlab.kernels.random import Random
+from fcmlab.kernels.space import Space
+from fcmlab.kernels.structs import Struct
+
+MARGIN = 1 + 1e-4  # covers the rounding of a partial sum, so that stopping early decides nothing
+
+
+class BudgetSpent(BaseException):
+    """Ends a Python learner that asks for more than its budget. It is no error."""
+
+
+class Population(NamedTuple):
+    members: Matrix32
+    terms: Matrix
+    errors: Vector
+
+
+class Objective(Struct):
+    lower: Vector32
+    upper: Vector32
+    starts: Matrix32  # one row to start from, or none
+    columns: Integers  # where in a candidate the weights of each term start
+    slots: Indices
+    ledger: Ledger
+    begun: int  # the ledger's count when this learner took over
+    limit: int
+    kernel: int  # the addresses of its code and of its data
+    data: int
+    # Working space.
+    matrix: Matrix32
+    moved: Integers
+    terms: Vector
+    sums: Matrix32
+    offered: Vector32
+    last: Matrix32
+    last_terms: Matrix
+    # What a Python learner may read besides.
+    space: Space
+    separable: bool  # whether the error has a term for each target concept, and a gradient
+    inference: Inference
+    train: Any  # the training Transitions, or the Goal of a control problem
+    packed: Any  # the same as the kernel reads it
+
+    @classmethod
+    def over(
+        cls, space: Space, kernel: Kernel, ledger: Ledger, limit: int, start: Any, **facts: Any
+    ) -> Self:
+        """An objective that stops when `ledger` has counted up to `limit`."""
+        size = len(space.lower)
+        columns = space.columns if kernel.separable else np.array([0, size])
+        terms = len(columns) - 1
+        return cls.of(
+            lower=space.lower.copy(),
+            upper=space.upper.copy(),
+            starts=np.array([] if start is None else start, np.float32).reshape(-1, size),
+            columns=columns,
+            slots=space.slots,
+            ledger=ledger,
+            begun=int(ledger.used[0]),
+            limit=limit,
+            kernel=kernel.code.address,
+            data=kernel.data.address,
+            matrix=space.matrix.copy(),
+            moved=np.empty(terms, np.int64),
+            terms=np.empty(terms),
+            sums=np.empty((terms, LANES), np.float32),
+            offered=np.empty(size, np.float32),
+            last=np.zeros((1, size), np.float32),
+            last_terms=np.full((1, terms), np.nan),
+            space=space,
+            separable=kernel.separable,
+            packed=kernel.data,
+            **facts,
+        )
+
+    @property
+    def size(self) -> int:
+        """The number of free weights."""
+        return len(self.lower)
+
+    @property
+    def remaining(self) -> int:
+        """The evaluations left."""
+        return self.limit - int(self.ledger.used[0])
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent."""
+        return (int(self.ledger.used[0]) - self.begun) / (self.limit - self.begun)
+
+    # Python learners
+
+    def __call__(self, candidates: ArrayLike, threshold: float = np.inf) -> Any:
+        """The error of a candidate, or of each row of a batch, after clipping to the bounds.
+
+        An error above `threshold` may come back as infinite, sooner.
+        """
+        candidates = np.asarray(candidates)
+        if candidates.shape != self.offered.shape:
+            if candidates.shape[1:] != self.offered.shape:
+                expected = f"a candidate has the {self.size} free weights"
+                raise ValueError(f"{expected}; got an array of shape {candidates.shape}")
+            return np.array([self(candidate, threshold) for candidate in candidates])
+        self.offered[:] = candidates
+        error = _score_offered.unchecked(self, threshold)  # type: ignore[attr-defined]
+        if error >= 0:
+            return error
+        raise BudgetSpent if error < 0 else ValueError("the candidate holds NaN")
+
+    def terms_of(self, candidate: ArrayLike) -> Vector:
+        """The error of `candidate` as one term per target concept, for one evaluation."""
+        self(candidate)
+        return np.array(self.last_terms[0])
+
+    def spend(self, evaluations: int) -> None:
+        """Pay for work that scores no candidate."""
+        if evaluations > self.remaining:
+            raise BudgetSpent
+        self.ledger.charge(max(evaluations, 0))
+
+    def settle(self, candidate: ArrayLike) -> None:
+        """Make `candidate` the result, best or not. With no budget left it is still scored."""
+        self.ledger.used[0] = min(self.ledger.used[0], self.limit - 1)
+        self.ledger.best_error[0] = np.nan
+        self(candidate)
+
+    # Compiled learners
+
+    @compiled
+    def anywhere(self, rng: Random) -> Vector32:
+        """A candidate drawn uniformly within the bounds."""
+        lower, upper, candidate = self.lower, self.upper, rng.uniforms(self.size)
+        for j in range(len(candidate)):
+            candidate[j] = min(lower[j] + candidate[j] * (upper[j] - lower[j]), upper[j])
+        return candidate
+
+    @compiled
+    def first(self, rng: Random) -> Vector32:
+        """The starting map if there is one, or else a uniform candidate."""
+        return self.starts[0].copy() if len(self.starts) else self.anywhere(rng)
+
+    def populate(self, rng: Random, count: int) -> Population:
+        """`count` scored candidates: the `first`, and the rest uniform."""
+        population = self.vacancies(count)
+        for i in range(count):
+            self.replace(population, i, self.anywhere(rng) if i else self.first(rng))
+        return population
+
+    def vacancies(self, count: int) -> Population:
+        """A population with nobody in it yet."""
+        terms, errors = np.empty((count, len(self.terms))), np.empty(count)
+        for i in range(count):
+            errors[i] = np.inf
+            for t in range(terms.shape[1]):
+                terms[i, t] = np.nan
+        return Population(np.zeros((count, self.size), np.float32), terms, errors)
+
+    def replace(self, population: Population, i: int, candidate: Vector32) -> float:
+        """Score `candidate` and put it in the place of member `i`."""
+        self.accept(population, i, candidate, np.inf)
+        return float(population.errors[i])
+
+    def accept(self, population: Population, i: int, candidate: Vector32, level: float) -> bool:
+        """Put `candidate` in the place of member `i` if its error is at most `level`."""
+        error = _score(self, candidate, population.members[i], population.terms[i], level)
+        accepted = error <= level and error < np.inf
+        if accepted:
+            _adopt(population, i, candidate, self.terms, error)
+        return accepted
+
+    def challenge(
+        self, population: Population, i: int, candidate: Vector32, per_column: bool
+    ) -> bool:
+        """Put `candidate` in the place of member `i` if it is better.
+
+        With `per_column`, each column takes the place of the member's if its own term is lower.
+        """
+        member, terms, standing = population.members[i], population.terms[i], population.errors[i]
+        error = _score(self, candidate, member, terms, np.inf if per_column else standing)
+        if per_column and error < np.inf and standing < np.inf:
+            error = _take_better_columns(self, candidate, member, terms)
+            population.errors[i] = error
+            self.ledger.keep(member, error)
+        elif error < standing:
+            _adopt(population, i, candidate, self.terms, error)
+        return bool(error < standing)
+
+
+@jitable
+def copy_member(source: Population, i: int, destination: Population, k: int) -> None:
+    _adopt(destination, k, source.members[i], source.terms[i], source.errors[i])
+
+
+@jitable
+def _adopt(
+    population: Population, i: int, candidate: Vector32, terms: Vector, error: float
+) -> None:
+    assign(population.members[i], candidate)
+    assign(population.terms[i], terms)
+    population.errors[i] = error
+
+
+@jitable
+def _score(
+    objective: Objective, candidate: Vector32, known: Vector32, known_terms: Vector, level: float
+) -> float:
+    """Clip `candidate` and leave its terms in `objective.terms`, reusing those of `known`.
+
+    Infinite if the budget is spent, and maybe if the error is above `level`.
+    """
+    if objective.remaining <= 0:
+        return np.inf
+    lower, upper, columns, slots = (
+        objective.lower,
+        objective.upper,
+        objective.columns,
+        objective.slots,
+    )
+    terms, moved, ledger = objective.terms, objective.moved, objective.ledger
+    for j in range(len(candidate)):
+        candidate[j] = min(max(candidate[j], lower[j]), upper[j])
+
+    matrix, count = objective.matrix.ravel(), 0
+    allowance = max(level, ledger.best_error[0]) * MARGIN if ledger.best_error[0] >= 0 else np.inf
+    for t in range(len(terms)):
+        first, end = np.uint64(columns[t]), np.uint64(columns[t + 1])
+        j = first
+        while j < end and candidate[j] == known[j]:
+            j += np.uint64(1)
+        if j == end and known_terms[t] >= 0:
+            terms[t] = known_terms[t]
+            allowance -= terms[t]
+        else:
+            for j in range(first, end):
+                matrix[slots[j]] = candidate[j]
+            moved[count] = t
+            count += 1
+
+    arguments = objective.data, objective.matrix, moved[:count], allowance, terms, objective.sums
+    error = 0.0 if count == 0 or call_kernel(objective.kernel, arguments) else np.inf
+    for t in range(len(terms) if error == 0 else 0):
+        error += terms[t]
+    ledger.keep(candidate, error)
+    ledger.charge(1)
+    return error
+
+
+@jitable
+def _take_better_columns(
+    objective: Objective, candidate: Vector32, member: Vector32, terms: Vector
+) -> float:
+    columns, scored, error = objective.columns, objective.terms, 0.0
+    for t in range(len(terms)):
+        if scored[t] < terms[t]:
+            terms[t] = scored[t]
+            assign(member[columns[t] : columns[t + 1]], candidate[columns[t] : columns[t + 1]])
+        error += terms[t]
+    return error
+
+
+@compiled
+def _score_offered(objective: Objective, threshold: float) -> float:
+    """Negative if the budget is spent, and NaN if the candidate holds one."""
+    candidate, last, last_terms = objective.offered, objective.last[0], objective.last_terms[0]
+    faults = 0
+    for j in range(len(candidate)):
+        faults += candidate[j] != candidate[j]
+    if faults or objective.remaining <= 0:
+        return np.nan if faults else -1.0
+    error = _score(objective, candidate, last, last_terms, threshold)
+    if error < np.inf:
+        assign(last, candidate)
+        assign(last_terms, objective.terms)
+    return error

@@ -1,0 +1,118 @@
+"""Transitions packed for the vector kernel, with every rule and transfer reduced to one form.
+
+For each target concept the kernel sums `(share / (1 + 2**(inputs · weights)) - targets)`, squared
+or absolute. The steepness goes into the inputs, and tanh becomes a sigmoid with moved targets.
+"""
+
+from typing import Annotated, Self
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from fcmlab.kernels.algebra import first_equal_rows
+from fcmlab.kernels.compiling import Indices, Integers, Table, Vector, Vector32, compiled
+from fcmlab.kernels.elementary import LN2
+from fcmlab.kernels.inference import Inference, Loss
+from fcmlab.kernels.structs import Struct
+from fcmlab.kernels.transitions import Transitions
+
+BLOCK = 64  # samples that lie side by side in memory
+NEGLIGIBLE = 1e-12  # smaller values become 0: their products would be denormal, which is slow
+SAFE_EXPONENT = 100.0
+
+Blocks = Annotated[NDArray[np.float32], types.float32[:, :, ::1]]
+
+
+class Samples(Struct):
+    inputs: Blocks  # (block, concept, sample in the block)
+    targets: Blocks
+    shares: Vector32  # the root of how many samples were merged into each; 0 in the padding
+    constants: Vector  # per target, the error that merging took out
+    scale: float  # from a sum over samples to the mean error
+    sources: Indices  # target by target, those whose weight may be other than 0
+    source_starts: Integers
+    absolute: bool
+    steep: bool  # whether 2**u could overflow
+
+    @classmethod
+    def pack(cls, transitions: Transitions, inference: Inference, loss: Loss, reach: Table) -> Self:
+        """`reach[source, target]` is the largest magnitude that each weight can take."""
+        count, concepts = transitions.inputs.shape
+        # Under squared loss, equal inputs merge into one sample with their mean target.
+        first = first_equal_rows(transitions.inputs) if loss == "squared" else np.arange(count)
+        distinct = np.flatnonzero(first == np.arange(count))
+        merged = np.searchsorted(distinct, first)
+        members = np.argsort(merged, kind="stable")
+        starts = np.concatenate([[0], np.cumsum(np.bincount(merged))])
+
+        span = 1 - inference.floor
+        gain = -span * inference.steepness / LN2
+        origin, unit = inference.signals(np.array([0.0, 1.0])) * gain
+        blocks = -(-len(distinct) // BLOCK)
+        inputs, targets = _aligned(blocks, concepts, BLOCK), _aligned(blocks, concepts, BLOCK)
+        shares, scatter = _aligned(blocks * BLOCK), np.zeros(concepts)
+        layout = members, starts, shares, scatter
+        _pack(transitions.inputs, unit - origin, origin, False, *layout, inputs)
+        _pack(transitions.targets, 1 / span, -inference.floor / span, True, *layout, targets)
+
+        reach = reach + inference.memory * np.eye(concepts)
+        scale = (span if loss == "absolute" else span * span) / (count * concepts)
+        return cls.of(
+            inputs=inputs,
+            targets=targets,
+            shares=shares,
+            constants=scatter * scale,
+            scale=scale,
+            sources=np.nonzero(reach.T)[1].astype(np.uint32),
+            source_starts=np.concatenate([[0], np.cumsum(np.count_nonzero(reach, axis=0))]),
+            absolute=loss == "absolute",
+            steep=bool(_largest_exponent(inputs, reach.max(axis=1)) > SAFE_EXPONENT),
+        )
+
+
+def _aligned(*shape: int) -> NDArray[np.float32]:
+    """Zeros that start on a cache line."""
+    size = int(np.prod(shape))
+    memory = np.zeros(size + 16, np.float32)
+    return memory[-memory.ctypes.data % 64 // 4 :][:size].reshape(shape)
+
+
+@compiled
+def _pack(
+    values: Table,
+    gain: float,
+    offset: float,
+    merge: bool,
+    members: Integers,
+    starts: Integers,
+    shares: Vector32,
+    scatter: Vector,
+    packed: Blocks,
+) -> None:
+    """Write one sample for each group of members: its first, or if `merge` its weighted mean."""
+    for n in range(len(starts) - 1):
+        group = members[starts[n] : starts[n + 1] if merge else starts[n] + 1]
+        share = np.sqrt(len(group))
+        for t in range(values.shape[1]):
+            mean = 0.0
+            for member in group:
+                mean += values[member, t]
+            mean /= len(group)
+            for member in group:
+                scatter[t] += (gain * (values[member, t] - mean)) ** 2
+            value = share * (gain * mean + offset)
+            packed[n // BLOCK, t, n % BLOCK] = value if abs(value) > NEGLIGIBLE else 0.0
+        shares[n] = share
+
+
+@compiled
+def _largest_exponent(inputs: Blocks, reach: Vector) -> float:
+    largest = 0.0
+    for block in range(len(inputs)):
+        for n in range(BLOCK):
+            exponent = 0.0
+            for s in range(len(reach)):
+                exponent += abs(inputs[block, s, n]) * reach[s]
+            largest = max(largest, exponent)
+    return largest
