@@ -1,0 +1,1 @@
+"""What there is to learn, and the kinds of study that build it."""

@@ -1,0 +1,27 @@
+"""A scalar series as points: each value with its differences, or with the values before it."""
+
+from typing import get_args
+
+import numpy as np
+
+from fcmlab.errors import unknown
+from fcmlab.kernels.compiling import Integers, Matrix, Vector
+from fcmlab.problems.kinds import Embedding
+
+
+def embed(
+    values: Vector, stretch: Integers, dimensionality: int, embedding: Embedding = "differences"
+) -> tuple[Matrix, Integers]:
+    """The points (z, Δz, ΔΔz, ...) or (z_t, z_t-1, ...), and the index in `values` of each.
+
+    No point reaches from one stretch into another.
+    """
+    if embedding not in get_args(Embedding):
+        raise unknown("embedding", embedding, get_args(Embedding))
+    rows = np.arange(dimensionality - 1, len(values))
+    rows = rows[stretch[rows] == stretch[rows - (dimensionality - 1)]]
+    points = np.ravel(values)[rows[:, None] - np.arange(dimensionality)]
+    if embedding == "differences":
+        for order in range(1, dimensionality):
+            points[:, order:] = points[:, order - 1 : -1] - points[:, order:]
+    return points, rows
