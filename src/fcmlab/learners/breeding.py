@@ -1,0 +1,45 @@
+"""Selection and crossover, as the two genetic algorithms share them."""
+
+from fcmlab.kernels.arrays import ranking
+from fcmlab.kernels.compiling import Vector, Vector32, jitable
+from fcmlab.kernels.objective import Objective, Population, copy_member
+from fcmlab.kernels.random import Random
+
+
+@jitable
+def tournament_winner(errors: Vector, rng: Random, entrants: int) -> int:
+    """The best of `entrants` members, drawn with replacement."""
+    winner = rng.below(len(errors))
+    for _ in range(entrants - 1):
+        rival = rng.below(len(errors))
+        winner = rival if errors[rival] < errors[winner] else winner
+    return winner
+
+
+@jitable
+def swap_genes(a: Vector32, b: Vector32, first: int, end: int) -> None:
+    a, b = a[first:end], b[first:end]
+    for j in range(len(a)):
+        a[j], b[j] = b[j], a[j]
+
+
+@jitable
+def keep_elite(parents: Population, children: Population, count: int) -> None:
+    order = ranking(parents.errors)
+    for i in range(count):
+        copy_member(parents, order[i], children, i)
+
+
+@jitable
+def bear(
+    objective: Objective,
+    child: Vector32,
+    parents: Population,
+    parent: int,
+    children: Population,
+    i: int,
+) -> None:
+    """Make `child` member `i`, if there is room. It inherits the terms of unchanged columns."""
+    if i < len(children.errors):
+        copy_member(parents, parent, children, i)
+        objective.replace(children, i, child)

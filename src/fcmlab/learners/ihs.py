@@ -1,0 +1,30 @@
+"""Improved harmony search (Mahdavi, Fesanghary and Damangir, 2007)."""
+
+from fcmlab.kernels.arrays import highest
+from fcmlab.kernels.compiling import compiled
+from fcmlab.kernels.elementary import geometric
+from fcmlab.kernels.objective import Objective
+from fcmlab.kernels.random import Random
+from fcmlab.learners.hs import improvise
+from fcmlab.learners.parameters import PopulationSize
+from fcmlab.validation import Positive, Probability
+
+
+@compiled
+def ihs(
+    objective: Objective,
+    rng: Random,
+    population: PopulationSize = 100,
+    random_rate: Probability = 0.1,
+    first_pitch_rate: Probability = 0.1,
+    last_pitch_rate: Probability = 0.9,
+    first_width: Positive = 0.75,
+    last_width: Positive = 0.0001,
+    per_column: bool = False,
+) -> None:
+    memory = objective.populate(rng, population)
+    while objective.remaining:
+        pitch_rate = first_pitch_rate + (last_pitch_rate - first_pitch_rate) * objective.progress
+        width = geometric(first_width, last_width, objective.progress)
+        harmony = improvise(objective, rng, memory.members, random_rate, pitch_rate, width)
+        objective.challenge(memory, highest(memory.errors), harmony, per_column)
