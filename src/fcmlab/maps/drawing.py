@@ -25,7 +25,7 @@ LONGEST_LABEL = 44
 
 def picture(fuzzy_map: FuzzyMap, heat_map: bool = False, edges: int | None = None) -> Figure:
     """The graph or the heat map, on a figure of a size that suits the map."""
-    side = 5.5 + (0.1 if heat_map else 0.075) * min(len(fuzzy_map.concepts), MOST_LABELS)
+    side = 5.5 + (0.11 if heat_map else 0.075) * min(len(fuzzy_map.concepts), MOST_LABELS)
     side += min(max(map(len, fuzzy_map.concepts)), LONGEST_LABEL) / 20
     figure = Figure(figsize=(side + heat_map, side), dpi=150, layout="compressed")
     if heat_map:
@@ -52,10 +52,10 @@ def draw_heat_map(fuzzy_map: FuzzyMap, ax: Axes, colour_bar: bool = True) -> Non
     image = ax.imshow(weights, cmap="RdBu", vmin=-limit, vmax=limit, interpolation="nearest")
     if colour_bar:
         ax.figure.colorbar(image, ax=ax, shrink=0.6, pad=0.03, label="weight")
-    cell = 0.75 * _side(ax) / size
-    ticks = range(0, size, int(np.ceil(6 / cell)))
-    labels = [_shortened(fuzzy_map.concepts[tick]) for tick in ticks]
-    text = _lettering(labels, min(10, 0.9 * cell * ticks.step))
+    cell = 0.8 * _side(ax) / size
+    ticks = range(0, size, int(np.ceil(6.5 / cell)))
+    labels = [shortened(fuzzy_map.concepts[tick]) for tick in ticks]
+    text = lettering(labels, min(10, 0.9 * cell * ticks.step))
     crowded = 0.65 * text["fontsize"] * max(map(len, labels)) > cell
     ax.set_xticks(ticks, labels, rotation=90 * crowded, **text)
     ax.set_yticks(ticks, labels, **text)
@@ -136,11 +136,11 @@ def _name_ring(ax: Axes, names: list[str], points: NDArray[np.float64], side: fl
     """Write the names around the unit circle and make room for them. Gives its radius in points."""
     level = len(names) <= 10
     font = float(np.clip(min(1.3 * side / len(names), side / 36), 5.5, 10))
-    labels = [_shortened(name) for name in names]
+    labels = [shortened(name) for name in names]
     if level or side / len(names) > 1.3 * font:
         labels = [textwrap.fill(label, 16 if level else 24) for label in labels]
-    text = _lettering(labels, font)
-    face = font_manager.FontProperties(text["fontfamily"], size=font)
+    text = lettering(labels, font)
+    face = font_manager.FontProperties(family=text["fontfamily"], size=font)
     lines = "\n".join(labels).splitlines()
     widest = max(text_to_path.get_text_width_height_descent(line, face, False)[0] for line in lines)
     gap = 12 if len(names) <= 50 else 8
@@ -223,15 +223,16 @@ def _side(ax: Axes) -> float:
     return float(min(box.width, box.height) * 72 / ax.figure.dpi)
 
 
-def _shortened(name: str) -> str:
+def shortened(name: str, longest: int = LONGEST_LABEL) -> str:
     """Cut from the middle, since long names often differ only at one end."""
-    return name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 15]}…{name[-14:]}"
+    tail = longest // 3
+    return name if len(name) <= longest else f"{name[: longest - tail - 1]}…{name[-tail:]}"
 
 
-def _lettering(labels: Sequence[str], size: float) -> dict[str, Any]:
+def lettering(labels: Sequence[str], size: float | None = None) -> dict[str, Any]:
     """Text properties that print the labels as they are, in installed fonts that have them."""
     families = list(rcParams["font.family"])
-    usual = font_manager.findfont(font_manager.FontProperties(families))
+    usual = font_manager.findfont(font_manager.FontProperties(family=families))
     missing = set(map(ord, "".join(labels))) - {10, *font_manager.get_font(usual).get_charmap()}
     for font in sorted(font_manager.fontManager.ttflist, key=str) if missing else ():
         if (font.style, font.weight) != ("normal", 400) or "Last Resort" in font.name:
@@ -239,4 +240,6 @@ def _lettering(labels: Sequence[str], size: float) -> dict[str, Any]:
         if found := missing & font_manager.get_font(font.fname).get_charmap().keys():
             families.append(font.name)
             missing -= found
-    return {"fontfamily": families, "fontsize": size, "parse_math": False, "usetex": False}
+    return {"fontfamily": families, "parse_math": False, "usetex": False} | (
+        {"fontsize": size} if size else {}
+    )

@@ -35,9 +35,11 @@ class EdgeList:
     def read(self, scale: Scale, heading: str) -> Iterator[tuple[str, FuzzyMap]]:
         """A map for each expert or, without a column of experts, one whose name is empty."""
         edges: dict[str, list[tuple[str, str, str]]] = {}
+        experts, expert = dict[str, str](), ""
         for line, cells in self._without_notes().items():
             try:
-                expert = "" if self.expert is None else tidy(cells[self.expert])
+                if self.expert is not None:
+                    expert = experts.setdefault(folded(cells[self.expert]), cells[self.expert])
                 edge = cells[self.source], cells[self.target], self._weight(cells, scale)
             except KeyError as blank:
                 raise InputError(
@@ -86,21 +88,23 @@ class EdgeList:
         }
 
 
-def find_titled(lines: Lines) -> EdgeList | None:
+def find_titled(lines: Lines, scale: Scale) -> EdgeList | None:
     """The edge list under a header that names a source and a target column."""
     for header, cells in islice(lines.items(), TITLE_LINES):
         titles = {column: re.findall(r"[^\W_]+", folded(cell)) for column, cell in cells.items()}
-        titles = {c: words for c, words in titles.items() if words and words[0] != "fcmlab"}
         source, target = _take(titles, SOURCE_TITLES), _take(titles, TARGET_TITLES)
         if source is None or target is None:
             continue
         weight, sign, expert = (
             _take(titles, known) for known in (WEIGHT_TITLES, SIGN_TITLES, EXPERT_TITLES)
         )
-        if weight is None and len(titles) > 1:
-            raise InputError(f"line {header}: no column is called 'weight'; give one that name")
-        weight = next(iter(titles), None) if weight is None else weight
         below = {line: row for line, row in lines.items() if line > header and row != cells}
+        others = {c for row in below.values() for c in row} - {source, target, sign, expert}
+        if weight is None and others:
+            weight = min(others)
+            values = (scale.find(row.get(weight, "")) for row in below.values())
+            if len(others) > 1 or any(value is None or abs(value) > 1 for value in values):
+                raise InputError(f"line {header}: no column is called 'weight'; give one that name")
         return EdgeList(below, source, target, weight, sign, expert)
     return None
 

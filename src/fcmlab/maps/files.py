@@ -1,12 +1,13 @@
 """Map files. The suffix tells the format."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fcmlab.data.cells import WORKBOOKS, read_sheets, read_text, unguarded
-from fcmlab.data.limits import MAX_CELLS, MAX_DOCUMENT_BYTES, check_count
+from fcmlab.data.limits import MAX_CELLS, MAX_DOCUMENT_BYTES, check_count, check_file
 from fcmlab.errors import InputError, unknown
 from fcmlab.maps.edge_list import edge_rows
 from fcmlab.maps.fuzzy_map import FuzzyMap
@@ -70,7 +71,8 @@ def _document(path: Path, scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
 
 
 def _sheets(path: Path, only: str | None, scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
-    sheets, is_workbook = read_sheets(path), path.suffix.lower() in WORKBOOKS
+    is_workbook = path.suffix.lower() in WORKBOOKS
+    sheets = read_sheets(path, None if is_workbook else _stated_separator(path))
     if only is not None and (position := Names(sheets).find(only)) is not None:
         sheets = dict([[*sheets.items()][position]])
     for title, rows in sheets.items():
@@ -84,6 +86,14 @@ def _sheets(path: Path, only: str | None, scale: Scale) -> Iterator[tuple[str, F
             raise InputError(f"{place}: {error}") from None
         if found is None and len(sheets) > 1 and any(map(any, rows)):
             logging.getLogger(__name__).warning("%s holds no map and is left out", place)
+
+
+def _stated_separator(path: Path) -> str | None:
+    """The mark after a first cell of our own, which names full of commas cannot outvote."""
+    check_file(path, MAX_DOCUMENT_BYTES)
+    with path.open("rb") as file:
+        found = re.match(rb'\W*source(?: \\ target \(fcmlab[^)]*\))?"?([,;\t])', file.read(200))
+    return found[1].decode() if found else None
 
 
 def write_maps(

@@ -74,7 +74,8 @@ class Matrix:
                 f"column {lacking[0]!r} has no row; add one, even if empty, or remove the column"
             )
         weights = np.array([rows[source] for source in sorted(rows)])
-        if folded(concepts[-1]) in ("total", "totals", "sum") and _ends_in_sums(weights):
+        is_total = folded(concepts[-1]) in ("total", "totals", "sum")
+        if is_total and not stamp.STAMP.search(heading) and _ends_in_sums(weights):
             raise InputError(f"{concepts[-1]!r} holds sums, not weights; remove its row and column")
         return FuzzyMap(weights, concepts, stamp.from_text(heading))
 
@@ -124,13 +125,15 @@ def find_matrix(lines: Lines, scale: Scale) -> Matrix:
             if column in known and len(known) == len(cells) < len(lines[numbers[index + 1]]):
                 layouts.append({c + 1: t for c, t in cells.items()})  # R omits the corner cell
             for targets in layouts:
-                matches = len(below & _names_among(list(targets.values())))
+                matches = len(below & _names_among([*targets.values()], cells.get(column, "")))
                 readings.append(Matrix(lines, scale, header, column, targets, matches))
     return max(readings, key=lambda reading: reading.matches)
 
 
-def _names_among(labels: list[str]) -> set[str]:
+def _names_among(labels: list[str], corner: str) -> set[str]:
     """In a line of mostly numbers, they are weights unless they count the concepts."""
+    if stamp.STAMP.search(corner):
+        return {*map(folded, labels)}
     numbers = [label for label in labels if to_number(label) is not None]
     counted = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
     return {

@@ -16,7 +16,7 @@ def tidy(name: object) -> str:
 
 def folded(name: object) -> str:
     """What stays the same however a name is typed."""
-    return unicodedata.normalize("NFC", tidy(name)).casefold()
+    return unicodedata.normalize("NFKC", tidy(name)).casefold().removesuffix(".")
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import USUAL_INFERENCE
+from fcmlab.maps.names import folded
 
 VERSION = 1
 STAMP = re.compile(r"fcmlab (\d+):((?: \w+=[\w.+-]+)*)")
@@ -35,7 +36,7 @@ def as_text(inference: Inference) -> str:
 
 
 def from_text(text: str) -> Inference:
-    found = STAMP.search(text.lower())
+    found = STAMP.search(folded(text))
     if not found:
         return USUAL_INFERENCE
     return from_attributes({"fcmlab": found[1]} | dict(re.findall(r"(\w+)=(\S+)", found[2])))

@@ -36,12 +36,14 @@ def maps_in(rows: Iterable[Sequence[str]], scale: Scale) -> Iterator[tuple[str, 
     }
     if not lines:
         return
-    heading = "\n".join(c for row in islice(lines.values(), TITLE_LINES) for c in row.values())
+    heading = ", ".join(c for row in islice(lines.values(), TITLE_LINES) for c in row.values())
     if unlabelled := read_unlabelled(lines, scale):
         yield "", unlabelled
         return
     matrix = find_matrix(lines, scale)
-    if not matrix.is_certain and (edges := find_titled(lines) or find_untitled(lines, scale)):
+    if not matrix.is_certain and (
+        edges := find_titled(lines, scale) or find_untitled(lines, scale)
+    ):
         yield from edges.read(scale, heading)
     elif matrix.matches:
         yield "", matrix.read(heading)

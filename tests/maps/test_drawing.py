@@ -1,0 +1,61 @@
+from itertools import combinations
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from matplotlib.colors import same_color
+from matplotlib.patches import FancyArrowPatch
+
+from fcmlab import FuzzyMap
+from fcmlab.maps.drawing import LOWERS, figure_bytes
+
+
+def arrows(figure):
+    return [each for each in figure.axes[0].get_children() if isinstance(each, FancyArrowPatch)]
+
+
+def dense(size):
+    weights = np.random.default_rng(0).uniform(-1, 1, (size, size))
+    return FuzzyMap(weights, [f"high, falling {n}" for n in range(size)])
+
+
+@pytest.mark.parametrize("heat_map", [False, True])
+def test_names_stay_text(awkward_names, heat_map):
+    figure = FuzzyMap(np.eye(6), awkward_names).draw(heat_map)
+    assert set(awkward_names) <= set(
+        ElementTree.fromstring(figure_bytes(figure, ".svg")).itertext()
+    )
+
+
+def test_an_arrow_runs_from_source_to_target():
+    figure = FuzzyMap([[0, 0, -1], [0, 0, 0], [0, 0, 0]]).draw()
+    (arrow,), ax = arrows(figure), figure.axes[0]
+    places = {text.get_text(): np.array(text.xy) for text in ax.texts}
+    tail, *_, head = arrow.get_path().vertices[:3]
+    assert np.hypot(*(tail - places["C1"])) < 0.3 > np.hypot(*(head - places["C3"]))
+    assert same_color(arrow.get_edgecolor()[:3], LOWERS)
+
+
+def test_a_graph_tells_what_it_leaves_out():
+    figure = dense(150).draw(edges=30)
+    assert len(arrows(figure)) == 30
+    assert figure.axes[0].get_legend().get_title().get_text() == (
+        "Showing the 100 most central of 150 concepts and the 30 strongest of 22,500 edges"
+    )
+
+
+@pytest.mark.parametrize("size", [1, 24, 100])
+def test_a_heat_map_names_every_concept_without_overlap(size):
+    figure = dense(size).draw(heat_map=True)
+    figure.draw_without_rendering()
+    for labels in (figure.axes[0].get_xticklabels(), figure.axes[0].get_yticklabels()):
+        boxes = [label.get_window_extent() for label in labels]
+        assert len(boxes) == size
+        assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_a_map_without_edges_has_only_its_names(size):
+    figure = FuzzyMap(np.zeros((size, size))).draw()
+    assert figure_bytes(figure, ".png").startswith(b"\x89PNG")
+    assert (len(figure.axes[0].texts), arrows(figure)) == (size, [])
