@@ -9,6 +9,7 @@ noises: [0.0, 0.01, 0.1]
 priors: [none, structure, expert]
 maps: 3
 records: transient
+loss: absolute # as in eq. 7
 starts: 100
 steps: 3
 algorithms: [nhl, egda, sa, nhl_egda, gauss_newton, least_squares, lasso]

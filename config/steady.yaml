@@ -7,6 +7,7 @@ noises: [0.0]
 priors: [none]
 maps: 6
 records: steady
+loss: absolute # as in eq. 7
 starts: 100
 algorithms: [nhl, egda, sa, nhl_egda, gauss_newton]
 seeds: 5
