@@ -45,13 +45,13 @@ class Claim(Settings):
     """Which choices of this study could decide the verdict."""
     measure: Claimable = "train_error"
     """What is compared."""
-    where: Selection = {}
+    where: Selection = Field(default_factory=dict)
     """The labels to keep on each axis; all of them by default."""
-    for_each: list[str] = []
+    for_each: list[str] = Field(default_factory=list)
     """Axes whose labels are tested one by one. Algorithms always are."""
-    of: Selection = {}
+    of: Selection = Field(default_factory=dict)
     """The numerators of a ratio."""
-    against: Selection = {}
+    against: Selection = Field(default_factory=dict)
     """The denominators, on the same axes. Each is tested with each numerator."""
     spread_over: str | None = None
     """Take the ratio of the highest to the lowest value along this axis."""

@@ -1,0 +1,79 @@
+"""The training error as evaluations and time are spent."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fcmlab.analysis.progress import TARGETS, Progress
+from fcmlab.analysis.scores import Group
+from fcmlab.analysis.tables import Analysis
+from fcmlab.report.findings import best_of
+from fcmlab.report.panels import Lines, look, shade, ticks
+from fcmlab.report.plates import Plate
+from fcmlab.report.wording import number, percent, verb, within
+
+FLOOR = TARGETS[0] / 10
+EXCESS = (
+    "Excess error is the distance from the best known training error, as a share of the error "
+    "without learning (that of the mean predictor, or of the starting map)."
+)
+
+
+def plates(analysis: Analysis) -> Iterator[Plate]:
+    scores = analysis.scores
+    for scope in scores.scopes:
+        groups = scores.by_size(scope) or [scope]
+        for group in groups:
+            yield _bands(analysis.progress, group)
+        yield _targets(analysis.progress, scope, groups)
+
+
+def _bands(progress: Progress, group: Group) -> Plate:
+    algorithms = progress.scores.algorithms
+    lines, counted = Lines(algorithms, 2), progress.by_evaluations(group)
+    for column, curves in enumerate((counted, progress.by_seconds(group))):
+        low, median, high = np.maximum(curves.quartiles, FLOOR)
+        for n, ax in lines.column(column):
+            ax.fill_between(curves.budgets, low[n], high[n], alpha=0.11, linewidth=0, **shade(n))
+            ax.plot(curves.budgets, median[n], markevery=(n % 8, 8), **look(n))
+        ticks(ax.xaxis, log=True)
+    lines.label(0, "evaluations", "excess error", log=True)
+    lines.label(1, "CPU seconds", log=True)
+
+    reached = counted.quartiles[1] <= 0.01
+    spent = np.where(reached, counted.budgets, np.inf).min(1)
+    title = "No algorithm's median run gets its excess error under 1%"
+    if reached.any():
+        first = verb(best_of(algorithms, spent), "is", "are")
+        title = f"{first} first to an excess error of 1%, by evaluation {number(spent.min())}"
+    return Plate(
+        ("Convergence", group.scope, "" if group.size == "all" else f"{group.size} maps"),
+        within(group.name, title),
+        f"{EXCESS} Lines are medians over all runs, and bands their quartiles. A run counts as "
+        "infinite until it has scored a map, and throughout if it failed. Values under "
+        f"{number(FLOOR)} are drawn there.",
+        lines.finish(),
+    )
+
+
+def _targets(progress: Progress, scope: Group, groups: list[Group]) -> Plate:
+    algorithms = progress.scores.algorithms
+    lines = Lines(algorithms, len(groups))
+    for column, group in enumerate(groups):
+        curves = progress.by_evaluations(group)
+        for n, ax in lines.column(column):
+            ax.plot(curves.budgets, curves.reached[n], markevery=(n % 8, 8), **look(n))
+        ticks(ax.xaxis, log=True)
+        ax.set_ylim(-0.03, 1.03)
+        share = "" if column else "share of targets reached"
+        lines.label(column, "evaluations", share, f"{group.size} maps")
+    final = progress.by_evaluations(scope).reached[:, -1]
+    most = f"{verb(best_of(algorithms, -final), 'reaches', 'reach')} the most targets"
+    title = f"{most} within the budget: {percent(final.max())}"
+    return Plate(
+        ("Targets", scope.name),
+        within(scope.name, title if final.any() else "No run reaches any target"),
+        f"Each run has {len(TARGETS)} targets: excess errors of 0.5, 0.2, 0.1 and so on, down to "
+        f"{number(TARGETS[0])}. {EXCESS} A failed run reaches none.",
+        lines.finish(),
+    )

@@ -1,0 +1,52 @@
+"""A few of the learned maps, each as a graph and as a heat map."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fcmlab.analysis.measures import point_name
+from fcmlab.analysis.scores import Scores
+from fcmlab.analysis.statistics import Flags, ranks
+from fcmlab.analysis.tables import Analysis
+from fcmlab.maps.drawing import draw_graph, draw_heat_map
+from fcmlab.report.panels import canvas
+from fcmlab.report.plates import Plate
+from fcmlab.report.wording import number
+
+MOST_SHOWN = 4
+LEGIBLE_SIZE = 6
+
+
+def plates(analysis: Analysis) -> Iterator[Plate]:
+    scores = analysis.scores
+    axis = (scores.unpooled or scores.axes)[0]
+    errors, resolution = scores.medians("train_error"), scores.measure("train_error").resolution
+    for label in scores.labels[axis][:MOST_SHOWN]:
+        problem = example(scores, scores.where(**{axis: label}), LEGIBLE_SIZE)
+        algorithm = int(ranks(errors[problem], resolution).argmin())
+        seed = scores.typical_seed(problem, algorithm)
+        if seed is None:
+            continue
+        name, point = scores.algorithms[algorithm], scores.points[problem]
+        learned = scores.results.fuzzy_map(
+            **point, algorithm=name, seed=scores.labels["seed"][seed]
+        )
+        figure = canvas(4.4, 8.6)
+        graph, heat = figure.subplots(1, 2)
+        draw_graph(learned, graph, edges=2 * len(learned.concepts))
+        draw_heat_map(learned, heat)
+        error = scores.values("train_error")[problem, algorithm, seed]
+        yield Plate(
+            (point_name({axis: label}),),
+            f"On {point_name(point)}, no algorithm fits better than {name}; "
+            f"this map has a training error of {number(error)}",
+            f"The run of median error, with seed {scores.labels['seed'][seed]}. Every run's map is "
+            "in results.nc, and fcmlab.open_results(folder).fuzzy_map(…) takes it out.",
+            figure,
+            section="maps",
+        )
+
+
+def example(scores: Scores, members: Flags, size: int) -> int:
+    """The first of these problems whose size is nearest to `size`; no result sways the choice."""
+    return int(np.where(members, np.abs(scores.sizes - size), np.inf).argmin())

@@ -1,0 +1,37 @@
+"""Learned weights against a true network, for the kinds of study that have one."""
+
+from collections.abc import Iterator
+
+from fcmlab.analysis.edges import SHARES, detection
+from fcmlab.analysis.tables import Analysis
+from fcmlab.report.findings import best_of
+from fcmlab.report.panels import Lines, look, ticks
+from fcmlab.report.plates import Plate
+from fcmlab.report.wording import number, verb, within
+
+
+def plates(analysis: Analysis) -> Iterator[Plate]:
+    scores = analysis.scores
+    for scope in scores.scopes:
+        if not (found := detection(scores, scope.members)):
+            continue
+        lines = Lines(scores.algorithms, 2)
+        for column, curves in enumerate((found.sensitivity, found.precision)):
+            for n, ax in lines.column(column):
+                ax.plot(SHARES, curves[n], markevery=(n % 8, 8), **look(n))
+            ticks(ax.xaxis)
+        lines.reference(0, (0, 1), (0, 1), "chance")
+        chance = lines.reference(1, (0, 1), (found.density, found.density), "chance")
+        lines.label(0, "false positive rate", "true positive rate", "ROC")
+        lines.label(1, "recall", "precision", "precision and recall")
+        auroc = analysis.summary("auroc", scope.scope)["median"].to_numpy(float)
+        best = verb(best_of(scores.algorithms, -auroc), "has", "have")
+        yield Plate(
+            ("Edges", scope.name),
+            within(scope.name, f"{best} the highest median AUROC: {number(auroc.max())}"),
+            "An edge is called where the size of a weight passes a threshold; self-loops are left "
+            "out. Curves are means over problems and seeds, and a failed run finds no edge.",
+            lines.finish(chance),
+            headline=True,
+            scope=scope.scope,
+        )

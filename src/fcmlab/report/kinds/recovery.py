@@ -1,0 +1,84 @@
+"""How near the learned maps come to the random maps that made the records."""
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+
+from fcmlab.analysis.edges import scored_weights
+from fcmlab.analysis.measures import SQUARED, axis_name, point_name
+from fcmlab.analysis.scores import Group, Scores
+from fcmlab.analysis.summaries import along
+from fcmlab.analysis.tables import Analysis
+from fcmlab.maps.drawing import lettering
+from fcmlab.report.figures import true_edges
+from fcmlab.report.figures.learned_maps import example
+from fcmlab.report.findings import best_of
+from fcmlab.report.panels import GREY, WIDTH, Lines, canvas, shade, short_names
+from fcmlab.report.plates import Plate
+from fcmlab.report.wording import number, verb, within
+
+CONDITIONS = ("map_size", "density", "noise")
+PANELS_ACROSS = 5
+
+
+def plates(analysis: Analysis) -> Iterator[Plate]:
+    for scope in analysis.scores.scopes:
+        yield _by_condition(analysis, scope, "model_error", "Model error")
+        yield _by_condition(analysis, scope, "cpu_seconds", "Time")
+        yield _true_against_learned(analysis.scores, scope)
+    yield from true_edges.plates(analysis)
+
+
+def _by_condition(analysis: Analysis, scope: Group, name: str, tab: str) -> Plate:
+    scores, label = analysis.scores, analysis.scores.measure(name).label
+    axes = [axis for axis in CONDITIONS if len(scores.labels[axis]) > 1] or [CONDITIONS[0]]
+    lines = Lines(scores.algorithms, len(axes))
+    for column, axis in enumerate(axes):
+        labels, medians = along(scores, name, scope.members, scores.problems[axis])
+        lines.trend(column, labels, np.maximum(medians, SQUARED))
+    for column, axis in enumerate(axes):
+        lines.label(column, axis_name(axis), "" if column else label, log=True)
+    overall = analysis.summary(name, scope.scope)["median"].to_numpy(float)
+    lowest = verb(best_of(scores.algorithms, overall), "has", "have")
+    return Plate(
+        (tab, scope.name),
+        within(scope.name, f"{lowest} the lowest median {label}: {number(overall.min())}"),
+        "Each point is a median over all the problems with that label. Values under "
+        f"{number(SQUARED)} are drawn there, and one that failed runs made infinite is not drawn.",
+        lines.finish(),
+    )
+
+
+def _true_against_learned(scores: Scores, scope: Group) -> Plate:
+    problem, names = example(scores, scope.members, 10), short_names(scores.algorithms)
+    truth, learned = scored_weights(scores, problem)
+    rows = ceil(len(names) / PANELS_ACROSS)
+    columns = ceil(len(names) / rows)
+    width = min(WIDTH, 2.0 + 1.5 * columns)
+    figure = canvas(0.7 + rows * min(width / columns, 2.5), width)
+    panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    between = ~np.eye(len(truth), dtype=bool)
+    for n, (name, ax) in enumerate(zip(names, panels, strict=False)):
+        ax.plot((-1, 1), (-1, 1), color=GREY, linewidth=0.6)
+        if (seed := scores.typical_seed(problem, n)) is None:
+            ax.text(0, 0.5, "failed", ha="center")
+        else:
+            pairs = np.unique(np.round([truth[between], learned[n, seed][between]], 2), axis=1)
+            ax.plot(*pairs, "o", markersize=2.2, rasterized=pairs.size > 1000, **shade(n))
+        ax.set_title(name, **lettering(names, 7))
+        ax.tick_params(labelbottom=n + columns >= len(names))
+    for ax in panels[len(names) :]:
+        ax.remove()
+    panels[0].set(xticks=(-1, 0, 1), yticks=(-1, 0, 1))
+    figure.supxlabel("true weight", fontsize=8)
+    figure.supylabel("learned weight", fontsize=8)
+    errors = scores.medians("model_error")[problem]
+    nearest = verb(best_of(scores.algorithms, errors, SQUARED), "comes")
+    return Plate(
+        ("True and learned", scope.name),
+        f"On {point_name(scores.points[problem])}, {nearest} nearest to the true weights",
+        "A dot for each weight, from the run of median training error. Dots on the diagonal are "
+        "recovered exactly; those above and below 0 are edges that the true map lacks.",
+        figure,
+    )

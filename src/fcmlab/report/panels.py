@@ -1,0 +1,184 @@
+"""The look of the figures, and the layouts that keep many algorithms legible."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from math import ceil, floor, log10
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+
+from fcmlab.analysis.statistics import Floats
+from fcmlab.maps.drawing import INK, lettering, shortened
+from fcmlab.report.wording import number
+
+WIDTH = 7.0  # inches: both columns of a journal's page, and a panel or two fit one
+GREY = "#8a8a8a"
+LONGEST_NAME = 26
+# From the colour-blind-safe schemes of Okabe and Ito, and of Tol.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255")
+MARKERS = "osD^vP<X>"
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """The same figures whatever the user's matplotlibrc says."""
+    sizes = dict.fromkeys(("font.size", "axes.labelsize", "axes.titlesize"), 8)
+    sizes |= dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize"), 7)
+    own = {
+        "font.family": "DejaVu Sans",
+        "figure.titlesize": 9,
+        "axes.edgecolor": GREY,
+        "axes.linewidth": 0.6,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titley": 1.0,
+        "grid.color": "#e8e8e8",
+        "grid.linewidth": 0.6,
+        "xtick.major.size": 0,
+        "ytick.major.size": 0,
+        "lines.linewidth": 1.1,
+        "lines.markersize": 3.6,
+        "lines.markeredgewidth": 0,
+        "legend.frameon": False,
+        "text.parse_math": False,
+        "savefig.dpi": 150,
+        "svg.fonttype": "none",
+        "pdf.fonttype": 42,
+    }
+    seaborn = dict(sns.axes_style("whitegrid"))
+    with matplotlib.style.context(["default", seaborn, sizes | own]):
+        yield
+
+
+def look(algorithm: int) -> dict[str, Any]:
+    """The colour and marker of an algorithm, by its position in the study."""
+    colour, marker = COLOURS[algorithm % len(COLOURS)], MARKERS[algorithm % len(MARKERS)]
+    return {"color": colour, "marker": marker, "gid": f"algorithm-{algorithm}"}
+
+
+def shade(algorithm: int) -> dict[str, Any]:
+    """The same, for lines and areas that have no marker."""
+    return {key: value for key, value in look(algorithm).items() if key != "marker"}
+
+
+def canvas(height: float, width: float = WIDTH) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def short_names(algorithms: Sequence[str]) -> list[str]:
+    """Short enough for a legend, unless that would make two of them alike."""
+    short = [shortened(name, LONGEST_NAME) for name in algorithms]
+    return short if len(set(short)) == len(short) else list(map(shortened, algorithms))
+
+
+def ticks(axis: Axis, log: bool = False) -> None:
+    """Few and plain ticks. Call it once the data are drawn."""
+    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    if log and np.isfinite(axis.get_data_interval()).all():
+        ax: Any = axis.axes
+        ax.set(**{"xscale" if axis is ax.xaxis else "yscale": "log"})
+        axis.set_major_locator(FixedLocator(_round_numbers(*axis.get_view_interval())))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
+
+
+def _round_numbers(low: float, high: float) -> list[float]:
+    """Up to five ticks for a logarithmic axis."""
+    if high < 8 * low:
+        return list(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))
+    powers = range(floor(log10(low)), ceil(log10(high)) + 1)
+    for digits in (1, 2, 5), (1, 3), (1,):
+        marks = [mark for p in powers for d in digits if low <= (mark := d * 10.0**p) <= high]
+        if len(marks) <= 5:
+            break
+    return marks[:: -ceil(len(marks) / 5)]
+
+
+def _tick(value: float) -> str:
+    if value and not 1e-3 <= abs(value) < 1e4:
+        mantissa, power = f"{value:.5e}".split("e")
+        return f"{float(mantissa):g}e{int(power)}".replace("-", "−")
+    return f"{value:g}".replace("-", "−")
+
+
+def legend(ax: Axes, names: list[str], members: Sequence[int], *others: Line2D, **how: Any) -> None:
+    """Beside the axes, where it covers nothing."""
+    line = how.pop("linestyle", "-")
+    handles = [*(Line2D([], [], linestyle=line, **look(n)) for n in members), *others]
+    labels = [*(names[n] for n in members), *(str(other.get_label()) for other in others)]
+    font = {"family": lettering(labels, 7)["fontfamily"], "size": 7}
+    box = ax.legend(
+        handles, labels, loc="upper left", bbox_to_anchor=(1, 1), prop=font, borderpad=0, **how
+    )
+    for n, text in zip(members, box.get_texts(), strict=False):
+        text.set_gid(look(n)["gid"])
+
+
+class Lines:
+    """Panels in columns, repeated in rows so that none holds more algorithms than colours."""
+
+    def __init__(self, algorithms: list[str], columns: int, sharey: Any = True) -> None:
+        count = len(algorithms)
+        self.rows = np.array_split(np.arange(count), ceil(count / len(COLOURS)))
+        self.names = short_names(algorithms)
+        self.figure = canvas(0.8 + 1.85 * len(self.rows), WIDTH if columns > 1 else 5.0)
+        self.axes = self.figure.subplots(
+            len(self.rows), columns, sharex="col", sharey=sharey, squeeze=False
+        )
+
+    def column(self, column: int) -> Iterator[tuple[int, Axes]]:
+        """Each algorithm with its panel."""
+        for members, ax in zip(self.rows, self.axes[:, column], strict=True):
+            yield from ((int(algorithm), ax) for algorithm in members)
+
+    def trend(self, column: int, labels: list[Any], values: Floats, *limits: Floats) -> None:
+        """Values over (algorithm, label), at evenly spaced labels, with any interval as a bar."""
+        places = np.arange(len(labels))
+        for members, ax in zip(self.rows, self.axes[:, column], strict=True):
+            for shift, n in enumerate(members):
+                x = places + 0.3 * (shift - (len(members) - 1) / 2) / len(members)
+                ax.plot(x, values[n], **look(n))
+                if limits:
+                    ends = np.column_stack([limits[0][n], limits[1][n], x * np.nan])
+                    ax.plot(np.repeat(x, 3), ends.ravel(), linewidth=0.7, **shade(n))
+        shown = places[:: ceil(len(places) / 9)]
+        ax.set_xticks(shown, [number(labels[place]) for place in shown])
+        ax.set_xlim(-0.4, len(labels) - 0.6)
+
+    def reference(self, column: int, x: Any, y: Any, label: str, dashes: str = "--") -> Line2D:
+        """A baseline in every panel of a column; gives its entry for the legend."""
+        for ax in self.axes[:, column]:
+            (line,) = ax.plot(x, y, dashes, color=INK, linewidth=0.8, label=label, zorder=1.9)
+        return line  # type: ignore[no-any-return]
+
+    def label(self, column: int, x: str, y: str = "", title: str = "", log: bool = False) -> None:
+        self.axes[0, column].set_title(title, **lettering([title], 8))
+        self.axes[-1, column].set_xlabel(x)
+        for ax in self.axes[:, column]:
+            ax.set_ylabel(y)
+        ticks(self.axes[0, column].yaxis, log)
+
+    def finish(self, *references: Line2D) -> Figure:
+        for members, ax in zip(self.rows, self.axes[:, -1], strict=True):
+            legend(ax, self.names, members.tolist(), *references, labelspacing=0.3)
+        return self.figure
+
+
+def name_rows(ax: Axes, algorithms: list[str], order: Sequence[int]) -> None:
+    """A row of the axes for each algorithm, from the top."""
+    names = short_names(algorithms)
+    ax.set_yticks(range(len(order)), [names[n] for n in order], **lettering(names, 7))
+    ax.set_ylim(len(order) - 0.4, -0.6)
+    for n, label in zip(order, ax.get_yticklabels(), strict=True):
+        label.set_gid(look(n)["gid"])
+
+
+def rows_canvas(count: int, panels: int) -> Figure:
+    return canvas(1.15 + 0.16 * count, WIDTH if panels > 1 else 4.2)

@@ -1,0 +1,48 @@
+"""Numbers and lists as they read in a sentence."""
+
+from collections.abc import Iterable
+from math import isinf, isnan
+
+
+def number(value: float) -> str:
+    """Three significant digits."""
+    if isnan(value):
+        return "–"
+    if isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if 999.5 <= abs(value) < 1e6:
+        return f"{value:,.0f}".replace("-", "−")
+    mantissa, _, power = f"{value + 0.0:.3g}".partition("e")
+    return (f"{mantissa}e{int(power)}" if power else mantissa).replace("-", "−")
+
+
+def percent(share: float) -> str:
+    return (
+        f"{number(100 * share)}%" if 0 < abs(share) < 0.01 else f"{number(round(100 * share, 1))}%"
+    )
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def listed(names: Iterable[object], most: int = 4) -> str:
+    """Such as "a, b and c", or "a, b, c and 7 others"."""
+    words = list(map(str, names))
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} others"]
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def verb(subjects: list[str], singular: str, plural: str = "") -> str:
+    """The subjects and their verb, such as "a ranks" or "a and b rank"."""
+    return f"{listed(subjects)} {singular if len(subjects) == 1 else plural or singular[:-1]}"
+
+
+def opening(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def within(group: str, sentence: str) -> str:
+    """A sentence about one group of problems, which has no name if it is the whole study."""
+    return f"{opening(group)}: {sentence}" if group else sentence
