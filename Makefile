@@ -3,13 +3,16 @@ CONFIG ?= config/config.yaml
 BIN := .venv/bin
 PUBLISHED := $(filter-out config/config.yaml,$(wildcard config/*.yaml))
 
-.PHONY: study publish test lint bench lock
+.PHONY: study publish verify test lint bench lock schema
 
 study: .venv/installed
-	$(BIN)/fcmlab run $(CONFIG)
+	$(BIN)/fcmlab run "$(CONFIG)" $(OPTIONS)
 
 publish: .venv/installed
-	for study in $(PUBLISHED); do $(BIN)/fcmlab run $$study || exit; done
+	for study in $(PUBLISHED); do $(BIN)/fcmlab run $$study $(OPTIONS) || exit; done
+
+verify: .venv/installed
+	for manifest in reports/*/manifest.json; do $(BIN)/fcmlab verify $${manifest%/*} $(OPTIONS) || exit; done
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses auto --dist loadgroup $(PYTEST)
@@ -20,6 +23,9 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
+
+schema: .venv/installed
+	$(BIN)/python -m fcmlab.study.schema > config/schema.json
 
 bench: .venv/peers
 	$(BIN)/python -m benchmarks $(BENCH)

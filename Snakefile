@@ -1,0 +1,45 @@
+# A study, from its file to its report:
+#   snakemake --cores N [--configfile STUDY.yaml] [--config out=DIR cluster=PLACE]
+
+from pathlib import Path
+
+from fcmlab.pipeline.workspace import Workspace
+from fcmlab.study.environment import PRESENTING_LAYERS
+from fcmlab.study.signals import forward_signals
+
+# This validates the study. A `configfile:` directive would merge the default study into the user's.
+study = Workspace.for_snakemake(workflow, Path(workflow.basedir, "config", "config.yaml"))
+
+
+workdir: study.folder
+
+
+report: "workflow/report/workflow.rst"
+
+
+# Runs reach a cluster through Dask, not through Snakemake's executors.
+localrules:
+    data,
+    runs,
+    gather,
+    analysis,
+    report,
+    publish,
+
+
+rule all:
+    input:
+        "published.json",
+
+
+include: "workflow/rules/compute.smk"
+include: "workflow/rules/present.smk"
+
+
+onstart:
+    study.reopen()
+    forward_signals()
+
+
+onsuccess:
+    logger.info(study.out / "index.html")

@@ -1,0 +1,44 @@
+# micromamba create --file environment.yml   (or conda env create), from this folder
+name: fcmlab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - charset-normalizer>=3.4
+  - clevercsv>=0.8
+  - cmaes>=0.12
+  - cryptography>=44
+  - dask-core>=2026.1
+  - dask-jobqueue>=0.9
+  - defusedxml>=0.7
+  - distributed>=2026.1
+  - filelock>=3.16
+  - h5netcdf>=1.6
+  - h5py>=3.12
+  - jinja2>=3.1
+  - matplotlib-base>=3.10
+  - msgpack-python>=1.1
+  - networkx>=3.4
+  - numba>=0.63
+  - numpy>=2.2
+  - openpyxl>=3.1
+  - packaging<26
+  - pandas>=2.2
+  - platformdirs>=4
+  - pooch>=1.8
+  - psutil>=6
+  - pyarrow>=18
+  - pydantic>=2.10
+  - pyyaml>=6
+  - rich>=13
+  - scipy>=1.15
+  - seaborn-base>=0.13
+  - statsmodels>=0.14
+  - threadpoolctl>=3.5
+  - typer>=0.15
+  - xarray>=2025.10
+  - pip
+  - pip:
+      - snakemake>=9.13 # not on conda-forge
+      - --editable .

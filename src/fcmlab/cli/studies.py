@@ -1,3 +1,131 @@
+"""The commands that run, audit and export studies."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Argument, Option
 
 commands = typer.Typer()
+Folder = Annotated[Path, Argument(metavar="DIR", help="A study's folder of results.")]
+Workers = Annotated[
+    int | None, Option(min=1, metavar="N", help="Runs at a time. [default: the granted cores]")
+]
+
+
+@commands.command()
+def run(
+    study: Annotated[Path, Argument(metavar="STUDY.yaml", help="The study file.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="For the results. [default: reports/<name>]")
+    ] = None,
+    workers: Workers = None,
+    cluster: Annotated[
+        str,
+        Option(
+            metavar="PLACE",
+            help="local, allocation, slurm, pbs, sge, lsf, htcondor, a cluster file, "
+            "or a Dask scheduler's address.",
+        ),
+    ] = "local",
+    dry_run: Annotated[
+        bool, Option("--dry-run", "-n", help="Count the runs to do, and estimate their time.")
+    ] = False,
+) -> None:
+    """Run a study, or resume it, and write its results and report."""
+    import time
+
+    started = time.time()
+    from fcmlab.pipeline import driver
+    from fcmlab.pipeline.workspace import Request
+    from fcmlab.study.progress import start_log
+
+    start_log()
+    request = Request(str(study), str(out) if out else None, cluster, workers, started=started)
+    print(driver.dry_run(request) if dry_run else driver.run_study(request))
+
+
+@commands.command()
+def verify(
+    folder: Folder,
+    everything: Annotated[bool, Option("--all", help="Rerun every run.")] = False,
+    sample: Annotated[int, Option(min=0, metavar="N", help="Rerun N runs, drawn at random.")] = 20,
+    data: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Where the study's own files are.")
+    ] = None,
+    run_foreign_code: Annotated[
+        bool,
+        Option("--run-foreign-code", help="Also import and rerun learners from outside fcmlab."),
+    ] = False,
+    workers: Workers = None,
+) -> None:
+    """Audit a study's folder: checksums, errors, tables and reruns."""
+    from fcmlab.audit.verification import verify
+    from fcmlab.study.progress import start_log
+    from fcmlab.study.signals import exit_on_signals
+
+    start_log()
+    exit_on_signals()
+    findings = verify(folder, None if everything else sample, data, run_foreign_code, workers)
+    print(findings)
+    raise typer.Exit(1 if findings.mismatches else 0)
+
+
+@commands.command("list")
+def list_() -> None:
+    """List the built-in algorithms, data sets and kinds of study."""
+    from fcmlab.data.sources import BUILT_IN as data_sets
+    from fcmlab.learners.catalogue import BUILT_IN as algorithms
+    from fcmlab.learners.plugins import installed
+    from fcmlab.problems.kinds import KINDS
+
+    sections = {
+        "Algorithms": algorithms | dict.fromkeys(installed(), "from an installed package"),
+        "Data sets": data_sets | {"tank": "a liquid tank's expert map, for control studies"},
+        "Kinds of study": {
+            name: f"by default with {kind.default_learner}" for name, kind in KINDS.items()
+        },
+    }
+    for title, entries in sections.items():
+        print(title, *(f"  {name:<15} {summary}" for name, summary in entries.items()), sep="\n")
+
+
+@commands.command()
+def fetch(
+    studies: Annotated[
+        list[Path] | None,
+        Argument(metavar="[STUDY.yaml]...", help="By default, every built-in data set."),
+    ] = None,
+) -> None:
+    """Download data sets now, for nodes without a network."""
+    from fcmlab.data.built_in import SERIES, TABLES
+    from fcmlab.study.config import load_study
+
+    if studies:
+        sources = (source for study in studies for source in load_study(study).kind.sources())
+        files = (file for source in sources for file in source.files())
+    else:
+        files = (file.locate() for known in (SERIES | TABLES).values() for file in known.files)
+    for file in files:
+        print(file)
+
+
+@commands.command()
+def export(
+    folder: Folder,
+    out: Annotated[Path, Argument(metavar="OUT", help="A new or empty folder.")],
+) -> None:
+    """Export a study's runs for iohinspector and IOHanalyzer."""
+    from fcmlab.analysis.iohprofiler import export
+    from fcmlab.study.results import open_results
+
+    export(open_results(folder), out)
+    print(out)
+
+
+@commands.command(hidden=True)
+def stage(work: Path, name: str, log: Path, cores: int) -> None:
+    """One stage of the workflow, as Snakemake calls it."""
+    from fcmlab.pipeline.stages import run_stage
+
+    run_stage(name, work, log, cores)

@@ -1,0 +1,1 @@
+"""`fcmlab verify`: whether a folder of results is what its study and its data give."""

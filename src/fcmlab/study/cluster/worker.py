@@ -1,0 +1,43 @@
+"""The program of each job: one Dask worker, with a thread and a sandbox for each core."""
+
+import argparse
+import asyncio
+import os
+from pathlib import Path
+
+from fcmlab.study.cluster import batches
+
+
+async def work(address: str, name: str, threads: int, keys: Path, timeout: float) -> None:
+    from distributed import Worker
+
+    from fcmlab.study.cluster.network import NO_DASHBOARD, quiet_dask, read_keys
+
+    with quiet_dask():
+        async with Worker(
+            address,
+            name=name,
+            nthreads=threads,
+            security=read_keys(keys),
+            memory_limit=0,
+            death_timeout=timeout,
+            **NO_DASHBOARD,
+        ) as worker:
+            await worker.finished()
+            os._exit(0)  # without waiting for a thread that watches a long run
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("address")
+    parser.add_argument("--name", required=True)
+    parser.add_argument("--nthreads", type=int, required=True)
+    parser.add_argument("--keys", type=Path, required=True)
+    parser.add_argument("--death-timeout", type=float, default=60)
+    given, _ = parser.parse_known_args()  # dask-jobqueue adds options for Dask's own worker
+    batches.idle.extend(batches.Sandbox() for _ in range(given.nthreads))  # while Dask loads
+    asyncio.run(work(given.address, given.name, given.nthreads, given.keys, given.death_timeout))
+
+
+if __name__ == "__main__":
+    main()

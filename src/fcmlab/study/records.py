@@ -1,0 +1,27 @@
+"""What one run leaves: named numbers and arrays, and the platform that computed them."""
+
+from typing import NamedTuple
+
+import msgpack
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Record(NamedTuple):
+    numbers: dict[str, float]
+    arrays: dict[str, NDArray[np.float64]]
+    platform: str
+
+    def pack(self) -> bytes:
+        numbers = {name: float(value) for name, value in self.numbers.items()}
+        arrays = {
+            name: (array.shape, array.astype("<f8").tobytes())
+            for name, array in self.arrays.items()
+        }
+        return bytes(msgpack.packb((numbers, arrays, self.platform)))
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Record":
+        numbers, raw, platform = msgpack.unpackb(packed)
+        arrays = {name: np.ndarray(shape, "<f8", data) for name, (shape, data) in raw.items()}
+        return cls(numbers, arrays, platform)

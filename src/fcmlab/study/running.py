@@ -1,0 +1,90 @@
+"""Computing runs: those that the store lacks, or any others for an audit."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fcmlab.study.cluster.batches import Outcome
+from fcmlab.study.cluster.profile import Profile
+from fcmlab.study.plan import Plan, Run
+from fcmlab.study.progress import Progress
+from fcmlab.study.schedule import Schedule
+from fcmlab.study.store import Store
+
+FAILURES_LOGGED = 3  # of each algorithm; the results hold them all
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Tally:
+    """What one command computed."""
+
+    computed: int = 0
+    workers: int = 0
+    """The most that were connected at once."""
+    busy_seconds: float = 0.0
+    compiling_seconds: float = 0.0
+    """The part of `busy_seconds` that went on compiling, or on loading compiled code."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """By the run's key, in hexadecimal."""
+
+
+def missing_runs(plan: Plan, store: Store) -> list[Run]:
+    """One run for each key that is not stored."""
+    wanted = {run.key: run for run in plan.runs()}
+    for key, _ in store.find(wanted):
+        del wanted[key]
+    return list(wanted.values())
+
+
+def describe(plan: Plan, missing: Sequence[Run]) -> str:
+    keys = {run.key for run in missing}
+    counts = Counter(run.key in keys for run in plan.runs() if run.algorithm is not None)
+    hours = sum(run.cost for run in missing) / 3600
+    return (
+        f"{counts.total():,} runs: {counts[True]:,} to do, {counts[False]:,} stored; "
+        f"about {hours:,.{2 if hours > 0.1 else 4}f} core-hours"
+    )
+
+
+def compute(
+    plan: Plan,
+    runs: Sequence[Run],
+    profile: Profile,
+    cores: int,
+    folder: Path,
+    keep: Callable[[bytes, bytes], None],
+    tick: Callable[[], None] = lambda: None,
+) -> Tally:
+    """Compute `runs`, giving each key and record to `keep`. `tick` is called several times a second."""
+    tally, failed = Tally(), Counter[int | None]()
+    if not runs:
+        return tally
+    from fcmlab.study.cluster.dispatch import dispatch
+
+    total = sum(run.algorithm is not None for run in runs)
+
+    def receive(run: Run, outcome: Outcome) -> None:
+        tally.computed += run.algorithm is not None
+        tally.busy_seconds += outcome.seconds
+        tally.compiling_seconds += outcome.compiling
+        if not outcome.failure:
+            return keep(run.key, outcome.record)
+        tally.failures[run.key.hex()] = outcome.failure
+        failed[run.algorithm] += 1
+        if failed[run.algorithm] <= FAILURES_LOGGED:
+            log.warning("failed: %s: %s", plan.label(run), outcome.failure)
+            log.debug("%s", outcome.details)
+        return None
+
+    def watch(cores: int, queued: int) -> None:
+        tally.workers = max(tally.workers, cores)
+        progress.show(tally.computed, total, schedule, cores, queued)
+        tick()
+
+    schedule = Schedule(runs)
+    with Progress() as progress:
+        dispatch(plan, schedule, profile, cores, folder, receive, watch)
+    return tally

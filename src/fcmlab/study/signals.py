@@ -1,0 +1,66 @@
+"""How a study's processes stop: promptly, tidily, and never leaving a child behind."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from types import FrameType
+
+STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def handle_stopping(handler: Callable[[int, FrameType | None], None]) -> None:
+    for number in STOPPING:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
+            signal.signal(number, handler)
+
+
+def exit_on_signals() -> None:
+    """The first signal unwinds the stack; later ones must not interrupt the tidying."""
+
+    def leave(number: int, _: FrameType | None) -> None:
+        handle_stopping(lambda *_: None)
+        raise SystemExit(128 + number)
+
+    handle_stopping(leave)
+
+
+def forward_signals() -> None:
+    """Stop the stages with Snakemake, which by itself would wait for them to finish."""
+    import psutil
+
+    def forward(number: int, _: FrameType | None) -> None:
+        for stage in psutil.Process().children():
+            with suppress(psutil.NoSuchProcess):
+                stage.terminate()
+        raise SystemExit(128 + number)
+
+    handle_stopping(forward)
+
+
+@contextmanager
+def held_signals() -> Iterator[list[int]]:
+    """Collect signals in a list for the block to watch, and deliver them after it."""
+    caught: list[int] = []
+    usual = {number: signal.getsignal(number) for number in STOPPING}
+    handle_stopping(lambda number, _: caught.append(number))
+    try:
+        yield caught
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+        if caught:
+            signal.raise_signal(caught[0])
+
+
+def stop_with(parent: int) -> None:
+    """Send this process SIGTERM once `parent` has gone, even if that was killed outright."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()

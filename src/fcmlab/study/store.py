@@ -1,0 +1,85 @@
+"""The run store: finished runs by key, in shards that are written once and never changed.
+
+A shard is named by the SHA-256 of its bytes, so damage shows, and writers need no lock. It holds
+three MessagePack objects: the format's version, the keys, and their records.
+"""
+
+import hashlib
+import logging
+import os
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgpack
+from platformdirs import user_cache_path
+
+from fcmlab.errors import InputError
+from fcmlab.study.files import write_whole
+
+FORMAT_VERSION = 1
+SHARD_BYTES = 32_000_000
+log = logging.getLogger(__name__)
+
+
+def store_folder() -> Path:
+    cache = os.environ.get("FCMLAB_CACHE") or user_cache_path("fcmlab")
+    return Path(cache, "runs").expanduser().absolute()
+
+
+class Store:
+    """Records are buffered for 1 s at first and for 10 s in a long study, to keep shards few."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._pending: dict[bytes, bytes] = {}
+        self._pending_bytes = 0
+        self._opened = self._flushed = time.monotonic()
+
+    def find(self, keys: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
+        """Each of `keys` that is stored, once, with its record. A damaged shard is removed."""
+        wanted = set(keys)
+        for shard in sorted(self.folder.glob("*.shard")):
+            if not wanted:
+                return
+            with suppress(FileNotFoundError):  # another study found it damaged
+                for key, record in self._read(shard, wanted):
+                    if key in wanted:
+                        wanted.remove(key)
+                        yield key, record
+
+    def add(self, key: bytes, record: bytes) -> None:
+        self._pending[key] = record
+        self._pending_bytes += len(record)
+
+    def flush_if_due(self) -> None:
+        now = time.monotonic()
+        interval = min(max((now - self._opened) / 100, 1), 10)
+        if now - self._flushed > interval or self._pending_bytes > SHARD_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._pending:
+            parts = FORMAT_VERSION, list(self._pending), list(self._pending.values())
+            content = b"".join(map(msgpack.packb, parts))
+            write_whole(self.folder / f"{hashlib.sha256(content).hexdigest()}.shard", content)
+            self._pending, self._pending_bytes, self._flushed = {}, 0, time.monotonic()
+
+    def _read(self, shard: Path, wanted: set[bytes]) -> list[tuple[bytes, bytes]]:
+        """A shard's records; only its keys are read if none of them is wanted."""
+        damage = (msgpack.UnpackException, ValueError, TypeError)
+        with shard.open("rb") as file, suppress(*damage):
+            head = msgpack.Unpacker(file, read_size=16_384)
+            if head.unpack() == FORMAT_VERSION and wanted.isdisjoint(head.unpack()):
+                return []
+        content = shard.read_bytes()
+        if hashlib.sha256(content).hexdigest() != shard.stem:
+            log.warning("%s is damaged; its runs will be computed again", shard)
+            shard.unlink(missing_ok=True)
+            return []
+        parts = msgpack.Unpacker(max_buffer_size=len(content))
+        parts.feed(content)
+        if parts.unpack() > FORMAT_VERSION:
+            raise InputError(f"{shard} is from a newer fcmlab; upgrade, or move FCMLAB_CACHE")
+        return list(zip(*parts, strict=True))
