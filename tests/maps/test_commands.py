@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import typer
+import xarray as xr
 from typer.testing import CliRunner
 
 from fcmlab import InputError, read_map
 from fcmlab.cli.maps import commands
+from fcmlab.study.results import Results, encode_results
 
 MANUAL = Path(__file__).parents[2] / "docs/maps.md"
 
@@ -62,6 +64,24 @@ def test_describe_and_combine(fcmlab, saved, tank):
     saved("from,to,weight\nHeight,gravity,strong\n", "other.csv")
     fcmlab("map combine tank.csv other.csv --credibility other=3 --out both.graphml")
     assert read_map("both.graphml").weights[0, 4] == pytest.approx((0.3 + 3 * 0.7) / 4)
+
+
+def test_a_run_s_map_comes_out_of_a_study(fcmlab, tank):
+    axes = {"noise": [0.1], "algorithm": ["de", "ga"], "seed": [0, 7]}
+    rule = {"rule": "kosko", "transfer": "sigmoid", "steepness": 5.0}
+    runs = {"problem": ("noise", [0]), "concept_count": ("noise", [5])}
+    runs["failure"] = (list(axes), np.full((1, 2, 2), ""))
+    weights = np.zeros((1, 2, 2, 5, 5))
+    weights[0, 1, 1] = tank.weights
+    maps = {"weights": (("problem", "algorithm", "seed", "source", "target"), weights)}
+    maps["concepts"] = (("problem", "concept"), [list(tank.concepts)])
+    results = Results(
+        xr.Dataset(runs, axes, {"problem_axes": "noise", **rule}),
+        {5: xr.Dataset(maps, {"problem": [0], "algorithm": ["de", "ga"], "seed": [0, 7]})},
+    )
+    Path("results.nc").write_bytes(encode_results(results))
+    fcmlab("map extract . learned.csv --at noise=0.10 --at algorithm=ga --at seed=7")
+    assert read_map("learned.csv") == tank.using(**rule)
 
 
 @pytest.mark.parametrize(

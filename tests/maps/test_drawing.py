@@ -59,3 +59,8 @@ def test_a_map_without_edges_has_only_its_names(size):
     figure = FuzzyMap(np.zeros((size, size))).draw()
     assert figure_bytes(figure, ".png").startswith(b"\x89PNG")
     assert (len(figure.axes[0].texts), arrows(figure)) == (size, [])
+
+
+def test_equally_strong_edges_are_drawn_from_all_over_the_map():
+    tails = [arrow.get_path().vertices[0] for arrow in arrows(FuzzyMap(np.ones((30, 30))).draw())]
+    assert np.hypot(*np.mean(tails, axis=0)) < 0.3

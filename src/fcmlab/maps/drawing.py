@@ -25,13 +25,14 @@ LONGEST_LABEL = 44
 
 def picture(fuzzy_map: FuzzyMap, heat_map: bool = False, edges: int | None = None) -> Figure:
     """The graph or the heat map, on a figure of a size that suits the map."""
-    side = 5.5 + (0.11 if heat_map else 0.075) * min(len(fuzzy_map.concepts), MOST_LABELS)
+    side = 5 + (0.115 if heat_map else 0.07) * min(len(fuzzy_map.concepts), MOST_LABELS)
     side += min(max(map(len, fuzzy_map.concepts)), LONGEST_LABEL) / 20
     figure = Figure(figsize=(side + heat_map, side), dpi=150, layout="compressed")
     if heat_map:
         draw_heat_map(fuzzy_map, figure.subplots())
     else:
-        draw_graph(fuzzy_map, figure.subplots(), edges)
+        figure.set_layout_engine("none")
+        draw_graph(fuzzy_map, figure.add_axes((0.01, 0.08, 0.98, 0.91)), edges)
     return figure
 
 
@@ -101,35 +102,54 @@ def draw_graph(fuzzy_map: FuzzyMap, ax: Axes, edges: int | None = None) -> None:
     limit, thickest = max(1.0, np.abs(weights).max()), min(3.0, 0.25 * largest)
     for source, target in sorted(np.argwhere(weights), key=lambda edge: abs(weights[*edge])):
         strength = abs(weights[source, target]) / limit
+        colour = RAISES if weights[source, target] > 0 else LOWERS
+        width = thickest * (0.2 + 0.8 * strength)
+        if source == target:
+            diameter = diameters[source] + width + 2
+            ax.plot(
+                *points[source], "o", ms=diameter, mfc="none", mec=colour, mew=width, clip_on=False
+            )
+            continue
         margins = (diameters[[source, target]] / 2 + (1, 1 + largest / 3)) / radius
         arrow = FancyArrowPatch(
-            path=_course(points[source], points[target], margins, min(0.45, 7 / size)),
+            path=_course(points[[source, target]], margins, min(0.6, size / 40)),
             arrowstyle="-|>",
             mutation_scale=5 + 0.5 * largest,
-            color=RAISES if weights[source, target] > 0 else LOWERS,
-            linewidth=thickest * (0.2 + 0.8 * strength),
+            color=colour,
+            linewidth=width,
             alpha=0.5 + 0.4 * strength,
         )
         ax.add_artist(arrow).set_in_layout(False)
+    _explain(ax, weights, everything)
+    ax.set_aspect("equal")
+    ax.set_axis_off()
 
+
+def _explain(ax: Axes, weights: NDArray[np.float64], everything: NDArray[np.float64]) -> None:
+    """The legend, for the `weights` that are drawn out of `everything`."""
     counts = {
-        "most central of {:,} concepts": (size, len(everything)),
+        "most central of {:,} concepts": (len(weights), len(everything)),
         "strongest of {:,} edges": (len(np.flatnonzero(weights)), len(np.flatnonzero(everything))),
     }
     parts = [f"the {n} {what.format(total)}" for what, (n, total) in counts.items() if n < total]
+    keys = [
+        Line2D([], [], color=RAISES, linewidth=2, label="raises"),
+        Line2D([], [], color=LOWERS, linewidth=2, label="lowers"),
+    ]
+    if weights.diagonal().any():
+        keys.append(
+            Line2D([], [], color=INK, ls="", marker="o", mfc="none", label="acts on itself")
+        )
     ax.legend(
-        [Line2D([], [], color=colour, linewidth=2) for colour in (RAISES, LOWERS)],
-        ["raises", "lowers (thicker is stronger)"],
+        handles=keys,
         title=f"Showing {' and '.join(parts)}" if parts else None,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        ncols=2,
+        ncols=3,
         frameon=False,
         fontsize=8,
         title_fontsize=8,
     )
-    ax.set_aspect("equal")
-    ax.set_axis_off()
 
 
 def _name_ring(ax: Axes, names: list[str], points: NDArray[np.float64], side: float) -> float:
@@ -143,7 +163,7 @@ def _name_ring(ax: Axes, names: list[str], points: NDArray[np.float64], side: fl
     face = font_manager.FontProperties(family=text["fontfamily"], size=font)
     lines = "\n".join(labels).splitlines()
     widest = max(text_to_path.get_text_width_height_descent(line, face, False)[0] for line in lines)
-    gap = 12 if len(names) <= 50 else 8
+    gap = min(16, 3 + 0.9 * side / len(names))
     radius = max(side / 2 - widest - gap, side / 5)
     stance: dict[str, Any]
     for label, (x, y) in zip(labels, points, strict=True):
@@ -172,30 +192,20 @@ def _name_ring(ax: Axes, names: list[str], points: NDArray[np.float64], side: fl
     return radius
 
 
-def _course(
-    source: NDArray[np.float64], target: NDArray[np.float64], margins: Any, loop: float
-) -> Path:
-    """A curve inside the ring that bends to its left, so that opposite arrows stay apart."""
-    if np.array_equal(source, target):
-        sideways = 0.5 * loop * np.array([-source[1], source[0]])
-        bends = [source * (1 - loop) + sideways, source * (1 - loop) - sideways]
-    else:
-        chord = target - source
-        inward = (source + target) / 2 * (1 - min(0.6, 0.1 + 0.5 * np.hypot(*chord)))
-        bends = [inward + 0.12 * np.array([-chord[1], chord[0]])]
-    start, end = (
-        point + margin * (bend - point) / np.hypot(*(bend - point))
-        for point, bend, margin in zip(
-            (source, target), (bends[0], bends[-1]), margins, strict=True
-        )
-    )
-    curve = Path.CURVE3 if len(bends) == 1 else Path.CURVE4
-    return Path([start, *bends, end], [Path.MOVETO, *[curve] * (len(bends) + 1)])
+def _course(ends: NDArray[np.float64], margins: NDArray[np.float64], pull: float) -> Path:
+    """A curve pulled into the ring that bends to its left, so that opposite arrows stay apart."""
+    chord = ends[1] - ends[0]
+    inward = ends.mean(axis=0) * (1 - pull * min(1, 0.15 + 0.8 * np.hypot(*chord)))
+    bend = inward + 0.12 * np.array([-chord[1], chord[0]])
+    toward = bend - ends
+    start, end = ends + toward * (margins / np.hypot(*toward.T))[:, None]
+    return Path([start, bend, end], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
 
 
 def _strongest(weights: NDArray[np.float64], count: int) -> NDArray[np.float64]:
+    """Ties go by a fixed lot: a learned map has many at ±1, and the first rows would win them."""
     kept = weights.flatten()
-    kept[np.argsort(-np.abs(kept), kind="stable")[count:]] = 0
+    kept[np.lexsort((np.random.default_rng(0).random(kept.size), -np.abs(kept)))[count:]] = 0
     return kept.reshape(weights.shape)
 
 

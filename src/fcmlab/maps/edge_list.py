@@ -78,6 +78,8 @@ class EdgeList:
         needed = {self.source, self.target, self.weight} - {None}
         complete = [line for line, cells in self.lines.items() if needed <= cells.keys()]
         known = {self.lines[line][end] for line in complete for end in (self.source, self.target)}
+        if known and self.expert is None:
+            check_size(len({*map(folded, known)}))  # before the work of reading a vast list
         last = max(complete, default=0)
         return {
             line: cells

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -112,7 +111,7 @@ def _ends_in_sums(weights: NDArray[np.float64]) -> bool:
 def find_matrix(lines: Lines, scale: Scale) -> Matrix:
     """The header line and the column of labels that have the most names in common."""
     numbers = list(lines)[: MAX_CONCEPTS + TITLE_LINES]
-    top = {n: dict(islice(lines[n].items(), 2 * MAX_CONCEPTS)) for n in numbers[:TITLE_LINES]}
+    top = {n: lines[n] for n in numbers[:TITLE_LINES]}
     texts = Counter(c for row in top.values() for c in row if scale.find(row[c]) is None)
     leftmost = min(min(row) for row in top.values())
     readings = []

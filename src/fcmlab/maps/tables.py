@@ -8,10 +8,11 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from fcmlab.data.cells import guarded
+from fcmlab.data.limits import MAX_CONCEPTS
 from fcmlab.errors import InputError
 from fcmlab.maps import stamp
 from fcmlab.maps.edge_list import find_titled, find_untitled
-from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
 from fcmlab.maps.matrix import TITLE_LINES, find_matrix, read_unlabelled
 from fcmlab.maps.names import distinct
 from fcmlab.maps.words import Scale
@@ -27,8 +28,11 @@ NO_MAP = (
 )
 
 
-def maps_in(rows: Iterable[Sequence[str]], scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
+def maps_in(rows: Sequence[Sequence[str]], scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
     """The map in a sheet, with an empty name; or one for each expert, or none."""
+    widest = max((sum(map(bool, row[1:])) for row in rows[:TITLE_LINES]), default=0)
+    if widest > MAX_CONCEPTS + 10:  # a map may have a few columns of notes
+        check_size(widest)
     lines = {
         line: {column: cell for column, cell in enumerate(row) if cell}
         for line, row in enumerate(rows, 1)
@@ -56,7 +60,7 @@ def from_pandas(frame: "pd.DataFrame", scale: Scale) -> FuzzyMap:
     rows = [list(frame.columns), *frame.astype(object).where(frame.notna(), "").to_numpy().tolist()]
     if counted[1] or not counted[0]:
         rows = [[label, *row] for label, row in zip(["", *frame.index], rows, strict=True)]
-    found = [each for _, each in maps_in(([str(c).strip() for c in row] for row in rows), scale)]
+    found = [each for _, each in maps_in([[str(c).strip() for c in row] for row in rows], scale)]
     if len(found) != 1:
         raise InputError("the frame holds several experts' maps; pass one" if found else NO_MAP)
     if frame.attrs:
@@ -87,6 +91,10 @@ def as_workbook(tables: Mapping[str, Table]) -> bytes:
 
     def typed(value: str | float) -> object:
         """Left to itself, openpyxl takes `=A` for a formula and drops a number's 17th digit."""
+        if value == "" or value != value:
+            return None
+        if not isinstance(value, str) and float(f"{value:.16g}") == value:
+            return value
         cell = WriteOnlyCell(sheet, str(value))
         cell.data_type = "s" if isinstance(value, str) else "n"
         return cell
@@ -97,6 +105,6 @@ def as_workbook(tables: Mapping[str, Table]) -> bytes:
         sheet = book.create_sheet(title)
         sheet.freeze_panes = "B2"
         for row in table:
-            sheet.append([None if value == "" or value != value else typed(value) for value in row])
+            sheet.append([typed(value) for value in row])
     book.save(file)
     return file.getvalue()

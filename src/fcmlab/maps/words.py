@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from fcmlab.data.cells import to_number
 from fcmlab.errors import InputError
@@ -31,8 +32,9 @@ class Scale:
         self._own = {_plain(word): float(value) for word, value in (words or {}).items()}
         self._whole = dict.fromkeys(NO_EDGE, 0.0) | MENTAL_MODELER | self._own
         self._strengths = STRENGTHS | self._own
+        self.find = lru_cache(1024)(self._find)  # most cells of a map repeat a few values
 
-    def find(self, cell: str) -> float | None:
+    def _find(self, cell: str) -> float | None:
         if cell in self._whole:
             return self._whole[cell]
         if (number := to_number(cell)) is not None:
