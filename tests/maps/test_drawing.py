@@ -64,3 +64,9 @@ def test_a_map_without_edges_has_only_its_names(size):
 def test_equally_strong_edges_are_drawn_from_all_over_the_map():
     tails = [arrow.get_path().vertices[0] for arrow in arrows(FuzzyMap(np.ones((30, 30))).draw())]
     assert np.hypot(*np.mean(tails, axis=0)) < 0.3
+
+
+def test_letters_that_no_font_has_are_told_once_and_kept_in_svg(caplog):
+    figure = FuzzyMap([[1]], ["\U0010fff0"]).draw()
+    assert "\U0010fff0" in figure_bytes(figure, ".svg").decode()
+    assert caplog.text.count("no installed font") == 1

@@ -1,8 +1,10 @@
 """Pictures of a map, drawn to fit the axes that they are given."""
 
 import io
+import logging
 import textwrap
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -244,12 +246,27 @@ def lettering(labels: Sequence[str], size: float | None = None) -> dict[str, Any
     families = list(rcParams["font.family"])
     usual = font_manager.findfont(font_manager.FontProperties(family=families))
     missing = set(map(ord, "".join(labels))) - {10, *font_manager.get_font(usual).get_charmap()}
-    for font in sorted(font_manager.fontManager.ttflist, key=str) if missing else ():
-        if (font.style, font.weight) != ("normal", 400) or "Last Resort" in font.name:
+    families += _fonts_for(frozenset(missing)) if missing else []
+    sized = {"fontsize": size} if size else {}
+    return {"fontfamily": families, "parse_math": False, "usetex": False, **sized}
+
+
+@cache
+def _fonts_for(missing: frozenset[int]) -> list[str]:
+    """Matplotlib's Last Resort font, which draws boxes, spares us a warning for every letter."""
+    fonts = sorted(font_manager.fontManager.ttflist, key=str)
+    boxes = [font.name for font in fonts if "Last Resort" in font.name]
+    families = []
+    for font in fonts:
+        if (font.style, font.weight) != ("normal", 400) or font.name in boxes:
             continue
         if found := missing & font_manager.get_font(font.fname).get_charmap().keys():
             families.append(font.name)
-            missing -= found
-    return {"fontfamily": families, "parse_math": False, "usetex": False} | (
-        {"fontsize": size} if size else {}
+            missing = missing.difference(found)
+    if not missing:
+        return families
+    logging.getLogger(__name__).warning(
+        "no installed font has %s, so only SVG shows them; install one, such as Noto Sans",
+        "".join(map(chr, sorted(missing)))[:20],
     )
+    return families + boxes
