@@ -9,6 +9,7 @@ import numpy as np
 
 from fcmlab.kernels.compiling import (
     Indices,
+    Integers,
     Matrix,
     Matrix32,
     Vector,
@@ -35,24 +36,39 @@ from fcmlab.kernels.objective import Objective
 from fcmlab.kernels.one_step import logistic, net_input
 from fcmlab.kernels.samples import BLOCK, Samples
 
-CHUNK = 16  # blocks whose products float32 may add up before float64 takes over
+CHUNK = 8  # blocks whose products float32 may add up before float64 takes over
 STRIDE = CHUNK * BLOCK + LANES  # off a power of 2, so that rows do not fight for one cache set
 GRADIENT_PRICE = 1  # beyond the evaluation that goes with it: one more pass over the samples
 
 
-def curvature_price(objective: Objective, targets: Indices) -> int:
-    """The multiply-adds of `column_model` for `targets`, in evaluations, rounded up."""
-    free = np.diff(objective.columns)[targets]
-    work = np.diff(objective.packed.source_starts)[targets] + free * (free + 3) // 2
-    return -(-int(work.sum()) // len(objective.packed.sources))
+@jitable
+def curvature_work(objective: Objective, target: int) -> int:
+    """The multiply-adds per sample of `column_model`."""
+    free = objective.columns[target + 1] - objective.columns[target]
+    return int(free * (free + 5) // 2)
+
+
+@jitable
+def price_of(work: int, objective: Objective) -> int:
+    """Multiply-adds per sample as evaluations, which take one for each free weight."""
+    return -(-work // objective.size)
 
 
 def error_and_gradient(objective: Objective, candidate: Vector) -> tuple[float, Vector]:
     error = objective(candidate)
     objective.spend(GRADIENT_PRICE)
-    matrix = objective.space.matrix.copy()
-    matrix.flat[objective.slots] = objective.offered
-    return error, _gradient(objective.packed, matrix).ravel()[objective.slots]
+    return error, _gradient(objective, objective.packed)
+
+
+@compiled
+def _gradient(objective: Objective, samples: Samples) -> Vector:
+    """At the candidate that was last offered."""
+    matrix = objective.matrix_of(objective.offered)
+    gradients, _ = slopes(samples, matrix, np.arange(len(matrix)), np.zeros(len(matrix)), False)
+    gradient = np.empty(objective.size)
+    for j, slot in enumerate(objective.slots):
+        gradient[j] = gradients[slot // len(matrix), slot % len(matrix)]
+    return gradient
 
 
 @inlined
@@ -65,31 +81,39 @@ def _linearise(
     miss = fms(output, share, load(samples.targets, (block * len(weights) + target) * BLOCK, BLOCK))
     slope = share * LN2 * output * (output - 1.0)
     if samples.absolute:
-        reweighting = 1.0 / root(2.0 * greatest(magnitude(miss), smoothing))
+        reweighting = 1.0 / root(2.0 * greatest(magnitude(miss), smoothing + 1e-9))
         return miss * reweighting, slope * reweighting
     return miss, slope
 
 
-@compiled
-def _gradient(samples: Samples, matrix: Matrix32) -> Matrix:
+@jitable
+def slopes(
+    samples: Samples, matrix: Matrix32, targets: Integers, smoothing: Vector, diagonals: bool
+) -> tuple[Matrix, Matrix]:
+    """For each of `targets` and each source, the gradient and perhaps the curvature's diagonal."""
     inputs = samples.inputs
     blocks, concepts, _ = inputs.shape
-    gradient = np.zeros((concepts, concepts))
-    pulls = np.empty((concepts, CHUNK * BLOCK), np.float32)
-    for first in range(0, blocks, CHUNK):
+    left, right = _padded(len(targets)), _padded(concepts)
+    rows = _rows(2 * (left + right))  # r d, then x; d², then x²
+    half = (left + right) * STRIDE
+    gradients, curvatures = np.zeros((left, left + right)), np.zeros((left, left + right))
+    for first in range(0, blocks if len(targets) else 0, CHUNK):
         count = min(CHUNK, blocks - first)
         for k in range(count):
-            for t in range(concepts):
-                miss, slope = _linearise(samples, matrix[t], t, first + k, 1e-9)
-                store(pulls, (t * CHUNK + k) * BLOCK, miss * slope)
-        for s in range(concepts):
-            for t in range(concepts):
-                total = zeros(BLOCK)
-                for k in range(count):
-                    x = load(inputs, ((first + k) * concepts + s) * BLOCK, BLOCK)
-                    total = fma(x, load(pulls, (t * CHUNK + k) * BLOCK, BLOCK), total)
-                gradient[t, s] += 2 * samples.scale * lane_sum(total)
-    return gradient
+            for i, t in enumerate(targets):
+                miss, slope = _linearise(samples, matrix[t], t, first + k, smoothing[t])
+                store(rows, i * STRIDE + k * BLOCK, miss * slope)
+                store(rows, half + i * STRIDE + k * BLOCK, slope * slope)
+            for s in range(concepts):
+                x = load(inputs, ((first + k) * concepts + s) * BLOCK, BLOCK)
+                store(rows, (left + s) * STRIDE + k * BLOCK, x)
+                store(rows, half + (left + s) * STRIDE + k * BLOCK, x * x)
+        for i in range(0, left, 4):
+            for j in range(left, left + right, 4):
+                _add_tile(rows, i, j, count * BLOCK, 2 * samples.scale, gradients)
+            for j in range(left, left + right * diagonals, 4):
+                _add_tile(rows[half:], i, j, count * BLOCK, 2 * samples.scale, curvatures)
+    return gradients[:, left:], curvatures[:, left:]
 
 
 @jitable
@@ -102,10 +126,8 @@ def column_model(
     """
     inputs, size = samples.inputs, len(sources)
     blocks, concepts, _ = inputs.shape
-    padded = (size + 4) // 4 * 4
-    memory = np.zeros(padded * STRIDE + LANES, np.float32)
-    rows = memory[np.int64(np.uint64(0) - memory.ctypes.data) % 64 // 4 :]
-    products = np.zeros((padded, padded))
+    padded = _padded(size + 1)
+    rows, products = _rows(padded), np.zeros((padded, padded))
     for first in range(0, blocks, CHUNK):
         count = min(CHUNK, blocks - first)
         for k in range(count):
@@ -116,18 +138,30 @@ def column_model(
                 store(rows, i * STRIDE + k * BLOCK, slope * x)
         for i in range(0, padded, 4):
             for j in range(i, padded, 4):
-                _add_tile(rows, i, j, count * BLOCK, products)
+                _add_tile(rows, i, j, count * BLOCK, 2 * samples.scale, products)
 
     gradient, curvature = np.empty(size), np.empty((size, size))
     for i in range(size):
-        gradient[i] = 2 * samples.scale * products[i, size]
+        gradient[i] = products[i, size]
         for j in range(i, size):
-            curvature[i, j] = curvature[j, i] = 2 * samples.scale * products[i, j]
+            curvature[i, j] = curvature[j, i] = products[i, j]
     return gradient, curvature
 
 
-@inlined
-def _add_tile(rows: Vector32, i: int, j: int, length: int, products: Matrix) -> None:
+@jitable
+def _padded(count: int) -> int:
+    return (count + 3) // 4 * 4
+
+
+@jitable
+def _rows(count: int) -> Vector32:
+    """Room for `count` rows, from a cache line on."""
+    memory = np.zeros(count * STRIDE + LANES, np.float32)
+    return memory[np.int64(np.uint64(0) - memory.ctypes.data) % 64 // 4 :]
+
+
+@jitable
+def _add_tile(rows: Vector32, i: int, j: int, length: int, scale: float, products: Matrix) -> None:
     """Add the products of four rows from `i` with four rows from `j`."""
     a = b = c = d = (zeros(LANES), zeros(LANES), zeros(LANES), zeros(LANES))
     for n in range(0, length, LANES):
@@ -136,7 +170,7 @@ def _add_tile(rows: Vector32, i: int, j: int, length: int, products: Matrix) -> 
         c, d = _add_four(c, left[2], right), _add_four(d, left[3], right)
     for row, totals in ((i, a), (i + 1, b), (i + 2, c), (i + 3, d)):
         for k in range(4):
-            products[row, j + k] += lane_sum(totals[k])
+            products[row, j + k] += scale * lane_sum(totals[k])
 
 
 @inlined

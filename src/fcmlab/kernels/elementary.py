@@ -4,10 +4,12 @@ They hold no branches, so loops over them vectorise. Each is good to about 1e-15
 """
 
 from math import factorial
+from typing import Any
 
 import numpy as np
+from numba import types
 
-from fcmlab.kernels.compiling import jitable
+from fcmlab.kernels.compiling import intrinsic, jitable
 
 LN2 = 0.6931471805599453
 LN2_HEAD = 726817 / 2**20  # so short that its product with any exponent is exact
@@ -15,16 +17,23 @@ LN2_TAIL = 4.7493250390316726e-07
 ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in the low bits
 SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 
-EXP_SERIES = tuple(1 / factorial(n) for n in range(13, -1, -1))
+EXP_SERIES = tuple(1 / factorial(n) for n in range(12, -1, -1))
 ATANH_SERIES = tuple(1 / n for n in range(19, 0, -2))
 SINE_SERIES = tuple((-1) ** (n // 2) / factorial(n) for n in range(19, 0, -2))
+
+
+@intrinsic
+def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a b + c, rounded once."""
+    number = types.float64
+    return number(number, number, number), lambda _, builder, __, values: builder.fma(*values)
 
 
 @jitable
 def _horner(coefficients: tuple[float, ...], x: float) -> float:
     total = 0.0
     for coefficient in coefficients:
-        total = total * x + coefficient
+        total = fused(total, x, coefficient)
     return total
 
 

@@ -1,4 +1,4 @@
-"""An explicit float32 vector type for compiled code.
+"""An explicit vector type for compiled code.
 
 LLVM maps a vector to whatever registers the CPU has, and every lane sees the same IEEE operations
 in the same order, so the bits do not depend on the CPU. Sums run over `LANES` lanes in sample
@@ -22,18 +22,17 @@ Lanes = Any  # as Python's type checker sees a vector
 
 
 class LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(f"float32x{width}")
+    def __init__(self, width: int, scalar: Any = types.float32) -> None:
+        self.width, self.scalar = width, scalar
+        super().__init__(f"{scalar}x{width}")
+
+    @property
+    def llvm(self) -> Any:
+        single = self.scalar == types.float32
+        return ir.VectorType(ir.FloatType() if single else ir.DoubleType(), self.width)
 
 
-def _floats(width: int) -> Any:
-    return ir.VectorType(ir.FloatType(), width)
-
-
-register_model(LanesType)(
-    lambda manager, kind: models.PrimitiveModel(manager, kind, _floats(kind.width))
-)
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
 
 
 def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
@@ -41,19 +40,19 @@ def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(vector, vector, mask)
 
 
-def _widen(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
+def _widen(context: Any, builder: Any, value: Any, kind: Any, wide: LanesType) -> Any:
     """A vector as it is, or a scalar in every lane."""
     if isinstance(kind, LanesType):
         return value
-    scalar = context.cast(builder, value, kind, types.float32)
-    single = builder.insert_element(ir.Constant(_floats(1), ir.Undefined), scalar, INDEX(0))
-    return _pick(builder, single, [0] * width)
+    scalar = context.cast(builder, value, kind, wide.scalar)
+    single = builder.insert_element(wide.llvm(ir.Undefined), scalar, INDEX(0))
+    return _pick(builder, single, [0] * wide.width)
 
 
 def _llvm(builder: Any, name: str, *operands: Any) -> Any:
     kind = operands[0].type
     signature = ir.FunctionType(kind, [kind] * len(operands))
-    name = f"llvm.{name}.v{kind.count}f32"
+    name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
 
 
@@ -63,7 +62,7 @@ def _lanewise(kinds: tuple[Any, ...], operation: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         pairs = zip(values, kinds, strict=True)
-        return operation(builder, *(_widen(context, builder, *p, result.width) for p in pairs))
+        return operation(builder, *(_widen(context, builder, *p, result) for p in pairs))
 
     return result(*kinds), emit
 
@@ -130,33 +129,33 @@ def low_bits_as_exponent(_: Any, a: Any) -> Any:
     return _lanewise((a,), shift)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, width: int) -> Any:
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), _floats(width).as_pointer())
+    return builder.bitcast(builder.gep(data, [offset]), vector.llvm.as_pointer())
 
 
 @intrinsic
 def zeros(_: Any, width: Any) -> Any:
-    lanes = width.literal_value
-    return LanesType(lanes)(width), lambda *_: _floats(lanes)([0.0] * lanes)
+    vector = LanesType(width.literal_value)
+    return vector(width), lambda *_: vector.llvm([0.0] * vector.width)
 
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any, width: Any) -> Any:
     """`width` values from a flat `offset`, with no bounds check."""
-    lanes = width.literal_value
+    vector = LanesType(width.literal_value, array.dtype)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address = _address(context, builder, array, values[0], values[1], lanes)
-        return builder.load(address, align=4, typ=_floats(lanes))
+        address = _address(context, builder, array, values[0], values[1], vector)
+        return builder.load(address, align=4, typ=vector.llvm)
 
-    return LanesType(lanes)(array, types.intp, width), emit
+    return vector(array, types.intp, width), emit
 
 
 @intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        address = _address(context, builder, array, values[0], values[1], vector.width)
+        address = _address(context, builder, array, values[0], values[1], vector)
         builder.store(values[2], address, align=4)
 
     return types.void(array, types.intp, vector), emit

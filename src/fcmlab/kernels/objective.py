@@ -47,7 +47,8 @@ class Objective(Struct):
     upper: Vector32
     starts: Matrix32  # one row to start from, or none
     columns: Integers  # where in a candidate the weights of each term start
-    slots: Indices
+    sources: Indices  # of each weight
+    slots: Indices  # of each weight in `matrix`
     ledger: Ledger
     begun: int  # the ledger's count when this learner took over
     limit: int
@@ -59,8 +60,8 @@ class Objective(Struct):
     terms: Vector
     sums: Matrix32
     offered: Vector32
-    last: Matrix32
-    last_terms: Matrix
+    last: Vector32
+    last_terms: Vector
     # What a Python learner may read besides.
     space: Space
     separable: bool  # whether the error has a term for each target concept, and a gradient
@@ -81,6 +82,7 @@ class Objective(Struct):
             upper=space.upper.copy(),
             starts=np.array([] if start is None else start, np.float32).reshape(-1, size),
             columns=columns,
+            sources=space.sources,
             slots=space.slots,
             ledger=ledger,
             begun=int(ledger.used[0]),
@@ -92,8 +94,8 @@ class Objective(Struct):
             terms=np.empty(terms),
             sums=np.empty((terms, LANES), np.float32),
             offered=np.empty(size, np.float32),
-            last=np.zeros((1, size), np.float32),
-            last_terms=np.full((1, terms), np.nan),
+            last=np.zeros(size, np.float32),
+            last_terms=np.full(terms, np.nan),
             space=space,
             separable=kernel.separable,
             packed=kernel.data,
@@ -137,7 +139,7 @@ class Objective(Struct):
     def terms_of(self, candidate: ArrayLike) -> Vector:
         """The error of `candidate` as one term per target concept, for one evaluation."""
         self(candidate)
-        return np.array(self.last_terms[0])
+        return self.terms.copy()
 
     def spend(self, evaluations: int) -> None:
         """Pay for work that scores no candidate."""
@@ -166,6 +168,14 @@ class Objective(Struct):
         """The starting map if there is one, or else a uniform candidate."""
         return self.starts[0].copy() if len(self.starts) else self.anywhere(rng)
 
+    def matrix_of(self, candidate: Vector32) -> Matrix32:
+        """What the kernels multiply by, as [target, source]."""
+        matrix = self.matrix.copy()
+        flat, slots = matrix.ravel(), self.slots
+        for j in range(len(slots)):
+            flat[slots[j]] = candidate[j]
+        return matrix
+
     def populate(self, rng: Random, count: int) -> Population:
         """`count` scored candidates: the `first`, and the rest uniform."""
         population = self.vacancies(count)
@@ -181,6 +191,14 @@ class Objective(Struct):
             for t in range(terms.shape[1]):
                 terms[i, t] = np.nan
         return Population(np.zeros((count, self.size), np.float32), terms, errors)
+
+    def score(self, candidate: Vector32, level: float) -> float:
+        """The error of a candidate that has no place in a population, with its `terms`."""
+        error = _score(self, candidate, self.last, self.last_terms, level)
+        if error < np.inf:
+            assign(self.last, candidate)
+            assign(self.last_terms, self.terms)
+        return error
 
     def replace(self, population: Population, i: int, candidate: Vector32) -> float:
         """Score `candidate` and put it in the place of member `i`."""
@@ -288,14 +306,9 @@ def _take_better_columns(
 @compiled
 def _score_offered(objective: Objective, threshold: float) -> float:
     """Negative if the budget is spent, and NaN if the candidate holds one."""
-    candidate, last, last_terms = objective.offered, objective.last[0], objective.last_terms[0]
-    faults = 0
+    candidate, faults = objective.offered, 0
     for j in range(len(candidate)):
         faults += candidate[j] != candidate[j]
     if faults or objective.remaining <= 0:
         return np.nan if faults else -1.0
-    error = _score(objective, candidate, last, last_terms, threshold)
-    if error < np.inf:
-        assign(last, candidate)
-        assign(last_terms, objective.terms)
-    return error
+    return objective.score(candidate, threshold)

@@ -1,4 +1,4 @@
-"""The minimum of a convex quadratic with an L1 penalty and bounds, by projected Newton steps."""
+"""The minimum of a convex quadratic with an L1 penalty and bounds, by an active-set method."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from fcmlab.kernels.algebra import factorise, row_times, substitute
 from fcmlab.kernels.compiling import Matrix, Table, Vector, compiled, jitable
 
 STEPS = 60
-HALVINGS = 30
+PASSES = 4
 
 
 @compiled
@@ -32,69 +32,111 @@ def _column(matrix: Table, t: int) -> Vector:
 
 
 @jitable
+def relax(
+    gradient: Vector, curvature: Matrix, start: Vector, lower: Vector, upper: Vector, l1: float
+) -> Vector:
+    """A quick, rough `minimise`: a few passes that each set one weight at a time."""
+    x, slope, reach = start.copy(), gradient.copy(), np.empty(len(start))
+    for i in range(len(x)):
+        reach[i] = 1 / curvature[i, i]
+    for _ in range(PASSES):
+        for i in range(len(x)):
+            aim = x[i] - slope[i] * reach[i]
+            aim -= min(max(aim, -l1 * reach[i]), l1 * reach[i])
+            aim = min(max(aim, lower[i]), upper[i])
+            move, x[i] = aim - x[i], aim
+            for j in range(len(x)):
+                slope[j] += move * curvature[i, j]
+    return x
+
+
+@jitable
 def minimise(
     gradient: Vector, curvature: Matrix, start: Vector, lower: Vector, upper: Vector, l1: float
 ) -> tuple[Vector, float]:
     """Minimise g·d + d·H·d / 2 + l1 Σ|x|, where d is x - `start`. Returns x and the gain.
 
-    A step holds the weights that press on a bound, and keeps the others on their side of 0, where
-    the penalty is linear (Bertsekas, 1982; Andrew and Gao, 2007).
+    Each step is Newton's on the weights that are free to move. Should that not descend, it is one
+    of `relax`, which always does.
     """
-    size = len(start)
-    x, slope = start.copy(), gradient.copy()
-    low, high, pull = np.empty(size), np.empty(size), np.empty(size)
-    move, bend, free = np.empty(size), np.empty(size), np.empty(size, np.int64)
-    exact, gain = False, 0.0
+    x, slope, gain = start.copy(), gradient.copy(), 0.0
+    settled, bend = False, np.empty(len(start))
     for _ in range(STEPS):
-        count = released = 0
-        for i in range(size):
-            positive = x[i] > 0 or (x[i] == 0 and slope[i] < 0)
-            pull[i] = slope[i] + (l1 if positive else -l1)
-            low[i] = max(lower[i], 0.0) if l1 and positive else lower[i]
-            high[i] = min(upper[i], 0.0) if l1 and not positive else upper[i]
-            if (x[i] > low[i] or pull[i] < 0) and (x[i] < high[i] or pull[i] > 0):
-                free[count] = i
-                count += 1
-                released += x[i] == low[i] or x[i] == high[i]
-        if count == 0 or (exact and not released):
+        aim = _newton(slope, curvature, x, lower, upper, l1, settled)
+        change = _change(slope, curvature, x, aim, l1, bend)
+        if settled and change == 0:
             break
+        settled = change < 0
+        if not settled:
+            aim = relax(slope, curvature, x, lower, upper, l1)
+            change = _change(slope, curvature, x, aim, l1, bend)
+        if not change < -1e-12 * gain:
+            break
+        x, gain = aim, gain - change
+        for i in range(len(x)):
+            slope[i] += bend[i]
+    return x, gain
 
-        system, newton = np.empty((count, count)), np.empty(count)
+
+@jitable
+def _newton(
+    slope: Vector,
+    curvature: Matrix,
+    x: Vector,
+    lower: Vector,
+    upper: Vector,
+    l1: float,
+    settled: bool,
+) -> Vector:
+    """The minimum over the weights that press on no bound, each kept on its own side of 0.
+
+    A weight that would cross a bound is held there, and the rest are solved for again. If x is
+    `settled` (such a minimum itself) and no weight leaves a bound, x is the answer.
+    """
+    size, aim = len(x), x.copy()
+    low, high, pull, free = np.empty(size), np.empty(size), np.empty(size), np.empty(size, np.int64)
+    count = 0
+    for i in range(size):
+        positive = x[i] > 0 or (x[i] == 0 and slope[i] < 0)
+        pull[i] = slope[i] + (l1 if positive else -l1)
+        low[i] = max(lower[i], 0.0) if l1 and positive else lower[i]
+        high[i] = min(upper[i], 0.0) if l1 and not positive else upper[i]
+        if (x[i] > low[i] or pull[i] < 0) and (x[i] < high[i] or pull[i] > 0):
+            free[count] = i
+            count += 1
+            settled &= low[i] < x[i] < high[i]
+
+    while not settled:
+        system, move = np.empty((count, count)), np.empty(count)
         for a in range(count):
-            newton[a] = -pull[free[a]]
+            move[a] = -pull[free[a]]
             for b in range(a, count):
                 system[a, b] = curvature[free[a], free[b]]
         factorise(system)
-        substitute(system, newton)
+        substitute(system, move)
+        count = 0
+        for a in range(len(move)):
+            i = free[a]
+            aim[i] = min(max(x[i] + move[a], low[i]), high[i])
+            if aim[i] == x[i] + move[a]:
+                free[count] = i
+                count += 1
+            else:
+                for j in range(size):
+                    pull[j] += (aim[i] - x[i]) * curvature[i, j]
+        settled = count == len(move)
+    return aim
 
-        length, change = 1.0, 0.0
-        for _ in range(HALVINGS):
-            exact = length == 1
-            for i in range(size):
-                move[i] = 0.0
-            for a in range(count):
-                i = free[a]
-                aim = x[i] + length * newton[a]
-                exact &= low[i] <= aim <= high[i]
-                move[i] = min(max(aim, low[i]), high[i]) - x[i]
-            row_times(move, curvature, bend)
-            change = 0.0
-            for i in range(size):
-                change += move[i] * (pull[i] + bend[i] / 2)
-            if change < 0:
-                break
-            length /= 2
-        if not change < 0:
-            break
-        for i in range(size):
-            aim = x[i] + move[i]
-            x[i] = (
-                low[i]
-                if move[i] == low[i] - x[i]
-                else high[i]
-                if move[i] == high[i] - x[i]
-                else aim
-            )
-            slope[i] += bend[i]
-        gain -= change
-    return x, gain
+
+@jitable
+def _change(
+    slope: Vector, curvature: Matrix, x: Vector, aim: Vector, l1: float, bend: Vector
+) -> float:
+    """What going from `x` to `aim` does to the value. `bend` receives what it does to the slope."""
+    move, change = np.empty(len(x)), 0.0
+    for i in range(len(x)):
+        move[i] = aim[i] - x[i]
+    row_times(move, curvature, bend)
+    for i in range(len(x)):
+        change += move[i] * (slope[i] + bend[i] / 2) + l1 * (abs(aim[i]) - abs(x[i]))
+    return change

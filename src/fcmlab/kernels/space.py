@@ -16,6 +16,7 @@ class Space:
         self.sources = sources.astype(np.uint32)
         self.slots = np.flatnonzero(free).astype(np.uint32)  # in `matrix`
         self.columns = np.append(0, np.cumsum(free.sum(axis=1)))  # where each one starts
+        self.origin = np.clip(np.float32(0), self.lower, self.upper)  # the candidate nearest 0
         # What the kernels multiply by, as [target, source], with the free weights still at 0.
         pinned = np.where(free, 0.0, lower.T) + memory * np.eye(len(lower))
         self.matrix = np.ascontiguousarray(pinned, np.float32)
@@ -34,7 +35,7 @@ class Space:
     def saturation(self, candidate: Vector32) -> float:
         """The share of the free weights that sit on a bound."""
         on_bound = (candidate == self.lower) | (candidate == self.upper)
-        return np.count_nonzero(on_bound) / len(candidate)
+        return int(np.count_nonzero(on_bound)) / len(candidate)
 
 
 def _rounded(bounds: Table, up: bool) -> Vector32:

@@ -7,9 +7,13 @@ from numpy.typing import ArrayLike
 
 from fcmlab.kernels.algebra import table
 from fcmlab.kernels.compiling import Matrix, Table, Vector, compiled, jitable
-from fcmlab.kernels.elementary import exp
+from fcmlab.kernels.elementary import exp, fused
 from fcmlab.kernels.inference import Inference, Loss
+from fcmlab.kernels.lanes import fma, load, store
 from fcmlab.kernels.structs import Struct
+
+BLOCK = 64  # states that go through a loop side by side
+PIECE = 2**15  # values whose errors are held at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +30,12 @@ class Transitions:
         return Transitions(self.inputs[samples], self.targets[samples])
 
     def error(self, weights: Table, inference: Inference, loss: Loss) -> float:
-        rule = rule_of(inference)
-        total = _summed_error(self.inputs, self.targets, table(weights), rule, loss == "absolute")
-        return total / self.targets.size
+        rule, rows, total = rule_of(inference), max(PIECE // len(weights), BLOCK), 0.0
+        for first in range(0, len(self), rows):
+            misses = _predict(self.inputs[first : first + rows], table(weights), rule)
+            misses -= self.targets[first : first + rows]
+            total += (np.abs if loss == "absolute" else np.square)(misses, out=misses).sum()
+        return float(total / self.targets.size)
 
 
 class Rule(Struct):
@@ -63,9 +70,9 @@ def signal(value: float, rule: Rule) -> float:
 
 @jitable
 def activation(net: float, own: float, rule: Rule) -> float:
-    """A concept's next value from its net input and its own. tanh(u) is 2 sigmoid(2u) - 1."""
+    """A concept's next value from its net input and own signal. tanh(u) is 2 sigmoid(2u) - 1."""
     span = 1 - rule.floor
-    net += rule.memory * signal(own, rule)
+    net += rule.memory * own
     return rule.floor + span / (1 + exp(-span * rule.steepness * net))
 
 
@@ -77,30 +84,29 @@ def step(state: Vector, weights: Table, rule: Rule, following: Vector) -> None:
     for s in range(len(state)):
         sent = signal(state[s], rule)
         for t in range(len(following)):
-            following[t] += sent * weights[s, t]
+            following[t] = fused(sent, weights[s, t], following[t])
     for t in range(len(following)):
-        following[t] = activation(following[t], state[t], rule)
+        following[t] = activation(following[t], signal(state[t], rule), rule)
 
 
 @compiled
 def _predict(states: Table, weights: Table, rule: Rule) -> Matrix:
-    following = np.empty(states.shape)
-    for n in range(len(states)):
-        step(states[n], weights, rule, following[n])
-    return following
-
-
-@compiled
-def _summed_error(
-    inputs: Table, targets: Table, weights: Table, rule: Rule, absolute: bool
-) -> float:
-    following, sums = np.empty(len(weights)), np.zeros(len(weights))
-    for n in range(len(inputs)):
-        step(inputs[n], weights, rule, following)
-        for t in range(len(sums)):
-            miss = following[t] - targets[n, t]
-            sums[t] += abs(miss) if absolute else miss * miss
-    total = 0.0
-    for t in range(len(sums)):
-        total += sums[t]
-    return total
+    """`step` for a block of states side by side, with the same operations in the same order."""
+    concepts, predicted = len(weights), np.empty(states.shape)
+    signals, nets = np.zeros(concepts * BLOCK), np.empty(concepts * BLOCK)
+    for first in range(0, len(states), BLOCK):
+        count = min(BLOCK, len(states) - first)
+        for n in range(count):
+            for s in range(concepts):
+                signals[s * BLOCK + n] = signal(states[first + n, s], rule)
+        for t in range(concepts):
+            net = load(signals, 0, BLOCK) * weights[0, t]
+            for s in range(1, concepts):
+                net = fma(load(signals, s * BLOCK, BLOCK), weights[s, t], net)
+            store(nets, t * BLOCK, net)
+        for i in range(len(nets)):
+            nets[i] = activation(nets[i], signals[i], rule)
+        for n in range(count):
+            for t in range(concepts):
+                predicted[first + n, t] = nets[t * BLOCK + n]
+    return predicted

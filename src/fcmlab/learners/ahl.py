@@ -62,7 +62,7 @@ def ahl_pass(
             net = 0.0
             for s in range(len(a)):
                 net += signal(a[s], rule) * w[s, t]
-            a[t] = activation(net, a[t], rule)
+            a[t] = activation(net, signal(a[t], rule), rule)
             for s in range(len(a)):
                 new = (1 - gamma) * w[s, t] + eta * a[s] * (a[t] - w[s, t] * a[s])
                 w[s, t] = min(max(new, lower[s, t]), upper[s, t])

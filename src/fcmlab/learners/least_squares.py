@@ -6,30 +6,30 @@ import numpy as np
 
 from fcmlab.kernels.algebra import cross_products, matmul, table
 from fcmlab.kernels.compiling import Matrix, Table, Vector32, compiled
-from fcmlab.kernels.derivatives import curvature_price
 from fcmlab.kernels.elementary import log
 from fcmlab.kernels.objective import Objective
 from fcmlab.kernels.quadratic import minimise_columns
 from fcmlab.kernels.random import Random
-from fcmlab.kernels.space import Space
 from fcmlab.validation import NonNegative
+
+REGRESSION_PRICE = 2  # the products of the signals with each other, and with the net inputs
 
 
 def least_squares(objective: Objective, rng: Random, ridge: NonNegative = 0.0) -> Vector32:
     signals, nets = linearised(objective)
     return objective.space.candidate(
-        Regression.of(signals, nets).solve(objective.space, ridge=ridge)
+        Regression.of(signals, nets).solve(objective.space.bounds, ridge=ridge)
     )
 
 
 def linearised(objective: Objective) -> tuple[Table, Table]:
-    """The signals, and the net inputs that would give the targets exactly. Costs a Newton step.
+    """The signals, and the net inputs that would give the targets exactly.
 
     A target that the transfer cannot reach takes the most extreme value in its column that it can.
     """
     space, inference = objective.space, objective.inference
-    objective(space.candidate(0 * space.matrix))  # the result, should the budget end here
-    objective.spend(curvature_price(objective, np.arange(len(space.matrix))))
+    objective(space.origin)  # the result, should the budget end here
+    objective.spend(REGRESSION_PRICE)
     span = 1 - inference.floor
     shares = (objective.train.targets - inference.floor) / span
     inside = (shares > 1e-300) & (shares < 1)
@@ -59,14 +59,18 @@ class Regression:
         )
 
     def solve(
-        self, space: Space, ridge: float = 0.0, l1: float = 0.0, start: Matrix | None = None
+        self,
+        bounds: tuple[Table, Table],
+        ridge: float = 0.0,
+        l1: float = 0.0,
+        start: Matrix | None = None,
     ) -> Matrix:
         """Minimise each target's mean squared miss plus `ridge` Σ w² plus `l1` Σ |w|."""
         gram = self.gram / self.count
         curvature = 2 * (gram + np.diag(ridge + 1e-12 * gram.diagonal() + 1e-300))
-        start = np.clip(0.0, *space.bounds) if start is None else start
+        start = np.clip(0.0, *bounds) if start is None else start
         gradients = matmul(curvature, start) - 2 * self.moments / self.count
-        return minimise_columns(gradients, curvature, start, *space.bounds, l1)
+        return minimise_columns(gradients, curvature, start, *bounds, l1)
 
 
 @compiled

@@ -1,6 +1,7 @@
 """Concepts as fuzzy clusters of points: fuzzy c-means with fuzzifier 2 (Bezdek, 1981)."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import frexp, ldexp
 from typing import get_args
 
@@ -12,7 +13,7 @@ from fcmlab.kernels.algebra import first_equal_rows, table
 from fcmlab.kernels.compiling import Matrix, Table, compiled, jitable
 from fcmlab.kernels.elementary import exp
 from fcmlab.kernels.random import Random
-from fcmlab.kernels.threads import spread
+from fcmlab.kernels.threads import spread, threads_for
 from fcmlab.problems.kinds import Membership
 
 ITERATIONS = 300
@@ -76,9 +77,10 @@ def _blocked(rows: Matrix) -> Matrix:
 def _converge(blocks: Matrix, centres: Matrix) -> Matrix:
     rows = PART * (centres.shape[1] + 1)
     parts = [blocks[first : first + rows] for first in range(0, len(blocks), rows)]
+    threads = threads_for(10 * blocks.size * len(centres)) if len(parts) > 1 else 1
     for _ in range(ITERATIONS):
         before = centres
-        pulls = spread(lambda part, at=before: _pull(part, at), parts, blocks.size * centres.size)  # type: ignore[misc]
+        pulls = spread(partial(_pull, centres=before), parts, threads)
         total = sum(pulls[1:], pulls[0])
         centres = total[:, :-1] / total[:, -1:]
         if np.abs(centres - before).max() < TOLERANCE:

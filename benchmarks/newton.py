@@ -1,0 +1,86 @@
+"""`gauss_newton` and `de_split` against SciPy's L-BFGS-B with an exact float64 NumPy gradient.
+
+The reference is the best of five tightly converged L-BFGS-B starts. A gap is the error over the
+reference, less 1. The race at 27 concepts is to within 0.01% of the reference, on one core: each
+side gets the fewest iterations that take it there, and is timed as a whole call (best of 5).
+L-BFGS-B's time is the lower of its start from 0 and the median of its random starts.
+"""
+
+from itertools import count, product
+from statistics import geometric_mean, median
+
+import numpy as np
+from scipy.optimize import minimize
+
+import fcmlab
+from benchmarks.bench import DATASETS, SIZES, fastest, one_core, problem_of
+
+NEAR = 1 + 1e-4
+
+
+def lbfgsb(problem, start, target=0.0):
+    x, t, size = problem.train.inputs * 5, problem.train.targets, problem.size
+
+    def error_and_gradient(flat):
+        y = x @ -flat.reshape(size, size)
+        np.exp(y, out=y)
+        y += 1
+        np.reciprocal(y, out=y)
+        miss = y - t
+        error = np.vdot(miss, miss)
+        miss *= y
+        miss *= 1 - y
+        return error / t.size, (x.T @ miss).ravel() * (2 / t.size)
+
+    def stop(intermediate_result):
+        if intermediate_result.fun <= target:
+            raise StopIteration
+
+    options = {"ftol": 1e-15, "gtol": 1e-12, "maxiter": 10_000}
+    bounds = [(-1, 1)] * size**2
+    settings = {"jac": True, "bounds": bounds, "callback": stop, "options": options}
+    return minimize(error_and_gradient, start, method="L-BFGS-B", **settings).fun
+
+
+def starts_for(problem):
+    return np.random.default_rng(0).uniform(-1, 1, (5, problem.size**2))
+
+
+def race(problem, target):
+    def rival(start):
+        seconds, error = fastest(lambda: lbfgsb(problem, start, target), 2)
+        return seconds if error <= target else np.inf
+
+    starts = starts_for(problem)
+    theirs = min(rival(0 * starts[0]), median(map(rival, starts)))
+    for steps in count(1):
+        if fcmlab.learn(problem, iterations=steps).train_error <= target:
+            return theirs, fastest(lambda n=steps: fcmlab.learn(problem, iterations=n), 5)[0]
+    return None
+
+
+def measure():
+    one_core()
+    references, gaps = {}, {"gauss_newton": [], "de_split": []}
+    for point in product(DATASETS, SIZES, (2, 3)):
+        problem = problem_of(*point)
+        references[point] = min(lbfgsb(problem, start) for start in starts_for(problem))
+        for name, found in gaps.items():
+            found.append(fcmlab.learn(problem, name).train_error / references[point] - 1)
+    for name, found in gaps.items():
+        summary = {"median gap": median(found), "largest gap": max(found)}
+        yield {"learner": name, "problems": len(found), **summary}
+
+    ratios = []
+    for dataset, dimensionality in product(DATASETS, (2, 3)):
+        problem = problem_of(dataset, 27, dimensionality)
+        theirs, ours = race(problem, references[dataset, 27, dimensionality] * NEAR)
+        ratios.append(theirs / ours)
+        yield {
+            "problem": f"{dataset}, dimensionality {dimensionality}",
+            "L-BFGS-B, ms": theirs * 1e3,
+            "gauss_newton, ms": ours * 1e3,
+            "times sooner": ratios[-1],
+            "to its own stop, ms": fastest(lambda p=problem: fcmlab.learn(p))[0] * 1e3,
+        }
+    yield {"times sooner, geometric mean": geometric_mean(ratios), "least": min(ratios)}
