@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -27,60 +28,71 @@ WHITESPACE = " "
 
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _SPACES = " \u00a0\u202f\u2009"
+RESPELLINGS = [  # valid in `re` and RE2 alike
+    ("[−–]", "-"),
+    (f"^'|[$€£¥][{_SPACES}]?|[{_SPACES}][$€£¥]$", ""),
+    (r"^\(([0-9][0-9., ]*)\)$", r"-\1"),
+    (r"^([0-9][0-9., ]*)-$", r"-\1"),
+    (r"([0-9])[dD]([+-][0-9]+)$", r"\1e\2"),
+]
 _FORMULA = r"'*[=+\-@\t\r]"
 
 
-def decode(raw: bytes, name: str) -> tuple[str, str]:
-    """The text in `raw`, and its encoding."""
+def decode(raw: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    matches = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or "\0" in str(match):
         raise InputError(f"{name} is not text in a known encoding; save it as UTF-8 CSV")
-    return str(match), match.encoding
+    return str(match)
 
 
 def read_text(path: Path) -> str:
     check_file(path, MAX_DOCUMENT_BYTES)
-    return decode(path.read_bytes(), path.name)[0]
+    return decode(path.read_bytes(), path.name)
 
 
 def find_separator(text: str) -> str:
     """The separator of a table that starts with `text`."""
+    if declared := re.match(r'"?sep=([\t -~])"?\s', text):
+        return declared[1]
+    lines = [line[:2000] for line in text[:1_000_000].splitlines()[:1000] if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")][-60:] or lines[-60:]
+    common = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) >= len(lines)]
+    if len(common) < 2:
+        return common[0] if common else WHITESPACE
     from clevercsv import Detector
 
-    if declared := re.match(r'"?sep=(.)"?\s', text):
-        return declared[1]
-    lines = [line[:2000] for line in text[:200_000].splitlines() if line.strip()]
-    lines = [line for line in lines if not line.startswith("#")][:60] or lines[:60]
-    common = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) >= len(lines)]
-    if len(common) > 1 and (dialect := Detector().detect("\n".join(lines), delimiters=common)):
-        return str(dialect.delimiter or common[0])
-    return common[0] if common else WHITESPACE
+    dialect = Detector().detect("\n".join(lines), delimiters=common)
+    return str(dialect.delimiter if dialect and dialect.delimiter else common[0])
 
 
-def split_rows(lines: Iterable[str], separator: str) -> Rows:
-    """The trimmed cells of each line; an empty line gives an empty row."""
+def numbered_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line, counted from 1, and its trimmed cells."""
     if separator == WHITESPACE:
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
     try:
-        return [[cell.strip() for cell in row] for row in reader]
+        for row in reader:
+            yield line, [cell.strip() for cell in row]
+            line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}; look for an unclosed quote") from None
+        raise InputError(f"line {line}: {error}; look for an unclosed quote") from None
 
 
 def read_sheets(path: Path | str, separator: str | None = None) -> dict[str, Rows]:
     """Each visible sheet of a workbook, or a text file as one sheet named after it.
 
-    Row `i` is line `i + 1`. Rows may differ in length, and empty ones are kept.
+    Rows may differ in length, and empty ones are kept.
     """
     path = Path(path)
     if path.suffix.lower() in WORKBOOKS:
         return _read_workbook(path)
     text = read_text(path)
-    lines = io.StringIO(text, newline=None)
-    return {path.stem: split_rows(lines, separator or find_separator(text))}
+    rows = numbered_rows(io.StringIO(text, newline=None), separator or find_separator(text))
+    return {path.stem: [row for _, row in rows]}
 
 
 def _read_workbook(path: Path) -> dict[str, Rows]:
@@ -114,23 +126,10 @@ def _spelled(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
-def respellings(decimal: Decimal) -> list[tuple[str, str]]:
-    """Substitutions, valid in `re` and RE2 alike, that give a number its plain spelling."""
-    point, group = (r"\.", ",") if decimal == "." else (",", r"\.")
-    mark = f"(?:{group}|[{_SPACES}'’])"
-    thousands = f"^([+-]?[1-9][0-9]{{0,2}})((?:{mark}[0-9]{{3}})+)({point}[0-9]*)?$"
-    return [
-        ("[−–]", "-"),
-        (f"^'|[$€£¥][{_SPACES}]?|[{_SPACES}][$€£¥]$", ""),
-        (r"^\(([0-9.,]+)\)$", r"-\1"),
-        (r"^([0-9.,]+)-$", r"-\1"),
-        (r"([0-9])[dD]([+-][0-9]+)$", r"\1e\2"),
-        # Only marks that stand between groups of three digits are dropped.
-        (thousands, "\\1<\\2>\\3"),
-        *[(f"(<[0-9]*){mark}", r"\1")] * 5,
-        ("^([+-]?[0-9]+)<([0-9]+)>", r"\1\2"),
-        *([(r"\.", "?"), (",", ".")] if decimal == "," else []),
-    ]
+def grouping(decimal: Decimal) -> tuple[str, str]:
+    """Patterns for a number with marks between its thousands, and for such a mark."""
+    point, mark = (r"\.", f"[,{_SPACES}'’]") if decimal == "." else (",", f"[.{_SPACES}'’]")
+    return f"^[+-]?[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+(?:{point}[0-9]*)?$", mark
 
 
 def to_number(cell: str, decimal: Decimal | None = None) -> float | None:
@@ -142,8 +141,12 @@ def to_number(cell: str, decimal: Decimal | None = None) -> float | None:
     if decimal is None:
         decimal = "," if cell.rfind(",") > cell.rfind(".") else "."
     if decimal == "," or not re.fullmatch(NUMBER, cell):
-        for pattern, plain in respellings(decimal):
+        cell = unicodedata.normalize("NFKC", cell) if re.search("[０-９]", cell) else cell
+        for pattern, plain in RESPELLINGS:
             cell = re.sub(pattern, plain, cell)
+        grouped, mark = grouping(decimal)
+        cell = re.sub(mark, "", cell) if re.match(grouped, cell) else cell
+        cell = cell.replace(".", "?").replace(",", ".") if decimal == "," else cell
     return float(cell) if re.fullmatch(NUMBER, cell) and abs(float(cell)) < float("inf") else None
 
 

@@ -9,6 +9,8 @@ MAX_VALUES = 10_000_000
 """Values in a series, or in the chosen columns of a table."""
 MAX_CONCEPTS = 1_000
 """Concepts in a map, and so chosen columns of a table."""
+MAX_COLUMNS = 10_000
+"""Columns in a data file, chosen or not."""
 MAX_CELLS = 50_000_000
 """Cells in a data file, chosen or not."""
 MAX_FILE_BYTES = 1_000_000_000

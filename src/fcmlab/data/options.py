@@ -28,7 +28,7 @@ class ReadOptions(Settings):
     missing: Annotated[tuple[float | str, ...], BeforeValidator(_listed)] | None = None
     """Codes for a missing value, with `*` as a wildcard; `none` if all numbers are real."""
     dates: str | None = None
-    """`day-first`, `month-first`, or a format such as `%d.%m.%Y %H:%M`."""
+    """`day-first`, `month-first`, `year-first`, or a format such as `%d.%m.%Y %H:%M`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark."""
     separator: Annotated[str, Field(pattern=r"^([\t -!#-/:-@|~]|tab|space)$")] | None = None

@@ -66,12 +66,11 @@ class Source(ReadOptions):
                 from fcmlab.data import synthetic
 
                 return as_recording(getattr(synthetic, self.name)())
-            options = self.model_dump(exclude={"name", "path", "network"}, exclude_none=True)
-            return as_recording(self._read(files[0], options))
+            return as_recording(self._read(files[0]))
         except InputError as error:
             raise InputError(f"data set {self.name!r}: {error}") from None
 
-    def _read(self, path: Path, options: dict[str, Any]) -> Any:
+    def _read(self, path: Path) -> Any:
         raise NotImplementedError
 
 
@@ -83,10 +82,10 @@ class SeriesSource(Source):
     column: Column | None = None
     """The column's name, or its position from 1."""
 
-    def _read(self, path: Path, options: dict[str, Any]) -> Any:
-        from fcmlab.data.reading import read_series
+    def _read(self, path: Path) -> Any:
+        from fcmlab.data.reading import series_of
 
-        return read_series(path, **options)
+        return series_of(path, self.column, self)
 
 
 class TableSource(Source):
@@ -108,7 +107,7 @@ class TableSource(Source):
     def network_file(self) -> Path | None:
         return self.network if self.path else self.files()[1]
 
-    def _read(self, path: Path, options: dict[str, Any]) -> Any:
-        from fcmlab.data.reading import read_table
+    def _read(self, path: Path) -> Any:
+        from fcmlab.data.reading import table_of
 
-        return read_table(path, **options)
+        return table_of(path, self.columns, self)
