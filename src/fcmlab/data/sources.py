@@ -60,13 +60,17 @@ class Source(ReadOptions):
         check_file(self.path)
         return [self.path]
 
+    def values(self) -> Any:
+        """As `read_series` or `read_table` gives them; an array for a synthetic series."""
+        if files := self.files():
+            return self._read(files[0])
+        from fcmlab.data import synthetic
+
+        return getattr(synthetic, self.name)()
+
     def load(self) -> Recording:
         try:
-            if not (files := self.files()):
-                from fcmlab.data import synthetic
-
-                return as_recording(getattr(synthetic, self.name)())
-            return as_recording(self._read(files[0]))
+            return as_recording(self.values())
         except InputError as error:
             raise InputError(f"data set {self.name!r}: {error}") from None
 
