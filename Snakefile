@@ -42,4 +42,4 @@ onstart:
 
 
 onsuccess:
-    logger.info(study.out / "index.html")
+    logger.info(str(study.out / "index.html"))

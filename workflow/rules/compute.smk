@@ -1,3 +1,6 @@
+ALL_CORES = 100_000  # Snakemake lowers this to --cores
+
+
 rule data:
     """Read the data, and prepare each problem once."""
     output:
@@ -7,7 +10,7 @@ rule data:
         "logs/data.log",
     conda:
         "../../environment.yml"
-    threads: workflow.cores
+    threads: ALL_CORES
     params:
         inputs=study.inputs,
     shell:
@@ -24,7 +27,7 @@ rule runs:
         "logs/runs.log",
     conda:
         "../../environment.yml"
-    threads: workflow.cores
+    threads: ALL_CORES
     shell:
         "exec sh stage.sh runs {log} {threads}"
 

@@ -66,8 +66,11 @@ def rerun(
     scratch: Path,
     findings: Findings,
 ) -> None:
-    """Rerun `sample` runs, or all. The `exempt` algorithms are not portable, so they need the same
-    bits only where the study's one platform is this one; give no `platforms` if libraries differ."""
+    """Rerun `sample` runs, or all.
+
+    The `exempt` algorithms are not portable: their bits must match only if `platforms` is just
+    this one.
+    """
     stored = Stored(plan, results)
     everything = list(plan.runs())
     chosen = [

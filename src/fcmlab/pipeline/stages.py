@@ -7,11 +7,15 @@ import sys
 import time
 from pathlib import Path
 
+from filelock import FileLock
+
 from fcmlab.errors import InputError
 from fcmlab.pipeline.workspace import PLAN, RECEIPT, REQUEST, Request
 from fcmlab.study import environment, manifest
 from fcmlab.study.files import checksum, files_under, read_json, write_json, write_whole
 from fcmlab.study.plan import Plan
+from fcmlab.study.progress import start_log
+from fcmlab.study.signals import exit_on_signals, stop_with
 from fcmlab.study.store import Store, store_folder
 
 log = logging.getLogger(__name__)
@@ -30,8 +34,6 @@ def data(work: Path, request: Request, cores: int) -> None:
 
 
 def runs(work: Path, request: Request, cores: int) -> None:
-    from filelock import FileLock
-
     from fcmlab.study.cluster.profile import load_profile
     from fcmlab.study.running import compute, describe, missing_runs
 
@@ -39,14 +41,13 @@ def runs(work: Path, request: Request, cores: int) -> None:
     profile = load_profile(request.cluster)
     if request.workers:
         profile = profile.model_copy(update={"jobs": -(-request.workers // profile.cores)})
-    with FileLock(work / "runs.lock"):
-        missing = missing_runs(plan, store)
-        log.info("%s", describe(plan, missing))
-        try:
-            wanted = request.workers or cores
-            tally = compute(plan, missing, profile, wanted, work, store.add, store.flush_if_due)
-        finally:
-            store.flush()
+    missing = missing_runs(plan, store)
+    log.info("%s", describe(plan, missing))
+    try:
+        wanted = request.workers or cores
+        tally = compute(plan, missing, profile, wanted, work, store.add, store.flush_if_due)
+    finally:
+        store.flush()
     write_json(work / "runs.json", vars(tally) | {"cluster": profile.cluster})
 
 
@@ -120,15 +121,13 @@ STAGES = {stage.__name__: stage for stage in (data, runs, gather, analysis, repo
 
 def run_stage(name: str, work: Path, log_file: Path, cores: int) -> None:
     """Run one stage, telling both the terminal and its log. It stops if the driver is killed."""
-    from fcmlab.study.progress import start_log
-    from fcmlab.study.signals import exit_on_signals, stop_with
-
     request = Request(**read_json(work / REQUEST))
     exit_on_signals()
     stop_with(request.driver)
     start_log(work / log_file)
     try:
-        STAGES[name](work, request, cores)
+        with FileLock(work / f"stage-{name}.lock"):
+            STAGES[name](work, request, cores)
     except (InputError, OSError) as error:
         log.error("error: %s", error)
         sys.exit(1)

@@ -66,8 +66,9 @@ class Workspace:
         if self.folder.stat().st_uid != os.getuid():
             raise InputError(f"{self.folder} is another user's; choose another folder with --out")
 
-        self._locks = [self._lock("driver.lock", 0)]
-        self._lock("runs.lock", LOCK_SECONDS).release()
+        self._held = self._lock(self.folder / "driver.lock", 0)
+        for lock in self.folder.glob("stage-*.lock"):
+            self._lock(lock, LOCK_SECONDS).release()
         for stale in ("locks", "incomplete"):
             shutil.rmtree(self.folder / ".snakemake" / stale, ignore_errors=True)
         if not self._intact():  # start from the first stage; the store keeps that cheap
@@ -101,8 +102,8 @@ class Workspace:
         """Note that the work is under way, until the last stage says otherwise."""
         (self.folder / RECEIPT).unlink(missing_ok=True)
 
-    def _lock(self, name: str, seconds: float) -> FileLock:
-        lock = FileLock(self.folder / name, timeout=seconds)
+    def _lock(self, file: Path, seconds: float) -> FileLock:
+        lock = FileLock(file, timeout=seconds)
         try:
             lock.acquire()
         except Timeout:

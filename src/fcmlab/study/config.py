@@ -34,14 +34,14 @@ class Design(Settings):
     description: str = ""
     """A few sentences for the report."""
     algorithms: Annotated[list[Any], Field(min_length=1)] | None = None
-    """Names, variants, sweeps, chains or your own functions. By default, the kind's best learner."""
-    seeds: Annotated[list[Seed], Field(min_length=1)] = [0]
+    """Names, variants, sweeps, chains or your own functions. By default, the kind's own."""
+    seeds: list[Seed] = Field([0], min_length=1)
     """A count n, for 0 to n - 1, or a list."""
     evaluations: Count = 20_000
     """The budget of every run."""
     time_limit: Annotated[Positive, Field(le=1e8)] | None = None
     """Seconds after which a run fails. By default an hour, or 100 times its estimate if more."""
-    claims: list[Claim] = []
+    claims: list[Claim] = Field([])
     """Hypotheses for the report to test."""
 
     @field_validator("name", mode="before")

@@ -42,6 +42,6 @@ def checksum(path: Path) -> str:
 
 
 def files_under(folder: Path) -> dict[str, Path]:
-    """Every file at any depth, by its relative path."""
-    found = sorted(path for path in folder.rglob("*") if path.is_file())
+    """Every file at any depth that is not hidden, by its relative path."""
+    found = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path for path in found}

@@ -15,6 +15,7 @@ from fcmlab.study.records import Record
 from fcmlab.study.results import TIMINGS, Results
 
 GAP_FLOOR = 1e-12  # the least denominator of a gap, since a best known error can be zero
+Arrays = dict[str, NDArray[Any]]
 TRACES = {"trace": np.float64, "trace_seconds": np.float32}
 
 
@@ -25,8 +26,10 @@ def gather(
     *problem_axes, _, _ = plan.axes
     shape = len(plan.problems), len(plan.axes["algorithm"]), len(plan.axes["seed"])
     counts = checkpoints(plan.evaluations)
-    numbers = {name: np.full(shape, np.nan) for name in plan.numbers}
-    traces = {name: np.full((*shape, len(counts)), np.nan, kind) for name, kind in TRACES.items()}
+    numbers: Arrays = {name: np.full(shape, np.nan) for name in plan.numbers}
+    traces: Arrays = {
+        name: np.full((*shape, len(counts)), np.nan, kind) for name, kind in TRACES.items()
+    }
     searched, failure = np.full(shape[0], np.nan), np.full(shape, "", object)
     groups = _empty_groups(plan)
     maps = {  # each problem's part of its group's arrays
@@ -39,8 +42,8 @@ def gather(
     cells = defaultdict(list)  # runs of equal content share a key
     for run in plan.runs():
         cells[run.key].append((run.problem, run.algorithm, seeds.get(run.seed)))
-    for key, text in failures.items():
-        for cell in cells[bytes.fromhex(key)]:
+    for name, text in failures.items():
+        for cell in cells[bytes.fromhex(name)]:
             if cell[1] is not None:
                 failure[cell] = text
     platforms = set()
@@ -80,7 +83,7 @@ def gather(
 
 
 def with_gaps(runs: xr.Dataset) -> xr.Dataset:
-    """`runs` with each best known error lowered to that of the best run, and each run's gap to it."""
+    """Lower each best known error to that of the best run, and add each run's gap to it."""
     errors, searched = runs["train_error"], runs["best_known_error"]
     best = searched.copy(data=np.fmin(searched.data, np.fmin.reduce(errors.data, axis=(-2, -1))))
     return runs.assign(best_known_error=best, gap=(errors - best) / best.clip(min=GAP_FLOOR))

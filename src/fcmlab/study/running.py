@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from numpy import format_float_positional
+
 from fcmlab.study.cluster.batches import Outcome
 from fcmlab.study.cluster.profile import Profile
 from fcmlab.study.plan import Plan, Run
@@ -42,10 +44,10 @@ def missing_runs(plan: Plan, store: Store) -> list[Run]:
 def describe(plan: Plan, missing: Sequence[Run]) -> str:
     keys = {run.key for run in missing}
     counts = Counter(run.key in keys for run in plan.runs() if run.algorithm is not None)
-    hours = sum(run.cost for run in missing) / 3600
+    hours = float(f"{sum(run.cost for run in missing) / 3600:.2g}")
     return (
         f"{counts.total():,} runs: {counts[True]:,} to do, {counts[False]:,} stored; "
-        f"about {hours:,.{2 if hours > 0.1 else 4}f} core-hours"
+        f"about {format_float_positional(hours, trim='-')} core-hours"
     )
 
 
@@ -58,7 +60,7 @@ def compute(
     keep: Callable[[bytes, bytes], None],
     tick: Callable[[], None] = lambda: None,
 ) -> Tally:
-    """Compute `runs`, giving each key and record to `keep`. `tick` is called several times a second."""
+    """Compute `runs`, give each key and record to `keep`, and call `tick` a few times a second."""
     tally, failed = Tally(), Counter[int | None]()
     if not runs:
         return tally

@@ -59,8 +59,8 @@ class Schedule:
         self.waiting.extendleft(reversed(runs))
 
     def lose(self, batch: list[Run]) -> list[Run]:
-        """Put back a batch whose worker vanished. Returns the runs that have had all their tries:
-        only a batch's first run is blamed, since no run starts once the batch is overdue."""
+        """Put back a batch whose worker vanished. Its first run takes the blame, and is returned
+        instead once it has had all its tries."""
         self._losses[batch[0].key] += 1
         hopeless = batch[:1] if self._losses[batch[0].key] >= MAX_LOSSES else []
         self.put_back(batch[len(hopeless) :])

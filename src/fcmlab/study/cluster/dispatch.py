@@ -7,10 +7,11 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from distributed import Client, Future
+from distributed.client import FutureCancelledError
 from distributed.system import MEMORY_LIMIT
 
 from fcmlab.errors import InputError
@@ -34,10 +35,15 @@ Receive = Callable[[Run, Outcome], None]
 Watch = Callable[[int, int], None]  # of the cores that are connected and the jobs that are queued
 
 
-class Worker(NamedTuple):
+@dataclass
+class Worker:
+    address: str
     name: str
     cores: int
-    feeds: set[asyncio.Task[None]]
+    last_busy: float = field(default_factory=time.monotonic)
+    batches: set[Future] = field(default_factory=set)
+    feeds: int = 0
+    """How many of its cores are being fed."""
 
 
 def dispatch(
@@ -100,8 +106,8 @@ class Dispatcher:
         self.schedule, self.receive = schedule, receive
         self.workers: dict[str, Worker] = {}  # by address
         self.refused: set[str] = set()
-        self.cases: dict[int, Future[bytes]] = {}
-        self.last_busy: dict[str, float] = {}
+        self.cases: dict[int, Future] = {}
+        self.feeds: set[asyncio.Task[None]] = set()
         self.cores = 0
 
     async def run(self, watch: Watch, signals: list[int]) -> None:
@@ -112,15 +118,12 @@ class Dispatcher:
                 await self._feed_workers()
                 watch(self.cores, self.fleet.queued)
         finally:
-            for feed in self._feeds():
+            for feed in self.feeds:
                 feed.cancel()
             await self.fleet.close()
             if not self.fleet.launcher and self.workers:
                 with suppress(Exception):
                     await self.client.run(close_idle, workers=list(self.workers))
-
-    def _feeds(self) -> set[asyncio.Task[None]]:
-        return {feed for worker in self.workers.values() for feed in worker.feeds}
 
     async def _call_the_roll(self) -> None:
         try:
@@ -129,57 +132,65 @@ class Dispatcher:
                 known = (await self.client.scheduler.identity(n_workers=-1))["workers"]
                 for address in arrived & known.keys():
                     name, cores = str(known[address]["name"]), known[address]["nthreads"]
-                    self.workers[address] = Worker(name, cores, set())
+                    self.workers[address] = Worker(address, name, cores)
         except (OSError, AttributeError):
             raise InputError("the scheduler has gone; finished runs are kept") from None
         for address in self.workers.keys() - present:
-            for feed in self.workers.pop(address).feeds:
-                feed.cancel()
+            self.cases.clear()  # Dask would wait for this worker to hold its cases again
+            await self.client.cancel(list(self.workers.pop(address).batches))
         if self.refused and not self.workers and not self.fleet.launcher:
-            raise InputError("every worker was refused; give them the driver's installation")
+            raise self.fleet.no_workers("every worker was refused")
         self.cores = sum(worker.cores for worker in self.workers.values())
 
     async def _feed_workers(self) -> None:
         """Give each idle core a feed, then wait for a tick."""
         now = time.monotonic()
-        for address, worker in self.workers.items():
-            for feed in [feed for feed in worker.feeds if feed.done()]:
-                worker.feeds.remove(feed)
-                feed.result()
-            while self.schedule.waiting and len(worker.feeds) < worker.cores:
-                worker.feeds.add(asyncio.create_task(self._feed(address, worker.name)))
+        for worker in self.workers.values():
+            while self.schedule.waiting and worker.feeds < worker.cores:
+                worker.feeds += 1
+                self.feeds.add(asyncio.create_task(self._feed(worker)))
             if worker.feeds:
-                self.last_busy[address] = now
-            elif now - self.last_busy.setdefault(address, now) > IDLE_SECONDS:
+                worker.last_busy = now
+            elif now - worker.last_busy > IDLE_SECONDS:
                 await self.fleet.release(worker.name)
-        if feeds := self._feeds():
-            await asyncio.wait(feeds, timeout=TICK)
-        else:
-            await asyncio.sleep(TICK / 4)
+        if not self.feeds:
+            return await asyncio.sleep(TICK / 4)
+        done, self.feeds = await asyncio.wait(self.feeds, timeout=TICK)
+        for feed in done:
+            feed.result()
+        return None
 
-    async def _feed(self, address: str, name: str) -> None:
-        while address not in self.refused and (batch := self.schedule.take(self.cores)):
+    async def _feed(self, worker: Worker) -> None:
+        """Keep one core busy while there are runs, and while its worker is present and fit."""
+        address = worker.address
+        while address in self.workers and address not in self.refused:
+            if not (batch := self.schedule.take(self.cores or 1)):
+                break
+            worker.batches.add(future := self._submit(batch, address))
             try:
-                outcomes = await self._submit(batch, address)
-            except asyncio.CancelledError:
+                outcomes = await future
+            except FutureCancelledError:
                 failure = f"lost its worker {MAX_LOSSES} times; check the walltime and memory"
                 for run in self.schedule.lose(batch):
                     self._finish(run, Outcome(failure=failure))
-                raise
+                break
             except Exception as error:
                 self.schedule.put_back(batch)
                 if address not in self.refused:
                     self.refused.add(address)
                     reason = str(error) if isinstance(error, Unfit) else repr(error)
-                    await self.fleet.refuse(name, reason)
-                return
-            self.fleet.credit(name)
+                    await self.fleet.refuse(worker.name, reason)
+                break
+            finally:
+                worker.batches.remove(future)
+            self.fleet.credit(worker.name)
             self.schedule.put_back(batch[len(outcomes) :])
             for run, outcome in zip(batch, outcomes, strict=False):
                 self._finish(run, outcome)
+        worker.feeds -= 1
 
-    def _submit(self, runs: list[Run], address: str) -> Any:
-        """Dask moves a case to each worker once, and sends it again if all that hold it are lost."""
+    def _submit(self, runs: list[Run], address: str) -> Future:
+        """Dask moves a case to each worker once, and resends it if all its holders are lost."""
         plan = self.plan
         for problem in {run.problem for run in runs} - self.cases.keys():
             case = plan.problems[problem].file.read_bytes()

@@ -41,7 +41,7 @@ class Fleet:
         if connected or self.queued:
             self._hopeful = time.monotonic()
         elif time.monotonic() - self._hopeful > self.patience:
-            raise self._no_workers(f"no worker has been connected for {self.patience:g} s")
+            raise self.no_workers(f"no worker has been connected for {self.patience:g} s")
 
     def credit(self, name: str) -> None:
         """Note that a worker has returned runs."""
@@ -80,7 +80,7 @@ class Fleet:
             return
         if self._wasted >= len(self.posts) + SPARE_STARTS:
             if not self.jobs:
-                raise self._no_workers(f"{self._wasted} workers in a row ended without a result")
+                raise self.no_workers(f"{self._wasted} workers in a row ended without a result")
             return
         self._started += 1
         name = f"fcmlab-{self._started}"
@@ -95,7 +95,7 @@ class Fleet:
         else:
             self.jobs[name] = Job(vacant[0])
 
-    def _no_workers(self, what: str) -> InputError:
+    def no_workers(self, what: str) -> InputError:
         written = [file for file in self.logs.iterdir() if file.stat().st_size]
         if written and not self._trouble:
             latest = max(written, key=lambda file: file.stat().st_mtime)

@@ -122,14 +122,22 @@ class JobQueue:
         signal.signal(signal.SIGINT, usual)  # the import sets a handler that exits with status 0
 
         profile = self.profile
-        options = {"job_name": "fcmlab", "log_directory": ".", "python": sys.executable}
+        options: dict[str, Any] = {
+            "job_name": "fcmlab",
+            "log_directory": ".",
+            "python": sys.executable,
+        }
         if profile.cluster == "htcondor":  # which has no queues, and no walltime of its own
             options["disk"] = "1GB"
         else:
             options |= {"walltime": profile.walltime} | (
                 {"queue": profile.queue} if profile.queue else {}
             )
-        given: dict[str, Any] = options | profile.options
+        if profile.cluster == "lsf":  # which takes no seconds
+            options["walltime"] = ":".join(profile.walltime.split(":")[:2])
+        if profile.cluster == "sge":  # whose scripts would ask for one core
+            options["job_extra_directives"] = [f"-pe smp {profile.cores}"]
+        given = options | profile.options
         given["python"] = f"{shlex.quote(given['python'])} -P"
         try:
             prologue = [f"cd {shlex.quote(str(Path.cwd()))}", *given.pop("job_script_prologue", [])]

@@ -75,7 +75,7 @@ async def connected(profile: Profile, keys: Path) -> AsyncIterator[Client]:
             yield client
         return
 
-    # Given neither a host nor an interface, Dask would find its own address by probing a public one.
+    # With no host or interface, Dask would find its own address by probing a public one.
     usual = "127.0.0.1" if profile.cluster == "local" else socket.gethostname()
     host = None if profile.interface else profile.host or usual
     with quiet_dask(), temporary_keys(keys) as security:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from fcmlab.errors import InputError, unknown
 from fcmlab.study.document import Document
@@ -27,7 +27,7 @@ class Profile(Settings):
     walltime: str = "01:00:00"
     """Of each job."""
     queue: str | None = None
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = Field({})
     """Passed to dask-jobqueue's job class: `account`, `job_script_prologue` and so on."""
     host: str | None = None
     """The name or address at which workers reach the driver. By default, its host name."""

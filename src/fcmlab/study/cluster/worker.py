@@ -10,12 +10,15 @@ from fcmlab.study.cluster import batches
 
 async def work(address: str, name: str, threads: int, keys: Path, timeout: float) -> None:
     from distributed import Worker
+    from distributed.comm import get_address_host
+    from distributed.utils import get_ip
 
     from fcmlab.study.cluster.network import NO_DASHBOARD, quiet_dask, read_keys
 
     with quiet_dask():
         async with Worker(
             address,
+            host=get_ip(get_address_host(address)),  # the one interface that faces the scheduler
             name=name,
             nthreads=threads,
             security=read_keys(keys),
