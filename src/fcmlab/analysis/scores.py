@@ -16,6 +16,11 @@ from fcmlab.study.results import Results
 LARGEST_SMALL_MAP = 10
 
 
+def points_of(axes: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """Every combination of labels, with the last axis changing fastest."""
+    return [dict(zip(axes, labels, strict=True)) for labels in product(*axes.values())]
+
+
 @dataclass(frozen=True, eq=False)
 class Group:
     """Problems that statistics may be pooled over."""
@@ -38,15 +43,12 @@ class Scores:
     def __init__(self, results: Results) -> None:
         self.results, self.runs = results, results.runs
         self.axes = list(results.problem_axes)
-        self.unpooled = str(self.runs.attrs.get("unpooled_axes", "")).split()
         self.labels: dict[str, list[Any]] = {
             axis: self.runs[axis].values.tolist() for axis in (*self.axes, "algorithm", "seed")
         }
         self.algorithms: list[str] = self.labels["algorithm"]
-        self.points = [
-            dict(zip(self.axes, labels, strict=True))
-            for labels in product(*(self.labels[axis] for axis in self.axes))
-        ]
+        self.unpooled = [a for a in self.runs.attrs["unpooled_axes"].split() if self.labels[a][1:]]
+        self.points = points_of({axis: self.labels[axis] for axis in self.axes})
         self.problems = pd.DataFrame(self.points)
         self.failed: Flags = self.stored("failure") != ""
         self.sizes = self.stored("concept_count").astype(int)
@@ -131,8 +133,7 @@ class Scores:
     @cached_property
     def scopes(self) -> list[Group]:
         """All problems, or one group for each label of the axes that are never pooled."""
-        combinations = product(*(self.labels[axis] for axis in self.unpooled))
-        points = (dict(zip(self.unpooled, labels, strict=True)) for labels in combinations)
+        points = points_of({axis: self.labels[axis] for axis in self.unpooled})
         return [Group(self.where(**point), point_name(point)) for point in points]
 
     def by_size(self, scope: Group) -> list[Group]:

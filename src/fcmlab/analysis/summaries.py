@@ -33,12 +33,12 @@ def by_algorithm(scores: Scores) -> pd.DataFrame:
                 scores.algorithms, medians[group.members].T, failed, strict=True
             ):
                 if len(own := own[~np.isnan(own)]):
-                    interval = map(float, median_interval(own))
+                    interval = map(float, (*median_interval(own), own.mean()))
                     rows.append(
                         (name, group.scope, group.size, algorithm, len(own), lost, *interval)
                     )
     columns = ["measure", "scope", "size", "algorithm", "problems", "failed_runs"]
-    return pd.DataFrame(rows, columns=[*columns, "median", "low", "high"])
+    return pd.DataFrame(rows, columns=[*columns, "median", "low", "high", "mean"])
 
 
 def along(scores: Scores, name: str, members: Flags, labels: Any) -> tuple[list[Any], Floats]:

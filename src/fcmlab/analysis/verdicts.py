@@ -16,8 +16,9 @@ import xarray as xr
 from fcmlab.analysis import statistics
 from fcmlab.analysis.measures import MEASURES, axis_name, point_name
 from fcmlab.analysis.progress import Progress
+from fcmlab.analysis.scores import points_of
 from fcmlab.analysis.statistics import ALPHA, LEAST_BLOCKS, Floats
-from fcmlab.study.claims import TRACE_AXIS, Claim, Selection
+from fcmlab.study.claims import TRACE_AXIS, Claim
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
 
@@ -52,14 +53,10 @@ def _figure_in_words(claim: Claim) -> str:
     measure = MEASURES[claim.measure].label
     if claim.correlated_with:
         other, axis = MEASURES[claim.correlated_with].label, axis_name(claim.correlated_over)
-        return f"Spearman's correlation over {axis} of {measure} with {other}"
+        return f"rank correlation, by {axis}, of {measure} with {other}"
     if claim.spread_over:
-        return f"highest ÷ lowest {measure} over {axis_name(claim.spread_over)}"
+        return f"highest ÷ lowest {measure} by {axis_name(claim.spread_over)}"
     return f"ratio of {measure}" if claim.of else measure
-
-
-def _points(selection: Selection) -> list[Point]:
-    return [dict(zip(selection, labels, strict=True)) for labels in product(*selection.values())]
 
 
 class _Trial:
@@ -75,7 +72,7 @@ class _Trial:
         apart = [*self.scores.unpooled, *claim.for_each, "algorithm"]
         apart += [TRACE_AXIS] * (TRACE_AXIS in claim.where)
         split = {axis: labels[axis] for axis in apart if axis not in claim.compared_axes}
-        for fixed, own, other in product(*map(_points, (split, claim.of, claim.against))):
+        for fixed, own, other in product(*map(points_of, (split, claim.of, claim.against))):
             if not own or own != other:
                 yield fixed, own, other
 

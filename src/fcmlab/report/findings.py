@@ -6,11 +6,11 @@ import numpy as np
 
 from fcmlab.analysis.measures import MEASURES
 from fcmlab.analysis.ranking import Ranking
-from fcmlab.analysis.scores import Group
+from fcmlab.analysis.scores import Group, Scores
 from fcmlab.analysis.statistics import ALPHA, LEAST_SAMPLE, Floats, tied
 from fcmlab.analysis.tables import Analysis
 from fcmlab.analysis.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
-from fcmlab.report.wording import counted, listed, number, opening, verb, within
+from fcmlab.report.wording import counted, listed, number, opening, verb
 
 TOLD = ("train_error", "test_error", "model_error", "auroc")
 
@@ -19,6 +19,14 @@ def best_of(algorithms: list[str], values: Floats, resolution: float = 0.0) -> l
     """Those tied for the lowest value."""
     lowest = tied(values, values.min(), resolution)
     return [name for name, best in zip(algorithms, lowest, strict=True) if best]
+
+
+def record(scores: Scores, name: str, values: Floats) -> str:
+    """The best of a value for each algorithm, and who has it: "0.01, from a and b"."""
+    measure = scores.measure(name)
+    losses = measure.sign * np.where(np.isnan(values), measure.worst, values)
+    holders = best_of(scores.algorithms, losses, measure.resolution)
+    return f"{number(measure.sign * losses.min())}, from {listed(holders)}"
 
 
 def leaders(ranking: Ranking) -> list[str]:
@@ -58,14 +66,12 @@ def of_scope(analysis: Analysis, scope: Group) -> Iterator[str]:
         label = MEASURES[name].label
         if len(ranking.order) == 1:
             ((algorithm, median),) = analysis.summary(name, scope.scope)["median"].items()
-            yield within(scope.name, f"The median {label} of {algorithm} is {number(median)}.")
+            yield f"The median {label} of {algorithm} is {number(median)}."
         else:
-            yield within(
-                scope.name, f"By {label}, {_standing(ranking)}{_by_size(analysis, ranking)}"
-            )
+            yield f"By {label}, {_standing(ranking)}{_by_size(analysis, ranking)}"
         notes.append(ranking.note)
-    yield from (within(scope.name, note) for note in dict.fromkeys(notes) if note)
-    yield from (within(scope.name, sentence) for sentence in _reversals(analysis, scope))
+    yield from filter(None, dict.fromkeys(notes))
+    yield from _reversals(analysis, scope)
 
 
 def _standing(ranking: Ranking) -> str:
@@ -82,7 +88,7 @@ def _standing(ranking: Ranking) -> str:
     own = ranking.pairs[ranking.pairs["algorithm"] == first[0]]
     unbeaten = own["against"][~((own["p_holm"] < ALPHA) & (own["effect"] > 0))]
     if len(unbeaten):
-        return f"{sentence} The tests do not put {first[0]} ahead of {listed(unbeaten, 5)}."
+        return f"{sentence} The tests do not put {first[0]} ahead of {listed(unbeaten, 5, 'or')}."
     return f"{sentence} The tests put {first[0]} ahead of every other."
 
 

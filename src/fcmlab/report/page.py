@@ -57,7 +57,7 @@ def contents(analysis: Analysis, prints: list[Print]) -> dict[str, Any]:
         "findings": {
             scope.name: [
                 *findings.of_scope(analysis, scope),
-                *(f"{one.plate.title}." for one in headlines if one.plate.scope == scope.scope),
+                *(f"{one.plate.title}." for one in headlines if one.plate.group == scope.name),
             ]
             for scope in scores.scopes
         },

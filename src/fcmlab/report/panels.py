@@ -20,7 +20,7 @@ from fcmlab.report.wording import number
 
 WIDTH = 7.0  # inches: both columns of a journal's page, and a panel or two fit one
 GREY = "#8a8a8a"
-LONGEST_NAME = 26
+USUAL_NAME, LONGEST_NAME = 16, 64
 # From the colour-blind-safe schemes of Okabe and Ito, and of Tol.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255")
 MARKERS = "osD^vP<X>"
@@ -45,7 +45,6 @@ def house_style() -> Iterator[None]:
         "ytick.major.size": 0,
         "lines.linewidth": 1.1,
         "lines.markersize": 3.6,
-        "lines.markeredgewidth": 0,
         "legend.frameon": False,
         "text.parse_math": False,
         "savefig.dpi": 150,
@@ -57,15 +56,14 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def look(algorithm: int) -> dict[str, Any]:
-    """The colour and marker of an algorithm, by its position in the study."""
-    colour, marker = COLOURS[algorithm % len(COLOURS)], MARKERS[algorithm % len(MARKERS)]
-    return {"color": colour, "marker": marker, "gid": f"algorithm-{algorithm}"}
-
-
 def shade(algorithm: int) -> dict[str, Any]:
-    """The same, for lines and areas that have no marker."""
-    return {key: value for key, value in look(algorithm).items() if key != "marker"}
+    """The colour of an algorithm, by its position in the study, and the id of its marks."""
+    return {"color": COLOURS[algorithm % len(COLOURS)], "gid": f"algorithm-{algorithm}"}
+
+
+def look(algorithm: int) -> dict[str, Any]:
+    """The same with its marker. No two of the first 72 algorithms look alike."""
+    return shade(algorithm) | {"marker": MARKERS[algorithm % len(MARKERS)], "markeredgewidth": 0}
 
 
 def canvas(height: float, width: float = WIDTH) -> Figure:
@@ -73,9 +71,12 @@ def canvas(height: float, width: float = WIDTH) -> Figure:
 
 
 def short_names(algorithms: Sequence[str]) -> list[str]:
-    """Short enough for a legend, unless that would make two of them alike."""
-    short = [shortened(name, LONGEST_NAME) for name in algorithms]
-    return short if len(set(short)) == len(short) else list(map(shortened, algorithms))
+    return [shortened(name, LONGEST_NAME) for name in algorithms]
+
+
+def room(algorithms: Sequence[str]) -> float:
+    """The inches by which long names, such as those of a sweep, widen a figure."""
+    return 0.06 * max(0, max(map(len, short_names(algorithms))) - USUAL_NAME)
 
 
 def ticks(axis: Axis, log: bool = False) -> None:
@@ -128,7 +129,8 @@ class Lines:
         count = len(algorithms)
         self.rows = np.array_split(np.arange(count), ceil(count / len(COLOURS)))
         self.names = short_names(algorithms)
-        self.figure = canvas(0.8 + 1.85 * len(self.rows), WIDTH if columns > 1 else 5.0)
+        width = (WIDTH if columns > 1 else 5.0) + room(algorithms)
+        self.figure = canvas(0.8 + 1.85 * len(self.rows), width)
         self.axes = self.figure.subplots(
             len(self.rows), columns, sharex="col", sharey=sharey, squeeze=False
         )
@@ -143,7 +145,7 @@ class Lines:
         places = np.arange(len(labels))
         for members, ax in zip(self.rows, self.axes[:, column], strict=True):
             for shift, n in enumerate(members):
-                x = places + 0.3 * (shift - (len(members) - 1) / 2) / len(members)
+                x = places + 0.02 * len(labels) * (shift - (len(members) - 1) / 2) / len(members)
                 ax.plot(x, values[n], **look(n))
                 if limits:
                     ends = np.column_stack([limits[0][n], limits[1][n], x * np.nan])
@@ -180,5 +182,7 @@ def name_rows(ax: Axes, algorithms: list[str], order: Sequence[int]) -> None:
         label.set_gid(look(n)["gid"])
 
 
-def rows_canvas(count: int, panels: int) -> Figure:
-    return canvas(1.15 + 0.16 * count, WIDTH if panels > 1 else 4.2)
+def rows_canvas(algorithms: list[str], across: int, down: int = 1) -> Figure:
+    """For panels that have a row for each algorithm."""
+    height = 0.25 + down * (0.9 + 0.16 * len(algorithms))
+    return canvas(height, (WIDTH if across > 1 else 4.2) + room(algorithms))

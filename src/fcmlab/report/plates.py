@@ -4,7 +4,10 @@ import io
 import re
 import textwrap
 import warnings
+import zlib
+from base64 import b64encode
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +17,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from fcmlab.maps.drawing import lettering
 from fcmlab.report.svg import compact
+from fcmlab.report.wording import opening
 
 LETTERS_PER_INCH = 14
 
@@ -30,7 +34,12 @@ class Plate:
     section: Literal["ranking", "figures", "maps"] = "figures"
     headline: bool = False
     """Whether its title is among the findings that open the report."""
-    scope: str = ""
+    group: str = ""
+    """The problems that it is about, unless they are all."""
+
+    @property
+    def heading(self) -> str:
+        return f"{opening(self.group)}: {self.title}" if self.group else self.title
 
 
 @dataclass(frozen=True)
@@ -39,31 +48,31 @@ class Print:
 
     plate: Plate
     name: str
-    svg: str
+    packed: str
+    """The SVG, deflated and in base 64, for the page to hold."""
 
 
 def save(plate: Plate, folder: Path, taken: set[str]) -> Print:
     """Write the plate as SVG and PDF, under a name not yet `taken`."""
     words = " ".join((plate.section.removesuffix("figures"), *plate.tabs)).lower()
-    name = stem = "-".join(re.findall("[a-z0-9]+", words))[:80]
-    for repeat in range(2, len(taken) + 3):
-        if name not in taken:
-            break
-        name = f"{stem}-{repeat}"
+    stem = "-".join(re.findall("[a-z0-9]+", words))[:80]
+    name = next(one for one in chain([stem], (f"{stem}-{n}" for n in count(2))) if one not in taken)
     taken.add(name)
 
     figure, drawn = plate.figure, io.BytesIO()
-    title = textwrap.fill(plate.title, int(LETTERS_PER_INCH * figure.get_figwidth()))
+    title = textwrap.fill(plate.heading, int(LETTERS_PER_INCH * figure.get_figwidth()))
     figure.set_figheight(figure.get_figheight() + 0.15 * title.count("\n"))
     figure.suptitle(title, x=0.008, ha="left", **lettering([title], 9))
     with rc_context({"svg.hashsalt": name}), warnings.catch_warnings():
         # A letter that no installed font has is a box in the PDF, but still text in the SVG.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        ConstrainedLayoutEngine().execute(figure)  # once, and not again for each format
+        # Lay out once for both formats. Axes of a fixed aspect need further passes to settle.
+        for _ in range(1 + 2 * any(ax.get_aspect() != "auto" for ax in figure.axes)):
+            ConstrainedLayoutEngine().execute(figure)
         figure.set_layout_engine(None)
         figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
         figure.savefig(drawn, format="svg")
     figure.clear()  # a study may have hundreds
-    svg = compact(drawn.getvalue(), plate.title)
+    svg = compact(drawn.getvalue(), plate.heading)
     (folder / f"{name}.svg").write_text(svg, encoding="utf-8", newline="")
-    return Print(plate, name, svg)
+    return Print(plate, name, b64encode(zlib.compress(svg.encode(), 9)).decode())

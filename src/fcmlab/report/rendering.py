@@ -24,10 +24,12 @@ def write_report(results: Results, provenance: Mapping[str, Any], folder: Path) 
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     kind = import_module(f"fcmlab.report.kinds.{results.runs.attrs['kind']}")
     names: set[str] = set()
+    subjects = (ranks, kind, convergence, cost, profiles, learned_maps)
     with house_style():
         prints = [
             save(plate, folder / "figures", names)
-            for subject in (ranks, kind, convergence, cost, profiles, learned_maps)
+            for subject in subjects
+            if not analysis.scores.failed.all()
             for plate in subject.plates(analysis)
         ]
     contents = page.contents(analysis, prints) | {"provenance": provenance}
@@ -66,5 +68,6 @@ def _templates(html: bool) -> Environment:
 
 def _markdown(value: object) -> str:
     """Text that stays text. An underscore inside a word, or a hyphen, has no power there."""
-    marks = r"[\\`*\[\]<>$|~&#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?=[ =-])|(?<=\d)[.)](?= )"
-    return re.sub(marks, r"\\\g<0>", " ".join(str(value).split()))
+    marks = r"[\\`*\[\]<>$|~&#]|(?<![^\W_])_|_(?![^\W_])|^[-+](?= )"
+    text = re.sub(marks, r"\\\g<0>", " ".join(str(value).split()))
+    return re.sub(r"^(\d+)([.)] )", r"\1\\\2", text)  # or it would start a numbered list

@@ -26,23 +26,18 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
-def listed(names: Iterable[object], most: int = 4) -> str:
+def listed(names: Iterable[object], most: int = 4, joint: str = "and") -> str:
     """Such as "a, b and c", or "a, b, c and 7 others"."""
     words = list(map(str, names))
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1} others"]
-    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+    return f" {joint} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
-def verb(subjects: list[str], singular: str, plural: str = "") -> str:
+def verb(subjects: list[str], singular: str) -> str:
     """The subjects and their verb, such as "a ranks" or "a and b rank"."""
-    return f"{listed(subjects)} {singular if len(subjects) == 1 else plural or singular[:-1]}"
+    return f"{listed(subjects)} {singular.removesuffix('s' * (len(subjects) > 1))}"
 
 
 def opening(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def within(group: str, sentence: str) -> str:
-    """A sentence about one group of problems, which has no name if it is the whole study."""
-    return f"{opening(group)}: {sentence}" if group else sentence

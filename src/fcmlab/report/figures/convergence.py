@@ -10,7 +10,7 @@ from fcmlab.analysis.tables import Analysis
 from fcmlab.report.findings import best_of
 from fcmlab.report.panels import Lines, look, shade, ticks
 from fcmlab.report.plates import Plate
-from fcmlab.report.wording import number, percent, verb, within
+from fcmlab.report.wording import listed, number, percent
 
 FLOOR = TARGETS[0] / 10
 EXCESS = (
@@ -44,15 +44,18 @@ def _bands(progress: Progress, group: Group) -> Plate:
     spent = np.where(reached, counted.budgets, np.inf).min(1)
     title = "No algorithm's median run gets its excess error under 1%"
     if reached.any():
-        first = verb(best_of(algorithms, spent), "is", "are")
-        title = f"{first} first to an excess error of 1%, by evaluation {number(spent.min())}"
+        title = (
+            f"An excess error of 1% is first reached by evaluation {number(spent.min())}, "
+            f"with {listed(best_of(algorithms, spent))}"
+        )
     return Plate(
         ("Convergence", group.scope, "" if group.size == "all" else f"{group.size} maps"),
-        within(group.name, title),
+        title,
         f"{EXCESS} Lines are medians over all runs, and bands their quartiles. A run counts as "
         "infinite until it has scored a map, and throughout if it failed. Values under "
         f"{number(FLOOR)} are drawn there.",
         lines.finish(),
+        group=group.name,
     )
 
 
@@ -68,12 +71,13 @@ def _targets(progress: Progress, scope: Group, groups: list[Group]) -> Plate:
         share = "" if column else "share of targets reached"
         lines.label(column, "evaluations", share, f"{group.size} maps")
     final = progress.by_evaluations(scope).reached[:, -1]
-    most = f"{verb(best_of(algorithms, -final), 'reaches', 'reach')} the most targets"
-    title = f"{most} within the budget: {percent(final.max())}"
+    most = f"{percent(final.max())}, with {listed(best_of(algorithms, -final))}"
+    title = f"The greatest share of targets reached within the budget is {most}"
     return Plate(
         ("Targets", scope.name),
-        within(scope.name, title if final.any() else "No run reaches any target"),
+        title if final.any() else "No run reaches any target",
         f"Each run has {len(TARGETS)} targets: excess errors of 0.5, 0.2, 0.1 and so on, down to "
         f"{number(TARGETS[0])}. {EXCESS} A failed run reaches none.",
         lines.finish(),
+        group=scope.name,
     )

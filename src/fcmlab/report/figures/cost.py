@@ -1,7 +1,6 @@
 """What accuracy costs in CPU time, and how both change with the size of the map."""
 
 from collections.abc import Iterator
-from math import ceil
 
 import numpy as np
 
@@ -9,9 +8,9 @@ from fcmlab.analysis.scores import Group, Scores
 from fcmlab.analysis.statistics import PRECISION
 from fcmlab.analysis.summaries import along
 from fcmlab.analysis.tables import Analysis
-from fcmlab.report.panels import GREY, Lines, canvas, legend, look, short_names, ticks
+from fcmlab.report.panels import GREY, Lines, canvas, legend, look, room, short_names, ticks
 from fcmlab.report.plates import Plate
-from fcmlab.report.wording import counted, number, percent, within
+from fcmlab.report.wording import counted, number, percent
 
 CLOSE = 0.01
 LEAST_SECONDS = 1e-6
@@ -35,8 +34,7 @@ def _trade_off(analysis: Analysis, scope: Group) -> Plate:
         np.maximum(analysis.summary(name, scope.scope)["median"].to_numpy(float), floor)
         for name, floor in (("cpu_seconds", LEAST_SECONDS), ("gap", PRECISION))
     )
-    columns = ceil(len(algorithms) / 16)
-    figure = canvas(3.2, min(4.0 + 1.3 * columns, 9))
+    figure = canvas(max(3.2, 0.7 + 0.135 * len(algorithms)), 5.3 + room(algorithms))
     ax = figure.subplots()
     by_time = np.argsort(seconds, kind="stable")
     front = np.minimum.accumulate(gaps[by_time])
@@ -46,21 +44,21 @@ def _trade_off(analysis: Analysis, scope: Group) -> Plate:
     ax.set(xlabel="CPU seconds", ylabel="gap to best known")
     ticks(ax.xaxis, log=True)
     ticks(ax.yaxis, log=True)
-    legend(ax, short_names(algorithms), range(len(algorithms)), linestyle="", ncols=columns)
+    legend(ax, short_names(algorithms), range(len(algorithms)), linestyle="", labelspacing=0.3)
 
     close = [n for n in by_time if gaps[n] <= CLOSE]
     title = "On the median problem, the gap to the best known training error is under "
     title += f"{percent(CLOSE)} for {len(close)} of {counted(len(algorithms), 'algorithm')}"
     if close:
-        fastest = f"{algorithms[close[0]]} takes {number(seconds[close[0]])} CPU seconds"
-        title += f"; {fastest}{', the least of them' * (len(close) > 1)}"
+        fastest = f"{algorithms[close[0]]}{' is fastest, and' * (len(close) > 1)}"
+        title += f"; {fastest} takes {number(seconds[close[0]])} CPU seconds"
     return Plate(
         ("Accuracy and time", scope.name),
-        within(scope.name, title),
+        title,
         f"Medians over problems. Nothing lies below or left of the grey steps. {GAP}",
         figure,
         headline=True,
-        scope=scope.scope,
+        group=scope.name,
     )
 
 
@@ -80,9 +78,9 @@ def _by_size(scores: Scores, scope: Group) -> Plate:
     )
     return Plate(
         ("Map size", scope.name),
-        within(scope.name, title),
+        title,
         f"Medians over the problems of each size. {GAP}",
         lines.finish(),
         headline=True,
-        scope=scope.scope,
+        group=scope.name,
     )

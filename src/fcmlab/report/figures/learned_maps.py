@@ -31,8 +31,9 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
         learned = scores.results.fuzzy_map(
             **point, algorithm=name, seed=scores.labels["seed"][seed]
         )
-        figure = canvas(4.4, 8.6)
-        graph, heat = figure.subplots(1, 2)
+        figure = canvas(4.6, 9.0)
+        halves = figure.add_gridspec(1, 2, width_ratios=(9, 10))
+        graph, heat = (figure.add_subfigure(halves[n]).subplots() for n in range(2))
         draw_graph(learned, graph, edges=2 * len(learned.concepts))
         draw_heat_map(learned, heat)
         error = scores.values("train_error")[problem, algorithm, seed]

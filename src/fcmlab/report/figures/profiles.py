@@ -12,7 +12,7 @@ from fcmlab.analysis.tables import Analysis
 from fcmlab.maps.drawing import INK
 from fcmlab.report.panels import look, name_rows, rows_canvas, shade, ticks
 from fcmlab.report.plates import Plate
-from fcmlab.report.wording import counted, number, percent, within
+from fcmlab.report.wording import counted, number, percent
 
 HOW_TO_READ = (
     "Marks are medians over problems, and bars their 95% bootstrap intervals where there are five "
@@ -33,13 +33,13 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
         if figure := dots(analysis, scope, *SKILLS, "test_to_train"):
             yield Plate(
                 ("Baselines", scope.name),
-                within(scope.name, _skill(analysis, scope)),
+                _skill(analysis, scope),
                 "Left of the line at 1, an algorithm beats the baseline; skill is 1 minus the "
                 "ratio. The mean predictor always gives the training mean, and persistence the "
                 f"last state. {HOW_TO_READ} Ratios under {number(PRECISION)} are drawn there.",
                 figure,
                 headline=True,
-                scope=scope.scope,
+                group=scope.name,
             )
     for scope in analysis.scores.scopes:
         if figure := dots(analysis, scope, "saturation", "weight_spread"):
@@ -47,11 +47,12 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
             most = f"{shares.idxmax()} leaves the most weights on a bound: {percent(shares.max())}"
             yield Plate(
                 ("Weights", scope.name),
-                within(scope.name, most if shares.max() else "Typically no weight is on a bound"),
+                most if shares.max() else "Typically no weight is on a bound",
                 "Both are of the runs that finished. The spread is the standard deviation over "
                 "seeds of a weight, averaged over the weights; it needs two seeds. Weights on a "
                 f"bound are no sign of failure, since the best map may have many. {HOW_TO_READ}",
                 figure,
+                group=scope.name,
             )
 
 
@@ -81,7 +82,7 @@ def dots(analysis: Analysis, scope: Group, *names: str) -> Figure | None:
     ranking = analysis.ranking("train_error", scope.scope)
     if not summaries or not ranking:
         return None
-    figure = rows_canvas(len(scores.algorithms), len(summaries))
+    figure = rows_canvas(scores.algorithms, len(summaries))
     panels = figure.subplots(1, len(summaries), sharey=True, squeeze=False)[0]
     order = ranking.order.index.tolist()
     for ax, (name, summary) in zip(panels, summaries.items(), strict=True):
@@ -92,7 +93,7 @@ def dots(analysis: Analysis, scope: Group, *names: str) -> Figure | None:
             ax.plot(summary[n, 1:], (row, row), **shade(n))
             if np.isinf(summary[n, 0]):
                 edge = ax.get_yaxis_transform()
-                ax.plot(0.98, row, "x", markeredgewidth=1, transform=edge, **shade(n))
+                ax.plot(0.98, row, "x", transform=edge, **shade(n))
             else:
                 ax.plot(summary[n, 0], row, markersize=4.5, **look(n))
         ax.set_xlabel(AXES.get(name, scores.measure(name).label))

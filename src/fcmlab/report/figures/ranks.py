@@ -10,9 +10,9 @@ from fcmlab.analysis.ranking import Ranking
 from fcmlab.analysis.tables import Analysis
 from fcmlab.maps.drawing import INK
 from fcmlab.report.findings import leaders, ranking_tabs
-from fcmlab.report.panels import look, name_rows, rows_canvas
+from fcmlab.report.panels import look, name_rows, room, rows_canvas
 from fcmlab.report.plates import Plate
-from fcmlab.report.wording import counted, verb, within
+from fcmlab.report.wording import counted, verb
 
 
 def plates(analysis: Analysis) -> Iterator[Plate]:
@@ -23,19 +23,24 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
             rankings = [one for g in groups if (one := analysis.ranking(name, g.scope, g.size))]
             if not rankings:
                 continue
-            figure = rows_canvas(len(scores.algorithms), len(rankings))
-            panels = figure.subplots(1, len(rankings), squeeze=False)[0]
+            across, down = (1, len(rankings)) if room(scores.algorithms) else (len(rankings), 1)
+            figure = rows_canvas(scores.algorithms, across, down)
+            panels = figure.subplots(down, across, squeeze=False).ravel()
             for ax, ranking in zip(panels, rankings, strict=True):
                 _diagram(ax, ranking, scores.algorithms)
-            first = f"{verb(leaders(rankings[0]), 'ranks')} first by {scores.measure(name).label}"
+            first, label = leaders(rankings[0]), scores.measure(name).label
+            title = f"{verb(first, 'ranks')} first by {label}"
+            if len(first) == len(scores.algorithms):
+                title = f"All algorithms have the same mean rank by {label}"
             yield Plate(
                 ranking_tabs(rankings[0]),
-                within(scope.name, first),
+                title,
                 "Critical-difference diagram. Marks are mean ranks over problems, with 1 the best. "
                 "A black bar joins algorithms of which no two differ significantly (Wilcoxon's "
                 "test with Holm's correction, at 0.05). A panel marked untested has no bars.",
                 figure,
                 section="ranking",
+                group=scope.name,
             )
 
 

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from fcmlab.analysis.edges import SHARES, detection
 from fcmlab.analysis.tables import Analysis
-from fcmlab.report.findings import best_of
+from fcmlab.report.findings import record
 from fcmlab.report.panels import Lines, look, ticks
 from fcmlab.report.plates import Plate
-from fcmlab.report.wording import number, verb, within
 
 
 def plates(analysis: Analysis) -> Iterator[Plate]:
@@ -25,13 +24,12 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
         lines.label(0, "false positive rate", "true positive rate", "ROC")
         lines.label(1, "recall", "precision", "precision and recall")
         auroc = analysis.summary("auroc", scope.scope)["median"].to_numpy(float)
-        best = verb(best_of(scores.algorithms, -auroc), "has", "have")
         yield Plate(
             ("Edges", scope.name),
-            within(scope.name, f"{best} the highest median AUROC: {number(auroc.max())}"),
+            f"The highest median AUROC is {record(scores, 'auroc', auroc)}",
             "An edge is called where the size of a weight passes a threshold; self-loops are left "
             "out. Curves are means over problems and seeds, and a failed run finds no edge.",
             lines.finish(chance),
             headline=True,
-            scope=scope.scope,
+            group=scope.name,
         )

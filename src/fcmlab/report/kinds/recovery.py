@@ -1,5 +1,6 @@
 """How near the learned maps come to the random maps that made the records."""
 
+import textwrap
 from collections.abc import Iterator
 from math import ceil
 
@@ -13,10 +14,10 @@ from fcmlab.analysis.tables import Analysis
 from fcmlab.maps.drawing import lettering
 from fcmlab.report.figures import true_edges
 from fcmlab.report.figures.learned_maps import example
-from fcmlab.report.findings import best_of
+from fcmlab.report.findings import record
 from fcmlab.report.panels import GREY, WIDTH, Lines, canvas, shade, short_names
 from fcmlab.report.plates import Plate
-from fcmlab.report.wording import number, verb, within
+from fcmlab.report.wording import number
 
 CONDITIONS = ("map_size", "density", "noise")
 PANELS_ACROSS = 5
@@ -40,13 +41,14 @@ def _by_condition(analysis: Analysis, scope: Group, name: str, tab: str) -> Plat
     for column, axis in enumerate(axes):
         lines.label(column, axis_name(axis), "" if column else label, log=True)
     overall = analysis.summary(name, scope.scope)["median"].to_numpy(float)
-    lowest = verb(best_of(scores.algorithms, overall), "has", "have")
+    lowest = record(scores, name, overall)
     return Plate(
         (tab, scope.name),
-        within(scope.name, f"{lowest} the lowest median {label}: {number(overall.min())}"),
+        f"By {label}, the lowest median is {lowest}",
         "Each point is a median over all the problems with that label. Values under "
         f"{number(SQUARED)} are drawn there, and one that failed runs made infinite is not drawn.",
         lines.finish(),
+        group=scope.name,
     )
 
 
@@ -65,19 +67,18 @@ def _true_against_learned(scores: Scores, scope: Group) -> Plate:
             ax.text(0, 0.5, "failed", ha="center")
         else:
             pairs = np.unique(np.round([truth[between], learned[n, seed][between]], 2), axis=1)
-            ax.plot(*pairs, "o", markersize=2.2, rasterized=pairs.size > 1000, **shade(n))
-        ax.set_title(name, **lettering(names, 7))
+            ax.plot(*pairs, "o", ms=2.2, mew=0, rasterized=pairs.size > 1000, **shade(n))
+        ax.set_title(textwrap.fill(name, 20), **lettering(names, 7))
         ax.tick_params(labelbottom=n + columns >= len(names))
     for ax in panels[len(names) :]:
         ax.remove()
     panels[0].set(xticks=(-1, 0, 1), yticks=(-1, 0, 1))
     figure.supxlabel("true weight", fontsize=8)
     figure.supylabel("learned weight", fontsize=8)
-    errors = scores.medians("model_error")[problem]
-    nearest = verb(best_of(scores.algorithms, errors, SQUARED), "comes")
+    lowest = record(scores, "model_error", scores.medians("model_error")[problem])
     return Plate(
         ("True and learned", scope.name),
-        f"On {point_name(scores.points[problem])}, {nearest} nearest to the true weights",
+        f"On {point_name(scores.points[problem])}, the lowest model error is {lowest}",
         "A dot for each weight, from the run of median training error. Dots on the diagonal are "
         "recovered exactly; those above and below 0 are edges that the true map lacks.",
         figure,

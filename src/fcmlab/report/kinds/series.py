@@ -9,10 +9,9 @@ from fcmlab.analysis.measures import point_name
 from fcmlab.analysis.scores import Scores
 from fcmlab.analysis.statistics import median_interval
 from fcmlab.analysis.tables import Analysis
-from fcmlab.report.findings import best_of
+from fcmlab.report.findings import record
 from fcmlab.report.panels import Lines
 from fcmlab.report.plates import Plate
-from fcmlab.report.wording import verb
 
 
 def plates(analysis: Analysis) -> Iterator[Plate]:
@@ -42,12 +41,10 @@ def _by_size(scores: Scores, dataset: str, dimensionality: int) -> Plate:
     lines.label(0, "concepts", f"mean {scores.runs.attrs['loss']} error", "training", log=True)
     lines.label(1, "concepts", title="test", log=True)
 
-    largest = scores.medians("test_error")[problems[-1]]
-    lowest = f"{verb(best_of(scores.algorithms, largest), 'has', 'have')} the lowest test error"
-    finding = lowest if np.isfinite(largest).any() else "most runs of every algorithm failed"
+    lowest = record(scores, "test_error", scores.medians("test_error")[problems[-1]])
     return Plate(
         ("Error by size", dataset, point_name({"dimensionality": dimensionality})),
-        f"On {point_name(point)}, at {sizes[-1]} concepts, {finding}",
+        f"On {point_name(point)}, at {sizes[-1]} concepts, the lowest test error is {lowest}",
         "Medians over seeds, with 95% bootstrap intervals where there are five seeds or more. The "
         "error falls with size even for the mean predictor, so read each line against the "
         "baselines. A median that failed runs made infinite is not drawn.",

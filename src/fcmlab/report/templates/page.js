@@ -3,6 +3,14 @@ const MOST_BUTTONS = 12;
 const byId = (id) => document.getElementById(id);
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
+// Figures travel deflated, at a quarter of their size.
+document.querySelectorAll("[data-svg]").forEach(async (figure) => {
+  const bytes = Uint8Array.from(atob(figure.dataset.svg), (letter) => letter.charCodeAt(0));
+  const inflated = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+  figure.insertAdjacentHTML("afterbegin", await new Response(inflated).text());
+  delete figure.dataset.svg;
+});
+
 // A deck shows one of its panels, chosen by buttons or, among many, from a list.
 for (const deck of document.querySelectorAll(".deck")) {
   const panels = [...deck.children];
