@@ -1,0 +1,110 @@
+"""Whole commands, timed by the wall clock from outside, with an empty run store and compiled code
+already cached. The grids are the paper's (4 data sets, 8 sizes, 2 dimensionalities, 7
+metaheuristics, 20,000 evaluations), on all granted cores. A worker is busy while it is inside a
+run; the share is of the time from the command to `results.nc`. Overhead per run is the rest of that
+time, on all workers. The driver's memory is the peak resident size of `fcmlab run` and its current
+stage together, up to `results.nc`.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+PAPER = {
+    "datasets": ["synth3", "synth10", "bicup", "rainfall"],
+    "map_sizes": [4, 6, 8, 10, 12, 17, 22, 27],
+    "algorithms": ["abc", "de", "ga", "hs", "ihs", "pso", "pso_informed"],
+}
+SHORT = {
+    "datasets": ["synth3", "synth10"],
+    "map_sizes": [3, 4, 5, 6, 7],
+    "dimensionalities": [2],
+    "algorithms": ["random", "de"],
+    "evaluations": 200,
+}
+Row = dict[str, str | float]
+
+
+class Bench:
+    def __init__(self, folder: Path, name: str, study: dict) -> None:
+        self.folder, self.name, self.out = folder / name, name, folder / name / "out"
+        self.folder.mkdir()
+        (self.folder / "study.yaml").write_text(json.dumps(study))
+        data = folder / "data"  # downloads are shared, and stores are not
+        data.mkdir(exist_ok=True)
+        (self.folder / "data").symlink_to(data)
+        self.peak = 0
+
+    def time(self, *arguments: str) -> float:
+        start = time.perf_counter()
+        process = psutil.Popen(
+            [sys.executable, "-m", "fcmlab", *arguments],
+            cwd=self.folder,
+            env=os.environ | {"FCMLAB_CACHE": str(self.folder)},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        while True:
+            with suppress(psutil.TimeoutExpired):
+                status = process.wait(0.2)
+                break
+            if not (self.folder / ".out.work/gathered.json").exists():
+                with suppress(psutil.NoSuchProcess):
+                    size = sum(part.memory_info().rss for part in [process, *process.children()])
+                    self.peak = max(self.peak, size)
+        if status:
+            raise RuntimeError(f"fcmlab {' '.join(arguments)} failed for {self.name}")
+        return time.perf_counter() - start
+
+    def run(self) -> tuple[float, dict]:
+        seconds = self.time("run", "study.yaml", "--out", "out")
+        return seconds, json.loads((self.out / "manifest.json").read_text())["execution"]
+
+    def row(self, what: str, value: float, unit: str) -> Row:
+        return {"study": self.name, "what": what, "measured": float(value), "unit": unit}
+
+
+def grid(folder: Path, seeds: int) -> Iterator[Row]:
+    bench = Bench(folder, f"paper's grid, seeds {seeds}", PAPER | {"seeds": seeds})
+    seconds, execution = bench.run()
+    yield bench.row("command to results.nc", execution["wall_seconds"], "s")
+    yield bench.row("workers busy", 100 * execution["busy_share"], "%")
+    yield bench.row("command to report", seconds, "s")
+    yield bench.row("rerun with nothing to do", min(bench.run()[0] for _ in range(3)), "s")
+    yield bench.row("verify", bench.time("verify", "out"), "s")
+
+
+def short(folder: Path, runs: int) -> Iterator[Row]:
+    bench = Bench(folder, f"{runs:,} short runs", SHORT | {"seeds": runs // 20})
+    seconds, execution = bench.run()
+    idle = execution["wall_seconds"] * execution["workers"] - execution["busy_seconds"]
+    yield bench.row("command to results.nc", execution["wall_seconds"], "s")
+    yield bench.row("command to report", seconds, "s")
+    yield bench.row("overhead per run", 1000 * idle / runs, "ms")
+    yield bench.row("driver's memory", bench.peak / 1e6, "MB")
+    yield bench.row("files in the store", len(list(bench.folder.glob("runs/*"))), "files")
+    yield bench.row("rerun with nothing to do", bench.run()[0], "s")
+    yield bench.row("verify", bench.time("verify", "out"), "s")
+    (bench.out / "results.nc").unlink()
+    yield bench.row("results.nc again from the store", bench.run()[1]["wall_seconds"], "s")
+
+
+def measure() -> Iterator[Row]:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        learners = {"algorithms": [*PAPER["algorithms"], "random"], "evaluations": 200}
+        warm = Bench(folder, "none", PAPER | learners | {"map_sizes": [4]})
+        warm.run()
+        yield warm.row("fcmlab --help", min(warm.time("--help") for _ in range(5)), "s")
+        for seeds in (1, 10):
+            yield from grid(folder, seeds)
+        for runs in (10_000, 100_000):
+            yield from short(folder, runs)

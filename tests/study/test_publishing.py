@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import pytest
+
+from fcmlab.errors import InputError
+from fcmlab.study.files import files_under
+from fcmlab.study.manifest import altered_outputs, read_manifest
+from fcmlab.study.publishing import destination, publish
+
+MANIFEST = {"format_version": 1, "fcmlab": "1", "runs": {"failed": 0}}
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def put(tmp_path, out):
+    def put(text, *names):
+        (tmp_path / "source").write_text(text)
+        publish(dict.fromkeys(names, tmp_path / "source"), MANIFEST, out)
+
+    return put
+
+
+def contents(folder):
+    files = files_under(folder).items()
+    return {name: path.read_text() for name, path in files if name != "manifest.json"}
+
+
+def test_new_outputs_replace_old_ones_and_spare_the_users_files(put, out):
+    put("old", "index.html", "figures/a.svg")
+    (out / "figures/mine.svg").write_text("mine")
+    put("new", "index.html", "figures/b.svg")
+    expected = {"index.html": "new", "figures/b.svg": "new", "figures/mine.svg": "mine"}
+    assert contents(out) == expected
+    with pytest.raises(InputError, match="in the way"):
+        put("newer", "index.html", "figures/mine.svg")
+    assert contents(out) == expected
+
+
+@pytest.mark.parametrize("name", ["README.md", "manifest.json"])
+def test_a_folder_of_someone_elses_is_refused(put, out, name):
+    out.mkdir()
+    (out / name).write_text("{}")
+    with pytest.raises(InputError, match="fcmlab"):
+        put("new", "index.html")
+    assert [path.name for path in out.iterdir()] == [name]
+
+
+@pytest.mark.parametrize("step", range(7))
+def test_an_interruption_at_any_step_is_mended_by_a_rerun(put, out, monkeypatch, step):
+    put("old", "a", "b")
+    steps, replace = iter(range(99)), Path.replace
+
+    def faltering(path, target):
+        if next(steps) == step:
+            raise KeyboardInterrupt
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", faltering)
+    with pytest.raises(KeyboardInterrupt):
+        put("new", "b", "c")
+    if step < 4:  # nothing has moved yet
+        assert contents(out) == {"a": "old", "b": "old"}
+    put("new", "b", "c")
+    assert contents(out) == {"b": "new", "c": "new"}
+    assert not altered_outputs(out, read_manifest(out))
+
+
+def test_failed_runs_never_replace_a_finished_study(put, out):
+    assert destination(out, failed=True) == out
+    put("old", "a")
+    assert destination(out, failed=False) == out
+    assert destination(out, failed=True).name == "out-incomplete"

@@ -1,0 +1,117 @@
+import shutil
+
+import pytest
+
+from fcmlab.analysis.tables import write_tables
+from fcmlab.audit.verification import verify
+from fcmlab.errors import InputError
+from fcmlab.study.files import checksum, read_json, write_json
+from fcmlab.study.gathering import results_digest, with_gaps
+from fcmlab.study.results import Results, encode_results, open_results
+
+pytestmark = pytest.mark.xdist_group("finished")
+RUN = "algorithm=de, seed=1"
+
+
+def edit_results(lab, change):
+    results = open_results(lab.out)
+    change(results.runs, results.groups[3].load())
+    results = Results(with_gaps(results.runs), results.groups)
+    (lab.out / "results.nc").write_bytes(encode_results(results))
+    write_tables(results, lab.out)
+
+
+def a_weight(lab):
+    def change(runs, maps):
+        maps["weights"].data[0, 0, 1, 2, 0] *= 0.999
+
+    edit_results(lab, change)
+
+
+def an_error(lab):
+    def change(runs, maps):
+        runs["test_error"].data[0, 0, 0, 0, 1] *= 0.9999
+
+    edit_results(lab, change)
+
+
+def a_table_cell(lab):
+    table = max(lab.out.glob("tables/*.csv"), key=lambda path: path.stat().st_size)
+    table.write_text(table.read_text().replace(",0.", ",1.", 1))
+
+
+def a_data_value(lab):
+    lines = (lab.folder / "load.csv").read_text().splitlines()
+    (lab.folder / "load.csv").write_text("\n".join([*lines[:-1], "0.123"]))
+
+
+def edit_manifest(lab, change):
+    manifest = read_json(lab.out / "manifest.json")
+    change(manifest)
+    write_json(lab.out / "manifest.json", manifest)
+
+
+def cover_up(lab):
+    def update(manifest):
+        manifest["outputs"] = {name: checksum(lab.out / name) for name in manifest["outputs"]}
+        manifest["results_digest"] = results_digest(open_results(lab.out))
+        manifest["data"][0]["files"][0]["sha256"] = checksum(lab.folder / "load.csv")
+
+    edit_manifest(lab, update)
+
+
+def test_an_honest_folder_passes_and_foreign_code_needs_its_flag(finished):
+    before = finished.started_runs()
+    output = finished.run("verify", finished.out, "--all")
+    assert "all 8 stored maps" in output and "4 of 8 runs" in output
+    assert "no rerun of wander" in output and output.endswith("Verified.\n")
+    assert finished.started_runs() == before
+    assert "8 of 8 runs" in str(findings := verify(finished.out, None, foreign=True))
+    assert not findings.mismatches
+
+
+@pytest.mark.parametrize(
+    ("tamper", "plainly", "covertly"),
+    [
+        (a_weight, "results.nc differs", f"{RUN}: train_error is not that of the stored weights"),
+        (an_error, "results.nc differs", f"{RUN}: test_error is not that of the stored weights"),
+        (a_table_cell, ".csv differs", "but the results give"),
+        (a_data_value, "load.csv differs", "test_error is not that of the stored weights"),
+    ],
+)
+def test_one_change_fails_even_with_its_digests_updated(finished, tamper, plainly, covertly):
+    tamper(finished)
+    assert plainly in str(verify(finished.out, sample=0))
+    cover_up(finished)
+    output = str(verify(finished.out, sample=0))
+    assert covertly in output and "differs from its checksum" not in output
+    assert "FAILED: the code is unchanged" in output
+
+
+def test_only_a_rerun_catches_a_change_in_the_last_bit(finished):
+    def change(runs, maps):
+        maps["weights"].data[0, 0, 1, 2, 0] *= 1 - 2e-16
+
+    edit_results(finished, change)
+    cover_up(finished)
+    assert not verify(finished.out, sample=0).mismatches
+    output = finished.run("verify", finished.out, "--all", status=1)
+    assert f"map_size=3, dimensionality=2, {RUN}: a rerun gives other weights" in output
+
+
+def test_changed_code_with_unchanged_results_passes_and_is_told(finished):
+    edit_manifest(finished, lambda manifest: manifest["sources"].update({"learners/de.py": "0"}))
+    findings = verify(finished.out, sample=2)
+    assert not findings.mismatches
+    assert "learners/de.py" in str(findings) and "but the results have not" in str(findings)
+
+
+def test_a_moved_folder_needs_only_its_data(finished, tmp_path):
+    moved = shutil.copytree(finished.out, tmp_path / "a/b/c")
+    with pytest.raises(InputError, match=r"load\.csv; name its folder with --data"):
+        verify(moved, sample=0)
+    (tmp_path / "data").mkdir()
+    shutil.copy(finished.folder / "load.csv", tmp_path / "data")
+    assert not verify(moved, sample=0, data=tmp_path / "data").mismatches
+    (moved / "results.nc").write_bytes(b"nothing")
+    assert "MISMATCH: results.nc differs" in str(verify(moved, sample=0))
