@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fcmlab.kernels.compiling import Integers, Vector, jitable
+from fcmlab.kernels.compiling import Integers, Vector, jitable, lean
 
 
-@jitable
+@lean
 def assign(destination: NDArray[Any], source: NDArray[Any]) -> None:
     for j in range(len(destination)):
         destination[j] = source[j]
 
 
-@jitable
+@lean
 def lowest(errors: Vector) -> int:
     """The index of the first of the lowest."""
     found = 0
@@ -24,7 +24,7 @@ def lowest(errors: Vector) -> int:
     return found
 
 
-@jitable
+@lean
 def highest(errors: Vector) -> int:
     """The index of the first of the highest."""
     found, value = 0, errors[0]

@@ -16,6 +16,7 @@ from fcmlab.kernels.compiling import (
     Integers,
     Matrix32,
     Vector,
+    Vector32,
     compile_cached,
     intrinsic,
     numba_type,
@@ -34,10 +35,11 @@ class Kernel:
     code: Any
     data: Struct
     separable: bool  # one term per target concept, or else a single term
+    scratch: int = 0  # how many floats of working space it needs
 
 
 def compile_kernel(score: Callable[..., bool], data: type[Struct]) -> Any:
-    arguments = map(numba_type, (data, Matrix32, Integers, float, Vector, Matrix32))
+    arguments = map(numba_type, (data, Matrix32, Integers, float, Vector, Vector32))
     return compile_cached(score, partial(numba.cfunc, types.int64(*arguments)))
 
 

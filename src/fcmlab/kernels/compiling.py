@@ -129,6 +129,15 @@ def jitable(function: Function) -> Function:
     return cast(Function, register_jitable(**OPTIONS)(function))
 
 
+def lean(function: Function) -> Function:
+    """Like `jitable`, for a function or a method that neither makes nor returns an array.
+
+    It then counts no references, each of which is an atomic operation.
+    """
+    function.options = OPTIONS | {"_nrt": False}  # type: ignore[attr-defined]
+    return cast(Function, register_jitable(**OPTIONS, _nrt=False)(function))
+
+
 def inlined(function: Function) -> Function:
     """Like `jitable`, for the bodies of hot loops, whose vectors must stay in registers."""
     return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))

@@ -22,8 +22,8 @@ from fcmlab.kernels.elementary import LN2
 from fcmlab.kernels.lanes import (
     LANES,
     Lanes,
+    aligned,
     fma,
-    fms,
     greatest,
     lane_sum,
     load,
@@ -33,7 +33,7 @@ from fcmlab.kernels.lanes import (
     zeros,
 )
 from fcmlab.kernels.objective import Objective
-from fcmlab.kernels.one_step import logistic, net_input
+from fcmlab.kernels.one_step import logistic, miss_of, net_input
 from fcmlab.kernels.samples import BLOCK, Samples
 
 CHUNK = 8  # blocks whose products float32 may add up before float64 takes over
@@ -78,7 +78,7 @@ def _linearise(
     """The miss and the slope of a block of samples."""
     output = logistic(net_input(samples, weights, target, block), True)
     share = load(samples.shares, block * BLOCK, BLOCK)
-    miss = fms(output, share, load(samples.targets, (block * len(weights) + target) * BLOCK, BLOCK))
+    miss = miss_of(samples, output, target, block)
     slope = share * LN2 * output * (output - 1.0)
     if samples.absolute:
         reweighting = 1.0 / root(2.0 * greatest(magnitude(miss), smoothing + 1e-9))
@@ -156,8 +156,7 @@ def _padded(count: int) -> int:
 @jitable
 def _rows(count: int) -> Vector32:
     """Room for `count` rows, from a cache line on."""
-    memory = np.zeros(count * STRIDE + LANES, np.float32)
-    return memory[np.int64(np.uint64(0) - memory.ctypes.data) % 64 // 4 :]
+    return aligned(np.zeros(count * STRIDE + LANES, np.float32))
 
 
 @jitable

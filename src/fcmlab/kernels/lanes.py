@@ -8,12 +8,13 @@ order, whatever the width of the vectors that feed them.
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from fcmlab.kernels.compiling import intrinsic
+from fcmlab.kernels.compiling import Vector32, intrinsic, jitable
 
 LANES = 16
 INDEX = ir.IntType(32)
@@ -118,6 +119,22 @@ def root(_: Any, a: Any) -> Any:
 
 
 @intrinsic
+def reciprocal(_: Any, a: Any) -> Any:
+    """1 / a with half the divisions, which are slow: lanes pair up, and 1 / x is y / (x y)."""
+
+    def divide(builder: Any, vector: Any) -> Any:
+        lanes = range(a.width)
+        partners = _pick(builder, vector, [lane ^ LANES for lane in lanes])
+        firsts = [lane for lane in lanes if not lane & LANES]
+        products = builder.fmul(_pick(builder, vector, firsts), _pick(builder, partners, firsts))
+        shared = builder.fdiv(products.type([1.0] * len(firsts)), products)
+        spread = _pick(builder, shared, [firsts.index(lane & ~LANES) for lane in lanes])
+        return builder.fmul(partners, spread)
+
+    return _lanewise((a,), divide)
+
+
+@intrinsic
 def low_bits_as_exponent(_: Any, a: Any) -> Any:
     """The float whose exponent field holds the lowest bits of `a`."""
 
@@ -132,6 +149,12 @@ def low_bits_as_exponent(_: Any, a: Any) -> Any:
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [offset]), vector.llvm.as_pointer())
+
+
+@jitable
+def aligned(memory: Vector32) -> Vector32:
+    """`memory` from its first cache line on, which drops fewer than `LANES` values."""
+    return memory[np.int64(np.uint64(0) - memory.ctypes.data) % 64 // 4 :]
 
 
 @intrinsic

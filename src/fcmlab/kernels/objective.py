@@ -20,10 +20,9 @@ from fcmlab.kernels.compiling import (
     Vector,
     Vector32,
     compiled,
-    jitable,
+    lean,
 )
 from fcmlab.kernels.inference import Inference
-from fcmlab.kernels.lanes import LANES
 from fcmlab.kernels.ledger import Ledger
 from fcmlab.kernels.random import Random
 from fcmlab.kernels.space import Space
@@ -56,9 +55,10 @@ class Objective(Struct):
     data: int
     # Working space.
     matrix: Matrix32
+    flat: Vector32  # the same memory
     moved: Integers
     terms: Vector
-    sums: Matrix32
+    scratch: Vector32
     offered: Vector32
     last: Vector32
     last_terms: Vector
@@ -76,7 +76,7 @@ class Objective(Struct):
         """An objective that stops when `ledger` has counted up to `limit`."""
         size = len(space.lower)
         columns = space.columns if kernel.separable else np.array([0, size])
-        terms = len(columns) - 1
+        terms, matrix = len(columns) - 1, space.matrix.copy()
         return cls.of(
             lower=space.lower.copy(),
             upper=space.upper.copy(),
@@ -89,10 +89,11 @@ class Objective(Struct):
             limit=limit,
             kernel=kernel.code.address,
             data=kernel.data.address,
-            matrix=space.matrix.copy(),
+            matrix=matrix,
+            flat=matrix.ravel(),
             moved=np.empty(terms, np.int64),
             terms=np.empty(terms),
-            sums=np.empty((terms, LANES), np.float32),
+            scratch=np.empty(kernel.scratch, np.float32),
             offered=np.empty(size, np.float32),
             last=np.zeros(size, np.float32),
             last_terms=np.full(terms, np.nan),
@@ -118,6 +119,15 @@ class Objective(Struct):
         return (int(self.ledger.used[0]) - self.begun) / (self.limit - self.begun)
 
     # Python learners
+
+    @property
+    def start(self) -> Vector32 | None:
+        """The starting map or the result of the chain's previous link, if there is one."""
+        return self.starts[0].copy() if len(self.starts) else None
+
+    def weights(self, candidate: ArrayLike) -> Matrix:
+        """`candidate` as a whole map, [source, target]."""
+        return self.space.weights(candidate)
 
     def __call__(self, candidates: ArrayLike, threshold: float = np.inf) -> Any:
         """The error of a candidate, or of each row of a batch, after clipping to the bounds.
@@ -192,6 +202,7 @@ class Objective(Struct):
                 terms[i, t] = np.nan
         return Population(np.zeros((count, self.size), np.float32), terms, errors)
 
+    @lean
     def score(self, candidate: Vector32, level: float) -> float:
         """The error of a candidate that has no place in a population, with its `terms`."""
         error = _score(self, candidate, self.last, self.last_terms, level)
@@ -200,11 +211,13 @@ class Objective(Struct):
             assign(self.last_terms, self.terms)
         return error
 
+    @lean
     def replace(self, population: Population, i: int, candidate: Vector32) -> float:
         """Score `candidate` and put it in the place of member `i`."""
         self.accept(population, i, candidate, np.inf)
         return float(population.errors[i])
 
+    @lean
     def accept(self, population: Population, i: int, candidate: Vector32, level: float) -> bool:
         """Put `candidate` in the place of member `i` if its error is at most `level`."""
         error = _score(self, candidate, population.members[i], population.terms[i], level)
@@ -213,6 +226,7 @@ class Objective(Struct):
             _adopt(population, i, candidate, self.terms, error)
         return accepted
 
+    @lean
     def challenge(
         self, population: Population, i: int, candidate: Vector32, per_column: bool
     ) -> bool:
@@ -231,12 +245,12 @@ class Objective(Struct):
         return bool(error < standing)
 
 
-@jitable
+@lean
 def copy_member(source: Population, i: int, destination: Population, k: int) -> None:
     _adopt(destination, k, source.members[i], source.terms[i], source.errors[i])
 
 
-@jitable
+@lean
 def _adopt(
     population: Population, i: int, candidate: Vector32, terms: Vector, error: float
 ) -> None:
@@ -245,7 +259,7 @@ def _adopt(
     population.errors[i] = error
 
 
-@jitable
+@lean
 def _score(
     objective: Objective, candidate: Vector32, known: Vector32, known_terms: Vector, level: float
 ) -> float:
@@ -265,7 +279,7 @@ def _score(
     for j in range(len(candidate)):
         candidate[j] = min(max(candidate[j], lower[j]), upper[j])
 
-    matrix, count = objective.matrix.ravel(), 0
+    matrix, count = objective.flat, 0
     allowance = max(level, ledger.best_error[0]) * MARGIN if ledger.best_error[0] >= 0 else np.inf
     for t in range(len(terms)):
         first, end = np.uint64(columns[t]), np.uint64(columns[t + 1])
@@ -281,7 +295,7 @@ def _score(
             moved[count] = t
             count += 1
 
-    arguments = objective.data, objective.matrix, moved[:count], allowance, terms, objective.sums
+    arguments = objective.data, objective.matrix, moved[:count], allowance, terms, objective.scratch
     error = 0.0 if count == 0 or call_kernel(objective.kernel, arguments) else np.inf
     for t in range(len(terms) if error == 0 else 0):
         error += terms[t]
@@ -290,7 +304,7 @@ def _score(
     return error
 
 
-@jitable
+@lean
 def _take_better_columns(
     objective: Objective, candidate: Vector32, member: Vector32, terms: Vector
 ) -> float:

@@ -1,7 +1,7 @@
 """The one-step error on the vector type: where a search spends nearly all its time.
 
 A tile of four targets stays in registers while the sources go by. Each target's sum runs in sample
-order whichever tile computes it, so the shape of a tile can suit the CPU without changing a bit.
+order whether a tile computes it or not, so the choice can suit the CPU without changing a bit.
 """
 
 from functools import cache
@@ -16,6 +16,7 @@ from fcmlab.kernels.lanes import (
     Lanes,
     add_lanes,
     add_products,
+    aligned,
     fma,
     fms,
     greatest,
@@ -24,12 +25,13 @@ from fcmlab.kernels.lanes import (
     load,
     low_bits_as_exponent,
     magnitude,
+    reciprocal,
     store,
     zeros,
 )
-from fcmlab.kernels.samples import BLOCK, Samples
+from fcmlab.kernels.samples import BLOCK, SAFE_EXPONENT, Samples
 
-TILE = BLOCK if "+avx512f" in CPU_FEATURES else LANES  # samples; four such vectors fit in registers
+TILES = "+avx512f" in CPU_FEATURES  # on other CPUs, one target's block fills the registers
 FLUSH = 64  # blocks whose errors float32 may add up before float64 takes over
 ROUNDER = (
     1.5 * 2**23 + 127
@@ -41,12 +43,12 @@ P, Q = 8.677839, 25.039106  # 2**f is (f² + P f + Q) / (f² - P f + Q) to 5e-7,
 def logistic(u: Lanes, steep: bool) -> Lanes:
     """1 / (1 + 2**u)"""
     if steep:
-        u = greatest(least(u, 60.0), -60.0)
+        u = greatest(least(u, SAFE_EXPONENT), -SAFE_EXPONENT)
     rounded = u + ROUNDER
     fraction = u - (rounded - ROUNDER)
     even = fma(fraction, fraction, Q)
     above, below = fma(P, fraction, even), fma(-P, fraction, even)
-    return below / fma(low_bits_as_exponent(rounded), above, below)
+    return below * reciprocal(fma(low_bits_as_exponent(rounded), above, below))
 
 
 @inlined
@@ -63,8 +65,17 @@ def net_input(samples: Samples, weights: Vector32, target: int, block: int) -> L
     return net
 
 
+@inlined
+def miss_of(samples: Samples, output: Lanes, target: int, block: int) -> Lanes:
+    wanted = load(samples.targets, (block * samples.targets.shape[1] + target) * BLOCK, BLOCK)
+    return fms(output, load(samples.shares, block * BLOCK, BLOCK), wanted)
+
+
 def one_step_kernel(samples: Samples) -> Kernel:
-    return Kernel(_compile(samples.absolute, samples.steep), samples, separable=True)
+    scratch = LANES * (samples.inputs.shape[1] + 1)
+    return Kernel(
+        _compile(samples.absolute, samples.steep), samples, separable=True, scratch=scratch
+    )
 
 
 @cache
@@ -75,9 +86,9 @@ def _compile(absolute: bool, steep: bool) -> Any:
         wanted: Integers,
         limit: float,
         terms: Vector,
-        sums: Matrix32,
+        scratch: Vector32,
     ) -> bool:
-        return _score(samples, matrix, wanted, limit, terms, sums, absolute, steep)
+        return _score(samples, matrix, wanted, limit, terms, scratch, absolute, steep)
 
     score.__qualname__ = f"score_{absolute}_{steep}"  # names its own entry in numba's cache
     return compile_kernel(score, Samples)
@@ -90,54 +101,37 @@ def _score(
     wanted: Integers,
     limit: float,
     terms: Vector,
-    sums: Matrix32,
+    scratch: Vector32,
     absolute: bool,
     steep: bool,
 ) -> bool:
-    inputs, targets, shares = samples.inputs, samples.targets, samples.shares
-    blocks, concepts, _ = inputs.shape
-    dense = 3 * len(samples.sources) > 2 * concepts * concepts
-    tiled = len(wanted) // 4 * 4 if dense else 0
+    blocks, concepts, _ = samples.inputs.shape
+    tiled = TILES and 3 * len(samples.sources) > 2 * concepts * concepts
+    stride = 4 if concepts <= 16 else 2 if concepts <= 32 else 1  # blocks that stay in the cache
+    sums = aligned(scratch)
     for t in wanted:
         terms[t] = samples.constants[t]
         limit -= terms[t]
         store(sums, t * LANES, zeros(LANES))
 
-    for block in range(blocks):
-        row, so_far = block * concepts, zeros(LANES)
-        for k in range(0, tiled, 4):
-            tile = wanted[k], wanted[k + 1], wanted[k + 2], wanted[k + 3]
-            wa, wb, wc, wd = matrix[tile[0]], matrix[tile[1]], matrix[tile[2]], matrix[tile[3]]
-            for n in range(0, BLOCK, TILE):
-                a = b = c = d = zeros(TILE)
-                for s in range(concepts):
-                    x = load(inputs, (row + s) * BLOCK + n, TILE)
-                    a, b, c, d = (
-                        fma(wa[s], x, a),
-                        fma(wb[s], x, b),
-                        fma(wc[s], x, c),
-                        fma(wd[s], x, d),
-                    )
-                share = load(shares, block * BLOCK + n, TILE)
-                for t, net in ((tile[0], a), (tile[1], b), (tile[2], c), (tile[3], d)):
-                    target = load(targets, (row + t) * BLOCK + n, TILE)
-                    _add_errors(sums, t, fms(logistic(net, steep), share, target), absolute)
-        for k in range(tiled, len(wanted)):
-            t = wanted[k]
-            output = logistic(net_input(samples, matrix[t], t, block), steep)
-            share, target = (
-                load(shares, block * BLOCK, BLOCK),
-                load(targets, (row + t) * BLOCK, BLOCK),
-            )
-            _add_errors(sums, t, fms(output, share, target), absolute)
+    for first in range(0, blocks, stride):
+        end, k = min(first + stride, blocks), 0
+        while tiled and k + 3 <= len(wanted):
+            _add_tile(samples, matrix, wanted[k : k + 4], first, end, sums, absolute, steep)
+            k += 4
+        for t in wanted[k:]:
+            for block in range(first, end):
+                net = net_input(samples, matrix[t], t, block)
+                _add_errors(samples, net, t, block, sums, absolute, steep)
 
-        if block % FLUSH == FLUSH - 1 or block == blocks - 1:
+        if end % FLUSH == 0 or end == blocks:
             for t in wanted:
                 part = lane_sum(load(sums, t * LANES, LANES)) * samples.scale
                 terms[t] += part
                 limit -= part
                 store(sums, t * LANES, zeros(LANES))
-        elif block % 2 and limit < np.inf:
+        elif limit < np.inf:
+            so_far = zeros(LANES)
             for t in wanted:
                 so_far = so_far + load(sums, t * LANES, LANES)
             if lane_sum(so_far) * samples.scale > limit:
@@ -146,7 +140,42 @@ def _score(
 
 
 @inlined
-def _add_errors(sums: Matrix32, target: int, miss: Lanes, absolute: bool) -> None:
+def _add_tile(
+    samples: Samples,
+    matrix: Matrix32,
+    tile: Integers,
+    first: int,
+    end: int,
+    sums: Vector32,
+    absolute: bool,
+    steep: bool,
+) -> None:
+    """Three or four targets at once, so that each input is loaded once for all of them."""
+    ta, tb, tc, td = tile[0], tile[1], tile[2], tile[-1]
+    wa, wb, wc, wd = matrix[ta], matrix[tb], matrix[tc], matrix[td]
+    for block in range(first, end):
+        a = b = c = d = zeros(BLOCK)
+        for s in range(len(matrix)):
+            x = load(samples.inputs, (block * len(matrix) + s) * BLOCK, BLOCK)
+            a, b, c, d = fma(wa[s], x, a), fma(wb[s], x, b), fma(wc[s], x, c), fma(wd[s], x, d)
+        _add_errors(samples, a, ta, block, sums, absolute, steep)
+        _add_errors(samples, b, tb, block, sums, absolute, steep)
+        _add_errors(samples, c, tc, block, sums, absolute, steep)
+        if td != tc:
+            _add_errors(samples, d, td, block, sums, absolute, steep)
+
+
+@inlined
+def _add_errors(
+    samples: Samples,
+    net: Lanes,
+    target: int,
+    block: int,
+    sums: Vector32,
+    absolute: bool,
+    steep: bool,
+) -> None:
+    miss = miss_of(samples, logistic(net, steep), target, block)
     total = load(sums, target * LANES, LANES)
     total = add_lanes(total, magnitude(miss)) if absolute else add_products(total, miss, miss)
     store(sums, target * LANES, total)

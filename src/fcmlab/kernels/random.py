@@ -25,6 +25,11 @@ def scramble(z: np.uint64) -> np.uint64:
     return z ^ (z >> np.uint64(31))
 
 
+@jitable
+def _halves(word: np.uint64) -> tuple[np.uint32, np.uint32]:
+    return np.uint32(word >> np.uint64(32)), np.uint32(word)
+
+
 class Random(Struct):
     counter: Annotated[NDArray[np.uint64], types.uint64[::1]]
 
@@ -32,16 +37,6 @@ class Random(Struct):
     def seeded(cls, *content: Any) -> Self:
         """The stream that belongs to `content`."""
         return cls.of(counter=np.array([int(digest(*content)[:16], 16)], np.uint64))
-
-    def _words(self, count: int) -> NDArray[np.uint32]:
-        """At least `count` random 32-bit words."""
-        pairs = np.empty((count + 1) // 2, np.uint64)
-        counter = self.counter[0]
-        for i in range(len(pairs)):
-            counter += STRIDE
-            pairs[i] = scramble(counter)
-        self.counter[0] = counter
-        return pairs.view(np.uint32)
 
     @compiled
     def uniform(self) -> float:
@@ -71,18 +66,26 @@ class Random(Struct):
     @compiled
     def uniforms(self, count: int) -> Vector32:
         """In [0, 1), with 24 random bits each."""
-        words, values = self._words(count), np.empty(count, np.float32)
-        for i in range(count):
-            values[i] = np.float32(np.int32(words[i] >> 8)) * np.float32(2**-24)
-        return values
+        half, counter = (count + 1) // 2, self.counter[0]
+        values = np.empty(2 * half, np.float32)
+        for i in range(half):
+            counter += STRIDE
+            high, low = _halves(scramble(counter))
+            values[2 * i] = np.float32(np.int32(high >> 8)) * np.float32(2**-24)
+            values[2 * i + 1] = np.float32(np.int32(low >> 8)) * np.float32(2**-24)
+        self.counter[0] = counter
+        return values[:count]
 
     @compiled
     def normals(self, count: int) -> Vector:
         """Standard normal, by Box and Muller's transform."""
-        words, values = self._words(2 * count), np.empty(count)
+        values, counter = np.empty(count), self.counter[0]
         for i in range(count):
-            radius = np.sqrt(-2 * log((words[i] + 0.5) / 2**32))
-            values[i] = radius * sine(np.pi * ((words[count + i] + 0.5) / 2**32 - 0.5))
+            counter += STRIDE
+            high, low = _halves(scramble(counter))
+            radius = np.sqrt(-2 * log((high + 0.5) / 2**32))
+            values[i] = radius * sine(np.pi * ((low + 0.5) / 2**32 - 0.5))
+        self.counter[0] = counter
         return values
 
     @compiled

@@ -19,7 +19,7 @@ from fcmlab.kernels.transitions import Transitions
 
 BLOCK = 64  # samples that lie side by side in memory
 NEGLIGIBLE = 1e-12  # smaller values become 0: their products would be denormal, which is slow
-SAFE_EXPONENT = 100.0
+SAFE_EXPONENT = 50.0  # the product of two such powers of 2 still fits in float32
 
 Blocks = Annotated[NDArray[np.float32], types.float32[:, :, ::1]]
 

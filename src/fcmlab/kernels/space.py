@@ -23,6 +23,11 @@ class Space:
 
     def candidate(self, weights: ArrayLike) -> Vector32:
         """The free weights of `weights[source, target]`, within their bounds."""
+        if np.shape(weights) != self.matrix.shape:
+            size = len(self.matrix)
+            raise ValueError(
+                f"the map is {size} × {size}; got weights of shape {np.shape(weights)}"
+            )
         free = np.asarray(weights)[self.sources, self.targets].astype(np.float32)
         return np.clip(free, self.lower, self.upper)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fcmlab.kernels.algebra import table
 from fcmlab.kernels.calling import Kernel, compile_kernel
-from fcmlab.kernels.compiling import Integers, Matrix32, Table, Vector, compiled, jitable
+from fcmlab.kernels.compiling import Integers, Matrix32, Table, Vector, Vector32, compiled, jitable
 from fcmlab.kernels.inference import Inference
 from fcmlab.kernels.structs import Struct
 from fcmlab.kernels.transitions import Rule, rule_of, step
@@ -79,7 +79,12 @@ def _error(ranges: Ranges, weights: Table) -> float:
 
 
 def _score(
-    ranges: Ranges, matrix: Matrix32, wanted: Integers, limit: float, terms: Vector, sums: Matrix32
+    ranges: Ranges,
+    matrix: Matrix32,
+    wanted: Integers,
+    limit: float,
+    terms: Vector,
+    scratch: Vector32,
 ) -> bool:
     weights = np.empty(matrix.shape)
     for s in range(len(matrix)):

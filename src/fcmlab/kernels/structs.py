@@ -135,4 +135,4 @@ def _expose(overload: Any, kind: type, name: str, function: Any) -> None:
     def typer(*arguments: Any, **named: Any) -> Callable[..., Any]:
         return function  # type: ignore[no-any-return]
 
-    overload(kind, name, jit_options=OPTIONS, strict=False)(typer)
+    overload(kind, name, jit_options=getattr(function, "options", OPTIONS), strict=False)(typer)

@@ -23,11 +23,14 @@ class Transitions:
     inputs: Table
     targets: Table
 
+    def __post_init__(self) -> None:
+        self.inputs.flags.writeable = self.targets.flags.writeable = False  # runs share them
+
+    def __reduce__(self) -> tuple[type, tuple[Table, Table]]:
+        return Transitions, (self.inputs, self.targets)
+
     def __len__(self) -> int:
         return len(self.inputs)
-
-    def __getitem__(self, samples: slice) -> "Transitions":
-        return Transitions(self.inputs[samples], self.targets[samples])
 
     def error(self, weights: Table, inference: Inference, loss: Loss) -> float:
         rule, rows, total = rule_of(inference), max(PIECE // len(weights), BLOCK), 0.0

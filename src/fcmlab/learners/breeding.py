@@ -1,12 +1,12 @@
 """Selection and crossover, as the two genetic algorithms share them."""
 
 from fcmlab.kernels.arrays import ranking
-from fcmlab.kernels.compiling import Vector, Vector32, jitable
+from fcmlab.kernels.compiling import Vector, Vector32, jitable, lean
 from fcmlab.kernels.objective import Objective, Population, copy_member
 from fcmlab.kernels.random import Random
 
 
-@jitable
+@lean
 def tournament_winner(errors: Vector, rng: Random, entrants: int) -> int:
     """The best of `entrants` members, drawn with replacement."""
     winner = rng.below(len(errors))
@@ -16,7 +16,7 @@ def tournament_winner(errors: Vector, rng: Random, entrants: int) -> int:
     return winner
 
 
-@jitable
+@lean
 def swap_genes(a: Vector32, b: Vector32, first: int, end: int) -> None:
     a, b = a[first:end], b[first:end]
     for j in range(len(a)):
@@ -30,7 +30,7 @@ def keep_elite(parents: Population, children: Population, count: int) -> None:
         copy_member(parents, order[i], children, i)
 
 
-@jitable
+@lean
 def bear(
     objective: Objective,
     child: Vector32,

@@ -28,9 +28,11 @@ def cmaes(
 
     size, lower, span = objective.size, objective.lower, objective.upper - objective.lower
     strategy = SepCMA if size > separable_above else CMA
-    shares = (objective.starts[0] - lower) / span if len(objective.starts) else np.full(size, 0.5)
+    shares = np.full(size, 0.5) if objective.start is None else (objective.start - lower) / span
     while True:
-        mean = np.resize(np.arccos(1 - 2.0 * shares), max(size, 2))  # the library needs two
+        mean = np.resize(
+            np.arccos(1 - 2.0 * shares.clip(0, 1)), max(size, 2)
+        )  # the library needs two
         seed = rng.below(2**32)
         search = strategy(mean, 2 * first_step, seed=seed, population_size=population)
         while True:

@@ -45,7 +45,7 @@ def gauss_newton(
     minima differ most, get more of them by default.
     """
     concepts, samples = len(objective.matrix), objective.packed
-    best = objective.starts[0] if len(objective.starts) else objective.space.origin
+    best = objective.space.origin if objective.start is None else objective.start
     lowest, shared = np.full(concepts, np.inf), np.zeros((concepts, concepts))
     for attempt in range(starts or max(1, min(10, 400 // concepts**2))):
         descent = Descent.of(

@@ -41,7 +41,7 @@ def train(
     """Self-loops are never trained, and the start's absent edges only if they may `grow`."""
     space, data = objective.space, objective.train
     weights = space.weights(objective.first(rng))
-    if not len(objective.starts):
+    if objective.start is None:
         np.fill_diagonal(weights, np.clip(0.0, *space.bounds).diagonal())
     frozen = np.eye(len(weights), dtype=bool) | ((weights == 0) & (not grow))
     synapses = Synapses(weights, *(table(np.where(frozen, weights, b)) for b in space.bounds))

@@ -26,9 +26,11 @@ def hs(
     per_column: bool = False,
 ) -> None:
     memory = objective.populate(rng, population)
+    worst = highest(memory.errors)
     while objective.remaining:
         harmony = improvise(objective, rng, memory.members, random_rate, pitch_rate, width)
-        objective.challenge(memory, highest(memory.errors), harmony, per_column)
+        if objective.challenge(memory, worst, harmony, per_column):
+            worst = highest(memory.errors)
 
 
 @jitable
@@ -42,12 +44,12 @@ def improvise(
 ) -> Vector32:
     """Each note is random, or is taken from a random member and perhaps adjusted."""
     lower, upper, size = objective.lower, objective.upper, objective.size
-    harmony, fresh = rng.uniforms(size), objective.anywhere(rng)
+    harmony, u = objective.anywhere(rng), rng.uniforms(4 * size)
+    chance, member, pitch, shift = u[:size], u[size:], u[2 * size :], u[3 * size :]
     for j in range(size):
-        harmony[j] = memory[np.uint32(harmony[j] * np.float64(len(memory))), j]
-    chance, pitch, shift = rng.uniforms(size), rng.uniforms(size), rng.uniforms(size)
+        member[j] = memory[np.uint32(member[j] * np.float64(len(memory))), j]
     for j in range(size):
-        adjustment = (shift[j] - 0.5) * width * (upper[j] - lower[j])
-        note, random_note = harmony[j] + (pitch[j] < pitch_rate) * adjustment, fresh[j]
+        adjustment = (shift[j] - np.float32(0.5)) * np.float32(width) * (upper[j] - lower[j])
+        note, random_note = member[j] + (pitch[j] < pitch_rate) * adjustment, harmony[j]
         harmony[j] = random_note if chance[j] < random_rate else note
     return harmony

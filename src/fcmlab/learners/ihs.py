@@ -23,8 +23,10 @@ def ihs(
     per_column: bool = False,
 ) -> None:
     memory = objective.populate(rng, population)
+    worst = highest(memory.errors)
     while objective.remaining:
         pitch_rate = first_pitch_rate + (last_pitch_rate - first_pitch_rate) * objective.progress
         width = geometric(first_width, last_width, objective.progress)
         harmony = improvise(objective, rng, memory.members, random_rate, pitch_rate, width)
-        objective.challenge(memory, highest(memory.errors), harmony, per_column)
+        if objective.challenge(memory, worst, harmony, per_column):
+            worst = highest(memory.errors)

@@ -55,7 +55,7 @@ def learn(
     """
     if not isinstance(algorithm, Algorithm):
         use = algorithm or ("gauss_newton" if "gradient" in problem.offers else "de")
-        algorithm = _only((use if isinstance(use, dict) else {"use": use}) | parameters)
+        algorithm = single(use, **parameters)
     algorithm.check(problem.offers)
     if not 1 <= index(evaluations) <= 10**12:
         raise InputError(f"evaluations must be from 1 to 10¹²; got {evaluations}")
@@ -95,8 +95,9 @@ def best_known(problem: Problem) -> float:
     return learn(problem, BEST_KNOWN, seed=-1, evaluations=10**9).train_error
 
 
-def _only(entry: dict[str, Any]) -> Algorithm:
-    algorithm, *others = resolve(entry, Path.cwd())
+def single(use: Any, **parameters: Any) -> Algorithm:
+    entry = use if isinstance(use, dict) else {"use": use}
+    algorithm, *others = resolve(entry | parameters, Path.cwd())
     if others:
         raise InputError("a list of values is a sweep, which needs a study; give a single value")
     return algorithm

@@ -55,7 +55,6 @@ def measured_problem(
         raise InputError(f"column {name!r} is constant in the training part; leave it out")
     states = inference.floor + (1 - inference.floor) * ((recording.values - low) / (high - low))
     states = np.ascontiguousarray(states)
-    states.flags.writeable = False
     start = expert and in_order(expert, recording.columns, "the expert's map")
     known = () if start is None else (*signs_of(start), start)
     return MeasuredProblem(

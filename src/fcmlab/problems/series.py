@@ -70,7 +70,6 @@ def series_problem(
     seen = points[: np.count_nonzero(rows < cut)]
     clusters = cluster(seen, map_size, concept_seed, membership)
     states = clusters.memberships(points)
-    states.flags.writeable = False
     return SeriesProblem(
         inference=inference,
         loss=loss,

@@ -76,5 +76,4 @@ def _checked(inputs: ArrayLike, targets: ArrayLike, inference: Inference) -> Tra
         for row, column in np.argwhere(~(np.abs(states) <= LARGEST_STATE))[:1]:
             remedy = f"drop the row, or scale the data to [{inference.floor:g}, 1]"
             raise InputError(f"{name}[{row}, {column}] is {states[row, column]}; {remedy}")
-        states.flags.writeable = False
     return Transitions(before, after)

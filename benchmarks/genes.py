@@ -1,0 +1,66 @@
+"""Choose the settings for `config/dream4.yaml` and `config/dream4-tanh.yaml` on invented networks.
+
+DREAM4's answers play no part. Sixty random networks of 10 genes and 14 edges are simulated after
+the challenge's description: mRNA and protein with Hill kinetics and noise, and 5 runs of 21 steps
+in which a third of the genes are perturbed for the first half. The score is the mean AUROC.
+"""
+
+from itertools import product
+
+import numpy as np
+
+import fcmlab
+from fcmlab.data.recording import Recording
+from fcmlab.problems.edges import ranking_scores
+from fcmlab.problems.measured import measured_problem
+
+GENES, EDGES, RUNS, STEPS, NETWORKS = 10, 14, 5, 21, 60
+PENALTIES = (0.0, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1, 3e-1)
+TRANSFERS = {"sigmoid": 5.0, "tanh": 1.0}
+
+
+def simulate(rng):
+    network = np.zeros((GENES, GENES))
+    places = rng.choice(np.flatnonzero(1 - np.eye(GENES)), EDGES, replace=False)
+    network.flat[places] = rng.choice([-1, 1], EDGES) * rng.uniform(0.5, 1, EDGES)
+    half, order = rng.uniform(0.1, 0.8, network.shape), rng.uniform(1, 4, network.shape)
+    decay, protein_decay = np.log(2) / rng.uniform(10, 45, (2, GENES))
+    basal = rng.uniform(0.3, 0.7, GENES) - network.sum(axis=0) / 2
+    kicks = rng.uniform(-1, 1, (RUNS, GENES)) * (rng.uniform(size=(RUNS, GENES)) < 1 / 3)
+    rna, protein, rows = np.full((RUNS, GENES), 0.5), np.full((RUNS, GENES), 0.5), []
+    for time in range(-500, 50 * STEPS, 5):
+        bound = 1 - 1 / (1 + (protein[:, :, None] / half) ** order)
+        activation = (basal + (bound * network).sum(axis=1) + kicks * (0 <= time < 500)).clip(
+            0.02, 1
+        )
+        jitter = 0.05 * np.sqrt(5 * decay * (activation + rna)) * rng.normal(size=rna.shape)
+        if time >= 0 and time % 50 == 0:
+            rows.append(rna * rng.lognormal(0, 0.075, rna.shape) + rng.normal(0, 0.025, rna.shape))
+        rna = (rna + 5 * decay * (activation - rna) + jitter).clip(0)
+        protein = protein + 5 * protein_decay * (rna - protein)
+    run = np.repeat(np.arange(RUNS), STEPS)
+    values = np.stack(rows, axis=1).reshape(-1, GENES).clip(0)
+    return network, Recording(values, tuple(map(str, range(GENES))), run, run)
+
+
+def measure():
+    rng = np.random.default_rng(0)
+    samples = [simulate(rng) for _ in range(NETWORKS)]
+    entries = [{"use": "lasso"}]
+    entries += [{"use": "least_squares", "ridge": ridge} for ridge in (*PENALTIES, 1.0)]
+    entries += [
+        {"use": "gauss_newton", "ridge": ridge, "l1": l1}
+        for ridge, l1 in product(PENALTIES, PENALTIES[:5])
+    ]
+    for transfer, steepness in TRANSFERS.items():
+        settings = {"train_share": 1.0, "transfer": transfer, "steepness": steepness}
+        problems = [(truth, measured_problem(data, **settings)) for truth, data in samples]
+        scores = [
+            np.mean(
+                [ranking_scores(t, fcmlab.learn(p, entry).weights)["auroc"] for t, p in problems]
+            )
+            for entry in entries
+        ]
+        plain = entries.index({"use": "gauss_newton", "ridge": 0, "l1": 0})
+        for k in (plain, 0, *np.argsort(scores)[-3:]):
+            yield {"transfer": transfer, "learner": entries[k], "AUROC": float(scores[k])}

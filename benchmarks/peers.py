@@ -1,0 +1,51 @@
+"""Whole runs of 20,000 evaluations beside the peers': one core, float32, compilation excluded.
+
+Each cell is the seconds (best of 2) and, in brackets, the final training error. A peer's time is
+that of its fastest form, scaled to 20,000 evaluations where it cannot stop there exactly. Problems
+have dimensionality 3; `walk` is a random walk of 6,000 steps on which nothing was tuned.
+"""
+
+from itertools import product
+from statistics import geometric_mean
+
+import numpy as np
+
+import fcmlab
+from benchmarks.bench import BUDGET, DATASETS, fastest, one_core, problem_of
+from benchmarks.rivals import rivals
+
+
+def timed(job):
+    seconds, error = fastest(job, 2)
+    return seconds * BUDGET / getattr(job, "evaluations", BUDGET), error
+
+
+def race(name, label, problem):
+    fcmlab.learn(problem, name, evaluations=200)
+    runs = {"fcmlab": timed(lambda: fcmlab.learn(problem, name).train_error)}
+    for library, forms in sorted(rivals(name).items(), key=lambda item: item[0].lower()):
+        runs[library] = min(timed(form(problem)) for form in forms)
+    ratios = {library: seconds / runs["fcmlab"][0] for library, (seconds, _) in runs.items()}
+    cells = {library: f"{seconds:.3f} ({error:.4f})" for library, (seconds, error) in runs.items()}
+    lead = min(ratio for library, ratio in ratios.items() if library not in ("fcmlab", "DEAP"))
+    row = {"learner": name, "series": label, "concepts": problem.size}
+    return row | cells | {"lead": lead}, ratios
+
+
+def measure():
+    one_core()
+    races = []
+    for dataset, size in product(DATASETS, (4, 12, 27)):
+        races.append(race("de", dataset, problem_of(dataset, size)))
+        yield races[-1][0]
+    walk = np.random.default_rng(1).normal(size=6000).cumsum()
+    for size in (7, 19):
+        yield race("de", "walk", fcmlab.series_problem(walk, size, 3))[0]
+
+    columns = {"the fastest of evosax, SciPy and pygmo": [row["lead"] for row, _ in races]}
+    columns |= {name: [ratios[name] for _, ratios in races] for name in ("evosax", "DEAP")}
+    for name, leads in columns.items():
+        yield {"de against": name, "geometric mean": geometric_mean(leads), "least": min(leads)}
+
+    for name, size in product(("pso_informed", "ga", "sa", "abc", "ihs"), (4, 12, 27)):
+        yield race(name, "synth10", problem_of("synth10", size))[0]

@@ -1,0 +1,82 @@
+"""The checks that every learner passes, built in or not."""
+
+from functools import cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from fcmlab.kernels.inference import Inference
+from fcmlab.learners.learning import Fit, learn, single
+from fcmlab.problems.control import control_problem, tank
+from fcmlab.problems.priors import signs_of
+from fcmlab.problems.problem import Problem
+from fcmlab.problems.recovery import random_map
+from fcmlab.problems.transitions import transition_problem
+
+BUDGETS = (1, 7, 600)
+
+
+def check_learner(learner: Any, **parameters: Any) -> None:
+    """Raise AssertionError unless `learner` keeps to its bounds and budget, repeats itself given
+    the seed, and reports the error of the weights that it returns.
+
+    `learner` is whatever `fcmlab.learn` takes. Problems that lack what it needs are skipped.
+    """
+    algorithm = single(learner, **parameters)
+    for (name, problem), budget in product(_problems().items(), BUDGETS):
+        if algorithm.needs <= problem.offers:
+            fit, again = (learn(problem, algorithm, 3, budget) for _ in range(2))
+            for demand, met in _demands(fit, again, budget).items():
+                if not met:
+                    place = f"on {name}, with {budget} evaluations"
+                    raise AssertionError(f"{algorithm.name} must {demand}; it did not {place}")
+
+
+def _demands(fit: Fit, again: Fit, budget: int) -> dict[str, Any]:
+    problem = fit.problem
+    errors = problem.plain_errors(fit.weights)
+    return {
+        "stay within the bounds": np.all(
+            fit.weights == fit.weights.clip(problem.lower, problem.upper)
+        ),
+        "keep to the budget": 1 <= fit.evaluations <= budget,
+        "give the same result for the same seed (draw from the `rng` that it is given alone)": (
+            np.array_equal(fit.weights, again.weights) and fit.evaluations == again.evaluations
+        ),
+        "report the errors of its weights": np.allclose(
+            (fit.train_error, fit.test_error), errors, rtol=1e-8, atol=1e-12, equal_nan=True
+        ),
+        "end its trace at that error": np.isclose(fit.trace[-1], errors[0], rtol=1e-4, atol=1e-6),
+    }
+
+
+@cache
+def _problems() -> dict[str, Problem]:
+    rng, truth = np.random.default_rng(0), random_map(5, 0.4, 0)
+    inputs = rng.uniform(size=(70, 5))
+    noise = rng.normal(0, 0.02, inputs.shape)
+    plain = Inference("kosko", "sigmoid", 5.0).step(inputs, truth) + noise
+    signed = Inference("rescaled", "tanh", 0.7).step(inputs, truth) + noise
+    lower, upper = signs_of(truth, least=0.1)
+    lower[0, 1] = upper[0, 1] = 0.3
+    lone = np.zeros((5, 5))
+    lone[1, 3] = 0.9
+    return {
+        "a free map": transition_problem(inputs, plain, "kosko", 5.0, test=(plain, inputs)),
+        "a map with priors, under absolute loss": transition_problem(
+            inputs,
+            signed,
+            "rescaled",
+            0.7,
+            transfer="tanh",
+            loss="absolute",
+            lower=lower,
+            upper=upper,
+            start=(lower + upper) / 2,
+        ),
+        "a map with one free weight": transition_problem(
+            inputs[:1], plain[:1], lower=0, upper=lone
+        ),
+        "the tank": control_problem(*tank()),
+    }

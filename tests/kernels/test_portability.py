@@ -1,0 +1,57 @@
+"""From a raw series to weights, an emulated older CPU gives the same bits."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import fcmlab
+from fcmlab.data.synthetic import synth10
+from fcmlab.fingerprints import digest
+from fcmlab.learners.catalogue import BUILT_IN
+from fcmlab.learners.learning import single
+from fcmlab.problems.kinds import ControlStudy, RecoveryStudy
+
+OLDER_CPU = {
+    "NUMBA_CPU_NAME": "nehalem",
+    "NUMBA_CPU_FEATURES": "+sse4.2,-avx,-fma",
+    "NPY_DISABLE_CPU_FEATURES": " ".join(np.__config__.CONFIG["SIMD Extensions"].get("found", [])),
+    "OPENBLAS_CORETYPE": "Nehalem",
+    "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-FMA,-AVX2,-FMA4",
+}
+
+
+def digests():
+    recovery = RecoveryStudy(starts=20, loss="absolute", transfer="tanh", steepness=9.0)
+    problems = {
+        "series": fcmlab.series_problem(synth10()[:500], 7, 3),
+        "gaussian": fcmlab.series_problem(synth10()[:200], 3, 2, membership="gaussian"),
+        "recovery": recovery.case(
+            map_size=6, density=0.4, noise=0.1, prior="expert", map=0
+        ).problem,
+        "tank": ControlStudy(datasets=["tank"]).case(dataset="tank").problem,
+    }
+    found = {}
+    for algorithm in map(single, BUILT_IN):
+        for name, problem in problems.items():
+            if algorithm.portable and algorithm.needs <= problem.offers:
+                fit = fcmlab.learn(problem, algorithm, seed=1, evaluations=450)
+                numbers = fit.weights, fit.train_error, fit.test_error, fit.trace, fit.evaluations
+                found[f"{algorithm.name} on {name}"] = digest(*numbers)
+    return found
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="emulates an older x86-64")
+def test_same_bits_on_an_older_cpu():
+    emulated = subprocess.check_output([sys.executable, __file__], env=os.environ | OLDER_CPU)
+    native = digests()
+    assert len(native) > 80
+    assert json.loads(emulated) == native
+
+
+if __name__ == "__main__":
+    print(json.dumps(digests()))

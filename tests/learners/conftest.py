@@ -1,0 +1,9 @@
+import pytest
+
+import fcmlab
+from fcmlab.data.synthetic import synth10
+
+
+@pytest.fixture(scope="session")
+def problem():
+    return fcmlab.series_problem(synth10()[:400], 5, 2)

@@ -1,0 +1,109 @@
+"""The learners that use the problem's structure, against SciPy and scikit-learn."""
+
+import numpy as np
+import pytest
+from scipy import optimize, special
+from sklearn.linear_model import Lasso
+
+import fcmlab
+from fcmlab.data.synthetic import synth3
+from fcmlab.kernels import threads
+from fcmlab.learners.learning import best_known
+from fcmlab.problems.kinds import RecoveryStudy
+
+
+def recovery(size, noise=0.0, prior="none", **settings):
+    study = RecoveryStudy(**settings)
+    return study.case(map_size=size, density=0.4, noise=noise, prior=prior, map=1)
+
+
+def scipy_minimum(problem, ridge=0.0, l1=0.0):
+    """L-BFGS-B in float64 on the positive and negative parts of the weights."""
+    x, t, size = problem.train.inputs, problem.train.targets, problem.size
+    steepness, memory = problem.inference.steepness, problem.inference.memory
+
+    def value(parts):
+        w = np.subtract(*parts.reshape(2, size, size))
+        y = special.expit(steepness * (x @ w + memory * x))
+        miss = y - t
+        absolute = np.sqrt(miss**2 + 1e-12)
+        loss, pull = (
+            (miss**2, 2 * miss) if problem.loss == "squared" else (absolute, miss / absolute)
+        )
+        gradient = x.T @ (pull * y * (1 - y)) * steepness / t.size + 2 * ridge * w / size
+        penalty = (ridge * np.sum(w**2) + l1 * parts.sum()) / size
+        return loss.mean() + penalty, np.append(gradient, -gradient) + l1 / size
+
+    upper = np.append(problem.upper, -problem.lower)
+    options = {"ftol": 1e-15, "gtol": 1e-12, "maxiter": 5000}
+    bounds = optimize.Bounds(0, upper)
+    return optimize.minimize(value, upper / 4, jac=True, bounds=bounds, options=options).fun
+
+
+@pytest.mark.parametrize(("size", "dimensionality"), [(4, 2), (10, 3), (27, 3)])
+def test_gauss_newton_and_de_split_reach_scipys_minimum(size, dimensionality):
+    problem = fcmlab.series_problem(synth3()[:1200], size, dimensionality)
+    least = scipy_minimum(problem)
+    assert fcmlab.learn(problem).train_error == pytest.approx(least, rel=1e-4)
+    assert best_known(problem) == pytest.approx(least, rel=1e-4)
+    assert fcmlab.learn(problem, "de_split").train_error == pytest.approx(least, rel=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("loss", "prior", "ridge", "l1"),
+    [
+        ("squared", "expert", 0, 0),
+        ("absolute", "structure", 0, 0),
+        ("squared", "none", 1e-3, 0),
+        ("squared", "none", 1e-4, 1e-3),
+    ],
+)
+def test_gauss_newton_honours_priors_losses_and_penalties(loss, prior, ridge, l1):
+    problem = recovery(7, 0.1, prior, loss=loss, starts=30).problem
+    fit = fcmlab.learn(problem, ridge=ridge, l1=l1)
+    penalty = (ridge * np.sum(fit.weights**2) + l1 * np.abs(fit.weights).sum()) / 7
+    assert fit.train_error + penalty == pytest.approx(scipy_minimum(problem, ridge, l1), rel=1e-4)
+    assert not l1 or np.count_nonzero(fit.weights) < 42
+
+
+@pytest.mark.parametrize("name", ["gauss_newton", "least_squares", "lasso"])
+@pytest.mark.parametrize(("rule", "transfer"), [("modified", "sigmoid"), ("rescaled", "tanh")])
+def test_a_noise_free_map_is_recovered(name, rule, transfer):
+    case = recovery(30, rule=rule, transfer=transfer, steepness=0.5)
+    assert case.measure(fcmlab.learn(case.problem, name).weights)["weight_error"] < 1e-3
+
+
+@pytest.mark.parametrize("name", ["gauss_newton", "least_squares", "lasso"])
+def test_rank_deficient_data(name):
+    x = np.random.default_rng(0).uniform(size=(3, 2))[:, [0, 0, 1, 1, 0, 1]] * [1, 1, 1, 1, 1, 0]
+    problem = fcmlab.transition_problem(x, special.expit(x @ np.full((6, 6), 0.2)), "kosko")
+    assert fcmlab.learn(problem, name).train_error < 1e-9
+
+
+def test_linear_learners_match_scipy_and_scikit_learn():
+    problem = recovery(6, noise=0.01, rule="kosko").problem
+    x, nets = problem.train.inputs, special.logit(problem.train.targets)
+    bounded = [optimize.lsq_linear(x, net, (-1, 1), method="bvls").x for net in nets.T]
+    assert (
+        pytest.approx(np.array(bounded), abs=1e-6)
+        == fcmlab.learn(problem, "least_squares").weights.T
+    )
+    sparse = Lasso(alpha=0.01, fit_intercept=False, tol=1e-12, max_iter=10**6).fit(x, nets).coef_
+    assert pytest.approx(sparse, abs=1e-6) == fcmlab.learn(problem, "lasso", l1=0.02).weights.T
+
+
+def test_cross_validation_prunes_noise():
+    case = recovery(20, noise=0.1, starts=30)
+    plain, sparse = (
+        fcmlab.learn(case.problem, name).weights for name in ("least_squares", "lasso")
+    )
+    assert case.measure(sparse)["model_error"] < 0.8 * case.measure(plain)["model_error"]
+
+
+def test_threads_change_no_bit(monkeypatch):
+    monkeypatch.setattr(threads, "WORTH_THREADS", 0)
+    values, weights = np.random.default_rng(0).normal(size=100_000).cumsum(), []
+    for count in (1, 3):
+        monkeypatch.setattr(threads, "_limit", count)
+        weights.append(fcmlab.learn(fcmlab.series_problem(values, 5, 2), starts=1).weights)
+    assert np.array_equal(*weights)
