@@ -88,7 +88,9 @@ def fit(
     values = _read(file, column, all_columns, context)
     forecaster = Forecaster()
     forecaster.set_params(**{name: context.params[name] for name in forecaster.get_params()})
-    logging.getLogger(Forecaster.__module__).setLevel(logging.ERROR)  # the report says it all
+    notes = logging.getLogger(Forecaster.__module__)
+    notes.setLevel(logging.ERROR)  # the report says it all
+    context.call_on_close(lambda: notes.setLevel(logging.NOTSET))
     holdout = hold_out(forecaster, values, train_share, coverage)
     typer.echo(_test_report(forecaster, holdout, coverage))
     outlook = Outlook.of(forecaster.refit(values), horizon, coverage)

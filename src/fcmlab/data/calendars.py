@@ -64,7 +64,10 @@ class Calendar:
             return pd.TimedeltaIndex(last + pd.to_timedelta(self.step * ahead, "us"))
         if not isinstance(last, pd.Timestamp):
             whole = isinstance(last, int | np.integer)
-            return pd.Index(last + (int(self.step) if whole else self.step) * ahead)
+            numbers: pd.Index[Any] = pd.Index(
+                last + (int(self.step) if whole else self.step) * ahead
+            )
+            return numbers
         if not self.closures:
             return pd.DatetimeIndex([self._after(last, int(steps)) for steps in ahead])
         times = [last]
@@ -90,7 +93,7 @@ class Calendar:
 
 def _ticks(times: "pd.Index[Any]") -> NDArray[Any]:
     if isinstance(times, pd.DatetimeIndex | pd.TimedeltaIndex):
-        return times.values.astype(f"{times.values.dtype.char}8[us]", copy=False).view(np.int64)
+        return np.asarray(times.to_numpy(f"{times.dtype.kind}8[us]")).view(np.int64)
     if isinstance(times, pd.PeriodIndex):
         return times.astype(np.int64).to_numpy()
     return times.to_numpy(np.int64 if times.dtype.kind in "iu" else np.float64)

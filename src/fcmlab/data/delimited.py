@@ -26,7 +26,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
     raw = path.read_bytes()
     if not raw.isascii() or b"\0" in raw:
         raw = cells.decode(raw, "the file").encode()
-    if raw.count(b"\r") != raw.count(b"\r\n"):
+    if b"\r" in raw and raw.count(b"\r") != raw.count(b"\r\n"):
         raw = raw.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     line_count = raw.count(b"\n") + (not raw.endswith(b"\n"))
     if line_count > limits.MAX_VALUES + _HEAD_ROWS:
@@ -122,6 +122,8 @@ def _reads_without_commas(line: str) -> bool:
 
 def _single_spaced(raw: bytes) -> bytes:
     """With one blank between cells, and none at either end of a line."""
+    if b" " not in raw and b"\t" not in raw:
+        return raw
     raw = raw.replace(b"\t", b" ").replace(b"\r", b"")
     while b"  " in raw:
         raw = raw.replace(b"     ", b" ").replace(b"  ", b" ")
@@ -262,7 +264,7 @@ def _idle_rows(sheet: Sheet, header: list[str]) -> tuple[NDArray[np.bool_], NDAr
     empty = np.ones(len(first), bool)
     for column in sheet.columns:
         if empty.any():
-            empty &= where(pc.utf8_is_space(column), True)
+            empty &= where(pc.ascii_is_space(column), True)
     repeats = np.full(len(first), "text" in map(kind_of, header))
     for column, name in zip(sheet.columns, header, strict=False):
         if name and repeats.any():

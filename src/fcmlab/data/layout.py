@@ -29,7 +29,8 @@ _TIME = re.compile(
 )
 # A damaged number belongs to the data, where it is reported; it must never pass for a header.
 _DAMAGED = re.compile(
-    r"(?:(?:approx|about|ca|est)?\W{1,3})?\d[\d.,]*\W{0,3}|-?\d+[.,]\d+ ?\D{1,4}|[-+]?inf(?:inity)?",
+    r"(?:(?:approx|about|ca|est)?\W{1,3})?\d[\d.,]*\W{0,3}"
+    r"|-?\d+[.,]\d+ ?\D{1,4}|[-+]?inf(?:inity)?",
     re.I,
 )
 _UNIT = re.compile(r"[(\[].*[)\]]|.*[/°%].*|[kMGmµun]?[gmsVWAJN]h?|[hk]?Pa|pp[mb]|[CFK]|deg.*|\W*")
@@ -71,6 +72,8 @@ def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
     if not valued:
         raise InputError("there are no rows of numbers; check the file, or name its separator")
     kinds = _usual_kinds([rows[i] for i in valued[len(valued) // 2 :][-40:]])
+    if spaced and len(kinds) == 1:  # a lone column's title, or damaged number, may hold blanks
+        rows = [[" ".join(row)] for row in rows]
     start = next((i for i in valued if _is_typical(rows[i], kinds)), valued[0])
     above = [i for i in filled if i < start]
     while above and _is_flawed_data([rows[i] for i in above[-2:]], kinds):
@@ -88,6 +91,7 @@ def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
 
 def is_footer(row: list[str], kinds: list[Kind]) -> bool:
     """Whether a row at the end of a table is a remark or a total."""
+    row = [" ".join(row)] if len(kinds) == 1 else row
     total = r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|avg|count|min|max)\b"
     if any(kind_of(cell) == "time" for cell in row):
         return False

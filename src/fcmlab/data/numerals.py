@@ -83,13 +83,14 @@ def _stands_apart(code: float, values: Floats) -> bool:
 
 def _parsed(cells: pa.Array, decimal: Decimal, codes: list[str]) -> pa.Array:
     """Floats, with infinity for what is unreadable. The cheapest reading that works is taken."""
-    with suppress(pa.ArrowInvalid):
-        return _pointed(pc.utf8_trim(cells, PADDING), decimal).cast(pa.float64())
-    cells = trimmed(cells)
+    cells = pc.utf8_trim(cells, PADDING)
     for code in codes:
         if not re.fullmatch(NUMBER, code):
             wildcard = ".*".join(map(re.escape, code.split("*")))
             cells = pc.if_else(pc.match_substring_regex(cells, f"^{wildcard}$"), None, cells)
+    with suppress(pa.ArrowInvalid):
+        return _pointed(cells, decimal).cast(pa.float64())
+    cells = trimmed(cells)
     with suppress(pa.ArrowInvalid):
         return _pointed(cells, decimal).cast(pa.float64())
     with suppress(pa.ArrowInvalid):

@@ -55,7 +55,7 @@ class Observations:
         counts = {
             "separate runs": self.run[-1] and self.run[-1] + 1,
             "repeated time(s)": np.count_nonzero(self.repeats),
-            "gap(s) in the calendar": np.count_nonzero(self.gaps),
+            "gap(s) in time": np.count_nonzero(self.gaps),
             "missing value(s)": np.count_nonzero(np.isnan(self.values)),
         }
         found = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
@@ -93,6 +93,8 @@ def observe(given: Any, calendar: "Calendar | None" = None) -> Observations:
     if dated or (times.dtype.kind in "iuf" and (np.diff(times) >= 0)[same_run].all()):
         calendar = calendar or Calendar.of(times, same_run)
         repeats[1:], gaps[1:] = (flags & same_run for flags in calendar.compare(times))
+        if not dated and (breaks := given.attrs.get("breaks")):  # a file's empty rows
+            gaps |= times.isin(breaks)
     else:
         calendar = None
     remarks = tuple(given.attrs.get("notes", ()))

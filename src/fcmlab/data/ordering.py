@@ -23,26 +23,20 @@ def arranged(
 ) -> tuple[Floats, "pd.Index[Any]"]:
     """The rows in order, indexed by time, or by run and time if there are several runs."""
     meaning = options.empty_rows or (_meaning_of_empty_rows(sheet) if times is None else "skip")
-    blocks = (
-        np.cumsum(np.bincount(sheet.after_empty, minlength=len(values)))
-        if meaning != "skip"
-        else None
-    )
     if runs is None and meaning == "runs":
-        runs = blocks
+        runs = np.cumsum(np.bincount(sheet.after_empty, minlength=len(values)))
     kept = _observed_rows(sheet, values, times)
     values, runs = values[kept], None if runs is None else runs[kept]
     if times is not None:
         times = times[kept]
     elif runs is not None:
         times = pd.Index(pd.Series(runs).groupby(runs).cumcount())
-    elif blocks is not None:
-        return values, pd.Index(np.arange(len(values)) + blocks[kept])
     else:
+        sheet.breaks = tuple(sheet.after_empty.tolist()) if meaning == "holes" else ()
         return values, pd.RangeIndex(len(values))
     if runs is None and times.is_monotonic_increasing:
         return values, times
-    ranks = times.values
+    ranks = times.to_numpy("M8[us]" if times.dtype.kind == "M" else None)
     if runs is None and options.run != "none":
         runs = _restarts(ranks)
     order = np.arange(len(values))
@@ -66,10 +60,10 @@ def _meaning_of_empty_rows(sheet: Sheet) -> str:
         return "skip"
     lengths = np.diff([0, *sheet.after_empty, len(sheet.lines)])
     meaning = "runs" if count > 1 and len(set(lengths)) == 1 else "holes"
+    first = f"the first above {sheet.unit} {sheet.lines[sheet.after_empty[0]]}"
     sheet.notes.append(
-        f"took {count:,} empty row(s), the first above {sheet.unit} "
-        f"{sheet.lines[sheet.after_empty[0]]}, for {'ends of runs' if meaning == 'runs' else meaning}; "
-        f"{option('empty_rows', 'skip')} ignores them"
+        f"took {count:,} empty row(s), {first}, for {'holes' if meaning == 'holes' else 'new runs'}"
+        f"; {option('empty_rows', 'skip')} ignores them"
     )
     return meaning
 

@@ -118,14 +118,17 @@ def _frame(
     sheet.columns = []  # the text is the largest thing in memory
     values, index = arranged(sheet, values, timing.times, runs, options)
     frame = pd.DataFrame(values, index, names, copy=False)
-    if sheet.notes:
-        frame.attrs["notes"] = tuple(sheet.notes)
+    found = {"notes": tuple(sheet.notes), "breaks": sheet.breaks}
+    frame.attrs = {key: value for key, value in found.items() if value}
     return frame
 
 
 def _variables(sheet: Sheet, excluded: frozenset[int], single: bool) -> list[int]:
     others = [i for i in range(len(sheet.columns)) if i not in excluded]
     columns = [i for i in others if sheet.kinds[i] == "number"]
+    unused = [i for i in others if sheet.kinds[i] in ("text", "empty") and sheet.words[i]]
+    if not columns and unused and all(sheet.kinds[i] == "empty" for i in unused):
+        raise InputError(f"there are no values in {sheet.listed(unused)}")
     if not columns:
         raise InputError(
             f"none of the columns {sheet.listed(range(len(sheet.columns)))} is a variable of "
@@ -142,7 +145,6 @@ def _variables(sheet: Sheet, excluded: frozenset[int], single: bool) -> list[int
         if sheet.header is None and sheet.separator == "," and len(sheet.columns) == 2:
             remedies.append(f"give {option('decimal', ',')} if the comma is a decimal mark")
         raise InputError(f"columns {sheet.listed(columns)} hold numbers; {', or '.join(remedies)}")
-    unused = [i for i in others if sheet.kinds[i] in ("text", "empty") and sheet.words[i]]
     if unused:
         sheet.notes.append(f"left out {sheet.listed(unused)}: no numbers")
     return columns

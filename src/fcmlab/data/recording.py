@@ -34,7 +34,7 @@ def as_recording(values: Any) -> Recording:
         return values
     rows = as_observations(values)
     complete, joined = rows.complete, rows.joined
-    _check_holes(rows, np.count_nonzero(joined))
+    _check_holes(rows, int(joined.sum()))
     stretch = np.cumsum(~joined[complete]) - 1
     kept = slice(None) if complete.all() else complete
     return Recording(rows.values[kept], rows.columns, stretch, rows.run[kept], rows.notes)

@@ -125,15 +125,16 @@ class _Finder:
         values = self.numbers(column)
         steps = np.diff(values)
         if sheet.header is None:
-            return len(steps) > 3 and _is_even(steps) and np.median(steps) > 0
+            return len(steps) > 3 and _is_even(steps) and bool(np.median(steps) > 0)
         if "time" in sheet.kinds and word == "t":
             return _is_even(steps)  # beside dates it is more likely a temperature
-        steady = len(steps) > 0 and max(np.mean(steps > 0), np.mean(steps < 0)) > 0.75
-        return bool(
-            steady
-            or (word != "t" and _is_even(np.diff(np.unique(values))))
-            or (_is_even(np.diff(np.sort(values))))
-        )
+        moves = steps[steps != 0]
+        if len(moves) and max(np.mean(moves > 0), np.mean(moves < 0)) > 0.75 + 0.2 * (word == "t"):
+            return True
+        # A temperature T may drift, and its whole degrees are evenly spaced too.
+        if word == "t":
+            return _is_even(steps) or _is_even(np.diff(np.sort(values)))
+        return _is_even(np.diff(np.unique(values)))
 
     def _dated(self, parts: dict[str, int]) -> "pd.Index[Any] | None":
         """From a column of dates, with the time of day from another if it has none."""
@@ -151,16 +152,16 @@ class _Finder:
                 sheet.notes.append(f"took the times from {sheet.listed([column])}")
             times = to_dates(sheet, column, self.options.dates)
         elif coded := [
-            (i, times)
+            (i, days)
             for i in self.free
-            if sheet.kinds[i] == "number" and (times := self._coded_dates(i)) is not None
+            if sheet.kinds[i] == "number" and (days := self._coded_dates(i)) is not None
         ]:
             column, times = coded[0]
         elif clocks and "year" not in parts:
             seconds = np.asarray(to_clock(sheet, clocks[0]).total_seconds())
             if not pa.types.is_duration(sheet.columns[clocks[0]].type):
                 seconds = seconds + 86400 * np.cumsum(np.diff(seconds, prepend=0) < -43200)
-            return pd.Index(seconds, name=sheet.names[clocks[0]])
+            return _numbered(seconds, sheet.names[clocks[0]])
         else:
             return None
         if not (times[:1000].dropna() != times[:1000].dropna().normalize()).any():
@@ -190,7 +191,8 @@ class _Finder:
                 with suppress(ValueError, TypeError):
                     text = pd.Index(values).astype("Int64").astype("string")
                     return pd.to_datetime(text, format=form).as_unit("us")
-        if word in ("date", "datetime", "datum", "fecha", "timestamp") and 1e4 < low <= high < 7e4:
+        spreadsheet = word in ("date", "datetime", "datum", "fecha", "timestamp", "month", "day")
+        if spreadsheet and 1e4 < low <= high < 7e4:
             seconds = np.round((values - 25569) * 86400)  # 25569 is 1970-01-01 in a spreadsheet
             return pd.DatetimeIndex(seconds.astype("M8[s]")).as_unit("us")
         for per_second in (1, 1e3, 1e6, 1e9):
@@ -205,7 +207,7 @@ class _Finder:
             column = parts[name]
             text = self.sheet.kinds[column] == "text"
             values = self._month_numbers(column) if text else self.numbers(column)
-            if (wrong := (values < 0 + (name != "year")) | (values > highest)).any():
+            if (wrong := (values < 1) | (values > highest)).any():
                 remedy = f"correct it, or ignore the times with {option('time', 'none')}"
                 raise self.sheet.fault(int(wrong.argmax()), column, f"is no {name}; {remedy}")
             return values
@@ -228,20 +230,20 @@ class _Finder:
     def _counted(self, counters: list[int], parts: dict[str, int]) -> "pd.Index[Any] | None":
         """From plain numbers. A lone month or hour that starts over is a season, not a time."""
         sheet = self.sheet
-        lone = [
-            i
-            for part, i in parts.items()
-            if sheet.kinds[i] == "number" and len(parts) == 1
-            if part == "year"
-            or pd.Index(self.numbers(i)).is_unique
-            or np.nanmin(self.numbers(i)) == 0 < np.nanmax(self.numbers(i)) - 60
-        ]
+        lone = []
+        for part, i in parts.items() if len(parts) == 1 else ():
+            if sheet.kinds[i] == "number":
+                times = pd.Index(self.numbers(i))
+                lone += [i] * (part == "year" or times.is_unique or times.max() > 366)
         for column in sorted([*counters, *lone], key=lambda i: sheet.words[i] == "index"):
-            values = self.numbers(column)
-            whole = not (values % 1).any() and np.abs(values).max() < 2**53
-            name = sheet.names[column] if sheet.header else None
-            return pd.Index(values.astype(np.int64) if whole else values, name=name)
+            return _numbered(self.numbers(column), sheet.names[column] if sheet.header else None)
         return None
+
+
+def _numbered(times: Floats, name: str | None) -> "pd.Index[Any]":
+    whole = not (times % 1).any() and np.abs(times).max() < 2**53
+    index: pd.Index[Any] = pd.Index(times.astype(np.int64) if whole else times, name=name)
+    return index
 
 
 def _is_even(steps: Floats) -> bool:

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fcmlab.data.recording import Recording
 from fcmlab.forecast.arrays import Array
@@ -13,15 +14,18 @@ from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.validation import Settings
 
 
+MARGIN = 0.25  # of the range
+
+
 class Concepts(Settings):
     """Fuzzy clusters of one series if there are `centres`, and otherwise scaled columns."""
 
     names: tuple[str, ...]
     weights: Array
     inference: Inference
+    ranges: Array
+    """The lowest value of each column that the map has seen, above the highest."""
     centres: Array | None = None
-    scale: Array | None = None
-    """The value of each column that becomes 0, above that which becomes 1."""
 
     @classmethod
     def learn(cls, recording: Recording, shape: tuple[int, int] | None, **learning: Any) -> Self:
@@ -33,12 +37,17 @@ class Concepts(Settings):
         problem: Any
         if shape:
             problem = series_problem(recording, *shape, train_share=1.0)
-            encoding = {"centres": problem.clusters.centres}
+
         else:
             problem = measured_problem(recording, train_share=1.0)
-            encoding = {"scale": problem.scale}
-        weights = learn(problem, **learning).weights
-        return cls(names=problem.concepts, weights=weights, inference=problem.inference, **encoding)
+
+        return cls(
+            names=problem.concepts,
+            weights=learn(problem, **learning).weights,
+            inference=problem.inference,
+            ranges=np.array([recording.values.min(axis=0), recording.values.max(axis=0)]),
+            centres=problem.clusters.centres if shape else None,
+        )
 
     @cached_property
     def fuzzy_map(self) -> FuzzyMap:
@@ -48,6 +57,15 @@ class Concepts(Settings):
     def dimensionality(self) -> int:
         return 1 if self.centres is None else int(self.centres.shape[1])
 
+    def knows(self, windows: Windows) -> NDArray[np.bool_]:
+        """(window, 1): whether the values are near those learned from. A trend soon leaves them."""
+        near = np.abs(self._scaled(windows) - 0.5) <= 0.5 + MARGIN
+        return np.asarray(near.all(axis=1, keepdims=True))
+
+    def _scaled(self, windows: Windows) -> Floats:
+        low, high = self.ranges
+        return np.asarray((windows.values[0] - low) / (high - low))
+
     def predicted(self, windows: Windows) -> Floats:
         """What the map expects next, as (feature, window, column): every concept's membership
         for a series, and for a table each column's own concept."""
@@ -55,12 +73,8 @@ class Concepts(Settings):
         from fcmlab.problems.concepts import Clusters
         from fcmlab.problems.embedding import embed
 
-        if self.scale is not None:
-            low, high = self.scale
-            return predict((windows.values[0] - low) / (high - low), self.weights, self.inference)[
-                None
-            ]
-        assert self.centres is not None
+        if self.centres is None:
+            return predict(self._scaled(windows), self.weights, self.inference)[None]
         depth = self.dimensionality
         values = windows.values[depth - 1 :: -1, :, 0].T.ravel()  # each window is one stretch
         points, _ = embed(values, np.arange(len(values)) // depth, depth)

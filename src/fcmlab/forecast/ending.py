@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.frequencies import to_offset
 from pydantic import NonNegativeInt
 
 from fcmlab.data.calendars import Calendar
@@ -23,7 +24,7 @@ class LastTime(Settings):
     name: str | None = None
     zone: str | None = None
     frequency: str | None = None
-    """As pandas spells it, where pandas knows one."""
+    """That of the history's index, which the calendar stands in for where there is none."""
 
     @classmethod
     def of(cls, rows: Observations) -> Self | None:
@@ -33,7 +34,9 @@ class LastTime(Settings):
         clock, frequency, zone = _clock_of(times), None, None
         if clock == "date":
             zone = getattr(times.tz, "key", None) or getattr(times.tz, "zone", None)
-            frequency = times[-2000:].inferred_freq if len(times) > 10 else None
+            frequency = (
+                times.freqstr if times.freq and to_offset(times.freqstr) == times.freq else None
+            )
         if clock == "period":
             frequency = times.freqstr
         return cls(

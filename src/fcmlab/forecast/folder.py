@@ -49,7 +49,8 @@ def write_folder(
     }
     if plots:
         contents["forecast.png"] = _png(outlook.draw(history, holdout))
-        contents["map.png"] = _png(forecaster.map_.draw())
+        # A series' concepts nearly all inhibit each other, which a graph shows as a tangle.
+        contents["map.png"] = _png(forecaster.map_.draw(heat_map=len(outlook.names) == 1))
     for path in (folder / name for name in PLOTS if name not in contents):
         if _is_ours(path):
             path.unlink()  # it shows an earlier model

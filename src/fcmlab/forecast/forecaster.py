@@ -25,7 +25,7 @@ MAX_HORIZON = 100_000
 
 
 class NotFittedError(InputError, AttributeError):
-    """Also an `AttributeError`, as in scikit-learn, so that `hasattr` tells if a model is fitted."""
+    """Also an `AttributeError`, as in scikit-learn, so that `hasattr` works."""
 
 
 class Forecaster:

@@ -33,7 +33,7 @@ class Holdout:
 def hold_out(
     forecaster: Forecaster, values: Any, train_share: float = 0.7, coverage: float = 0.9
 ) -> Holdout:
-    """Fit `forecaster` to the start of a Series or DataFrame in time order, and test it on the rest.
+    """Fit `forecaster` to the start of a pandas object in time order, and test it on the rest.
 
     Several runs are split between runs.
     """
@@ -42,7 +42,7 @@ def hold_out(
     complete = np.flatnonzero(rows.complete)
     cut = int(complete[int(len(complete) * train_share)])
     if len(starts := np.flatnonzero(np.diff(rows.run)) + 1):
-        cut = int(starts[max(np.searchsorted(starts, cut, "right") - 1, 0)])
+        cut = int(starts[max(int(np.searchsorted(starts, cut, "right")) - 1, 0)])
     lengths = unbroken_lengths(rows)
     ends = origins(lengths, ORDER)
     ends = ends[ends + 1 >= cut]

@@ -31,14 +31,13 @@ class Model(Settings):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         width, size = len(self.uses_map), len(self.concepts.names)
-        centres, scale = self.concepts.centres, self.concepts.scale
-        shapes = [
+        centres, mapped = self.concepts.centres, self.with_map.mapped
+        shapes: list[tuple[object, object]] = [
             (self.concepts.weights.shape, (size, size)),
+            (self.concepts.ranges.shape, (2, width)),
             ((len(self.floored), self.misses.shape[1:]), (width, (width,))),
-            (np.shape(self.with_map.mapped), (size if scale is None else 1, width)),  # type: ignore[arg-type]
-            ((np.shape(scale), size), ((2, width), width))  # type: ignore[arg-type]
-            if centres is None
-            else ((len(centres), centres.ndim, width), (size, 2, 1)),
+            (None if mapped is None else mapped.shape, (1 if centres is None else size, width)),
+            (width, size) if centres is None else ((centres.shape[:-1], width), ((size,), 1)),
             *(
                 ((len(part.forms), part.linear.shape), (width, (part.lags.max() + 1, width)))
                 for part in (self.with_map, self.linear, *self.shorter)
@@ -67,7 +66,11 @@ class Model(Settings):
                 lengths >= np.maximum(self.with_map.lags, self.concepts.dimensionality)
             )
             predicted = self.concepts.predicted(windows)
-            changes = np.where(mapped, self.with_map.changes(windows, predicted), changes)
+            changes = np.where(
+                mapped & self.concepts.knows(windows),
+                self.with_map.changes(windows, predicted),
+                changes,
+            )
         return self._bounded(windows.values[0] + changes)
 
     def after(

@@ -61,7 +61,7 @@ class Outlook:
         # A layout engine would draw the figure twice.
         figure.subplots_adjust(0.09, 0.6 / height, 0.98, 1 - 0.95 / height, 0.17, 0.45)
         runs = history.index.codes[0] if history.index.nlevels > 1 else np.zeros(len(history))
-        shown = min(np.count_nonzero(runs == runs[-1]), max(120, 3 * len(self.times)))
+        shown = min(int(np.count_nonzero(runs == runs[-1])), max(120, 3 * len(self.times)))
         past, future = history.index.get_level_values(-1)[-shown:], self.times
         observed = history.to_numpy().reshape(len(history), -1)[-shown:]
         tested = holdout.predictions[-shown:]
@@ -76,6 +76,7 @@ class Outlook:
             title = shortened(name, 80 // across)
             ax.set_title(title, loc="left", **lettering([title], 10))
             ax.tick_params(labelsize=8)
+            ax.xaxis.get_offset_text().set_fontsize(8)
             ax.spines[["top", "right"]].set_visible(False)
             if isinstance(past, pd.DatetimeIndex):
                 locator = ax.xaxis.get_major_locator()
@@ -88,6 +89,6 @@ class Outlook:
         finding += " (median)" * (len(self.names) > 1)
         finding += f"; {len(names)} of {len(self.names)} columns" * (len(names) < len(self.names))
         figure.suptitle(finding, y=1 - 0.1 / height, fontsize=11)
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 1 - 0.3 / height)}
+        place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 1 - 0.3 / height)}
         figure.legend(*ax.get_legend_handles_labels(), ncols=4, frameon=False, fontsize=9, **place)
         return figure

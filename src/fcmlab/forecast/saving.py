@@ -56,8 +56,11 @@ def read_fitted(path: Path) -> Fitted:
     if (version := content.pop("version", None)) != VERSION:
         raise InputError(f"{path} has format version {version}, not {VERSION}; upgrade fcmlab")
     try:
-        return validated(Fitted, content)
-    except InputError as error:
+        fitted = validated(Fitted, content)
+        if fitted.ending.last:
+            fitted.ending.last.following(1)
+        return fitted
+    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
         raise InputError(f"{path} is damaged ({error}); fit the model again") from None
 
 

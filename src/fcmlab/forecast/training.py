@@ -6,6 +6,7 @@ from itertools import product
 from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from fcmlab.data.limits import MAX_CONCEPTS
@@ -98,13 +99,14 @@ def choose(rows: Observations, plan: Plan) -> Choice:
     ends = ends[int(len(ends) * (1 - VALIDATION_SHARE)) :]
     start, windows = history[: ends[0] + 1], history.windows(ends, depth)
     changes = history.values[ends + 1] - history.values[ends]
-    unit = np.abs(changes).max(axis=0) + 1e-300
+    unit = np.ptp(rows.values[rows.complete], axis=0)  # squares of huge values would overflow
     linear = read_out.fit_linear(start.values, start.lengths, forms)
-    baseline = ((linear.changes(windows) - changes) / unit) ** 2 + 1e-18
+    plain = linear.changes(windows)
+    baseline = ((plain - changes) / unit) ** 2 + 1e-18
 
     trials = {
-        key: ((predicted - changes) / unit) ** 2 + 1e-18
-        for key, predicted in _trials(start, windows, shapes, forms, plan)
+        key: ((np.where(known, predicted, plain) - changes) / unit) ** 2 + 1e-18
+        for key, predicted, known in _trials(start, windows, shapes, forms, plan)
     }
     trials = trials or {(shapes[0], RIDGES[0]): baseline}
     ratios = {key: errors.mean(axis=0) / baseline.mean(axis=0) for key, errors in trials.items()}
@@ -146,7 +148,10 @@ def build(rows: Observations, plan: Plan, choice: Choice) -> Model:
     ends = origins(lengths, model.depth)
     # A fit meets its own rows more closely than new ones: Akaike's final prediction error.
     terms = np.minimum(
-        model.linear.lags + 1 + len(with_map.mapped) * np.array(choice.uses_map), len(ends) / 2
+        model.linear.lags
+        + 1
+        + (len(concepts.names) if choice.shape else 1) * np.array(choice.uses_map),
+        len(ends) / 2,
     )
     widening = np.sqrt((len(ends) + terms) / (len(ends) - terms))
     most = int(np.clip(200_000 // values.shape[1], 200, 2000))
@@ -172,7 +177,7 @@ def _shapes(history: _History, plan: Plan) -> list[tuple[int, int] | None]:
     if history.values.shape[1] > 1:
         return [None]
     lengths = history.lengths
-    room = np.count_nonzero(lengths > 1) // TRANSITIONS_PER_CONCEPT
+    room = int(np.count_nonzero(lengths > 1)) // TRANSITIONS_PER_CONCEPT
     distinct = len(np.unique(history.values))
     sizes = [size for size in MAP_SIZES if size <= room] or [2 + (room > 1)]
     sizes = sizes if distinct >= sizes[0] else [distinct, *sizes]
@@ -191,8 +196,8 @@ def _trials(
     shapes: list[tuple[int, int] | None],
     forms: tuple[Form, ...],
     plan: Plan,
-) -> Iterator[tuple[tuple[tuple[int, int] | None, float], Floats]]:
-    """The changes that each candidate predicts after `windows`."""
+) -> Iterator[tuple[tuple[tuple[int, int] | None, float], Floats, NDArray[np.bool_]]]:
+    """The changes that each candidate predicts after `windows`, and where its map applies."""
     for shape in shapes:
         try:
             concepts, read_outs = _fit_map(start, shape, forms, RIDGES, plan)
@@ -200,7 +205,7 @@ def _trials(
             continue
         predicted = concepts.predicted(windows)
         for ridge, candidate in zip(RIDGES, read_outs, strict=True):
-            yield (shape, ridge), candidate.changes(windows, predicted)
+            yield (shape, ridge), candidate.changes(windows, predicted), concepts.knows(windows)
 
 
 def _fit_map(

@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from fcmlab import Forecaster, InputError, read_map
+from fcmlab.cli import app
+
+
+def run(*words):
+    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, chaos):
+    monkeypatch.chdir(tmp_path)
+    chaos.to_csv("load.csv")
+    return tmp_path / "load-fit"
+
+
+def test_fit_reports_saves_and_draws(folder, chaos):
+    assert "forecasts use the map" in run("fit", "load.csv", "--horizon", 5)
+    errors = pd.read_csv(folder / "errors.csv").iloc[0]
+    values = chaos.to_numpy()
+    assert errors["naive"] == pytest.approx(np.sqrt(np.mean(np.diff(values)[629:] ** 2)))
+    assert errors["forecast"] == pytest.approx(-Forecaster().fit(values[:630]).score(values[630:]))
+    model = Forecaster.load(folder / "model.json")
+    assert read_map(folder / "map.csv") == model.map_
+    saved = pd.read_csv(folder / "forecast.csv", dtype=str)
+    assert list(map(float, saved["forecast"])) == model.predict(5).tolist()
+    assert pd.Timestamp(saved["time"][0]) == chaos.index[-1] + pd.Timedelta(hours=1)
+    assert all((folder / n).read_bytes()[1:4] == b"PNG" for n in ("map.png", "forecast.png"))
+
+    run("forecast", folder, "--horizon", 5, "--out", "again.csv")
+    assert (folder / "forecast.csv").read_bytes() == folder.with_name("again.csv").read_bytes()
+
+
+def test_forecast_goes_on_after_newer_data(folder, chaos):
+    chaos[:800].to_csv("early.csv")
+    run("fit", "early.csv", "--out", folder, "--no-plots")
+    run("forecast", folder, "--after", "load.csv", "--horizon", 1, "--out", "next.csv")
+    expected = Forecaster.load(folder / "model.json").predict(1, after=chaos[800:])
+    assert pd.read_csv("next.csv")["forecast"][0] == pytest.approx(expected.iloc[0])
+
+
+def test_fit_replaces_its_own_files_alone(folder):
+    run("fit", "load.csv", "--no-plots")
+    run("fit", "load.csv", "--no-plots", "--map-size", 3)
+    assert len(read_map(folder / "map.csv").concepts) == 3
+    (folder / "map.csv").write_text("edited by hand")
+    with pytest.raises(InputError, match=r"map\.csv is not as fcmlab left it"):
+        run("fit", "load.csv")
+    assert (folder / "map.csv").read_text() == "edited by hand"
+
+
+def test_several_columns_whose_names_stay_text(folder, coupled):
+    coupled.set_axis(["=1+1", r"$\bad$"], axis=1).to_csv("load.csv")
+    with pytest.raises(InputError, match="--all-columns"):
+        run("fit", "load.csv")
+    run("fit", "load.csv", "--all-columns")
+    for name in ("errors.csv", "forecast.csv"):
+        assert set(pd.read_csv(folder / name)["column"]) == {"'=1+1", r"$\bad$"}
+
+
+def test_options_reach_the_reader(chaos):
+    rows = [f"{value:.3f}" for value in chaos[:90]]
+    rows[40] = "-999"
+    pd.DataFrame(np.reshape(rows, (9, 10))).to_csv("load.csv", index=False, header=False)
+    told = run("fit", "load.csv", "--wrapped", "--missing=-999", "--no-plots")
+    assert "Read 90 rows" in told and "1 missing value" in told
