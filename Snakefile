@@ -42,4 +42,5 @@ onstart:
 
 
 onsuccess:
-    logger.info(str(study.out / "index.html"))
+    if Path("published.json").exists():
+        logger.info(str(study.out / "index.html"))

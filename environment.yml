@@ -6,8 +6,6 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - charset-normalizer>=3.4
-  - clevercsv>=0.8
-  - cmaes>=0.12
   - cryptography>=44
   - dask-core>=2026.1
   - dask-jobqueue>=0.9
@@ -40,5 +38,7 @@ dependencies:
   - xarray>=2025.10
   - pip
   - pip:
-      - snakemake>=9.13 # not on conda-forge
+      - clevercsv>=0.8
+      - cmaes>=0.12
+      - snakemake>=9.13
       - --editable .

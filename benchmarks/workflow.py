@@ -77,6 +77,11 @@ def grid(folder: Path, seeds: int) -> Iterator[Row]:
     seconds, execution = bench.run()
     yield bench.row("command to results.nc", execution["wall_seconds"], "s")
     yield bench.row("workers busy", 100 * execution["busy_share"], "%")
+    yield bench.row(
+        "driver's CPU time per batch",
+        1e3 * execution["driver_seconds"] / execution["batches"],
+        "ms",
+    )
     yield bench.row("command to report", seconds, "s")
     yield bench.row("rerun with nothing to do", min(bench.run()[0] for _ in range(3)), "s")
     yield bench.row("verify", bench.time("verify", "out"), "s")
@@ -89,6 +94,7 @@ def short(folder: Path, runs: int) -> Iterator[Row]:
     yield bench.row("command to results.nc", execution["wall_seconds"], "s")
     yield bench.row("command to report", seconds, "s")
     yield bench.row("overhead per run", 1000 * idle / runs, "ms")
+    yield bench.row("driver's CPU time per run", 1e3 * execution["driver_seconds"] / runs, "ms")
     yield bench.row("driver's memory", bench.peak / 1e6, "MB")
     yield bench.row("files in the store", len(list(bench.folder.glob("runs/*"))), "files")
     yield bench.row("rerun with nothing to do", bench.run()[0], "s")

@@ -68,7 +68,10 @@ def test_defaults(load):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_words_and_numbers_mean_what_they_look_like(load, encoding):
-    text = DATA + "name: no\r\ndescription: Łódź 12:00:00\r\nevaluations: 2e4\r\nseeds: 010\r\n"
+    text = (
+        DATA
+        + "name: no\r\ndescription: Łódź 12:00:00\r\nevaluations:\xa02e4\r\nseeds: '010'\r\nclaims:"
+    )
     design = load(text, encoding).design
     assert (design.name, design.description) == ("no", "Łódź 12:00:00")
     assert (design.evaluations, len(design.seeds)) == (20_000, 10)

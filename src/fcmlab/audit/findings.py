@@ -14,6 +14,12 @@ class Findings:
     changes: list[str] = field(default_factory=list)
     """How this installation differs from the one that ran the study. No fault in themselves."""
     mismatches: list[str] = field(default_factory=list)
+    altered: bool = False
+    """Whether a file differs from its checksum, which no change of code explains."""
+
+    def add_altered(self, mismatch: str) -> None:
+        self.mismatches.append(mismatch)
+        self.altered = True
 
     def name(self, wrong: xr.DataArray, what: str, within: str = "") -> None:
         """Add a mismatch for each true cell of `wrong`, by its labels."""
@@ -27,7 +33,9 @@ class Findings:
             self.mismatches.append(f"{len(cells) - SHOWN:,} more: {what}")
 
     def __str__(self) -> str:
-        if self.mismatches and self.changes:
+        if self.altered:
+            verdict = "FAILED: results or data have been altered since the study ran."
+        elif self.mismatches and self.changes:
             verdict = (
                 "FAILED: results differ, and so does the code. To tell which is the cause, verify "
                 "with the commit and the package versions in manifest.json."

@@ -46,7 +46,7 @@ def check_data(study: Study, manifest: dict[str, Any], findings: Findings) -> No
         findings.mismatches.append("manifest.json does not list the study's data files")
     for file, entry in zip(files, listed, strict=False):
         if checksum(file) != entry["sha256"]:
-            findings.mismatches.append(f"data file {file} differs from its checksum")
+            findings.add_altered(f"data file {file} differs from its checksum")
     findings.coverage.append(f"the checksums of {len(files)} data files")
 
 

@@ -30,7 +30,7 @@ def verify(
     manifest, findings = read_manifest(folder), Findings()
     for name in altered_outputs(folder, manifest):
         fault = "differs from its checksum" if (folder / name).exists() else "is missing"
-        findings.mismatches.append(f"{name} {fault}")
+        findings.add_altered(f"{name} {fault}")
     findings.coverage.append(f"the checksums of {len(manifest['outputs'])} outputs")
     try:
         _examine(folder, manifest, sample, data, foreign, workers or granted_cores(), findings)
@@ -56,7 +56,7 @@ def _examine(
     for group in results.groups.values():
         group.load()
     if results_digest(results) != manifest["results_digest"]:
-        findings.mismatches.append("the contents of results.nc differ from their digest")
+        findings.add_altered("the contents of results.nc differ from their digest")
     study = recover_study(folder, manifest, data, foreign)
     note_changes(study, manifest, findings)
     check_data(study, manifest, findings)

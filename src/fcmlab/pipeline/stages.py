@@ -57,10 +57,8 @@ def gather(work: Path, request: Request, cores: int) -> None:
     plan, tally = Plan.load(work / PLAN), read_json(work / "runs.json")
     failures = tally.pop("failures")
     keys = {run.key for run in plan.runs() if run.key.hex() not in failures}
-    gathered, platforms = gathering.gather(plan, Store(store_folder()).find(keys), failures)
+    gathered, platforms = gathering.gather(plan, Store(store_folder()).read(keys), failures)
     failed = gathered.runs["failure"] != ""
-    if (gathered.runs["evaluations"].isnull() & ~failed).any():
-        raise InputError("runs have vanished from the store; run the same command again")
     write_whole(work / results.FILE_NAME, results.encode_results(gathered))
 
     wall = time.time() - request.started

@@ -69,8 +69,8 @@ class Workspace:
         self._held = self._lock(self.folder / "driver.lock", 0)
         for lock in self.folder.glob("stage-*.lock"):
             self._lock(lock, LOCK_SECONDS).release()
-        for stale in ("locks", "incomplete"):
-            shutil.rmtree(self.folder / ".snakemake" / stale, ignore_errors=True)
+        for stale in (".snakemake/locks", ".snakemake/incomplete", "keys"):
+            shutil.rmtree(self.folder / stale, ignore_errors=True)
         if not self._intact():  # start from the first stage; the store keeps that cheap
             (self.folder / PLAN).unlink(missing_ok=True)
             self.reopen()
@@ -85,6 +85,7 @@ class Workspace:
         given: dict[str, Any] = dict(workflow.config_settings.config or {})
         if isinstance(given.get("workspace"), cls):
             return given["workspace"]  # type: ignore[no-any-return]
+        workflow.overwrite_workdir = None  # --directory has had its effect: it is now the cwd
         files = workflow.config_settings.configfiles
         if len(files) > 1:
             raise InputError("give one study file; change single keys with --config")

@@ -62,12 +62,12 @@ class Design(Settings):
     def _counted(cls, given: Any) -> Any:
         if isinstance(given, list):
             return given
-        if type(given) is not int or given < 1:
+        if not re.fullmatch(r"0*[1-9]\d*(\.0)?", str(given)):
             raise InputError(
                 f"give a count such as 10, or a list such as [3, 7]; got {given!r:.80}"
             )
-        check_count(given, MAX_RUNS, "seeds", "use fewer")
-        return list(range(given))
+        check_count(count := int(str(given).removesuffix(".0")), MAX_RUNS, "seeds", "use fewer")
+        return list(range(count))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from fcmlab.errors import InputError, Place
 
 MAX_BYTES = 200_000
 MAX_ITEMS = 100_000
+PASTED_SPACES = re.compile(r"(?:^|(?<=[:,-]))[ \xa0]+", re.MULTILINE)  # no-break, from a web page
 TAG = "tag:yaml.org,2002:"
 
 
@@ -35,19 +36,19 @@ Loader.add_constructor(TAG + "int", lambda _, node: int(node.value))
 
 
 class Document:
-    """`values` holds the file's keys. Raise an `InputError` within `placing()` to name its line."""
+    """`values` holds the keys that have a value. An `InputError` in `placing()` gains its line."""
 
     def __init__(self, path: Path) -> None:
         check_file(path, MAX_BYTES)
         self.path = path
         try:
-            loader = Loader(read_text(path))
+            loader = Loader(PASTED_SPACES.sub(lambda run: " " * len(run[0]), read_text(path)))
             root = loader.get_single_node()
             if not isinstance(root, yaml.MappingNode):
                 raise InputError("expected lines of `key: value`")
             self.root = root
             check_count(_size(root, {}), MAX_ITEMS, "items, with aliases", "use fewer aliases")
-            self.values: dict[str, Any] = loader.construct_document(root)
+            given: dict[str, Any] = loader.construct_document(root)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             advice = "; indent with spaces" if r"'\t'" in str(error.problem) else ""
@@ -58,6 +59,7 @@ class Document:
             raise InputError(f"{path}: nested too deeply, or an alias holds itself") from None
         except (yaml.YAMLError, ValueError) as error:
             raise InputError(f"{path}: {error}") from None
+        self.values = {key: value for key, value in given.items() if value is not None}
 
     @contextmanager
     def placing(self) -> Iterator[None]:

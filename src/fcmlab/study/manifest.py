@@ -43,7 +43,7 @@ def with_paths(settings: Any, change: Callable[[str], str]) -> Any:
         return settings
     changed = {key: with_paths(value, change) for key, value in settings.items()}
     for key, value in settings.items():
-        if key in PATH_KEYS and isinstance(value, str):
+        if key in PATH_KEYS and isinstance(value, str) and "use" not in settings:
             changed[key] = change(value)
         elif key == "use" and isinstance(value, str) and value.partition(":")[0].endswith(".py"):
             file, colon, function = value.partition(":")

@@ -1,6 +1,7 @@
 """Computing runs: those that the store lacks, or any others for an audit."""
 
 import logging
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -29,6 +30,9 @@ class Tally:
     busy_seconds: float = 0.0
     compiling_seconds: float = 0.0
     """The part of `busy_seconds` that went on compiling, or on loading compiled code."""
+    batches: int = 0
+    driver_seconds: float = 0.0
+    """The CPU time of scheduling and storing the runs."""
     failures: dict[str, str] = field(default_factory=dict)
     """By the run's key, in hexadecimal."""
 
@@ -86,7 +90,8 @@ def compute(
         progress.show(tally.computed, total, schedule, cores, queued)
         tick()
 
-    schedule = Schedule(runs)
+    start, schedule = time.process_time(), Schedule(runs)
     with Progress() as progress:
         dispatch(plan, schedule, profile, cores, folder, receive, watch)
+    tally.batches, tally.driver_seconds = schedule.batches, time.process_time() - start
     return tally

@@ -22,7 +22,7 @@ class Schedule:
         self.waiting = deque(sorted(runs, key=rank))
         self.unfinished = Counter(run.problem for run in self.waiting)
         self.left = self.total = len(self.waiting)
-        self.seconds_spent = 0.0
+        self.seconds_spent, self.batches = 0.0, 0
         self._losses: Counter[bytes] = Counter()
         self._cost_left: defaultdict[int | None, float] = defaultdict(float)
         self._cost_done: defaultdict[int | None, float] = defaultdict(lambda: 1e-3)
@@ -45,6 +45,7 @@ class Schedule:
             batch.append(run)
             problems.add(run.problem)
             room -= run.cost * self._pace(run.algorithm)
+        self.batches += bool(batch)
         return batch
 
     def finish(self, run: Run, seconds: float) -> None:

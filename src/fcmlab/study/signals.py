@@ -31,10 +31,16 @@ def forward_signals() -> None:
     """Stop the stages with Snakemake, which by itself would wait for them to finish."""
     import psutil
 
+    def stop_stages() -> None:
+        while True:  # a stage may be just about to start
+            for stage in psutil.Process().children():
+                with suppress(psutil.NoSuchProcess):
+                    stage.terminate()
+            time.sleep(0.2)
+
     def forward(number: int, _: FrameType | None) -> None:
-        for stage in psutil.Process().children():
-            with suppress(psutil.NoSuchProcess):
-                stage.terminate()
+        handle_stopping(lambda *_: None)
+        threading.Thread(target=stop_stages, daemon=True).start()
         raise SystemExit(128 + number)
 
     handle_stopping(forward)

@@ -49,6 +49,15 @@ class Store:
                         wanted.remove(key)
                         yield key, record
 
+    def read(self, keys: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
+        """Like `find`, for distinct keys that must all be there."""
+        left = len(keys)
+        for found in self.find(keys):
+            left -= 1
+            yield found
+        if left:
+            raise InputError(f"{left:,} runs have gone from the store; run the same command again")
+
     def add(self, key: bytes, record: bytes) -> None:
         self._pending[key] = record
         self._pending_bytes += len(record)

@@ -11,6 +11,7 @@ from fcmlab.errors import InputError
 from fcmlab.study.cluster.launchers import Launcher
 
 SPARE_STARTS = 5  # that may come to nothing in a row, beyond one for each post
+RETRY_SECONDS = 30  # after a submission was refused, as by a limit on a user's jobs
 log = logging.getLogger(__name__)
 
 
@@ -30,7 +31,7 @@ class Fleet:
         self.jobs: dict[str, Job] = {}
         self.queued = 0
         self._started = self._wasted = 0
-        self._hopeful = time.monotonic()
+        self._hopeful = self._next_start = time.monotonic()
         self._trouble = ""
 
     async def tend(self, connected: Collection[str], runs_left: int) -> None:
@@ -76,7 +77,8 @@ class Fleet:
         """Start at most one job, so that a long line of submissions delays nothing else."""
         taken = {job.post for job in self.jobs.values()}
         vacant = [post for post in range(len(self.posts)) if post not in taken]
-        if not vacant or sum(self.posts[post] for post in taken) >= runs_left:
+        enough = sum(self.posts[post] for post in taken) >= runs_left
+        if not vacant or enough or time.monotonic() < self._next_start:
             return
         if self._wasted >= len(self.posts) + SPARE_STARTS:
             if not self.jobs:
@@ -87,7 +89,7 @@ class Fleet:
         try:
             await launcher.start(name, vacant[0])
         except (OSError, RuntimeError) as error:
-            self._wasted += 1
+            self._next_start = time.monotonic() + RETRY_SECONDS
             self._trouble = f"cannot start a worker: {' '.join(str(error).split())}"
             if self._started == 1:
                 raise InputError(self._trouble) from None
