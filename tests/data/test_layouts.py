@@ -67,6 +67,8 @@ UNDATED = {
     "title": "Price, Jan 1, 1980 to Oct. 8, 1992\n" + body("{value}\n"),
     "decimal commas": "load\n" + body("{value}\n", comma),
     "empty row": "load\n" + body("{value}\n").replace("3.0\n", "3.0\n\n"),
+    "labels like totals": "who,load\n" + body("Max,{value}\n"),
+    "labels like comments": "tag,load\n" + body("a,{value}\n").replace("a,3", "#b,3"),
     "double spaced": body("{value}\n\n"),
     "pandas": pd.Series(VALUES).to_csv(),
     "R": '"x"\n' + "".join(f'"{i}" {value}\n' for i, value in enumerate(VALUES, 1)),
@@ -99,6 +101,16 @@ def test_names(saved, text, names):
     assert list(read_table(saved(text + body("{day:%Y-%m-%d},{value},2.5\n")))) == names
 
 
+def test_names_with_blanks_over_padded_columns(saved):
+    path = saved("air temp   wind speed\n" + body("{value}   2.5\n"))
+    assert list(read_table(path)) == ["air temp", "wind speed"]
+
+
+def test_a_rising_temperature_is_no_time(saved):
+    rows = "".join(f"{20 + i * i / 10},2.5\n" for i in range(12))
+    assert list(read_table(saved("T,RH\n" + rows))) == ["T", "RH"]
+
+
 def test_a_column_is_found_by_name_in_any_case_or_by_position(saved):
     path = saved("date,a,Load\n" + body("{day:%Y-%m-%d},2.5,{value}\n"))
     assert read_series(path, "load").tolist() == read_series(path, 3).tolist() == VALUES
@@ -129,6 +141,8 @@ def test_leading_missing_values_are_rows(saved):
         (CLEAN.replace("3.0", "3,0"), "line 4 has 3 cell"),
         ("a b c\n1.5 2 3\n4.5 6\n7.5 8 9\n1.5 1 1\n", "line 3 has 2 cell"),
         ("load\nabout 4.5\n" + body("{value}\n"), "line 2"),
+        ("date,load\nyesterday,3\n" + body(), "line 2.*not a time"),
+        ("date,load\n" + body("{day:%d} März 2021,{value}\n"), "line 2.*--dates"),
         ("?0.2\n" + body("{value}\n"), "line 1"),
         ("load\n" + body("{value}\n") + "?0.2\n", "line 10"),
         (

@@ -160,6 +160,8 @@ def _read(file: str, columns: list[str] | None, every: bool, context: typer.Cont
         values = values if isinstance(values, pd.Series) else pd.Series(values, name=file)
     rows = observe(values)
     what = f"{len(rows.columns)} columns" if len(rows.columns) > 1 else repr(rows.columns[0])
+    if isinstance(values.index, pd.DatetimeIndex):
+        what += f", {' to '.join(values.index[[0, -1]].astype(str))},"
     lines = [f"Read {len(rows):,} rows of {what} from {file}", *(f"note: {n}" for n in rows.notes)]
     typer.echo("\n".join(lines), err=context.command.name == "forecast")
     return values

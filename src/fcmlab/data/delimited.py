@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -12,14 +13,14 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from fcmlab.data import cells, limits
+from fcmlab.data.body import WRAPPED, data_rows
 from fcmlab.data.cells import WHITESPACE, Rows
-from fcmlab.data.layout import MISSING, Layout, find_layout, is_footer, kind_of
+from fcmlab.data.layout import Layout, find_layout, kind_of
 from fcmlab.data.options import ReadOptions, option
-from fcmlab.data.sheet import PADDING, Sheet
+from fcmlab.data.sheet import Sheet
 from fcmlab.errors import InputError, unknown
 
 _HEAD_BYTES, _HEAD_ROWS = 1_000_000, 1000
-_WRAPPED = f"if one series runs along the rows, give {option('wrapped', True)}"
 
 
 def read_delimited(path: Path, options: ReadOptions) -> Sheet:
@@ -42,16 +43,18 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
         raise InputError("there are no rows below the header")
     first = numbered[layout.start][0]
     if separator == WHITESPACE:
+        if layout.names is None and options.header is None:
+            layout = _with_padded_header(layout, head.split("\n", first)[: first - 1])
         raw = _single_spaced(raw)
     if options.wrapped:
         return _unwrapped(raw, first, separator)
-    limits.check_count(len(layout.kinds), limits.MAX_COLUMNS, "or more columns", _WRAPPED)
+    limits.check_count(len(layout.kinds), limits.MAX_COLUMNS, "or more columns", WRAPPED)
     limits.check_count(line_count * len(layout.kinds), limits.MAX_CELLS, "cells")
     table, ragged = _parsed(raw, first, separator, len(layout.kinds))
     del raw
     lines = _line_numbers(table, first, line_count, separator)
     sheet = Sheet(table.columns, layout.names, lines, separator=separator)
-    return _data_rows(sheet, layout, rows, ragged)
+    return data_rows(sheet, layout, rows, ragged)
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Sheet:
@@ -66,7 +69,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Sheet:
         return _flattened(pa.array(body, pa.list_(pa.string())), layout.start + 1, "row")
     lines = np.arange(layout.start + 1, len(rows) + 1, dtype=np.int32)
     sheet = Sheet(_table(body, width).columns, layout.names, lines, unit="row")
-    return _data_rows(sheet, layout, head, {})
+    return data_rows(sheet, layout, head, {})
 
 
 def _chosen_sheet(sheets: dict[str, Rows], wanted: str | int | None) -> Rows:
@@ -118,6 +121,15 @@ def _reads_without_commas(line: str) -> bool:
         kind_of(word) in ("time", "missing") or cells.to_number(word) is not None
         for word in line.split()[:50]
     ) and not re.search(r",\s|\s,|^,|,$", line)
+
+
+def _with_padded_header(layout: Layout, lines: list[str]) -> Layout:
+    """Names may hold single blanks where wider ones stand between them."""
+    for row, line in reversed(list(enumerate(lines))):
+        names = re.split(r"\s{2,}|\t", line.strip().lstrip("# "))
+        if len(names) == len(layout.kinds) > 1:
+            return replace(layout, header=row, names=names)
+    return layout
 
 
 def _single_spaced(raw: bytes) -> bytes:
@@ -224,69 +236,3 @@ def _line_numbers(
         if (row := pc.index(pc.match_substring_regex(column, swallowed), True).as_py()) >= 0:
             raise InputError(f"line {lines[row]} opens a quote that it does not close; remove it")
     return lines
-
-
-def _data_rows(sheet: Sheet, layout: Layout, head: Rows, ragged: dict[int, list[str]]) -> Sheet:
-    """`sheet` without its empty rows, comments, repeated headers and footer."""
-    empty, dropped = _idle_rows(sheet, [] if layout.header is None else head[layout.header])
-    footer = []
-    for row in np.flatnonzero(~dropped)[:0:-1][:100]:
-        cut = [(column[row].as_py() or "").strip() for column in sheet.columns]
-        if not is_footer(ragged.get(row, cut), layout.kinds):
-            break
-        dropped[row] = True
-        footer.append(sheet.lines[row])
-    _check_widths(sheet, {i: row for i, row in ragged.items() if not dropped[i]})
-    above = [i for i in range(layout.start) if any(head[i]) and i != layout.header]
-    if above:
-        sheet.notes.append(f"skipped {len(above)} {sheet.unit}(s) of text above the data")
-    if footer:
-        sheet.notes.append(f"skipped the text or totals from {sheet.unit} {footer[-1]} on")
-    kept = np.flatnonzero(~dropped)
-    if not len(kept):
-        raise InputError("there are no rows below the header")
-    if kept[-1] - kept[0] + 1 == len(kept):
-        sheet.columns = [column[kept[0] : kept[-1] + 1] for column in sheet.columns]
-    else:
-        sheet.columns = [column.filter(pa.array(~dropped)) for column in sheet.columns]
-        sheet.after_empty = np.flatnonzero(np.diff(np.cumsum(empty)[kept])) + 1
-    sheet.lines = sheet.lines[kept]
-    return sheet
-
-
-def _idle_rows(sheet: Sheet, header: list[str]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """The rows that are empty or repeat the header; and those together with the comments."""
-
-    def where(test: pa.ChunkedArray, if_null: bool) -> NDArray[np.bool_]:
-        return np.array(test.fill_null(if_null).to_numpy())
-
-    first = sheet.columns[0]
-    empty = np.ones(len(first), bool)
-    for column in sheet.columns:
-        if empty.any():
-            empty &= where(pc.ascii_is_space(column), True)
-    repeats = np.full(len(first), "text" in map(kind_of, header))
-    for column, name in zip(sheet.columns, header, strict=False):
-        if name and repeats.any():
-            repeats &= where(pc.equal(pc.utf8_trim(column, PADDING), name), False)
-    comments = where(pc.starts_with(first, "#"), False)
-    if comments.any():
-        comments &= ~where(pc.match_substring_regex(first, rf"{MISSING}|^#\d+$|^#+$"), False) | (
-            where(pc.equal(first, "#"), False)
-        )
-    return empty | repeats, empty | repeats | comments
-
-
-def _check_widths(sheet: Sheet, ragged: dict[int, list[str]]) -> None:
-    """A row may leave out its last cells only where separators show which ones they are."""
-    width = len(sheet.columns)
-    named = sum(map(bool, sheet.header or []))
-    for i, row in ragged.items():
-        unsure = sheet.separator == WHITESPACE or sheet.header is None
-        if any(row[max(width, len(sheet.header or [])) :]) or (unsure and len(row) < width):
-            remedy = "mend the line, marking any missing value as NA"
-            if sheet.header is None or named <= 1:
-                remedy = f"{_WRAPPED}; otherwise {remedy}"
-            raise InputError(
-                f"line {sheet.lines[i]} has {len(row)} cell(s) where most have {width}; {remedy}"
-            )

@@ -80,7 +80,7 @@ def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
         start = above.pop()
     if header is False:
         return Layout(kinds, start, None, None)
-    names = {i: cells for i in above if (cells := _as_names(rows[i], len(kinds), spaced))}
+    names = {i: cells for i in above if (cells := _as_names(rows[i], kinds, spaced))}
     if names:
         best = max(names, key=lambda i: (_name_count(names[i], i == min(names)), i))
         return Layout(kinds, start, best, names[best])
@@ -89,15 +89,15 @@ def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
     return Layout(kinds, start, None, None)
 
 
-def is_footer(row: list[str], kinds: list[Kind]) -> bool:
-    """Whether a row at the end of a table is a remark or a total."""
+def is_footer(row: list[str], kinds: list[Kind], usual: set[str]) -> bool:
+    """Whether a row at the end is a remark or a total. `usual` cells occur among the data."""
     row = [" ".join(row)] if len(kinds) == 1 else row
     total = r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|avg|count|min|max)\b"
     if any(kind_of(cell) == "time" for cell in row):
         return False
-    if any(re.match(total, cell) for cell in row):
+    if any(re.match(total, cell) and cell not in usual for cell in row):
         return True
-    found = [kind_of(cell) for cell, usual in zip(row, kinds, strict=False) if usual != "text"]
+    found = [kind_of(cell) for cell, kind in zip(row, kinds, strict=False) if kind != "text"]
     words = sum(kind_of(cell) == "text" for cell in row)
     return ("text" in found and "number" not in found) or words > max(2, kinds.count("text") + 1)
 
@@ -137,16 +137,17 @@ def _is_flawed_data(rows: Rows, kinds: list[Kind]) -> bool:
     numbers = _found(row, kinds, "number")
     if is_comment(row) or any(row[len(kinds) :]):
         return False
-    if "time" in kinds:
-        return "time" in _found(row, kinds, "time") and len(row) == len(kinds)
-    if "text" in numbers:
+    if "time" in _found(row, kinds, "time") and len(row) == len(kinds):
+        return True
+    if "time" in kinds or "text" in numbers:
         headed = len(rows) == 2 and _found(rows[0], kinds, "number") == ["text"] * len(numbers)
         return headed and "number" in numbers
     return any(numbers) and any(kind_of(cell) != "text" and cell.strip("-") for cell in row)
 
 
-def _as_names(row: list[str], width: int, spaced: bool) -> list[str] | None:
-    """`row` as the names of `width` columns, unless it is a title."""
+def _as_names(row: list[str], kinds: list[Kind], spaced: bool) -> list[str] | None:
+    """`row` as the names of the columns, unless it is a title."""
+    width, used = len(kinds), len(kinds) - kinds.count("empty")
     if is_comment(row) and (spaced or row[0] != "#"):
         row = [row[0].lstrip("#%/ "), *row[1:]]
         row = row[1:] if spaced and not row[0] else row
@@ -160,7 +161,7 @@ def _as_names(row: list[str], width: int, spaced: bool) -> list[str] | None:
     if len(row) == width - 1 and spaced:  # R names no row labels; a time may fill two cells
         row = ["", *row]
     named = sum(map(bool, row))
-    if row and (named > 1 or (width == 2 == len(row) and row[1])) and 2 * named >= width:
+    if (named > 1 or used == 1 or (used == 2 and any(row[1:]))) and 2 * named >= used:
         return row + [""] * (width - len(row))
     return None
 

@@ -31,7 +31,7 @@ _PARTS = {
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 _DATED = r"date|datetime|timestamp|datum|fecha|ds|unixtime|yyyymm(dd)?"
 _COUNTED = rf"{_DATED}|t|ts|time(s|ms|sec|min|h|step|point|index)?|zeit|step|period|epoch|index"
-_LABELS = r"|unnamed\d*|id|no|nr|n|row|rownames|obs|instant|index"
+_LABELS = r"|unnamed\d*|id|no|nr|n|row|rownames|obs|trial|sample|instant|index"
 
 
 @dataclass(frozen=True)
@@ -126,15 +126,12 @@ class _Finder:
         steps = np.diff(values)
         if sheet.header is None:
             return len(steps) > 3 and _is_even(steps) and bool(np.median(steps) > 0)
-        if "time" in sheet.kinds and word == "t":
-            return _is_even(steps)  # beside dates it is more likely a temperature
         moves = steps[steps != 0]
-        if len(moves) and max(np.mean(moves > 0), np.mean(moves < 0)) > 0.75 + 0.2 * (word == "t"):
-            return True
-        # A temperature T may drift, and its whole degrees are evenly spaced too.
-        if word == "t":
-            return _is_even(steps) or _is_even(np.diff(np.sort(values)))
-        return _is_even(np.diff(np.unique(values)))
+        if word == "t":  # it may be a temperature, whose whole degrees are evenly spaced too
+            rising = sheet.names[column] == "t" and len(moves) > 0 and bool((moves > 0).all())
+            return rising or _is_even(steps) or _is_even(np.diff(np.sort(values)))
+        steady = len(moves) > 0 and max(np.mean(moves > 0), np.mean(moves < 0)) > 0.75
+        return bool(steady) or _is_even(np.diff(np.unique(values)))
 
     def _dated(self, parts: dict[str, int]) -> "pd.Index[Any] | None":
         """From a column of dates, with the time of day from another if it has none."""
@@ -142,10 +139,10 @@ class _Finder:
         timed = [i for i in self.free if sheet.kinds[i] == "time"]
         clocks = [i for i in timed if is_clock(sheet, i)]
         dates = [i for i in timed if i not in clocks]
-        if self.told or self.options.dates:
-            named = [i for i in self.free if self.told or re.fullmatch(_DATED, sheet.words[i])]
-            texts = [i for i in named if sheet.kinds[i] == "text" and i not in parts.values()]
-            dates = dates or (named if "%" in (self.options.dates or "") else texts)[:1]
+        # Dates in an unknown spelling are asked about, since the rows may be out of order.
+        named = [i for i in self.free if self.told or re.fullmatch(_DATED, sheet.words[i])]
+        texts = [i for i in named if sheet.kinds[i] == "text" and i not in parts.values()]
+        dates = dates or (named if "%" in (self.options.dates or "") else texts)[:1]
         if dates:
             column = max(dates, key=lambda i: len(sheet.columns[i][:1000].unique()))
             if len(dates) > 1:

@@ -13,7 +13,6 @@ from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.validation import Settings
 
-
 MARGIN = 0.25  # of the range
 
 

@@ -13,6 +13,7 @@ from fcmlab.validation import Settings
 MAX_LAGS = 400
 LONGEST_CHOSEN = 100  # covers the weeks of a year, and the quarter hours of a day
 LEVEL_PRICE = 8.2  # the square of 2.86, the 5% critical value of Dickey and Fuller's test
+ROWS_PER_LAG = 6
 FITTED_ROWS = 100_000  # the latest; more would not move so few coefficients
 
 
@@ -117,13 +118,17 @@ class Regression:
 def longest_lags(lengths: Integers) -> int:
     """As many lags as the series can tell apart, and as leave most rows clear of holes."""
     reach = lengths[lengths > 1] - 1
-    return int(max(1, min(LONGEST_CHOSEN, len(reach) // 6, np.quantile(reach, 0.3))))
+    return int(max(1, min(LONGEST_CHOSEN, len(reach) // ROWS_PER_LAG, np.quantile(reach, 0.3))))
 
 
 def choose_forms(values: Floats, lengths: Integers, lags: int) -> tuple[Form, ...]:
     """For each column, the best form with at most `lags`."""
-    ends = origins(lengths, lags)[-FITTED_ROWS:]
-    return tuple(Regression.of(series, ends, lags).best_form() for series in values.T)
+    forms = []
+    for series in values.T:
+        moves = int(np.count_nonzero(np.diff(series[-FITTED_ROWS:])))  # flat parts tell nothing
+        most = max(1, min(lags, moves // ROWS_PER_LAG))
+        forms.append(Regression.of(series, origins(lengths, most)[-FITTED_ROWS:], most).best_form())
+    return tuple(forms)
 
 
 def fit_linear(values: Floats, lengths: Integers, forms: tuple[Form, ...]) -> ReadOut:

@@ -28,6 +28,7 @@ FEWEST_TRANSITIONS = 12
 VALIDATION_SHARE = 0.3
 CHOOSING_ROWS = 20_000  # the latest
 SHORTER_LAGS = (1, 3, 8, 20)
+EVIDENCE = 1.645  # standard errors by which the map must win: a one-sided test at 5%
 LEAST_GAIN = 0.005  # of the linear baseline's squared error
 
 
@@ -116,7 +117,7 @@ def choose(rows: Observations, plan: Plan) -> Choice:
     }
     best = next(key for key in scores if scores[key] <= min(scores.values()) * (1 + LEAST_GAIN))
     saved = baseline - trials[best]
-    doubt = saved.std(axis=0) / np.sqrt(len(saved))  # the map must win by a standard error
+    doubt = EVIDENCE * saved.std(axis=0) / np.sqrt(len(saved))
     wins = (saved.mean(axis=0) > doubt) & (ratios[best] < 1 - LEAST_GAIN)
     return Choice(
         shape=best[0],
@@ -168,6 +169,8 @@ def _check(history: _History, plan: Plan) -> None:
     for column in np.flatnonzero(np.ptp(history.values, axis=0) == 0):
         name = history.recording.columns[column]
         raise InputError(f"column {name!r} is constant where it is fitted; choose another")
+    if len(set(names := history.recording.columns)) < len(names):
+        raise InputError("two columns have the same name; rename one")
     if history.values.shape[1] > 1 and (plan.map_size or plan.dimensionality):
         raise InputError("a table's concepts are its columns; drop map_size and dimensionality")
 
@@ -180,7 +183,7 @@ def _shapes(history: _History, plan: Plan) -> list[tuple[int, int] | None]:
     room = int(np.count_nonzero(lengths > 1)) // TRANSITIONS_PER_CONCEPT
     distinct = len(np.unique(history.values))
     sizes = [size for size in MAP_SIZES if size <= room] or [2 + (room > 1)]
-    sizes = sizes if distinct >= sizes[0] else [distinct, *sizes]
+    sizes = sizes if distinct >= sizes[0] else [max(distinct, 2), *sizes]
     depths = [d for d in DIMENSIONALITIES if d <= read_out.longest_lags(lengths)] or [1]
     return list(
         product(
