@@ -37,6 +37,7 @@ MEASURES = {
     "train_skill": Measure("training skill over the mean", worst=-inf),
     "test_skill": Measure("test skill over the mean", worst=-inf),
     "persistence_skill": Measure("test skill over persistence", worst=-inf),
+    "forecast_skill": Measure("RMSE skill over the naive forecast", worst=-inf),
     "test_to_train": Measure("test ÷ training error"),
     "saturation": Measure("share of weights on a bound", worst=nan),
     "weight_spread": Measure("spread of weights over seeds", worst=nan),
@@ -54,7 +55,9 @@ SKILLS = {
     "train_skill": ("train_error", "mean_train_error"),
     "test_skill": ("test_error", "mean_test_error"),
     "persistence_skill": ("test_error", "persistence_test_error"),
+    "forecast_skill": ("test_rmse", "naive_rmse"),
 }
+IN_OWN_UNITS = ("test_rmse",)  # no median over data sets has a meaning
 
 # Axes whose labels only number repeats, and so are no condition of the experiment.
 REPEATS = ("map", "seed")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fcmlab.analysis.measures import RANKED
+from fcmlab.analysis.measures import IN_OWN_UNITS, RANKED
 from fcmlab.analysis.scores import Scores
 from fcmlab.analysis.statistics import LEAST_SAMPLE, Flags, Floats, median_interval
 
@@ -25,7 +25,7 @@ def by_problem(scores: Scores) -> pd.DataFrame:
 def by_algorithm(scores: Scores) -> pd.DataFrame:
     """A row for each group of problems, measure and algorithm."""
     rows = []
-    for name in scores.measured:
+    for name in (name for name in scores.measured if name not in IN_OWN_UNITS):
         medians = scores.medians(name)
         for group in scores.groups:
             failed = scores.failed[group.members].sum((0, 2))

@@ -130,7 +130,7 @@ class Lines:
         self.rows = np.array_split(np.arange(count), ceil(count / len(COLOURS)))
         self.names = short_names(algorithms)
         width = (WIDTH if columns > 1 else 5.0) + room(algorithms)
-        self.figure = canvas(0.8 + 1.85 * len(self.rows), width)
+        self.figure = canvas(0.65 + 1.85 * len(self.rows), width)
         self.axes = self.figure.subplots(
             len(self.rows), columns, sharex="col", sharey=sharey, squeeze=False
         )
@@ -182,7 +182,6 @@ def name_rows(ax: Axes, algorithms: list[str], order: Sequence[int]) -> None:
         label.set_gid(look(n)["gid"])
 
 
-def rows_canvas(algorithms: list[str], across: int, down: int = 1) -> Figure:
+def rows_canvas(algorithms: list[str], panels: int) -> Figure:
     """For panels that have a row for each algorithm."""
-    height = 0.25 + down * (0.9 + 0.16 * len(algorithms))
-    return canvas(height, (WIDTH if across > 1 else 4.2) + room(algorithms))
+    return canvas(1.0 + 0.16 * len(algorithms), (WIDTH if panels > 1 else 4.2) + room(algorithms))

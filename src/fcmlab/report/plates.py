@@ -13,7 +13,6 @@ from typing import Literal
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from fcmlab.maps.drawing import lettering
 from fcmlab.report.svg import compact
@@ -60,19 +59,31 @@ def save(plate: Plate, folder: Path, taken: set[str]) -> Print:
     taken.add(name)
 
     figure, drawn = plate.figure, io.BytesIO()
-    title = textwrap.fill(plate.heading, int(LETTERS_PER_INCH * figure.get_figwidth()))
-    figure.set_figheight(figure.get_figheight() + 0.15 * title.count("\n"))
-    figure.suptitle(title, x=0.008, ha="left", **lettering([title], 9))
     with rc_context({"svg.hashsalt": name}), warnings.catch_warnings():
         # A letter that no installed font has is a box in the PDF, but still text in the SVG.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        # Lay out once for both formats. Axes of a fixed aspect need further passes to settle.
-        for _ in range(1 + 2 * any(ax.get_aspect() != "auto" for ax in figure.axes)):
-            ConstrainedLayoutEngine().execute(figure)
-        figure.set_layout_engine(None)
+        _lay_out(figure, plate.heading)
         figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
         figure.savefig(drawn, format="svg")
     figure.clear()  # a study may have hundreds
     svg = compact(drawn.getvalue(), plate.heading)
     (folder / f"{name}.svg").write_text(svg, encoding="utf-8", newline="")
     return Print(plate, name, b64encode(zlib.compress(svg.encode(), 9)).decode())
+
+
+def _lay_out(figure: Figure, heading: str) -> None:
+    """Make room for the heading, and fix the layout once for both formats."""
+    width, height = figure.get_size_inches()
+    lines = textwrap.wrap(heading, int(LETTERS_PER_INCH * width))
+    figure.set_figheight(taller := height + 0.15 * len(lines))
+    title = figure.suptitle("\n".join(lines), x=0.008, ha="left", **lettering(lines, 9))
+    if engine := figure.get_layout_engine():
+        # Axes of a fixed aspect need further passes to settle.
+        for _ in range(1 + 2 * any(ax.get_aspect() != "auto" for ax in figure.axes)):
+            engine.execute(figure)
+        figure.set_layout_engine(None)
+    else:
+        title.set_y(1 - 0.04 / taller)
+        for ax in figure.axes:  # each keeps its place in inches, a little lower than the heading
+            left, bottom, across, up = ax.get_position(original=True).bounds
+            ax.set_position((left, bottom * height / taller, across, (up * height - 0.1) / taller))

@@ -1,6 +1,7 @@
 """Numbers and lists as they read in a sentence."""
 
 from collections.abc import Iterable
+from itertools import compress
 from math import isinf, isnan
 
 
@@ -32,6 +33,16 @@ def listed(names: Iterable[object], most: int = 4, joint: str = "and") -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1} others"]
     return f" {joint} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def which(algorithms: list[str], chosen: Iterable[object]) -> str:
+    """The algorithms for which a flag is set: by name if they are few, and otherwise counted."""
+    names = list(compress(algorithms, chosen))
+    if len(names) == len(algorithms) > 1:
+        return "every algorithm"
+    if len(names) > 3:
+        return f"{len(names)} of {len(algorithms)} algorithms"
+    return listed(names) or "no algorithm"
 
 
 def verb(subjects: list[str], singular: str) -> str:

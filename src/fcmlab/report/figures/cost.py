@@ -10,7 +10,7 @@ from fcmlab.analysis.summaries import along
 from fcmlab.analysis.tables import Analysis
 from fcmlab.report.panels import GREY, Lines, canvas, legend, look, room, short_names, ticks
 from fcmlab.report.plates import Plate
-from fcmlab.report.wording import counted, number, percent
+from fcmlab.report.wording import number, percent, which
 
 CLOSE = 0.01
 LEAST_SECONDS = 1e-6
@@ -47,11 +47,13 @@ def _trade_off(analysis: Analysis, scope: Group) -> Plate:
     legend(ax, short_names(algorithms), range(len(algorithms)), linestyle="", labelspacing=0.3)
 
     close = [n for n in by_time if gaps[n] <= CLOSE]
-    title = "On the median problem, the gap to the best known training error is under "
-    title += f"{percent(CLOSE)} for {len(close)} of {counted(len(algorithms), 'algorithm')}"
+    title = (
+        f"On the median problem, the best known training error is matched to {percent(CLOSE)} "
+        f"by {which(algorithms, gaps <= CLOSE)}"
+    )
     if close:
-        fastest = f"{algorithms[close[0]]}{' is fastest, and' * (len(close) > 1)}"
-        title += f"; {fastest} takes {number(seconds[close[0]])} CPU seconds"
+        fastest = f"; {algorithms[close[0]]} is fastest," if close[1:] else ","
+        title += f"{fastest} in {number(seconds[close[0]])} CPU seconds"
     return Plate(
         ("Accuracy and time", scope.name),
         title,

@@ -8,12 +8,11 @@ from fcmlab.analysis.measures import point_name
 from fcmlab.analysis.scores import Scores
 from fcmlab.analysis.statistics import Flags, ranks
 from fcmlab.analysis.tables import Analysis
-from fcmlab.maps.drawing import draw_graph, draw_heat_map
-from fcmlab.report.panels import canvas
+from fcmlab.maps.drawing import picture
 from fcmlab.report.plates import Plate
 from fcmlab.report.wording import number
 
-MOST_SHOWN = 4
+MOST_SHOWN = 3
 LEGIBLE_SIZE = 6
 
 
@@ -31,21 +30,17 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
         learned = scores.results.fuzzy_map(
             **point, algorithm=name, seed=scores.labels["seed"][seed]
         )
-        figure = canvas(4.6, 9.0)
-        halves = figure.add_gridspec(1, 2, width_ratios=(9, 10))
-        graph, heat = (figure.add_subfigure(halves[n]).subplots() for n in range(2))
-        draw_graph(learned, graph, edges=2 * len(learned.concepts))
-        draw_heat_map(learned, heat)
         error = scores.values("train_error")[problem, algorithm, seed]
-        yield Plate(
-            (point_name({axis: label}),),
-            f"On {point_name(point)}, no algorithm fits better than {name}; "
-            f"this map has a training error of {number(error)}",
-            f"The run of median error, with seed {scores.labels['seed'][seed]}. Every run's map is "
-            "in results.nc, and fcmlab.open_results(folder).fuzzy_map(…) takes it out.",
-            figure,
-            section="maps",
-        )
+        for view in "graph", "heat map":
+            yield Plate(
+                (point_name({axis: label}), view),
+                f"On {point_name(point)}, no algorithm fits better than {name}; "
+                f"this map has a training error of {number(error)}",
+                f"The run of median error, with seed {scores.labels['seed'][seed]}. Every run's "
+                "map is in results.nc, and fcmlab.open_results(folder).fuzzy_map(…) takes it out.",
+                picture(learned, heat_map=view == "heat map"),
+                section="maps",
+            )
 
 
 def example(scores: Scores, members: Flags, size: int) -> int:

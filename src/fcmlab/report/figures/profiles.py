@@ -12,7 +12,7 @@ from fcmlab.analysis.tables import Analysis
 from fcmlab.maps.drawing import INK
 from fcmlab.report.panels import look, name_rows, rows_canvas, shade, ticks
 from fcmlab.report.plates import Plate
-from fcmlab.report.wording import counted, number, percent
+from fcmlab.report.wording import number, percent, which
 
 HOW_TO_READ = (
     "Marks are medians over problems, and bars their 95% bootstrap intervals where there are five "
@@ -25,12 +25,12 @@ AXES = {
     "saturation": "share of weights\non a bound",
     "weight_spread": "spread of a weight\nover seeds",
 }
-RATIOS = (*SKILLS, "test_to_train")
+RATIOS = ("train_skill", "test_skill", "persistence_skill", "test_to_train")
 
 
 def plates(analysis: Analysis) -> Iterator[Plate]:
     for scope in analysis.scores.scopes:
-        if figure := dots(analysis, scope, *SKILLS, "test_to_train"):
+        if figure := dots(analysis, scope, *RATIOS):
             yield Plate(
                 ("Baselines", scope.name),
                 _skill(analysis, scope),
@@ -62,13 +62,13 @@ def _skill(analysis: Analysis, scope: Group) -> str:
         ("test_skill", "the mean predictor"),
         ("persistence_skill", "persistence"),
     ):
-        skills = analysis.summary(name, scope.scope)["median"].dropna()
-        if len(skills):
-            winners = f"{np.sum(skills > 0)} of {counted(len(skills), 'algorithm')}"
+        skills = analysis.summary(name, scope.scope)["median"]
+        if skills.notna().any():
+            winners = which(analysis.scores.algorithms, skills > 0)
             beaten.append(f"{baseline} is beaten by {winners} (best skill {number(skills.max())})")
     if not beaten:
         return "The baselines make no test error, so no algorithm can beat them"
-    return f"On the test data of the median problem, {' and '.join(beaten)}"
+    return f"On the test data of the median problem, {', and '.join(beaten)}"
 
 
 def dots(analysis: Analysis, scope: Group, *names: str) -> Figure | None:

@@ -1,11 +1,12 @@
 """Critical-difference diagrams."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from fcmlab.analysis.measures import RANKED
+from fcmlab.analysis.measures import MEASURES
 from fcmlab.analysis.ranking import Ranking
 from fcmlab.analysis.tables import Analysis
 from fcmlab.maps.drawing import INK
@@ -16,32 +17,34 @@ from fcmlab.report.wording import counted, verb
 
 
 def plates(analysis: Analysis) -> Iterator[Plate]:
-    scores = analysis.scores
-    for name in RANKED if len(scores.algorithms) > 1 else ():
-        for scope in scores.scopes:
-            groups = (scope, *scores.by_size(scope))
-            rankings = [one for g in groups if (one := analysis.ranking(name, g.scope, g.size))]
-            if not rankings:
-                continue
-            across, down = (1, len(rankings)) if room(scores.algorithms) else (len(rankings), 1)
-            figure = rows_canvas(scores.algorithms, across, down)
-            panels = figure.subplots(down, across, squeeze=False).ravel()
-            for ax, ranking in zip(panels, rankings, strict=True):
-                _diagram(ax, ranking, scores.algorithms)
-            first, label = leaders(rankings[0]), scores.measure(name).label
-            title = f"{verb(first, 'ranks')} first by {label}"
-            if len(first) == len(scores.algorithms):
-                title = f"All algorithms have the same mean rank by {label}"
-            yield Plate(
-                ranking_tabs(rankings[0]),
-                title,
-                "Critical-difference diagram. Marks are mean ranks over problems, with 1 the best. "
-                "A black bar joins algorithms of which no two differ significantly (Wilcoxon's "
-                "test with Holm's correction, at 0.05). A panel marked untested has no bars.",
-                figure,
-                section="ranking",
-                group=scope.name,
-            )
+    algorithms = analysis.scores.algorithms
+    if len(algorithms) == 1:
+        return
+    for tabs, found in groupby(analysis.rankings, ranking_tabs):
+        rankings = list(found)
+        if room(algorithms) and rankings[1:]:  # the names are too long for panels side by side
+            yield from (_plate((*tabs, f"{r.group.size} maps"), [r], algorithms) for r in rankings)
+        else:
+            yield _plate(tabs, rankings, algorithms)
+
+
+def _plate(tabs: tuple[str, ...], rankings: list[Ranking], algorithms: list[str]) -> Plate:
+    figure = rows_canvas(algorithms, len(rankings))
+    panels = figure.subplots(1, len(rankings), squeeze=False)[0]
+    for ax, ranking in zip(panels, rankings, strict=True):
+        _diagram(ax, ranking, algorithms)
+    first, label = leaders(rankings[0]), MEASURES[rankings[0].measure].label
+    title = f"{verb(first, 'ranks')} first by {label}"
+    return Plate(
+        tabs,
+        title if first != algorithms else f"All algorithms have the same mean rank by {label}",
+        "Critical-difference diagram. Marks are mean ranks over problems, with 1 the best. A black "
+        "bar joins algorithms of which no two differ significantly (Wilcoxon's test with Holm's "
+        "correction, at 0.05). A panel marked untested has no bars.",
+        figure,
+        section="ranking",
+        group=rankings[0].group.name,
+    )
 
 
 def _diagram(ax: Axes, ranking: Ranking, algorithms: list[str]) -> None:

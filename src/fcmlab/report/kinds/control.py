@@ -10,7 +10,7 @@ from fcmlab.analysis.statistics import Floats
 from fcmlab.analysis.tables import Analysis
 from fcmlab.report.panels import Lines, look, ticks
 from fcmlab.report.plates import Plate
-from fcmlab.report.wording import counted, listed
+from fcmlab.report.wording import listed, which
 
 STEPS = 20
 BAND = "#d9ead3"
@@ -51,11 +51,12 @@ def _trajectories(scores: Scores, problem: int, concepts: list[int], headline: b
 
     always = (scores.values("inside")[problem] == 1).all(1)
     others = [name for name, met in zip(scores.algorithms, always, strict=True) if not met]
-    title = f"On {dataset}, every run settles inside the ranges for {always.sum()} of "
-    title += counted(len(always), "algorithm")
+    title = (
+        f"On {dataset}, all runs settle inside the ranges for {which(scores.algorithms, always)}"
+    )
     return Plate(
         ("Trajectories", dataset, listed(names)),
-        f"{title}; not for {listed(others)}" if others else title,
+        f"{title}; not for {listed(others)}" if others and always.any() else title,
         "Each algorithm's run of median error, simulated from the start state with the plain "
         "formula. The green band is the target range.",
         lines.finish(before, Line2D([], [], color=BAND, linewidth=6, label="target range")),

@@ -13,7 +13,9 @@ from fcmlab.report.figures.learned_maps import MOST_SHOWN
 from fcmlab.report.figures.profiles import HOW_TO_READ, dots
 from fcmlab.report.panels import canvas
 from fcmlab.report.plates import Plate
-from fcmlab.report.wording import counted, number
+from fcmlab.report.wording import number, which
+
+LONGEST_NAME = 8  # beyond it, concepts are numbered, or their names would crowd out the maps
 
 
 def plates(analysis: Analysis) -> Iterator[Plate]:
@@ -23,8 +25,7 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
         auroc = analysis.summary("auroc", "")["median"]
         yield Plate(
             ("Edge scores",),
-            f"The median AUROC is above chance for {np.sum(auroc > 0.5)} of "
-            f"{counted(len(auroc), 'algorithm')}",
+            f"The median AUROC is above chance for {which(scores.algorithms, auroc > 0.5)}",
             f"Areas under the ROC and precision-recall curves. {HOW_TO_READ}",
             figure,
         )
@@ -38,6 +39,8 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
             scores.maps(problem)["concepts"].values,
             scores.points[problem]["dataset"],
         )
+        if max(map(len, concepts)) > LONGEST_NAME:
+            concepts = np.arange(len(concepts)) + 1
         figure = canvas(3.7)
         left, right = figure.subplots(1, 2)
         draw_heat_map(FuzzyMap(truth, concepts), left, colour_bar=False)
@@ -49,6 +52,7 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
             f"On {dataset}, {scores.algorithms[algorithm]} finds the true edges best, with an "
             f"AUROC of {number(aurocs[problem, algorithm])}",
             "The run of median training error. Only the size of a weight is scored, and self-loops "
-            "are left out. This algorithm was picked by its score, which flatters it.",
+            "are left out. Concepts stand in the order of the columns. "
+            "This algorithm was picked by its score, which flatters it.",
             figure,
         )

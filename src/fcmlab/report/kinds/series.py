@@ -47,6 +47,6 @@ def _by_size(scores: Scores, dataset: str, dimensionality: int) -> Plate:
         f"On {point_name(point)}, at {sizes[-1]} concepts, the lowest test error is {lowest}",
         "Medians over seeds, with 95% bootstrap intervals where there are five seeds or more. The "
         "error falls with size even for the mean predictor, so read each line against the "
-        "baselines. A median that failed runs made infinite is not drawn.",
+        "baselines. A median or bar that failed runs made infinite is not drawn.",
         lines.finish(*baselines),
     )
