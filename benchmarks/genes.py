@@ -1,6 +1,6 @@
-"""Choose the settings for `config/dream4.yaml` and `config/dream4-tanh.yaml` on invented networks.
+"""Choose the penalties of the two DREAM4 studies on invented networks.
 
-DREAM4's answers play no part. Sixty random networks of 10 genes and 14 edges are simulated after
+DREAM4's answers play no part. 150 random networks of 10 genes and 14 edges are simulated after
 the challenge's description: mRNA and protein with Hill kinetics and noise, and 5 runs of 21 steps
 in which a third of the genes are perturbed for the first half. The score is the mean AUROC.
 """
@@ -14,9 +14,14 @@ from fcmlab.data.recording import Recording
 from fcmlab.problems.edges import ranking_scores
 from fcmlab.problems.measured import measured_problem
 
-GENES, EDGES, RUNS, STEPS, NETWORKS = 10, 14, 5, 21, 60
+GENES, EDGES, RUNS, STEPS, NETWORKS = 10, 14, 5, 21, 150
 PENALTIES = (0.0, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1, 3e-1)
-TRANSFERS = {"sigmoid": 5.0, "tanh": 1.0}
+STUDIES = {"dream4": {}, "dream4-centred": {"scaling": "mean", "transfer": "tanh", "steepness": 1}}
+GRIDS = {
+    "gauss_newton": {"ridge": PENALTIES, "l1": PENALTIES[:5]},
+    "least_squares": {"ridge": PENALTIES},
+    "lasso": {"l1": (None, *PENALTIES[1:])},
+}
 
 
 def simulate(rng):
@@ -43,24 +48,24 @@ def simulate(rng):
     return network, Recording(values, tuple(map(str, range(GENES))), run, run)
 
 
+def score(problems, name, settings):
+    fits = ((truth, fcmlab.learn(problem, name, **settings)) for truth, problem in problems)
+    return float(np.mean([ranking_scores(truth, fit.weights)["auroc"] for truth, fit in fits]))
+
+
 def measure():
     rng = np.random.default_rng(0)
     samples = [simulate(rng) for _ in range(NETWORKS)]
-    entries = [{"use": "lasso"}]
-    entries += [{"use": "least_squares", "ridge": ridge} for ridge in (*PENALTIES, 1.0)]
-    entries += [
-        {"use": "gauss_newton", "ridge": ridge, "l1": l1}
-        for ridge, l1 in product(PENALTIES, PENALTIES[:5])
-    ]
-    for transfer, steepness in TRANSFERS.items():
-        settings = {"train_share": 1.0, "transfer": transfer, "steepness": steepness}
-        problems = [(truth, measured_problem(data, **settings)) for truth, data in samples]
-        scores = [
-            np.mean(
-                [ranking_scores(t, fcmlab.learn(p, entry).weights)["auroc"] for t, p in problems]
-            )
-            for entry in entries
+    for study, form in STUDIES.items():
+        problems = [
+            (truth, measured_problem(data, train_share=1, **form)) for truth, data in samples
         ]
-        plain = entries.index({"use": "gauss_newton", "ridge": 0, "l1": 0})
-        for k in (plain, 0, *np.argsort(scores)[-3:]):
-            yield {"transfer": transfer, "learner": entries[k], "AUROC": float(scores[k])}
+        for name, grid in GRIDS.items():
+            choices = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+            scores = [score(problems, name, settings) for settings in choices]
+            found = {
+                "default": scores[0],
+                "tuned": max(scores),
+                "setting": choices[np.argmax(scores)],
+            }
+            yield {"study": study, "learner": name} | found

@@ -1,8 +1,9 @@
 """Whole runs of 20,000 evaluations beside the peers': one core, float32, compilation excluded.
 
-Each cell is the seconds (best of 2) and, in brackets, the final training error. A peer's time is
-that of its fastest form, scaled to 20,000 evaluations where it cannot stop there exactly. Problems
-have dimensionality 3; `walk` is a random walk of 6,000 steps on which nothing was tuned.
+Each cell is the seconds (best of 3; once if over 1.5 s) and, in brackets, the final training error.
+A peer's time is that of its fastest form, scaled to 20,000 evaluations where it cannot stop there
+exactly. Problems have dimensionality 3; `walk` is a random walk of 6,000 steps on which nothing was
+tuned. The lead is the fastest peer's time over fcmlab's.
 """
 
 from itertools import product
@@ -14,9 +15,13 @@ import fcmlab
 from benchmarks.bench import BUDGET, DATASETS, fastest, one_core, problem_of
 from benchmarks.rivals import rivals
 
+NAMED = ("evosax", "DEAP", "evosax, plain", "DEAP, plain")
+
 
 def timed(job):
-    seconds, error = fastest(job, 2)
+    seconds, error = fastest(job, 1)
+    if seconds < 1.5:
+        seconds = min(seconds, fastest(job, 2)[0])
     return seconds * BUDGET / getattr(job, "evaluations", BUDGET), error
 
 
@@ -27,7 +32,7 @@ def race(name, label, problem):
         runs[library] = min(timed(form(problem)) for form in forms)
     ratios = {library: seconds / runs["fcmlab"][0] for library, (seconds, _) in runs.items()}
     cells = {library: f"{seconds:.3f} ({error:.4f})" for library, (seconds, error) in runs.items()}
-    lead = min(ratio for library, ratio in ratios.items() if library not in ("fcmlab", "DEAP"))
+    lead = min(ratio for library, ratio in ratios.items() if library != "fcmlab")
     row = {"learner": name, "series": label, "concepts": problem.size}
     return row | cells | {"lead": lead}, ratios
 
@@ -42,8 +47,8 @@ def measure():
     for size in (7, 19):
         yield race("de", "walk", fcmlab.series_problem(walk, size, 3))[0]
 
-    columns = {"the fastest of evosax, SciPy and pygmo": [row["lead"] for row, _ in races]}
-    columns |= {name: [ratios[name] for _, ratios in races] for name in ("evosax", "DEAP")}
+    columns = {"the fastest peer": [row["lead"] for row, _ in races]}
+    columns |= {name: [ratios[name] for _, ratios in races] for name in NAMED}
     for name, leads in columns.items():
         yield {"de against": name, "geometric mean": geometric_mean(leads), "least": min(leads)}
 

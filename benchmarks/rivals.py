@@ -1,5 +1,7 @@
-"""The peers, each in the fastest form that we found. A peer is a function of a problem that
-returns a job, and the job makes one whole run and returns its final error."""
+"""The peers. Each is a function of a problem that returns a job, and the job makes one whole run
+and returns its final error. A `plain` form scores by the textbook formula in float32. The others
+are the fastest forms that we found.
+"""
 
 import random
 from functools import partial
@@ -16,6 +18,16 @@ def folded(problem):
     """float32 and concept-major, with the sigmoid as a tanh, which saves passes over the data."""
     inputs = np.ascontiguousarray(problem.train.inputs.T * 2.5, np.float32)
     return inputs, np.ascontiguousarray(2 * problem.train.targets.T - 1, np.float32)
+
+
+def plain_error(problem, xp):
+    inputs, targets = (xp.asarray(states, np.float32) for states in vars(problem.train).values())
+
+    def error(x):
+        weights = x.astype(np.float32).reshape(problem.size, problem.size)
+        return xp.mean((1 / (1 + xp.exp(-5 * (inputs @ weights))) - targets) ** 2)
+
+    return error
 
 
 def numpy_error(problem):
@@ -53,11 +65,11 @@ def scipy_de(problem):
     return job
 
 
-def deap_de(problem):
+def deap_de(problem, plain=False):
     """DEAP has no DE of its own. This is the loop of its example, on NumPy individuals."""
     from deap import base, tools
 
-    error, size = numpy_error(problem), problem.size**2
+    error, size = plain_error(problem, np) if plain else numpy_error(problem), problem.size**2
     fitness = type("Fitness", (base.Fitness,), {"weights": (-1.0,)})
     toolbox = base.Toolbox()
     toolbox.register("select", tools.selRandom, k=3)
@@ -125,7 +137,7 @@ def pygmo_run(name, problem):
     return job
 
 
-def evosax_run(name, problem, at_once):
+def evosax_run(name, problem, at_once, plain=False):
     """The whole run under one `jax.jit`, scoring a generation `at_once` or one by one."""
     import jax
     import jax.numpy as jnp
@@ -135,9 +147,10 @@ def evosax_run(name, problem, at_once):
     inputs, targets = map(jnp.asarray, folded(problem))
     size = problem.size
 
-    def error(x):
+    def tuned_error(x):
         return jnp.mean((jnp.tanh(x.reshape(size, size) @ inputs) - targets) ** 2) / 4
 
+    error = plain_error(problem, jnp) if plain else tuned_error
     errors = jax.vmap(error) if at_once else partial(jax.lax.map, error)
     members = {"pso_informed": 10 + 2 * size, "sa": 1}.get(name, POPULATION)
     generations = BUDGET // members - 1
@@ -184,4 +197,6 @@ def rivals(name):
         forms["evosax"] = [partial(evosax_run, name, at_once=way) for way in (True, False)]
     if name == "de":
         forms |= {"SciPy": [scipy_de], "DEAP": [deap_de]}
+        forms["evosax, plain"] = [partial(evosax_run, name, at_once=True, plain=True)]
+        forms["DEAP, plain"] = [partial(deap_de, plain=True)]
     return forms

@@ -89,6 +89,10 @@ def test_measured_tables_split_by_whole_runs_and_scale_by_the_training_range():
     runs = scaled.reshape(5, 10, 3)
     np.testing.assert_allclose(problem.train.inputs, runs[:3, :-1].reshape(-1, 3))
     np.testing.assert_allclose(problem.test.targets, runs[3:, 1:].reshape(-1, 3))
+    centred = measured_problem(
+        Recording(values, ("a", "b", "c"), run, run), scaling="mean", transfer="tanh"
+    )
+    np.testing.assert_allclose(centred.test.inputs, problem.test.inputs - scaled[:30].mean(axis=0))
 
 
 def test_a_study_names_its_own_network_and_expert(tmp_path):

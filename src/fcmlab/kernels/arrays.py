@@ -25,7 +25,7 @@ def lowest(errors: Vector) -> int:
 
 
 @lean
-def highest(errors: Vector) -> int:
+def highest(errors: NDArray[Any]) -> int:
     """The index of the first of the highest."""
     found, value = 0, errors[0]
     for i in range(len(errors)):

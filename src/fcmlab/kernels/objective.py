@@ -283,15 +283,15 @@ def _score(
     allowance = max(level, ledger.best_error[0]) * MARGIN if ledger.best_error[0] >= 0 else np.inf
     for t in range(len(terms)):
         first, end = np.uint64(columns[t]), np.uint64(columns[t + 1])
-        j = first
-        while j < end and candidate[j] == known[j]:
-            j += np.uint64(1)
-        if j == end and known_terms[t] >= 0:
+        same = first
+        while same < end and candidate[same] == known[same]:
+            same += np.uint64(1)
+        if same == end and known_terms[t] >= 0:
             terms[t] = known_terms[t]
             allowance -= terms[t]
         else:
-            for j in range(first, end):
-                matrix[slots[j]] = candidate[j]
+            for k in range(first, end):
+                matrix[slots[k]] = candidate[k]
             moved[count] = t
             count += 1
 

@@ -37,7 +37,7 @@ def ahl(
         raise InputError(f"ahl's `order` must hold positions from 0 to {concepts[-1]}; got {order}")
     firing = np.array(order or concepts, np.int64)
     settings = rule_of(objective.inference), firing, rate, forgetting, decay
-    return train(objective, rng, lambda *data: ahl_pass(*data, *settings), passes, tolerance, True)
+    return train(objective, rng, ahl_pass, settings, passes, tolerance, grow=True)
 
 
 @compiled

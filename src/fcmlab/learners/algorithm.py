@@ -152,7 +152,7 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
         raise unknown("parameter", key, fields, (key,))
     sweeps = {key: value for key, value in given.items() if _sweeps(value, fields[key].annotation)}
     _check_variants(sweeps.values())
-    variants = []
+    variants: list[Variant] = []
     for values in product(*sweeps.values()):
         swept = dict(zip(sweeps, values, strict=True))
         parameters = dict(validated(model, given | swept))

@@ -9,7 +9,7 @@ from fcmlab.validation import Count, Share
 
 def dhl(objective: Objective, rng: Random, rate: Share = 0.1, passes: Count = 1) -> Vector32:
     updates = passes * len(objective.train)
-    return train(objective, rng, lambda *data: dhl_pass(*data, rate, updates), passes, 0.0, True)
+    return train(objective, rng, dhl_pass, (rate, updates), passes, tolerance=0.0, grow=True)
 
 
 @compiled

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fcmlab.kernels.algebra import table
-from fcmlab.kernels.compiling import Matrix, Table, Vector32
+from fcmlab.kernels.compiling import Matrix, Vector32
 from fcmlab.kernels.objective import BudgetSpent, Objective
 from fcmlab.kernels.random import Random
 from fcmlab.kernels.steady import Goal
@@ -25,15 +25,16 @@ class Synapses(NamedTuple):
     upper: Matrix
 
 
-# Updates the synapses from states and their successors, given how many updates came before.
-# It returns the new state of each record.
-Pass = Callable[[Synapses, Table, Table, int], Matrix]
+# Updates the synapses from states and their successors, given how many updates came before
+# and then the rule's own settings. It returns the new state of each record.
+Pass = Callable[..., Matrix]
 
 
 def train(
     objective: Objective,
     rng: Random,
     one_pass: Pass,
+    settings: tuple[Any, ...],
     passes: int | None,
     tolerance: float,
     grow: bool,
@@ -52,11 +53,12 @@ def train(
             for k in islice(count(), passes):
                 if objective(space.candidate(weights)) == 0:
                     break
-                state = one_pass(synapses, state, state, k)
+                state = one_pass(synapses, state, state, k, *settings)
         else:
             for k in range(passes or PASSES):
                 objective.spend(PASS_PRICE)
-                moves = one_pass(synapses, data.inputs, data.targets, k * len(data)) - data.inputs
+                states = one_pass(synapses, data.inputs, data.targets, k * len(data), *settings)
+                moves = states - data.inputs
                 if np.cumsum(moves * moves)[-1] / len(data) < tolerance:  # Ren's eq. 5
                     break
     return space.candidate(weights)

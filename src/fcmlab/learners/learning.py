@@ -53,7 +53,7 @@ def learn(
 
     The default is `gauss_newton`, or `de` for a control problem.
     """
-    if not isinstance(algorithm, Algorithm):
+    if parameters or not isinstance(algorithm, Algorithm):
         use = algorithm or ("gauss_newton" if "gradient" in problem.offers else "de")
         algorithm = single(use, **parameters)
     algorithm.check(problem.offers)
@@ -96,6 +96,7 @@ def best_known(problem: Problem) -> float:
 
 
 def single(use: Any, **parameters: Any) -> Algorithm:
+    use = use.entry if isinstance(use, Algorithm) else use
     entry = use if isinstance(use, dict) else {"use": use}
     algorithm, *others = resolve(entry | parameters, Path.cwd())
     if others:

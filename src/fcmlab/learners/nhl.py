@@ -32,7 +32,7 @@ def nhl(
     """
     form = (False, 1.0) if retention is None else (True, retention)
     settings = rule_of(objective.inference), rate, decay, recorded, *form
-    return train(objective, rng, lambda *data: nhl_pass(*data, *settings), passes, tolerance, False)
+    return train(objective, rng, nhl_pass, settings, passes, tolerance, grow=False)
 
 
 @compiled

@@ -27,6 +27,7 @@ Axis = Annotated[list[Item], Field(min_length=1)]
 MapSize = Annotated[int, Field(ge=2, le=MAX_CONCEPTS)]
 Embedding = Literal["differences", "lags"]
 Membership = Literal["fcm", "gaussian"]
+Scaling = Literal["range", "mean"]
 Prior = Literal["none", "structure", "expert"]
 
 
@@ -141,6 +142,7 @@ class MeasuredStudy(Kind):
     datasets: Axis[TableSource]
     expert: MapFile | None = None
     """A map over the same columns, which gives the edges, their signs and the start."""
+    scaling: Scaling = "range"
     train_share: Share = 0.7
     loss: Loss = "squared"
 
@@ -160,7 +162,12 @@ class MeasuredStudy(Kind):
         with _about(source):
             truth = read_map(network) if network else None
             return measured_case(
-                recording, truth, self.train_share, expert=expert, **self.learning()
+                recording,
+                truth,
+                self.train_share,
+                scaling=self.scaling,
+                expert=expert,
+                **self.learning(),
             )
 
 

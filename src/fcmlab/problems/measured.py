@@ -1,18 +1,20 @@
 """Concepts are the columns of a table, scaled by their training range (Ren's eq. 1)."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from fcmlab.data.limits import MAX_CONCEPTS, check_count
 from fcmlab.data.recording import Recording, as_recording
 from fcmlab.errors import InputError, unknown
+from fcmlab.kernels.algebra import matmul
 from fcmlab.kernels.compiling import Matrix, Vector
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.case import SQUARE, Case, baselines
 from fcmlab.problems.edges import ranking_scores
+from fcmlab.problems.kinds import Scaling
 from fcmlab.problems.priors import prior, signs_of
 from fcmlab.problems.problem import Problem
 from fcmlab.problems.transitions import joining, training_count
@@ -28,6 +30,7 @@ def measured_problem(
     values: Any,
     *,
     train_share: float = 0.7,
+    scaling: Scaling = "range",
     rule: Rule = "kosko",
     transfer: SmoothTransfer = "sigmoid",
     steepness: float = 5.0,
@@ -36,7 +39,9 @@ def measured_problem(
 ) -> MeasuredProblem:
     """Predict each row from the one before it. A table of several runs is split by whole runs.
 
-    An `expert` map gives the edges, their signs and the start.
+    An `expert` map gives the edges, their signs and the start. The `mean` scaling puts each
+    column's mean in the middle of the states' range. Under tanh that is 0, so no edge has to stand
+    in for a resting level.
     """
     inference = Inference(rule, transfer, steepness)
     recording = as_recording(values)
@@ -53,9 +58,14 @@ def measured_problem(
     for column in np.flatnonzero(low == high):
         name = recording.columns[column]
         raise InputError(f"column {name!r} is constant in the training part; leave it out")
+    if scaling not in get_args(Scaling):
+        raise unknown("scaling", scaling, get_args(Scaling))
+    if scaling == "mean":
+        mean = matmul(np.ones((1, cut)), recording.values[:cut])[0] / cut
+        low, high = mean - (high - low), mean + (high - low)
     states = inference.floor + (1 - inference.floor) * ((recording.values - low) / (high - low))
     states = np.ascontiguousarray(states)
-    start = expert and in_order(expert, recording.columns, "the expert's map")
+    start = in_order(expert, recording.columns, "the expert's map") if expert else None
     known = () if start is None else (*signs_of(start), start)
     return MeasuredProblem(
         inference=inference,

@@ -22,7 +22,7 @@ def prior(
     """A problem's `lower`, `upper` and `start`, checked. A rule with memory has no loops."""
     lower, upper = _square("lower", lower, size), _square("upper", upper, size)
     if inference.memory:
-        if np.ndim(start) == 2 and np.diagonal(np.asarray(start)).any():
+        if start is not None and np.ndim(start) == 2 and np.diagonal(start).any():
             remedy = "remove the self-loops from the starting map, or use the rule 'kosko'"
             raise InputError(f"the rule {inference.rule!r} has no self-loops; {remedy}")
         np.fill_diagonal(lower, 0.0)
