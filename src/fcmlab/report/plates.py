@@ -13,6 +13,7 @@ from typing import Literal
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from fcmlab.maps.drawing import lettering
 from fcmlab.report.svg import compact
@@ -77,7 +78,7 @@ def _lay_out(figure: Figure, heading: str) -> None:
     lines = textwrap.wrap(heading, int(LETTERS_PER_INCH * width))
     figure.set_figheight(taller := height + 0.15 * len(lines))
     title = figure.suptitle("\n".join(lines), x=0.008, ha="left", **lettering(lines, 9))
-    if engine := figure.get_layout_engine():
+    if isinstance(engine := figure.get_layout_engine(), ConstrainedLayoutEngine):
         # Axes of a fixed aspect need further passes to settle.
         for _ in range(1 + 2 * any(ax.get_aspect() != "auto" for ax in figure.axes)):
             engine.execute(figure)
