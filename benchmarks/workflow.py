@@ -3,7 +3,7 @@ already cached. The grids are the paper's (4 data sets, 8 sizes, 2 dimensionalit
 metaheuristics, 20,000 evaluations), on all granted cores. A worker is busy while it is inside a
 run; the share is of the time from the command to `results.nc`. Overhead per run is the rest of that
 time, on all workers. The driver's memory is the peak resident size of `fcmlab run` and its current
-stage together, up to `results.nc`.
+stage together, up to `results.nc`. Its cost per batch is measured with each batch cut to one run.
 """
 
 import json
@@ -15,8 +15,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import psutil
+
+from fcmlab.kernels.threads import granted_cores
+from fcmlab.study.cluster.profile import Profile
+from fcmlab.study.config import parse_study
+from fcmlab.study.preparing import prepare
+from fcmlab.study.running import compute
 
 PAPER = {
     "datasets": ["synth3", "synth10", "bicup", "rainfall"],
@@ -24,9 +31,8 @@ PAPER = {
     "algorithms": ["abc", "de", "ga", "hs", "ihs", "pso", "pso_informed"],
 }
 SHORT = {
-    "datasets": ["synth3", "synth10"],
+    "datasets": ["sunspots"],
     "map_sizes": [3, 4, 5, 6, 7],
-    "dimensionalities": [2],
     "algorithms": ["random", "de"],
     "evaluations": 200,
 }
@@ -77,11 +83,6 @@ def grid(folder: Path, seeds: int) -> Iterator[Row]:
     seconds, execution = bench.run()
     yield bench.row("command to results.nc", execution["wall_seconds"], "s")
     yield bench.row("workers busy", 100 * execution["busy_share"], "%")
-    yield bench.row(
-        "driver's CPU time per batch",
-        1e3 * execution["driver_seconds"] / execution["batches"],
-        "ms",
-    )
     yield bench.row("command to report", seconds, "s")
     yield bench.row("rerun with nothing to do", min(bench.run()[0] for _ in range(3)), "s")
     yield bench.row("verify", bench.time("verify", "out"), "s")
@@ -103,6 +104,19 @@ def short(folder: Path, runs: int) -> Iterator[Row]:
     yield bench.row("results.nc again from the store", bench.run()[1]["wall_seconds"], "s")
 
 
+def batches(folder: Path) -> Iterator[Row]:
+    plan = prepare(parse_study(SHORT | {"name": "x", "seeds": 100}, folder), folder / "problems", 1)
+    with patch("fcmlab.study.schedule.MAX_BATCH_PROBLEMS", 1):
+        tally = compute(plan, [*plan.runs()], Profile(), granted_cores(), folder, lambda *_: None)
+    cost = 1000 * tally.driver_seconds / tally.batches
+    yield {
+        "study": "2,000 batches of one run",
+        "what": "driver's CPU time per batch",
+        "measured": cost,
+        "unit": "ms",
+    }
+
+
 def measure() -> Iterator[Row]:
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -110,6 +124,7 @@ def measure() -> Iterator[Row]:
         warm = Bench(folder, "none", PAPER | learners | {"map_sizes": [4]})
         warm.run()
         yield warm.row("fcmlab --help", min(warm.time("--help") for _ in range(5)), "s")
+        yield from batches(folder)
         for seeds in (1, 10):
             yield from grid(folder, seeds)
         for runs in (10_000, 100_000):

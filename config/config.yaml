@@ -6,4 +6,4 @@ map_sizes: [4, 8, 12, 22]
 dimensionalities: [2, 3]
 algorithms: [de, ga, pso_informed, random, lbfgsb, gauss_newton]
 seeds: 3
-evaluations: 20000
+evaluations: 10000
