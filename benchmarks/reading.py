@@ -1,6 +1,6 @@
 """`read_series` and `as_recording` on a random walk with 17 digits, in a fresh process each, with
-the imports excluded. Peak memory is the whole process's. `pandas` is `read_csv` with exact floats
-and the date format given, which checks nothing.
+the imports excluded. Peak memory is the whole process's. `pandas` is `read_csv`, told the
+dialect and the date format, at the usual length alone.
 """
 
 import subprocess
@@ -23,7 +23,7 @@ peak = [line.split()[1] for line in open("/proc/self/status") if line.startswith
 print(time.perf_counter() - start, int(peak[0]) / 1000)
 """
 OURS = "recording.as_recording(reading.read_series(path))"
-PANDAS = "pandas.read_csv(path, float_precision='round_trip', {})"
+PANDAS = "pandas.read_csv(path, {})"
 
 
 def write_text(path: Path, columns: dict[str, pa.Array], separator: str = ",") -> None:
@@ -71,7 +71,8 @@ def measure() -> Iterator[dict[str, str | float]]:
             with TemporaryDirectory() as folder:
                 options = write(pd.Series(walk, times, name="x"), path := Path(folder, file))
                 seconds, megabytes = timed(OURS, path)
-                peer = timed(PANDAS.format(options), path)[0] if path.suffix == ".csv" else ""
+                compared = path.suffix == ".csv" and length == usual
+                peer = timed(PANDAS.format(options), path)[0] if compared else ""
             yield {
                 "file": name,
                 "values": f"{length:,}",

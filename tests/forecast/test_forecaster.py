@@ -108,6 +108,12 @@ def test_rainfall_is_never_forecast_below_zero():
     assert Forecaster().fit(rain).predict_interval(5)[0].tolist() == [0] * 5
 
 
+def test_a_falling_trend_may_cross_zero():
+    assert Forecaster().fit(np.arange(100.0, 0, -1)).predict(3) == pytest.approx(
+        [0, -1, -2], abs=1e-6
+    )
+
+
 def test_columns_as_concepts(coupled):
     forecaster, later = Forecaster().fit(coupled[:300]), coupled[300:]
     assert forecaster.map_.concepts == ("driver", "follower")

@@ -1,7 +1,10 @@
 """`fcmlab fit` and `fcmlab forecast`."""
 
+import atexit
+import gc
 import logging
 import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -76,6 +79,7 @@ def fit(
     empty_rows: EmptyRows = None,
 ) -> None:
     """Fit a map to a series or table, test it beside the baselines, and forecast."""
+    _spare_the_collector(context)
     from fcmlab.forecast.folder import check_folder, write_folder
     from fcmlab.forecast.forecaster import Forecaster
     from fcmlab.forecast.holdout import hold_out
@@ -135,6 +139,13 @@ def forecast(
     if out:
         save(table_bytes({"forecast": rows}, out.suffix), out, overwrite)
         typer.echo(f"Wrote {out}")
+
+
+def _spare_the_collector(context: typer.Context) -> None:
+    """Searching the libraries' objects for garbage, again and again, slows a short fit."""
+    context.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
 
 
 def _read(file: str, columns: list[str] | None, every: bool, context: typer.Context) -> Any:

@@ -24,7 +24,7 @@ class Model(Settings):
     """With ever more lags, for windows that a hole cuts short. The shortest repeat their value."""
     uses_map: tuple[bool, ...]
     floored: tuple[bool, ...]
-    """The columns that rest on 0 and were never below it, such as rainfall."""
+    """The columns that cannot fall below 0, such as rainfall."""
     misses: Array
     """(row, column): recent one-step errors, from which intervals are drawn."""
 

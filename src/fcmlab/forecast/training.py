@@ -1,13 +1,14 @@
 """Choosing a model on a validation part of the history, and fitting it to the whole."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
+from threadpoolctl import threadpool_limits
 
 from fcmlab.data.limits import MAX_CONCEPTS
 from fcmlab.data.observations import Observations
@@ -20,6 +21,8 @@ from fcmlab.forecast.read_out import FITTED_ROWS, MAX_LAGS, Form, ReadOut
 from fcmlab.forecast.windows import Floats, Integers, Windows, origins
 from fcmlab.validation import Count, Settings
 
+Function = TypeVar("Function", bound=Callable[..., Any])
+
 MAP_SIZES = (4, 8, 16, 27)
 DIMENSIONALITIES = (2, 3)
 RIDGES = [10.0, 0.3, 0.01]
@@ -30,6 +33,10 @@ CHOOSING_ROWS = 20_000  # the latest
 SHORTER_LAGS = (1, 3, 8, 20)
 EVIDENCE = 1.645  # standard errors by which the map must win: a one-sided test at 5%
 LEAST_GAIN = 0.005  # of the linear baseline's squared error
+
+
+# On systems this small, threads cost more than they save, and their number would change the bits.
+_one_blas_thread: Callable[[Function], Function] = threadpool_limits.wrap(1, "blas")
 
 
 class Plan(Settings):
@@ -81,6 +88,7 @@ class _History:
         return Windows.ending_at(ends, self.values, self.lengths, depth)
 
 
+@_one_blas_thread
 def choose(rows: Observations, plan: Plan) -> Choice:
     """Fit each candidate to the start of the history, and judge it on the rest."""
     history = _History(as_recording(rows))
@@ -128,6 +136,7 @@ def choose(rows: Observations, plan: Plan) -> Choice:
     )
 
 
+@_one_blas_thread
 def build(rows: Observations, plan: Plan, choice: Choice) -> Model:
     history = _History(as_recording(rows))
     _check(history, plan)
@@ -141,9 +150,7 @@ def build(rows: Observations, plan: Plan, choice: Choice) -> Model:
         linear=read_out.fit_linear(values, lengths, choice.forms),
         shorter=[read_out.fit_linear(values, lengths, forms) for forms in shorter],
         uses_map=choice.uses_map,
-        floored=(
-            (values.min(axis=0) == 0) & (np.sum(values == 0, axis=0) > 2 + len(values) / 100)
-        ).tolist(),
+        floored=_rests_on_zero(values),
         misses=values[:1],
     )
     ends = origins(lengths, model.depth)
@@ -159,6 +166,12 @@ def build(rows: Observations, plan: Plan, choice: Choice) -> Model:
     ends = ends[-int(np.clip(len(ends) // 2, 60, most)) :]
     misses = values[ends + 1] - model.after(ends, values, lengths)
     return model.model_copy(update={"misses": (misses - misses.mean(axis=0)) * widening})
+
+
+def _rests_on_zero(values: Floats) -> list[bool]:
+    """The columns that came near 0 early on and never crossed it, so that no trend leads there."""
+    early = values[: len(values) // 2].min(axis=0)
+    return list(map(bool, (values.min(axis=0) >= 0) & (early <= 0.05 * values.max(axis=0))))
 
 
 def _check(history: _History, plan: Plan) -> None:
