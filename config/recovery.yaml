@@ -12,7 +12,16 @@ records: transient
 loss: absolute # as in eq. 7
 starts: 100
 steps: 3
-algorithms: [nhl, egda, sa, nhl_egda, gauss_newton, least_squares, lasso]
+algorithms: # `python -m benchmarks tuning` chose these settings, on other maps
+  - {use: nhl, rate: 0.0022, decay: 0.091, passes: 33, recorded: true}
+  - {use: egda, first_step: 1.0, last_step: 1.0e-5, drain: 0.068}
+  - {use: sa, first_step: 0.081, last_step: 0.00012, first_temperature: 1.6e-6, last_temperature: 1.3e-9}
+  - use: nhl_egda
+    nhl: {rate: 7.4e-5, decay: 0.00067, passes: 11}
+    egda: {first_step: 0.59, last_step: 1.0e-5, drain: 0.01}
+  - gauss_newton
+  - least_squares
+  - lasso
 seeds: 1
 evaluations: 20000
 
