@@ -99,6 +99,8 @@ def fit(
     typer.echo(_test_report(forecaster, holdout, coverage))
     outlook = Outlook.of(forecaster.refit(values), horizon, coverage)
     written = write_folder(out, forecaster, values, holdout, outlook, plots)
+    if overdue := forecaster.fitted_.ending.overdue:
+        typer.echo(f"note: the last {overdue:,} row(s) lack values, so are forecast across too")
     if len(outlook.names) == 1:
         typer.echo(f"\nForecast, after refitting to all the rows:\n{_aligned(outlook.rows())}")
     typer.echo(f"\nWrote {out}: {', '.join(written)}")
@@ -166,8 +168,8 @@ def _read(file: str, columns: list[str] | None, every: bool, context: typer.Cont
     if every or len(columns or ()) > 1 or (built_in and file in TableSource.built_in):
         values = validated(TableSource, entry | {"columns": columns or None}).values()
     else:
-        source = validated(SeriesSource, entry | {"column": columns[0] if columns else None})
-        values = source.values()
+        column = columns[0] if columns and not built_in else None
+        values = validated(SeriesSource, entry | {"column": column}).values()
         values = values if isinstance(values, pd.Series) else pd.Series(values, name=file)
     rows = observe(values)
     what = f"{len(rows.columns)} columns" if len(rows.columns) > 1 else repr(rows.columns[0])
