@@ -14,6 +14,7 @@ _HOMES = {
     "combine_maps": "maps.combining",
     "control_problem": "problems.control",
     "learn": "learners.learning",
+    "measured_problem": "problems.measured",
     "open_results": "study.results",
     "read_map": "maps.files",
     "read_maps": "maps.files",

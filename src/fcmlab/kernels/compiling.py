@@ -89,6 +89,7 @@ class Compiled:
         update_wrapper(self, function)
         self.function = function
         self.hints: dict[str, Any] = {}
+        source_digest(function.__module__)  # now, in case the files change before it compiles
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.hints["self"] = owner
@@ -140,6 +141,7 @@ def lean(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Like `jitable`, for the bodies of hot loops, whose vectors must stay in registers."""
+    source_digest(function.__module__)
     return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
 
 
