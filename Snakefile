@@ -7,6 +7,8 @@ from fcmlab.pipeline.workspace import Workspace
 from fcmlab.study.environment import PRESENTING_LAYERS
 from fcmlab.study.signals import forward_signals
 
+ALL_CORES = 100_000  # Snakemake lowers this to --cores
+
 # This validates the study. A `configfile:` directive would merge the default study into the user's.
 study = Workspace.for_snakemake(workflow, Path(workflow.basedir, "config", "config.yaml"))
 

@@ -99,6 +99,19 @@ def test_only_a_rerun_catches_a_change_in_the_last_bit(finished):
     assert f"map_size=3, dimensionality=2, {RUN}: a rerun gives other weights" in output
 
 
+def test_an_unportable_learner_must_match_only_on_the_studys_platform(finished):
+    def change(runs, maps):
+        runs["trace"].data[0, 0, 0, 1, 0, 5] *= 1.001
+
+    edit_results(finished, change)
+    cover_up(finished)
+    [mismatch] = verify(finished.out, None, foreign=True).mismatches
+    assert "algorithm=wander, seed=0: a rerun gives other trace" in mismatch
+    edit_manifest(finished, lambda manifest: manifest.update(platforms=["another CPU #0"]))
+    findings = verify(finished.out, None, foreign=True)
+    assert not findings.mismatches and "1 of those differ" in str(findings)
+
+
 def test_changed_code_with_unchanged_results_passes_and_is_told(finished):
     edit_manifest(finished, lambda manifest: manifest["sources"].update({"learners/de.py": "0"}))
     findings = verify(finished.out, sample=2)

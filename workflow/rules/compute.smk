@@ -1,6 +1,3 @@
-ALL_CORES = 100_000  # Snakemake lowers this to --cores
-
-
 rule data:
     """Read the data, and prepare each problem once."""
     output:

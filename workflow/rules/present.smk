@@ -40,6 +40,7 @@ rule report:
         "logs/report.log",
     conda:
         "../../environment.yml"
+    threads: ALL_CORES  # so that analysis does not hold the results in memory at the same time
     params:
         code=study.code(*PRESENTING_LAYERS),
     shell:

@@ -1,5 +1,6 @@
 """The stages of the workflow. Each is a process of its own, and imports only what it needs."""
 
+import gc
 import logging
 import pickle
 import shutil
@@ -132,6 +133,7 @@ def run_stage(name: str, work: Path, log_file: Path, cores: int) -> None:
     except Exception:
         log.exception("error: the stage %s broke", name)
         sys.exit(1)
+    gc.freeze()  # or Python would search all of numba's objects for garbage as it exits
 
 
 def _emptied(folder: Path) -> Path:

@@ -47,6 +47,9 @@ class Processes:
         self.children: dict[str, subprocess.Popen[bytes]] = {}
 
     def command(self, name: str, post: int) -> list[str]:
+        return [*self.worker(name, post), "--parent", str(os.getpid())]
+
+    def worker(self, name: str, post: int) -> list[str]:
         program = [sys.executable, "-P", "-m", WORKER, self.site.address, "--name", name]
         return [*program, "--nthreads", str(self.posts[post]), "--keys", str(self.site.keys)]
 
@@ -86,7 +89,7 @@ class Allocation(Processes):
     def command(self, name: str, post: int) -> list[str]:
         step = ["--nodes=1", "--ntasks=1", "--ntasks-per-node=1", "--overlap", "--export=ALL"]
         place = [f"--relative={post}", f"--cpus-per-task={self.posts[post]}"]
-        return ["srun", *step, *place, *super().command(name, post)]
+        return ["srun", *step, *place, *self.worker(name, post)]
 
 
 class Dialect(NamedTuple):

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from fcmlab.study.cluster import batches
+from fcmlab.study.signals import stop_with
 
 
 async def work(address: str, name: str, threads: int, keys: Path, timeout: float) -> None:
@@ -37,7 +38,10 @@ def main() -> None:
     parser.add_argument("--nthreads", type=int, required=True)
     parser.add_argument("--keys", type=Path, required=True)
     parser.add_argument("--death-timeout", type=float, default=60)
+    parser.add_argument("--parent", type=int)
     given, _ = parser.parse_known_args()  # dask-jobqueue adds options for Dask's own worker
+    if given.parent:
+        stop_with(given.parent)
     batches.idle.extend(batches.Sandbox() for _ in range(given.nthreads))  # while Dask loads
     asyncio.run(work(given.address, given.name, given.nthreads, given.keys, given.death_timeout))
 
