@@ -5,5 +5,5 @@ datasets: [synth3, synth10, sunspots]
 map_sizes: [4, 8, 12, 22]
 dimensionalities: [2, 3]
 algorithms: [de, ga, pso_informed, random, lbfgsb, gauss_newton]
-seeds: 3
+seeds: 5
 evaluations: 10000
