@@ -45,4 +45,5 @@ $(BIN)/uv:
 
 .venv/peers: .venv/installed
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock --group peers
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps fcmpy scikit-fuzzy tqdm
 	touch $@
