@@ -41,6 +41,12 @@ def test_any_map_survives_a_round_trip(suffix, edge_list, original, tmp_path_fac
     assert read_map(path) == original
 
 
+def test_an_edge_list_that_looks_like_a_matrix(tmp_path):
+    original = FuzzyMap([[1, 0], [1, 1]], ["source", "1"])
+    original.write(tmp_path / "edges.xlsx", edge_list=True)
+    assert read_map(tmp_path / "edges.xlsx") == original
+
+
 def test_other_programs_read_what_is_written(tank, tmp_path, edges_of):
     for name in ("m.csv", "m.xlsx", "m.graphml"):
         tank.write(tmp_path / name)

@@ -45,7 +45,9 @@ def maps_in(rows: Sequence[Sequence[str]], scale: Scale) -> Iterator[tuple[str, 
         yield "", unlabelled
         return
     matrix = find_matrix(lines, scale)
-    if not matrix.is_certain and (
+    # Concepts called "source" or "1" can make even fcmlab's own edge list look like a matrix.
+    stamped_as_edges = stamp.STAMP.search(next(iter(lines.values())).get(3, ""))
+    if (stamped_as_edges or not matrix.is_certain) and (
         edges := find_titled(lines, scale) or find_untitled(lines, scale)
     ):
         yield from edges.read(scale, heading)
