@@ -7,7 +7,7 @@ map_sizes: [5, 10, 20, 40, 100]
 densities: [0.2, 0.4]
 noises: [0.0, 0.01, 0.1]
 priors: [none, structure, expert]
-maps: 3
+maps: 2 # more would take the published folders past 40 MB
 records: transient
 loss: absolute # as in eq. 7
 starts: 100

@@ -71,7 +71,7 @@ def draw_heat_map(fuzzy_map: FuzzyMap, ax: Axes, colour_bar: bool = True) -> Non
     for source, target in np.argwhere(weights) if cell >= 20 else ():
         weight = weights[source, target]
         colour = "white" if abs(weight) > 0.6 * limit else "black"
-        number = f"{weight:.2f}".replace("-", "−")
+        number = f"{weight:z.2f}".replace("-", "−")
         font = min(10, cell / 3.4)
         ax.text(target, source, number, ha="center", va="center", color=colour, fontsize=font)
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike
@@ -15,6 +16,7 @@ from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap
 
 FORMAT_VERSION = 1
+CHUNK_VALUES = 2**18
 FILE_NAME = "results.nc"
 TIMINGS = ("cpu_seconds", "trace_seconds")  # outside every claim of equality
 
@@ -71,12 +73,20 @@ def encode_results(results: Results) -> bytes:
     parts = {None: results.runs.assign_attrs(format_version=FORMAT_VERSION)}
     groups = {f"maps/{count}": maps for count, maps in sorted(results.groups.items())}
     for group, part in (parts | groups).items():
-        packed = {"zlib": True, "complevel": 1, "shuffle": True}
-        encoding = {name: packed for name, array in part.items() if array.dtype.kind == "f"}
+        floats = {name: array for name, array in part.items() if array.dtype.kind == "f"}
+        encoding = {name: _packing(array.shape) for name, array in floats.items()}
         part.to_netcdf(
             file, "a" if group else "w", group=group, engine="h5netcdf", encoding=encoding
         )
     return file.getvalue()
+
+
+def _packing(shape: tuple[int, ...]) -> dict[str, Any]:
+    """Chunks of whole maps or traces, which compress better than HDF5's own cubes."""
+    chunks: list[int] = []
+    for length in reversed(shape):
+        chunks.insert(0, min(length, CHUNK_VALUES // math.prod(chunks)))
+    return {"zlib": True, "complevel": 4, "shuffle": True, "chunksizes": tuple(chunks)}
 
 
 def open_results(path: str | PathLike[str]) -> Results:
