@@ -3,7 +3,8 @@
 The reference is the best of five tightly converged L-BFGS-B starts. A gap is the error over the
 reference, less 1. The race at 27 concepts is to within 0.01% of the reference, on one core: each
 side gets the fewest iterations that take it there, and is timed as a whole call (best of 5).
-L-BFGS-B's time is the lower of its start from 0 and the median of its random starts.
+L-BFGS-B's time is the lower of its start from 0 and the median of its random starts. The call to
+`learn` also rescores the training and test data in float64, which L-BFGS-B is not asked to do.
 """
 
 from itertools import count, product
@@ -53,10 +54,9 @@ def race(problem, target):
 
     starts = starts_for(problem)
     theirs = min(rival(0 * starts[0]), median(map(rival, starts)))
-    for steps in count(1):
-        if fcmlab.learn(problem, iterations=steps).train_error <= target:
-            return theirs, fastest(lambda n=steps: fcmlab.learn(problem, iterations=n), 5)[0]
-    return None
+    steps = next(n for n in count(1) if fcmlab.learn(problem, iterations=n).train_error <= target)
+    whole, _ = fastest(lambda: fcmlab.learn(problem, iterations=steps), 5)
+    return theirs, whole, min(fcmlab.learn(problem, iterations=steps).cpu_seconds for _ in range(5))
 
 
 def measure():
@@ -74,13 +74,14 @@ def measure():
     ratios = []
     for dataset, dimensionality in product(DATASETS, (2, 3)):
         problem = problem_of(dataset, 27, dimensionality)
-        theirs, ours = race(problem, references[dataset, 27, dimensionality] * NEAR)
+        theirs, ours, alone = race(problem, references[dataset, 27, dimensionality] * NEAR)
         ratios.append(theirs / ours)
         yield {
             "problem": f"{dataset}, dimensionality {dimensionality}",
             "L-BFGS-B, ms": theirs * 1e3,
             "gauss_newton, ms": ours * 1e3,
             "times sooner": ratios[-1],
+            "without rescoring": theirs / alone,
             "to its own stop, ms": fastest(lambda p=problem: fcmlab.learn(p))[0] * 1e3,
         }
     yield {"times sooner, geometric mean": geometric_mean(ratios), "least": min(ratios)}

@@ -6,6 +6,7 @@ exactly. Problems have dimensionality 3; `walk` is a random walk of 6,000 steps 
 tuned. The lead is the fastest peer's time over fcmlab's.
 """
 
+from functools import partial
 from itertools import product
 from statistics import geometric_mean
 
@@ -13,7 +14,7 @@ import numpy as np
 
 import fcmlab
 from benchmarks.bench import BUDGET, DATASETS, fastest, one_core, problem_of
-from benchmarks.rivals import rivals
+from benchmarks.rivals import deap_de, rivals
 
 NAMED = ("evosax", "DEAP", "evosax, plain", "DEAP, plain")
 
@@ -37,6 +38,15 @@ def race(name, label, problem):
     return row | cells | {"lead": lead}, ratios
 
 
+def deap_by_default():
+    """As a user would first write it: the textbook formula, in NumPy's own float64."""
+    for size in (4, 12, 27):
+        problem = problem_of("synth10", size)
+        ours, _ = fastest(partial(fcmlab.learn, problem, "de"))
+        theirs, _ = timed(deap_de(problem, plain=np.float64))
+        yield {"concepts": size, "fcmlab": ours, "DEAP, float64": theirs, "lead": theirs / ours}
+
+
 def measure():
     one_core()
     races = []
@@ -52,5 +62,6 @@ def measure():
     for name, leads in columns.items():
         yield {"de against": name, "geometric mean": geometric_mean(leads), "least": min(leads)}
 
+    yield from deap_by_default()
     for name, size in product(("pso_informed", "ga", "sa", "abc", "ihs"), (4, 12, 27)):
         yield race(name, "synth10", problem_of("synth10", size))[0]

@@ -1,5 +1,5 @@
 """The peers. Each is a function of a problem that returns a job, and the job makes one whole run
-and returns its final error. A `plain` form scores by the textbook formula in float32. The others
+and returns its final error. A `plain` form scores by the textbook formula. The others
 are the fastest forms that we found.
 """
 
@@ -20,11 +20,11 @@ def folded(problem):
     return inputs, np.ascontiguousarray(2 * problem.train.targets.T - 1, np.float32)
 
 
-def plain_error(problem, xp):
-    inputs, targets = (xp.asarray(states, np.float32) for states in vars(problem.train).values())
+def plain_error(problem, xp, precision=np.float32):
+    inputs, targets = (xp.asarray(states, precision) for states in vars(problem.train).values())
 
     def error(x):
-        weights = x.astype(np.float32).reshape(problem.size, problem.size)
+        weights = x.astype(precision).reshape(problem.size, problem.size)
         return xp.mean((1 / (1 + xp.exp(-5 * (inputs @ weights))) - targets) ** 2)
 
     return error
@@ -65,11 +65,12 @@ def scipy_de(problem):
     return job
 
 
-def deap_de(problem, plain=False):
+def deap_de(problem, plain=None):
     """DEAP has no DE of its own. This is the loop of its example, on NumPy individuals."""
     from deap import base, tools
 
-    error, size = plain_error(problem, np) if plain else numpy_error(problem), problem.size**2
+    error = plain_error(problem, np, plain) if plain else numpy_error(problem)
+    size = problem.size**2
     fitness = type("Fitness", (base.Fitness,), {"weights": (-1.0,)})
     toolbox = base.Toolbox()
     toolbox.register("select", tools.selRandom, k=3)
@@ -198,5 +199,5 @@ def rivals(name):
     if name == "de":
         forms |= {"SciPy": [scipy_de], "DEAP": [deap_de]}
         forms["evosax, plain"] = [partial(evosax_run, name, at_once=True, plain=True)]
-        forms["DEAP, plain"] = [partial(deap_de, plain=True)]
+        forms["DEAP, plain"] = [partial(deap_de, plain=np.float32)]
     return forms

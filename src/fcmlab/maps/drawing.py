@@ -179,10 +179,11 @@ def _name_ring(ax: Axes, names: list[str], points: NDArray[np.float64], side: fl
             right = 1 if x >= 0 else -1
             turn = np.degrees(np.arctan2(right * y, right * x))
             stance = {"ha": "left" if x >= 0 else "right", "va": "center", "rotation": turn}
+        beside = level and abs(y) < 0.9  # such a label must clear the dot's whole width
         ax.annotate(
             label,
             (x, y),
-            (gap * x, gap * y),
+            (gap * (np.sign(x) if beside else x), gap * y),
             textcoords="offset points",
             rotation_mode="anchor",
             **stance,
