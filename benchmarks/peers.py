@@ -14,7 +14,7 @@ import numpy as np
 
 import fcmlab
 from benchmarks.bench import BUDGET, DATASETS, fastest, one_core, problem_of
-from benchmarks.rivals import deap_de, rivals
+from benchmarks.rivals import deap_de, deap_example, rivals
 
 NAMED = ("evosax", "DEAP", "evosax, plain", "DEAP, plain")
 
@@ -39,12 +39,13 @@ def race(name, label, problem):
 
 
 def deap_by_default():
-    """As a user would first write it: the textbook formula, in NumPy's own float64."""
+    """DEAP as a user would first write it: the textbook formula, in NumPy's own float64."""
     for size in (4, 12, 27):
         problem = problem_of("synth10", size)
         ours, _ = fastest(partial(fcmlab.learn, problem, "de"))
-        theirs, _ = timed(deap_de(problem, plain=np.float64))
-        yield {"concepts": size, "fcmlab": ours, "DEAP, float64": theirs, "lead": theirs / ours}
+        forms = {"its example": deap_example(problem), "vectorised": deap_de(problem, np.float64)}
+        leads = {f"lead over {name}": timed(job)[0] / ours for name, job in forms.items()}
+        yield {"concepts": size, "fcmlab": ours} | leads
 
 
 def measure():

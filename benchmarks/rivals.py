@@ -4,6 +4,7 @@ are the fastest forms that we found.
 """
 
 import random
+from array import array
 from functools import partial
 
 import numpy as np
@@ -66,7 +67,7 @@ def scipy_de(problem):
 
 
 def deap_de(problem, plain=None):
-    """DEAP has no DE of its own. This is the loop of its example, on NumPy individuals."""
+    """DEAP has no DE of its own. This is the loop of its example, vectorised with NumPy."""
     from deap import base, tools
 
     error = plain_error(problem, np, plain) if plain else numpy_error(problem)
@@ -94,6 +95,40 @@ def deap_de(problem, plain=None):
                 crossed[random.randrange(size)] = True
                 trial = scored(np.where(crossed, a + 0.25 * (b - c), agent).clip(-1, 1))
                 if trial.fitness > agent.fitness:
+                    population[k] = trial
+        return tools.selBest(population, 1)[0].fitness.values[0]
+
+    return job
+
+
+def deap_example(problem):
+    """DE as DEAP's example has it, cloning and crossing gene by gene, on the float64 formula."""
+    from deap import base, tools
+
+    error, size = plain_error(problem, np, np.float64), problem.size**2
+    fitness, toolbox = type("Fitness", (base.Fitness,), {"weights": (-1.0,)}), base.Toolbox()
+
+    class Agent(array):
+        def __deepcopy__(self, _):
+            return Agent("d", self)
+
+    def scored(agent):
+        genes = np.frombuffer(agent)
+        agent.fitness = fitness((error(genes.clip(-1, 1, out=genes)),))
+        return agent
+
+    def job():
+        random.seed(0)
+        starts = np.random.default_rng(0).uniform(-1, 1, (POPULATION, size))
+        population = [scored(Agent("d", start)) for start in starts]
+        for _ in range(GENERATIONS):
+            for k, agent in enumerate(population):
+                a, b, c = tools.selRandom(population, 3)
+                trial, forced = toolbox.clone(agent), random.randrange(size)
+                for i in range(size):
+                    if i == forced or random.random() < 0.5:
+                        trial[i] = a[i] + 0.25 * (b[i] - c[i])
+                if scored(trial).fitness > agent.fitness:
                     population[k] = trial
         return tools.selBest(population, 1)[0].fitness.values[0]
 
