@@ -1,8 +1,17 @@
 """Settings as pydantic models, whose faults come out as one `InputError`."""
 
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from fcmlab.errors import InputError, unknown
 
@@ -51,3 +60,11 @@ def validated(model: type[Model], given: Any, **context: Any) -> Model:
         if fault["type"] == "missing":
             raise InputError("this key is required; add it", fault["loc"]) from None
         raise InputError(f"{fault['msg']}; got {fault['input']!r:.80}", fault["loc"]) from None
+
+
+def _beside_study(path: Path, info: ValidationInfo) -> Path:
+    return (Path((info.context or {}).get("folder", "")) / path.expanduser()).absolute()
+
+
+File = Annotated[Path, AfterValidator(_beside_study)]
+"""A path that starts from the `folder` in the context of validation."""

@@ -76,6 +76,7 @@ def list_() -> None:
     """List the built-in algorithms, data sets and kinds of study."""
     from fcmlab.data.sources import BUILT_IN as data_sets
     from fcmlab.learners.catalogue import BUILT_IN as algorithms
+    from fcmlab.learners.catalogue import default_for
     from fcmlab.learners.plugins import installed
     from fcmlab.problems.kinds import KINDS
 
@@ -83,7 +84,7 @@ def list_() -> None:
         "Algorithms": algorithms | dict.fromkeys(installed(), "from an installed package"),
         "Data sets": data_sets | {"tank": "a liquid tank's expert map, for control studies"},
         "Kinds of study": {
-            name: f"by default with {kind.default_learner}" for name, kind in KINDS.items()
+            name: f"by default with {default_for(kind.offers)}" for name, kind in KINDS.items()
         },
     }
     for title, entries in sections.items():

@@ -1,15 +1,17 @@
 """One entry of a study's `datasets`: a built-in set, or a file of the user's."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import model_validator
 
 from fcmlab.data.built_in import SERIES, TABLES, DataSet
 from fcmlab.data.limits import check_file
 from fcmlab.data.options import Column, Columns, ReadOptions
 from fcmlab.data.recording import Recording, as_recording
 from fcmlab.errors import InputError, unknown
+from fcmlab.validation import File
 
 BUILT_IN = {name: data_set.summary for name, data_set in (SERIES | TABLES).items()}
 
@@ -20,7 +22,7 @@ class Source(ReadOptions):
     built_in: ClassVar[dict[str, DataSet]]
 
     name: str
-    path: Path | None = None
+    path: File | None = None
     """The file, relative to the study file."""
 
     @model_validator(mode="before")
@@ -33,12 +35,6 @@ class Source(ReadOptions):
         if isinstance(given, dict) and type(given.get("name")) is int:
             given = given | {"name": str(given["name"])}
         return given
-
-    @field_validator("path", "network", check_fields=False)
-    @classmethod
-    def _absolute(cls, path: Path | None, info: ValidationInfo) -> Path | None:
-        folder = Path((info.context or {}).get("folder", ""))
-        return path and (folder / path.expanduser()).absolute()
 
     @model_validator(mode="after")
     def _known(self) -> Self:
@@ -69,10 +65,7 @@ class Source(ReadOptions):
         return getattr(synthetic, self.name)()
 
     def load(self) -> Recording:
-        try:
-            return as_recording(self.values())
-        except InputError as error:
-            raise InputError(f"data set {self.name!r}: {error}") from None
+        return as_recording(self.values())
 
     def _read(self, path: Path) -> Any:
         raise NotImplementedError
@@ -85,6 +78,11 @@ class SeriesSource(Source):
 
     column: Column | None = None
     """The column's name, or its position from 1."""
+
+    def load(self) -> Recording:
+        """The last series stays loaded until its file changes; many cases in a row share it."""
+        stats = (file.stat() for file in self.files())
+        return _loaded(self, tuple((stat.st_mtime_ns, stat.st_size) for stat in stats))
 
     def _read(self, path: Path) -> Any:
         from fcmlab.data.reading import series_of
@@ -99,7 +97,7 @@ class TableSource(Source):
 
     columns: Columns | None = None
     """Names, or positions from 1; by default, every column of numbers that is not a time."""
-    network: Path | None = None
+    network: File | None = None
     """A map file with the true network, to score against."""
 
     def files(self) -> list[Path]:
@@ -115,3 +113,8 @@ class TableSource(Source):
         from fcmlab.data.reading import table_of
 
         return table_of(path, self.columns, self)
+
+
+@lru_cache(maxsize=1)
+def _loaded(source: SeriesSource, stamps: object) -> Recording:
+    return Source.load(source)

@@ -12,7 +12,7 @@ import pandas as pd
 from fcmlab.data.limits import check_count
 from fcmlab.data.observations import Observations
 from fcmlab.data.recording import as_observations
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, check_choice, unknown
 from fcmlab.forecast.ending import Ending
 from fcmlab.forecast.model import Method
 from fcmlab.forecast.saving import Fitted, read_fitted
@@ -101,8 +101,7 @@ class Forecaster:
         Right after a hole that is the last known value, and at the start of a run NaN. `method`
         may be "linear" or "map", to see either whatever validation chose.
         """
-        if method not in (methods := ("chosen", "linear", "map")):
-            raise unknown("method", method, methods)
+        check_choice("method", method, Method)
         later = self._matched(later_values)
         rows = self.fitted_.ending.before(later)
         first, lengths = len(rows) - len(later), unbroken_lengths(rows)

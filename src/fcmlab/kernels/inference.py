@@ -1,12 +1,12 @@
 """How a map turns one state into the next, as the plain float64 formula."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, check_choice
 
 Rule = Literal["kosko", "modified", "rescaled"]
 SmoothTransfer = Literal["sigmoid", "tanh"]
@@ -23,10 +23,8 @@ class Inference:
     steepness: float = 1.0
 
     def __post_init__(self) -> None:
-        if self.rule not in get_args(Rule):
-            raise unknown("rule", self.rule, get_args(Rule))
-        if self.transfer not in get_args(Transfer):
-            raise unknown("transfer", self.transfer, get_args(Transfer))
+        check_choice("rule", self.rule, Rule)
+        check_choice("transfer", self.transfer, Transfer)
         if not 0 < self.steepness < np.inf:
             raise InputError(f"steepness must be a positive number; got {self.steepness}")
 

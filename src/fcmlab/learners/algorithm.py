@@ -1,8 +1,6 @@
 """An entry of a study's `algorithms` as something to run: a variant, a sweep or a chain."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -11,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 from fcmlab.data.limits import check_count
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, at, unknown
 from fcmlab.fingerprints import digest, source_digest
 from fcmlab.learners import catalogue
 from fcmlab.learners.parameters import RESERVED, parameters_of
@@ -134,7 +132,7 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
                 raise InputError(f"parameters go under {' or '.join(parts)}, as {example}", (key,))
         return _chained({(part,): given.get(part, {}) | {"use": part} for part in parts}, folder)
 
-    with _at(*entry.keys() & {"use"}):
+    with at(*entry.keys() & {"use"}):
         learner = _learner(use, folder)
         function = function_of(learner)
         model = catalogue.parameters(use) if isinstance(learner, str) else parameters_of(function)
@@ -164,7 +162,7 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
 def _chained(links: dict[Any, Any], folder: Path) -> list[Variant]:
     choices = []
     for place, link in links.items():
-        with _at(*place):
+        with at(*place):
             link = _as_mapping(link)
             variants, name = _variants(link, folder), _default_name(link)
         choices.append(
@@ -201,11 +199,3 @@ def _check_variants(choices: Any) -> None:
     if not count:
         raise InputError("a list of values to sweep is empty; give at least one")
     check_count(count, MAX_VARIANTS, "variants", "sweep fewer values")
-
-
-@contextmanager
-def _at(*place: str | int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise error.within(*place) from None

@@ -56,6 +56,10 @@ BUILT_IN = {name: listing.summary for name, listing in LEARNERS.items()} | {
 }
 
 
+def default_for(offers: frozenset[str]) -> str:
+    return "gauss_newton" if "gradient" in offers else "de"
+
+
 def module_of(name: str) -> str:
     return f"fcmlab.learners.{LEARNERS[name].base or name}"
 

@@ -14,6 +14,7 @@ from fcmlab.kernels.ledger import Ledger
 from fcmlab.kernels.objective import BudgetSpent, Objective
 from fcmlab.kernels.random import Random
 from fcmlab.learners.algorithm import Algorithm, resolve
+from fcmlab.learners.catalogue import default_for
 from fcmlab.learners.stage import Stage
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.problem import Problem
@@ -54,8 +55,7 @@ def learn(
     The default is `gauss_newton`, or `de` for a control problem.
     """
     if parameters or not isinstance(algorithm, Algorithm):
-        use = algorithm or ("gauss_newton" if "gradient" in problem.offers else "de")
-        algorithm = single(use, **parameters)
+        algorithm = single(algorithm or default_for(problem.offers), **parameters)
     algorithm.check(problem.offers)
     if not 1 <= index(evaluations) <= 10**12:
         raise InputError(f"evaluations must be from 1 to 10¹²; got {evaluations}")

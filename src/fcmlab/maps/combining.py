@@ -1,13 +1,13 @@
 """One map from the maps of several experts."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fcmlab.data.limits import MAX_CELLS, check_count
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, check_choice
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
 from fcmlab.maps.names import Names
@@ -30,9 +30,8 @@ def combine_maps(
     whose maps have both `concepts`, or those who drew the `edge`. `credibility` weighs the experts,
     in order or by name (others count 1).
     """
-    for what, word, kind in (("method", method, Method), ("value of among", among, Among)):
-        if word not in get_args(kind):
-            raise unknown(what, word, get_args(kind))
+    check_choice("method", method, Method)
+    check_choice("value of among", among, Among)
     named = maps if isinstance(maps, Mapping) else {str(n): m for n, m in enumerate(maps, 1)}
     if not named:
         raise InputError("there are no maps to combine")

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from fcmlab.data.cells import WORKBOOKS, read_sheets, read_text, unguarded
 from fcmlab.data.limits import MAX_CELLS, MAX_DOCUMENT_BYTES, check_count, check_file
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, about, unknown
 from fcmlab.maps.edge_list import edge_rows
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.maps.matrix import matrix_rows
@@ -64,10 +64,8 @@ def _document(path: Path, scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
     text, read = read_text(path), from_mmp
     if path.suffix.lower() == ".graphml" or "<graphml" in text[:1000]:
         from fcmlab.maps.graphs import from_graphml as read
-    try:
+    with about(path):
         yield path.stem, read(text, scale)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _sheets(path: Path, only: str | None, scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
@@ -79,11 +77,9 @@ def _sheets(path: Path, only: str | None, scale: Scale) -> Iterator[tuple[str, F
         if not is_workbook:
             rows = [[unguarded(c) if c.startswith("'") else c for c in row] for row in rows]
         place, found = f"{path}, sheet {title!r}" if is_workbook else path, None
-        try:
+        with about(place):
             for expert, found in maps_in(rows, scale):
                 yield expert or title, found
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
         if found is None and len(sheets) > 1 and any(map(any, rows)):
             logging.getLogger(__name__).warning("%s holds no map and is left out", place)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fcmlab.data.cells import to_number
 from fcmlab.data.limits import MAX_CONCEPTS
-from fcmlab.errors import InputError
+from fcmlab.errors import InputError, about
 from fcmlab.maps import stamp
 from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
 from fcmlab.maps.names import Names, folded, tidy
@@ -57,7 +57,7 @@ class Matrix:
         names, rows = Names(concepts), dict[int, list[float]]()
         for line, label in self.sources.items():
             cells, source = self.lines[line], names.find(label)
-            try:
+            with about(f"line {line}"):
                 if source in rows:
                     raise InputError(f"{label!r} has a second row; keep one")
                 if source is not None:
@@ -66,8 +66,6 @@ class Matrix:
                     raise InputError(
                         f"row {label!r} has no column; rename or remove it ({names.hint(label)})"
                     )
-            except InputError as error:
-                raise InputError(f"line {line}: {error}") from None
         if lacking := [name for position, name in enumerate(concepts) if position not in rows]:
             raise InputError(
                 f"column {lacking[0]!r} has no row; add one, even if empty, or remove the column"

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from functools import partial
 from math import frexp, ldexp
-from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, check_choice
 from fcmlab.kernels.algebra import first_equal_rows, table
 from fcmlab.kernels.compiling import Matrix, Table, compiled, jitable
 from fcmlab.kernels.elementary import exp
@@ -42,8 +41,7 @@ class Clusters:
 
 def cluster(points: Matrix, count: int, seed: int = 0, membership: Membership = "fcm") -> Clusters:
     """`count` distinct centres, sorted by their coordinates."""
-    if membership not in get_args(Membership):
-        raise unknown("membership", membership, get_args(Membership))
+    check_choice("membership", membership, Membership)
     first = first_equal_rows(points)
     distinct = np.flatnonzero(first == np.arange(len(points)))
     if len(distinct) < count:

@@ -1,10 +1,8 @@
 """A scalar series as points: each value with its differences, or with the values before it."""
 
-from typing import get_args
-
 import numpy as np
 
-from fcmlab.errors import unknown
+from fcmlab.errors import check_choice
 from fcmlab.kernels.compiling import Integers, Matrix, Vector
 from fcmlab.problems.kinds import Embedding
 
@@ -16,8 +14,7 @@ def embed(
 
     No point reaches from one stretch into another.
     """
-    if embedding not in get_args(Embedding):
-        raise unknown("embedding", embedding, get_args(Embedding))
+    check_choice("embedding", embedding, Embedding)
     rows = np.arange(dimensionality - 1, len(values))
     rows = rows[stretch[rows] == stretch[rows - (dimensionality - 1)]]
     points = np.ravel(values)[rows[:, None] - np.arange(dimensionality)]

@@ -27,7 +27,6 @@ class Kind(Settings):
     """The keys of a study file that say what is to be learned."""
 
     offers: ClassVar[frozenset[str]] = ONE_STEP
-    default_learner: ClassVar[str] = "gauss_newton"
     unpooled: ClassVar[tuple[str, ...]] = ()
 
     rule: Rule = "kosko"

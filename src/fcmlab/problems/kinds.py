@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import Field, model_validator
 
-from fcmlab.data.limits import MAX_CONCEPTS, MAX_VALUES, check_count, check_file
+from fcmlab.data.limits import MAX_CONCEPTS, MAX_VALUES, check_count
 from fcmlab.data.sources import SeriesSource, TableSource
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import about
 from fcmlab.kernels.inference import Loss, Rule
 from fcmlab.problems.kind import STEADY, Kind, Source
-from fcmlab.validation import Count, NonNegative, Positive, Settings, Share
+from fcmlab.problems.map_sources import ControlSource, MapFile
+from fcmlab.validation import Count, NonNegative, Positive, Share
 
 if TYPE_CHECKING:
-    from fcmlab.data.recording import Recording
     from fcmlab.problems.case import Case
 
 MAX_DIMENSIONALITY = 100
@@ -29,13 +27,6 @@ Embedding = Literal["differences", "lags"]
 Membership = Literal["fcm", "gaussian"]
 Scaling = Literal["range", "mean"]
 Prior = Literal["none", "structure", "expert"]
-
-
-def _beside_study(path: Path, info: ValidationInfo) -> Path:
-    return (Path((info.context or {}).get("folder", "")) / path.expanduser()).absolute()
-
-
-File = Annotated[Path, AfterValidator(_beside_study)]
 
 
 class SeriesStudy(Kind):
@@ -63,13 +54,10 @@ class SeriesStudy(Kind):
     def case(self, **point: Any) -> "Case":
         from fcmlab.problems.series import series_case
 
-        source = _named(self.datasets, point.pop("dataset"))
-        recording = _load(source, tuple(file.stat() for file in source.files()))
         keys = {"embedding", "membership", "train_share", "concept_seed"}
-        with _about(source):
-            return series_case(
-                recording, **point, **self.model_dump(include=keys), **self.learning()
-            )
+        settings = self.model_dump(include=keys) | self.learning()
+        with _data_set(self.datasets, point.pop("dataset")) as source:
+            return series_case(source.load(), **point, **settings)
 
 
 class RecoveryStudy(Kind):
@@ -113,30 +101,6 @@ class RecoveryStudy(Kind):
         return recovery_case(self, **point)
 
 
-class MapFile(Settings):
-    """A map that is read from a file."""
-
-    path: File
-    sheet: str | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare(cls, given: Any) -> Any:
-        return {"path": given} if isinstance(given, str) else given
-
-    @property
-    def name(self) -> str:
-        return self.path.name
-
-    @property
-    def credit(self) -> str:
-        return f"the file {self.path.name}"
-
-    def files(self) -> list[Path]:
-        check_file(self.path)
-        return [self.path]
-
-
 class MeasuredStudy(Kind):
     kind: Literal["measured"] = "measured"
     datasets: Axis[TableSource]
@@ -156,10 +120,9 @@ class MeasuredStudy(Kind):
         from fcmlab.maps.files import read_map
         from fcmlab.problems.measured import measured_case
 
-        source = _named(self.datasets, point["dataset"])
-        recording, network = source.load(), source.network_file()
         expert = read_map(self.expert.path, self.expert.sheet) if self.expert else None
-        with _about(source):
+        with _data_set(self.datasets, point["dataset"]) as source:
+            recording, network = source.load(), source.network_file()
             truth = read_map(network) if network else None
             return measured_case(
                 recording,
@@ -171,43 +134,8 @@ class MeasuredStudy(Kind):
             )
 
 
-class ControlSource(Settings):
-    """The built-in `tank`, or an expert's map with a start state and target ranges."""
-
-    name: str
-    path: File | None = None
-    sheet: str | None = None
-    start: dict[str, float] | list[float] | None = None
-    ranges: dict[str, tuple[float, float]] | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare(cls, given: Any) -> Any:
-        if isinstance(given, dict) and isinstance(given.get("path"), str):
-            return {"name": Path(given["path"]).stem} | given
-        return {"name": given} if isinstance(given, str) else given
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if self.path is None and self.name != "tank":
-            raise unknown("data set", self.name, ["tank"])
-        for key in ("start", "ranges"):
-            if self.path and getattr(self, key) is None:
-                raise InputError("a map of your own needs this key; add it", (key,))
-        return self
-
-    @property
-    def credit(self) -> str:
-        tank = "Ren's tank (after Parsopoulos et al.), with the numbers of FCMpy's examples"
-        return f"the file {self.path.name}" if self.path else tank
-
-    def files(self) -> list[Path]:
-        return MapFile(path=self.path).files() if self.path else []
-
-
 class ControlStudy(Kind):
     offers: ClassVar[frozenset[str]] = STEADY
-    default_learner: ClassVar[str] = "de"
 
     kind: Literal["control"] = "control"
     datasets: Axis[ControlSource]
@@ -226,9 +154,8 @@ class ControlStudy(Kind):
         from fcmlab.maps.files import read_map
         from fcmlab.problems.control import control_case, control_problem, tank
 
-        source = _named(self.datasets, point["dataset"])
         expert, start, ranges = tank()
-        with _about(source):
+        with _data_set(self.datasets, point["dataset"]) as source:
             problem = control_problem(
                 read_map(source.path, source.sheet) if source.path else expert,
                 start if source.start is None else source.start,
@@ -247,24 +174,8 @@ KINDS: dict[str, type[Kind]] = {
 }
 
 
-def _named(sources: Sequence[Named], name: str) -> Named:
-    return next(source for source in sources if source.name == name)
-
-
-def _load(source: SeriesSource, stats: tuple[Any, ...]) -> "Recording":
-    """The last series stays loaded until its file changes, since many cases in a row share it."""
-    stamps = tuple((stat.st_mtime_ns, stat.st_size) for stat in stats)
-    return _load_once(source.model_dump_json(exclude_none=True), stamps)
-
-
-@lru_cache(maxsize=1)
-def _load_once(source: str, stamps: object) -> "Recording":
-    return SeriesSource.model_validate_json(source).load()
-
-
 @contextmanager
-def _about(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"data set {source.name!r}: {error}") from None
+def _data_set(sources: Sequence[Named], name: str) -> Iterator[Named]:
+    """The source of that name, which any error in the block then names."""
+    with about(f"data set {name!r}"):
+        yield next(source for source in sources if source.name == name)

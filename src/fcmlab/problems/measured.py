@@ -1,13 +1,13 @@
 """Concepts are the columns of a table, scaled by their training range (Ren's eq. 1)."""
 
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from fcmlab.data.limits import MAX_CONCEPTS, check_count
 from fcmlab.data.recording import Recording, as_recording
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, check_choice, unknown
 from fcmlab.kernels.algebra import matmul
 from fcmlab.kernels.compiling import Matrix, Vector
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
@@ -58,8 +58,7 @@ def measured_problem(
     for column in np.flatnonzero(low == high):
         name = recording.columns[column]
         raise InputError(f"column {name!r} is constant in the training part; leave it out")
-    if scaling not in get_args(Scaling):
-        raise unknown("scaling", scaling, get_args(Scaling))
+    check_choice("scaling", scaling, Scaling)
     if scaling == "mean":
         mean = matmul(np.ones((1, cut)), recording.values[:cut])[0] / cut
         low, high = mean - (high - low), mean + (high - low)

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, check_choice
 from fcmlab.fingerprints import digest
 from fcmlab.kernels.algebra import table
 from fcmlab.kernels.calling import Kernel
@@ -38,8 +38,7 @@ class Problem:
     goal: Goal | None = None
 
     def __post_init__(self) -> None:
-        if self.loss not in get_args(Loss):
-            raise unknown("loss", self.loss, get_args(Loss))
+        check_choice("loss", self.loss, Loss)
         if self.inference.transfer not in get_args(SmoothTransfer):
             raise InputError(
                 f"a {self.inference.transfer} map cannot be learned; use sigmoid or tanh"

@@ -12,8 +12,9 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from fcmlab.data.limits import check_count
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, at, unknown
 from fcmlab.learners.algorithm import Algorithm, resolve
+from fcmlab.learners.catalogue import default_for
 from fcmlab.problems.kind import Kind
 from fcmlab.problems.kinds import KINDS
 from fcmlab.study.claims import Claim
@@ -114,15 +115,13 @@ def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
     check_count(problems, MAX_PROBLEMS, "problems", "split the study")
 
     algorithms: list[Algorithm] = []
-    for index, entry in enumerate(design.algorithms or [kind.default_learner]):
-        try:
+    for index, entry in enumerate(design.algorithms or [default_for(kind.offers)]):
+        with at("algorithms", index):
             for algorithm in resolve(entry, folder):
                 algorithm.check(kind.offers)
                 if any(algorithm.name == other.name for other in algorithms):
                     raise InputError(f"{algorithm.name!r} is repeated; give each its own `name`")
                 algorithms.append(algorithm)
-        except InputError as error:
-            raise error.within("algorithms", index) from None
         runs = problems * len(algorithms) * len(design.seeds)
         check_count(runs, MAX_RUNS, "runs", "use fewer seeds, or split the study")
 
@@ -133,8 +132,6 @@ def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
                 place = tuple(key for key in given if key.startswith(axis[:-1]))[:1]
                 raise InputError(f"the {axis} {label!r} is repeated; list each once", place)
     for index, claim in enumerate(design.claims):
-        try:
+        with at("claims", index):
             claim.check(study.axes)
-        except InputError as error:
-            raise error.within("claims", index) from None
     return study
