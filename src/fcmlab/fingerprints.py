@@ -11,10 +11,8 @@ import numpy as np
 
 INSTALLED = Path(__file__).parent.parent
 # Code that shapes no number of a run. Data and parameters enter a run's key by their content.
-INERT = tuple(
-    f"fcmlab.{name}"
-    for name in ("errors", "validation", "fingerprints", "data", "maps", "learners.catalogue")
-)
+_INERT = ("errors", "dtypes", "validation", "fingerprints", "data", "maps", "learners.catalogue")
+INERT = tuple(f"fcmlab.{name}" for name in _INERT)
 
 
 def digest(*parts: Any) -> str:

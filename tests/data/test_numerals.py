@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fcmlab import InputError, read_series
-from fcmlab.data.cells import guarded, to_number, unguarded
+from fcmlab.data.spellings import to_number
+from fcmlab.data.writing import guarded, unguarded
 
 SPELLINGS = {
     "plain": repr,

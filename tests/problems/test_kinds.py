@@ -175,3 +175,13 @@ def test_bad_transition_problems_are_refused(settings, complaint):
         fcmlab.transition_problem(
             **{"inputs": np.ones((4, 2)), "targets": np.ones((4, 2))} | settings
         )
+
+
+def test_a_control_problem_takes_concepts_in_any_letter_case():
+    expert, start, ranges = tank()
+    named = {name.upper(): value for name, value in zip(expert.concepts, start, strict=True)}
+    shouted = {name.upper(): ends for name, ends in ranges.items()}
+    problem = fcmlab.control_problem(expert, dict(reversed(named.items())), shouted)
+    assert problem.digest == fcmlab.control_problem(expert, start, ranges).digest
+    with pytest.raises(fcmlab.InputError, match="ranges: a concept is given twice"):
+        fcmlab.control_problem(expert, start, ranges | shouted)

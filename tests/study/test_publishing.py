@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from fcmlab.errors import InputError
-from fcmlab.study.files import files_under
+from fcmlab.files import files_under
 from fcmlab.study.manifest import altered_outputs, read_manifest
 from fcmlab.study.publishing import destination, publish
 

@@ -6,9 +6,9 @@ import fcmlab
 from fcmlab.errors import InputError
 from fcmlab.study import results as layout
 from fcmlab.study.config import parse_study
-from fcmlab.study.gathering import gather, results_digest
+from fcmlab.study.gathering import gather
 from fcmlab.study.preparing import prepare
-from fcmlab.study.results import encode_results, open_results
+from fcmlab.study.results import encode_results, open_results, results_digest
 
 STUDIES = {
     "series": {"datasets": ["synth3"], "map_sizes": [3, 4], "dimensionalities": [1, 3]},

@@ -5,9 +5,9 @@ import pytest
 from fcmlab.analysis.tables import write_tables
 from fcmlab.audit.verification import verify
 from fcmlab.errors import InputError
-from fcmlab.study.files import checksum, read_json, write_json
-from fcmlab.study.gathering import results_digest, with_gaps
-from fcmlab.study.results import Results, encode_results, open_results
+from fcmlab.files import checksum, read_json, write_json
+from fcmlab.study.gathering import with_gaps
+from fcmlab.study.results import Results, encode_results, open_results, results_digest
 
 pytestmark = pytest.mark.xdist_group("finished")
 RUN = "algorithm=de, seed=1"

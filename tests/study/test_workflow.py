@@ -9,9 +9,8 @@ import socket
 import psutil
 import pytest
 
-from fcmlab.study.files import checksum, files_under, read_json
-from fcmlab.study.gathering import results_digest
-from fcmlab.study.results import open_results
+from fcmlab.files import checksum, files_under, read_json
+from fcmlab.study.results import open_results, results_digest
 
 shares_a_study = pytest.mark.xdist_group("finished")
 

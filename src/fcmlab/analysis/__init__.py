@@ -1,0 +1,1 @@
+"""Ranks, tests, effect sizes and verdicts, from a study's results alone."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fcmlab.analysis.scores import Scores
-from fcmlab.analysis.statistics import Flags, Floats
+from fcmlab.dtypes import Flags, Floats
 from fcmlab.problems.edges import edge_curves
 
 SHARES = np.linspace(0, 1, 51)

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from fcmlab.analysis.scores import Group, Scores
-from fcmlab.analysis.statistics import Floats, tied
+from fcmlab.analysis.statistics import tied
+from fcmlab.dtypes import Floats
 
 TARGETS = np.array([float(f"{digit}e{power}") for power in range(-5, 0) for digit in (1, 2, 5)])
 MOMENTS = 30

@@ -10,7 +10,8 @@ import pandas as pd
 from fcmlab.analysis import statistics
 from fcmlab.analysis.measures import COMPARED_BY_CONDITION, RANKED, REPEATS, Measure, point_name
 from fcmlab.analysis.scores import Group, Scores
-from fcmlab.analysis.statistics import ALPHA, LEAST_BLOCKS, Flags, Floats
+from fcmlab.analysis.statistics import ALPHA, LEAST_BLOCKS
+from fcmlab.dtypes import Flags, Floats
 
 MOST_CONDITIONS = 12  # labels on an axis, beyond which they are too many to compare one by one
 

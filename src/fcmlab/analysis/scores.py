@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,15 +9,12 @@ import pandas as pd
 import xarray as xr
 
 from fcmlab.analysis.measures import MEASURES, SKILLS, SQUARED, Measure, point_name
-from fcmlab.analysis.statistics import Flags, Floats, ratio
+from fcmlab.analysis.statistics import ratio
+from fcmlab.dtypes import Flags, Floats
+from fcmlab.study.plan import points_of
 from fcmlab.study.results import Results
 
 LARGEST_SMALL_MAP = 10
-
-
-def points_of(axes: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    """Every combination of labels, with the last axis changing fastest."""
-    return [dict(zip(axes, labels, strict=True)) for labels in product(*axes.values())]
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from fcmlab.dtypes import Flags, Floats
 
 ALPHA = 0.05
 PRECISION = 1e-5  # of a float32 sum over thousands of samples

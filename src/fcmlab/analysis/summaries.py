@@ -7,7 +7,8 @@ import pandas as pd
 
 from fcmlab.analysis.measures import IN_OWN_UNITS, RANKED
 from fcmlab.analysis.scores import Scores
-from fcmlab.analysis.statistics import LEAST_SAMPLE, Flags, Floats, median_interval
+from fcmlab.analysis.statistics import LEAST_SAMPLE, median_interval
+from fcmlab.dtypes import Flags, Floats
 
 
 def by_problem(scores: Scores) -> pd.DataFrame:

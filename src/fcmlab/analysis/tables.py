@@ -15,7 +15,7 @@ from fcmlab.analysis.progress import Progress
 from fcmlab.analysis.ranking import Ranking, conditions, rankings
 from fcmlab.analysis.scores import Scores
 from fcmlab.analysis.verdicts import judge
-from fcmlab.data.cells import guarded
+from fcmlab.data.writing import guarded
 from fcmlab.study.claims import Claim
 from fcmlab.study.results import Results
 from fcmlab.validation import validated

@@ -16,9 +16,10 @@ import xarray as xr
 from fcmlab.analysis import statistics
 from fcmlab.analysis.measures import MEASURES, axis_name, point_name
 from fcmlab.analysis.progress import Progress
-from fcmlab.analysis.scores import points_of
-from fcmlab.analysis.statistics import ALPHA, LEAST_BLOCKS, Floats
+from fcmlab.analysis.statistics import ALPHA, LEAST_BLOCKS
+from fcmlab.dtypes import Floats
 from fcmlab.study.claims import TRACE_AXIS, Claim
+from fcmlab.study.plan import points_of
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
 

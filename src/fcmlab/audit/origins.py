@@ -8,10 +8,10 @@ from typing import Any
 
 from fcmlab.audit.findings import Findings
 from fcmlab.errors import InputError
+from fcmlab.files import checksum
 from fcmlab.learners.algorithm import is_foreign
 from fcmlab.study import environment
 from fcmlab.study.config import Study, parse_study
-from fcmlab.study.files import checksum
 from fcmlab.study.manifest import with_paths
 
 NAMED = 8  # changed files

@@ -5,9 +5,9 @@ from collections import defaultdict
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from fcmlab.audit.findings import Findings
+from fcmlab.dtypes import Floats
 from fcmlab.study.gathering import with_gaps
 from fcmlab.study.plan import Plan
 from fcmlab.study.results import Results
@@ -15,7 +15,7 @@ from fcmlab.study.results import Results
 RELATIVE, ABSOLUTE = 1e-8, 1e-14  # the plain formula sums in another order
 
 
-def apart(stored: xr.DataArray, expected: NDArray[np.float64]) -> xr.DataArray:
+def apart(stored: xr.DataArray, expected: Floats) -> xr.DataArray:
     close = np.isclose(stored.data, expected.reshape(stored.shape), RELATIVE, ABSOLUTE, True)
     return stored.copy(data=~close)
 
@@ -24,7 +24,7 @@ def rescore(plan: Plan, results: Results, measures: bool, findings: Findings) ->
     """Score every map by the plain float64 formula, and if asked by the kind's measures too."""
     runs = results.runs
     finished = (runs["failure"].data == "").reshape(-1, *runs["failure"].shape[-2:])
-    scores: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.full(finished.shape, np.nan))
+    scores: dict[str, Floats] = defaultdict(lambda: np.full(finished.shape, np.nan))
     for number, prepared in enumerate(plan.problems):
         case = pickle.loads(prepared.file.read_bytes())
         maps = results.groups[len(prepared.concepts)].load().sel(problem=number)

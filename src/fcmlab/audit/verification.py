@@ -12,11 +12,10 @@ from fcmlab.audit.tables import check_tables
 from fcmlab.errors import InputError
 from fcmlab.kernels.threads import granted_cores
 from fcmlab.study.environment import COMPUTING_LIBRARIES, packages
-from fcmlab.study.gathering import results_digest
 from fcmlab.study.manifest import altered_outputs, read_manifest
 from fcmlab.study.plan import Plan
 from fcmlab.study.preparing import prepare
-from fcmlab.study.results import Results, open_results
+from fcmlab.study.results import Results, open_results, results_digest
 
 
 def verify(

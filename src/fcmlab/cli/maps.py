@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from fcmlab.cli.output import Overwrite, save_table
+from fcmlab.data.names import Names, distinct
+from fcmlab.data.spellings import to_number
+from fcmlab.data.writing import aligned
 from fcmlab.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from fcmlab.maps.fuzzy_map import FuzzyMap
-    from fcmlab.maps.summaries import Rows
 
 commands = typer.Typer()
 map_commands = typer.Typer(no_args_is_help=True)
@@ -32,7 +35,6 @@ Rule = Annotated[str | None, Option(help="kosko, modified or rescaled. [default:
 Transfer = Annotated[str | None, Option(help="sigmoid, tanh, bivalent or trivalent.")]
 Steepness = Annotated[float | None, Option(help="Of the sigmoid or tanh.")]
 EdgeList = Annotated[bool, Option("--edge-list", help="Write a table as edges, not as a matrix.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace an output file that exists.")]
 
 
 @commands.command()
@@ -85,7 +87,7 @@ def simulate(
             told.append(f"\n{label}{summaries.about_endings(endings)}")
         typer.echo("\n".join(told))
         if out:
-            _save_table(summaries.endings_table(endings), out, overwrite)
+            save_table(summaries.endings_table(endings), out, overwrite)
         return
     scenario = fuzzy_map.scenario(held, _start(start, fuzzy_map.concepts), steps, tolerance)
     runs = zip(cases, (scenario.baseline, scenario.clamped), strict=False)
@@ -96,9 +98,9 @@ def simulate(
         table = (
             summaries.scenario_table(scenario) if held else summaries.run_table(scenario.baseline)
         )
-    typer.echo("\n".join([*told, "", summaries.aligned(table)]))
+    typer.echo("\n".join([*told, "", aligned(table)]))
     if out:
-        _save_table(table, out, overwrite)
+        save_table(table, out, overwrite)
 
 
 @map_commands.command()
@@ -118,9 +120,9 @@ def describe(
     else:
         (only,) = maps.values()
         heading, table = summaries.about_map(only), summaries.concept_table(only)
-    typer.echo(f"{heading}\n\n{summaries.aligned(table)}")
+    typer.echo(f"{heading}\n\n{aligned(table)}")
     if out:
-        _save_table(table, out, overwrite)
+        save_table(table, out, overwrite)
 
 
 @map_commands.command()
@@ -134,8 +136,8 @@ def draw(
     overwrite: Overwrite = False,
 ) -> None:
     """Draw a map as a graph or a heat map."""
+    from fcmlab.files import save
     from fcmlab.maps.drawing import figure_bytes
-    from fcmlab.maps.files import save
 
     figure = _read(file, sheet, words).draw(heat_map, edges)
     save(figure_bytes(figure, out.suffix), out, overwrite)
@@ -181,7 +183,6 @@ def combine(
 ) -> None:
     """Make one map from several experts' maps."""
     from fcmlab.maps.combining import combine_maps
-    from fcmlab.maps.names import distinct
 
     found = [
         (name if len(maps) > 1 else file.stem, _using(each, rule, transfer, steepness))
@@ -205,7 +206,6 @@ def extract(
     overwrite: Overwrite = False,
 ) -> None:
     """Save the map that one run of a study learned."""
-    from fcmlab.data.cells import to_number
     from fcmlab.study.results import open_results
 
     study = open_results(results)
@@ -220,7 +220,6 @@ def extract(
 
 def _numbers(pairs: list[str] | None, option: str) -> dict[str, float]:
     """The last `=` splits a pair, since a name may hold one."""
-    from fcmlab.data.cells import to_number
 
     numbers: dict[str, float] = {}
     for pair in pairs or ():
@@ -233,8 +232,6 @@ def _numbers(pairs: list[str] | None, option: str) -> dict[str, float]:
 
 
 def _start(given: list[str] | None, concepts: tuple[str, ...]) -> list[float] | None:
-    from fcmlab.data.cells import to_number
-    from fcmlab.maps.names import Names
 
     if not given:
         return None
@@ -273,10 +270,3 @@ def _write(maps: dict[str, "FuzzyMap"], out: Path, edge_list: bool, overwrite: b
     typer.echo(
         f"Wrote {out}: {f'{len(maps)} maps' if len(maps) > 1 else about_map(*maps.values())}"
     )
-
-
-def _save_table(table: "Rows", out: Path, overwrite: bool) -> None:
-    from fcmlab.maps.files import save, table_bytes
-
-    save(table_bytes({out.stem: table}, out.suffix), out, overwrite)
-    typer.echo(f"Wrote {out}")

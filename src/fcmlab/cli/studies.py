@@ -38,7 +38,7 @@ def run(
     started = time.time()
     from fcmlab.pipeline import driver
     from fcmlab.pipeline.workspace import Request
-    from fcmlab.study.progress import start_log
+    from fcmlab.study.logs import start_log
 
     start_log()
     request = Request(str(study), str(out) if out else None, cluster, workers, started=started)
@@ -61,7 +61,7 @@ def verify(
 ) -> None:
     """Audit a study's folder: checksums, errors, tables and reruns."""
     from fcmlab.audit.verification import verify
-    from fcmlab.study.progress import start_log
+    from fcmlab.study.logs import start_log
     from fcmlab.study.signals import exit_on_signals
 
     start_log()

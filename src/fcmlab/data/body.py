@@ -3,12 +3,12 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from fcmlab.data.cells import WHITESPACE, Rows
 from fcmlab.data.layout import MISSING, Layout, is_footer, kind_of
 from fcmlab.data.options import option
 from fcmlab.data.sheet import PADDING, Sheet
+from fcmlab.dtypes import Flags
 from fcmlab.errors import InputError
 
 WRAPPED = f"if one series runs along the rows, give {option('wrapped', True)}"
@@ -43,12 +43,10 @@ def data_rows(sheet: Sheet, layout: Layout, head: Rows, ragged: dict[int, list[s
     return sheet
 
 
-def _idle_rows(
-    sheet: Sheet, layout: Layout, header: list[str]
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def _idle_rows(sheet: Sheet, layout: Layout, header: list[str]) -> tuple[Flags, Flags]:
     """The rows that are empty or repeat the header; and those together with the comments."""
 
-    def where(test: pa.ChunkedArray, if_null: bool) -> NDArray[np.bool_]:
+    def where(test: pa.ChunkedArray, if_null: bool) -> Flags:
         return np.array(test.fill_null(if_null).to_numpy())
 
     first = sheet.columns[0]

@@ -1,14 +1,12 @@
 """The built-in data sets, and how their files are found or downloaded."""
 
-import hashlib
 import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from fcmlab.errors import InputError
+from fcmlab.files import cache_folder, checksum
 
 
 @dataclass(frozen=True)
@@ -22,17 +20,13 @@ class Download:
         name = self.url.rpartition("/")[2]
         mirror = os.environ.get("FCMLAB_DATA")
         if mirror and (path := Path(mirror, name).expanduser().absolute()).is_file():
-            if not self._matches(path):
+            if checksum(path) != self.sha256:
                 raise InputError(f"{path} has the wrong checksum; replace it with {self.url}")
             return path
-        path = Path(os.environ.get("FCMLAB_CACHE") or user_cache_path("fcmlab"), "data", name)
-        path = path.expanduser().absolute()
-        if not (path.is_file() and self._matches(path)):
+        path = cache_folder("data") / name
+        if not (path.is_file() and checksum(path) == self.sha256):
             self._fetch(path, mirror)
         return path
-
-    def _matches(self, path: Path) -> bool:
-        return hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
 
     def _fetch(self, path: Path, mirror: str | None) -> None:
         import pooch

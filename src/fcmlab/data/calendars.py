@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fcmlab.dtypes import Flags, Integers
+
 Cycle = Literal["day", "week", "year"]
 
 _DAY = 86_400_000_000  # microseconds
@@ -22,7 +24,7 @@ class Calendar:
     """The cycle, the phase in it at which the closure starts, and its length; both in steps."""
 
     @classmethod
-    def of(cls, times: "pd.Index[Any]", same_run: NDArray[np.bool_]) -> Self:
+    def of(cls, times: "pd.Index[Any]", same_run: Flags) -> Self:
         """From times in order. `same_run` tells which neighbours to compare."""
         steps = np.diff(_ticks(times))
         forward = steps[same_run & (steps > 0)]
@@ -41,7 +43,7 @@ class Calendar:
             long &= ~_among(phases, lengths, found)
         return cls(step, tuple(closures))
 
-    def compare(self, times: "pd.Index[Any]") -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    def compare(self, times: "pd.Index[Any]") -> tuple[Flags, Flags]:
         """For each row but the first: whether it repeats a time, and whether it ends a gap."""
         steps = np.diff(_ticks(times))
         gaps = steps > 1.5 * self.step
@@ -103,12 +105,12 @@ def _cycles(step: float) -> list[Cycle]:
     return [cycle for cycle, length in _LENGTHS.items() if length >= 2 * step]
 
 
-def _lengths(times: pd.DatetimeIndex, step: float) -> NDArray[np.int64]:
+def _lengths(times: pd.DatetimeIndex, step: float) -> Integers:
     """The steps from each row to the next, by the clock on the wall."""
     return np.round(np.diff(_ticks(times.tz_localize(None))) / step).astype(np.int64)
 
 
-def _phases(times: pd.DatetimeIndex, cycle: Cycle, step: float) -> NDArray[np.int64]:
+def _phases(times: pd.DatetimeIndex, cycle: Cycle, step: float) -> Integers:
     wall = times.tz_localize(None)
     if cycle == "year":  # by the date, which a leap day does not shift
         days = (31 * wall.month.to_numpy(np.int64) + wall.day.to_numpy(np.int64)) * _DAY
@@ -119,10 +121,10 @@ def _phases(times: pd.DatetimeIndex, cycle: Cycle, step: float) -> NDArray[np.in
 
 
 def _recurring(
-    phases: NDArray[np.int64],
-    lengths: NDArray[np.int64],
-    long: NDArray[np.bool_],
-    visits: NDArray[np.int64],
+    phases: Integers,
+    lengths: Integers,
+    long: Flags,
+    visits: Integers,
 ) -> list[tuple[int, int]]:
     """The (phase, length) of the long steps that are the rule at their phase."""
     counts = pd.DataFrame({"phase": phases[long], "length": lengths[long]}).value_counts(sort=False)
@@ -134,7 +136,5 @@ def _recurring(
     return sorted(zip(phase[rule].tolist(), length[rule].tolist(), strict=True))
 
 
-def _among(
-    phases: NDArray[np.int64], lengths: NDArray[np.int64], known: list[tuple[int, int]]
-) -> NDArray[np.bool_]:
+def _among(phases: Integers, lengths: Integers, known: list[tuple[int, int]]) -> Flags:
     return np.isin(phases + 1j * lengths, [complex(*pair) for pair in known])

@@ -1,41 +1,22 @@
-"""Files as rows of text cells, and the spellings of a number in a cell."""
+"""Text files and workbooks as rows of text cells."""
 
 import csv
 import io
 import re
-import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from fcmlab.data.limits import (
-    MAX_CELLS,
-    MAX_DOCUMENT_BYTES,
-    check_archive,
-    check_count,
-    check_file,
-)
+from fcmlab.data.limits import MAX_CELLS, MAX_DOCUMENT_BYTES, check_archive, check_count, check_file
 from fcmlab.errors import InputError
 
 Rows = list[list[str]]
-Decimal = Literal[".", ","]
 
 WORKBOOKS = (".xlsx", ".xlsm")
 WHITESPACE = " "
 """The separator that stands for any run of blanks and tabs."""
-
-NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_SPACES = " \u00a0\u202f\u2009"
-RESPELLINGS = [  # valid in `re` and RE2 alike
-    ("[−–]", "-"),
-    (f"^'|[$€£¥][{_SPACES}]?|[{_SPACES}][$€£¥]$", ""),
-    (r"^\(([0-9][0-9., ]*)\)$", r"-\1"),
-    (r"^([0-9][0-9., ]*)-$", r"-\1"),
-    (r"([0-9])[dD]([+-][0-9]+)$", r"\1e\2"),
-]
-_FORMULA = r"'*[=+\-@\t\r]"
 
 
 def decode(raw: bytes, name: str) -> str:
@@ -124,37 +105,3 @@ def _spelled(value: object) -> str:
     if isinstance(value, datetime):
         return value.isoformat(" ")
     return "" if value is None else str(value).strip()
-
-
-def grouping(decimal: Decimal) -> tuple[str, str]:
-    """Patterns for a number with marks between its thousands, and for such a mark."""
-    point, mark = (r"\.", f"[,{_SPACES}'’]") if decimal == "." else (",", f"[.{_SPACES}'’]")
-    return f"^[+-]?[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+(?:{point}[0-9]*)?$", mark
-
-
-def to_number(cell: str, decimal: Decimal | None = None) -> float | None:
-    """The finite number in `cell`, or None. Without `decimal`, either mark is the decimal one.
-
-    So `1,234` is then 1.234, as suits a weight; the reader of series decides for a whole file.
-    """
-    cell = cell.strip()
-    if decimal is None:
-        decimal = "," if cell.rfind(",") > cell.rfind(".") else "."
-    if decimal == "," or not re.fullmatch(NUMBER, cell):
-        cell = unicodedata.normalize("NFKC", cell) if re.search("[０-９]", cell) else cell
-        for pattern, plain in RESPELLINGS:
-            cell = re.sub(pattern, plain, cell)
-        grouped, mark = grouping(decimal)
-        cell = re.sub(mark, "", cell) if re.match(grouped, cell) else cell
-        cell = cell.replace(".", "?").replace(",", ".") if decimal == "," else cell
-    return float(cell) if re.fullmatch(NUMBER, cell) and abs(float(cell)) < float("inf") else None
-
-
-def guarded(text: str) -> str:
-    """`text` for a CSV cell, such that no spreadsheet runs it as a formula."""
-    return f"'{text}" if re.match(_FORMULA, text) else text
-
-
-def unguarded(cell: str) -> str:
-    """The inverse of `guarded`."""
-    return cell[1:] if re.match(f"'{_FORMULA}", cell) else cell

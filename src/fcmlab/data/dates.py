@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fcmlab.data.layout import CLOCK
 from fcmlab.data.options import option
 from fcmlab.data.sheet import PADDING, Sheet, is_text, trimmed
+from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.errors import InputError, unknown
 
 Stamps = NDArray[np.datetime64]
@@ -105,12 +106,12 @@ def _distinct(cells: pa.ChunkedArray) -> tuple["pd.Series[str]", NDArray[np.int3
     return pc.utf8_lower(distinct).to_pandas(), pc.index_in(cells, distinct).to_numpy()
 
 
-def _clocks(cells: pa.ChunkedArray) -> tuple[NDArray[np.timedelta64], NDArray[np.int64] | None]:
+def _clocks(cells: pa.ChunkedArray) -> tuple[NDArray[np.timedelta64], Integers | None]:
     """Times since midnight, and offsets from UTC in minutes if any are given."""
     texts, rows = _distinct(cells)
     parts = pc.extract_regex(pa.array(texts, pa.string()), _CLOCK_PARTS)
 
-    def number(name: str) -> NDArray[np.float64]:
+    def number(name: str) -> Floats:
         digits = pc.replace_substring(pc.struct_field(parts, name), ",", ".")
         digits = pc.utf8_lpad(digits, 1, "0")
         return np.asarray(digits.cast(pa.float64()).to_numpy(zero_copy_only=False))
@@ -197,9 +198,7 @@ def _by_format(sheet: Sheet, column: int, form: str) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(dates).as_unit("us")
 
 
-def _check_read(
-    sheet: Sheet, column: int, cells: pa.ChunkedArray, unread: NDArray[np.bool_]
-) -> None:
+def _check_read(sheet: Sheet, column: int, cells: pa.ChunkedArray, unread: Flags) -> None:
     if (wrong := unread & cells.is_valid().to_numpy()).any():
         raise sheet.fault(
             int(wrong.argmax()),

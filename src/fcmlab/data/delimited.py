@@ -18,6 +18,7 @@ from fcmlab.data.cells import WHITESPACE, Rows
 from fcmlab.data.layout import Layout, find_layout, kind_of
 from fcmlab.data.options import ReadOptions, option
 from fcmlab.data.sheet import Sheet
+from fcmlab.data.spellings import to_number
 from fcmlab.errors import InputError, unknown
 
 _HEAD_BYTES, _HEAD_ROWS = 1_000_000, 1000
@@ -118,7 +119,7 @@ def _separator(head: str, options: ReadOptions) -> str:
 
 def _reads_without_commas(line: str) -> bool:
     return all(
-        kind_of(word) in ("time", "missing") or cells.to_number(word) is not None
+        kind_of(word) in ("time", "missing") or to_number(word) is not None
         for word in line.split()[:50]
     ) and not re.search(r",\s|\s,|^,|,$", line)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from fcmlab.data.cells import Rows, to_number
+from fcmlab.data.cells import Rows
+from fcmlab.data.spellings import to_number
 from fcmlab.errors import InputError
 
 Kind = Literal["empty", "missing", "number", "time", "text"]

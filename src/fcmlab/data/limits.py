@@ -33,12 +33,12 @@ def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
     check_count(path.stat().st_size, limit, f"bytes in {path.name}")
 
 
-def check_archive(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> None:
-    """Refuse a zip file that expands past `limit`. `zipfile` reads no more than is declared."""
-    check_file(path, limit)
+def check_archive(path: Path) -> None:
+    """Refuse a zip file that expands too far. `zipfile` reads no more than is declared."""
+    check_file(path, MAX_DOCUMENT_BYTES)
     try:
         with ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
     except BadZipFile:
         raise InputError(f"{path} is damaged or of another format; save it again") from None
-    check_count(size, limit, f"unzipped bytes in {path.name}", "save the data as CSV")
+    check_count(size, MAX_DOCUMENT_BYTES, f"unzipped bytes in {path.name}", "save the data as CSV")

@@ -10,13 +10,11 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from fcmlab.data.cells import NUMBER, RESPELLINGS, Decimal, grouping
 from fcmlab.data.options import ReadOptions, option
 from fcmlab.data.sheet import PADDING, Sheet, is_text, trimmed
-
-Floats = NDArray[np.float64]
+from fcmlab.data.spellings import NUMBER, RESPELLINGS, Decimal, grouping
+from fcmlab.dtypes import Floats
 
 _PLAIN = f"^{NUMBER}$"
 _EITHER = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"

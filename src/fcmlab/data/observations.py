@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fcmlab.data.limits import MAX_CONCEPTS, MAX_VALUES, check_count
+from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    values: NDArray[np.float64]
+    values: Floats
     """(row, column), with NaN where a value is missing."""
     columns: tuple[str, ...]
-    run: NDArray[np.int64]
-    repeats: NDArray[np.bool_]
+    run: Integers
+    repeats: Flags
     """The rows with the same time as the row before."""
-    gaps: NDArray[np.bool_]
+    gaps: Flags
     """The rows that come after a break in the calendar."""
     index: "pd.Index[Any] | None" = None
     calendar: "Calendar | None" = None
@@ -38,11 +38,11 @@ class Observations:
         return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
 
     @property
-    def complete(self) -> NDArray[np.bool_]:
+    def complete(self) -> Flags:
         return ~np.asarray(np.isnan(self.values).any(axis=1))
 
     @property
-    def joined(self) -> NDArray[np.bool_]:
+    def joined(self) -> Flags:
         """The rows that a transition reaches from the row before."""
         complete = self.complete
         joined = complete & ~self.repeats & ~self.gaps
@@ -103,7 +103,7 @@ def observe(given: Any, calendar: "Calendar | None" = None) -> Observations:
     )
 
 
-def _table(given: Any) -> NDArray[np.float64]:
+def _table(given: Any) -> Floats:
     try:
         array = np.ma.asanyarray(given) if np.ma.isMaskedArray(given) else np.asarray(given)
         if array.dtype.kind in "cmM":

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fcmlab.data.numerals import Floats
 from fcmlab.data.options import ReadOptions, option
 from fcmlab.data.sheet import Sheet
+from fcmlab.dtypes import Flags, Floats
 from fcmlab.errors import InputError
 
 Runs = NDArray[np.integer[Any]]
@@ -68,9 +68,7 @@ def _meaning_of_empty_rows(sheet: Sheet) -> str:
     return meaning
 
 
-def _observed_rows(
-    sheet: Sheet, values: Floats, times: "pd.Index[Any] | None"
-) -> slice | NDArray[np.bool_]:
+def _observed_rows(sheet: Sheet, values: Floats, times: "pd.Index[Any] | None") -> slice | Flags:
     """All rows but those with neither a time nor a value, and an unlabelled total."""
     timeless = np.zeros(len(values), bool) if times is None else np.asarray(times.isna())
     dropped = timeless & np.isnan(values).all(axis=1)

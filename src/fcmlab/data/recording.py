@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fcmlab.data.observations import Observations, observe
 from fcmlab.data.options import ReadOptions, option
+from fcmlab.dtypes import Floats, Integers
 from fcmlab.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 class Recording:
     """The complete rows of a series or table. Nothing may join rows of different stretches."""
 
-    values: NDArray[np.float64]
+    values: Floats
     """(row, column), without NaN."""
     columns: tuple[str, ...]
-    stretch: NDArray[np.int64]
+    stretch: Integers
     """Rises at each hole and at each new run."""
-    run: NDArray[np.int64]
+    run: Integers
     notes: tuple[str, ...] = ()
 
 

@@ -34,9 +34,8 @@ class Sheet:
     @cached_property
     def names(self) -> list[str]:
         """Distinct names. A column without one is called by its position."""
-        given = [*(self.header or []), *[""] * len(self.columns)][: len(self.columns)]
         names: dict[str, None] = {}
-        for position, cell in enumerate(given, 1):
+        for position, cell in enumerate(self._titles, 1):
             name = " ".join(cell.split()) or str(position)
             names[f"{name} (column {position})" if name in names else name] = None
         return list(names)
@@ -44,8 +43,11 @@ class Sheet:
     @cached_property
     def words(self) -> list[str]:
         """The header's names in lower case and without units; none if there is no header."""
-        names = [*(self.header or []), *[""] * len(self.columns)][: len(self.columns)]
-        return [re.sub(r"[(\[].*|[\W_]", "", name.casefold()) for name in names]
+        return [re.sub(r"[(\[].*|[\W_]", "", name.casefold()) for name in self._titles]
+
+    @property
+    def _titles(self) -> list[str]:
+        return [*(self.header or []), *[""] * len(self.columns)][: len(self.columns)]
 
     @cached_property
     def samples(self) -> list[list[str]]:
@@ -91,7 +93,7 @@ def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(pc.match_substring_regex(cells, MISSING), None, cells)
 
 
-def spread(column: pa.ChunkedArray, size: int) -> pa.ChunkedArray:
+def _spread(column: pa.ChunkedArray, size: int) -> pa.ChunkedArray:
     """About `size` cells from all over a column. `take` would first join all its chunks."""
     chunks = [chunk for chunk in column.chunks if len(chunk)]
     chunks = chunks[:: len(chunks) // 20 + 1]
@@ -101,9 +103,9 @@ def spread(column: pa.ChunkedArray, size: int) -> pa.ChunkedArray:
 
 
 def _sample(column: pa.ChunkedArray, size: int) -> list[str]:
-    cells = trimmed(spread(column, size)).drop_null()
+    cells = trimmed(_spread(column, size)).drop_null()
     if len(cells) < 3:
-        cells = spread(trimmed(column.drop_null()).drop_null(), size)
+        cells = _spread(trimmed(column.drop_null()).drop_null(), size)
     return list(cells.to_pylist())
 
 
@@ -112,13 +114,9 @@ def _kind(column: pa.ChunkedArray, sample: list[str]) -> Kind:
         kinds = [kind_of(cell) for cell in sample]
         if 2 * kinds.count("time") > len(kinds):
             return "time"
-        return (
-            "empty"
-            if not kinds
-            else "number"
-            if 2 * kinds.count("number") >= len(kinds)
-            else "text"
-        )
+        if not kinds:
+            return "empty"
+        return "number" if 2 * kinds.count("number") >= len(kinds) else "text"
     if column.null_count == len(column):
         return "empty"
     if pa.types.is_temporal(column.type):

@@ -12,9 +12,10 @@ import pandas as pd
 import pyarrow as pa
 
 from fcmlab.data.dates import is_clock, to_clock, to_dates
-from fcmlab.data.numerals import Floats, to_floats
+from fcmlab.data.numerals import to_floats
 from fcmlab.data.options import ReadOptions, option
 from fcmlab.data.sheet import Sheet
+from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
 
 _PARTS = {

@@ -1,0 +1,1 @@
+"""Forecasts in a series' own units, and what `fcmlab fit` writes."""

@@ -3,11 +3,12 @@
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import PlainSerializer, PlainValidator
 
+from fcmlab.dtypes import Floats
 
-def _finite(given: Any) -> NDArray[np.float64]:
+
+def _finite(given: Any) -> Floats:
     try:
         array = np.array(given, np.float64, order="C")
     except TypeError as error:
@@ -17,4 +18,4 @@ def _finite(given: Any) -> NDArray[np.float64]:
     return array
 
 
-Array = Annotated[NDArray[np.float64], PlainValidator(_finite), PlainSerializer(np.ndarray.tolist)]
+Array = Annotated[Floats, PlainValidator(_finite), PlainSerializer(np.ndarray.tolist)]

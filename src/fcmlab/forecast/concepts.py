@@ -4,11 +4,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fcmlab.data.recording import Recording
+from fcmlab.dtypes import Flags, Floats
 from fcmlab.forecast.arrays import Array
-from fcmlab.forecast.windows import Floats, Windows
+from fcmlab.forecast.windows import Windows
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.validation import Settings
@@ -56,7 +56,7 @@ class Concepts(Settings):
     def dimensionality(self) -> int:
         return 1 if self.centres is None else int(self.centres.shape[1])
 
-    def knows(self, windows: Windows) -> NDArray[np.bool_]:
+    def knows(self, windows: Windows) -> Flags:
         """(window, 1): whether the values are near those learned from. A trend soon leaves them."""
         near = np.abs(self._scaled(windows) - 0.5) <= 0.5 + MARGIN
         return np.asarray(near.all(axis=1, keepdims=True))

@@ -1,15 +1,15 @@
 """The folder that `fcmlab fit` writes. It replaces only files that are as it last left them."""
 
-import hashlib
 import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fcmlab.data.writing import table_bytes
 from fcmlab.errors import InputError
+from fcmlab.files import checksum, save
 from fcmlab.forecast.forecaster import Forecaster
 from fcmlab.forecast.holdout import Holdout
 from fcmlab.forecast.outlook import Outlook
-from fcmlab.maps.files import save, table_bytes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,12 +40,10 @@ def write_folder(
     plots: bool,
 ) -> list[str]:
     """The names of the files written."""
-    errors = holdout.errors
-    error_rows = [["column", *errors.columns], *map(list, errors.itertuples())]
     contents = {
         MODEL: forecaster.fitted_.encode(),
         "forecast.csv": table_bytes({"forecast": outlook.rows()}, ".csv"),
-        "errors.csv": table_bytes({"errors": error_rows}, ".csv"),
+        "errors.csv": table_bytes({"errors": holdout.rows()}, ".csv"),
     }
     if plots:
         contents["forecast.png"] = _png(outlook.draw(history, holdout))
@@ -69,7 +67,7 @@ def _png(figure: "Figure") -> bytes:
 
 
 def _entry(path: Path) -> str:
-    return f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}\n"
+    return f"{checksum(path)}  {path.name}\n"
 
 
 def _is_ours(path: Path) -> bool:

@@ -12,12 +12,13 @@ import pandas as pd
 from fcmlab.data.limits import check_count
 from fcmlab.data.observations import Observations
 from fcmlab.data.recording import as_observations
+from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError, check_choice, unknown
 from fcmlab.forecast.ending import Ending
 from fcmlab.forecast.model import Method
 from fcmlab.forecast.saving import Fitted, read_fitted
 from fcmlab.forecast.training import Choice, Plan, build, choose
-from fcmlab.forecast.windows import Floats, unbroken_lengths
+from fcmlab.forecast.windows import unbroken_lengths
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.validation import validated
 

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fcmlab.data.recording import as_observations, as_recording
+from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
 from fcmlab.forecast.forecaster import Forecaster
 from fcmlab.forecast.model import tails
 from fcmlab.forecast.read_out import Form, fit_linear
-from fcmlab.forecast.windows import Floats, Windows, origins, unbroken_lengths
+from fcmlab.forecast.windows import Windows, origins, unbroken_lengths
 
 ORDER = 3  # of the fixed autoregressive baseline
 
@@ -28,6 +29,10 @@ class Holdout:
     """The forecaster's, for every test row."""
     covered: float
     """The share of the scored values that fell inside their one-step interval."""
+
+    def rows(self) -> list[list[Any]]:
+        """The errors under a header."""
+        return [["column", *self.errors.columns], *map(list, self.errors.itertuples())]
 
 
 def hold_out(

@@ -5,10 +5,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
+from fcmlab.dtypes import Floats, Integers
 from fcmlab.forecast.arrays import Array
 from fcmlab.forecast.concepts import Concepts
 from fcmlab.forecast.read_out import ReadOut
-from fcmlab.forecast.windows import Floats, Integers, Windows
+from fcmlab.forecast.windows import Windows
 from fcmlab.validation import Settings
 
 Method = Literal["chosen", "linear", "map"]

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from fcmlab.dtypes import Floats
 from fcmlab.forecast.forecaster import Forecaster
 from fcmlab.forecast.holdout import Holdout
-from fcmlab.forecast.windows import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_PANELS = 12
-OBSERVED, TESTED, FORECAST = "#333333", "#e69f00", "#0072b2"
+TESTED, FORECAST = "#e69f00", "#0072b2"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Outlook:
         from matplotlib.dates import ConciseDateFormatter
         from matplotlib.figure import Figure
 
-        from fcmlab.maps.drawing import lettering, shortened
+        from fcmlab.lettering import INK, lettering, shortened
 
         names = self.names[:MOST_PANELS]
         across = 1 + (len(names) > 3)
@@ -69,7 +69,7 @@ class Outlook:
             ax = figure.add_subplot(down, across, column + 1)
             middle, lower, upper = self.values[:, :, column]
             label = f"{100 * self.coverage:g}% interval"
-            ax.plot(past, observed[:, column], ".-", c=OBSERVED, lw=1, ms=2, label="observed")
+            ax.plot(past, observed[:, column], ".-", c=INK, lw=1, ms=2, label="observed")
             ax.plot(past[-len(tested) :], tested[:, column], c=TESTED, lw=1, label="one step ahead")
             ax.plot(future, middle, ".-", c=FORECAST, ms=3, label="forecast")
             ax.fill_between(future, lower, upper, color=FORECAST, alpha=0.2, label=label)

@@ -6,8 +6,9 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field
 
+from fcmlab.dtypes import Floats, Integers
 from fcmlab.forecast.arrays import Array
-from fcmlab.forecast.windows import Floats, Integers, Windows, origins
+from fcmlab.forecast.windows import Windows, origins
 from fcmlab.validation import Settings
 
 MAX_LAGS = 400

@@ -8,10 +8,10 @@ from pydantic import model_validator
 
 from fcmlab.data.limits import MAX_DOCUMENT_BYTES, check_file
 from fcmlab.errors import InputError
+from fcmlab.files import save
 from fcmlab.forecast.ending import Ending
 from fcmlab.forecast.model import Model
 from fcmlab.forecast.training import Choice, Plan
-from fcmlab.maps.files import save
 from fcmlab.validation import Settings, validated
 
 FORMAT, VERSION = "fcmlab forecaster", 1

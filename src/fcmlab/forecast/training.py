@@ -6,19 +6,19 @@ from itertools import product
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 
 from fcmlab.data.limits import MAX_CONCEPTS
 from fcmlab.data.observations import Observations
 from fcmlab.data.recording import Recording, as_recording
+from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.errors import InputError
 from fcmlab.forecast import read_out
 from fcmlab.forecast.concepts import Concepts
 from fcmlab.forecast.model import Model
 from fcmlab.forecast.read_out import FITTED_ROWS, MAX_LAGS, Form, ReadOut
-from fcmlab.forecast.windows import Floats, Integers, Windows, origins
+from fcmlab.forecast.windows import Windows, origins
 from fcmlab.validation import Count, Settings
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -212,7 +212,7 @@ def _trials(
     shapes: list[tuple[int, int] | None],
     forms: tuple[Form, ...],
     plan: Plan,
-) -> Iterator[tuple[tuple[tuple[int, int] | None, float], Floats, NDArray[np.bool_]]]:
+) -> Iterator[tuple[tuple[tuple[int, int] | None, float], Floats, Flags]]:
     """The changes that each candidate predicts after `windows`, and where its map applies."""
     for shape in shapes:
         try:

@@ -4,12 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fcmlab.data.observations import Observations
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from fcmlab.dtypes import Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)

@@ -154,7 +154,7 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, vec
 @jitable
 def aligned(memory: Vector32) -> Vector32:
     """`memory` from its first cache line on, which drops fewer than `LANES` values."""
-    return memory[np.int64(np.uint64(0) - memory.ctypes.data) % 64 // 4 :]
+    return memory[-np.int64(memory.ctypes.data) % 64 // 4 :]
 
 
 @intrinsic

@@ -5,7 +5,7 @@ error is a sum of one term per column of the map, so only the columns that moved
 a candidate that has to beat a threshold is dropped once it is sure not to.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +24,7 @@ from fcmlab.kernels.compiling import (
 )
 from fcmlab.kernels.inference import Inference
 from fcmlab.kernels.ledger import Ledger
+from fcmlab.kernels.population import Population, adopt
 from fcmlab.kernels.random import Random
 from fcmlab.kernels.space import Space
 from fcmlab.kernels.structs import Struct
@@ -33,12 +34,6 @@ MARGIN = 1 + 1e-4  # covers the rounding of a partial sum, so that stopping earl
 
 class BudgetSpent(BaseException):
     """Ends a Python learner that asks for more than its budget. It is no error."""
-
-
-class Population(NamedTuple):
-    members: Matrix32
-    terms: Matrix
-    errors: Vector
 
 
 class Objective(Struct):
@@ -223,7 +218,7 @@ class Objective(Struct):
         error = _score(self, candidate, population.members[i], population.terms[i], level)
         accepted = error <= level and error < np.inf
         if accepted:
-            _adopt(population, i, candidate, self.terms, error)
+            adopt(population, i, candidate, self.terms, error)
         return accepted
 
     @lean
@@ -241,22 +236,8 @@ class Objective(Struct):
             population.errors[i] = error
             self.ledger.keep(member, error)
         elif error < standing:
-            _adopt(population, i, candidate, self.terms, error)
+            adopt(population, i, candidate, self.terms, error)
         return bool(error < standing)
-
-
-@lean
-def copy_member(source: Population, i: int, destination: Population, k: int) -> None:
-    _adopt(destination, k, source.members[i], source.terms[i], source.errors[i])
-
-
-@lean
-def _adopt(
-    population: Population, i: int, candidate: Vector32, terms: Vector, error: float
-) -> None:
-    assign(population.members[i], candidate)
-    assign(population.terms[i], terms)
-    population.errors[i] = error
 
 
 @lean
@@ -269,12 +250,8 @@ def _score(
     """
     if objective.remaining <= 0:
         return np.inf
-    lower, upper, columns, slots = (
-        objective.lower,
-        objective.upper,
-        objective.columns,
-        objective.slots,
-    )
+    lower, upper = objective.lower, objective.upper
+    columns, slots = objective.columns, objective.slots
     terms, moved, ledger = objective.terms, objective.moved, objective.ledger
     for j in range(len(candidate)):
         candidate[j] = min(max(candidate[j], lower[j]), upper[j])

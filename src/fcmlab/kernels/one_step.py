@@ -33,9 +33,7 @@ from fcmlab.kernels.samples import BLOCK, SAFE_EXPONENT, Samples
 
 TILES = "+avx512f" in CPU_FEATURES  # on other CPUs, one target's block fills the registers
 FLUSH = 64  # blocks whose errors float32 may add up before float64 takes over
-ROUNDER = (
-    1.5 * 2**23 + 127
-)  # adding it leaves the exponent of the nearest power of 2 in the low bits
+ROUNDER = 1.5 * 2**23 + 127  # adding it leaves the nearest integer, as an exponent, in the low bits
 P, Q = 8.677839, 25.039106  # 2**f is (f² + P f + Q) / (f² - P f + Q) to 5e-7, for f within ±1/2
 
 

@@ -14,6 +14,7 @@ from fcmlab.kernels.algebra import first_equal_rows
 from fcmlab.kernels.compiling import Indices, Integers, Table, Vector, Vector32, compiled
 from fcmlab.kernels.elementary import LN2
 from fcmlab.kernels.inference import Inference, Loss
+from fcmlab.kernels.lanes import LANES, aligned
 from fcmlab.kernels.structs import Struct
 from fcmlab.kernels.transitions import Transitions
 
@@ -50,8 +51,8 @@ class Samples(Struct):
         gain = -span * inference.steepness / LN2
         origin, unit = inference.signals(np.array([0.0, 1.0])) * gain
         blocks = -(-len(distinct) // BLOCK)
-        inputs, targets = _aligned(blocks, concepts, BLOCK), _aligned(blocks, concepts, BLOCK)
-        shares, scatter = _aligned(blocks * BLOCK), np.zeros(concepts)
+        inputs, targets = _zeros(blocks, concepts, BLOCK), _zeros(blocks, concepts, BLOCK)
+        shares, scatter = _zeros(blocks * BLOCK), np.zeros(concepts)
         layout = members, starts, shares, scatter
         _pack(transitions.inputs, unit - origin, origin, False, *layout, inputs)
         _pack(transitions.targets, 1 / span, -inference.floor / span, True, *layout, targets)
@@ -71,11 +72,10 @@ class Samples(Struct):
         )
 
 
-def _aligned(*shape: int) -> NDArray[np.float32]:
+def _zeros(*shape: int) -> NDArray[np.float32]:
     """Zeros that start on a cache line."""
     size = int(np.prod(shape))
-    memory = np.zeros(size + 16, np.float32)
-    return memory[-memory.ctypes.data % 64 // 4 :][:size].reshape(shape)
+    return aligned(np.zeros(size + LANES, np.float32))[:size].reshape(shape)
 
 
 @compiled

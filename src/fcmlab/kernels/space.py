@@ -16,9 +16,7 @@ class Space:
         self.sources = sources.astype(np.uint32)
         self.slots = np.flatnonzero(free).astype(np.uint32)  # in `matrix`
         self.columns = np.append(0, np.cumsum(free.sum(axis=1)))  # where each one starts
-        self.origin = np.zeros_like(self.lower).clip(
-            self.lower, self.upper
-        )  # the candidate nearest 0
+        self.origin = np.zeros_like(self.lower).clip(self.lower, self.upper)  # nearest to 0
         # What the kernels multiply by, as [target, source], with the free weights still at 0.
         pinned = np.where(free, 0.0, lower.T) + memory * np.eye(len(lower))
         self.matrix = np.ascontiguousarray(pinned, np.float32)

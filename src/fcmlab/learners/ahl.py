@@ -4,13 +4,7 @@ import numpy as np
 
 from fcmlab.errors import InputError
 from fcmlab.kernels.arrays import assign
-from fcmlab.kernels.compiling import (
-    Integers,
-    Matrix,
-    Table,
-    Vector32,
-    compiled,
-)
+from fcmlab.kernels.compiling import Integers, Matrix, Table, Vector32, compiled
 from fcmlab.kernels.objective import Objective
 from fcmlab.kernels.random import Random
 from fcmlab.kernels.transitions import Rule, activation, rule_of, signal

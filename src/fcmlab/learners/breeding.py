@@ -2,7 +2,8 @@
 
 from fcmlab.kernels.arrays import ranking
 from fcmlab.kernels.compiling import Vector, Vector32, jitable, lean
-from fcmlab.kernels.objective import Objective, Population, copy_member
+from fcmlab.kernels.objective import Objective
+from fcmlab.kernels.population import Population, copy_member
 from fcmlab.kernels.random import Random
 
 

@@ -30,9 +30,8 @@ def cmaes(
     strategy = SepCMA if size > separable_above else CMA
     shares = np.full(size, 0.5) if objective.start is None else (objective.start - lower) / span
     while True:
-        mean = np.resize(
-            np.arccos(1 - 2.0 * shares.clip(0, 1)), max(size, 2)
-        )  # the library needs two
+        angles = np.arccos(1 - 2.0 * shares.clip(0, 1))
+        mean = np.resize(angles, max(size, 2))  # the library needs two
         seed = rng.below(2**32)
         search = strategy(mean, 2 * first_step, seed=seed, population_size=population)
         while True:

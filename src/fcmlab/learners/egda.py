@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from fcmlab.kernels.compiling import (
-    Vector32,
-    compiled,
-    jitable,
-)
+from fcmlab.kernels.compiling import Vector32, compiled, jitable
 from fcmlab.kernels.elementary import geometric
 from fcmlab.kernels.objective import Objective
 from fcmlab.kernels.random import Random

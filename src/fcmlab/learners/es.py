@@ -3,9 +3,7 @@
 import numpy as np
 
 from fcmlab.kernels.arrays import ranking
-from fcmlab.kernels.compiling import (
-    compiled,
-)
+from fcmlab.kernels.compiling import compiled
 from fcmlab.kernels.elementary import exp
 from fcmlab.kernels.objective import Objective
 from fcmlab.kernels.random import Random

@@ -3,12 +3,7 @@
 import numpy as np
 
 from fcmlab.kernels.arrays import highest
-from fcmlab.kernels.compiling import (
-    Matrix32,
-    Vector32,
-    compiled,
-    jitable,
-)
+from fcmlab.kernels.compiling import Matrix32, Vector32, compiled, jitable
 from fcmlab.kernels.objective import Objective
 from fcmlab.kernels.random import Random
 from fcmlab.learners.parameters import PopulationSize

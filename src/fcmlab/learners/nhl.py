@@ -2,12 +2,7 @@
 
 import numpy as np
 
-from fcmlab.kernels.compiling import (
-    Matrix,
-    Table,
-    Vector32,
-    compiled,
-)
+from fcmlab.kernels.compiling import Matrix, Table, Vector32, compiled
 from fcmlab.kernels.objective import Objective
 from fcmlab.kernels.random import Random
 from fcmlab.kernels.transitions import Rule, rule_of, step

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from fcmlab.kernels.compiling import (
-    compiled,
-)
+from fcmlab.kernels.compiling import compiled
 from fcmlab.kernels.objective import Objective
 from fcmlab.kernels.random import Random
 from fcmlab.learners.parameters import PopulationSize

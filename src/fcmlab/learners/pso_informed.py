@@ -6,9 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from fcmlab.kernels.arrays import lowest
-from fcmlab.kernels.compiling import (
-    compiled,
-)
+from fcmlab.kernels.compiling import compiled
 from fcmlab.kernels.elementary import LN2, exp, log
 from fcmlab.kernels.objective import Objective
 from fcmlab.kernels.random import Random

@@ -3,11 +3,7 @@
 import numpy as np
 
 from fcmlab.kernels.arrays import assign, ranking
-from fcmlab.kernels.compiling import (
-    Vector,
-    compiled,
-    jitable,
-)
+from fcmlab.kernels.compiling import Vector, compiled, jitable
 from fcmlab.kernels.objective import Objective
 from fcmlab.kernels.random import Random
 from fcmlab.learners.parameters import PopulationSize

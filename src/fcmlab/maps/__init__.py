@@ -1,0 +1,1 @@
+"""`FuzzyMap`: its simulation, measures, pictures and files."""

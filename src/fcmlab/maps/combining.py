@@ -4,15 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fcmlab.data.limits import MAX_CELLS, check_count
+from fcmlab.data.names import Names
+from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError, check_choice
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
-from fcmlab.maps.names import Names
 
-Array = NDArray[np.float64]
 Method = Literal["mean", "median"]
 Among = Literal["all", "concepts", "edge"]
 
@@ -72,7 +71,7 @@ def _union(maps: Iterable[FuzzyMap]) -> tuple[list[str], list[list[int]]]:
 
 def _credibilities(
     given: Mapping[str, float] | Sequence[float] | None, experts: list[str]
-) -> Array:
+) -> Floats:
     values = np.ones(len(experts))
     if isinstance(given, Mapping):
         names = Names(experts)
@@ -84,14 +83,14 @@ def _credibilities(
     return values
 
 
-def _mean(weights: Array, say: Array) -> Array:
+def _mean(weights: Floats, say: Floats) -> Floats:
     total, votes = (weights * say).sum(axis=0), say.sum(axis=0)
     # Opinions that cancel leave no edge, whatever the rounding of their sum.
     remains = np.abs(total) > 1e-12 * (np.abs(weights) * say).sum(axis=0)
     return np.asarray(np.divide(total, votes, out=np.zeros_like(total), where=remains))
 
 
-def _median(weights: Array, say: Array) -> Array:
+def _median(weights: Floats, say: Floats) -> Floats:
     """The weighted median; where the say splits evenly, midway between the two middle weights."""
     order = np.argsort(weights, axis=0)
     ranked = np.take_along_axis(weights, order, axis=0)

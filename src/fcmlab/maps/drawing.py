@@ -1,14 +1,11 @@
 """Pictures of a map, drawn to fit the axes that they are given."""
 
 import io
-import logging
 import textwrap
-from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager, rc_context, rcParams
+from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -17,12 +14,13 @@ from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 from numpy.typing import NDArray
 
+from fcmlab.dtypes import Floats
 from fcmlab.errors import unknown
+from fcmlab.lettering import INK, LONGEST_LABEL, lettering, shortened
 from fcmlab.maps.fuzzy_map import FuzzyMap
 
-RAISES, LOWERS, INK = "#2166ac", "#b2182b", "#333333"
+RAISES, LOWERS = "#2166ac", "#b2182b"
 MOST_LABELS = 100
-LONGEST_LABEL = 44
 
 
 def picture(fuzzy_map: FuzzyMap, heat_map: bool = False, edges: int | None = None) -> Figure:
@@ -82,7 +80,7 @@ def draw_graph(fuzzy_map: FuzzyMap, ax: Axes, edges: int | None = None) -> None:
     Names stand outside the ring, where no arrow can cross them. The legend tells what is left out.
     """
     side, everything = _side(ax), fuzzy_map.weights
-    centrality = np.abs(everything).sum(0) + np.abs(everything).sum(1)
+    centrality = fuzzy_map.measures().centrality
     kept = np.sort(np.argsort(-centrality, kind="stable")[: min(MOST_LABELS, int(side / 4))])
     size = len(kept)
     weights = _strongest(everything[np.ix_(kept, kept)], edges or min(20 + 2 * size, 160))
@@ -92,15 +90,8 @@ def draw_graph(fuzzy_map: FuzzyMap, ax: Axes, edges: int | None = None) -> None:
     radius = _name_ring(ax, [fuzzy_map.concepts[concept] for concept in kept], points, side)
     largest = min(16, 0.7 * 2 * np.pi * radius / size)
     diameters = largest * (0.45 + 0.55 * centrality[kept] / (centrality.max() or 1))
-    ax.scatter(
-        np.cos(angles),
-        np.sin(angles),
-        s=diameters**2,
-        color=INK,
-        linewidths=0,
-        zorder=3,
-        clip_on=False,
-    )
+    x, y = points.T
+    ax.scatter(x, y, s=diameters**2, color=INK, linewidths=0, zorder=3, clip_on=False)
     limit, thickest = max(1.0, np.abs(weights).max()), min(3.0, 0.25 * largest)
     for source, target in sorted(np.argwhere(weights), key=lambda edge: abs(weights[*edge])):
         strength = abs(weights[source, target]) / limit
@@ -127,7 +118,7 @@ def draw_graph(fuzzy_map: FuzzyMap, ax: Axes, edges: int | None = None) -> None:
     ax.set_axis_off()
 
 
-def _explain(ax: Axes, weights: NDArray[np.float64], everything: NDArray[np.float64]) -> None:
+def _explain(ax: Axes, weights: Floats, everything: Floats) -> None:
     """The legend, for the `weights` that are drawn out of `everything`."""
     counts = {
         "most central of {:,} concepts": (len(weights), len(everything)),
@@ -154,7 +145,7 @@ def _explain(ax: Axes, weights: NDArray[np.float64], everything: NDArray[np.floa
     )
 
 
-def _name_ring(ax: Axes, names: list[str], points: NDArray[np.float64], side: float) -> float:
+def _name_ring(ax: Axes, names: list[str], points: Floats, side: float) -> float:
     """Write the names around the unit circle and make room for them. Gives its radius in points."""
     level = len(names) <= 10
     font = float(np.clip(min(1.3 * side / len(names), side / 36), 5.5, 10))
@@ -195,7 +186,7 @@ def _name_ring(ax: Axes, names: list[str], points: NDArray[np.float64], side: fl
     return radius
 
 
-def _course(ends: NDArray[np.float64], margins: NDArray[np.float64], pull: float) -> Path:
+def _course(ends: Floats, margins: Floats, pull: float) -> Path:
     """A curve pulled into the ring that bends to its left, so that opposite arrows stay apart."""
     chord = ends[1] - ends[0]
     inward = ends.mean(axis=0) * (1 - pull * min(1, 0.15 + 0.8 * np.hypot(*chord)))
@@ -205,14 +196,14 @@ def _course(ends: NDArray[np.float64], margins: NDArray[np.float64], pull: float
     return Path([start, bend, end], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
 
 
-def _strongest(weights: NDArray[np.float64], count: int) -> NDArray[np.float64]:
+def _strongest(weights: Floats, count: int) -> Floats:
     """Ties go by a fixed lot: a learned map has many at ±1, and the first rows would win them."""
     kept = weights.flatten()
     kept[np.lexsort((np.random.default_rng(0).random(kept.size), -np.abs(kept)))[count:]] = 0
     return kept.reshape(weights.shape)
 
 
-def _ring_order(weights: NDArray[np.float64]) -> NDArray[np.intp]:
+def _ring_order(weights: Floats) -> NDArray[np.intp]:
     """The concepts in ring order: pairs swap places for as long as that shortens the edges."""
     size = len(weights)
     linked = ((weights != 0) | (weights.T != 0)) & ~np.eye(size, dtype=bool)
@@ -234,40 +225,3 @@ def _side(ax: Axes) -> float:
     """The shorter side of the axes, in points."""
     box = ax.get_window_extent()
     return float(min(box.width, box.height) * 72 / ax.figure.dpi)
-
-
-def shortened(name: str, longest: int = LONGEST_LABEL) -> str:
-    """Cut from the middle, since long names often differ only at one end."""
-    tail = longest // 3
-    return name if len(name) <= longest else f"{name[: longest - tail - 1]}…{name[-tail:]}"
-
-
-def lettering(labels: Sequence[str], size: float | None = None) -> dict[str, Any]:
-    """Text properties that print the labels as they are, in installed fonts that have them."""
-    families = list(rcParams["font.family"])
-    usual = font_manager.findfont(font_manager.FontProperties(family=families))
-    missing = set(map(ord, "".join(labels))) - {10, *font_manager.get_font(usual).get_charmap()}
-    families += _fonts_for(frozenset(missing)) if missing else []
-    sized = {"fontsize": size} if size else {}
-    return {"fontfamily": families, "parse_math": False, "usetex": False, **sized}
-
-
-@cache
-def _fonts_for(missing: frozenset[int]) -> list[str]:
-    """Matplotlib's Last Resort font, which draws boxes, spares us a warning for every letter."""
-    fonts = sorted(font_manager.fontManager.ttflist, key=str)
-    boxes = [font.name for font in fonts if "Last Resort" in font.name]
-    families = []
-    for font in fonts:
-        if (font.style, font.weight) != ("normal", 400) or font.name in boxes:
-            continue
-        if found := missing & font_manager.get_font(font.fname).get_charmap().keys():
-            families.append(font.name)
-            missing = missing.difference(found)
-    if not missing:
-        return families
-    logging.getLogger(__name__).warning(
-        "no installed font has %s, so only SVG shows them; install one, such as Noto Sans",
-        "".join(map(chr, sorted(missing)))[:20],
-    )
-    return families + boxes

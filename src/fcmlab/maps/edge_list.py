@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from fcmlab.data.cells import to_number
+from fcmlab.data.names import folded, tidy
+from fcmlab.data.spellings import to_number
 from fcmlab.errors import InputError
 from fcmlab.maps import stamp
 from fcmlab.maps.edges import WEIGHT_TITLES, from_edges
 from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
 from fcmlab.maps.matrix import TITLE_LINES, Lines
-from fcmlab.maps.names import folded, tidy
 from fcmlab.maps.words import Scale
 
 SOURCE_TITLES = ("source", "from", "cause", "antecedent", "regulator")

@@ -4,23 +4,21 @@ import logging
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from fcmlab.data.cells import WORKBOOKS, read_sheets, read_text, unguarded
+from fcmlab.data.cells import WORKBOOKS, read_sheets, read_text
 from fcmlab.data.limits import MAX_CELLS, MAX_DOCUMENT_BYTES, check_count, check_file
+from fcmlab.data.names import Names, distinct
+from fcmlab.data.writing import TABLES, table_bytes, unguarded
 from fcmlab.errors import InputError, about, unknown
+from fcmlab.files import save
 from fcmlab.maps.edge_list import edge_rows
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.maps.matrix import matrix_rows
 from fcmlab.maps.mental_modeler import as_mmp, from_mmp
-from fcmlab.maps.names import Names, distinct
-from fcmlab.maps.tables import NO_MAP, Table, as_csv, as_workbook, maps_in
+from fcmlab.maps.tables import NO_MAP, maps_in
 from fcmlab.maps.words import Scale
 
 Words = Mapping[str, float] | None
-
-SEPARATORS = {".csv": ",", ".tsv": "\t"}
-TABLES = (*SEPARATORS, ".xlsx")
 
 
 def read_map(path: Path | str, sheet: str | None = None, words: Words = None) -> FuzzyMap:
@@ -116,23 +114,3 @@ def write_maps(
         content = table_bytes({name: rows(each) for name, each in maps.items()}, suffix)
     check_count(len(content), MAX_DOCUMENT_BYTES, f"bytes for {path.name}", "write a CSV matrix")
     save(content, path, overwrite)
-
-
-def table_bytes(tables: Mapping[str, Table], suffix: str) -> bytes:
-    """A workbook of the tables, or a text file of the first."""
-    if suffix.lower() not in TABLES:
-        raise unknown("table format", suffix, TABLES)
-    if suffix.lower() == ".xlsx":
-        return as_workbook(tables)
-    return as_csv(next(iter(tables.values())), SEPARATORS[suffix.lower()])
-
-
-def save(content: bytes, path: Path, overwrite: bool) -> None:
-    """People edit map files by hand, so even one that fcmlab wrote is replaced only on request."""
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} exists; choose another name, or use the option `overwrite`")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(content)
-        draft.replace(path)

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fcmlab.data.limits import MAX_CONCEPTS, check_count
+from fcmlab.data.names import tidy
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference, Rule, Transfer
 from fcmlab.maps.measures import Measures, measure
-from fcmlab.maps.names import tidy
 from fcmlab.maps.simulation import (
     STEPS,
     TOLERANCE,

@@ -7,12 +7,12 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from fcmlab.data.names import distinct, folded
 from fcmlab.errors import InputError
 from fcmlab.maps import stamp
 from fcmlab.maps.edges import WEIGHT_TITLES, from_edges
 from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
 from fcmlab.maps.markup import parse_xml
-from fcmlab.maps.names import distinct, folded
 from fcmlab.maps.words import Scale
 
 

@@ -4,14 +4,14 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fcmlab.data.cells import to_number
 from fcmlab.data.limits import MAX_CONCEPTS
+from fcmlab.data.names import Names, folded, tidy
+from fcmlab.data.spellings import to_number
+from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError, about
 from fcmlab.maps import stamp
 from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
-from fcmlab.maps.names import Names, folded, tidy
 from fcmlab.maps.words import Scale
 
 Lines = dict[int, dict[int, str]]
@@ -101,7 +101,7 @@ class Matrix:
         return {c: t for c, t in self.targets.items() if folded(t) in labels or not is_notes(c)}
 
 
-def _ends_in_sums(weights: NDArray[np.float64]) -> bool:
+def _ends_in_sums(weights: Floats) -> bool:
     inner, last = weights[:-1, :-1], weights[-1, :-1]
     return bool(last.any()) and any(np.allclose(w.sum(0), last) for w in (inner, np.abs(inner)))
 
@@ -133,11 +133,8 @@ def _names_among(labels: list[str], corner: str) -> set[str]:
         return {*map(folded, labels)}
     numbers = [label for label in labels if to_number(label) is not None]
     counted = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
-    return {
-        *map(
-            folded, labels if counted or len(numbers) < len(labels) / 2 else {*labels} - {*numbers}
-        )
-    }
+    names = labels if counted or len(numbers) < len(labels) / 2 else {*labels} - {*numbers}
+    return {*map(folded, names)}
 
 
 def read_unlabelled(lines: Lines, scale: Scale) -> FuzzyMap | None:

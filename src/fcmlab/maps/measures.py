@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fcmlab.dtypes import Floats, Integers
+
 ROLES = np.array([["isolated", "driver"], ["receiver", "ordinary"]])
 
 
@@ -15,18 +17,18 @@ class Measures:
     edges: int
     density: float
     """The share of the possible edges between different concepts that exist."""
-    edges_in: NDArray[np.int64]
-    edges_out: NDArray[np.int64]
-    indegree: NDArray[np.float64]
+    edges_in: Integers
+    edges_out: Integers
+    indegree: Floats
     """The sum of the absolute weights that arrive; likewise `outdegree` for those that leave."""
-    outdegree: NDArray[np.float64]
-    centrality: NDArray[np.float64]
+    outdegree: Floats
+    centrality: Floats
     """Indegree plus outdegree."""
     role: NDArray[np.str_]
     """A driver only acts on other concepts, and a receiver is only acted on."""
 
 
-def measure(weights: NDArray[np.float64]) -> Measures:
+def measure(weights: Floats) -> Measures:
     present, size = weights != 0, len(weights)
     between = present & ~np.eye(size, dtype=bool)
     indegree, outdegree = np.abs(weights).sum(axis=0), np.abs(weights).sum(axis=1)

@@ -4,12 +4,12 @@ import json
 import math
 from typing import Any
 
+from fcmlab.data.names import distinct
 from fcmlab.errors import InputError
 from fcmlab.maps import stamp
 from fcmlab.maps.edges import from_edges
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.maps.markup import parse_xml
-from fcmlab.maps.names import distinct
 from fcmlab.maps.words import Scale
 
 

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from fcmlab.data.names import Names
+from fcmlab.dtypes import Floats, Integers
 from fcmlab.errors import InputError
-from fcmlab.maps.names import Names
 
 if TYPE_CHECKING:
     from fcmlab.maps.fuzzy_map import FuzzyMap
 
-States: TypeAlias = NDArray[np.float64]
+States: TypeAlias = Floats
 Start: TypeAlias = Mapping[str, float] | ArrayLike | None
 Clamp: TypeAlias = Mapping[str, float] | None
 
@@ -83,12 +84,12 @@ class Endings:
     states: States
     """Over (start, concept). Starts that reach the same cycle give the same state of it."""
     levels: States
-    periods: NDArray[np.int64]
-    steps: NDArray[np.int64]
+    periods: Integers
+    steps: Integers
     tolerance: float
 
     @property
-    def attractors(self) -> NDArray[np.int64]:
+    def attractors(self) -> Integers:
         """For each start, its fixed point or cycle: 1 is the commonest, and 0 is no convergence."""
         settled = np.flatnonzero(self.periods)
         settled = settled[np.lexsort((_rank(self.states[settled]), self.periods[settled]))]
@@ -148,7 +149,7 @@ class Simulator:
             states = self._step(states)
             yield states
 
-    def _settle(self, states: States) -> tuple[States, NDArray[np.int64], NDArray[np.int64]]:
+    def _settle(self, states: States) -> tuple[States, Integers, Integers]:
         """Last states, periods and steps. Cycles are found as by Brent: each state is compared
         with an anchor, which moves up whenever the step number is a power of two."""
         last, running = np.empty_like(states), np.arange(len(states))
@@ -173,7 +174,7 @@ class Simulator:
         periods[cycling] = self._least_periods(last[cycling], periods[cycling])
         return last, periods, steps
 
-    def _least_periods(self, states: States, periods: NDArray[np.int64]) -> NDArray[np.int64]:
+    def _least_periods(self, states: States, periods: Integers) -> Integers:
         """A state that is still closing in on a cycle may first come back after several rounds."""
         near = RETURN**0.5 * _distance(self._step(states), states)
         for lag, later in enumerate(self._walk(states, periods.max(initial=0) // 2), start=1):
@@ -205,10 +206,8 @@ class Simulator:
         return states
 
     def _named(self, given: Any) -> tuple[list[int], States]:
-        names, labels = Names(self.map.concepts), list(given.keys())
-        positions = [names.position(label) for label in labels]
-        if len(set(positions)) < len(positions):
-            raise InputError(f"a concept is given twice among {labels}; give it once")
+        labels = list(given.keys())
+        positions = Names(self.map.concepts).positions(labels)
         return positions, self._activations([given[label] for label in labels]).T
 
     def _activations(self, given: Any) -> States:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from fcmlab.data.names import folded
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import USUAL_INFERENCE
-from fcmlab.maps.names import folded
 
 VERSION = 1
 STAMP = re.compile(r"fcmlab (\d+):((?: \w+=[\w.+-]+)*)")

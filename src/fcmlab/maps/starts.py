@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
-from fcmlab.data.cells import read_sheets, to_number, unguarded
+from fcmlab.data.cells import read_sheets
+from fcmlab.data.names import Names
+from fcmlab.data.spellings import to_number
+from fcmlab.data.writing import unguarded
 from fcmlab.errors import InputError
-from fcmlab.maps.names import Names
 
 
 def read_starts(path: Path, concepts: tuple[str, ...]) -> dict[str, list[float]]:

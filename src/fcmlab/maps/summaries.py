@@ -1,9 +1,9 @@
 """Maps and simulations as sentences and tables for people to read."""
 
 import numpy as np
-from numpy.typing import NDArray
-from rich.cells import cell_len
 
+from fcmlab.data.writing import aligned
+from fcmlab.dtypes import Floats
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.maps.simulation import Endings, Scenario, Simulation, outcome
@@ -11,20 +11,6 @@ from fcmlab.maps.simulation import Endings, Scenario, Simulation, outcome
 Rows = list[list[str | float]]
 
 SHOWN_ATTRACTORS = 6
-
-
-def aligned(rows: Rows) -> str:
-    """A table for the terminal: names on the left, numbers on the right, a dash for NaN."""
-    texts = [
-        [f"{c:z.4f}".replace("nan", "-") if isinstance(c, float) else str(c) for c in row]
-        for row in rows
-    ]
-    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
-    lines = []
-    for row in texts:
-        pads = [" " * (width - cell_len(text)) for width, text in zip(widths, row, strict=True)]
-        lines.append("  ".join([row[0] + pads[0], *map(str.__add__, pads[1:], row[1:])]))
-    return "\n".join(lines)
 
 
 def about_inference(inference: Inference) -> str:
@@ -115,6 +101,6 @@ def about_endings(endings: Endings) -> str:
     return f"{summary}\n\n{aligned([header, *facts, *rows])}"
 
 
-def _table(title: str, names: tuple[str, ...], columns: dict[str, NDArray[np.float64]]) -> Rows:
+def _table(title: str, names: tuple[str, ...], columns: dict[str, Floats]) -> Rows:
     cells = zip(names, *(column.tolist() for column in columns.values()), strict=True)
     return [[title, *columns], *map(list, cells)]

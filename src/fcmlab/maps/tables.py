@@ -1,26 +1,20 @@
-"""Maps in tables: which layout a sheet has, pandas frames, and writing cells."""
+"""Maps in tables: which layout a sheet or a pandas frame has."""
 
-import csv
-import io
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from fcmlab.data.cells import guarded
 from fcmlab.data.limits import MAX_CONCEPTS
 from fcmlab.errors import InputError
 from fcmlab.maps import stamp
 from fcmlab.maps.edge_list import find_titled, find_untitled
 from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
 from fcmlab.maps.matrix import TITLE_LINES, find_matrix, read_unlabelled
-from fcmlab.maps.names import distinct
 from fcmlab.maps.words import Scale
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Table = Iterable[Sequence[str | float]]
 
 NO_MAP = (
     "found no map; give a matrix with the same names along its top and its left side, "
@@ -77,36 +71,3 @@ def to_pandas(fuzzy_map: FuzzyMap) -> "pd.DataFrame":
     frame = pd.DataFrame(fuzzy_map.weights.copy(), rows, columns)
     frame.attrs.update(stamp.as_attributes(fuzzy_map.inference).items())
     return frame
-
-
-def as_csv(table: Table, separator: str = ",") -> bytes:
-    """With a byte-order mark, without which Excel garbles letters outside ASCII."""
-    text = io.StringIO()
-    rows = ([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in table)
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode("utf-8-sig" if not text.getvalue().isascii() else "ascii")
-
-
-def as_workbook(tables: Mapping[str, Table]) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-
-    def typed(value: str | float) -> object:
-        """Left to itself, openpyxl takes `=A` for a formula and drops a number's 17th digit."""
-        if value == "" or value != value:
-            return None
-        if not isinstance(value, str) and float(f"{value:.16g}") == value:
-            return value
-        cell = WriteOnlyCell(sheet, str(value))
-        cell.data_type = "s" if isinstance(value, str) else "n"
-        return cell
-
-    book, file = Workbook(write_only=True), io.BytesIO()
-    titles = distinct(re.sub(r"[][:*?/\\]|^'|'$", "_", title[:26]) for title in tables)
-    for title, table in zip(titles, tables.values(), strict=True):
-        sheet = book.create_sheet(title)
-        sheet.freeze_panes = "B2"
-        for row in table:
-            sheet.append([typed(value) for value in row])
-    book.save(file)
-    return file.getvalue()

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from fcmlab.data.cells import to_number
+from fcmlab.data.names import folded
+from fcmlab.data.spellings import to_number
 from fcmlab.errors import InputError
-from fcmlab.maps.names import folded
 
 BLANKS = ("", "-", "–", "—", "na", "n/a", "nan")
 NO_EDGE = (*BLANKS, "none", "zero", "no causality")

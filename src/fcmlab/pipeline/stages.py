@@ -11,11 +11,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from fcmlab.errors import InputError
+from fcmlab.files import checksum, files_under, read_json, write_json, write_whole
 from fcmlab.pipeline.workspace import PLAN, RECEIPT, REQUEST, Request
 from fcmlab.study import environment, manifest
-from fcmlab.study.files import checksum, files_under, read_json, write_json, write_whole
+from fcmlab.study.logs import start_log
 from fcmlab.study.plan import Plan
-from fcmlab.study.progress import start_log
 from fcmlab.study.signals import exit_on_signals, stop_with
 from fcmlab.study.store import Store, store_folder
 
@@ -69,7 +69,7 @@ def gather(work: Path, request: Request, cores: int) -> None:
         "cpus": sorted({platform.rpartition(" #")[0] for platform in platforms}),
         "platforms": sorted(platforms),
         "runs": {"total": failed.size, "failed": int(failed.sum())},
-        "results_digest": gathering.results_digest(gathered),
+        "results_digest": results.results_digest(gathered),
         "execution": {k: round(v, 3) if isinstance(v, float) else v for k, v in execution.items()},
     }
     write_json(work / "gathered.json", summary)

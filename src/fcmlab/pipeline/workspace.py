@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from fcmlab.errors import InputError
+from fcmlab.files import checksum, read_json, write_json, write_whole
 from fcmlab.fingerprints import digest
 from fcmlab.study import environment, manifest
-from fcmlab.study.files import checksum, read_json, write_json, write_whole
 from fcmlab.study.publishing import owned
 from fcmlab.study.store import store_folder
 

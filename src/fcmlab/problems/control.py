@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.data.names import Names
+from fcmlab.errors import InputError, at
 from fcmlab.kernels.compiling import Matrix, Vector
 from fcmlab.kernels.steady import Goal
 from fcmlab.maps.fuzzy_map import FuzzyMap
@@ -32,11 +33,12 @@ def control_problem(
     low, high = np.full(size, -np.inf), np.full(size, np.inf)
     if not ranges:
         raise InputError("name at least one concept and its range", ("ranges",))
-    for name, (least, most) in ranges.items():
+    with at("ranges"):
+        places = Names(expert.concepts).positions(ranges)
+    for place, (name, (least, most)) in zip(places, ranges.items(), strict=True):
         if not max(least, rule.floor) <= min(most, 1):
             remedy = f"give the lower value first, within [{rule.floor:g}, 1]"
             raise InputError(f"no state can lie in [{least}, {most}]; {remedy}", ("ranges", name))
-        place = _place(expert, name, "ranges")
         low[place], high[place] = least, most
     return Problem(
         inference=rule,
@@ -47,16 +49,11 @@ def control_problem(
     )
 
 
-def _place(expert: FuzzyMap, name: str, key: str) -> int:
-    if name not in expert.concepts:
-        raise unknown("concept", name, expert.concepts, (key,))
-    return expert.concepts.index(name)
-
-
 def _state(expert: FuzzyMap, start: Mapping[str, float] | Sequence[float]) -> Vector:
     if isinstance(start, Mapping):
-        values = {_place(expert, name, "start"): value for name, value in start.items()}
-        start = [values[place] for place in sorted(values)]
+        with at("start"):
+            places = Names(expert.concepts).positions(start)
+        start = [value for _, value in sorted(zip(places, start.values(), strict=True))]
     state = np.array(start, np.float64)
     if state.shape != (len(expert.concepts),) or not np.isfinite(state).all():
         raise InputError(f"give a number for each of {', '.join(expert.concepts)}", ("start",))

@@ -1,18 +1,18 @@
 """How well the magnitudes of learned weights, off the diagonal, find a true map's edges."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from fcmlab.dtypes import Floats
+
 EDGE = 0.05  # a weight of greater magnitude counts as an edge
 
 
-def edge_curves(truth: Array, weights: Array) -> tuple[Array, Array, Array]:
+def edge_curves(truth: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """The false positive rate, the recall and the precision as the threshold falls, from (0, 0, 1).
 
     Equal magnitudes pass the threshold together.
     """
-    edges, scores = _off_diagonal(truth) != 0, np.abs(_off_diagonal(weights))
+    edges, scores = off_diagonal(truth) != 0, np.abs(off_diagonal(weights))
     order = np.argsort(-scores, kind="stable")
     passed = np.append(np.flatnonzero(np.diff(scores[order])) + 1, len(scores))
     hits = np.cumsum(edges[order])[passed - 1]
@@ -20,7 +20,7 @@ def edge_curves(truth: Array, weights: Array) -> tuple[Array, Array, Array]:
     return np.append(0.0, false_rate), np.append(0.0, recall), np.append(1.0, hits / passed)
 
 
-def ranking_scores(truth: Array, weights: Array) -> dict[str, float]:
+def ranking_scores(truth: Floats, weights: Floats) -> dict[str, float]:
     """AUROC, and AUPR as the average precision. NaN unless some edges exist and some do not."""
     if not _mixed(truth):
         return {"auroc": np.nan, "aupr": np.nan}
@@ -29,19 +29,19 @@ def ranking_scores(truth: Array, weights: Array) -> dict[str, float]:
     return {"auroc": float(auroc), "aupr": float(aupr)}
 
 
-def ss_mean(truth: Array, weights: Array) -> float:
+def ss_mean(truth: Floats, weights: Floats) -> float:
     """The harmonic mean of sensitivity and specificity."""
     if not _mixed(truth):
         return np.nan
-    edges, found = _off_diagonal(truth) != 0, np.abs(_off_diagonal(weights)) > EDGE
+    edges, found = off_diagonal(truth) != 0, np.abs(off_diagonal(weights)) > EDGE
     sensitivity, specificity = found[edges].mean(), 1 - found[~edges].mean()
     return float(2 * sensitivity * specificity / (sensitivity + specificity or 1))
 
 
-def _off_diagonal(matrix: Array) -> Array:
+def off_diagonal(matrix: Floats) -> Floats:
     return matrix[~np.eye(len(matrix), dtype=bool)]
 
 
-def _mixed(truth: Array) -> bool:
-    edges = _off_diagonal(truth) != 0
+def _mixed(truth: Floats) -> bool:
+    edges = off_diagonal(truth) != 0
     return bool(edges.any() and not edges.all())

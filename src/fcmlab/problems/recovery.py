@@ -1,8 +1,8 @@
 """Ren's experiment: record a random map's behaviour, learn a map from it, and compare the two."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
 from fcmlab.kernels.compiling import Matrix
 from fcmlab.kernels.inference import Inference
@@ -10,12 +10,12 @@ from fcmlab.kernels.random import Random
 from fcmlab.kernels.steady import STEPS, TOLERANCE
 from fcmlab.kernels.transitions import predict
 from fcmlab.problems.case import SQUARE, Case, baselines
-from fcmlab.problems.edges import EDGE, ranking_scores, ss_mean
+from fcmlab.problems.edges import EDGE, off_diagonal, ranking_scores, ss_mean
 from fcmlab.problems.kinds import Prior, RecoveryStudy
 from fcmlab.problems.priors import signs_of
 from fcmlab.problems.transitions import transition_problem
 
-Runs = NDArray[np.float64]  # (step, start, concept)
+Runs = Floats  # (step, start, concept)
 
 
 def random_map(size: int, density: float, number: int) -> Matrix:
@@ -40,18 +40,14 @@ def free_runs(weights: Matrix, inference: Inference, starts: Matrix, steps: int)
 
 class RecoveryCase(Case):
     def measure(self, weights: Matrix, refit_weights: Matrix | None = None) -> dict[str, float]:
-        truth, observed, fresh = (
-            self.arrays["true_weights"][1],
-            self.hidden["observed"],
-            self.hidden["fresh"],
-        )
-        size, misses = len(truth), weights - truth
-        off_diagonal = misses[~np.eye(size, dtype=bool)]
+        truth = self.arrays["true_weights"][1]
+        observed, fresh = self.hidden["observed"], self.hidden["fresh"]
+        misses = off_diagonal(weights - truth)
         # With a prior the learner is told the edges, so finding them is no feat.
         edges = truth if self.hidden["blind"] else np.zeros_like(truth)
         return {
-            "model_error": float(np.sum(off_diagonal**2) / size**2),  # eq. 9
-            "weight_error": float(np.mean(np.abs(off_diagonal))),
+            "model_error": float(np.sum(misses**2) / truth.size),  # eq. 9
+            "weight_error": float(np.mean(np.abs(misses))),
             "data_error": float(np.mean(self._strays(weights, observed) ** 2)),
             "free_run_error": float(np.mean(np.abs(self._strays(weights, fresh)))),
             "ss_mean": ss_mean(edges, weights),

@@ -7,9 +7,10 @@ import numpy as np
 from fcmlab.analysis.measures import MEASURES
 from fcmlab.analysis.ranking import Ranking
 from fcmlab.analysis.scores import Group, Scores
-from fcmlab.analysis.statistics import ALPHA, LEAST_SAMPLE, Floats, tied
+from fcmlab.analysis.statistics import ALPHA, LEAST_SAMPLE, tied
 from fcmlab.analysis.tables import Analysis
 from fcmlab.analysis.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
+from fcmlab.dtypes import Floats
 from fcmlab.report.wording import counted, listed, number, opening, verb
 
 TOLD = ("train_error", "test_error", "model_error", "auroc")

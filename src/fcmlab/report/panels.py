@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
-from fcmlab.analysis.statistics import Floats
-from fcmlab.maps.drawing import INK, lettering, shortened
+from fcmlab.dtypes import Floats
+from fcmlab.lettering import INK, lettering, shortened
 from fcmlab.report.wording import number
 
 WIDTH = 7.0  # inches: both columns of a journal's page, and a panel or two fit one

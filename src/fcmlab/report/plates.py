@@ -15,7 +15,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from fcmlab.maps.drawing import lettering
+from fcmlab.lettering import lettering
 from fcmlab.report.svg import compact
 from fcmlab.report.wording import opening
 

@@ -3,9 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -84,11 +83,6 @@ class Study:
     def axes(self) -> dict[str, list[Any]]:
         names = [algorithm.name for algorithm in self.algorithms]
         return {**self.kind.axes(), "algorithm": names, "seed": self.design.seeds}
-
-    def points(self) -> Iterator[dict[str, Any]]:
-        """The labels of each problem, in the order of their numbers."""
-        axes = self.kind.axes()
-        return (dict(zip(axes, labels, strict=True)) for labels in product(*axes.values()))
 
 
 def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:

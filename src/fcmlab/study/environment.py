@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from fcmlab.files import checksum, files_under
 from fcmlab.fingerprints import digest
-from fcmlab.study.files import checksum, files_under
 
 PACKAGE = Path(__file__).parent.parent
 CHECKOUT = PACKAGE.parent.parent

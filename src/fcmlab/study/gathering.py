@@ -8,11 +8,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from fcmlab.fingerprints import digest
+from fcmlab.dtypes import Floats
 from fcmlab.kernels.checkpoints import checkpoints
 from fcmlab.study.plan import Plan
 from fcmlab.study.records import Record
-from fcmlab.study.results import TIMINGS, Results
+from fcmlab.study.results import Results
 
 GAP_FLOOR = 1e-12  # the least denominator of a gap, since a best known error can be zero
 Arrays = dict[str, NDArray[Any]]
@@ -89,26 +89,6 @@ def with_gaps(runs: xr.Dataset) -> xr.Dataset:
     return runs.assign(best_known_error=best, gap=(errors - best) / best.clip(min=GAP_FLOOR))
 
 
-def results_digest(results: Results) -> str:
-    """Of every label and number but the timings: equal for two runs of one study."""
-
-    def content(array: NDArray[Any]) -> Any:
-        if array.dtype.kind == "f":  # a NaN's sign depends on the CPU
-            return digest(np.where(np.isnan(array), np.nan, array))
-        return digest(array.shape, array.ravel().tolist())
-
-    return digest(
-        [
-            {
-                str(name): content(v.to_numpy())
-                for name, v in part.variables.items()
-                if name not in TIMINGS
-            }
-            for part in (results.runs, *(results.groups[size] for size in sorted(results.groups)))
-        ]
-    )
-
-
 def _map_names(plan: Plan) -> list[str]:
     return ["weights", "refit_weights"] if plan.refits else ["weights"]
 
@@ -140,7 +120,7 @@ def _empty_groups(plan: Plan) -> dict[int, xr.Dataset]:
     return groups
 
 
-def _padded(arrays: Sequence[NDArray[Any]]) -> NDArray[np.float64]:
+def _padded(arrays: Sequence[NDArray[Any]]) -> Floats:
     stack = np.full((len(arrays), *np.max([array.shape for array in arrays], axis=0)), np.nan)
     for layer, array in zip(stack, arrays, strict=True):
         layer[tuple(map(slice, array.shape))] = array

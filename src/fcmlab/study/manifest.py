@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import to_jsonable_python
 
 from fcmlab.errors import InputError
+from fcmlab.files import checksum, read_json
 from fcmlab.study import environment
-from fcmlab.study.files import checksum, read_json
 
 if TYPE_CHECKING:
     from fcmlab.study.config import Study

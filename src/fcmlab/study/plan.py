@@ -4,6 +4,7 @@ import hashlib
 import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,3 +82,8 @@ class Plan:
 
 def _key(stem: str, seed: int) -> bytes:
     return hashlib.blake2b(f"{stem}{seed}".encode(), digest_size=16).digest()
+
+
+def points_of(axes: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """Every combination of labels, with the last axis changing fastest."""
+    return [dict(zip(axes, labels, strict=True)) for labels in product(*axes.values())]

@@ -17,7 +17,7 @@ from fcmlab.problems.case import Case
 from fcmlab.study.config import Study
 from fcmlab.study.environment import computing_versions
 from fcmlab.study.manifest import resolved
-from fcmlab.study.plan import Plan, Prepared
+from fcmlab.study.plan import Plan, Prepared, points_of
 
 MAX_WEIGHTS = 1_000_000_000  # in all of a study's maps: 8 GB
 BEST_KNOWN_EFFORT = 100_000  # evaluations of gauss_newton that take about as long
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 def prepare(study: Study, folder: Path, cores: int) -> Plan:
     """Build the problems on up to `cores` threads, and pickle each one in `folder`."""
-    evaluations, points = study.design.evaluations, list(study.points())
+    evaluations, points = study.design.evaluations, points_of(study.kind.axes())
     runs = len(study.algorithms) * len(study.design.seeds)
     [search] = resolve(BEST_KNOWN, folder)
     sizes: list[int] = []

@@ -3,31 +3,11 @@
 import logging
 import sys
 import time
-from contextlib import suppress
 from datetime import timedelta
-from pathlib import Path
 
 from fcmlab.study.schedule import Schedule
 
 log = logging.getLogger(__name__)
-
-
-class Terminal(logging.Handler):
-    """Looks `sys.stderr` up for each line, since the bar swaps it to stay below the lines."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        with suppress(OSError):  # a closed terminal must not stop the tidying
-            print(self.format(record), file=sys.stderr, flush=True)
-
-
-def start_log(file: Path | None = None) -> None:
-    """Send fcmlab's messages to the terminal, and with more detail to `file`."""
-    logger = logging.getLogger("fcmlab")
-    logger.handlers, logger.propagate = [Terminal(logging.INFO)], False
-    logger.setLevel(logging.DEBUG)
-    if file:
-        logger.addHandler(handler := logging.FileHandler(file, encoding="utf-8"))
-        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
 
 
 class Progress:

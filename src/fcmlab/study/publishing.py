@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fcmlab.errors import InputError
-from fcmlab.study.files import checksum, read_json, write_json, write_whole
+from fcmlab.files import checksum, read_json, write_json, write_whole
 from fcmlab.study.manifest import FILE_NAME, read_manifest
 
 INCOMING = ".incoming"  # a folder in which new outputs wait until all of them are whole

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import msgpack
 import numpy as np
-from numpy.typing import NDArray
+
+from fcmlab.dtypes import Floats
 
 
 class Record(NamedTuple):
     numbers: dict[str, float]
-    arrays: dict[str, NDArray[np.float64]]
+    arrays: dict[str, Floats]
     platform: str
 
     def pack(self) -> bytes:

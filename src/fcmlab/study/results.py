@@ -9,9 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from fcmlab.errors import InputError, unknown
+from fcmlab.fingerprints import digest
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap
 
@@ -106,4 +109,24 @@ def open_results(path: str | PathLike[str]) -> Results:
     return Results(
         runs,
         {int(name[len(prefix) :]): part for name, part in groups.items() if prefix in name},
+    )
+
+
+def results_digest(results: Results) -> str:
+    """Of every label and number but the timings: equal for two runs of one study."""
+
+    def content(array: NDArray[Any]) -> Any:
+        if array.dtype.kind == "f":  # a NaN's sign depends on the CPU
+            return digest(np.where(np.isnan(array), np.nan, array))
+        return digest(array.shape, array.ravel().tolist())
+
+    return digest(
+        [
+            {
+                str(name): content(v.to_numpy())
+                for name, v in part.variables.items()
+                if name not in TIMINGS
+            }
+            for part in (results.runs, *(results.groups[size] for size in sorted(results.groups)))
+        ]
     )

@@ -6,17 +6,15 @@ three MessagePack objects: the format's version, the keys, and their records.
 
 import hashlib
 import logging
-import os
 import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import msgpack
-from platformdirs import user_cache_path
 
 from fcmlab.errors import InputError
-from fcmlab.study.files import write_whole
+from fcmlab.files import cache_folder, write_whole
 
 FORMAT_VERSION = 1
 SHARD_BYTES = 32_000_000
@@ -24,8 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def store_folder() -> Path:
-    cache = os.environ.get("FCMLAB_CACHE") or user_cache_path("fcmlab")
-    return Path(cache, "runs").expanduser().absolute()
+    return cache_folder("runs")
 
 
 class Store:

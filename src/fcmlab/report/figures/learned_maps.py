@@ -6,8 +6,9 @@ import numpy as np
 
 from fcmlab.analysis.measures import point_name
 from fcmlab.analysis.scores import Scores
-from fcmlab.analysis.statistics import Flags, ranks
+from fcmlab.analysis.statistics import ranks
 from fcmlab.analysis.tables import Analysis
+from fcmlab.dtypes import Flags
 from fcmlab.maps.drawing import picture
 from fcmlab.report.plates import Plate
 from fcmlab.report.wording import number

@@ -9,7 +9,7 @@ from fcmlab.analysis.measures import SKILLS
 from fcmlab.analysis.scores import Group
 from fcmlab.analysis.statistics import PRECISION
 from fcmlab.analysis.tables import Analysis
-from fcmlab.maps.drawing import INK
+from fcmlab.lettering import INK
 from fcmlab.report.panels import look, name_rows, rows_canvas, shade, ticks
 from fcmlab.report.plates import Plate
 from fcmlab.report.wording import number, percent, which

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from fcmlab.analysis.measures import MEASURES
 from fcmlab.analysis.ranking import Ranking
 from fcmlab.analysis.tables import Analysis
-from fcmlab.maps.drawing import INK
+from fcmlab.lettering import INK
 from fcmlab.report.findings import leaders, ranking_tabs
 from fcmlab.report.panels import look, name_rows, room, rows_canvas
 from fcmlab.report.plates import Plate

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from fcmlab.analysis.scores import Scores
-from fcmlab.analysis.statistics import Floats
 from fcmlab.analysis.tables import Analysis
+from fcmlab.dtypes import Floats
 from fcmlab.report.panels import Lines, look, ticks
 from fcmlab.report.plates import Plate
 from fcmlab.report.wording import listed, which

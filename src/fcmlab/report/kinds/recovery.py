@@ -11,7 +11,8 @@ from fcmlab.analysis.measures import SQUARED, axis_name, point_name
 from fcmlab.analysis.scores import Group, Scores
 from fcmlab.analysis.summaries import along
 from fcmlab.analysis.tables import Analysis
-from fcmlab.maps.drawing import lettering
+from fcmlab.lettering import lettering
+from fcmlab.problems.edges import off_diagonal
 from fcmlab.report.figures import true_edges
 from fcmlab.report.figures.learned_maps import example
 from fcmlab.report.findings import record
@@ -60,13 +61,13 @@ def _true_against_learned(scores: Scores, scope: Group) -> Plate:
     width = min(WIDTH, 2.0 + 1.5 * columns)
     figure = canvas(0.7 + rows * min(width / columns, 2.5), width)
     panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
-    between = ~np.eye(len(truth), dtype=bool)
     for n, (name, ax) in enumerate(zip(names, panels, strict=False)):
         ax.plot((-1, 1), (-1, 1), color=GREY, linewidth=0.6)
         if (seed := scores.typical_seed(problem, n)) is None:
             ax.text(0, 0.5, "failed", ha="center")
         else:
-            pairs = np.unique(np.round([truth[between], learned[n, seed][between]], 2), axis=1)
+            both = [off_diagonal(truth), off_diagonal(learned[n, seed])]
+            pairs = np.unique(np.round(both, 2), axis=1)
             ax.plot(*pairs, "o", ms=2.2, mew=0, rasterized=pairs.size > 1000, **shade(n))
         ax.set_title(textwrap.fill(name, 20), **lettering(names, 7))
         ax.tick_params(labelbottom=n + columns >= len(names))

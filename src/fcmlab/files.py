@@ -1,4 +1,4 @@
-"""Files that are either whole or absent, and their checksums."""
+"""Files that are either whole or absent, their checksums, and the folder that caches them."""
 
 import hashlib
 import json
@@ -6,6 +6,10 @@ import os
 import uuid
 from pathlib import Path
 from typing import Any
+
+from platformdirs import user_cache_path
+
+from fcmlab.errors import InputError
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -28,6 +32,13 @@ def write_whole(path: Path, content: bytes) -> None:
             draft.unlink()
 
 
+def save(content: bytes, path: Path, overwrite: bool) -> None:
+    """People edit files by hand, so even one that fcmlab wrote is replaced only on request."""
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists; choose another name, or use the option `overwrite`")
+    write_whole(path, content)
+
+
 def write_json(path: Path, value: Any) -> None:
     write_whole(path, (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode())
 
@@ -45,3 +56,8 @@ def files_under(folder: Path) -> dict[str, Path]:
     """Every file at any depth that is not hidden, by its relative path."""
     found = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path for path in found}
+
+
+def cache_folder(name: str) -> Path:
+    root = os.environ.get("FCMLAB_CACHE") or user_cache_path("fcmlab")
+    return Path(root, name).expanduser().absolute()

@@ -1,4 +1,4 @@
-"""Concept names, which match whatever their letter case and spacing."""
+"""Names of concepts, columns and sheets, which match whatever their letter case and spacing."""
 
 import re
 import unicodedata
@@ -51,6 +51,13 @@ class Names:
         if (position := self.find(name)) is None:
             raise InputError(f"there is no {what} {name!r}; {self.hint(name)}")
         return position
+
+    def positions(self, names: Iterable[object]) -> list[int]:
+        given = list(names)
+        positions = [self.position(name) for name in given]
+        if len(set(positions)) < len(positions):
+            raise InputError(f"a concept is given twice among {given}; give it once")
+        return positions
 
     def hint(self, name: object) -> str:
         """The nearest name or, if none is near, the first few."""
