@@ -2,6 +2,7 @@
 name: dream4-centred
 kind: measured
 datasets: [dream4_1, dream4_2, dream4_3, dream4_4, dream4_5]
+store_networks: false # they are the challenge's data
 scaling: mean
 transfer: tanh
 steepness: 1

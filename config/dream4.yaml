@@ -2,6 +2,7 @@
 name: dream4
 kind: measured
 datasets: [dream4_1, dream4_2, dream4_3, dream4_4, dream4_5]
+store_networks: false # they are the challenge's data
 algorithms:
   [abc, de, ga, hs, ihs, pso, pso_informed, lbfgsb,
    nhl, ahl, dhl, egda, sa, nhl_egda, nhl_de, nhl_rcga,

@@ -9,10 +9,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from fcmlab.analysis.edges import SHARES, detection
+from fcmlab.analysis.edges import detection
 from fcmlab.analysis.measures import MEASURES
 from fcmlab.analysis.progress import TARGETS
 from fcmlab.analysis.tables import Analysis, write_tables
+from fcmlab.problems.edges import SHARES
 from fcmlab.study.claims import Claimable
 from fcmlab.study.config import load_study
 from fcmlab.study.results import encode_results

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.reporting import invented_results
+from fcmlab.analysis.edges import detection
+from fcmlab.analysis.scores import Scores
 
 # Pairs of labels that overlap, and labels that leave their figure. Tilted labels are left out.
 FAULTS = """() => {
@@ -79,3 +81,26 @@ def test_many_data_sets_are_chosen_from_a_list(render, browse):
         page.locator("#figures svg:visible").get_attribute("aria-label").startswith("On series 11")
     )
     assert "With one algorithm there is nothing to test" in page.inner_text("#findings")
+
+
+def test_a_withheld_network_gives_the_same_curves_and_is_not_drawn(real_results, render):
+    study = {"kind": "measured"} | SMALL | STUDIES["measured"]
+    stored, withheld = (
+        real_results(study | {"store_networks": choice}, failing=["random"])
+        for choice in (True, False)
+    )
+    assert "true_weights" not in withheld.maps()
+    expected, found = (detection(Scores(one), np.array([True])) for one in (stored, withheld))
+    np.testing.assert_equal(vars(found), vars(expected))
+    assert found.density == 2 / 6 and found.sensitivity[:, -1].tolist() == [1, 0]
+    figures = {path.stem for path in render(withheld).glob("figures/*.svg")}
+    assert figures & OWN_FIGURES["measured"] == {"edges", "edge-scores"}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_tables_with_and_without_a_network_share_a_study(real_results, order):
+    datasets = [*STUDIES["measured"]["datasets"], {"name": "bare", "path": "own.csv"}]
+    results = real_results({"kind": "measured", "datasets": datasets[::order]} | SMALL)
+    for dataset, known in ("own", True), ("bare", False):
+        assert (results.runs["auroc"].sel(dataset=dataset).notnull() == known).all()
+        assert (results.maps(dataset=dataset)["refit_weights"].notnull() == known).all()

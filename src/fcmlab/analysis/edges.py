@@ -6,9 +6,7 @@ import numpy as np
 
 from fcmlab.analysis.scores import Scores
 from fcmlab.dtypes import Flags, Floats
-from fcmlab.problems.edges import edge_curves
-
-SHARES = np.linspace(0, 1, 51)
+from fcmlab.problems.edges import CURVES, SHARES, density, read_curves
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +35,21 @@ def detection(scores: Scores, members: Flags) -> Detection | None:
         return None
     totals = np.zeros((len(scores.algorithms), 2, len(SHARES)))
     for problem in problems:
-        truth, learned = scored_weights(scores, problem)
-        densities.append(np.mean(truth[~np.eye(len(truth), dtype=bool)] != 0))
-        for algorithm, seed in np.argwhere(~scores.failed[problem]):
-            false_rate, recall, precision = edge_curves(truth, learned[algorithm, seed])
-            totals[algorithm, 0] += np.interp(SHARES, false_rate, recall)
-            totals[algorithm, 1] += precision[1:][np.searchsorted(recall[1:], SHARES - 1e-12)]
+        curves, chance = _curves(scores, problem)
+        totals += np.nansum(curves, 1)
+        densities.append(chance)
     totals /= len(problems) * scores.failed.shape[-1]
     return Detection(totals[:, 0], totals[:, 1], float(np.mean(densities)))
+
+
+def _curves(scores: Scores, problem: int) -> tuple[Floats, float]:
+    """Over (algorithm, seed, curve, share), NaN for a failed run; and the true density."""
+    maps = scores.maps(problem)
+    if "true_weights" not in maps:
+        stored = np.stack([maps[name].values for name in CURVES], 2)
+        return stored, scores.stored("true_density")[problem]
+    truth, learned = scored_weights(scores, problem)
+    curves = np.full((*learned.shape[:2], len(CURVES), len(SHARES)), np.nan)
+    for algorithm, seed in np.argwhere(~scores.failed[problem]):
+        curves[algorithm, seed] = read_curves(truth, learned[algorithm, seed])
+    return curves, density(truth)

@@ -13,7 +13,8 @@ from fcmlab.study.records import Record
 from fcmlab.study.results import TIMINGS, Results
 from fcmlab.study.running import compute
 
-EXACT = {"train_error", "test_error", "evaluations", "saturation"}  # besides the arrays
+EXACT_ARRAYS = {"weights", "refit_weights", "trace"}
+EXACT = EXACT_ARRAYS | {"train_error", "test_error", "evaluations", "saturation"}
 
 
 class Stored:
@@ -50,7 +51,7 @@ class Stored:
             if name not in TIMINGS
             and not (
                 np.array_equal(self.get(run, name), value, equal_nan=True)
-                if name in EXACT or name in record.arrays
+                if name in EXACT
                 else np.allclose(self.get(run, name), value, RELATIVE, ABSOLUTE, equal_nan=True)
             )
         ]

@@ -29,7 +29,7 @@ def rescore(plan: Plan, results: Results, measures: bool, findings: Findings) ->
         case = pickle.loads(prepared.file.read_bytes())
         maps = results.groups[len(prepared.concepts)].load().sel(problem=number)
         weights = maps["weights"].data
-        refits = maps["refit_weights"].data if plan.refits else None
+        refits = maps["refit_weights"].data if prepared.refit_arrays else None
         for algorithm, seed in np.argwhere(finished[number]):
             matrix = weights[algorithm, seed]
             found = dict(

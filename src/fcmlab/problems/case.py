@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from fcmlab.fingerprints import digest, source_digest
-from fcmlab.kernels.compiling import Matrix
+from fcmlab.kernels.compiling import Matrix, Vector
 from fcmlab.problems.problem import Problem
 
 SQUARE = ("source", "target")
@@ -27,6 +27,10 @@ class Case:
 
     def measure(self, weights: Matrix, refit_weights: Matrix | None = None) -> dict[str, float]:
         raise NotImplementedError
+
+    def curves(self, refit_weights: Matrix) -> dict[str, Vector]:
+        """What a run keeps of its second fit besides the weights, each over `edges.SHARES`."""
+        return {}
 
     @cached_property
     def digest(self) -> str:

@@ -106,6 +106,8 @@ class MeasuredStudy(Kind):
     datasets: Axis[TableSource]
     expert: MapFile | None = None
     """A map over the same columns, which gives the edges, their signs and the start."""
+    store_networks: bool = True
+    """Whether the results hold the true networks. If not, they hold each run's edge curves."""
     scaling: Scaling = "range"
     train_share: Share = 0.7
     loss: Loss = "squared"
@@ -124,14 +126,8 @@ class MeasuredStudy(Kind):
         with _data_set(self.datasets, point["dataset"]) as source:
             recording, network = source.load(), source.network_file()
             truth = read_map(network) if network else None
-            return measured_case(
-                recording,
-                truth,
-                self.train_share,
-                scaling=self.scaling,
-                expert=expert,
-                **self.learning(),
-            )
+            settings = self.model_dump(include={"train_share", "scaling"}) | self.learning()
+            return measured_case(recording, truth, self.store_networks, expert=expert, **settings)
 
 
 class ControlStudy(Kind):

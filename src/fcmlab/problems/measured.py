@@ -13,7 +13,7 @@ from fcmlab.kernels.compiling import Matrix, Vector
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.case import SQUARE, Case, baselines
-from fcmlab.problems.edges import ranking_scores
+from fcmlab.problems.edges import CURVES, density, ranking_scores, read_curves
 from fcmlab.problems.kinds import Scaling
 from fcmlab.problems.priors import prior, signs_of
 from fcmlab.problems.problem import Problem
@@ -101,22 +101,30 @@ class MeasuredCase(Case):
     def measure(self, weights: Matrix, refit_weights: Matrix | None = None) -> dict[str, float]:
         if refit_weights is None:
             return {"auroc": np.nan, "aupr": np.nan}
-        return ranking_scores(self.arrays["true_weights"][1], refit_weights)
+        return ranking_scores(self.hidden["truth"], refit_weights)
+
+    def curves(self, refit_weights: Matrix) -> dict[str, Vector]:
+        """Only where the results lack the network, from which the report would draw them."""
+        if "true_weights" in self.arrays:
+            return {}
+        return dict(zip(CURVES, read_curves(self.hidden["truth"], refit_weights), strict=True))
 
 
 def measured_case(
-    recording: Recording, network: FuzzyMap | None, train_share: float, **settings: Any
+    recording: Recording, network: FuzzyMap | None, store_network: bool, **settings: Any
 ) -> Case:
     """The true network is itself the held-out answer, so it is scored against a fit on all runs."""
-    problem = measured_problem(recording, train_share=train_share, **settings)
+    problem = measured_problem(recording, **settings)
     truth, refit = np.full_like(problem.lower, np.nan), None
     if network is not None:
         truth = in_order(network, recording.columns, "the true network")
-        refit = measured_problem(recording, train_share=1.0, **settings)
+        settings["train_share"] = 1.0
+        refit = measured_problem(recording, **settings)
     return MeasuredCase(
         problem=problem,
         refit=refit,
-        facts=baselines(problem),
-        arrays={"true_weights": (SQUARE, truth)},
+        facts=baselines(problem) | ({} if store_network else {"true_density": density(truth)}),
+        arrays={"true_weights": (SQUARE, truth)} if store_network else {},
+        hidden={"truth": truth},
         notes=recording.notes,
     )

@@ -16,14 +16,12 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLoca
 
 from fcmlab.dtypes import Floats
 from fcmlab.lettering import INK, lettering, shortened
+from fcmlab.report.looks import PER_PANEL, Looks
 from fcmlab.report.wording import number
 
 WIDTH = 7.0  # inches: both columns of a journal's page, and a panel or two fit one
 GREY = "#8a8a8a"
 USUAL_NAME, LONGEST_NAME = 16, 64
-# From the colour-blind-safe schemes of Okabe and Ito, and of Tol.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255")
-MARKERS = "osD^vP<X>"
 
 
 @contextmanager
@@ -54,16 +52,6 @@ def house_style() -> Iterator[None]:
     seaborn = dict(sns.axes_style("whitegrid"))
     with matplotlib.style.context(["default", seaborn, sizes | own]):
         yield
-
-
-def shade(algorithm: int) -> dict[str, Any]:
-    """The colour of an algorithm, by its position in the study, and the id of its marks."""
-    return {"color": COLOURS[algorithm % len(COLOURS)], "gid": f"algorithm-{algorithm}"}
-
-
-def look(algorithm: int) -> dict[str, Any]:
-    """The same with its marker. No two of the first 72 algorithms look alike."""
-    return shade(algorithm) | {"marker": MARKERS[algorithm % len(MARKERS)], "markeredgewidth": 0}
 
 
 def canvas(height: float, width: float = WIDTH) -> Figure:
@@ -109,26 +97,27 @@ def _tick(value: float) -> str:
     return f"{value:g}".replace("-", "−")
 
 
-def legend(ax: Axes, names: list[str], members: Sequence[int], *others: Line2D, **how: Any) -> None:
+def legend(
+    ax: Axes, algorithms: list[str], members: Sequence[int], *others: Line2D, **how: Any
+) -> None:
     """Beside the axes, where it covers nothing."""
-    line = how.pop("linestyle", "-")
-    handles = [*(Line2D([], [], linestyle=line, **look(n)) for n in members), *others]
+    names, looks, line = short_names(algorithms), Looks(algorithms), how.pop("linestyle", "-")
+    handles = [*(Line2D([], [], linestyle=line, **looks.marked(n)) for n in members), *others]
     labels = [*(names[n] for n in members), *(str(other.get_label()) for other in others)]
     font = {"family": lettering(labels, 7)["fontfamily"], "size": 7}
     box = ax.legend(
         handles, labels, loc="upper left", bbox_to_anchor=(1, 1), prop=font, borderpad=0, **how
     )
     for n, text in zip(members, box.get_texts(), strict=False):
-        text.set_gid(look(n)["gid"])
+        text.set_gid(looks.shade(n)["gid"])
 
 
 class Lines:
-    """Panels in columns, repeated in rows so that none holds more algorithms than colours."""
+    """Panels in columns, repeated in rows so that none holds too many algorithms."""
 
     def __init__(self, algorithms: list[str], columns: int, sharey: Any = True) -> None:
-        count = len(algorithms)
-        self.rows = np.array_split(np.arange(count), ceil(count / len(COLOURS)))
-        self.names = short_names(algorithms)
+        self.algorithms, self.looks = algorithms, Looks(algorithms)
+        self.rows = self.looks.panels()
         width = (WIDTH if columns > 1 else 5.0) + room(algorithms)
         self.figure = canvas(0.65 + 1.85 * len(self.rows), width)
         self.axes = self.figure.subplots(
@@ -138,7 +127,13 @@ class Lines:
     def column(self, column: int) -> Iterator[tuple[int, Axes]]:
         """Each algorithm with its panel."""
         for members, ax in zip(self.rows, self.axes[:, column], strict=True):
-            yield from ((int(algorithm), ax) for algorithm in members)
+            yield from ((algorithm, ax) for algorithm in members)
+
+    def curves(self, column: int, x: Any, values: Floats) -> None:
+        """Values over (algorithm, x), with a few markers that seldom coincide."""
+        for members, ax in zip(self.rows, self.axes[:, column], strict=True):
+            for shift, n in enumerate(members, 1):
+                ax.plot(x, values[n], markevery=(shift, PER_PANEL), **self.looks.marked(n))
 
     def trend(self, column: int, labels: list[Any], values: Floats, *limits: Floats) -> None:
         """Values over (algorithm, label), at evenly spaced labels, with any interval as a bar."""
@@ -146,10 +141,10 @@ class Lines:
         for members, ax in zip(self.rows, self.axes[:, column], strict=True):
             for shift, n in enumerate(members):
                 x = places + 0.02 * len(labels) * (shift - (len(members) - 1) / 2) / len(members)
-                ax.plot(x, values[n], **look(n))
+                ax.plot(x, values[n], **self.looks.marked(n))
                 if limits:
                     ends = np.column_stack([limits[0][n], limits[1][n], x * np.nan])
-                    ax.plot(np.repeat(x, 3), ends.ravel(), linewidth=0.7, **shade(n))
+                    ax.plot(np.repeat(x, 3), ends.ravel(), linewidth=0.7, **self.looks.shade(n))
         shown = places[:: ceil(len(places) / 9)]
         ax.set_xticks(shown, [number(labels[place]) for place in shown])
         ax.set_xlim(-0.4, len(labels) - 0.6)
@@ -169,7 +164,7 @@ class Lines:
 
     def finish(self, *references: Line2D) -> Figure:
         for members, ax in zip(self.rows, self.axes[:, -1], strict=True):
-            legend(ax, self.names, members.tolist(), *references, labelspacing=0.3)
+            legend(ax, self.algorithms, members, *references, labelspacing=0.3)
         return self.figure
 
 
@@ -179,7 +174,7 @@ def name_rows(ax: Axes, algorithms: list[str], order: Sequence[int]) -> None:
     ax.set_yticks(range(len(order)), [names[n] for n in order], **lettering(names, 7))
     ax.set_ylim(len(order) - 0.4, -0.6)
     for n, label in zip(order, ax.get_yticklabels(), strict=True):
-        label.set_gid(look(n)["gid"])
+        label.set_gid(Looks(algorithms).shade(n)["gid"])
 
 
 def rows_canvas(algorithms: list[str], panels: int) -> Figure:

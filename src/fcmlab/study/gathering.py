@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fcmlab.dtypes import Floats
 from fcmlab.kernels.checkpoints import checkpoints
+from fcmlab.problems.edges import CURVES, SHARES
 from fcmlab.study.plan import Plan
 from fcmlab.study.records import Record
 from fcmlab.study.results import Results
@@ -32,8 +33,9 @@ def gather(
     }
     searched, failure = np.full(shape[0], np.nan), np.full(shape, "", object)
     groups = _empty_groups(plan)
+    refits = [problem.refit_arrays for problem in plan.problems]
     maps = {  # each problem's part of its group's arrays
-        number: {name: group[name].data[row] for name in _map_names(plan)}
+        number: {name: group[name].data[row] for name in ("weights", *refits[number])}
         for group in groups.values()
         for row, number in enumerate(group["problem"].data.tolist())
     }
@@ -89,10 +91,6 @@ def with_gaps(runs: xr.Dataset) -> xr.Dataset:
     return runs.assign(best_known_error=best, gap=(errors - best) / best.clip(min=GAP_FLOOR))
 
 
-def _map_names(plan: Plan) -> list[str]:
-    return ["weights", "refit_weights"] if plan.refits else ["weights"]
-
-
 def _empty_groups(plan: Plan) -> dict[int, xr.Dataset]:
     """For each map size, what is known of its problems, and room for their learned weights."""
     members = defaultdict(list)
@@ -106,11 +104,11 @@ def _empty_groups(plan: Plan) -> dict[int, xr.Dataset]:
             "algorithm": plan.axes["algorithm"],
             "seed": plan.axes["seed"],
         }
-        shape = (*map(len, labels.values()), size, size)
-        variables: dict[str, Any] = {
-            name: ((*labels, "source", "target"), np.full(shape, np.nan))
-            for name in _map_names(plan)
-        }
+        variables: dict[str, Any] = {}
+        for name in dict.fromkeys(["weights", *(n for p in problems for n in p.refit_arrays)]):
+            own = {"share": len(SHARES)} if name in CURVES else {"source": size, "target": size}
+            shape = (*map(len, labels.values()), *own.values())
+            variables[name] = (*labels, *own), np.full(shape, np.nan)
         concepts = np.array([problem.concepts for problem in problems], object)
         variables["concepts"] = ("problem", "concept"), concepts
         for name, (dimensions, _) in problems[0].arrays.items():

@@ -16,6 +16,7 @@ def perform(
     arrays = {"weights": fit.weights, "trace": fit.trace, "trace_seconds": fit.trace_seconds}
     if case.refit is not None:
         arrays["refit_weights"] = learn(case.refit, algorithm, seed, evaluations).weights
+        arrays |= case.curves(arrays["refit_weights"])
     numbers = {
         "train_error": fit.train_error,
         "evaluations": fit.evaluations,

@@ -35,6 +35,7 @@ class Prepared:
     concepts: tuple[str, ...]
     facts: dict[str, float]
     arrays: dict[str, tuple[tuple[str, ...], NDArray[Any]]]
+    refit_arrays: tuple[str, ...]  # the names of those that a second fit adds to a run's record
     costs: list[float]  # of a run of each algorithm
     best_known_cost: float
 
@@ -48,7 +49,6 @@ class Plan:
     best_known_digest: str
     evaluations: int
     numbers: list[str]  # the names of those in a run's record
-    refits: bool
     time_limit: float | None
     code: str  # digest of the source that every run goes through
     versions: dict[str, str]  # what a worker must match

@@ -53,6 +53,7 @@ def prepare(study: Study, folder: Path, cores: int) -> Plan:
             concepts=case.problem.concepts,
             facts=case.facts,
             arrays=case.arrays,
+            refit_arrays=("refit_weights", *case.curves(case.refit.upper)) if case.refit else (),
             costs=[algorithm.cost(case.problem, evaluations) for algorithm in study.algorithms],
             best_known_cost=search.cost(case.problem, BEST_KNOWN_EFFORT),
         )
@@ -74,7 +75,6 @@ def prepare(study: Study, folder: Path, cores: int) -> Plan:
         best_known_digest=search.digest,
         evaluations=evaluations,
         numbers=_numbers(first),
-        refits=first.refit is not None,
         time_limit=study.design.time_limit,
         code=source_digest("fcmlab.study.performing"),
         versions=computing_versions(),

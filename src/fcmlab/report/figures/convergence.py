@@ -8,7 +8,7 @@ from fcmlab.analysis.progress import TARGETS, Progress
 from fcmlab.analysis.scores import Group
 from fcmlab.analysis.tables import Analysis
 from fcmlab.report.findings import best_of
-from fcmlab.report.panels import Lines, look, shade, ticks
+from fcmlab.report.panels import Lines, ticks
 from fcmlab.report.plates import Plate
 from fcmlab.report.wording import listed, number, percent
 
@@ -34,8 +34,9 @@ def _bands(progress: Progress, group: Group) -> Plate:
     for column, curves in enumerate((counted, progress.by_seconds(group))):
         low, median, high = np.maximum(curves.quartiles, FLOOR)
         for n, ax in lines.column(column):
-            ax.fill_between(curves.budgets, low[n], high[n], alpha=0.11, linewidth=0, **shade(n))
-            ax.plot(curves.budgets, median[n], markevery=(n % 8, 8), **look(n))
+            shade = lines.looks.shade(n)
+            ax.fill_between(curves.budgets, low[n], high[n], alpha=0.11, linewidth=0, **shade)
+        lines.curves(column, curves.budgets, median)
         ticks(ax.xaxis, log=True)
     lines.label(0, "evaluations", "excess error", log=True)
     lines.label(1, "CPU seconds", log=True)
@@ -64,8 +65,8 @@ def _targets(progress: Progress, scope: Group, groups: list[Group]) -> Plate:
     lines = Lines(algorithms, len(groups))
     for column, group in enumerate(groups):
         curves = progress.by_evaluations(group)
-        for n, ax in lines.column(column):
-            ax.plot(curves.budgets, curves.reached[n], markevery=(n % 8, 8), **look(n))
+        lines.curves(column, curves.budgets, curves.reached)
+        ax = lines.axes[0, column]
         ticks(ax.xaxis, log=True)
         ax.set_ylim(-0.03, 1.03)
         share = "" if column else "share of targets reached"

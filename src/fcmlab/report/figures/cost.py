@@ -8,7 +8,8 @@ from fcmlab.analysis.scores import Group, Scores
 from fcmlab.analysis.statistics import PRECISION
 from fcmlab.analysis.summaries import along
 from fcmlab.analysis.tables import Analysis
-from fcmlab.report.panels import GREY, Lines, canvas, legend, look, room, short_names, ticks
+from fcmlab.report.looks import Looks
+from fcmlab.report.panels import GREY, Lines, canvas, legend, room, ticks
 from fcmlab.report.plates import Plate
 from fcmlab.report.wording import number, percent, which
 
@@ -35,16 +36,16 @@ def _trade_off(analysis: Analysis, scope: Group) -> Plate:
         for name, floor in (("cpu_seconds", LEAST_SECONDS), ("gap", PRECISION))
     )
     figure = canvas(max(3.2, 0.7 + 0.135 * len(algorithms)), 5.3 + room(algorithms))
-    ax = figure.subplots()
+    ax, looks = figure.subplots(), Looks(algorithms)
     by_time = np.argsort(seconds, kind="stable")
     front = np.minimum.accumulate(gaps[by_time])
     ax.step(seconds[by_time], front, where="post", color=GREY, linewidth=0.8)
     for n in range(len(algorithms)):
-        ax.plot(seconds[n], gaps[n], markersize=6, alpha=0.9, **look(n))
+        ax.plot(seconds[n], gaps[n], markersize=6, alpha=0.9, **looks.marked(n))
     ax.set(xlabel="CPU seconds", ylabel="gap to best known")
     ticks(ax.xaxis, log=True)
     ticks(ax.yaxis, log=True)
-    legend(ax, short_names(algorithms), range(len(algorithms)), linestyle="", labelspacing=0.3)
+    legend(ax, algorithms, range(len(algorithms)), linestyle="", labelspacing=0.3)
 
     close = [n for n in by_time if gaps[n] <= CLOSE]
     title = (

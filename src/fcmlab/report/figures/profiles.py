@@ -10,7 +10,8 @@ from fcmlab.analysis.scores import Group
 from fcmlab.analysis.statistics import PRECISION
 from fcmlab.analysis.tables import Analysis
 from fcmlab.lettering import INK
-from fcmlab.report.panels import look, name_rows, rows_canvas, shade, ticks
+from fcmlab.report.looks import Looks
+from fcmlab.report.panels import name_rows, rows_canvas, ticks
 from fcmlab.report.plates import Plate
 from fcmlab.report.wording import number, percent, which
 
@@ -84,18 +85,18 @@ def dots(analysis: Analysis, scope: Group, *names: str) -> Figure | None:
         return None
     figure = rows_canvas(scores.algorithms, len(summaries))
     panels = figure.subplots(1, len(summaries), sharey=True, squeeze=False)[0]
-    order = ranking.order.index.tolist()
+    order, looks = ranking.order.index.tolist(), Looks(scores.algorithms)
     for ax, (name, summary) in zip(panels, summaries.items(), strict=True):
         if name in RATIOS:
             summary = np.maximum(1 - summary if name in SKILLS else summary, PRECISION)
             ax.axvline(1, color=INK, linewidth=0.8)
         for row, n in enumerate(order):
-            ax.plot(summary[n, 1:], (row, row), **shade(n))
+            ax.plot(summary[n, 1:], (row, row), **looks.shade(n))
             if np.isinf(summary[n, 0]):
                 edge = ax.get_yaxis_transform()
-                ax.plot(0.98, row, "x", transform=edge, **shade(n))
+                ax.plot(0.98, row, "x", transform=edge, **looks.shade(n))
             else:
-                ax.plot(summary[n, 0], row, markersize=4.5, **look(n))
+                ax.plot(summary[n, 0], row, markersize=4.5, **looks.marked(n))
         ax.set_xlabel(AXES.get(name, scores.measure(name).label))
         ticks(ax.xaxis, log=name in RATIOS)
     name_rows(panels[0], scores.algorithms, order)

@@ -11,7 +11,8 @@ from fcmlab.analysis.ranking import Ranking
 from fcmlab.analysis.tables import Analysis
 from fcmlab.lettering import INK
 from fcmlab.report.findings import leaders, ranking_tabs
-from fcmlab.report.panels import look, name_rows, room, rows_canvas
+from fcmlab.report.looks import Looks
+from fcmlab.report.panels import name_rows, room, rows_canvas
 from fcmlab.report.plates import Plate
 from fcmlab.report.wording import counted, verb
 
@@ -48,9 +49,9 @@ def _plate(tabs: tuple[str, ...], rankings: list[Ranking], algorithms: list[str]
 
 
 def _diagram(ax: Axes, ranking: Ranking, algorithms: list[str]) -> None:
-    count, order = len(algorithms), ranking.order.index.tolist()
+    count, order, looks = len(algorithms), ranking.order.index.tolist(), Looks(algorithms)
     for row, (n, rank) in enumerate(zip(order, ranking.order["mean_rank"], strict=True)):
-        ax.plot(rank, row, markersize=4.5, **look(n))
+        ax.plot(rank, row, markersize=4.5, **looks.marked(n))
     # The bars stand left of rank 1, each in the first lane that is free.
     lanes: list[int] = []
     step = 0.045 * count

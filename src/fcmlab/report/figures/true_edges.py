@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from fcmlab.analysis.edges import SHARES, detection
+from fcmlab.analysis.edges import detection
 from fcmlab.analysis.tables import Analysis
+from fcmlab.problems.edges import SHARES
 from fcmlab.report.findings import record
-from fcmlab.report.panels import Lines, look, ticks
+from fcmlab.report.panels import Lines, ticks
 from fcmlab.report.plates import Plate
 
 
@@ -16,9 +17,8 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
             continue
         lines = Lines(scores.algorithms, 2)
         for column, curves in enumerate((found.sensitivity, found.precision)):
-            for n, ax in lines.column(column):
-                ax.plot(SHARES, curves[n], markevery=(n % 8, 8), **look(n))
-            ticks(ax.xaxis)
+            lines.curves(column, SHARES, curves)
+            ticks(lines.axes[0, column].xaxis)
         lines.reference(0, (0, 1), (0, 1), "chance")
         chance = lines.reference(1, (0, 1), (found.density, found.density), "chance")
         lines.label(0, "false positive rate", "true positive rate", "ROC")

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from fcmlab.analysis.scores import Scores
 from fcmlab.analysis.tables import Analysis
 from fcmlab.dtypes import Floats
-from fcmlab.report.panels import Lines, look, ticks
+from fcmlab.report.panels import Lines, ticks
 from fcmlab.report.plates import Plate
 from fcmlab.report.wording import listed, which
 
@@ -40,10 +40,11 @@ def _trajectories(scores: Scores, problem: int, concepts: list[int], headline: b
         low, high = (float(maps[end][concept]) for end in ("range_low", "range_high"))
         for ax in lines.axes[:, column]:
             ax.axhspan(low, high, color=BAND, linewidth=0, zorder=0)
-        for n, ax in lines.column(column):
+        tuned = np.full((len(scores.algorithms), STEPS + 1), np.nan)
+        for n in range(len(tuned)):
             if (seed := scores.typical_seed(problem, n)) is not None:
-                values = trajectory(maps["weights"].values[n, seed], concept)
-                ax.plot(values, markevery=(n % 8 + 1, 8), **look(n))
+                tuned[n] = trajectory(maps["weights"].values[n, seed], concept)
+        lines.curves(column, range(STEPS + 1), tuned)
         start = trajectory(maps["start_weights"].values, concept)
         before = lines.reference(column, range(STEPS + 1), start, "before tuning")
         lines.label(column, "step", "" if column else "value", names[column])

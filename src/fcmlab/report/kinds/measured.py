@@ -32,13 +32,12 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
     aurocs = scores.medians("auroc")
     for problem in np.flatnonzero(~np.isnan(aurocs).any(1))[:MOST_SHOWN].tolist():
         algorithm = int(aurocs[problem].argmax())
-        if (seed := scores.typical_seed(problem, algorithm)) is None:
+        seed = scores.typical_seed(problem, algorithm)
+        if seed is None or "true_weights" not in scores.maps(problem):
             continue
         truth, learned = scored_weights(scores, problem)
-        concepts, dataset = (
-            scores.maps(problem)["concepts"].values,
-            scores.points[problem]["dataset"],
-        )
+        concepts = scores.maps(problem)["concepts"].values
+        dataset = scores.points[problem]["dataset"]
         if max(map(len, concepts)) > LONGEST_NAME:
             concepts = np.arange(len(concepts)) + 1
         figure = canvas(3.7)

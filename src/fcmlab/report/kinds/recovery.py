@@ -16,7 +16,8 @@ from fcmlab.problems.edges import off_diagonal
 from fcmlab.report.figures import true_edges
 from fcmlab.report.figures.learned_maps import example
 from fcmlab.report.findings import record
-from fcmlab.report.panels import GREY, WIDTH, Lines, canvas, shade, short_names
+from fcmlab.report.looks import Looks
+from fcmlab.report.panels import GREY, WIDTH, Lines, canvas, short_names
 from fcmlab.report.plates import Plate
 from fcmlab.report.wording import number
 
@@ -56,6 +57,7 @@ def _by_condition(analysis: Analysis, scope: Group, name: str, tab: str) -> Plat
 def _true_against_learned(scores: Scores, scope: Group) -> Plate:
     problem, names = example(scores, scope.members, 10), short_names(scores.algorithms)
     truth, learned = scored_weights(scores, problem)
+    looks = Looks(scores.algorithms)
     rows = ceil(len(names) / PANELS_ACROSS)
     columns = ceil(len(names) / rows)
     width = min(WIDTH, 2.0 + 1.5 * columns)
@@ -68,7 +70,7 @@ def _true_against_learned(scores: Scores, scope: Group) -> Plate:
         else:
             both = [off_diagonal(truth), off_diagonal(learned[n, seed])]
             pairs = np.unique(np.round(both, 2), axis=1)
-            ax.plot(*pairs, "o", ms=2.2, mew=0, rasterized=pairs.size > 1000, **shade(n))
+            ax.plot(*pairs, "o", ms=2.2, mew=0, rasterized=pairs.size > 1000, **looks.shade(n))
         ax.set_title(textwrap.fill(name, 20), **lettering(names, 7))
         ax.tick_params(labelbottom=n + columns >= len(names))
     for ax in panels[len(names) :]:
