@@ -44,6 +44,15 @@ def test_a_graph_tells_what_it_leaves_out():
     )
 
 
+@pytest.mark.parametrize("scale", [1, 1e-4])
+def test_rounding_noise_is_drawn_only_on_request(scale):
+    learned = FuzzyMap(scale * np.array([[0, 0.9, 1e-8], [-1e-8, 0, -0.01], [1e-8, 1e-8, 0]]))
+    figure = learned.draw()
+    assert len(arrows(figure)) == 2
+    assert "the 2 strongest of 6 edges" in figure.axes[0].get_legend().get_title().get_text()
+    assert len(arrows(learned.draw(edges=6))) == 6
+
+
 @pytest.mark.parametrize("size", [1, 24, 100])
 def test_a_heat_map_names_every_concept_without_overlap(size):
     figure = dense(size).draw(heat_map=True)

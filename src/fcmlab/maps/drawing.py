@@ -21,6 +21,7 @@ from fcmlab.maps.fuzzy_map import FuzzyMap
 
 RAISES, LOWERS = "#2166ac", "#b2182b"
 MOST_LABELS = 100
+FAINT = 0.005  # of the strongest edge: a weaker one would look far stronger than it is
 
 
 def picture(fuzzy_map: FuzzyMap, heat_map: bool = False, edges: int | None = None) -> Figure:
@@ -83,7 +84,9 @@ def draw_graph(fuzzy_map: FuzzyMap, ax: Axes, edges: int | None = None) -> None:
     centrality = fuzzy_map.measures().centrality
     kept = np.sort(np.argsort(-centrality, kind="stable")[: min(MOST_LABELS, int(side / 4))])
     size = len(kept)
-    weights = _strongest(everything[np.ix_(kept, kept)], edges or min(20 + 2 * size, 160))
+    weights = everything[np.ix_(kept, kept)]
+    clear = np.sum(np.abs(weights) >= FAINT * np.abs(weights).max())
+    weights = _strongest(weights, edges or min(int(clear), 20 + 2 * size, 160))
     angles = np.pi / 2 - 2 * np.pi * np.argsort(_ring_order(weights)) / size
     points = np.column_stack([np.cos(angles), np.sin(angles)])
 
