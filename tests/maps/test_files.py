@@ -33,7 +33,7 @@ def maps(draw):
 
 
 @pytest.mark.parametrize(("suffix", "edge_list"), FORMATS)
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=60)
 @given(original=maps())
 def test_any_map_survives_a_round_trip(suffix, edge_list, original, tmp_path_factory):
     path = tmp_path_factory.getbasetemp() / f"round_trip.{suffix}"
