@@ -70,6 +70,7 @@ def test_names_stay_text_in_csv_and_latex(invent, tmp_path):
     write_tables(invent(["=1+1", "a_b & $c$ <d>", "[\\input{x}] μέθοδος"]), tmp_path)
     names = pd.read_csv(tmp_path / "tables/ranking.csv")["algorithm"][:3].tolist()
     assert names == ["'=1+1", "a_b & $c$ <d>", "[\\input{x}] μέθοδος"]
+    assert (tmp_path / "tables/ranking.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     latex = (tmp_path / "tables/ranking.tex").read_text("utf-8")
     assert r"a\_b \& \$c\$ \textless{}d\textgreater{}" in latex
     assert r"{[}\textbackslash{}input\{x\}] μέθοδος" in latex

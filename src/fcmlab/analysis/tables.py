@@ -1,6 +1,5 @@
 """Everything that is computed from a study's results, and its tables as CSV and LaTeX."""
 
-import csv
 from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cached_property
@@ -15,7 +14,7 @@ from fcmlab.analysis.progress import Progress
 from fcmlab.analysis.ranking import Ranking, conditions, rankings
 from fcmlab.analysis.scores import Scores
 from fcmlab.analysis.verdicts import judge
-from fcmlab.data.writing import guarded
+from fcmlab.data.writing import csv_bytes, guarded
 from fcmlab.study.claims import Claim
 from fcmlab.study.results import Results
 from fcmlab.validation import validated
@@ -99,11 +98,8 @@ def write_tables(results: Results, folder: Path) -> None:
         if "scope" in table and not table["scope"].any():
             table = table.drop(columns="scope")
         rows = [list(table), *zip(*(table[column].tolist() for column in table), strict=True)]
-        with (home / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(
-                [guarded(cell) if isinstance(cell, str) else _digits(cell) for cell in row]
-                for row in rows
-            )
+        cells = ([guarded(c) if isinstance(c, str) else _digits(c) for c in row] for row in rows)
+        (home / f"{name}.csv").write_bytes(csv_bytes(cells))
         (home / f"{name}.tex").write_text(_latex(rows), encoding="utf-8", newline="")
 
 

@@ -22,13 +22,14 @@ def table_bytes(tables: Mapping[str, Table], suffix: str) -> bytes:
         raise unknown("table format", suffix, TABLES)
     if suffix.lower() == ".xlsx":
         return _as_workbook(tables)
-    return _as_csv(next(iter(tables.values())), SEPARATORS[suffix.lower()])
+    first = next(iter(tables.values()))
+    rows = ([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in first)
+    return csv_bytes(rows, SEPARATORS[suffix.lower()])
 
 
-def _as_csv(table: Table, separator: str) -> bytes:
-    """With a byte-order mark, without which Excel garbles letters outside ASCII."""
+def csv_bytes(rows: Table, separator: str = ",") -> bytes:
+    """Rows whose text is `guarded`. Excel needs a byte-order mark for letters outside ASCII."""
     text = io.StringIO()
-    rows = ([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in table)
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
     return text.getvalue().encode("utf-8-sig" if not text.getvalue().isascii() else "ascii")
 
