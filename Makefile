@@ -25,14 +25,14 @@ lint: .venv/installed
 	$(BIN)/snakefmt --check Snakefile workflow
 
 schema: .venv/installed
-	$(BIN)/python -m fcmlab.study.schema > config/schema.json
+	$(BIN)/python -m fcmlab.study.config.schema > config/schema.json
 
 bench: .venv/peers
 	$(BIN)/python -m benchmarks $(BENCH)
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header \
-		pyproject.toml --group test --output-file requirements.lock
+		pyproject.toml --all-extras --group test --group docs --output-file requirements.lock
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

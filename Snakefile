@@ -4,8 +4,8 @@
 from pathlib import Path
 
 from fcmlab.pipeline.workspace import Workspace
-from fcmlab.study.environment import PRESENTING_LAYERS
-from fcmlab.study.signals import forward_signals
+from fcmlab.study.provenance.environment import PRESENTING_LAYERS
+from fcmlab.study.execution.signals import forward_signals
 
 ALL_CORES = 100_000  # Snakemake lowers this to --cores
 

@@ -7,7 +7,7 @@ from functools import cache
 from threadpoolctl import threadpool_limits
 
 import fcmlab
-from fcmlab.data.sources import SeriesSource
+from fcmlab.datasets.sources import SeriesSource
 from fcmlab.validation import validated
 
 DATASETS = ("synth3", "synth10", "bicup", "rainfall")

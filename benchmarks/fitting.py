@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from fcmlab import Forecaster, InputError, read_series, read_table
-from fcmlab.data.sources import SeriesSource
+from fcmlab.datasets.sources import SeriesSource
 from fcmlab.forecast.holdout import hold_out
 
 Row = dict[str, str | float]

@@ -10,9 +10,9 @@ from itertools import product
 import numpy as np
 
 import fcmlab
-from fcmlab.data.recording import Recording
-from fcmlab.problems.edges import ranking_scores
+from fcmlab.kinds.edge_scores import ranking_scores
 from fcmlab.problems.measured import measured_problem
+from fcmlab.tables.recording import Recording
 
 GENES, EDGES, RUNS, STEPS, NETWORKS = 10, 14, 5, 21, 150
 PENALTIES = (0.0, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1, 3e-1)

@@ -16,8 +16,8 @@ import numpy as np
 
 import fcmlab
 from benchmarks.bench import fastest, one_core
-from fcmlab.kernels.compiling import CPU_FEATURES
-from fcmlab.kernels.lanes import fma, lane_sum, load
+from fcmlab.kernels.jit.compiling import CPU_FEATURES
+from fcmlab.kernels.jit.lanes import fma, lane_sum, load
 
 SAMPLES = 2048
 SIGMOID = 13

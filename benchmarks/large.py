@@ -25,7 +25,7 @@ def fit_series(path):
 
 def recover(size):
     import fcmlab
-    from fcmlab.problems.kinds import RecoveryStudy
+    from fcmlab.kinds.registry import RecoveryStudy
 
     point = {"map_size": int(size), "density": 0.4, "noise": 0.0, "prior": "none", "map": 0}
     case = RecoveryStudy(starts=300, steps=5).case(**point)

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 TIMED = """
-import sys, time, pandas, fcmlab.data.reading as reading, fcmlab.data.recording as recording
+import sys, time, pandas, fcmlab.tables.reading as reading, fcmlab.tables.recording as recording
 path, start = sys.argv[1], time.perf_counter()
 {call}
 peak = [line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")]

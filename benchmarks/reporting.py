@@ -16,9 +16,9 @@ import numpy as np
 import xarray as xr
 
 from fcmlab.analysis.tables import write_tables
-from fcmlab.kernels.checkpoints import checkpoints
+from fcmlab.problems.checkpoints import checkpoints
 from fcmlab.report.rendering import write_report
-from fcmlab.study.results import Results
+from fcmlab.study.storage.results import Results
 
 BUDGET = 20_000
 

@@ -10,8 +10,8 @@ import numpy as np
 
 import fcmlab
 from benchmarks.bench import fastest, one_core
-from fcmlab.data.synthetic import synth10
-from fcmlab.kernels.ledger import Ledger
+from fcmlab.datasets.synthetic import synth10
+from fcmlab.problems.ledger import Ledger
 
 SEARCHES = [
     "abc",

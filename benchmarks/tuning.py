@@ -10,7 +10,7 @@ from statistics import geometric_mean
 import numpy as np
 
 import fcmlab
-from fcmlab.problems.kinds import RecoveryStudy
+from fcmlab.kinds.registry import RecoveryStudy
 
 TRIALS = 24
 STEPS = {"first_step": (1e-3, 1), "last_step": (1e-5, 1e-1)}

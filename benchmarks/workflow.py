@@ -19,11 +19,11 @@ from unittest.mock import patch
 
 import psutil
 
-from fcmlab.kernels.threads import granted_cores
-from fcmlab.study.cluster.profile import Profile
-from fcmlab.study.config import parse_study
-from fcmlab.study.preparing import prepare
-from fcmlab.study.running import compute
+from fcmlab.kernels.jit.threads import granted_cores
+from fcmlab.study.config.study_file import parse_study
+from fcmlab.study.execution.cluster.profile import Profile
+from fcmlab.study.execution.preparing import prepare
+from fcmlab.study.execution.running import compute
 
 PAPER = {
     "datasets": ["synth3", "synth10", "bicup", "rainfall"],
@@ -106,7 +106,7 @@ def short(folder: Path, runs: int) -> Iterator[Row]:
 
 def batches(folder: Path) -> Iterator[Row]:
     plan = prepare(parse_study(SHORT | {"name": "x", "seeds": 100}, folder), folder / "problems", 1)
-    with patch("fcmlab.study.schedule.MAX_BATCH_PROBLEMS", 1):
+    with patch("fcmlab.study.execution.schedule.MAX_BATCH_PROBLEMS", 1):
         tally = compute(plan, [*plan.runs()], Profile(), granted_cores(), folder, lambda *_: None)
     cost = 1000 * tally.driver_seconds / tally.batches
     yield {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from fcmlab.learners.catalogue import BUILT_IN, LEARNERS, parameters
+from fcmlab.learners.registry import BUILT_IN, LEARNERS, parameters
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -107,6 +107,8 @@ def test_a_git_url_installs_the_same_files_and_knows_its_commit(repository, tmp_
         if path.is_file() and "__pycache__" not in path.parts
     }
     assert "de_split" in run("env/bin/fcmlab", "list", cwd=tmp_path)
-    state = "from fcmlab.study.environment import git_state; print(git_state()['commit'])"
+    state = (
+        "from fcmlab.study.provenance.environment import git_state; print(git_state()['commit'])"
+    )
     commit = run("git", "rev-parse", "HEAD", cwd=repository)
     assert run("env/bin/python", "-c", state, cwd=tmp_path) == commit

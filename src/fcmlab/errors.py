@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib import import_module
+from numbers import Real
+from types import ModuleType
 from typing import Any, get_args
 
 Place = tuple[str | int, ...]
@@ -38,6 +41,22 @@ def check_choice(what: str, word: object, choices: Any) -> None:
     """Refuse a word that the `Literal` type `choices` does not hold."""
     if word not in get_args(choices):
         raise unknown(what, word, get_args(choices))
+
+
+def whole_number(what: str, value: object) -> int:
+    """`value` as an int. A float such as 1e4 or 4.0 is accepted, and 4.5 is refused."""
+    if not isinstance(value, Real) or value % 1 != 0:
+        raise InputError(f"{what} must be a whole number; got {value!r:.80}")
+    return int(value)  # type: ignore[call-overload, no-any-return]
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a library that is installed only with one of fcmlab's extras."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        remedy = f'run `pip install ".[{extra}]"` in the checkout of fcmlab'
+        raise InputError(f"this needs {error.name}, from the extra {extra!r}; {remedy}") from None
 
 
 @contextmanager

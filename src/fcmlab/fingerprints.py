@@ -11,7 +11,16 @@ import numpy as np
 
 INSTALLED = Path(__file__).parent.parent
 # Code that shapes no number of a run. Data and parameters enter a run's key by their content.
-_INERT = ("errors", "dtypes", "validation", "fingerprints", "data", "maps", "learners.catalogue")
+_INERT = (
+    "errors",
+    "dtypes",
+    "validation",
+    "fingerprints",
+    "tables",
+    "datasets",
+    "maps",
+    "learners.registry",
+)
 INERT = tuple(f"fcmlab.{name}" for name in _INERT)
 
 

@@ -13,10 +13,10 @@ from fcmlab.analysis.edges import detection
 from fcmlab.analysis.measures import MEASURES
 from fcmlab.analysis.progress import TARGETS
 from fcmlab.analysis.tables import Analysis, write_tables
-from fcmlab.problems.edges import SHARES
-from fcmlab.study.claims import Claimable
-from fcmlab.study.config import load_study
-from fcmlab.study.results import encode_results
+from fcmlab.kinds.edge_scores import SHARES
+from fcmlab.study.config.claims import Claimable
+from fcmlab.study.config.study_file import load_study
+from fcmlab.study.storage.results import encode_results
 
 ROOT = Path(__file__).parents[2]
 

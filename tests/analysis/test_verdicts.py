@@ -4,7 +4,7 @@ from scipy import stats
 
 from fcmlab.analysis.tables import Analysis
 from fcmlab.errors import InputError
-from fcmlab.study.claims import Claim
+from fcmlab.study.config.claims import Claim
 from fcmlab.validation import validated
 
 A_BEATS_B = {"of": {"algorithm": "a"}, "against": {"algorithm": "b"}, "below": 1}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fcmlab import Forecaster, read_series, read_table
-from fcmlab.data import synthetic
+from fcmlab.datasets import synthetic
 
 FILES = {
     "mirror/bicup2006.dat": {},

@@ -4,11 +4,11 @@ import pytest
 from scipy import optimize, stats
 
 from fcmlab.fingerprints import digest
-from fcmlab.kernels.algebra import first_equal_rows, matmul, regress
-from fcmlab.kernels.checkpoints import checkpoints
-from fcmlab.kernels.elementary import exp, log, sine
-from fcmlab.kernels.quadratic import minimise_columns
-from fcmlab.kernels.random import Random
+from fcmlab.kernels.arithmetic.algebra import first_equal_rows, matmul, regress
+from fcmlab.kernels.arithmetic.elementary import exp, log, sine
+from fcmlab.kernels.arithmetic.quadratic import minimise_columns
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.problems.checkpoints import checkpoints
 
 
 @pytest.mark.parametrize(

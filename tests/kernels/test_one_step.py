@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import fcmlab
 from fcmlab.kernels.derivatives import error_and_gradient
-from fcmlab.kernels.ledger import Ledger
+from fcmlab.problems.ledger import Ledger
 
 
 def formula(x, t, w, rule, transfer, steepness, loss):

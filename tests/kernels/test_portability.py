@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import fcmlab
-from fcmlab.data.synthetic import synth10
+from fcmlab.datasets.synthetic import synth10
 from fcmlab.fingerprints import digest
-from fcmlab.learners.catalogue import BUILT_IN
+from fcmlab.kinds.registry import ControlStudy, RecoveryStudy
 from fcmlab.learners.learning import single
-from fcmlab.problems.kinds import ControlStudy, RecoveryStudy
+from fcmlab.learners.registry import BUILT_IN
 
 OLDER_CPU = {
     "NUMBA_CPU_NAME": "nehalem",

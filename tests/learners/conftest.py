@@ -1,7 +1,7 @@
 import pytest
 
 import fcmlab
-from fcmlab.data.synthetic import synth10
+from fcmlab.datasets.synthetic import synth10
 
 
 @pytest.fixture(scope="session")

@@ -189,7 +189,9 @@ def test_editing_one_learner_changes_no_other_key():
     def sources(module):
         return set(source_files(f"fcmlab.learners.{module}", INSTALLED, "fcmlab"))
 
-    assert "fcmlab/learners/hs.py" in sources("ihs")
+    assert "fcmlab/learners/evolutionary/hs.py" in sources("evolutionary.ihs")
     assert "fcmlab/kernels/one_step.py" in sources("learning")
-    assert "fcmlab/learners/hs.py" not in sources("de") | sources("learning")
+    assert "fcmlab/learners/evolutionary/hs.py" not in sources("evolutionary.de") | sources(
+        "learning"
+    )
     assert not any("report" in file or "study" in file for file in sources("learning"))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fcmlab
-from fcmlab.learners.egda import neighbour
+from fcmlab.learners.local.egda import neighbour
 
 RECORD = np.array([[0.5, 0.5, 0.1]])
 TABLE_2 = np.array([[0, 0.3, 0], [0.7, 0, 0.2], [-0.6, -0.3, 0]])

@@ -6,10 +6,10 @@ from scipy import optimize, special
 from sklearn.linear_model import Lasso
 
 import fcmlab
-from fcmlab.data.synthetic import synth3
-from fcmlab.kernels import threads
+from fcmlab.datasets.synthetic import synth3
+from fcmlab.kernels.jit import threads
+from fcmlab.kinds.registry import RecoveryStudy
 from fcmlab.learners.learning import best_known
-from fcmlab.problems.kinds import RecoveryStudy
 
 
 def recovery(size, noise=0.0, prior="none", **settings):

@@ -6,7 +6,7 @@ from deap import base, tools
 from scipy import stats
 
 import fcmlab
-from fcmlab.learners.catalogue import BUILT_IN, LEARNERS, parameters
+from fcmlab.learners.registry import BUILT_IN, LEARNERS, parameters
 
 PER_COLUMN = [name for name in LEARNERS if "per_column" in parameters(name).model_fields]
 

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from fcmlab import InputError, read_map
 from fcmlab.cli.maps import commands
-from fcmlab.study.results import Results, encode_results
+from fcmlab.study.storage.results import Results, encode_results
 
 MANUAL = Path(__file__).parents[2] / "docs/maps.md"
 

@@ -11,9 +11,9 @@ from hypothesis.extra.numpy import arrays
 from openpyxl import load_workbook
 
 from fcmlab import FuzzyMap, InputError, read_map, read_maps
-from fcmlab.data.names import tidy
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.files import write_maps
+from fcmlab.tables.names import tidy
 
 FORMATS = [
     *((suffix, edge_list) for suffix in ("csv", "tsv", "xlsx") for edge_list in (False, True)),

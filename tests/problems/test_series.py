@@ -5,10 +5,10 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 
 import fcmlab
-from fcmlab.data.synthetic import synth3, synth10
-from fcmlab.problems.concepts import cluster
-from fcmlab.problems.embedding import embed
-from fcmlab.problems.kinds import SeriesStudy
+from fcmlab.datasets.synthetic import synth3, synth10
+from fcmlab.encoding.clusters import cluster
+from fcmlab.encoding.embedding import embed
+from fcmlab.kinds.registry import SeriesStudy
 
 
 def test_synthetic_series_follow_the_appendix():

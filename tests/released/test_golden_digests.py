@@ -14,9 +14,9 @@ import numpy as np
 import pytest
 
 import fcmlab
-from fcmlab.data.synthetic import synth10
-from fcmlab.learners.catalogue import BUILT_IN
+from fcmlab.datasets.synthetic import synth10
 from fcmlab.learners.learning import single
+from fcmlab.learners.registry import BUILT_IN
 from fcmlab.problems.control import tank
 
 GOLDEN = Path(__file__).with_name("golden_digests.json")

@@ -1,5 +1,5 @@
-from fcmlab.learners.catalogue import BUILT_IN
-from fcmlab.report.looks import PER_PANEL, Looks
+from fcmlab.learners.registry import BUILT_IN
+from fcmlab.plotting.algorithm_styles import PER_PANEL, Looks
 
 
 def looks_of(names):

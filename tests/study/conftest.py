@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 import yaml
 
-from fcmlab.study.cluster.profile import Profile
-from fcmlab.study.config import load_study
-from fcmlab.study.gathering import gather
-from fcmlab.study.performing import perform
-from fcmlab.study.preparing import prepare
-from fcmlab.study.running import compute
+from fcmlab.study.config.study_file import load_study
+from fcmlab.study.execution.cluster.profile import Profile
+from fcmlab.study.execution.performing import perform
+from fcmlab.study.execution.preparing import prepare
+from fcmlab.study.execution.running import compute
+from fcmlab.study.storage.gathering import gather
 
 LEARNERS = """
 import ctypes, os, time

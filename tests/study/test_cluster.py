@@ -11,10 +11,10 @@ import psutil
 import pytest
 
 from fcmlab.errors import InputError
-from fcmlab.study.cluster import dispatch, fleet
-from fcmlab.study.cluster.launchers import DIALECTS, WORKER, JobQueue, Site, read_states
-from fcmlab.study.cluster.profile import Profile
-from fcmlab.study.results import results_digest
+from fcmlab.study.execution.cluster import dispatch, fleet
+from fcmlab.study.execution.cluster.launchers import DIALECTS, WORKER, JobQueue, Site, read_states
+from fcmlab.study.execution.cluster.profile import Profile
+from fcmlab.study.storage.results import results_digest
 
 
 def test_killed_workers_change_no_bit_and_nothing_listens_beyond_loopback(slow_lab):

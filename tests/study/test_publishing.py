@@ -4,8 +4,8 @@ import pytest
 
 from fcmlab.errors import InputError
 from fcmlab.files import files_under
-from fcmlab.study.manifest import altered_outputs, read_manifest
-from fcmlab.study.publishing import destination, publish
+from fcmlab.pipeline.publishing import destination, publish
+from fcmlab.study.provenance.manifest import altered_outputs, read_manifest
 
 MANIFEST = {"format_version": 1, "fcmlab": "1", "runs": {"failed": 0}}
 

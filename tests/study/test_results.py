@@ -4,11 +4,11 @@ import xarray as xr
 
 import fcmlab
 from fcmlab.errors import InputError
-from fcmlab.study import results as layout
-from fcmlab.study.config import parse_study
-from fcmlab.study.gathering import gather
-from fcmlab.study.preparing import prepare
-from fcmlab.study.results import encode_results, open_results, results_digest
+from fcmlab.study.config.study_file import parse_study
+from fcmlab.study.execution.preparing import prepare
+from fcmlab.study.storage import results as layout
+from fcmlab.study.storage.gathering import gather
+from fcmlab.study.storage.results import encode_results, open_results, results_digest
 
 STUDIES = {
     "series": {"datasets": ["synth3"], "map_sizes": [3, 4], "dimensionalities": [1, 3]},

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from fcmlab.files import read_json
-from fcmlab.study.cluster.profile import Profile
-from fcmlab.study.results import results_digest
+from fcmlab.study.execution.cluster.profile import Profile
+from fcmlab.study.storage.results import results_digest
 
 pytestmark = [
     pytest.mark.slurm,

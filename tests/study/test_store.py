@@ -6,9 +6,9 @@ import msgpack
 import pytest
 
 from fcmlab.errors import InputError
-from fcmlab.study.plan import Run
-from fcmlab.study.schedule import MAX_LOSSES, Schedule
-from fcmlab.study.store import Store
+from fcmlab.study.execution.plan import Run
+from fcmlab.study.execution.schedule import MAX_LOSSES, Schedule
+from fcmlab.study.storage.store import Store
 
 
 def keep(folder, records):

@@ -5,10 +5,10 @@ import pytest
 import yaml
 
 from fcmlab.errors import InputError
-from fcmlab.study.cluster.profile import load_profile
-from fcmlab.study.config import load_study, parse_study
-from fcmlab.study.manifest import discreet, resolved
-from fcmlab.study.schema import study_schema
+from fcmlab.study.config.schema import study_schema
+from fcmlab.study.config.study_file import load_study, parse_study
+from fcmlab.study.execution.cluster.profile import load_profile
+from fcmlab.study.provenance.manifest import discreet, resolved
 
 DATA = "datasets: [synth3]\n"
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))

@@ -6,8 +6,8 @@ from fcmlab.analysis.tables import write_tables
 from fcmlab.audit.verification import verify
 from fcmlab.errors import InputError
 from fcmlab.files import checksum, read_json, write_json
-from fcmlab.study.gathering import with_gaps
-from fcmlab.study.results import Results, encode_results, open_results, results_digest
+from fcmlab.study.storage.gathering import with_gaps
+from fcmlab.study.storage.results import Results, encode_results, open_results, results_digest
 
 pytestmark = pytest.mark.xdist_group("finished")
 RUN = "algorithm=de, seed=1"
@@ -113,10 +113,14 @@ def test_an_unportable_learner_must_match_only_on_the_studys_platform(finished):
 
 
 def test_changed_code_with_unchanged_results_passes_and_is_told(finished):
-    edit_manifest(finished, lambda manifest: manifest["sources"].update({"learners/de.py": "0"}))
+    edit_manifest(
+        finished, lambda manifest: manifest["sources"].update({"learners/evolutionary/de.py": "0"})
+    )
     findings = verify(finished.out, sample=2)
     assert not findings.mismatches
-    assert "learners/de.py" in str(findings) and "but the results have not" in str(findings)
+    assert "learners/evolutionary/de.py" in str(findings) and "but the results have not" in str(
+        findings
+    )
 
 
 def test_a_moved_folder_needs_only_its_data(finished, tmp_path):

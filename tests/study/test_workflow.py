@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from fcmlab.files import checksum, files_under, read_json
-from fcmlab.study.results import open_results, results_digest
+from fcmlab.study.storage.results import open_results, results_digest
 
 shares_a_study = pytest.mark.xdist_group("finished")
 

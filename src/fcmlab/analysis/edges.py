@@ -6,7 +6,7 @@ import numpy as np
 
 from fcmlab.analysis.scores import Scores
 from fcmlab.dtypes import Flags, Floats
-from fcmlab.problems.edges import CURVES, SHARES, density, read_curves
+from fcmlab.kinds.edge_scores import CURVES, SHARES, density, read_curves
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from fcmlab.analysis.measures import point_name
 from fcmlab.analysis.progress import Progress
 from fcmlab.analysis.scores import Scores
 from fcmlab.errors import InputError
-from fcmlab.study.results import Results
+from fcmlab.study.storage.results import Results
 
 FORMAT_VERSION = "0.3.5"
 

@@ -11,8 +11,8 @@ import xarray as xr
 from fcmlab.analysis.measures import MEASURES, SKILLS, SQUARED, Measure, point_name
 from fcmlab.analysis.statistics import ratio
 from fcmlab.dtypes import Flags, Floats
-from fcmlab.study.plan import points_of
-from fcmlab.study.results import Results
+from fcmlab.study.execution.plan import points_of
+from fcmlab.study.storage.results import Results
 
 LARGEST_SMALL_MAP = 10
 

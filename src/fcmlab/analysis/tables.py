@@ -14,9 +14,9 @@ from fcmlab.analysis.progress import Progress
 from fcmlab.analysis.ranking import Ranking, conditions, rankings
 from fcmlab.analysis.scores import Scores
 from fcmlab.analysis.verdicts import judge
-from fcmlab.data.writing import csv_bytes, guarded
-from fcmlab.study.claims import Claim
-from fcmlab.study.results import Results
+from fcmlab.study.config.claims import Claim
+from fcmlab.study.storage.results import Results
+from fcmlab.tables.writing import csv_bytes, guarded
 from fcmlab.validation import validated
 
 _LATEX = str.maketrans(

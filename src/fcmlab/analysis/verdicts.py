@@ -18,8 +18,8 @@ from fcmlab.analysis.measures import MEASURES, axis_name, point_name
 from fcmlab.analysis.progress import Progress
 from fcmlab.analysis.statistics import ALPHA, LEAST_BLOCKS
 from fcmlab.dtypes import Floats
-from fcmlab.study.claims import TRACE_AXIS, Claim
-from fcmlab.study.plan import points_of
+from fcmlab.study.config.claims import TRACE_AXIS, Claim
+from fcmlab.study.execution.plan import points_of
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
 

@@ -10,9 +10,9 @@ from fcmlab.audit.findings import Findings
 from fcmlab.errors import InputError
 from fcmlab.files import checksum
 from fcmlab.learners.algorithm import is_foreign
-from fcmlab.study import environment
-from fcmlab.study.config import Study, parse_study
-from fcmlab.study.manifest import with_paths
+from fcmlab.study.config.study_file import Study, parse_study
+from fcmlab.study.provenance import environment
+from fcmlab.study.provenance.manifest import with_paths
 
 NAMED = 8  # changed files
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from fcmlab.audit.findings import SHOWN, Findings
 from fcmlab.audit.scores import ABSOLUTE, RELATIVE
-from fcmlab.study.cluster.profile import Profile
-from fcmlab.study.plan import Plan, Run
-from fcmlab.study.records import Record
-from fcmlab.study.results import TIMINGS, Results
-from fcmlab.study.running import compute
+from fcmlab.study.execution.cluster.profile import Profile
+from fcmlab.study.execution.plan import Plan, Run
+from fcmlab.study.execution.running import compute
+from fcmlab.study.storage.records import Record
+from fcmlab.study.storage.results import TIMINGS, Results
 
 EXACT_ARRAYS = {"weights", "refit_weights", "trace"}
 EXACT = EXACT_ARRAYS | {"train_error", "test_error", "evaluations", "saturation"}

@@ -8,9 +8,9 @@ import xarray as xr
 
 from fcmlab.audit.findings import Findings
 from fcmlab.dtypes import Floats
-from fcmlab.study.gathering import with_gaps
-from fcmlab.study.plan import Plan
-from fcmlab.study.results import Results
+from fcmlab.study.execution.plan import Plan
+from fcmlab.study.storage.gathering import with_gaps
+from fcmlab.study.storage.results import Results
 
 RELATIVE, ABSOLUTE = 1e-8, 1e-14  # the plain formula sums in another order
 

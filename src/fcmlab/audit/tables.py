@@ -8,7 +8,7 @@ from pathlib import Path
 from fcmlab.analysis.tables import write_tables
 from fcmlab.audit.findings import SHOWN, Findings
 from fcmlab.files import files_under
-from fcmlab.study.results import Results
+from fcmlab.study.storage.results import Results
 
 TOLERANCE = 1e-9  # statistics use NumPy and SciPy, whose last bits depend on the CPU
 NUMBER = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?)")

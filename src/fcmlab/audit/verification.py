@@ -10,12 +10,12 @@ from fcmlab.audit.reruns import rerun
 from fcmlab.audit.scores import rescore
 from fcmlab.audit.tables import check_tables
 from fcmlab.errors import InputError
-from fcmlab.kernels.threads import granted_cores
-from fcmlab.study.environment import COMPUTING_LIBRARIES, packages
-from fcmlab.study.manifest import altered_outputs, read_manifest
-from fcmlab.study.plan import Plan
-from fcmlab.study.preparing import prepare
-from fcmlab.study.results import Results, open_results, results_digest
+from fcmlab.kernels.jit.threads import granted_cores
+from fcmlab.study.execution.plan import Plan
+from fcmlab.study.execution.preparing import prepare
+from fcmlab.study.provenance.environment import COMPUTING_LIBRARIES, packages
+from fcmlab.study.provenance.manifest import altered_outputs, read_manifest
+from fcmlab.study.storage.results import Results, open_results, results_digest
 
 
 def verify(

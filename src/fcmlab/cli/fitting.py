@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from fcmlab.cli.output import Overwrite, save_table
 from fcmlab.cli.reading import Columns, read_values, with_reader_options
-from fcmlab.data.writing import aligned
+from fcmlab.tables.writing import aligned
 
 if TYPE_CHECKING:
     from fcmlab.forecast.forecaster import Forecaster
@@ -60,7 +60,7 @@ def fit(
     from fcmlab.forecast.folder import check_folder, write_folder
     from fcmlab.forecast.forecaster import Forecaster
     from fcmlab.forecast.holdout import hold_out
-    from fcmlab.forecast.outlook import Outlook
+    from fcmlab.forecast.result import Outlook
 
     chosen = [re.sub(r"\W+", "_", name)[:40] for name in column or ()]
     out = out or Path("-".join([Path(file).stem, *chosen[:3], "fit"]))
@@ -100,7 +100,7 @@ def forecast(
     """Forecast from a model that `fit` saved."""
     from fcmlab.forecast.folder import MODEL
     from fcmlab.forecast.forecaster import Forecaster
-    from fcmlab.forecast.outlook import Outlook
+    from fcmlab.forecast.result import Outlook
 
     forecaster = Forecaster.load(model / MODEL if model.is_dir() else model)
     names = column or [str(label) for label in forecaster.fitted_.labels if label is not None]

@@ -7,10 +7,10 @@ import typer
 from typer import Argument, Option
 
 from fcmlab.cli.output import Overwrite, save_table
-from fcmlab.data.names import Names, distinct
-from fcmlab.data.spellings import to_number
-from fcmlab.data.writing import aligned
 from fcmlab.errors import InputError, unknown
+from fcmlab.tables.names import Names, distinct
+from fcmlab.tables.spellings import to_number
+from fcmlab.tables.writing import aligned
 
 if TYPE_CHECKING:
     from fcmlab.maps.fuzzy_map import FuzzyMap
@@ -70,7 +70,7 @@ def simulate(
 ) -> None:
     """Run a map to its fixed point or cycle, and ask what if."""
     from fcmlab.maps import summaries
-    from fcmlab.maps.starts import read_starts
+    from fcmlab.maps.formats.starts import read_starts
 
     if starts and (start or trajectory):
         raise InputError("--starts goes with neither --start nor --trajectory; drop one")
@@ -206,7 +206,7 @@ def extract(
     overwrite: Overwrite = False,
 ) -> None:
     """Save the map that one run of a study learned."""
-    from fcmlab.study.results import open_results
+    from fcmlab.study.storage.results import open_results
 
     study = open_results(results)
     point: dict[str, Any] = {}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fcmlab.data.writing import Table, table_bytes
+from fcmlab.tables.writing import Table, table_bytes
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace output files that exist.")]
 

@@ -56,8 +56,8 @@ def read_values(file: str, columns: list[str] | None, every: bool, context: type
     """The values as a pandas object, having told what the reader found."""
     import pandas as pd
 
-    from fcmlab.data.observations import observe
-    from fcmlab.data.sources import BUILT_IN, SeriesSource, TableSource
+    from fcmlab.datasets.sources import BUILT_IN, SeriesSource, TableSource
+    from fcmlab.tables.observations import observe
     from fcmlab.validation import validated
 
     if every and columns:

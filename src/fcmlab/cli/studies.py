@@ -38,7 +38,7 @@ def run(
     started = time.time()
     from fcmlab.pipeline import driver
     from fcmlab.pipeline.workspace import Request
-    from fcmlab.study.logs import start_log
+    from fcmlab.study.execution.logs import start_log
 
     start_log()
     request = Request(str(study), str(out) if out else None, cluster, workers, started=started)
@@ -61,8 +61,8 @@ def verify(
 ) -> None:
     """Audit a study's folder: checksums, errors, tables and reruns."""
     from fcmlab.audit.verification import verify
-    from fcmlab.study.logs import start_log
-    from fcmlab.study.signals import exit_on_signals
+    from fcmlab.study.execution.logs import start_log
+    from fcmlab.study.execution.signals import exit_on_signals
 
     start_log()
     exit_on_signals()
@@ -74,11 +74,11 @@ def verify(
 @commands.command("list")
 def list_() -> None:
     """List the built-in algorithms, data sets and kinds of study."""
-    from fcmlab.data.sources import BUILT_IN as data_sets
-    from fcmlab.learners.catalogue import BUILT_IN as algorithms
-    from fcmlab.learners.catalogue import default_for
+    from fcmlab.datasets.sources import BUILT_IN as data_sets
+    from fcmlab.kinds.registry import KINDS
     from fcmlab.learners.plugins import installed
-    from fcmlab.problems.kinds import KINDS
+    from fcmlab.learners.registry import BUILT_IN as algorithms
+    from fcmlab.learners.registry import default_for
 
     sections = {
         "Algorithms": algorithms | dict.fromkeys(installed(), "from an installed package"),
@@ -99,8 +99,8 @@ def fetch(
     ] = None,
 ) -> None:
     """Download data sets now, for nodes without a network."""
-    from fcmlab.data.built_in import SERIES, TABLES
-    from fcmlab.study.config import load_study
+    from fcmlab.datasets.built_in import SERIES, TABLES
+    from fcmlab.study.config.study_file import load_study
 
     if studies:
         sources = (source for study in studies for source in load_study(study).kind.sources())
@@ -118,7 +118,7 @@ def export(
 ) -> None:
     """Export a study's runs for iohinspector and IOHanalyzer."""
     from fcmlab.analysis.iohprofiler import export
-    from fcmlab.study.results import open_results
+    from fcmlab.study.storage.results import open_results
 
     export(open_results(folder), out)
     print(out)

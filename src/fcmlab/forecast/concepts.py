@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from fcmlab.data.recording import Recording
 from fcmlab.dtypes import Flags, Floats
 from fcmlab.forecast.arrays import Array
 from fcmlab.forecast.windows import Windows
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.tables.recording import Recording
 from fcmlab.validation import Settings
 
 MARGIN = 0.25  # of the range
@@ -68,9 +68,9 @@ class Concepts(Settings):
     def predicted(self, windows: Windows) -> Floats:
         """What the map expects next, as (feature, window, column): every concept's membership
         for a series, and for a table each column's own concept."""
+        from fcmlab.encoding.clusters import Clusters
+        from fcmlab.encoding.embedding import embed
         from fcmlab.kernels.transitions import predict
-        from fcmlab.problems.concepts import Clusters
-        from fcmlab.problems.embedding import embed
 
         if self.centres is None:
             return predict(self._scaled(windows), self.weights, self.inference)[None]

@@ -4,12 +4,12 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fcmlab.data.writing import table_bytes
 from fcmlab.errors import InputError
 from fcmlab.files import checksum, save
 from fcmlab.forecast.forecaster import Forecaster
 from fcmlab.forecast.holdout import Holdout
-from fcmlab.forecast.outlook import Outlook
+from fcmlab.forecast.result import Outlook
+from fcmlab.tables.writing import table_bytes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

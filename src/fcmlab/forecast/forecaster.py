@@ -9,17 +9,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from fcmlab.data.limits import check_count
-from fcmlab.data.observations import Observations
-from fcmlab.data.recording import as_observations
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError, check_choice, unknown
-from fcmlab.forecast.ending import Ending
+from fcmlab.forecast.history_tail import Ending
 from fcmlab.forecast.model import Method
 from fcmlab.forecast.saving import Fitted, read_fitted
 from fcmlab.forecast.training import Choice, Plan, build, choose
 from fcmlab.forecast.windows import unbroken_lengths
 from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.tables.limits import check_count
+from fcmlab.tables.observations import Observations
+from fcmlab.tables.recording import as_observations
 from fcmlab.validation import validated
 
 MAX_HORIZON = 100_000

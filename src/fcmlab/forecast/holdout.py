@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fcmlab.data.recording import as_observations, as_recording
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
 from fcmlab.forecast.forecaster import Forecaster
 from fcmlab.forecast.model import tails
 from fcmlab.forecast.read_out import Form, fit_linear
 from fcmlab.forecast.windows import Windows, origins, unbroken_lengths
+from fcmlab.tables.recording import as_observations, as_recording
 
 ORDER = 3  # of the fixed autoregressive baseline
 

@@ -6,12 +6,12 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from fcmlab.data.limits import MAX_DOCUMENT_BYTES, check_file
 from fcmlab.errors import InputError
 from fcmlab.files import save
-from fcmlab.forecast.ending import Ending
+from fcmlab.forecast.history_tail import Ending
 from fcmlab.forecast.model import Model
 from fcmlab.forecast.training import Choice, Plan
+from fcmlab.tables.limits import MAX_DOCUMENT_BYTES, check_file
 from fcmlab.validation import Settings, validated
 
 FORMAT, VERSION = "fcmlab forecaster", 1

@@ -9,9 +9,6 @@ import numpy as np
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 
-from fcmlab.data.limits import MAX_CONCEPTS
-from fcmlab.data.observations import Observations
-from fcmlab.data.recording import Recording, as_recording
 from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.errors import InputError
 from fcmlab.forecast import read_out
@@ -19,6 +16,9 @@ from fcmlab.forecast.concepts import Concepts
 from fcmlab.forecast.model import Model
 from fcmlab.forecast.read_out import FITTED_ROWS, MAX_LAGS, Form, ReadOut
 from fcmlab.forecast.windows import Windows, origins
+from fcmlab.tables.limits import MAX_CONCEPTS
+from fcmlab.tables.observations import Observations
+from fcmlab.tables.recording import Recording, as_recording
 from fcmlab.validation import Count, Settings
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from fcmlab.data.observations import Observations
 from fcmlab.dtypes import Floats, Integers
+from fcmlab.tables.observations import Observations
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,8 @@ sample is reweighted by 1 / (2 max(|r|, smoothing)), which makes it the gradient
 
 import numpy as np
 
-from fcmlab.kernels.compiling import (
+from fcmlab.kernels.arithmetic.elementary import LN2
+from fcmlab.kernels.jit.compiling import (
     Indices,
     Integers,
     Matrix,
@@ -18,8 +19,7 @@ from fcmlab.kernels.compiling import (
     inlined,
     jitable,
 )
-from fcmlab.kernels.elementary import LN2
-from fcmlab.kernels.lanes import (
+from fcmlab.kernels.jit.lanes import (
     LANES,
     Lanes,
     aligned,
@@ -32,9 +32,9 @@ from fcmlab.kernels.lanes import (
     store,
     zeros,
 )
-from fcmlab.kernels.objective import Objective
 from fcmlab.kernels.one_step import logistic, miss_of, net_input
 from fcmlab.kernels.samples import BLOCK, Samples
+from fcmlab.problems.objective import Objective
 
 CHUNK = 8  # blocks whose products float32 may add up before float64 takes over
 STRIDE = CHUNK * BLOCK + LANES  # off a power of 2, so that rows do not fight for one cache set

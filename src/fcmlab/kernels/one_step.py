@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fcmlab.kernels.calling import Kernel, compile_kernel
-from fcmlab.kernels.compiling import CPU_FEATURES, Integers, Matrix32, Vector, Vector32, inlined
-from fcmlab.kernels.lanes import (
+from fcmlab.kernels.jit.calling import Kernel, compile_kernel
+from fcmlab.kernels.jit.compiling import CPU_FEATURES, Integers, Matrix32, Vector, Vector32, inlined
+from fcmlab.kernels.jit.lanes import (
     LANES,
     Lanes,
     add_lanes,

@@ -10,12 +10,12 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from fcmlab.kernels.algebra import first_equal_rows
-from fcmlab.kernels.compiling import Indices, Integers, Table, Vector, Vector32, compiled
-from fcmlab.kernels.elementary import LN2
+from fcmlab.kernels.arithmetic.algebra import first_equal_rows
+from fcmlab.kernels.arithmetic.elementary import LN2
 from fcmlab.kernels.inference import Inference, Loss
-from fcmlab.kernels.lanes import LANES, aligned
-from fcmlab.kernels.structs import Struct
+from fcmlab.kernels.jit.compiling import Indices, Integers, Table, Vector, Vector32, compiled
+from fcmlab.kernels.jit.lanes import LANES, aligned
+from fcmlab.kernels.jit.structs import Struct
 from fcmlab.kernels.transitions import Transitions
 
 BLOCK = 64  # samples that lie side by side in memory

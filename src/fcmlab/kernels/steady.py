@@ -6,11 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from fcmlab.kernels.algebra import table
-from fcmlab.kernels.calling import Kernel, compile_kernel
-from fcmlab.kernels.compiling import Integers, Matrix32, Table, Vector, Vector32, compiled, jitable
+from fcmlab.kernels.arithmetic.algebra import table
 from fcmlab.kernels.inference import Inference
-from fcmlab.kernels.structs import Struct
+from fcmlab.kernels.jit.calling import Kernel, compile_kernel
+from fcmlab.kernels.jit.compiling import (
+    Integers,
+    Matrix32,
+    Table,
+    Vector,
+    Vector32,
+    compiled,
+    jitable,
+)
+from fcmlab.kernels.jit.structs import Struct
 from fcmlab.kernels.transitions import Rule, rule_of, step
 
 STEPS = 500

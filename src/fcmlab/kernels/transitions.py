@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fcmlab.kernels.algebra import table
-from fcmlab.kernels.compiling import Matrix, Table, Vector, compiled, jitable
-from fcmlab.kernels.elementary import exp, fused
+from fcmlab.kernels.arithmetic.algebra import table
+from fcmlab.kernels.arithmetic.elementary import exp, fused
 from fcmlab.kernels.inference import Inference, Loss
-from fcmlab.kernels.lanes import fma, load, store
-from fcmlab.kernels.structs import Struct
+from fcmlab.kernels.jit.compiling import Matrix, Table, Vector, compiled, jitable
+from fcmlab.kernels.jit.lanes import fma, load, store
+from fcmlab.kernels.jit.structs import Struct
 
 BLOCK = 64  # states that go through a loop side by side
 PIECE = 2**15  # values whose errors are held at once

@@ -8,13 +8,13 @@ from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args, get_origin
 
-from fcmlab.data.limits import check_count
 from fcmlab.errors import InputError, at, unknown
 from fcmlab.fingerprints import digest, source_digest
-from fcmlab.learners import catalogue
+from fcmlab.learners import registry
+from fcmlab.learners.link import Stage, function_of
 from fcmlab.learners.parameters import RESERVED, parameters_of
 from fcmlab.learners.plugins import Plugin, installed, is_reference
-from fcmlab.learners.stage import Stage, function_of
+from fcmlab.tables.limits import check_count
 from fcmlab.validation import validated
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def is_foreign(entry: Any) -> bool:
     entry = _as_mapping(entry)
     if "chain" in entry:
         return any(map(is_foreign, entry["chain"]))
-    return _use(entry) not in catalogue.BUILT_IN
+    return _use(entry) not in registry.BUILT_IN
 
 
 def _as_mapping(entry: Any) -> dict[str, Any]:
@@ -104,7 +104,7 @@ def _use(entry: dict[str, Any]) -> Any:
     use = entry.get("use", entry.get("name"))
     if callable(use):
         return use
-    return str(use).lower() if str(use).lower() in catalogue.BUILT_IN else str(use)
+    return str(use).lower() if str(use).lower() in registry.BUILT_IN else str(use)
 
 
 def _default_name(entry: dict[str, Any]) -> str:
@@ -124,8 +124,8 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
         if not isinstance(links, list) or not links:
             raise InputError("a chain is a list of learners, such as [nhl, de]", ("chain",))
         return _chained({("chain", i): link for i, link in enumerate(links)}, folder)
-    if use in catalogue.HYBRIDS:
-        parts = catalogue.HYBRIDS[use]
+    if use in registry.HYBRIDS:
+        parts = registry.HYBRIDS[use]
         for key, value in given.items():
             if key not in parts or not isinstance(value, dict):
                 example = f"{parts[1]}: {{{key}: ...}}"
@@ -135,11 +135,9 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
     with at(*entry.keys() & {"use"}):
         learner = _learner(use, folder)
         function = function_of(learner)
-        model = catalogue.parameters(use) if isinstance(learner, str) else parameters_of(function)
+        model = registry.parameters(use) if isinstance(learner, str) else parameters_of(function)
     needs = (
-        catalogue.LEARNERS[use].needs
-        if isinstance(learner, str)
-        else getattr(function, "needs", ())
+        registry.LEARNERS[use].needs if isinstance(learner, str) else getattr(function, "needs", ())
     )
     share = entry.get("share")
     if share is not None and not (isinstance(share, int | float) and 0 < share <= 1):
@@ -179,10 +177,10 @@ def _chained(links: dict[Any, Any], folder: Path) -> list[Variant]:
 
 
 def _learner(use: Any, folder: Path) -> Any:
-    if callable(use) or use in catalogue.LEARNERS:
+    if callable(use) or use in registry.LEARNERS:
         return use
     if not is_reference(use) and use not in installed():
-        raise unknown("algorithm", use, [*catalogue.BUILT_IN, *installed()])
+        raise unknown("algorithm", use, [*registry.BUILT_IN, *installed()])
     return Plugin.find(use, folder)
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from fcmlab.kernels.inference import Inference
+from fcmlab.kinds.recovery.cases import random_map
 from fcmlab.learners.learning import Fit, learn, single
 from fcmlab.problems.control import control_problem, tank
 from fcmlab.problems.priors import signs_of
 from fcmlab.problems.problem import Problem
-from fcmlab.problems.recovery import random_map
 from fcmlab.problems.transitions import transition_problem
 
 BUDGETS = (1, 7, 600)

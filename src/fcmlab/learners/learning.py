@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from fcmlab.errors import InputError
-from fcmlab.kernels.compiling import Matrix, Vector
-from fcmlab.kernels.ledger import Ledger
-from fcmlab.kernels.objective import BudgetSpent, Objective
-from fcmlab.kernels.random import Random
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import Matrix, Vector
 from fcmlab.learners.algorithm import Algorithm, resolve
-from fcmlab.learners.catalogue import default_for
-from fcmlab.learners.stage import Stage
+from fcmlab.learners.link import Stage
+from fcmlab.learners.registry import default_for
 from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.problems.ledger import Ledger
+from fcmlab.problems.objective import BudgetSpent, Objective
 from fcmlab.problems.problem import Problem
 
 BEST_KNOWN = {"use": "gauss_newton", "starts": 5, "tolerance": 1e-7}

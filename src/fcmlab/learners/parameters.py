@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, get_type_hints
 
@@ -9,6 +10,35 @@ from pydantic import Field, create_model
 
 from fcmlab.errors import InputError
 from fcmlab.validation import Settings
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values that `tune:` tries for a learner's parameter. It goes in the annotation.
+
+    Parameters
+    ----------
+    low, high : float
+        The ends of the range, both included. An `int` parameter gets whole numbers.
+    log : bool, default False
+        Whether to sample evenly in the logarithm.
+
+    Examples
+    --------
+    >>> from typing import Annotated
+    >>> def climb(objective, rng, step: Annotated[float, Range(0.01, 1, log=True)] = 0.2): ...
+    >>> ranges_of(climb)
+    {'step': Range(low=0.01, high=1, log=True)}
+    """
+
+    low: float
+    high: float
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.low < self.high or (self.log and self.low <= 0):
+            raise InputError(f"{self} needs low below high, and low above 0 with log=True")
+
 
 PopulationSize = Annotated[int, Field(ge=4, le=10_000)]
 RESERVED = ("name", "use", "chain", "share")  # keys of an entry in a study file
@@ -28,3 +58,13 @@ def parameters_of(learner: Callable[..., Any]) -> type[Settings]:
             default = ... if argument.default is argument.empty else argument.default
             fields[argument.name] = hints.get(argument.name, Any), default
     return create_model(getattr(learner, "__name__", "learner"), __base__=Settings, **fields)
+
+
+def ranges_of(learner: Callable[..., Any]) -> dict[str, Range]:
+    """The tuning range of each parameter that declares one."""
+    return {
+        name: mark
+        for name, field in parameters_of(learner).model_fields.items()
+        for mark in field.metadata
+        if isinstance(mark, Range)
+    }

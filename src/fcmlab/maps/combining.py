@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from fcmlab.data.limits import MAX_CELLS, check_count
-from fcmlab.data.names import Names
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError, check_choice
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
+from fcmlab.tables.limits import MAX_CELLS, check_count
+from fcmlab.tables.names import Names
 
 Method = Literal["mean", "median"]
 Among = Literal["all", "concepts", "edge"]

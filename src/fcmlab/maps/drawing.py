@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from fcmlab.dtypes import Floats
 from fcmlab.errors import unknown
-from fcmlab.lettering import INK, LONGEST_LABEL, lettering, shortened
 from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.plotting.fonts import INK, LONGEST_LABEL, lettering, shortened
 
 RAISES, LOWERS = "#2166ac", "#b2182b"
 MOST_LABELS = 100

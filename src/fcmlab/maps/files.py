@@ -5,18 +5,18 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from fcmlab.data.cells import WORKBOOKS, read_sheets, read_text
-from fcmlab.data.limits import MAX_CELLS, MAX_DOCUMENT_BYTES, check_count, check_file
-from fcmlab.data.names import Names, distinct
-from fcmlab.data.writing import TABLES, table_bytes, unguarded
 from fcmlab.errors import InputError, about, unknown
 from fcmlab.files import save
-from fcmlab.maps.edge_list import edge_rows
+from fcmlab.maps.formats.edge_list import edge_rows
+from fcmlab.maps.formats.matrix import matrix_rows
+from fcmlab.maps.formats.mental_modeler import as_mmp, from_mmp
+from fcmlab.maps.formats.tables import NO_MAP, maps_in
+from fcmlab.maps.formats.words import Scale
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.maps.matrix import matrix_rows
-from fcmlab.maps.mental_modeler import as_mmp, from_mmp
-from fcmlab.maps.tables import NO_MAP, maps_in
-from fcmlab.maps.words import Scale
+from fcmlab.tables.cells import WORKBOOKS, read_sheets, read_text
+from fcmlab.tables.limits import MAX_CELLS, MAX_DOCUMENT_BYTES, check_count, check_file
+from fcmlab.tables.names import Names, distinct
+from fcmlab.tables.writing import TABLES, table_bytes, unguarded
 
 Words = Mapping[str, float] | None
 
@@ -61,7 +61,7 @@ def _read(path: Path, sheet: str | None, scale: Scale) -> dict[str, FuzzyMap]:
 def _document(path: Path, scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
     text, read = read_text(path), from_mmp
     if path.suffix.lower() == ".graphml" or "<graphml" in text[:1000]:
-        from fcmlab.maps.graphs import from_graphml as read
+        from fcmlab.maps.formats.graphs import from_graphml as read
     with about(path):
         yield path.stem, read(text, scale)
 
@@ -106,7 +106,7 @@ def write_maps(
     if suffix == ".mmp":
         content = as_mmp(first)
     elif suffix == ".graphml":
-        from fcmlab.maps.graphs import as_graphml
+        from fcmlab.maps.formats.graphs import as_graphml
 
         content = as_graphml(first)
     else:

@@ -12,8 +12,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fcmlab.data.limits import MAX_CONCEPTS, check_count
-from fcmlab.data.names import tidy
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference, Rule, Transfer
 from fcmlab.maps.measures import Measures, measure
@@ -27,6 +25,8 @@ from fcmlab.maps.simulation import (
     Simulator,
     Start,
 )
+from fcmlab.tables.limits import MAX_CONCEPTS, check_count
+from fcmlab.tables.names import tidy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -143,26 +143,26 @@ class FuzzyMap:
         write_maps({Path(path).stem: self}, path, edge_list, overwrite)
 
     def to_pandas(self) -> "pd.DataFrame":
-        from fcmlab.maps.tables import to_pandas
+        from fcmlab.maps.formats.tables import to_pandas
 
         return to_pandas(self)
 
     @staticmethod
     def from_pandas(frame: "pd.DataFrame", words: Mapping[str, float] | None = None) -> "FuzzyMap":
         """From a matrix whose rows are the sources, or from columns source, target and weight."""
-        from fcmlab.maps.tables import from_pandas
-        from fcmlab.maps.words import Scale
+        from fcmlab.maps.formats.tables import from_pandas
+        from fcmlab.maps.formats.words import Scale
 
         return from_pandas(frame, Scale(words))
 
     def to_networkx(self) -> Any:
-        from fcmlab.maps.graphs import to_networkx
+        from fcmlab.maps.formats.graphs import to_networkx
 
         return to_networkx(self)
 
     @staticmethod
     def from_networkx(graph: Any, words: Mapping[str, float] | None = None) -> "FuzzyMap":
-        from fcmlab.maps.graphs import from_networkx
-        from fcmlab.maps.words import Scale
+        from fcmlab.maps.formats.graphs import from_networkx
+        from fcmlab.maps.formats.words import Scale
 
         return from_networkx(graph, Scale(words))

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fcmlab.data.names import Names
 from fcmlab.dtypes import Floats, Integers
 from fcmlab.errors import InputError
+from fcmlab.tables.names import Names
 
 if TYPE_CHECKING:
     from fcmlab.maps.fuzzy_map import FuzzyMap

@@ -3,11 +3,11 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fcmlab.kernels.threads import granted_cores
+from fcmlab.kernels.jit.threads import granted_cores
 from fcmlab.pipeline.workspace import Request, Workspace
-from fcmlab.study.environment import CHECKOUT
-from fcmlab.study.signals import exit_on_signals
-from fcmlab.study.store import Store, store_folder
+from fcmlab.study.execution.signals import exit_on_signals
+from fcmlab.study.provenance.environment import CHECKOUT
+from fcmlab.study.storage.store import Store, store_folder
 
 PACKAGED = Path(__file__).with_name("Snakefile")
 SNAKEFILE = PACKAGED if PACKAGED.exists() else CHECKOUT / "Snakefile"
@@ -47,9 +47,9 @@ def run_study(request: Request) -> Path:
 
 def dry_run(request: Request) -> str:
     """How many runs are to do and how many are stored. Only the problems are computed."""
-    from fcmlab.study.cluster.profile import load_profile
-    from fcmlab.study.preparing import prepare
-    from fcmlab.study.running import describe, missing_runs
+    from fcmlab.study.execution.cluster.profile import load_profile
+    from fcmlab.study.execution.preparing import prepare
+    from fcmlab.study.execution.running import describe, missing_runs
 
     study = request.load()
     load_profile(request.cluster)

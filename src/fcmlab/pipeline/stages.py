@@ -13,17 +13,17 @@ from filelock import FileLock
 from fcmlab.errors import InputError
 from fcmlab.files import checksum, files_under, read_json, write_json, write_whole
 from fcmlab.pipeline.workspace import PLAN, RECEIPT, REQUEST, Request
-from fcmlab.study import environment, manifest
-from fcmlab.study.logs import start_log
-from fcmlab.study.plan import Plan
-from fcmlab.study.signals import exit_on_signals, stop_with
-from fcmlab.study.store import Store, store_folder
+from fcmlab.study.execution.logs import start_log
+from fcmlab.study.execution.plan import Plan
+from fcmlab.study.execution.signals import exit_on_signals, stop_with
+from fcmlab.study.provenance import environment, manifest
+from fcmlab.study.storage.store import Store, store_folder
 
 log = logging.getLogger(__name__)
 
 
 def data(work: Path, request: Request, cores: int) -> None:
-    from fcmlab.study.preparing import prepare
+    from fcmlab.study.execution.preparing import prepare
 
     study, out = request.load(), Path(str(request.out))
     inputs = manifest.inputs(study) | {"study_folder": manifest.discreet(study.folder, out)}
@@ -35,8 +35,8 @@ def data(work: Path, request: Request, cores: int) -> None:
 
 
 def runs(work: Path, request: Request, cores: int) -> None:
-    from fcmlab.study.cluster.profile import load_profile
-    from fcmlab.study.running import compute, describe, missing_runs
+    from fcmlab.study.execution.cluster.profile import load_profile
+    from fcmlab.study.execution.running import compute, describe, missing_runs
 
     plan, store = Plan.load(work / PLAN), Store(store_folder())
     profile = load_profile(request.cluster)
@@ -53,7 +53,7 @@ def runs(work: Path, request: Request, cores: int) -> None:
 
 
 def gather(work: Path, request: Request, cores: int) -> None:
-    from fcmlab.study import gathering, results
+    from fcmlab.study.storage import gathering, results
 
     plan, tally = Plan.load(work / PLAN), read_json(work / "runs.json")
     failures = tally.pop("failures")
@@ -79,7 +79,7 @@ def gather(work: Path, request: Request, cores: int) -> None:
 
 def analysis(work: Path, request: Request, cores: int) -> None:
     from fcmlab.analysis.tables import write_tables
-    from fcmlab.study.results import open_results
+    from fcmlab.study.storage.results import open_results
 
     write_tables(open_results(work), _emptied(work / "analysis"))
     log.info("wrote the tables")
@@ -87,7 +87,7 @@ def analysis(work: Path, request: Request, cores: int) -> None:
 
 def report(work: Path, request: Request, cores: int) -> None:
     from fcmlab.report.rendering import write_report
-    from fcmlab.study.results import open_results
+    from fcmlab.study.storage.results import open_results
 
     provenance = read_json(work / "inputs.json") | read_json(work / "gathered.json")
     provenance["sources"] |= environment.sources_in(environment.PRESENTING_LAYERS)
@@ -99,7 +99,7 @@ def report(work: Path, request: Request, cores: int) -> None:
 
 
 def publish(work: Path, request: Request, cores: int) -> None:
-    from fcmlab.study import publishing
+    from fcmlab.pipeline import publishing
 
     provenance = read_json(work / "provenance.json")
     counts = provenance["runs"]

@@ -19,12 +19,12 @@ from filelock import FileLock, Timeout
 from fcmlab.errors import InputError
 from fcmlab.files import checksum, read_json, write_json, write_whole
 from fcmlab.fingerprints import digest
-from fcmlab.study import environment, manifest
-from fcmlab.study.publishing import owned
-from fcmlab.study.store import store_folder
+from fcmlab.pipeline.publishing import owned
+from fcmlab.study.provenance import environment, manifest
+from fcmlab.study.storage.store import store_folder
 
 if TYPE_CHECKING:
-    from fcmlab.study.config import Study
+    from fcmlab.study.config.study_file import Study
 
 REQUEST, PLAN, RECEIPT = "request.json", "plan.pickle", "published.json"
 LOCK_SECONDS = 15  # for the stages of a killed driver to stop
@@ -44,7 +44,7 @@ class Request:
     driver: int = field(default_factory=os.getpid)
 
     def load(self) -> "Study":
-        from fcmlab.study.config import load_study
+        from fcmlab.study.config.study_file import load_study
 
         return load_study(Path(self.study), self.overrides)
 
@@ -53,7 +53,7 @@ class Workspace:
     """Opening one validates the request, takes the folder's lock, and clears what a crash left."""
 
     def __init__(self, request: Request) -> None:
-        from fcmlab.study.cluster.profile import load_profile
+        from fcmlab.study.execution.cluster.profile import load_profile
 
         study = request.load()
         load_profile(request.cluster)

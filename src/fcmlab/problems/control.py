@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fcmlab.data.names import Names
 from fcmlab.errors import InputError, at
-from fcmlab.kernels.compiling import Matrix, Vector
+from fcmlab.kernels.jit.compiling import Vector
 from fcmlab.kernels.steady import Goal
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.problems.case import SQUARE, Case
 from fcmlab.problems.priors import prior, signs_of
 from fcmlab.problems.problem import Problem
+from fcmlab.tables.names import Names
 
 
 def control_problem(
@@ -72,21 +71,3 @@ def tank() -> tuple[FuzzyMap, list[float], dict[str, tuple[float, float]]]:
     expert = FuzzyMap(weights, ["height", "valve 1", "valve 2", "valve 3", "gravity"])
     ranges = {"height": (0.68, 0.74), "gravity": (0.74, 0.80)}
     return expert, [0.4, 0.7077, 0.612, 0.717, 0.3], ranges
-
-
-class ControlCase(Case):
-    def measure(self, weights: Matrix, refit_weights: Matrix | None = None) -> dict[str, float]:
-        return {"inside": float(self.problem.errors(weights)[0] == 0)}
-
-
-def control_case(problem: Problem) -> Case:
-    goal, start = problem.goal, problem.start
-    assert goal is not None and start is not None
-    low, high = (np.where(np.isfinite(ends), ends, np.nan) for ends in (goal.low, goal.high))
-    by_concept = {"start_state": goal.state, "range_low": low, "range_high": high}
-    return ControlCase(
-        problem=problem,
-        facts={"start_error": problem.errors(start)[0]},
-        arrays={"start_weights": (SQUARE, start)}
-        | {name: (("concept",), values) for name, values in by_concept.items()},
-    )

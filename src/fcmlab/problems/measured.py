@@ -5,19 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from fcmlab.data.limits import MAX_CONCEPTS, check_count
-from fcmlab.data.recording import Recording, as_recording
+from fcmlab.encoding.options import Scaling
 from fcmlab.errors import InputError, check_choice, unknown
-from fcmlab.kernels.algebra import matmul
-from fcmlab.kernels.compiling import Matrix, Vector
+from fcmlab.kernels.arithmetic.algebra import matmul
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
+from fcmlab.kernels.jit.compiling import Matrix, Vector
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.problems.case import SQUARE, Case, baselines
-from fcmlab.problems.edges import CURVES, density, ranking_scores, read_curves
-from fcmlab.problems.kinds import Scaling
 from fcmlab.problems.priors import prior, signs_of
 from fcmlab.problems.problem import Problem
 from fcmlab.problems.transitions import joining, training_count
+from fcmlab.tables.limits import MAX_CONCEPTS, check_count
+from fcmlab.tables.recording import Recording, as_recording
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -95,36 +93,3 @@ def in_order(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> Matrix
     weights = np.zeros((len(columns), len(columns)))
     weights[np.ix_(order, order)] = fuzzy_map.weights[np.ix_(kept, kept)]
     return weights
-
-
-class MeasuredCase(Case):
-    def measure(self, weights: Matrix, refit_weights: Matrix | None = None) -> dict[str, float]:
-        if refit_weights is None:
-            return {"auroc": np.nan, "aupr": np.nan}
-        return ranking_scores(self.hidden["truth"], refit_weights)
-
-    def curves(self, refit_weights: Matrix) -> dict[str, Vector]:
-        """Only where the results lack the network, from which the report would draw them."""
-        if "true_weights" in self.arrays:
-            return {}
-        return dict(zip(CURVES, read_curves(self.hidden["truth"], refit_weights), strict=True))
-
-
-def measured_case(
-    recording: Recording, network: FuzzyMap | None, store_network: bool, **settings: Any
-) -> Case:
-    """The true network is itself the held-out answer, so it is scored against a fit on all runs."""
-    problem = measured_problem(recording, **settings)
-    truth, refit = np.full_like(problem.lower, np.nan), None
-    if network is not None:
-        truth = in_order(network, recording.columns, "the true network")
-        settings["train_share"] = 1.0
-        refit = measured_problem(recording, **settings)
-    return MeasuredCase(
-        problem=problem,
-        refit=refit,
-        facts=baselines(problem) | ({} if store_network else {"true_density": density(truth)}),
-        arrays={"true_weights": (SQUARE, truth)} if store_network else {},
-        hidden={"truth": truth},
-        notes=recording.notes,
-    )

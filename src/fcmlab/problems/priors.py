@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fcmlab.errors import InputError
-from fcmlab.kernels.compiling import Matrix
 from fcmlab.kernels.inference import Inference
+from fcmlab.kernels.jit.compiling import Matrix
 
 LARGEST_WEIGHT = 1e6
 

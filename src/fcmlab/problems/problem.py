@@ -9,18 +9,18 @@ from numpy.typing import ArrayLike
 
 from fcmlab.errors import InputError, check_choice
 from fcmlab.fingerprints import digest
-from fcmlab.kernels.algebra import table
-from fcmlab.kernels.calling import Kernel
-from fcmlab.kernels.compiling import Matrix, Table, Vector32, off_the_clock
+from fcmlab.kernels.arithmetic.algebra import table
 from fcmlab.kernels.inference import Inference, Loss, SmoothTransfer
-from fcmlab.kernels.ledger import Ledger
-from fcmlab.kernels.objective import Objective
+from fcmlab.kernels.jit.calling import Kernel
+from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, off_the_clock
 from fcmlab.kernels.one_step import one_step_kernel
 from fcmlab.kernels.samples import Samples
-from fcmlab.kernels.space import Space
 from fcmlab.kernels.steady import Goal
 from fcmlab.kernels.transitions import Transitions, predict
-from fcmlab.problems.kind import ONE_STEP, STEADY
+from fcmlab.problems.ledger import Ledger
+from fcmlab.problems.objective import Objective
+from fcmlab.problems.offers import ONE_STEP, STEADY
+from fcmlab.problems.space import Space
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

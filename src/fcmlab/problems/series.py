@@ -6,20 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from fcmlab.data.limits import MAX_CONCEPTS, MAX_VALUES, check_count
-from fcmlab.data.recording import Recording, as_recording
+from fcmlab.encoding.clusters import Clusters, cluster
+from fcmlab.encoding.embedding import embed
+from fcmlab.encoding.naming import name_concepts
+from fcmlab.encoding.options import MAX_DIMENSIONALITY, Embedding, Membership
 from fcmlab.errors import InputError
-from fcmlab.kernels.algebra import matmul, regress
-from fcmlab.kernels.compiling import Integers, Matrix
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
-from fcmlab.problems.case import Case, baselines
-from fcmlab.problems.concepts import Clusters, cluster
-from fcmlab.problems.embedding import embed
-from fcmlab.problems.kinds import MAX_DIMENSIONALITY, Embedding, Membership
-from fcmlab.problems.naming import name_concepts
+from fcmlab.kernels.jit.compiling import Integers, Matrix
 from fcmlab.problems.priors import prior
 from fcmlab.problems.problem import Problem
 from fcmlab.problems.transitions import joining, training_count
+from fcmlab.tables.limits import MAX_CONCEPTS, MAX_VALUES, check_count
+from fcmlab.tables.recording import Recording, as_recording
 
 MAX_STATES = 1_000_000_000  # values × concepts, which is 8 GB of memberships
 
@@ -94,36 +92,3 @@ def _check_size(recording: Recording, map_size: int, dimensionality: int) -> Non
     check_count(dimensionality, MAX_DIMENSIONALITY, "dimensions", "use fewer")
     states = length * max(map_size, dimensionality)
     check_count(states, MAX_STATES, "memberships", "use a smaller map or a part of the series")
-
-
-class SeriesCase(Case):
-    def measure(self, weights: Matrix, refit_weights: Matrix | None = None) -> dict[str, float]:
-        """The one-step error in the series' own units, from a linear read-out of the predicted
-        memberships and the current point that is fitted on the training part."""
-        problem, points, changes = self.problem, self.hidden["points"], self.hidden["changes"]
-        assert problem.train is not None and problem.test is not None
-        cut = len(problem.train)
-        train = np.hstack([problem.predict(problem.train.inputs, weights), points[:cut]])
-        test = np.hstack([problem.predict(problem.test.inputs, weights), points[cut:]])
-        read_out = regress(train, changes[:cut], ridge=1e-6 * cut)
-        return {"test_rmse": _root_mean_square(matmul(test, read_out) - changes[cut:])}
-
-
-def series_case(recording: Recording, **settings: Any) -> Case:
-    problem = series_problem(recording, **settings)
-    assert problem.train is not None
-    points, cut = problem.points[problem.origins], len(problem.train)
-    changes = problem.points[problem.origins + 1, 0] - points[:, 0]
-    low, high = points[:cut].min(axis=0), points[:cut].max(axis=0)
-    scaled = (points - low) / np.where(high > low, high - low, 1.0)
-    return SeriesCase(
-        problem=problem,
-        facts=baselines(problem) | {"naive_rmse": _root_mean_square(changes[cut:])},
-        arrays={"centres": (("concept", "coordinate"), problem.clusters.centres)},
-        hidden={"points": np.column_stack([scaled, np.ones(len(points))]), "changes": changes},
-        notes=recording.notes,
-    )
-
-
-def _root_mean_square(misses: Matrix) -> float:
-    return float(np.sqrt(np.mean(misses * misses)))

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fcmlab.data.limits import MAX_CONCEPTS, check_count
 from fcmlab.errors import InputError
-from fcmlab.kernels.compiling import Integers, Matrix
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
+from fcmlab.kernels.jit.compiling import Integers, Matrix
 from fcmlab.kernels.transitions import Transitions
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.priors import prior
 from fcmlab.problems.problem import Problem
+from fcmlab.tables.limits import MAX_CONCEPTS, check_count
 
 LARGEST_STATE = 1e6
 

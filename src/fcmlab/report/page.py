@@ -11,8 +11,8 @@ from fcmlab.analysis.measures import MEASURES, SKILLS, axis_name
 from fcmlab.analysis.ranking import Ranking
 from fcmlab.analysis.statistics import ALPHA
 from fcmlab.analysis.tables import Analysis
+from fcmlab.plotting.figure_spec import Print
 from fcmlab.report import findings
-from fcmlab.report.plates import Print
 from fcmlab.report.wording import counted, listed, number, opening
 
 MOST_FAILURES = 200

@@ -11,18 +11,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from fcmlab.analysis import measures, statistics
 from fcmlab.analysis.scores import LARGEST_SMALL_MAP
 from fcmlab.analysis.tables import Analysis
+from fcmlab.plotting.figure_spec import save
+from fcmlab.plotting.panels import house_style
 from fcmlab.report import page, wording
 from fcmlab.report.figures import convergence, cost, learned_maps, profiles, ranks
-from fcmlab.report.panels import house_style
-from fcmlab.report.plates import save
-from fcmlab.study.results import Results
+from fcmlab.study.storage.results import Results
 
 
 def write_report(results: Results, provenance: Mapping[str, Any], folder: Path) -> None:
     """The same results and provenance give the same bytes."""
     analysis, folder = Analysis(results), Path(folder)
     (folder / "figures").mkdir(parents=True, exist_ok=True)
-    kind = import_module(f"fcmlab.report.kinds.{results.runs.attrs['kind']}")
+    kind = import_module(f"fcmlab.kinds.{results.runs.attrs['kind']}.figures")
     names: set[str] = set()
     subjects = (ranks, kind, convergence, cost, profiles, learned_maps)
     with house_style():

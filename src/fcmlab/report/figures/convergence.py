@@ -7,9 +7,9 @@ import numpy as np
 from fcmlab.analysis.progress import TARGETS, Progress
 from fcmlab.analysis.scores import Group
 from fcmlab.analysis.tables import Analysis
+from fcmlab.plotting.figure_spec import Plate
+from fcmlab.plotting.panels import Lines, ticks
 from fcmlab.report.findings import best_of
-from fcmlab.report.panels import Lines, ticks
-from fcmlab.report.plates import Plate
 from fcmlab.report.wording import listed, number, percent
 
 FLOOR = TARGETS[0] / 10

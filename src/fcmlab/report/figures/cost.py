@@ -8,9 +8,9 @@ from fcmlab.analysis.scores import Group, Scores
 from fcmlab.analysis.statistics import PRECISION
 from fcmlab.analysis.summaries import along
 from fcmlab.analysis.tables import Analysis
-from fcmlab.report.looks import Looks
-from fcmlab.report.panels import GREY, Lines, canvas, legend, room, ticks
-from fcmlab.report.plates import Plate
+from fcmlab.plotting.algorithm_styles import Looks
+from fcmlab.plotting.figure_spec import Plate
+from fcmlab.plotting.panels import GREY, Lines, canvas, legend, room, ticks
 from fcmlab.report.wording import number, percent, which
 
 CLOSE = 0.01

@@ -10,7 +10,7 @@ from fcmlab.analysis.statistics import ranks
 from fcmlab.analysis.tables import Analysis
 from fcmlab.dtypes import Flags
 from fcmlab.maps.drawing import picture
-from fcmlab.report.plates import Plate
+from fcmlab.plotting.figure_spec import Plate
 from fcmlab.report.wording import number
 
 MOST_SHOWN = 3

@@ -9,10 +9,10 @@ from fcmlab.analysis.measures import SKILLS
 from fcmlab.analysis.scores import Group
 from fcmlab.analysis.statistics import PRECISION
 from fcmlab.analysis.tables import Analysis
-from fcmlab.lettering import INK
-from fcmlab.report.looks import Looks
-from fcmlab.report.panels import name_rows, rows_canvas, ticks
-from fcmlab.report.plates import Plate
+from fcmlab.plotting.algorithm_styles import Looks
+from fcmlab.plotting.figure_spec import Plate
+from fcmlab.plotting.fonts import INK
+from fcmlab.plotting.panels import name_rows, rows_canvas, ticks
 from fcmlab.report.wording import number, percent, which
 
 HOW_TO_READ = (

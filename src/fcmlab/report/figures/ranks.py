@@ -9,11 +9,11 @@ from matplotlib.ticker import MaxNLocator
 from fcmlab.analysis.measures import MEASURES
 from fcmlab.analysis.ranking import Ranking
 from fcmlab.analysis.tables import Analysis
-from fcmlab.lettering import INK
+from fcmlab.plotting.algorithm_styles import Looks
+from fcmlab.plotting.figure_spec import Plate
+from fcmlab.plotting.fonts import INK
+from fcmlab.plotting.panels import name_rows, room, rows_canvas
 from fcmlab.report.findings import leaders, ranking_tabs
-from fcmlab.report.looks import Looks
-from fcmlab.report.panels import name_rows, room, rows_canvas
-from fcmlab.report.plates import Plate
 from fcmlab.report.wording import counted, verb
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from fcmlab.analysis.edges import detection
 from fcmlab.analysis.tables import Analysis
-from fcmlab.problems.edges import SHARES
+from fcmlab.kinds.edge_scores import SHARES
+from fcmlab.plotting.figure_spec import Plate
+from fcmlab.plotting.panels import Lines, ticks
 from fcmlab.report.findings import record
-from fcmlab.report.panels import Lines, ticks
-from fcmlab.report.plates import Plate
 
 
 def plates(analysis: Analysis) -> Iterator[Plate]:

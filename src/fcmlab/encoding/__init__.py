@@ -1,0 +1,1 @@
+"""From a series or a table to the states of concepts."""

@@ -1,0 +1,133 @@
+"""float64 linear algebra in a fixed order of operations, where BLAS would choose its own.
+
+Inner loops add a multiple of one row to another, which vectorises without reordering any sum.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fcmlab.kernels.arithmetic.random import scramble
+from fcmlab.kernels.jit.compiling import Integers, Matrix, Table, Vector, compiled, jitable
+
+
+def table(values: ArrayLike) -> Table:
+    return np.ascontiguousarray(values, np.float64)
+
+
+def matmul(a: ArrayLike, b: ArrayLike) -> Matrix:
+    """a b, where `b` is a matrix or a vector."""
+    a, b = table(a), table(b)
+    return _matmul(a, b.reshape(len(b), -1)).reshape(len(a), *b.shape[1:])
+
+
+def regress(features: ArrayLike, targets: ArrayLike, ridge: float = 0.0) -> Matrix:
+    """Coefficients that minimise the summed squared error plus `ridge` times their squares."""
+    features, targets = table(features), table(targets)
+    gram = cross_products(features, features)
+    # A trace of ridge on every feature settles those that are collinear.
+    gram += np.diag(ridge + 1e-11 * gram.diagonal() + 1e-300)
+    moments = cross_products(targets.reshape(len(targets), -1), features)
+    return _solve_all(gram, moments).T.reshape(len(gram), *targets.shape[1:])
+
+
+@jitable
+def row_times(row: Vector, matrix: Table, product: Vector) -> None:
+    for j in range(len(product)):
+        product[j] = 0.0
+    for i in range(len(row)):
+        factor = row[i]
+        for j in range(len(product)):
+            product[j] += factor * matrix[i, j]
+
+
+@compiled
+def _matmul(a: Table, b: Table) -> Matrix:
+    product = np.empty((len(a), b.shape[1]))
+    for n in range(len(a)):
+        row_times(a[n], b, product[n])
+    return product
+
+
+@compiled
+def cross_products(a: Table, b: Table) -> Matrix:
+    """The transpose of `a`, times `b`."""
+    total = np.zeros((a.shape[1], b.shape[1]))
+    for n in range(len(a)):
+        for i in range(a.shape[1]):
+            factor = a[n, i]
+            for j in range(b.shape[1]):
+                total[i, j] += factor * b[n, j]
+    return total
+
+
+@jitable
+def factorise(matrix: Matrix) -> None:
+    """Overwrite the upper triangle with U, where Uᵀ U is `matrix` (Cholesky).
+
+    A pivot that rounding has all but cancelled becomes infinite, which holds its unknown at 0.
+    """
+    size = len(matrix)
+    for i in range(size):
+        row = matrix[i, i:]
+        least = 1e-14 * row[0]
+        for k in range(i):
+            above = matrix[k, i:]
+            factor = above[0]
+            for j in range(len(row)):
+                row[j] -= factor * above[j]
+        pivot = np.sqrt(row[0]) if row[0] > least else np.inf
+        inverse = 1 / pivot
+        for j in range(len(row)):
+            row[j] *= inverse
+        row[0] = pivot
+
+
+@jitable
+def substitute(factor: Matrix, x: Vector) -> None:
+    """Overwrite the right-hand side `x` with the solution, given the result of `factorise`."""
+    size = len(factor)
+    for i in range(size):
+        x[i] /= factor[i, i]
+        for j in range(i + 1, size):
+            x[j] -= x[i] * factor[i, j]
+    for i in range(size - 1, -1, -1):
+        x[i] /= factor[i, i]
+        for j in range(i):
+            x[j] -= x[i] * factor[j, i]
+
+
+@compiled
+def _solve_all(matrix: Matrix, sides: Matrix) -> Matrix:
+    factorise(matrix)
+    for i in range(len(sides)):
+        substitute(matrix, sides[i])
+    return sides
+
+
+@compiled
+def first_equal_rows(rows: Table) -> Integers:
+    """For each row, the index of the first that equals it."""
+    bits = rows.view(np.uint64)
+    slots = np.empty(2 * len(rows) + 1, np.int64)
+    for slot in range(len(slots)):
+        slots[slot] = -1
+    first = np.empty(len(rows), np.int64)
+    for n in range(len(rows)):
+        code = np.uint64(0)
+        for j in range(rows.shape[1]):
+            code = scramble(code ^ bits[n, j]) if rows[n, j] != 0 else code + np.uint64(1)
+        slot = int(np.int64(code % np.uint64(len(slots))))
+        while slots[slot] >= 0 and not _equal(rows[slots[slot]], rows[n]):
+            slot = (slot + 1) % len(slots)
+        if slots[slot] < 0:
+            slots[slot] = n
+        first[n] = slots[slot]
+    return first
+
+
+@jitable
+def _equal(a: Vector, b: Vector) -> bool:
+    for j in range(len(a)):  # noqa: SIM110 (numba compiles no generators)
+        if a[j] != b[j]:
+            return False
+    return True

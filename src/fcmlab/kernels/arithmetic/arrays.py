@@ -1,0 +1,46 @@
+"""Small array routines for compiled code. numba's own take seconds to compile, in every learner."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fcmlab.kernels.jit.compiling import Integers, Vector, jitable, without_refcounts
+
+
+@without_refcounts
+def assign(destination: NDArray[Any], source: NDArray[Any]) -> None:
+    for j in range(len(destination)):
+        destination[j] = source[j]
+
+
+@without_refcounts
+def lowest(errors: Vector) -> int:
+    """The index of the first of the lowest."""
+    found = 0
+    for i in range(len(errors)):
+        if errors[i] < errors[found]:
+            found = i
+    return found
+
+
+@without_refcounts
+def highest(errors: NDArray[Any]) -> int:
+    """The index of the first of the highest."""
+    found, value = 0, errors[0]
+    for i in range(len(errors)):
+        if errors[i] > value:
+            found, value = i, errors[i]
+    return found
+
+
+@jitable
+def ranking(errors: Vector) -> Integers:
+    """Indices from the lowest error up, ties in their given order. Counting vectorises."""
+    order = np.empty(len(errors), np.int64)
+    for i in range(len(errors)):
+        error, rank = errors[i], 0
+        for k in range(len(errors)):
+            rank += (errors[k] < error) | ((errors[k] == error) & (k < i))
+        order[rank] = i
+    return order

@@ -1,0 +1,69 @@
+"""exp, log and sine from IEEE arithmetic alone; the C library's differ between CPUs.
+
+They hold no branches, so loops over them vectorise. Each is good to about 1e-15.
+"""
+
+from math import factorial
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from fcmlab.kernels.jit.compiling import intrinsic, jitable
+
+LN2 = 0.6931471805599453
+LN2_HEAD = 726817 / 2**20  # so short that its product with any exponent is exact
+LN2_TAIL = 4.7493250390316726e-07
+ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in the low bits
+SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
+
+EXP_SERIES = tuple(1 / factorial(n) for n in range(12, -1, -1))
+ATANH_SERIES = tuple(1 / n for n in range(19, 0, -2))
+SINE_SERIES = tuple((-1) ** (n // 2) / factorial(n) for n in range(19, 0, -2))
+
+
+@intrinsic
+def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a b + c, rounded once."""
+    number = types.float64
+    return number(number, number, number), lambda _, builder, __, values: builder.fma(*values)
+
+
+@jitable
+def _horner(coefficients: tuple[float, ...], x: float) -> float:
+    total = 0.0
+    for coefficient in coefficients:
+        total = fused(total, x, coefficient)
+    return total
+
+
+@jitable
+def exp(x: float) -> float:
+    """Saturates beyond ±700."""
+    x = min(max(x, -700.0), 700.0)
+    rounded = x * (1 / LN2) + ROUNDER
+    whole = rounded - ROUNDER
+    scale = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
+    return _horner(EXP_SERIES, x - whole * LN2_HEAD - whole * LN2_TAIL) * float(scale)
+
+
+@jitable
+def log(x: float) -> float:
+    """For a positive, normal `x`."""
+    bits = np.float64(x).view(np.int64)
+    exponent = (bits - SQRT_HALF_BITS) >> 52
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
+    ratio = (mantissa - 1) / (mantissa + 1)
+    return float(np.int32(exponent) * LN2 + 2 * ratio * _horner(ATANH_SERIES, ratio * ratio))
+
+
+@jitable
+def sine(x: float) -> float:
+    """For `x` within ±π/2."""
+    return x * _horner(SINE_SERIES, x * x)
+
+
+@jitable
+def geometric(first: float, last: float, progress: float) -> float:
+    """The value `progress` of the way from `first` to `last`, in equal ratios."""
+    return first * exp(progress * log(last / first))

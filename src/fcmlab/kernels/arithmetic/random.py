@@ -1,0 +1,98 @@
+"""Random numbers with the same bits on every CPU and in every NumPy version.
+
+The generator is SplitMix64 (Steele, Lea and Flood, 2014). Each output is a hash of a counter, so
+a loop that fills an array vectorises.
+"""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from fcmlab.fingerprints import digest
+from fcmlab.kernels.arithmetic.elementary import log, sine
+from fcmlab.kernels.jit.compiling import Integers, Vector, Vector32, compiled, jitable
+from fcmlab.kernels.jit.structs import Struct
+
+STRIDE = np.uint64(0x9E3779B97F4A7C15)
+
+
+@jitable
+def scramble(z: np.uint64) -> np.uint64:
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
+
+
+@jitable
+def _halves(word: np.uint64) -> tuple[np.uint32, np.uint32]:
+    return np.uint32(word >> np.uint64(32)), np.uint32(word)
+
+
+class Random(Struct):
+    counter: Annotated[NDArray[np.uint64], types.uint64[::1]]
+
+    @classmethod
+    def seeded(cls, *content: Any) -> Self:
+        """The stream that belongs to `content`."""
+        return cls.of(counter=np.array([int(digest(*content)[:16], 16)], np.uint64))
+
+    @compiled
+    def uniform(self) -> float:
+        """In [0, 1)."""
+        self.counter[0] += STRIDE
+        return float(np.int64(scramble(self.counter[0]) >> np.uint64(11))) / 2**53
+
+    @compiled
+    def below(self, count: int) -> int:
+        return int(self.uniform() * count)
+
+    def other(self, count: int, a: int, b: int = -1, c: int = -1) -> int:
+        """A number below `count` that is none of the others."""
+        while True:
+            drawn = self.below(count)
+            if drawn != a and drawn != b and drawn != c:
+                return drawn
+
+    def weighted(self, cumulative: Vector) -> int:
+        """An index, in proportion to the steps of `cumulative`."""
+        mark = self.uniform() * cumulative[-1]
+        index = 0
+        for i in range(len(cumulative) - 1):
+            index += cumulative[i] <= mark
+        return index
+
+    @compiled
+    def uniforms(self, count: int) -> Vector32:
+        """In [0, 1), with 24 random bits each."""
+        half, counter = (count + 1) // 2, self.counter[0]
+        values = np.empty(2 * half, np.float32)
+        for i in range(half):
+            counter += STRIDE
+            high, low = _halves(scramble(counter))
+            values[2 * i] = np.float32(np.int32(high >> 8)) * np.float32(2**-24)
+            values[2 * i + 1] = np.float32(np.int32(low >> 8)) * np.float32(2**-24)
+        self.counter[0] = counter
+        return values[:count]
+
+    @compiled
+    def normals(self, count: int) -> Vector:
+        """Standard normal, by Box and Muller's transform."""
+        values, counter = np.empty(count), self.counter[0]
+        for i in range(count):
+            counter += STRIDE
+            high, low = _halves(scramble(counter))
+            radius = np.sqrt(-2 * log((high + 0.5) / 2**32))
+            values[i] = radius * sine(np.pi * ((low + 0.5) / 2**32 - 0.5))
+        self.counter[0] = counter
+        return values
+
+    @compiled
+    def permutation(self, count: int) -> Integers:
+        order = np.zeros(count, np.int64)
+        for i in range(count):
+            j = self.below(i + 1)
+            order[i] = order[j]
+            order[j] = i
+        return order

@@ -1,0 +1,1 @@
+"""How fcmlab uses numba and LLVM."""

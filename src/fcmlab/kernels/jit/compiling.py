@@ -1,0 +1,150 @@
+"""How fcmlab uses numba: typed from annotations, compiled on first use, cached safely.
+
+numba's own cache notices changes to the defining file alone, and has no lock. So a cache folder is
+named by the CPU and by all the source that a function can reach, and each cached function has just
+one signature: processes that race can then only write the same entry.
+"""
+
+import inspect
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property, update_wrapper
+from pathlib import Path
+from types import MethodType
+from typing import Annotated, Any, TypeVar, cast, get_origin, get_type_hints
+
+import numba
+import numpy as np
+from numba import types
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic as numba_intrinsic
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from fcmlab.fingerprints import digest, source_digest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Vector = Annotated[NDArray[np.float64], types.float64[::1]]
+Matrix = Annotated[NDArray[np.float64], types.float64[:, ::1]]
+Table = Annotated[NDArray[np.float64], types.Array(types.float64, 2, "C", readonly=True)]
+Vector32 = Annotated[NDArray[np.float32], types.float32[::1]]
+Matrix32 = Annotated[NDArray[np.float32], types.float32[:, ::1]]
+Integers = Annotated[NDArray[np.int64], types.int64[::1]]
+Indices = Annotated[NDArray[np.uint32], types.uint32[::1]]  # unsigned: no test for wrapping
+
+OPTIONS = {"error_model": "numpy"}  # dividing by zero gives inf, so loops hold no branch for it
+CPU_FEATURES: str = (
+    get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+)
+SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+
+uncounted_seconds = np.zeros(1)
+_compiling = threading.RLock()
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """Leave the CPU time of compiling or importing out of a run's time."""
+    before, start = uncounted_seconds[0], time.process_time()
+    yield
+    uncounted_seconds[0] = before + time.process_time() - start
+
+
+def numba_type(hint: Any) -> Any:
+    """None for a type that only Python knows."""
+    if get_origin(hint) is Annotated:
+        marks = [mark for mark in hint.__metadata__ if isinstance(mark, types.Type)]
+        return marks[0] if marks else numba_type(hint.__origin__)
+    if isinstance(hint, type) and issubclass(hint, tuple):
+        fields = get_type_hints(hint, include_extras=True).values()
+        return types.BaseTuple.from_types([numba_type(field) for field in fields], hint)
+    return SCALARS.get(hint) or getattr(hint, "_numba_type_", None)
+
+
+def compile_cached(function: Callable[..., Any], compiler: Callable[..., Any]) -> Any:
+    """Apply `compiler(cache=...)` to `function`, with the cache in the function's own folder."""
+    target = source_digest(function.__module__), numba.config.CPU_NAME, CPU_FEATURES
+    with _compiling, off_the_clock():
+        usual = numba.config.CACHE_DIR
+        root = Path(usual or user_cache_path("fcmlab") / "compiled")
+        folder = root / digest(target, numba.__version__)[:16]
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        numba.config.CACHE_DIR = str(folder)
+        try:
+            return compiler(cache=os.access(folder, os.W_OK), **OPTIONS)(function)
+        finally:
+            numba.config.CACHE_DIR = usual
+
+
+class Compiled:
+    """A function that Python calls and numba runs, without the GIL."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        update_wrapper(self, function)
+        self.function = function
+        self.hints: dict[str, Any] = {}
+        source_digest(function.__module__)  # now, in case the files change before it compiles
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.hints["self"] = owner
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    @cached_property
+    def argument_types(self) -> tuple[Any, ...]:
+        hints = get_type_hints(self.function, include_extras=True) | self.hints
+        return tuple(
+            numba_type(hints[name]) for name in inspect.signature(self.function).parameters
+        )
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        def compiler(**options: Any) -> Any:
+            return numba.njit(self.argument_types, nogil=True, no_cfunc_wrapper=True, **options)
+
+        return compile_cached(self.function, compiler)
+
+    @cached_property
+    def unchecked(self) -> Any:
+        """The machine code's own entry: quicker to call, for arguments of the exact types."""
+        return self.dispatcher.overloads[self.argument_types].entry_point
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.dispatcher(*arguments, **named)
+
+
+def compiled(function: Function) -> Function:
+    """Mark a function that Python calls. Every argument must be given."""
+    return cast(Function, Compiled(function))
+
+
+def jitable(function: Function) -> Function:
+    """Mark a function that compiled code calls. It stays plain Python for other callers."""
+    return cast(Function, register_jitable(**OPTIONS)(function))
+
+
+def without_refcounts(function: Function) -> Function:
+    """Like `jitable`, for a function or a method that neither makes nor returns an array.
+
+    It then counts no references, each of which is an atomic operation.
+    """
+    function.options = OPTIONS | {"_nrt": False}  # type: ignore[attr-defined]
+    return cast(Function, register_jitable(**OPTIONS, _nrt=False)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Like `jitable`, for the bodies of hot loops, whose vectors must stay in registers."""
+    source_digest(function.__module__)
+    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+
+
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a function that writes LLVM IR."""
+    return cast(Callable[..., Any], numba_intrinsic(prefer_literal=True)(definition))

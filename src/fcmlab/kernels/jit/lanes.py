@@ -1,0 +1,222 @@
+"""An explicit vector type for compiled code.
+
+LLVM maps a vector to whatever registers the CPU has, and every lane sees the same IEEE operations
+in the same order, so the bits do not depend on the CPU. Sums run over `LANES` lanes in sample
+order, whatever the width of the vectors that feed them.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from fcmlab.kernels.jit.compiling import Vector32, intrinsic, jitable
+
+LANES = 16
+INDEX = ir.IntType(32)
+
+Lanes = Any  # as Python's type checker sees a vector
+
+
+class LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self, width: int, scalar: Any = types.float32) -> None:
+        self.width, self.scalar = width, scalar
+        super().__init__(f"{scalar}x{width}")
+
+    @property
+    def llvm(self) -> Any:
+        single = self.scalar == types.float32
+        return ir.VectorType(ir.FloatType() if single else ir.DoubleType(), self.width)
+
+
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
+
+
+def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    mask = ir.Constant(ir.VectorType(INDEX, len(lanes)), list(lanes))
+    return builder.shuffle_vector(vector, vector, mask)
+
+
+def _widen(context: Any, builder: Any, value: Any, kind: Any, wide: LanesType) -> Any:
+    """A vector as it is, or a scalar in every lane."""
+    if isinstance(kind, LanesType):
+        return value
+    scalar = context.cast(builder, value, kind, wide.scalar)
+    single = builder.insert_element(wide.llvm(ir.Undefined), scalar, INDEX(0))
+    return _pick(builder, single, [0] * wide.width)
+
+
+def _llvm(builder: Any, name: str, *operands: Any) -> Any:
+    kind = operands[0].type
+    signature = ir.FunctionType(kind, [kind] * len(operands))
+    name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
+
+
+def _lanewise(kinds: tuple[Any, ...], operation: Any) -> Any:
+    """The signature and code of `operation(builder, *vectors)`; scalars are widened."""
+    result = next(kind for kind in kinds if isinstance(kind, LanesType))
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        pairs = zip(values, kinds, strict=True)
+        return operation(builder, *(_widen(context, builder, *p, result) for p in pairs))
+
+    return result(*kinds), emit
+
+
+def _define(symbol: Any, operation: Any) -> None:
+    def typer(a: Any, b: Any) -> Any:
+        return next((kind for kind in (a, b) if isinstance(kind, LanesType)), None)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _lanewise(signature.args, operation)[1](context, builder, signature, values)
+
+    type_callable(symbol)(lambda _: typer)
+    for kinds in ((LanesType, LanesType), (LanesType, types.Float), (types.Float, LanesType)):
+        lower_builtin(symbol, *kinds)(emit)
+
+
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+
+
+@intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a b + c, rounded once."""
+    return _lanewise((a, b, c), lambda builder, *operands: _llvm(builder, "fma", *operands))
+
+
+@intrinsic
+def fms(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a b - c, rounded once."""
+    return _lanewise((a, b, c), lambda ops, a, b, c: _llvm(ops, "fma", a, b, ops.fneg(c)))
+
+
+@intrinsic
+def least(_: Any, a: Any, b: Any) -> Any:
+    return _lanewise((a, b), lambda ops, a, b: ops.select(ops.fcmp_ordered("<", a, b), a, b))
+
+
+@intrinsic
+def greatest(_: Any, a: Any, b: Any) -> Any:
+    return _lanewise((a, b), lambda ops, a, b: ops.select(ops.fcmp_ordered(">", a, b), a, b))
+
+
+@intrinsic
+def magnitude(_: Any, a: Any) -> Any:
+    return _lanewise((a,), lambda builder, a: _llvm(builder, "fabs", a))
+
+
+@intrinsic
+def root(_: Any, a: Any) -> Any:
+    return _lanewise((a,), lambda builder, a: _llvm(builder, "sqrt", a))
+
+
+@intrinsic
+def reciprocal(_: Any, a: Any) -> Any:
+    """1 / a with half the divisions, which are slow: lanes pair up, and 1 / x is y / (x y)."""
+
+    def divide(builder: Any, vector: Any) -> Any:
+        lanes = range(a.width)
+        partners = _pick(builder, vector, [lane ^ LANES for lane in lanes])
+        firsts = [lane for lane in lanes if not lane & LANES]
+        products = builder.fmul(_pick(builder, vector, firsts), _pick(builder, partners, firsts))
+        shared = builder.fdiv(products.type([1.0] * len(firsts)), products)
+        spread = _pick(builder, shared, [firsts.index(lane & ~LANES) for lane in lanes])
+        return builder.fmul(partners, spread)
+
+    return _lanewise((a,), divide)
+
+
+@intrinsic
+def low_bits_as_exponent(_: Any, a: Any) -> Any:
+    """The float whose exponent field holds the lowest bits of `a`."""
+
+    def shift(builder: Any, vector: Any) -> Any:
+        integers = ir.VectorType(INDEX, a.width)
+        bits = builder.shl(builder.bitcast(vector, integers), integers([23] * a.width))
+        return builder.bitcast(bits, vector.type)
+
+    return _lanewise((a,), shift)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [offset]), vector.llvm.as_pointer())
+
+
+@jitable
+def aligned(memory: Vector32) -> Vector32:
+    """`memory` from its first cache line on, which drops fewer than `LANES` values."""
+    return memory[-np.int64(memory.ctypes.data) % 64 // 4 :]
+
+
+@intrinsic
+def zeros(_: Any, width: Any) -> Any:
+    vector = LanesType(width.literal_value)
+    return vector(width), lambda *_: vector.llvm([0.0] * vector.width)
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any, width: Any) -> Any:
+    """`width` values from a flat `offset`, with no bounds check."""
+    vector = LanesType(width.literal_value, array.dtype)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address = _address(context, builder, array, values[0], values[1], vector)
+        return builder.load(address, align=4, typ=vector.llvm)
+
+    return vector(array, types.intp, width), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1], vector)
+        builder.store(values[2], address, align=4)
+
+    return types.void(array, types.intp, vector), emit
+
+
+def _folded(total: Any, factors: tuple[Any, ...], step: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        result = values[0]
+        for first in range(0, factors[0].width, LANES):
+            parts = [_pick(builder, value, range(first, first + LANES)) for value in values[1:]]
+            result = step(builder, *parts, result)
+        return result
+
+    return total(total, *factors), emit
+
+
+@intrinsic
+def add_products(_: Any, total: Any, a: Any, b: Any) -> Any:
+    """`total` plus a b, taking `LANES` lanes at a time."""
+    return _folded(total, (a, b), lambda builder, *operands: _llvm(builder, "fma", *operands))
+
+
+@intrinsic
+def add_lanes(_: Any, total: Any, a: Any) -> Any:
+    """`total` plus `a`, taking `LANES` lanes at a time."""
+    return _folded(total, (a,), ir.IRBuilder.fadd)
+
+
+@intrinsic
+def lane_sum(_: Any, vector: Any) -> Any:
+    """The sum of the lanes, by halves."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        total, half = values[0], vector.width // 2
+        while half:
+            low, high = range(half), range(half, 2 * half)
+            total = builder.fadd(_pick(builder, total, low), _pick(builder, total, high))
+            half //= 2
+        return builder.fpext(builder.extract_element(total, INDEX(0)), ir.DoubleType())
+
+    return types.float64(vector), emit

@@ -1,0 +1,138 @@
+"""Objects that Python and compiled code share, with the same fields and methods on both sides.
+
+To compiled code a struct is one pointer to a row of 64-bit words, and its arrays are borrowed from
+the Python object. So passing it or reading a field counts no references, unlike numba's own
+structs, and making one compiles nothing.
+"""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from types import FunctionType
+from typing import Any, ClassVar, Self, get_type_hints
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import (
+    NativeValue,
+    lower_getattr_generic,
+    models,
+    overload_attribute,
+    overload_method,
+    register_model,
+    unbox,
+)
+
+from fcmlab.kernels.jit.compiling import OPTIONS, Compiled, numba_type
+
+WORD = ir.IntType(64)
+
+
+class Struct:
+    """A class whose methods, and whose fields of numba types, compiled code can use.
+
+    Fields are never rebound, and both sides see the same arrays, so what changes lives in an array.
+    Python runs a method as machine code if it is marked `compiled`, and as it stands otherwise.
+    """
+
+    _numba_type_: ClassVar[Any]
+    _fields: ClassVar[dict[str, Any]]
+    _Kind: ClassVar[type]
+    _words: Any
+    address: int
+
+    def __init_subclass__(cls) -> None:
+        hints = get_type_hints(cls, include_extras=True)
+        kinds = {name: numba_type(hints[name]) for name in cls.__annotations__}
+        cls._fields = {name: kind for name, kind in kinds.items() if kind}
+        # numba's cache pickles types, and finds their classes again by these names.
+        names = {"__module__": cls.__module__, "__qualname__": f"{cls.__name__}._Kind"}
+        cls._Kind = type(cls.__name__, (types.Type,), names)
+        cls._numba_type_ = cls._Kind(cls.__name__)
+        _register(cls._Kind, cls._fields)
+        for name, member in vars(cls).items():
+            if isinstance(member, property):
+                _expose(overload_attribute, cls._Kind, name, member.fget)
+            elif isinstance(member, Compiled | FunctionType) and not name.startswith("__"):
+                _expose(overload_method, cls._Kind, name, inspect.unwrap(member))
+
+    @classmethod
+    def of(cls, **fields: Any) -> Self:
+        struct = cls()
+        vars(struct).update(fields)
+        words = [word for name, kind in cls._fields.items() for word in _words(fields[name], kind)]
+        struct._words = np.array(words, np.int64)
+        struct.address = struct._words.ctypes.data
+        return struct
+
+    def __reduce__(self) -> Any:
+        raise TypeError(f"a {type(self).__name__} lives in one process, and cannot be copied")
+
+
+def _words(value: Any, kind: Any) -> tuple[int, ...]:
+    if isinstance(kind, types.Array):
+        assert (value.dtype.type.__name__, value.ndim) == (kind.dtype.name, kind.ndim)
+        assert value.flags.c_contiguous
+        return value.ctypes.data, *value.shape
+    if isinstance(value, Struct):
+        return (value.address,)
+    return (int(np.float64(value).view(np.int64) if kind == types.float64 else value),)
+
+
+def _register(kind: type, fields: dict[str, Any]) -> None:
+    offsets, size = {}, 0
+    for name, field in fields.items():
+        offsets[name] = size
+        size += 1 + getattr(field, "ndim", 0)
+
+    register_model(kind)(lambda manager, struct: models.PrimitiveModel(manager, struct, WORD))
+
+    @infer_getattr
+    class Fields(AttributeTemplate):  # type: ignore[misc]
+        key = kind
+
+        def generic_resolve(self, _: Any, name: str) -> Any:
+            return fields.get(name)
+
+    def read(context: Any, builder: Any, _: Any, address: Any, name: str) -> Any:
+        return _read(context, builder, address, offsets[name], fields[name])
+
+    def unpack(_: Any, struct: Any, api: Any) -> Any:
+        number = api.pyapi.object_getattr_string(struct, "address")
+        address = api.pyapi.long_as_longlong(number)
+        api.pyapi.decref(number)
+        return NativeValue(address)
+
+    lower_getattr_generic(kind)(read)
+    unbox(kind)(unpack)
+
+
+def _read(context: Any, builder: Any, address: Any, offset: int, kind: Any) -> Any:
+    def word(index: int) -> Any:
+        words = builder.inttoptr(address, WORD.as_pointer())
+        value = builder.load(builder.gep(words, [WORD(offset + index)]))
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+
+    if kind == types.boolean:
+        return builder.trunc(word(0), ir.IntType(1))
+    if not isinstance(kind, types.Array):
+        return builder.bitcast(word(0), context.get_value_type(kind))
+    array = context.make_array(kind)(context, builder)
+    shape, strides = [word(1 + axis) for axis in range(kind.ndim)], [WORD(kind.dtype.bitwidth // 8)]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], length))
+    data = builder.inttoptr(word(0), array.data.type)
+    layout = {"shape": shape, "strides": strides, "itemsize": strides[-1]}
+    context.populate_array(array, data=data, meminfo=None, **layout)
+    return array._getvalue()
+
+
+def _expose(overload: Any, kind: type, name: str, function: Any) -> None:
+    @wraps(function)
+    def typer(*arguments: Any, **named: Any) -> Callable[..., Any]:
+        return function  # type: ignore[no-any-return]
+
+    overload(kind, name, jit_options=getattr(function, "options", OPTIONS), strict=False)(typer)

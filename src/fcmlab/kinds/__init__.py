@@ -1,0 +1,1 @@
+"""The kinds of study, each in a package of its own."""

@@ -1,0 +1,1 @@
+"""Experts' maps, tuned to settle within ranges."""

@@ -1,0 +1,1 @@
+"""Maps whose concepts are the columns of a table."""

@@ -1,0 +1,1 @@
+"""Maps learned from the records of a known random map."""

@@ -1,0 +1,1 @@
+"""Maps whose concepts are fuzzy clusters of one series."""

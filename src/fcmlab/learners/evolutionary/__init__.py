@@ -1,0 +1,1 @@
+"""Searches that breed a population."""

@@ -1,0 +1,46 @@
+"""Selection and crossover, as the two genetic algorithms share them."""
+
+from fcmlab.kernels.arithmetic.arrays import ranking
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import Vector, Vector32, jitable, without_refcounts
+from fcmlab.problems.objective import Objective
+from fcmlab.problems.population import Population, copy_member
+
+
+@without_refcounts
+def tournament_winner(errors: Vector, rng: Random, entrants: int) -> int:
+    """The best of `entrants` members, drawn with replacement."""
+    winner = rng.below(len(errors))
+    for _ in range(entrants - 1):
+        rival = rng.below(len(errors))
+        winner = rival if errors[rival] < errors[winner] else winner
+    return winner
+
+
+@without_refcounts
+def swap_genes(a: Vector32, b: Vector32, first: int, end: int) -> None:
+    a, b = a[first:end], b[first:end]
+    for j in range(len(a)):
+        a[j], b[j] = b[j], a[j]
+
+
+@jitable
+def keep_elite(parents: Population, children: Population, count: int) -> None:
+    order = ranking(parents.errors)
+    for i in range(count):
+        copy_member(parents, order[i], children, i)
+
+
+@without_refcounts
+def insert_child(
+    objective: Objective,
+    child: Vector32,
+    parents: Population,
+    parent: int,
+    children: Population,
+    i: int,
+) -> None:
+    """Make `child` member `i`, if there is room. It inherits the terms of unchanged columns."""
+    if i < len(children.errors):
+        copy_member(parents, parent, children, i)
+        objective.replace(children, i, child)

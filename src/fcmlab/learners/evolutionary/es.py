@@ -1,0 +1,41 @@
+"""A (μ/μ, λ) evolution strategy in which each member adapts its own step size."""
+
+import numpy as np
+
+from fcmlab.kernels.arithmetic.arrays import ranking
+from fcmlab.kernels.arithmetic.elementary import exp
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import compiled
+from fcmlab.learners.parameters import PopulationSize
+from fcmlab.problems.objective import Objective
+from fcmlab.validation import NonNegative, Positive, Share
+
+
+@compiled
+def es(
+    objective: Objective,
+    rng: Random,
+    population: PopulationSize = 100,
+    parents: Share = 0.15,
+    first_step: Positive = 0.1,
+    adaptation: NonNegative = 1.0,
+) -> None:
+    """Steps are shares of each weight's range."""
+    lower, upper, size = objective.lower, objective.upper, objective.size
+    mu, tau = max(1, int(parents * population + 0.5)), adaptation / np.sqrt(2 * size)
+    pool, steps = objective.populate(rng, population), np.zeros(population)
+    x, child = pool.members, np.empty(size, np.float32)
+    for i in range(population):
+        steps[i] = first_step
+    while objective.remaining:
+        centre, step = np.zeros(size), 0.0
+        for i in ranking(pool.errors)[:mu]:
+            step += steps[i] / mu
+            for j in range(size):
+                centre[j] += x[i, j] / mu
+        for i in range(population):
+            z = rng.normals(size + 1)
+            own_step = steps[i] = min(step * exp(tau * z[size]), 1.0)
+            for j in range(size):
+                child[j] = centre[j] + own_step * (upper[j] - lower[j]) * z[j]
+            objective.replace(pool, i, child)

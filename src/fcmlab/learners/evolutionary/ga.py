@@ -1,0 +1,44 @@
+"""The genetic algorithm of Cisłak, Homenda and Jastrzębska (section 3 and Appendix B)."""
+
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import compiled
+from fcmlab.learners.evolutionary.breeding import (
+    insert_child,
+    keep_elite,
+    swap_genes,
+    tournament_winner,
+)
+from fcmlab.learners.parameters import PopulationSize
+from fcmlab.problems.objective import Objective
+from fcmlab.validation import Count, Probability
+
+
+@compiled
+def ga(
+    objective: Objective,
+    rng: Random,
+    population: PopulationSize = 100,
+    crossover: Probability = 0.2,
+    mutation: Probability = 0.05,
+    tournament: Count = 10,
+    elite: Probability = 0.25,
+) -> None:
+    parents, children = objective.populate(rng, population), objective.empty_population(population)
+    survivors = min(int(elite * population + 0.5), population - 1)
+    while objective.remaining:
+        keep_elite(parents, children, survivors)
+        for i in range(survivors, population, 2):
+            mother = tournament_winner(parents.errors, rng, tournament)
+            father = tournament_winner(parents.errors, rng, tournament)
+            a, b = parents.members[mother].copy(), parents.members[father].copy()
+            if rng.uniform() < crossover:
+                cut = rng.below(len(a) + 1)
+                other = rng.other(len(a) + 1, cut)
+                swap_genes(a, b, min(cut, other), max(cut, other))
+            for k, child, parent in ((i, a, mother), (i + 1, b, father)):
+                chance, fresh = rng.uniforms(len(child)), objective.sample_uniform(rng)
+                for j in range(len(child)):
+                    gene, redrawn = child[j], fresh[j]
+                    child[j] = redrawn if chance[j] < mutation else gene
+                insert_child(objective, child, parents, parent, children, k)
+        parents, children = children, parents

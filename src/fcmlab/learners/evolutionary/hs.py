@@ -1,0 +1,50 @@
+"""Harmony search (Geem, Kim and Loganathan, 2001)."""
+
+import numpy as np
+
+from fcmlab.kernels.arithmetic.arrays import highest
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import Matrix32, Vector32, compiled, jitable
+from fcmlab.learners.parameters import PopulationSize
+from fcmlab.problems.objective import Objective
+from fcmlab.validation import Positive, Probability
+
+
+@compiled
+def hs(
+    objective: Objective,
+    rng: Random,
+    population: PopulationSize = 100,
+    random_rate: Probability = 0.1,
+    pitch_rate: Probability = 0.3,
+    width: Positive = 0.01,
+    per_column: bool = False,
+) -> None:
+    memory = objective.populate(rng, population)
+    worst = highest(memory.errors)
+    while objective.remaining:
+        harmony = improvise(objective, rng, memory.members, random_rate, pitch_rate, width)
+        if objective.replace_if_better(memory, worst, harmony, per_column):
+            worst = highest(memory.errors)
+
+
+@jitable
+def improvise(
+    objective: Objective,
+    rng: Random,
+    memory: Matrix32,
+    random_rate: float,
+    pitch_rate: float,
+    width: float,
+) -> Vector32:
+    """Each note is random, or is taken from a random member and perhaps adjusted."""
+    lower, upper, size = objective.lower, objective.upper, objective.size
+    harmony, u = objective.sample_uniform(rng), rng.uniforms(4 * size)
+    chance, member, pitch, shift = u[:size], u[size:], u[2 * size :], u[3 * size :]
+    for j in range(size):
+        member[j] = memory[np.uint32(member[j] * np.float64(len(memory))), j]
+    for j in range(size):
+        adjustment = (shift[j] - np.float32(0.5)) * np.float32(width) * (upper[j] - lower[j])
+        note, random_note = member[j] + (pitch[j] < pitch_rate) * adjustment, harmony[j]
+        harmony[j] = random_note if chance[j] < random_rate else note
+    return harmony

@@ -1,0 +1,65 @@
+"""The real-coded genetic algorithm (Stach, Kurgan, Pedrycz and Reformat, 2005)."""
+
+import numpy as np
+
+from fcmlab.kernels.arithmetic.elementary import exp, log
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import Vector32, compiled, jitable
+from fcmlab.learners.evolutionary.breeding import (
+    insert_child,
+    keep_elite,
+    swap_genes,
+    tournament_winner,
+)
+from fcmlab.learners.parameters import PopulationSize
+from fcmlab.problems.objective import Objective
+from fcmlab.validation import Count, NonNegative, Probability
+
+
+@compiled
+def rcga(
+    objective: Objective,
+    rng: Random,
+    population: PopulationSize = 100,
+    crossover: Probability = 0.9,
+    mutation: Probability = 0.05,
+    shrink: NonNegative = 5.0,
+    tournament: Count = 4,
+    roulette: bool = False,
+    elite: Probability = 0.01,
+) -> None:
+    parents, children = objective.populate(rng, population), objective.empty_population(population)
+    survivors = min(int(elite * population + 0.5), population - 1)
+    wheel = np.empty(population)
+    while objective.remaining:
+        keep_elite(parents, children, survivors)
+        total = 0.0
+        for i in range(population):
+            total += 1 / (parents.errors[i] + 1e-30)
+            wheel[i] = total
+        reach = exp(shrink * log(1 - objective.progress))  # (1 - t/T) to the power `shrink`
+        for i in range(survivors, population, 2):
+            if roulette:
+                mother, father = rng.weighted(wheel), rng.weighted(wheel)
+            else:
+                mother = tournament_winner(parents.errors, rng, tournament)
+                father = tournament_winner(parents.errors, rng, tournament)
+            a, b = parents.members[mother].copy(), parents.members[father].copy()
+            if rng.uniform() < crossover:
+                swap_genes(a, b, 1 + rng.below(len(a) - 1), len(a))
+            for k, child, parent in ((i, a, mother), (i + 1, b, father)):
+                _mutate(child, objective.lower, objective.upper, rng, mutation, reach)
+                insert_child(objective, child, parents, parent, children, k)
+        parents, children = children, parents
+
+
+@jitable
+def _mutate(
+    child: Vector32, lower: Vector32, upper: Vector32, rng: Random, rate: float, reach: float
+) -> None:
+    """Non-uniform mutation: a gene goes 1 - r**reach of the way to either bound."""
+    chance = rng.uniforms(len(child))
+    for j in range(len(child)):
+        if chance[j] < rate:
+            bound = upper[j] if rng.uniform() < 0.5 else lower[j]
+            child[j] += (bound - child[j]) * (1 - exp(reach * log(1 - rng.uniform())))

@@ -1,0 +1,68 @@
+"""Success-history based adaptive differential evolution (Tanabe and Fukunaga, 2013)."""
+
+import numpy as np
+
+from fcmlab.kernels.arithmetic.arrays import assign, ranking
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import Vector, compiled, jitable
+from fcmlab.learners.parameters import PopulationSize
+from fcmlab.problems.objective import Objective
+from fcmlab.validation import Share
+
+
+@compiled
+def shade(
+    objective: Objective,
+    rng: Random,
+    population: PopulationSize = 100,
+    history: PopulationSize = 100,
+    greed: Share = 0.2,
+    per_column: bool = False,
+) -> None:
+    lower, upper, size = objective.lower, objective.upper, objective.size
+    pool, trial = objective.populate(rng, population), np.empty(size, np.float32)
+    x = np.empty((2 * population, size), np.float32)  # this generation, then the archive
+    memory, slot, archived = np.zeros((history, 2)), 0, 0
+    for k in range(history):
+        memory[k, 0] = memory[k, 1] = 0.5
+
+    while objective.remaining:
+        for i in range(population):
+            assign(x[i], pool.members[i])
+        order, before = ranking(pool.errors), pool.errors.copy()
+        gains = crossovers = deltas = squared_deltas = 0.0
+        for i in range(population):
+            crossover, delta = _draw_settings(rng, memory[rng.below(history)])
+            elite = 2 + rng.below(max(int(greed * population) - 1, 1))
+            p, a = order[rng.below(elite)], rng.other(population, i)
+            b = rng.other(population + archived, i, a)
+            chance, forced = rng.uniforms(size), rng.below(size)
+            for j in range(size):  # current-to-pbest/1/bin; past a bound, go halfway to it
+                parent = x[i, j]
+                mutant = parent + np.float32(delta) * (x[p, j] - parent + x[a, j] - x[b, j])
+                bound = min(max(mutant, lower[j]), upper[j])
+                mutant = mutant if mutant == bound else (parent + bound) * np.float32(0.5)
+                trial[j] = mutant if (chance[j] < crossover) | (j == forced) else parent
+            if objective.replace_if_better(pool, i, trial, per_column):
+                gain = before[i] - pool.errors[i]
+                gains, crossovers = gains + gain, crossovers + gain * crossover
+                deltas, squared_deltas = deltas + gain * delta, squared_deltas + gain * delta**2
+
+        for i in range(population):
+            if pool.errors[i] < before[i]:
+                place = archived if archived < population else rng.below(population)
+                assign(x[population + place], x[i])
+                archived = min(archived + 1, population)
+        if deltas > 0:  # the weighted mean and the weighted Lehmer mean of what succeeded
+            memory[slot, 0], memory[slot, 1] = crossovers / gains, squared_deltas / deltas
+            slot = (slot + 1) % history
+
+
+@jitable
+def _draw_settings(rng: Random, remembered: Vector) -> tuple[float, float]:
+    """A normal crossover rate and a positive Cauchy delta, each of scale 0.1 and at most 1."""
+    while True:
+        z = rng.normals(4)
+        delta = remembered[1] + 0.1 * z[1] / z[2]
+        if delta > 0:
+            return min(max(remembered[0] + 0.1 * z[0], 0.0), 1.0), min(delta, 1.0)

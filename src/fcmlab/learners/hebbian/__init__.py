@@ -1,0 +1,1 @@
+"""Rules that change each weight from the activity of its two concepts."""

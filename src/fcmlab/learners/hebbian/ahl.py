@@ -1,0 +1,63 @@
+"""Active Hebbian learning (Papageorgiou, Stylios and Groumpos, 2004)."""
+
+import numpy as np
+
+from fcmlab.errors import InputError
+from fcmlab.kernels.arithmetic.arrays import assign
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import Integers, Matrix, Table, Vector32, compiled
+from fcmlab.kernels.transitions import Rule, activation, rule_of, signal
+from fcmlab.learners.hebbian.iteration import Synapses, train
+from fcmlab.problems.objective import Objective
+from fcmlab.validation import Count, NonNegative, Positive, Probability
+
+
+def ahl(
+    objective: Objective,
+    rng: Random,
+    rate: Positive = 0.01,
+    forgetting: Probability = 0.001,
+    decay: NonNegative = 0.001,
+    passes: Count | None = None,
+    tolerance: NonNegative = 1e-4,
+    order: list[int] | None = None,
+) -> Vector32:
+    """Concepts fire one by one, in `order` (positions from 0; by default, as they stand).
+
+    η and γ are `rate` and `forgetting`, each over 1 + `decay` k at update k.
+    """
+    concepts = range(len(objective.matrix))
+    if not set(order or ()) <= set(concepts):
+        raise InputError(f"ahl's `order` must hold positions from 0 to {concepts[-1]}; got {order}")
+    firing = np.array(order or concepts, np.int64)
+    settings = rule_of(objective.inference), firing, rate, forgetting, decay
+    return train(objective, rng, ahl_pass, settings, passes, tolerance, grow=True)
+
+
+@compiled
+def ahl_pass(
+    synapses: Synapses,
+    inputs: Table,
+    targets: Table,
+    k: int,
+    rule: Rule,
+    order: Integers,
+    rate: float,
+    forgetting: float,
+    decay: float,
+) -> Matrix:
+    w, lower, upper = synapses
+    states = np.empty(inputs.shape)
+    for n in range(len(inputs)):
+        eta, gamma = rate / (1 + decay * (k + n)), forgetting / (1 + decay * (k + n))
+        a = states[n]
+        assign(a, inputs[n])
+        for t in order:
+            net = 0.0
+            for s in range(len(a)):
+                net += signal(a[s], rule) * w[s, t]
+            a[t] = activation(net, signal(a[t], rule), rule)
+            for s in range(len(a)):
+                new = (1 - gamma) * w[s, t] + eta * a[s] * (a[t] - w[s, t] * a[s])
+                w[s, t] = min(max(new, lower[s, t]), upper[s, t])
+    return states

@@ -1,0 +1,60 @@
+"""Nonlinear Hebbian learning, as Ren gives it (stage 1)."""
+
+import numpy as np
+
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, compiled
+from fcmlab.kernels.transitions import Rule, rule_of, step
+from fcmlab.learners.hebbian.iteration import Synapses, train
+from fcmlab.problems.objective import Objective
+from fcmlab.validation import Count, NonNegative, Positive, Probability
+
+
+def nhl(
+    objective: Objective,
+    rng: Random,
+    rate: Positive = 0.01,
+    decay: NonNegative = 0.001,
+    passes: Count | None = None,
+    tolerance: NonNegative = 1e-4,
+    recorded: bool = False,
+    retention: Probability | None = None,
+) -> Vector32:
+    """η is `rate` / (1 + `decay` k) at update k.
+
+    With `recorded`, A_t is the recorded next state and not the map's own. A `retention` γ selects
+    FCMpy's form of the update.
+    """
+    form = (False, 1.0) if retention is None else (True, retention)
+    settings = rule_of(objective.inference), rate, decay, recorded, *form
+    return train(objective, rng, nhl_pass, settings, passes, tolerance, grow=False)
+
+
+@compiled
+def nhl_pass(
+    synapses: Synapses,
+    inputs: Table,
+    targets: Table,
+    k: int,
+    rule: Rule,
+    rate: float,
+    decay: float,
+    recorded: bool,
+    fcmpy: bool,
+    retention: float,
+) -> Matrix:
+    w, lower, upper = synapses
+    states = np.empty(inputs.shape)
+    for n in range(len(inputs)):
+        step(inputs[n], w, rule, states[n])  # eq. 3
+        eta = rate / (1 + decay * (k + n))
+        for s in range(len(w)):
+            source = inputs[n, s]
+            for t in range(len(w)):
+                target = targets[n, t] if recorded else states[n, t]
+                if fcmpy:
+                    new = retention * w[s, t] + eta * target * (source - abs(w[s, t]) * target)
+                else:
+                    new = w[s, t] + eta * source * (target - source * w[s, t])  # eq. 4
+                w[s, t] = min(max(new, lower[s, t]), upper[s, t])
+    return states

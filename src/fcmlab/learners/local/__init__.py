@@ -1,0 +1,1 @@
+"""Searches that keep one candidate at a time."""

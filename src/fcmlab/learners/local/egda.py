@@ -1,0 +1,35 @@
+"""The extended great deluge, as Ren gives it (stage 2)."""
+
+import numpy as np
+
+from fcmlab.kernels.arithmetic.elementary import geometric
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import Vector32, compiled, jitable
+from fcmlab.problems.objective import Objective
+from fcmlab.validation import Positive
+
+
+@compiled
+def egda(
+    objective: Objective,
+    rng: Random,
+    first_step: Positive = 0.2,
+    last_step: Positive = 0.001,
+    drain: Positive = 1.0,
+) -> None:
+    """The level falls from the first error to 0 over the share `drain` of the budget."""
+    current = objective.populate(rng, 1)
+    first_error = current.errors[0]
+    while objective.remaining:
+        step = geometric(first_step, last_step, objective.progress)
+        level = first_error * (1 - objective.progress / drain)
+        trial = neighbour(current.members[0], rng.uniforms(objective.size), step)
+        objective.accept(current, 0, trial, max(level, current.errors[0]))
+
+
+@jitable
+def neighbour(weights: Vector32, uniforms: Vector32, step: float) -> Vector32:
+    """Eq. 6, written over `uniforms`."""
+    for j in range(len(weights)):
+        uniforms[j] = weights[j] + (uniforms[j] - np.float32(0.5)) * np.float32(2 * step)
+    return uniforms

@@ -1,0 +1,33 @@
+"""SciPy's L-BFGS-B (Byrd, Lu, Nocedal and Zhu, 1995), run until it can make no progress."""
+
+from functools import partial
+
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.derivatives import error_and_gradient
+from fcmlab.kernels.jit.compiling import off_the_clock
+from fcmlab.problems.objective import Objective
+from fcmlab.validation import Count, NonNegative, Positive
+
+
+def lbfgsb(
+    objective: Objective,
+    rng: Random,
+    numeric_gradient: bool = False,
+    difference: Positive = 1e-3,
+    corrections: Count = 10,
+    tolerance: NonNegative = 0.0,
+) -> None:
+    """Forward differences stand in for the gradient if asked, or if the problem has none."""
+    with off_the_clock():
+        from scipy.optimize import Bounds, minimize
+
+    exact = objective.separable and not numeric_gradient
+    limits = {"maxiter": objective.remaining, "maxfun": objective.remaining}
+    minimize(
+        partial(error_and_gradient, objective) if exact else objective,
+        objective.first(rng).astype(float),
+        method="L-BFGS-B",
+        jac=exact,
+        bounds=Bounds(objective.lower.astype(float), objective.upper.astype(float)),
+        options={"ftol": tolerance, "gtol": 0.0, "eps": difference, "maxcor": corrections} | limits,
+    )

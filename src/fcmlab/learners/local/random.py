@@ -1,0 +1,12 @@
+"""Uniform sampling: the floor that any search should beat."""
+
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import compiled
+from fcmlab.problems.objective import Objective
+
+
+@compiled
+def random(objective: Objective, rng: Random, per_column: bool = False) -> None:
+    best = objective.populate(rng, 1)
+    while objective.remaining:
+        objective.replace_if_better(best, 0, objective.sample_uniform(rng), per_column)

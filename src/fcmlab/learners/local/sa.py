@@ -1,0 +1,31 @@
+"""Simulated annealing (Ghazanfari, Alizadeh, Fathian and Koulouriotis, 2007)."""
+
+from fcmlab.kernels.arithmetic.elementary import geometric, log
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import compiled
+from fcmlab.learners.local.egda import neighbour
+from fcmlab.problems.objective import Objective
+from fcmlab.validation import Positive
+
+
+@compiled
+def sa(
+    objective: Objective,
+    rng: Random,
+    first_step: Positive = 0.2,
+    last_step: Positive = 0.001,
+    first_temperature: Positive = 1e-3,
+    last_temperature: Positive = 1e-8,
+) -> None:
+    """Temperatures are shares of the first error."""
+    current = objective.populate(rng, 1)
+    first_error = current.errors[0]
+    while objective.remaining:
+        step = geometric(first_step, last_step, objective.progress)
+        temperature = first_error * geometric(
+            first_temperature, last_temperature, objective.progress
+        )
+        trial = neighbour(current.members[0], rng.uniforms(objective.size), step)
+        # Metropolis: u < exp(-rise / T) is rise < -T log u, which can be drawn beforehand.
+        rise = -temperature * log(1 - rng.uniform())
+        objective.accept(current, 0, trial, current.errors[0] + rise)

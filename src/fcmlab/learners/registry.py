@@ -1,0 +1,89 @@
+"""The built-in learners by name. Each is the function of its name in the module of its name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any, cast
+
+from pydantic import create_model
+
+from fcmlab.learners.parameters import parameters_of
+from fcmlab.validation import Settings
+
+
+@dataclass(frozen=True)
+class Listing:
+    summary: str
+    needs: tuple[str, ...] = ()
+    library: str | None = None
+    """The outside library that it wraps. Its bits may then differ between CPUs."""
+    effort: float = 1.0
+    """Its time as a multiple of the whole budget's evaluations, roughly."""
+    base: str | None = None
+    """The learner of which it is a variant, with `preset` parameters."""
+    preset: dict[str, Any] = field(default_factory=dict)
+
+
+RECORDS = ("transitions",)
+LEARNERS = {
+    "abc": Listing("artificial bee colony", effort=0.2),
+    "de": Listing("differential evolution, rand/1/bin"),
+    "ga": Listing("genetic algorithm with two-point crossover and an elite", effort=0.7),
+    "hs": Listing("harmony search"),
+    "ihs": Listing("improved harmony search"),
+    "pso": Listing("particle swarm without neighbours"),
+    "pso_informed": Listing("standard particle swarm of 2007"),
+    "lbfgsb": Listing("SciPy's L-BFGS-B", library="scipy", effort=0.3),
+    "random": Listing("uniform sampling"),
+    "nhl": Listing("nonlinear Hebbian learning", effort=0.2),
+    "ahl": Listing("active Hebbian learning", effort=0.5),
+    "dhl": Listing("differential Hebbian learning", RECORDS, effort=0.01),
+    "egda": Listing("extended great deluge"),
+    "sa": Listing("simulated annealing"),
+    "rcga": Listing("real-coded genetic algorithm"),
+    "es": Listing("evolution strategy with self-adapted steps"),
+    "bbbc": Listing("Big Bang-Big Crunch"),
+    "gauss_newton": Listing("Levenberg-Marquardt per target concept", ("gradient",), effort=0.05),
+    "least_squares": Listing("regression on the inverse transfer", RECORDS, effort=0.01),
+    "lasso": Listing("sparse regression on the inverse transfer", RECORDS, effort=0.1),
+    "de_split": Listing("de with selection per column", base="de", preset={"per_column": True}),
+    "shade": Listing("success-history based adaptive differential evolution"),
+    "cmaes": Listing("CMA-ES, separable at large sizes", library="cmaes", effort=4.0),
+}
+FAMILIES = {
+    "evolutionary": ("de", "ga", "rcga", "es", "shade", "cmaes", "hs", "ihs"),
+    "swarm": ("abc", "pso", "pso_informed", "bbbc"),
+    "local": ("sa", "egda", "lbfgsb", "random"),
+    "hebbian": ("nhl", "ahl", "dhl"),
+    "regression": ("gauss_newton", "least_squares", "lasso"),
+}
+HYBRIDS = {f"nhl_{search}": ("nhl", search) for search in ("egda", "de", "rcga")}
+BUILT_IN = {name: listing.summary for name, listing in LEARNERS.items()} | {
+    name: " followed by ".join(chain) for name, chain in HYBRIDS.items()
+}
+
+
+def default_for(offers: frozenset[str]) -> str:
+    return "gauss_newton" if "gradient" in offers else "de"
+
+
+def module_of(name: str) -> str:
+    module = LEARNERS[name].base or name
+    family = next(family for family, modules in FAMILIES.items() if module in modules)
+    return f"fcmlab.learners.{family}.{module}"
+
+
+def function_of(name: str) -> Callable[..., Any]:
+    module = module_of(name)
+    return cast(Callable[..., Any], getattr(import_module(module), module.rpartition(".")[2]))
+
+
+def parameters(name: str) -> type[Settings]:
+    """A hybrid's are those of its parts, each under the part's name."""
+    fields: dict[str, Any]
+    if name in HYBRIDS:
+        fields = {part: (parameters(part) | None, None) for part in HYBRIDS[name]}
+        return create_model(name, __base__=Settings, **fields)
+    model = parameters_of(function_of(name))
+    fields = {key: (type(value), value) for key, value in LEARNERS[name].preset.items()}
+    return create_model(name, __base__=model, **fields) if fields else model

@@ -1,0 +1,1 @@
+"""Learners that fit each target concept by regression."""

@@ -1,0 +1,1 @@
+"""Searches that move a swarm."""

@@ -1,0 +1,57 @@
+"""Standard particle swarm optimisation 2007, as the paper ran it through CRAN's `pso`."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from fcmlab.kernels.arithmetic.arrays import lowest
+from fcmlab.kernels.arithmetic.elementary import LN2, exp, log
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import compiled
+from fcmlab.problems.objective import Objective
+from fcmlab.validation import Count, NonNegative
+
+
+@compiled
+def pso_informed(
+    objective: Objective,
+    rng: Random,
+    population: Annotated[int, Field(ge=0, le=10_000)] = 0,
+    informants: Count = 3,
+    inertia: NonNegative = 1 / (2 * LN2),
+    own_pull: NonNegative = 0.5 + LN2,
+    social_pull: NonNegative = 0.5 + LN2,
+    per_column: bool = False,
+) -> None:
+    lower, upper, size = objective.lower, objective.upper, objective.size
+    swarm = population or int(10 + 2 * np.sqrt(size))
+    link_rate = 1 - exp(informants * log(max(1 - 1 / swarm, 1e-300)))
+    bests = objective.populate(rng, swarm)
+    best, errors = bests.members, bests.errors
+    x, v = best.copy(), np.empty_like(best)
+    for i in range(swarm):
+        aim = objective.sample_uniform(rng)
+        for j in range(size):
+            v[i, j] = (aim[j] - x[i, j]) / 2
+
+    links = rng.uniforms(swarm * swarm)
+    while objective.remaining:
+        record = errors[lowest(errors)]
+        for i in rng.permutation(swarm):
+            guide = i
+            for k in range(swarm):
+                if links[i * swarm + k] < link_rate and errors[k] < errors[guide]:
+                    guide = k
+            w, own = np.float32(inertia), np.float32(own_pull)
+            social = np.float32(0 if guide == i else social_pull)
+            r1, r2 = rng.uniforms(size), rng.uniforms(size)
+            for j in range(size):
+                speed = w * v[i, j] + own * r1[j] * (best[i, j] - x[i, j])
+                speed += social * r2[j] * (best[guide, j] - x[i, j])
+                place = x[i, j] + speed
+                x[i, j] = min(max(place, lower[j]), upper[j])
+                v[i, j] = speed if x[i, j] == place else np.float32(0)
+            objective.replace_if_better(bests, i, x[i], per_column)
+        if errors[lowest(errors)] == record:
+            links = rng.uniforms(swarm * swarm)

@@ -1,0 +1,73 @@
+"""Maps in tables: which layout a sheet or a pandas frame has."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from fcmlab.errors import InputError
+from fcmlab.maps.formats import inference_metadata
+from fcmlab.maps.formats.edge_list import find_titled, find_untitled
+from fcmlab.maps.formats.matrix import TITLE_LINES, find_matrix, read_unlabelled
+from fcmlab.maps.formats.words import Scale
+from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
+from fcmlab.tables.limits import MAX_CONCEPTS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+NO_MAP = (
+    "found no map; give a matrix with the same names along its top and its left side, "
+    "or the columns source, target and weight"
+)
+
+
+def maps_in(rows: Sequence[Sequence[str]], scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
+    """The map in a sheet, with an empty name; or one for each expert, or none."""
+    widest = max((sum(map(bool, row[1:])) for row in rows[:TITLE_LINES]), default=0)
+    if widest > MAX_CONCEPTS + 10:  # a map may have a few columns of notes
+        check_size(widest)
+    lines = {
+        line: {column: cell for column, cell in enumerate(row) if cell}
+        for line, row in enumerate(rows, 1)
+        if any(row)
+    }
+    if not lines:
+        return
+    heading = ", ".join(c for row in islice(lines.values(), TITLE_LINES) for c in row.values())
+    if unlabelled := read_unlabelled(lines, scale):
+        yield "", unlabelled
+        return
+    matrix = find_matrix(lines, scale)
+    # Concepts called "source" or "1" can make even fcmlab's own edge list look like a matrix.
+    stamped_as_edges = inference_metadata.STAMP.search(next(iter(lines.values())).get(3, ""))
+    if (stamped_as_edges or not matrix.is_certain) and (
+        edges := find_titled(lines, scale) or find_untitled(lines, scale)
+    ):
+        yield from edges.read(scale, heading)
+    elif matrix.matches:
+        yield "", matrix.read(heading)
+
+
+def from_pandas(frame: "pd.DataFrame", scale: Scale) -> FuzzyMap:
+    import pandas as pd
+
+    counted = [axis.equals(pd.RangeIndex(len(axis))) for axis in frame.axes]
+    rows = [list(frame.columns), *frame.astype(object).where(frame.notna(), "").to_numpy().tolist()]
+    if counted[1] or not counted[0]:
+        rows = [[label, *row] for label, row in zip(["", *frame.index], rows, strict=True)]
+    found = [each for _, each in maps_in([[str(c).strip() for c in row] for row in rows], scale)]
+    if len(found) != 1:
+        raise InputError("the frame holds several experts' maps; pass one" if found else NO_MAP)
+    if frame.attrs:
+        found[0].inference = inference_metadata.from_attributes(frame.attrs)
+    return found[0]
+
+
+def to_pandas(fuzzy_map: FuzzyMap) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows, columns = (pd.Index(fuzzy_map.concepts, name=name) for name in ("source", "target"))
+    frame = pd.DataFrame(fuzzy_map.weights.copy(), rows, columns)
+    frame.attrs.update(inference_metadata.as_attributes(fuzzy_map.inference).items())
+    return frame

@@ -1,0 +1,65 @@
+"""Weights as experts write them: numbers, or words from very weak to very strong."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from fcmlab.errors import InputError
+from fcmlab.tables.names import folded
+from fcmlab.tables.spellings import to_number
+
+BLANKS = ("", "-", "–", "—", "na", "n/a", "nan")
+NO_EDGE = (*BLANKS, "none", "zero", "no causality")
+# Each word is the centre of one of five equal bands.
+STRENGTHS = {
+    **dict.fromkeys(("very weak", "very low"), 0.1),
+    **dict.fromkeys(("weak", "low"), 0.3),
+    **dict.fromkeys(("medium", "moderate"), 0.5),
+    **dict.fromkeys(("strong", "high"), 0.7),
+    **dict.fromkeys(("very strong", "very high"), 0.9),
+}
+MENTAL_MODELER = {"h+": 1.0, "m+": 0.62, "l+": 0.25, "h-": -1.0, "m-": -0.62, "l-": -0.25}
+SIGNED = re.compile(
+    r"(?:(?:\+|positive(?:ly)?)|([-−–]|negative(?:ly)?))?[ ,]*(.+?)"
+    r"[ ,]*(?:\+|positive|([-−–]|negative))?"
+)
+
+
+class Scale:
+    """Turns cells into weights. `words` adds to the built-in words, or gives them other values."""
+
+    def __init__(self, words: Mapping[str, float] | None = None) -> None:
+        self._own = {_plain(word): float(value) for word, value in (words or {}).items()}
+        self._whole = dict.fromkeys(NO_EDGE, 0.0) | MENTAL_MODELER | self._own
+        self._strengths = STRENGTHS | self._own
+        self.find = lru_cache(1024)(self._find)  # most cells of a map repeat a few values
+
+    def _find(self, cell: str) -> float | None:
+        if cell in self._whole:
+            return self._whole[cell]
+        if (number := to_number(cell)) is not None:
+            return number
+        word = _plain(cell)
+        if word in self._whole:
+            return self._whole[word]
+        signed = SIGNED.fullmatch(word[:100])
+        if signed and signed[2] in self._strengths:
+            return self._strengths[signed[2]] * (-1 if signed[1] or signed[3] else 1)
+        return None
+
+    def is_blank(self, cell: str) -> bool:
+        """Whether the cell is a way to write nothing, as opposed to a weight of 0."""
+        return cell.lower() in BLANKS and cell.lower() not in self._own
+
+    def weight(self, cell: str, source: str, target: str) -> float:
+        if (weight := self.find(cell)) is None:
+            raise InputError(
+                f"{cell!r:.60}, from {source!r} to {target!r}, is no weight; write a number, or "
+                "very weak, weak, medium, strong or very strong, with a minus if negative "
+                "(the option `words` defines others)"
+            )
+        return weight
+
+
+def _plain(word: str) -> str:
+    return re.sub(r"(?<=\w)[_-](?=\w)", " ", folded(word))

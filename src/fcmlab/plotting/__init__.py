@@ -1,0 +1,1 @@
+"""The style, fonts and files of all figures."""

@@ -1,0 +1,305 @@
+"""What a learner works on. It alone scores candidates, counts them and keeps the best.
+
+A candidate is one evaluation however it is scored. Two shortcuts change no bit of any result: the
+error is a sum of one term per column of the map, so only the columns that moved are rescored; and
+a candidate that has to beat a threshold is dropped once it is sure not to.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fcmlab.kernels.arithmetic.arrays import assign
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.inference import Inference
+from fcmlab.kernels.jit.calling import Kernel, call_kernel
+from fcmlab.kernels.jit.compiling import (
+    Indices,
+    Integers,
+    Matrix,
+    Matrix32,
+    Vector,
+    Vector32,
+    compiled,
+    without_refcounts,
+)
+from fcmlab.kernels.jit.structs import Struct
+from fcmlab.problems.ledger import Ledger
+from fcmlab.problems.population import Population, adopt
+from fcmlab.problems.space import Space
+
+MARGIN = 1 + 1e-4  # covers the rounding of a partial sum, so that stopping early decides nothing
+
+
+class BudgetSpent(BaseException):
+    """Ends a Python learner that asks for more than its budget. It is no error."""
+
+
+class Objective(Struct):
+    lower: Vector32
+    upper: Vector32
+    starts: Matrix32  # one row to start from, or none
+    columns: Integers  # where in a candidate the weights of each term start
+    sources: Indices  # of each weight
+    slots: Indices  # of each weight in `matrix`
+    ledger: Ledger
+    begun: int  # the ledger's count when this learner took over
+    limit: int
+    kernel: int  # the addresses of its code and of its data
+    data: int
+    # Working space.
+    matrix: Matrix32
+    flat: Vector32  # the same memory
+    moved: Integers
+    terms: Vector
+    scratch: Vector32
+    offered: Vector32
+    last: Vector32
+    last_terms: Vector
+    # What a Python learner may read besides.
+    space: Space
+    separable: bool  # whether the error has a term for each target concept, and a gradient
+    inference: Inference
+    train: Any  # the training Transitions, or the Goal of a control problem
+    packed: Any  # the same as the kernel reads it
+
+    @classmethod
+    def over(
+        cls, space: Space, kernel: Kernel, ledger: Ledger, limit: int, start: Any, **facts: Any
+    ) -> Self:
+        """An objective that stops when `ledger` has counted up to `limit`."""
+        size = len(space.lower)
+        columns = space.columns if kernel.separable else np.array([0, size])
+        terms, matrix = len(columns) - 1, space.matrix.copy()
+        return cls.of(
+            lower=space.lower.copy(),
+            upper=space.upper.copy(),
+            starts=np.array([] if start is None else start, np.float32).reshape(-1, size),
+            columns=columns,
+            sources=space.sources,
+            slots=space.slots,
+            ledger=ledger,
+            begun=int(ledger.used[0]),
+            limit=limit,
+            kernel=kernel.code.address,
+            data=kernel.data.address,
+            matrix=matrix,
+            flat=matrix.ravel(),
+            moved=np.empty(terms, np.int64),
+            terms=np.empty(terms),
+            scratch=np.empty(kernel.scratch, np.float32),
+            offered=np.empty(size, np.float32),
+            last=np.zeros(size, np.float32),
+            last_terms=np.full(terms, np.nan),
+            space=space,
+            separable=kernel.separable,
+            packed=kernel.data,
+            **facts,
+        )
+
+    @property
+    def size(self) -> int:
+        """The number of free weights."""
+        return len(self.lower)
+
+    @property
+    def remaining(self) -> int:
+        """The evaluations left."""
+        return self.limit - int(self.ledger.used[0])
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent."""
+        return (int(self.ledger.used[0]) - self.begun) / (self.limit - self.begun)
+
+    # Python learners
+
+    @property
+    def start(self) -> Vector32 | None:
+        """The starting map or the result of the chain's previous link, if there is one."""
+        return self.starts[0].copy() if len(self.starts) else None
+
+    def weights(self, candidate: ArrayLike) -> Matrix:
+        """`candidate` as a whole map, [source, target]."""
+        return self.space.weights(candidate)
+
+    def __call__(self, candidates: ArrayLike, threshold: float = np.inf) -> Any:
+        """The error of a candidate, or of each row of a batch, after clipping to the bounds.
+
+        An error above `threshold` may come back as infinite, sooner.
+        """
+        candidates = np.asarray(candidates)
+        if candidates.shape != self.offered.shape:
+            if candidates.shape[1:] != self.offered.shape:
+                expected = f"a candidate has the {self.size} free weights"
+                raise ValueError(f"{expected}; got an array of shape {candidates.shape}")
+            return np.array([self(candidate, threshold) for candidate in candidates])
+        self.offered[:] = candidates
+        error = _score_offered.unchecked(self, threshold)  # type: ignore[attr-defined]
+        if error >= 0:
+            return error
+        raise BudgetSpent if error < 0 else ValueError("the candidate holds NaN")
+
+    def terms_of(self, candidate: ArrayLike) -> Vector:
+        """The error of `candidate` as one term per target concept, for one evaluation."""
+        self(candidate)
+        return self.terms.copy()
+
+    def spend(self, evaluations: int) -> None:
+        """Pay for work that scores no candidate."""
+        if evaluations > self.remaining:
+            raise BudgetSpent
+        self.ledger.charge(max(evaluations, 0))
+
+    def settle(self, candidate: ArrayLike) -> None:
+        """Make `candidate` the result, best or not. With no budget left it is still scored."""
+        self.ledger.used[0] = min(self.ledger.used[0], self.limit - 1)
+        self.ledger.best_error[0] = np.nan
+        self(candidate)
+
+    # Compiled learners
+
+    @compiled
+    def sample_uniform(self, rng: Random) -> Vector32:
+        """A candidate drawn uniformly within the bounds."""
+        lower, upper, candidate = self.lower, self.upper, rng.uniforms(self.size)
+        for j in range(len(candidate)):
+            candidate[j] = min(lower[j] + candidate[j] * (upper[j] - lower[j]), upper[j])
+        return candidate
+
+    @compiled
+    def first(self, rng: Random) -> Vector32:
+        """The starting map if there is one, or else a uniform candidate."""
+        return self.starts[0].copy() if len(self.starts) else self.sample_uniform(rng)
+
+    def matrix_of(self, candidate: Vector32) -> Matrix32:
+        """What the kernels multiply by, as [target, source]."""
+        matrix = self.matrix.copy()
+        flat, slots = matrix.ravel(), self.slots
+        for j in range(len(slots)):
+            flat[slots[j]] = candidate[j]
+        return matrix
+
+    def populate(self, rng: Random, count: int) -> Population:
+        """`count` scored candidates: the `first`, and the rest uniform."""
+        population = self.empty_population(count)
+        for i in range(count):
+            self.replace(population, i, self.sample_uniform(rng) if i else self.first(rng))
+        return population
+
+    def empty_population(self, count: int) -> Population:
+        """A population with nobody in it yet."""
+        terms, errors = np.empty((count, len(self.terms))), np.empty(count)
+        for i in range(count):
+            errors[i] = np.inf
+            for t in range(terms.shape[1]):
+                terms[i, t] = np.nan
+        return Population(np.zeros((count, self.size), np.float32), terms, errors)
+
+    @without_refcounts
+    def score(self, candidate: Vector32, level: float) -> float:
+        """The error of a candidate that has no place in a population, with its `terms`."""
+        error = _score(self, candidate, self.last, self.last_terms, level)
+        if error < np.inf:
+            assign(self.last, candidate)
+            assign(self.last_terms, self.terms)
+        return error
+
+    @without_refcounts
+    def replace(self, population: Population, i: int, candidate: Vector32) -> float:
+        """Score `candidate` and put it in the place of member `i`."""
+        self.accept(population, i, candidate, np.inf)
+        return float(population.errors[i])
+
+    @without_refcounts
+    def accept(self, population: Population, i: int, candidate: Vector32, level: float) -> bool:
+        """Put `candidate` in the place of member `i` if its error is at most `level`."""
+        error = _score(self, candidate, population.members[i], population.terms[i], level)
+        accepted = error <= level and error < np.inf
+        if accepted:
+            adopt(population, i, candidate, self.terms, error)
+        return accepted
+
+    @without_refcounts
+    def replace_if_better(
+        self, population: Population, i: int, candidate: Vector32, per_column: bool
+    ) -> bool:
+        """Put `candidate` in the place of member `i` if it is better.
+
+        With `per_column`, each column takes the place of the member's if its own term is lower.
+        """
+        member, terms, standing = population.members[i], population.terms[i], population.errors[i]
+        error = _score(self, candidate, member, terms, np.inf if per_column else standing)
+        if per_column and error < np.inf and standing < np.inf:
+            error = _take_better_columns(self, candidate, member, terms)
+            population.errors[i] = error
+            self.ledger.keep(member, error)
+        elif error < standing:
+            adopt(population, i, candidate, self.terms, error)
+        return bool(error < standing)
+
+
+@without_refcounts
+def _score(
+    objective: Objective, candidate: Vector32, known: Vector32, known_terms: Vector, level: float
+) -> float:
+    """Clip `candidate` and leave its terms in `objective.terms`, reusing those of `known`.
+
+    Infinite if the budget is spent, and maybe if the error is above `level`.
+    """
+    if objective.remaining <= 0:
+        return np.inf
+    lower, upper = objective.lower, objective.upper
+    columns, slots = objective.columns, objective.slots
+    terms, moved, ledger = objective.terms, objective.moved, objective.ledger
+    for j in range(len(candidate)):
+        candidate[j] = min(max(candidate[j], lower[j]), upper[j])
+
+    matrix, count = objective.flat, 0
+    allowance = max(level, ledger.best_error[0]) * MARGIN if ledger.best_error[0] >= 0 else np.inf
+    for t in range(len(terms)):
+        first, end = np.uint64(columns[t]), np.uint64(columns[t + 1])
+        same = first
+        while same < end and candidate[same] == known[same]:
+            same += np.uint64(1)
+        if same == end and known_terms[t] >= 0:
+            terms[t] = known_terms[t]
+            allowance -= terms[t]
+        else:
+            for k in range(first, end):
+                matrix[slots[k]] = candidate[k]
+            moved[count] = t
+            count += 1
+
+    arguments = objective.data, objective.matrix, moved[:count], allowance, terms, objective.scratch
+    error = 0.0 if count == 0 or call_kernel(objective.kernel, arguments) else np.inf
+    for t in range(len(terms) if error == 0 else 0):
+        error += terms[t]
+    ledger.keep(candidate, error)
+    ledger.charge(1)
+    return error
+
+
+@without_refcounts
+def _take_better_columns(
+    objective: Objective, candidate: Vector32, member: Vector32, terms: Vector
+) -> float:
+    columns, scored, error = objective.columns, objective.terms, 0.0
+    for t in range(len(terms)):
+        if scored[t] < terms[t]:
+            terms[t] = scored[t]
+            assign(member[columns[t] : columns[t + 1]], candidate[columns[t] : columns[t + 1]])
+        error += terms[t]
+    return error
+
+
+@compiled
+def _score_offered(objective: Objective, threshold: float) -> float:
+    """Negative if the budget is spent, and NaN if the candidate holds one."""
+    candidate, faults = objective.offered, 0
+    for j in range(len(candidate)):
+        faults += candidate[j] != candidate[j]
+    if faults or objective.remaining <= 0:
+        return np.nan if faults else -1.0
+    return objective.score(candidate, threshold)

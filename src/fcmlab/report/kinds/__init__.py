@@ -1,1 +1,0 @@
-"""The figures that only one kind of study has: a module for each, with `plates(analysis)`."""

@@ -1,0 +1,66 @@
+"""The study file's JSON schema, for editors. `make schema` writes it to config/schema.json."""
+
+import json
+from typing import Any
+
+from fcmlab.kinds.registry import KINDS
+from fcmlab.learners import registry
+from fcmlab.study.config.study_file import DEFAULT_KIND, Design
+
+Schema = dict[str, Any]
+TEXT = {"type": "string"}
+ALGORITHM = {"$ref": "#/$defs/Algorithm"}
+NAMED_BY_A_WORD = ("SeriesSource", "TableSource", "ControlSource", "MapFile")
+
+
+def study_schema() -> Schema:
+    definitions: Schema = {"Algorithm": _algorithm()}
+    shared = Design.model_json_schema()
+    definitions |= shared["$defs"]
+    shared["properties"]["algorithms"] |= {"anyOf": [ALGORITHM, _list_of(ALGORITHM)]}
+    for name, kind in KINDS.items():
+        own = kind.model_json_schema()
+        definitions |= own.pop("$defs", {})
+        required = own.get("required", []) + ([] if name == DEFAULT_KIND else ["kind"])
+        keys = shared["properties"] | own["properties"]
+        definitions[name] = own | {"properties": keys, "required": required}
+    for name in NAMED_BY_A_WORD:
+        definitions[name] = {"anyOf": [TEXT, definitions[name] | {"required": []}]}
+    # A claim takes one label, or one selection, wherever it takes a list of them.
+    for key, value in definitions["Claim"]["properties"].items():
+        if "array" in json.dumps(value):
+            definitions["Claim"]["properties"][key] = {"description": value.get("description", "")}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "An fcmlab study",
+        "anyOf": [{"$ref": f"#/$defs/{name}"} for name in KINDS],
+        "$defs": definitions,
+    }
+
+
+def _list_of(item: Schema) -> Schema:
+    return {"type": "array", "items": item, "minItems": 1}
+
+
+def _algorithm() -> Schema:
+    """A name, or a mapping in which a built-in learner allows its own parameters, or sweeps."""
+    keys = {"name": TEXT, "use": TEXT, "share": {"type": "number"}, "chain": _list_of(ALGORITHM)}
+    rules = []
+    for name in registry.LEARNERS:
+        parameters = registry.parameters(name).model_json_schema()["properties"]
+        swept = {key: {"anyOf": [one, _list_of(one)]} for key, one in parameters.items()}
+        rules.append(
+            {
+                "if": {"properties": {"use": {"const": name}}, "required": ["use"]},
+                "then": {
+                    "properties": dict.fromkeys(keys, True) | swept,
+                    "additionalProperties": False,
+                },
+            }
+        )
+    mapping = {"type": "object", "properties": keys, "allOf": rules}
+    return {"anyOf": [{"enum": list(registry.BUILT_IN)}, TEXT, mapping]}
+
+
+if __name__ == "__main__":
+    print(json.dumps(study_schema(), indent=1, ensure_ascii=False))

@@ -1,0 +1,1 @@
+"""Planning the runs of a study, and computing them."""

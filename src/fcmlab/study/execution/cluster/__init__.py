@@ -1,0 +1,1 @@
+"""Computing runs with Dask."""

@@ -1,0 +1,130 @@
+"""The Dask task: a batch of runs, handed to a sandbox and watched."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing import Pipe
+from typing import NamedTuple
+
+THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+
+
+class Order(NamedTuple):
+    problem: int
+    algorithm: bytes | None  # pickled
+    seed: int
+    limit: float
+
+
+@dataclass(frozen=True)
+class Batch:
+    orders: list[Order]
+    evaluations: int
+    seconds: float  # after which no further run starts
+    versions: dict[str, str]  # what the worker must match
+
+
+class Outcome(NamedTuple):
+    """A packed record, or else a line on the failure and its details for the log."""
+
+    record: bytes = b""
+    failure: str = ""
+    details: str = ""
+    seconds: float = 0.0
+    compiling: float = 0.0  # a part of `seconds`
+
+
+class Unfit(Exception):
+    """This worker cannot compute the study's runs."""
+
+
+class Sandbox:
+    """The worker's end of a sandbox process."""
+
+    def __init__(self) -> None:
+        self.connection, far = Pipe()
+        module = "fcmlab.study.execution.cluster.sandbox"
+        with far:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module, str(far.fileno()), str(os.getpid())],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[far.fileno()],
+                env=os.environ | {f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS},
+            )
+        self.versions: dict[str, str] = {}
+
+    def perform(self, batch: Batch, cases: dict[int, bytes]) -> Iterator[Outcome]:
+        self.versions = self.versions or self.connection.recv()
+        if self.versions != batch.versions:
+            self.close()
+            raise Unfit(
+                "; ".join(
+                    f"its {name} is {self.versions.get(name)}, but the driver's is {version}"
+                    for name, version in batch.versions.items()
+                    if self.versions.get(name) != version
+                )
+            )
+        self.connection.send((batch, cases))
+        return iter(self.connection.recv, None)
+
+    def close(self) -> int:
+        self.connection.close()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(2)
+        self.process.kill()
+        return self.process.wait()
+
+
+idle: deque[Sandbox] = deque()
+
+
+def perform_batch(batch: Batch, cases: dict[int, bytes]) -> list[Outcome]:
+    """The outcomes of the batch's first runs: at least one, and as many as fit its time.
+
+    A run whose process dies is tried once more, since something else may have killed it.
+    """
+    outcomes: list[Outcome] = []
+    for retry in (False, True):
+        sandbox = Sandbox() if retry else _idle_sandbox()
+        start = time.perf_counter()
+        try:
+            for outcome in sandbox.perform(batch, cases):
+                outcomes.append(outcome)
+            idle.append(sandbox)
+            return outcomes
+        except (EOFError, ConnectionError):
+            status = sandbox.close()
+        if len(outcomes) == len(batch.orders):
+            return outcomes
+        if status == -signal.SIGALRM:
+            limit = batch.orders[len(outcomes)].limit
+            return [
+                *outcomes,
+                Outcome(failure=f"ran past the time_limit of {limit:g} s", seconds=limit),
+            ]
+        if outcomes:  # the run comes back at the head of a batch
+            return outcomes
+    cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+    if not sandbox.versions:
+        raise Unfit(f"it cannot start a process that imports fcmlab ({cause})")
+    return [Outcome(failure=f"crashed its process ({cause})", seconds=time.perf_counter() - start)]
+
+
+def _idle_sandbox() -> Sandbox:
+    try:
+        return idle.pop()
+    except IndexError:
+        return Sandbox()
+
+
+def close_idle() -> None:
+    """Leave nothing behind on a worker that outlives the study."""
+    with suppress(IndexError):
+        while True:
+            idle.pop().close()

@@ -1,0 +1,60 @@
+"""The place where a study runs, which is no part of the study."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
+
+from pydantic import Field, model_validator
+
+from fcmlab.errors import InputError, unknown
+from fcmlab.study.config.document import Document
+from fcmlab.validation import Count, Positive, Settings, validated
+
+Queue = Literal["slurm", "pbs", "sge", "lsf", "htcondor"]
+Cluster = Literal["local", "allocation", "scheduler", Queue]
+
+
+class Profile(Settings):
+    """The keys of a cluster file."""
+
+    cluster: Cluster = "local"
+    jobs: Count = 4
+    """How many jobs to keep in the queue."""
+    cores: Count = 4
+    """Of each job."""
+    memory: str = "4GB"
+    """Of each job."""
+    walltime: str = "01:00:00"
+    """Of each job."""
+    queue: str | None = None
+    options: dict[str, Any] = Field({})
+    """Passed to dask-jobqueue's job class: `account`, `job_script_prologue` and so on."""
+    host: str | None = None
+    """The name or address at which workers reach the driver. By default, its host name."""
+    interface: str | None = None
+    """The driver's network interface, instead of `host`."""
+    address: str | None = None
+    """Of an existing scheduler. Its TLS files are those in Dask's own configuration."""
+    patience: Positive = 300
+    """Seconds to go on with no worker connected and no job waiting in the queue."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.cluster == "scheduler") != (self.address is not None):
+            raise InputError("`cluster: scheduler` and `address` go together", ("address",))
+        if self.host and self.interface:
+            raise InputError("give `host` or `interface`, not both", ("interface",))
+        return self
+
+
+def load_profile(choice: str) -> Profile:
+    """From a cluster's name, a scheduler's address, or a cluster file."""
+    if re.match(r"\w+://", choice):
+        return Profile(cluster="scheduler", address=choice)
+    if choice in get_args(Cluster):
+        return validated(Profile, {"cluster": choice})
+    if not Path(choice).suffix and not Path(choice).is_file():
+        raise unknown("cluster", choice, get_args(Cluster))
+    document = Document(Path(choice))
+    with document.placing():
+        return validated(Profile, document.values)

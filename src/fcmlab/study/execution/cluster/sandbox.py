@@ -1,0 +1,85 @@
+"""A process that does a worker's learning, so that a crash or a hang costs just one run.
+
+It speaks over a socket: its versions first, then one `Outcome` for each run of each `Batch`.
+"""
+
+import os
+import pickle
+import re
+import signal
+import sys
+import time
+import traceback
+from functools import cache
+from multiprocessing.connection import Connection
+from typing import Any
+
+from numba.core import event
+
+from fcmlab.kernels.jit import threads
+from fcmlab.study.execution.cluster.batches import Outcome
+from fcmlab.study.execution.performing import perform
+from fcmlab.study.execution.signals import stop_with
+from fcmlab.study.provenance.environment import computing_versions, this_platform
+
+
+class Timer(event.Listener):  # type: ignore[misc]
+    """Ends the process by SIGALRM, which no loop can ignore. It pauses while numba compiles."""
+
+    def __init__(self) -> None:
+        self.paused: list[float] = []
+        self.compiling = 0.0
+
+    def set(self, seconds: float) -> float:
+        return signal.setitimer(signal.ITIMER_REAL, seconds)[0]
+
+    def on_start(self, _: Any) -> None:
+        self.compiling -= 0 if self.paused else time.perf_counter()
+        self.paused.append(self.set(0))
+
+    def on_end(self, _: Any) -> None:
+        self.set(self.paused.pop())
+        self.compiling += 0 if self.paused else time.perf_counter()
+
+
+def serve(connection: Connection) -> None:
+    threads.limit(1)
+    timer, platform = Timer(), this_platform()
+    event.register("numba:compiler_lock", timer)
+    connection.send(computing_versions())
+    while True:
+        batch, cases = connection.recv()
+        unpickled = cache(pickle.loads)
+        deadline = time.perf_counter() + batch.seconds
+        for order in batch.orders:
+            start, timer.compiling = time.perf_counter(), 0.0
+            record, failure, details = b"", "", ""
+            timer.set(order.limit)
+            try:
+                case = unpickled(cases[order.problem])
+                algorithm = order.algorithm and unpickled(order.algorithm)
+                record = perform(case, algorithm, order.seed, batch.evaluations, platform).pack()
+            except BaseException as error:  # a learner may even call sys.exit
+                failure, details = _publishable(error), traceback.format_exc()
+            timer.set(0)
+            end = time.perf_counter()
+            connection.send(Outcome(record, failure, details, end - start, timer.compiling))
+            if end > deadline:
+                break
+        connection.send(None)
+
+
+def _publishable(error: BaseException) -> str:
+    """One line, in which an absolute path is cut down to its last part."""
+    text = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+    return re.sub(r"(?<![\w.])/([^\s/'\"]+/)+", "", "".join(filter(str.isprintable, text)))
+
+
+if __name__ == "__main__":
+    descriptor, worker = map(int, sys.argv[1:])
+    os.set_inheritable(descriptor, False)
+    stop_with(worker)
+    try:
+        serve(Connection(descriptor))
+    except (EOFError, ConnectionError):
+        os._exit(0)

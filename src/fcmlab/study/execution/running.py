@@ -1,0 +1,97 @@
+"""Computing runs: those that the store lacks, or any others for an audit."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from numpy import format_float_positional
+
+from fcmlab.study.execution.cluster.batches import Outcome
+from fcmlab.study.execution.cluster.profile import Profile
+from fcmlab.study.execution.plan import Plan, Run
+from fcmlab.study.execution.progress import Progress
+from fcmlab.study.execution.schedule import Schedule
+from fcmlab.study.storage.store import Store
+
+FAILURES_LOGGED = 3  # of each algorithm; the results hold them all
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Tally:
+    """What one command computed."""
+
+    computed: int = 0
+    workers: int = 0
+    """The most that were connected at once."""
+    busy_seconds: float = 0.0
+    compiling_seconds: float = 0.0
+    """The part of `busy_seconds` that went on compiling, or on loading compiled code."""
+    batches: int = 0
+    driver_seconds: float = 0.0
+    """The CPU time of scheduling and storing the runs."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """By the run's key, in hexadecimal."""
+
+
+def missing_runs(plan: Plan, store: Store) -> list[Run]:
+    """One run for each key that is not stored."""
+    wanted = {run.key: run for run in plan.runs()}
+    for key, _ in store.find(wanted):
+        del wanted[key]
+    return list(wanted.values())
+
+
+def describe(plan: Plan, missing: Sequence[Run]) -> str:
+    keys = {run.key for run in missing}
+    counts = Counter(run.key in keys for run in plan.runs() if run.algorithm is not None)
+    hours = float(f"{sum(run.cost for run in missing) / 3600:.2g}")
+    return (
+        f"{counts.total():,} runs: {counts[True]:,} to do, {counts[False]:,} stored; "
+        f"about {format_float_positional(hours, trim='-')} core-hours"
+    )
+
+
+def compute(
+    plan: Plan,
+    runs: Sequence[Run],
+    profile: Profile,
+    cores: int,
+    folder: Path,
+    keep: Callable[[bytes, bytes], None],
+    tick: Callable[[], None] = lambda: None,
+) -> Tally:
+    """Compute `runs`, give each key and record to `keep`, and call `tick` a few times a second."""
+    tally, failed = Tally(), Counter[int | None]()
+    if not runs:
+        return tally
+    from fcmlab.study.execution.cluster.dispatch import dispatch
+
+    total = sum(run.algorithm is not None for run in runs)
+
+    def receive(run: Run, outcome: Outcome) -> None:
+        tally.computed += run.algorithm is not None
+        tally.busy_seconds += outcome.seconds
+        tally.compiling_seconds += outcome.compiling
+        if not outcome.failure:
+            return keep(run.key, outcome.record)
+        tally.failures[run.key.hex()] = outcome.failure
+        failed[run.algorithm] += 1
+        if failed[run.algorithm] <= FAILURES_LOGGED:
+            log.warning("failed: %s: %s", plan.label(run), outcome.failure)
+            log.debug("%s", outcome.details)
+        return None
+
+    def watch(cores: int, queued: int) -> None:
+        tally.workers = max(tally.workers, cores)
+        progress.show(tally.computed, total, schedule, cores, queued)
+        tick()
+
+    start, schedule = time.process_time(), Schedule(runs)
+    with Progress() as progress:
+        dispatch(plan, schedule, profile, cores, folder, receive, watch)
+    tally.batches, tally.driver_seconds = schedule.batches, time.process_time() - start
+    return tally

@@ -1,0 +1,81 @@
+"""What this installation is made of: source, libraries, commit and processor."""
+
+import json
+import math
+import platform
+import re
+import subprocess
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fcmlab.files import checksum, files_under
+from fcmlab.fingerprints import digest
+
+PACKAGE = Path(__file__).parents[2]
+CHECKOUT = PACKAGE.parent.parent
+COMPUTING_LAYERS = ("kernels", "encoding", "problems", "learners", "kinds", "study")
+PRESENTING_LAYERS = ("plotting", "analysis", "report", "audit", "pipeline", "forecast", "cli")
+COMPUTING_LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "cmaes", "dask", "distributed")
+
+
+def version() -> str:
+    return metadata.version("fcmlab")
+
+
+@cache
+def sources() -> dict[str, str]:
+    """The checksum of each of fcmlab's files."""
+    files = files_under(PACKAGE).items()
+    outside = re.compile(r"__pycache__|^pipeline/(workflow/|Snakefile|environment)")
+    return {name: checksum(path) for name, path in files if not outside.search(name)}
+
+
+def sources_in(layers: Collection[str]) -> dict[str, str]:
+    return {name: sha for name, sha in sources().items() if name.partition("/")[0] in layers}
+
+
+@cache
+def packages() -> dict[str, str]:
+    """The version of each library that fcmlab names, or that computes for it."""
+    required = (re.split(r"[^\w.-]", line)[0] for line in metadata.requires("fcmlab") or ())
+    return {name: metadata.version(name) for name in sorted({*required, *COMPUTING_LIBRARIES})}
+
+
+def computing_versions() -> dict[str, str]:
+    """What a worker must have in common with the driver."""
+    return {
+        "Python": ".".join(platform.python_version_tuple()[:2]),
+        **{f"fcmlab.{layer}": digest(sources_in([layer]))[:12] for layer in COMPUTING_LAYERS},
+        **{name: metadata.version(name) for name in COMPUTING_LIBRARIES},
+    }
+
+
+def git_state() -> dict[str, Any] | None:
+    """The commit of the checkout, or of the git URL that fcmlab was installed from."""
+
+    def git(*arguments: str) -> str:
+        command = ["git", "--no-optional-locks", "-C", str(CHECKOUT), *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    if (CHECKOUT / "Snakefile").exists() and (CHECKOUT / ".git").exists():
+        with suppress(OSError, subprocess.CalledProcessError):
+            changes = git("status", "--porcelain", "--", ".", ":!reports")
+            return {"commit": git("rev-parse", "HEAD"), "dirty": bool(changes)}
+    origin = json.loads(metadata.distribution("fcmlab").read_text("direct_url.json") or "{}")
+    commit = origin.get("vcs_info", {}).get("commit_id")
+    return {"commit": commit, "dirty": False} if commit else None
+
+
+def this_platform() -> str:
+    """The CPU's model, then a digest of how NumPy, its BLAS and the C library round here."""
+    cpus = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", cpus.read_text()) if cpus.exists() else None
+    x = np.sin(np.arange(1.0, 4097.0)).reshape(64, 64)
+    probe = digest(np.exp(x), np.tanh(x), np.linalg.eigh(x @ x.T)[0], [*map(math.exp, x.flat)])
+    return f"{model[1] if model else platform.machine()} #{probe[:8]}"

@@ -1,0 +1,114 @@
+"""Parquet, NetCDF, arrays and pandas objects as a `Sheet`."""
+
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fcmlab.errors import InputError
+from fcmlab.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_VALUES, check_count
+from fcmlab.tables.options import Column
+from fcmlab.tables.sheet import Sheet
+
+
+def read_parquet(path: Path) -> Sheet:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        with ParquetFile(path) as file:
+            about = file.metadata
+            _check_shape(about.num_rows, about.num_columns)
+            size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+            check_count(size, MAX_FILE_BYTES, "unpacked bytes")
+            return from_pandas(file.read(use_threads=False).to_pandas())
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"this is no readable Parquet file ({error}); save it again") from None
+
+
+def read_netcdf(path: Path, wanted: tuple[Column, ...]) -> Sheet:
+    """The variables along time. Each label of a second dimension gives a column."""
+    import xarray as xr
+
+    try:
+        # Without indexes nothing is loaded before its size has been checked.
+        dataset = xr.open_dataset(path, decode_timedelta=False, create_default_indexes=False)
+    except (OSError, ValueError) as error:
+        reason = str(error).partition(".")[0]
+        raise InputError(f"this is no readable NetCDF file ({reason}); save it again") from None
+    with dataset:
+        sizes = {str(name): size for name, size in dataset.sizes.items()}
+        if not sizes:
+            raise InputError("no variable has a dimension to run along")
+        time = max(sizes, key=lambda name: ("time" in name.lower(), sizes[name]))
+        bounds = {coordinate.attrs.get("bounds") for coordinate in dataset.coords.values()}
+        variables = {
+            str(name): variable.squeeze([d for d in variable.dims if sizes[str(d)] == 1])
+            for name, variable in dataset.data_vars.items()
+            if time in variable.dims and name not in bounds
+        }
+        if wanted and set(wanted) <= set(variables):
+            variables = {str(name): variables[str(name)] for name in wanted}
+        variables = {name: variable for name, variable in variables.items() if variable.ndim < 3}
+        if not variables:
+            raise InputError(f"no variable runs along {time!r} and at most one other dimension")
+        _check_shape(sizes[time], sum(prod(v.shape) // sizes[time] for v in variables.values()))
+        columns = {time: dataset[time].to_numpy()} if time in dataset.coords else {}
+        for name, variable in variables.items():
+            if variable.ndim == 1:
+                columns[name] = variable.to_numpy()
+                continue
+            variable = variable.transpose(..., time)
+            for label, values in zip(
+                variable[variable.dims[0]].values, variable.values, strict=True
+            ):
+                columns[str(label) if len(variables) == 1 else f"{name} {label}"] = values
+    frame = pd.DataFrame(columns, copy=False)
+    return from_pandas(frame.set_index(time) if time in columns else frame)
+
+
+def from_pandas(given: Any) -> Sheet:
+    """An index that says more than the row's number becomes a column."""
+    try:
+        frame = pd.DataFrame(given, copy=False)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"give a path, or values in one or two dimensions ({error})") from None
+    _check_shape(*frame.shape)
+    unnamed = isinstance(frame.columns, pd.RangeIndex)
+    names = ["" if unnamed else str(name) for name in frame.columns]
+    columns = [_arrow(frame.iloc[:, i]) for i in range(len(names))]
+    index = frame.index
+    if index.name or not index.equals(pd.RangeIndex(len(frame))):
+        roles = ["run", "time"] if index.nlevels == 2 else ["time"] * index.nlevels
+        for level, role in enumerate(roles):
+            values = index.get_level_values(level)
+            if values.dtype.kind in "iuf" and not values.name and index.nlevels == 1:
+                if not values.is_monotonic_increasing:
+                    continue  # mere row labels, as after sorting or joining
+                role = "index"
+            columns.append(_arrow(values.to_series()))
+            names.append(role if values.dtype.kind in "iuf" else str(values.name or role))
+    rows = np.arange(1, len(frame) + 1, dtype=np.int32)
+    return Sheet(columns, names if any(names) else None, rows, unit="row")
+
+
+def _arrow(values: "pd.Series[Any]") -> pa.ChunkedArray:
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.to_timestamp()
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.astype(object)
+    try:
+        cells = pa.array(values, from_pandas=True)
+    except pa.ArrowException:  # text among numbers
+        cells = pa.array(values.astype("string"), from_pandas=True)
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+def _check_shape(rows: int, columns: int) -> None:
+    if not rows or not columns:
+        raise InputError("there are no values")
+    check_count(rows, MAX_VALUES, "rows")
+    check_count(columns, MAX_COLUMNS, "columns")
+    check_count(rows * columns, MAX_CELLS, "cells")

@@ -1,0 +1,186 @@
+"""Where the data start below titles and headers, and what the columns are called."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from fcmlab.errors import InputError
+from fcmlab.tables.cells import Rows
+from fcmlab.tables.spellings import to_number
+
+Kind = Literal["empty", "missing", "number", "time", "text"]
+
+MISSING = (
+    r"(?i)^(?:|[-+]?nan|na|n/a|n\.a\.|nat|<na>|null|none|nil|missing|[-–—?.*]+"
+    r"|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#null!|#name\?)$"
+)
+CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATES = [
+    r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}|\d{1,4}\. ?\d{1,2}\. ?\d{1,4}\.?",
+    r"\d{4}[-/m]\d{1,2}|\d{1,2}[-/]\d{4}|\d{4}年\d{1,2}月(?:\d{1,2}日)?",
+    r"\d{4}[- ]?(?:q[1-4]|w\d\d)|q[1-4][-/ ]?\d{4}",
+    rf"(?:\d{{1,2}}(?:st|nd|rd|th|\.)?[-/ ]?)?{_MONTH}[-/ ]?\d{{2,4}}",
+    rf"{_MONTH}[-/ ]\d{{1,2}}(?:st|nd|rd|th)?,?[-/ ]\d{{2,4}}|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?",
+]
+_TIME = re.compile(
+    rf"(?:[a-z]{{3,9}},? )?(?:{'|'.join(_DATES)})(?:[t ,_]+{CLOCK})?|(?:\d{{8}}[t ])?{CLOCK}", re.I
+)
+# A damaged number belongs to the data, where it is reported; it must never pass for a header.
+_DAMAGED = re.compile(
+    r"(?:(?:approx|about|ca|est)?\W{1,3})?\d[\d.,]*\W{0,3}"
+    r"|-?\d+[.,]\d+ ?\D{1,4}|[-+]?inf(?:inity)?",
+    re.I,
+)
+_UNIT = re.compile(r"[(\[].*[)\]]|.*[/°%].*|[kMGmµun]?[gmsVWAJN]h?|[hk]?Pa|pp[mb]|[CFK]|deg.*|\W*")
+
+
+@lru_cache(maxsize=4096)
+def kind_of(cell: str) -> Kind:
+    if not cell:
+        return "empty"
+    if len(cell) > 400:
+        return "text"
+    if re.match(MISSING, cell):
+        return "missing"
+    if _TIME.fullmatch(cell):
+        return "time"
+    if _DAMAGED.fullmatch(cell) or to_number(cell) is not None:
+        return "number"
+    return "text"
+
+
+def is_comment(row: list[str]) -> bool:
+    return bool(row) and row[0].startswith(("#", "%", "//")) and kind_of(row[0]) != "missing"
+
+
+@dataclass(frozen=True)
+class Layout:
+    kinds: list[Kind]
+    """What each column usually holds."""
+    start: int
+    """The first row of data."""
+    header: int | None
+    names: list[str] | None
+
+
+def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
+    """The layout of a table that starts with `rows`. In a `spaced` one, blanks separate cells."""
+    filled = [i for i, row in enumerate(rows) if any(row)]
+    valued = [i for i in filled if not is_comment(rows[i]) and _holds_values(rows[i])]
+    if not valued:
+        raise InputError("there are no rows of numbers; check the file, or name its separator")
+    kinds = _usual_kinds([rows[i] for i in valued[len(valued) // 2 :][-40:]])
+    if spaced and len(kinds) == 1:  # a lone column's title, or damaged number, may hold blanks
+        rows = [[" ".join(row)] for row in rows]
+    start = next((i for i in valued if _is_typical(rows[i], kinds)), valued[0])
+    above = [i for i in filled if i < start]
+    while above and _is_flawed_data([rows[i] for i in above[-2:]], kinds):
+        start = above.pop()
+    if header is False:
+        return Layout(kinds, start, None, None)
+    names = {i: cells for i in above if (cells := _as_names(rows[i], kinds, spaced))}
+    if names:
+        best = max(names, key=lambda i: (_name_count(names[i], i == min(names)), i))
+        return Layout(kinds, start, best, names[best])
+    if header or _counts_columns(rows[start], rows[start + 1 : start + 20]):
+        return Layout(kinds, start + 1, start, rows[start])
+    return Layout(kinds, start, None, None)
+
+
+def is_footer(row: list[str], kinds: list[Kind], usual: set[str]) -> bool:
+    """Whether a row at the end is a remark or a total. `usual` cells occur among the data."""
+    row = [" ".join(row)] if len(kinds) == 1 else row
+    total = r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|avg|count|min|max)\b"
+    if any(kind_of(cell) == "time" for cell in row):
+        return False
+    if any(re.match(total, cell) and cell not in usual for cell in row):
+        return True
+    found = [kind_of(cell) for cell, kind in zip(row, kinds, strict=False) if kind != "text"]
+    words = sum(kind_of(cell) == "text" for cell in row)
+    return ("text" in found and "number" not in found) or words > max(2, kinds.count("text") + 1)
+
+
+def _holds_values(row: list[str]) -> bool:
+    return any(kind_of(cell) in ("number", "time", "missing") for cell in row)
+
+
+def _usual_kinds(rows: Rows) -> list[Kind]:
+    lengths = Counter(map(len, rows))
+    width = max(lengths, key=lambda length: (lengths[length], length))
+    kinds: list[Kind] = []
+    for column in zip(*(row for row in rows if len(row) == width), strict=True):
+        votes = Counter(kind_of(cell) for cell in column if cell)
+        votes["number"] += votes.pop("missing", 0) > 0
+        kind, count = votes.most_common(1)[0]
+        kinds.append(kind if count else "empty")
+    return kinds
+
+
+def _found(row: list[str], kinds: list[Kind], usual: Kind) -> list[Kind]:
+    """What `row` holds in the columns that usually hold one kind."""
+    return [kind_of(cell) for cell, kind in zip(row, kinds, strict=False) if kind == usual]
+
+
+def _is_typical(row: list[str], kinds: list[Kind]) -> bool:
+    numbers, times = _found(row, kinds, "number"), _found(row, kinds, "time")
+    fitting = numbers.count("number") + times.count("time")
+    if "text" in numbers + times or "text" in map(kind_of, row[len(kinds) :]):
+        return False
+    return 2 * fitting > kinds.count("number") + kinds.count("time")
+
+
+def _is_flawed_data(rows: Rows, kinds: list[Kind]) -> bool:
+    """Whether the last of one or two rows above the typical ones is data all the same."""
+    row = rows[-1]
+    numbers = _found(row, kinds, "number")
+    if is_comment(row) or any(row[len(kinds) :]):
+        return False
+    if "time" in _found(row, kinds, "time") and len(row) == len(kinds):
+        return True
+    if "time" in kinds or "text" in numbers:
+        headed = len(rows) == 2 and _found(rows[0], kinds, "number") == ["text"] * len(numbers)
+        return headed and "number" in numbers
+    return any(numbers) and any(kind_of(cell) != "text" and cell.strip("-") for cell in row)
+
+
+def _as_names(row: list[str], kinds: list[Kind], spaced: bool) -> list[str] | None:
+    """`row` as the names of the columns, unless it is a title."""
+    width, used = len(kinds), len(kinds) - kinds.count("empty")
+    if is_comment(row) and (spaced or row[0] != "#"):
+        row = [row[0].lstrip("#%/ "), *row[1:]]
+        row = row[1:] if spaced and not row[0] else row
+    if width == 1:
+        name = " ".join(row).strip()
+        return [name] if re.search(r"\w", name) and not name.startswith("sep=") else None
+    if spaced:  # a unit belongs to the name before it
+        row = [name.replace("\0", " ") for name in re.split(r" (?![(\[])", _joined(row))]
+        if len(row) > width:
+            return None
+    if len(row) == width - 1 and spaced:  # R names no row labels; a time may fill two cells
+        row = ["", *row]
+    named = sum(map(bool, row))
+    if (named > 1 or used == 1 or (used == 2 and any(row[1:]))) and 2 * named >= used:
+        return row + [""] * (width - len(row))
+    return None
+
+
+def _joined(row: list[str]) -> str:
+    return " ".join(cell.replace(" ", "\0") for cell in row)
+
+
+def _name_count(names: list[str], first: bool) -> float:
+    """How much a row looks like the header. Units and repeated group names count for less."""
+    distinct = {name for name in names if name}
+    units = sum(bool(_UNIT.fullmatch(name)) for name in distinct)
+    return len(distinct) - (0 if first or 2 * units < len(distinct) else 0.5)
+
+
+def _counts_columns(row: list[str], below: Rows) -> bool:
+    """Whether `row` is the 0, 1, 2... that pandas writes over unnamed columns."""
+    labels = row[1:] if not row[0] else row
+    if labels != [str(i) for i in range(len(labels))] or len(row) < 2:
+        return False
+    return not row[0] or all("." in cell for cells in below for cell in cells)

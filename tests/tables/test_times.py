@@ -1,0 +1,158 @@
+"""Dates, calendars, holes and runs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fcmlab import InputError, read_series, read_table
+from fcmlab.tables.observations import observe
+from fcmlab.tables.recording import as_recording
+
+HOURS = pd.date_range("2004-03-10", periods=30, freq="7h")
+MONTHS = pd.date_range("1965-01-01", periods=80, freq="MS")
+
+
+def text(times, header="date"):
+    return f"{header};x\n" + "".join(f"{time};{i}.5\n" for i, time in enumerate(times))
+
+
+def series(times):
+    return pd.Series(np.arange(len(times), dtype=float), times)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%dT%H:%M:%S.%f",
+        "%Y/%m/%d %H:%M",
+        "%d/%m/%Y %H:%M",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%d.%m.%y %H:%M",
+        "%y-%m-%d %H:%M",
+        "%a, %d %b %Y %H:%M",
+        "%B %d, %Y %I:%M%p",
+        "%Y%m%d%H",
+        "%d/%m/%Y;%H.%M.%S",
+        "%Y-%m-%d;%H:%M",
+    ],
+)
+def test_spellings_of_a_time(saved, form):
+    path = saved(text(HOURS.strftime(form), "date;time" if ";" in form else "date"))
+    options = {"dates": "year-first"} if form.startswith("%y") else {}
+    assert read_series(path, **options).index.tolist() == HOURS.tolist()
+
+
+@pytest.mark.parametrize("form", ["%Y-%m", "%b-%y", "%B %Y", "%m/%Y", "%Y%m", "%YM%m", "%Y %b"])
+def test_spellings_of_a_month(saved, form):
+    assert read_series(saved(text(MONTHS.strftime(form)))).index.tolist() == MONTHS.tolist()
+
+
+def test_quarters_serials_and_unix_time(saved):
+    for cells, times in [
+        (MONTHS[::3].to_period("Q"), MONTHS[::3]),
+        ((HOURS - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1), HOURS),
+        ((HOURS - pd.Timestamp("1970-01-01")) // pd.Timedelta(seconds=1), HOURS),
+    ]:
+        assert read_series(saved(text(cells))).index.tolist() == times.tolist()
+
+
+def test_offsets_order_the_hour_that_occurs_twice(saved):
+    times = pd.date_range("2021-10-30", periods=60, freq="h", tz="Europe/Berlin")
+    read = read_series(saved(text(times)))
+    assert (read.index.tolist(), observe(read).notes) == (times.tolist(), ())
+
+
+def test_an_ambiguous_order_is_asked_for(saved):
+    path = saved(text(["01/01/2020", "01/02/2020", "01/03/2020"]))
+    with pytest.raises(InputError, match=r"line 3.*--dates=day-first.*--dates=month-first"):
+        read_series(path)
+    assert read_series(path, dates="day-first").index[1] == pd.Timestamp("2020-02-01")
+    assert read_series(path, dates="%m/%d/%Y").index[1] == pd.Timestamp("2020-01-02")
+
+
+@pytest.mark.parametrize("cell", ["2020-02-30", "soon", ""])
+def test_a_bad_time_names_its_line(saved, cell):
+    path = saved(text(["2020-02-27", "2020-02-28", cell, "2020-03-01"]))
+    with pytest.raises(InputError, match=r"line 4.*--time=none"):
+        read_series(path)
+    assert read_series(path, time="none").tolist() == [0.5, 1.5, 2.5, 3.5]
+
+
+def office_hours():
+    times = pd.date_range("2021-03-01", "2021-04-30", freq="h", tz="Europe/Berlin")
+    return times[(times.day_of_week < 5) & (times.hour >= 9) & (times.hour < 17)]
+
+
+CALENDARS = {
+    "office hours": office_hours(),
+    "weekdays": pd.bdate_range("2020-01-01", periods=60),
+    "months": MONTHS,
+    "month ends": pd.date_range("2020-01-01", periods=60, freq="ME"),
+    "summers": MONTHS[(MONTHS.month > 4) & (MONTHS.month < 10)],
+    "days with summer time": pd.date_range("2021-02-10", periods=60, tz="Europe/Berlin"),
+    "periods": MONTHS.to_period("M"),
+    "durations": pd.timedelta_range(0, periods=40, freq="250ms"),
+    "numbers": pd.Index(np.arange(40) * 0.25),
+}
+
+
+@pytest.mark.parametrize("times", CALENDARS.values(), ids=CALENDARS)
+def test_closures_are_no_holes_but_a_lost_row_is(times):
+    assert not as_recording(series(times)).stretch.any()
+    recording = as_recording(series(times.delete(11)))
+    assert np.flatnonzero(np.diff(recording.stretch)).tolist() == [10]
+    assert "1 gap" in recording.notes[0]
+
+
+@pytest.mark.parametrize("times", CALENDARS.values(), ids=CALENDARS)
+def test_a_calendar_goes_on_as_it_began(times):
+    calendar = observe(series(times[:-14])).calendar
+    assert calendar.following(times[-15], 14).tolist() == times[-14:].tolist()
+
+
+def test_missing_values_and_repeats_are_counted_and_never_filled(saved):
+    days = [f"2020-01-{day:02}" for day in (1, 2, 3, 3, 4, 5, 6, 7, 8, 9)]
+    recording = as_recording(read_series(saved(text(days).replace("6.5", ""))))
+    assert recording.values[:, 0].tolist() == [0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 7.5, 8.5, 9.5]
+    assert recording.stretch.tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
+    assert "1 repeated time(s), 1 missing value(s)" in recording.notes[0]
+
+
+def test_too_many_holes_name_the_column():
+    table = pd.DataFrame({"full": np.arange(20.0), "sparse": [1, np.nan] * 10})
+    with pytest.raises(InputError, match=r"holes remove 19 of 19.*in 'sparse' \(50%\):"):
+        as_recording(table)
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("Time\tx\n\n0\t1\n50\t2\n100\t3\n\n0\t4\n50\t5\n\n0\t6\n50\t7\n", {}),
+        ("Time,x\n0,1\n50,2\n100,3\n0,4\n50,5\n0,6\n50,7\n", {}),
+        ("run,x\na,1\na,2\na,3\nb,4\nb,5\nc,6\nc,7\n", {}),
+        ("site,t,x\nz,0,1\nb,0,4\nc,0,6\nz,1,2\nb,1,5\nc,1,7\nz,2,3\n", {"run": "site"}),
+        ("x\n1\n2\n3\n\n4\n5\n\n6\n7\n", {"empty_rows": "runs"}),
+    ],
+)
+def test_runs_stay_apart(saved, content, options):
+    recording = as_recording(read_table(saved(content), **options))
+    assert recording.values[:, 0].tolist() == [1, 2, 3, 4, 5, 6, 7]
+    assert recording.run.tolist() == recording.stretch.tolist() == [0, 0, 0, 1, 1, 2, 2]
+
+
+def test_interleaved_series_ask_for_their_run_column(saved):
+    rows = "".join(f"2020-01-{day:02},{shop},{day}.5\n" for day in range(1, 9) for shop in "abc")
+    with pytest.raises(InputError, match=r"'date' repeats.*--run"):
+        as_recording(read_series(saved("date,shop,x\n" + rows)))
+
+
+def test_without_times_an_empty_row_may_be_a_lost_value(saved):
+    path = saved("x\n1\n2\n3\n\n4\n5\n")
+    assert as_recording(read_series(path)).stretch.tolist() == [0, 0, 0, 1, 1]
+    assert not as_recording(read_series(path, empty_rows="skip")).stretch.any()
+
+
+@pytest.mark.parametrize("values", [[], [[1, 2], [3]], ["a"], [1, np.inf], 3, "a.csv", [np.nan]])
+def test_bad_arrays(values):
+    with pytest.raises(InputError):
+        as_recording(values)
