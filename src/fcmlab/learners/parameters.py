@@ -40,7 +40,7 @@ class Range:
             raise InputError(f"{self} needs low below high, and low above 0 with log=True")
 
 
-PopulationSize = Annotated[int, Field(ge=4, le=10_000)]
+PopulationSize = Annotated[int, Field(ge=4, le=10_000), Range(10, 200, log=True)]
 RESERVED = ("name", "use", "chain", "share")  # keys of an entry in a study file
 
 

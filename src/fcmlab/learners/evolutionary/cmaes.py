@@ -7,7 +7,7 @@ from pydantic import Field
 
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import off_the_clock
-from fcmlab.learners.parameters import PopulationSize
+from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Positive
 
@@ -16,7 +16,7 @@ def cmaes(
     objective: Objective,
     rng: Random,
     population: PopulationSize | None = None,
-    first_step: Positive = 0.2,
+    first_step: Annotated[Positive, Range(0.02, 0.5, log=True)] = 0.2,
     separable_above: Annotated[int, Field(ge=0)] = 64,
 ) -> None:
     """With more free weights than `separable_above`, the covariance matrix is diagonal.
@@ -28,9 +28,9 @@ def cmaes(
 
     size, lower, span = objective.size, objective.lower, objective.upper - objective.lower
     strategy = SepCMA if size > separable_above else CMA
-    shares = np.full(size, 0.5) if objective.start is None else (objective.start - lower) / span
+    fractions = np.full(size, 0.5) if objective.start is None else (objective.start - lower) / span
     while True:
-        angles = np.arccos(1 - 2.0 * shares.clip(0, 1))
+        angles = np.arccos(1 - 2.0 * fractions.clip(0, 1))
         mean = np.resize(angles, max(size, 2))  # the library needs two
         seed = rng.below(2**32)
         search = strategy(mean, 2 * first_step, seed=seed, population_size=population)
@@ -40,4 +40,4 @@ def cmaes(
             search.tell(list(zip(points, errors, strict=True)))
             if search.generation % 10 == 0 and search.should_stop():
                 break
-        shares = rng.uniforms(size)
+        fractions = rng.uniforms(size)

@@ -1,10 +1,12 @@
 """Differential evolution, rand/1/bin (Storn and Price, 1997)."""
 
+from typing import Annotated
+
 import numpy as np
 
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
-from fcmlab.learners.parameters import PopulationSize
+from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Positive, Probability
 
@@ -14,10 +16,11 @@ def de(
     objective: Objective,
     rng: Random,
     population: PopulationSize = 100,
-    delta: Positive = 0.25,
-    crossover: Probability = 0.5,
+    delta: Annotated[Positive, Range(0.05, 1)] = 0.25,
+    crossover: Annotated[Probability, Range(0, 1)] = 0.5,
     per_column: bool = False,
 ) -> None:
+    """`delta` scales the difference of two members, and `crossover` is the rate per weight."""
     pool = objective.populate(rng, population)
     x, trial = pool.members, np.empty(objective.size, np.float32)
     while objective.remaining:

@@ -1,12 +1,14 @@
 """A (μ/μ, λ) evolution strategy in which each member adapts its own step size."""
 
+from typing import Annotated
+
 import numpy as np
 
 from fcmlab.kernels.arithmetic.arrays import ranking
 from fcmlab.kernels.arithmetic.elementary import exp
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
-from fcmlab.learners.parameters import PopulationSize
+from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import NonNegative, Positive, Share
 
@@ -16,11 +18,11 @@ def es(
     objective: Objective,
     rng: Random,
     population: PopulationSize = 100,
-    parents: Share = 0.15,
-    first_step: Positive = 0.1,
-    adaptation: NonNegative = 1.0,
+    parents: Annotated[Share, Range(0.05, 0.5)] = 0.15,
+    first_step: Annotated[Positive, Range(0.01, 0.5, log=True)] = 0.1,
+    adaptation: Annotated[NonNegative, Range(0.2, 3, log=True)] = 1.0,
 ) -> None:
-    """Steps are shares of each weight's range."""
+    """Steps are fractions of each weight's range."""
     lower, upper, size = objective.lower, objective.upper, objective.size
     mu, tau = max(1, int(parents * population + 0.5)), adaptation / np.sqrt(2 * size)
     pool, steps = objective.populate(rng, population), np.zeros(population)

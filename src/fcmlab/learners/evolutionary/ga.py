@@ -1,5 +1,7 @@
 """The genetic algorithm of Cisłak, Homenda and Jastrzębska (section 3 and Appendix B)."""
 
+from typing import Annotated
+
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
 from fcmlab.learners.evolutionary.breeding import (
@@ -8,7 +10,7 @@ from fcmlab.learners.evolutionary.breeding import (
     swap_genes,
     tournament_winner,
 )
-from fcmlab.learners.parameters import PopulationSize
+from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Count, Probability
 
@@ -18,11 +20,12 @@ def ga(
     objective: Objective,
     rng: Random,
     population: PopulationSize = 100,
-    crossover: Probability = 0.2,
-    mutation: Probability = 0.05,
-    tournament: Count = 10,
-    elite: Probability = 0.25,
+    crossover: Annotated[Probability, Range(0, 1)] = 0.2,
+    mutation: Annotated[Probability, Range(0.001, 0.2, log=True)] = 0.05,
+    tournament: Annotated[Count, Range(2, 20)] = 10,
+    elite: Annotated[Probability, Range(0, 0.5)] = 0.25,
 ) -> None:
+    """`crossover` is a rate per pair, `mutation` one per gene, and `elite` the fraction kept."""
     parents, children = objective.populate(rng, population), objective.empty_population(population)
     survivors = min(int(elite * population + 0.5), population - 1)
     while objective.remaining:

@@ -1,11 +1,13 @@
 """Harmony search (Geem, Kim and Loganathan, 2001)."""
 
+from typing import Annotated
+
 import numpy as np
 
 from fcmlab.kernels.arithmetic.arrays import highest
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix32, Vector32, compiled, jitable
-from fcmlab.learners.parameters import PopulationSize
+from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Positive, Probability
 
@@ -15,11 +17,12 @@ def hs(
     objective: Objective,
     rng: Random,
     population: PopulationSize = 100,
-    random_rate: Probability = 0.1,
-    pitch_rate: Probability = 0.3,
-    width: Positive = 0.01,
+    random_rate: Annotated[Probability, Range(0.0005, 0.3, log=True)] = 0.1,
+    pitch_rate: Annotated[Probability, Range(0.01, 1, log=True)] = 0.3,
+    width: Annotated[Positive, Range(0.002, 0.5, log=True)] = 0.01,
     per_column: bool = False,
 ) -> None:
+    """`width` is the interval of a pitch adjustment, as a fraction of each weight's range."""
     memory = objective.populate(rng, population)
     worst = highest(memory.errors)
     while objective.remaining:

@@ -1,11 +1,13 @@
 """Improved harmony search (Mahdavi, Fesanghary and Damangir, 2007)."""
 
+from typing import Annotated
+
 from fcmlab.kernels.arithmetic.arrays import highest
 from fcmlab.kernels.arithmetic.elementary import geometric
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
 from fcmlab.learners.evolutionary.hs import improvise
-from fcmlab.learners.parameters import PopulationSize
+from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Positive, Probability
 
@@ -15,13 +17,14 @@ def ihs(
     objective: Objective,
     rng: Random,
     population: PopulationSize = 100,
-    random_rate: Probability = 0.1,
-    first_pitch_rate: Probability = 0.1,
-    last_pitch_rate: Probability = 0.9,
-    first_width: Positive = 0.75,
-    last_width: Positive = 0.0001,
+    random_rate: Annotated[Probability, Range(0.0005, 0.3, log=True)] = 0.1,
+    first_pitch_rate: Annotated[Probability, Range(0.01, 1, log=True)] = 0.1,
+    last_pitch_rate: Annotated[Probability, Range(0.01, 1, log=True)] = 0.9,
+    first_width: Annotated[Positive, Range(0.02, 1, log=True)] = 0.75,
+    last_width: Annotated[Positive, Range(1e-5, 0.05, log=True)] = 0.0001,
     per_column: bool = False,
 ) -> None:
+    """Harmony search whose pitch rate moves linearly, and whose width geometrically."""
     memory = objective.populate(rng, population)
     worst = highest(memory.errors)
     while objective.remaining:

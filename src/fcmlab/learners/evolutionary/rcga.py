@@ -1,5 +1,7 @@
 """The real-coded genetic algorithm (Stach, Kurgan, Pedrycz and Reformat, 2005)."""
 
+from typing import Annotated
+
 import numpy as np
 
 from fcmlab.kernels.arithmetic.elementary import exp, log
@@ -11,7 +13,7 @@ from fcmlab.learners.evolutionary.breeding import (
     swap_genes,
     tournament_winner,
 )
-from fcmlab.learners.parameters import PopulationSize
+from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Count, NonNegative, Probability
 
@@ -21,13 +23,14 @@ def rcga(
     objective: Objective,
     rng: Random,
     population: PopulationSize = 100,
-    crossover: Probability = 0.9,
-    mutation: Probability = 0.05,
-    shrink: NonNegative = 5.0,
-    tournament: Count = 4,
+    crossover: Annotated[Probability, Range(0, 1)] = 0.9,
+    mutation: Annotated[Probability, Range(0.002, 0.5, log=True)] = 0.05,
+    shrink: Annotated[NonNegative, Range(1, 10)] = 5.0,
+    tournament: Annotated[Count, Range(2, 20)] = 4,
     roulette: bool = False,
     elite: Probability = 0.01,
 ) -> None:
+    """Mutations shrink as the budget is spent, and the faster the larger `shrink` is."""
     parents, children = objective.populate(rng, population), objective.empty_population(population)
     survivors = min(int(elite * population + 0.5), population - 1)
     wheel = np.empty(population)

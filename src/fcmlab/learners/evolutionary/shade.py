@@ -1,11 +1,14 @@
 """Success-history based adaptive differential evolution (Tanabe and Fukunaga, 2013)."""
 
+from typing import Annotated
+
 import numpy as np
+from pydantic import Field
 
 from fcmlab.kernels.arithmetic.arrays import assign, ranking
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Vector, compiled, jitable
-from fcmlab.learners.parameters import PopulationSize
+from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Share
 
@@ -15,10 +18,11 @@ def shade(
     objective: Objective,
     rng: Random,
     population: PopulationSize = 100,
-    history: PopulationSize = 100,
-    greed: Share = 0.2,
+    history: Annotated[int, Field(ge=1, le=10_000), Range(4, 200, log=True)] = 100,
+    greed: Annotated[Share, Range(0.05, 0.5)] = 0.2,
     per_column: bool = False,
 ) -> None:
+    """`history` is the memory size H, and `greed` the most that p of current-to-pbest can be."""
     lower, upper, size = objective.lower, objective.upper, objective.size
     pool, trial = objective.populate(rng, population), np.empty(size, np.float32)
     x = np.empty((2 * population, size), np.float32)  # this generation, then the archive

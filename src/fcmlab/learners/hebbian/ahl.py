@@ -1,5 +1,7 @@
 """Active Hebbian learning (Papageorgiou, Stylios and Groumpos, 2004)."""
 
+from typing import Annotated
+
 import numpy as np
 
 from fcmlab.errors import InputError
@@ -8,6 +10,7 @@ from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Integers, Matrix, Table, Vector32, compiled
 from fcmlab.kernels.transitions import Rule, activation, rule_of, signal
 from fcmlab.learners.hebbian.iteration import Synapses, train
+from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Count, NonNegative, Positive, Probability
 
@@ -15,9 +18,9 @@ from fcmlab.validation import Count, NonNegative, Positive, Probability
 def ahl(
     objective: Objective,
     rng: Random,
-    rate: Positive = 0.01,
-    forgetting: Probability = 0.001,
-    decay: NonNegative = 0.001,
+    rate: Annotated[Positive, Range(1e-5, 1, log=True)] = 0.01,
+    forgetting: Annotated[Probability, Range(1e-6, 0.1, log=True)] = 0.001,
+    decay: Annotated[NonNegative, Range(1e-5, 1, log=True)] = 0.001,
     passes: Count | None = None,
     tolerance: NonNegative = 1e-4,
     order: list[int] | None = None,

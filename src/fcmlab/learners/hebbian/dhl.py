@@ -1,13 +1,21 @@
 """Differential Hebbian learning (Dickerson and Kosko, 1993)."""
 
+from typing import Annotated
+
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, compiled
 from fcmlab.learners.hebbian.iteration import Synapses, train
+from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Count, Share
 
 
-def dhl(objective: Objective, rng: Random, rate: Share = 0.1, passes: Count = 1) -> Vector32:
+def dhl(
+    objective: Objective,
+    rng: Random,
+    rate: Annotated[Share, Range(0.001, 0.5, log=True)] = 0.1,
+    passes: Count = 1,
+) -> Vector32:
     updates = passes * len(objective.train)
     return train(objective, rng, dhl_pass, (rate, updates), passes, tolerance=0.0, grow=True)
 

@@ -1,11 +1,14 @@
 """Nonlinear Hebbian learning, as Ren gives it (stage 1)."""
 
+from typing import Annotated
+
 import numpy as np
 
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, compiled
 from fcmlab.kernels.transitions import Rule, rule_of, step
 from fcmlab.learners.hebbian.iteration import Synapses, train
+from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Count, NonNegative, Positive, Probability
 
@@ -13,8 +16,8 @@ from fcmlab.validation import Count, NonNegative, Positive, Probability
 def nhl(
     objective: Objective,
     rng: Random,
-    rate: Positive = 0.01,
-    decay: NonNegative = 0.001,
+    rate: Annotated[Positive, Range(1e-5, 1, log=True)] = 0.01,
+    decay: Annotated[NonNegative, Range(1e-5, 1, log=True)] = 0.001,
     passes: Count | None = None,
     tolerance: NonNegative = 1e-4,
     recorded: bool = False,

@@ -1,10 +1,13 @@
 """The extended great deluge, as Ren gives it (stage 2)."""
 
+from typing import Annotated
+
 import numpy as np
 
 from fcmlab.kernels.arithmetic.elementary import geometric
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Vector32, compiled, jitable
+from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Positive
 
@@ -13,11 +16,11 @@ from fcmlab.validation import Positive
 def egda(
     objective: Objective,
     rng: Random,
-    first_step: Positive = 0.2,
-    last_step: Positive = 0.001,
-    drain: Positive = 1.0,
+    first_step: Annotated[Positive, Range(0.001, 1, log=True)] = 0.2,
+    last_step: Annotated[Positive, Range(1e-5, 0.1, log=True)] = 0.001,
+    drain: Annotated[Positive, Range(0.01, 1, log=True)] = 1.0,
 ) -> None:
-    """The level falls from the first error to 0 over the share `drain` of the budget."""
+    """The level falls from the first error to 0 over the fraction `drain` of the budget."""
     current = objective.populate(rng, 1)
     first_error = current.errors[0]
     while objective.remaining:

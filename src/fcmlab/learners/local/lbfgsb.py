@@ -1,10 +1,12 @@
 """SciPy's L-BFGS-B (Byrd, Lu, Nocedal and Zhu, 1995), run until it can make no progress."""
 
 from functools import partial
+from typing import Annotated
 
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.derivatives import error_and_gradient
 from fcmlab.kernels.jit.compiling import off_the_clock
+from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Count, NonNegative, Positive
 
@@ -14,7 +16,7 @@ def lbfgsb(
     rng: Random,
     numeric_gradient: bool = False,
     difference: Positive = 1e-3,
-    corrections: Count = 10,
+    corrections: Annotated[Count, Range(3, 50, log=True)] = 10,
     tolerance: NonNegative = 0.0,
 ) -> None:
     """Forward differences stand in for the gradient if asked, or if the problem has none."""

@@ -1,9 +1,12 @@
 """Simulated annealing (Ghazanfari, Alizadeh, Fathian and Koulouriotis, 2007)."""
 
+from typing import Annotated
+
 from fcmlab.kernels.arithmetic.elementary import geometric, log
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
 from fcmlab.learners.local.egda import neighbour
+from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Positive
 
@@ -12,12 +15,12 @@ from fcmlab.validation import Positive
 def sa(
     objective: Objective,
     rng: Random,
-    first_step: Positive = 0.2,
-    last_step: Positive = 0.001,
-    first_temperature: Positive = 1e-3,
-    last_temperature: Positive = 1e-8,
+    first_step: Annotated[Positive, Range(0.001, 1, log=True)] = 0.2,
+    last_step: Annotated[Positive, Range(1e-5, 0.1, log=True)] = 0.001,
+    first_temperature: Annotated[Positive, Range(1e-6, 0.1, log=True)] = 1e-3,
+    last_temperature: Annotated[Positive, Range(1e-9, 1e-3, log=True)] = 1e-8,
 ) -> None:
-    """Temperatures are shares of the first error."""
+    """Temperatures are fractions of the first error."""
     current = objective.populate(rng, 1)
     first_error = current.errors[0]
     while objective.remaining:

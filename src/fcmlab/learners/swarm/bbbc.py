@@ -1,19 +1,24 @@
 """Big Bang-Big Crunch (Erol and Eksin, 2006)."""
 
+from typing import Annotated
+
 import numpy as np
 
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
-from fcmlab.learners.parameters import PopulationSize
+from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Positive
 
 
 @compiled
 def bbbc(
-    objective: Objective, rng: Random, population: PopulationSize = 100, spread: Positive = 0.5
+    objective: Objective,
+    rng: Random,
+    population: PopulationSize = 100,
+    spread: Annotated[Positive, Range(0.05, 5, log=True)] = 0.5,
 ) -> None:
-    """`spread` is x_max, as a share of each weight's range."""
+    """`spread` is x_max, as a fraction of each weight's range."""
     lower, upper, size = objective.lower, objective.upper, objective.size
     pool = objective.populate(rng, population)
     x, point, k = pool.members, np.empty(size, np.float32), 0

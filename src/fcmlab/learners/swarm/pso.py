@@ -1,10 +1,12 @@
 """The simple particle swarm of Cisłak, Homenda and Jastrzębska: no particle hears of another."""
 
+from typing import Annotated
+
 import numpy as np
 
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
-from fcmlab.learners.parameters import PopulationSize
+from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Positive
 
@@ -14,14 +16,15 @@ def pso(
     objective: Objective,
     rng: Random,
     population: PopulationSize = 100,
-    pull: Positive = 1.5,
-    speed: Positive = 0.125,
+    pull: Annotated[Positive, Range(0.2, 4)] = 1.5,
+    speed: Annotated[Positive, Range(0.002, 0.5, log=True)] = 0.125,
     per_column: bool = False,
 ) -> None:
+    """Each particle is pulled towards its own best position alone."""
     bests = objective.populate(rng, population)
     best, x, v = bests.members, bests.members.copy(), np.empty_like(bests.members)
     lower, upper, size = objective.lower, objective.upper, objective.size
-    top = np.empty(size, np.float32)  # `speed` is a share of each weight's range
+    top = np.empty(size, np.float32)  # `speed` is a fraction of each weight's range
     for j in range(size):
         top[j] = speed * (upper[j] - lower[j])
     for i in range(population):

@@ -9,6 +9,7 @@ from fcmlab.kernels.arithmetic.arrays import lowest
 from fcmlab.kernels.arithmetic.elementary import LN2, exp, log
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
+from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Count, NonNegative
 
@@ -17,13 +18,14 @@ from fcmlab.validation import Count, NonNegative
 def pso_informed(
     objective: Objective,
     rng: Random,
-    population: Annotated[int, Field(ge=0, le=10_000)] = 0,
-    informants: Count = 3,
-    inertia: NonNegative = 1 / (2 * LN2),
-    own_pull: NonNegative = 0.5 + LN2,
-    social_pull: NonNegative = 0.5 + LN2,
+    population: Annotated[int, Field(ge=0, le=10_000), Range(10, 200, log=True)] = 0,
+    informants: Annotated[Count, Range(1, 10)] = 3,
+    inertia: Annotated[NonNegative, Range(0.3, 0.9)] = 1 / (2 * LN2),
+    own_pull: Annotated[NonNegative, Range(0.3, 2.2)] = 0.5 + LN2,
+    social_pull: Annotated[NonNegative, Range(0.3, 2.2)] = 0.5 + LN2,
     per_column: bool = False,
 ) -> None:
+    """A `population` of 0 stands for the standard size, 10 + 2 √(free weights)."""
     lower, upper, size = objective.lower, objective.upper, objective.size
     swarm = population or int(10 + 2 * np.sqrt(size))
     link_rate = 1 - exp(informants * log(max(1 - 1 / swarm, 1e-300)))
