@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from fcmlab import InputError
-from fcmlab.datasets.built_in import Download
+from fcmlab.datasets.downloads import Download
 from fcmlab.datasets.sources import SeriesSource, TableSource
 from fcmlab.validation import validated
 
@@ -57,16 +57,50 @@ def test_a_failed_download_says_which_file_to_put_where(address, tmp_path, monke
         download.locate()
 
 
-@pytest.mark.parametrize(("number", "edges"), list(enumerate([15, 16, 15, 13, 12], 1)))
-def test_dream4(real_data, monkeypatch, number, edges):
+@pytest.mark.parametrize(
+    ("name", "genes", "runs", "edges"),
+    [
+        *[(f"dream4_{i}", 10, 5, n) for i, n in enumerate([15, 16, 15, 13, 12], 1)],
+        *[(f"dream4_100_{i}", 100, 10, n) for i, n in enumerate([176, 249, 195, 211, 193], 1)],
+        *[(f"dream3_100_ecoli{i}", 100, 46, n) for i, n in enumerate([125, 119], 1)],
+        *[(f"dream3_100_yeast{i}", 100, 46, n) for i, n in enumerate([166, 389, 551], 1)],
+    ],
+)
+def test_dream(real_data, monkeypatch, name, genes, runs, edges):
     monkeypatch.setenv("FCMLAB_DATA", str(real_data / "mirror"))
-    source = validated(TableSource, f"dream4_{number}")
+    source = validated(TableSource, {"name": name, "perturbed": 10})
     recording = source.load()
-    assert recording.values.shape == (105, 10)
-    assert (
-        np.bincount(recording.run).tolist() == np.bincount(recording.stretch).tolist() == [21] * 5
-    )
+    assert recording.values.shape == (21 * runs, genes)
+    assert np.bincount(recording.run).tolist() == [21] * runs
+    assert np.bincount(recording.stretch).tolist() == [21] * runs
     assert np.loadtxt(source.network_file(), usecols=2).sum() == edges
+
+
+@pytest.mark.parametrize(
+    ("name", "length", "first"),
+    [
+        ("sunspots_yearly", 289, 5),
+        ("sp500", 251, 2038.199951),
+        ("milk", 168, 589),
+        ("dow_jones", 291, 3645),
+        ("radio", 240, 5.4),
+        ("co2", 192, 319.32),
+        ("lake_erie", 600, 14.763),
+    ],
+)
+def test_the_forecasting_series_have_no_holes(real_data, monkeypatch, name, length, first):
+    monkeypatch.setenv("FCMLAB_DATA", str(real_data / "mirror"))
+    recording = validated(SeriesSource, name).load()
+    assert (recording.values.shape, recording.values[0, 0]) == ((length, 1), first)
+    assert not recording.stretch.any()
+
+
+def test_mackey_glass_solves_its_equation_with_fixed_bits():
+    x = validated(SeriesSource, "mackey_glass").values()
+    slope = (x[19:] - x[17:-2]) / 2
+    delayed = x[1:-18]
+    assert slope == pytest.approx(0.2 * delayed / (1 + delayed**10) - 0.1 * x[18:-1], abs=0.003)
+    assert hashlib.sha256(x.tobytes()).hexdigest()[:16] == "bcf27e84388d7d8b"
 
 
 def test_sunspots_match_statsmodels():

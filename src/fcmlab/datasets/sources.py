@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from pydantic import model_validator
+from pydantic import NonNegativeInt, model_validator
 
 from fcmlab.datasets.built_in import SERIES, TABLES, DataSet
 from fcmlab.errors import InputError, unknown
@@ -41,25 +41,32 @@ class Source(ReadOptions):
         if self.path is None:
             if self.name not in self.built_in:
                 raise unknown("data set", self.name, self.built_in)
-            for key in self.model_dump(exclude={"name", "columns"}, exclude_none=True):
+            for key in self.model_dump(exclude={"name", "columns", "perturbed"}, exclude_none=True):
                 raise InputError("this key is for a file of your own; add `path`", (key,))
         return self
 
     @property
+    def data_set(self) -> DataSet:
+        """What is known about the data: of a user's file, only its name."""
+        if self.path is None:
+            return self.built_in[self.name]
+        return DataSet(self.name, f"the file {self.path.name}")
+
+    @property
     def credit(self) -> str:
-        return f"the file {self.path.name}" if self.path else self.built_in[self.name].credit
+        return self.data_set.credit
 
     def files(self) -> list[Path]:
         """The files that the data come from, downloaded if need be."""
         if self.path is None:
-            return [file.locate() for file in self.built_in[self.name].files]
+            return [file.locate() for file in self.data_set.files]
         check_file(self.path)
         return [self.path]
 
     def values(self) -> Any:
         """As `read_series` or `read_table` gives them; an array for a synthetic series."""
         if files := self.files():
-            return self._read(files[0])
+            return self.model_copy(update=self.data_set.reading)._read(files[0])
         from fcmlab.datasets import synthetic
 
         return getattr(synthetic, self.name)()
@@ -99,6 +106,8 @@ class TableSource(Source):
     """Names, or positions from 1; by default, every column of numbers that is not a time."""
     network: File | None = None
     """A map file with the true network, to score against."""
+    perturbed: NonNegativeInt | None = None
+    """The number of steps at the start of each run during which the system is perturbed."""
 
     def files(self) -> list[Path]:
         if self.network is None:

@@ -1,4 +1,6 @@
-"""The two synthetic series of Cisłak, Homenda and Jastrzębska (their Appendix A)."""
+"""The generated series, which have the same bits on every CPU."""
+
+import math
 
 import numpy as np
 
@@ -17,6 +19,27 @@ def synth10() -> Floats:
     return _noisy_cycle([1, 5, 7, 3, 9, 9, 3, 7, 5, 1])
 
 
+def mackey_glass() -> Floats:
+    """x' = 0.2 x(t - 17) / (1 + x(t - 17)¹⁰) - 0.1 x, from x = 1.2, at t = 501, 502, ...
+
+    Heun's method solves it in steps of 0.1.
+    """
+    steps_per_value, delay, transient = 10, 170, 500
+    step = 1 / steps_per_value
+
+    def slope(now: float, delayed: float) -> float:
+        power = math.prod([delayed] * 10)  # `**` may round differently on another system
+        return 0.2 * delayed / (1 + power) - 0.1 * now
+
+    x = [1.2] * (delay + 1)
+    for _ in range((transient + LENGTH) * steps_per_value):
+        first = slope(x[-1], x[-1 - delay])
+        second = slope(x[-1] + step * first, x[-delay])
+        x.append(x[-1] + step * (first + second) / 2)
+    return np.array(x[delay::steps_per_value][-LENGTH:])
+
+
 def _noisy_cycle(cycle: list[int]) -> Floats:
+    """As in Appendix A of Cisłak, Homenda and Jastrzębska."""
     levels = np.resize(np.array(cycle, np.float64), LENGTH)
     return levels + NOISE * Random.seeded(cycle).normals(LENGTH)
