@@ -51,7 +51,8 @@ class Outlook:
         from matplotlib.dates import ConciseDateFormatter
         from matplotlib.figure import Figure
 
-        from fcmlab.plotting.fonts import INK, lettering, shortened
+        from fcmlab.plotting.fonts import shortened, text_properties
+        from fcmlab.plotting.style import INK
 
         names = self.names[:MOST_PANELS]
         across = 1 + (len(names) > 3)
@@ -74,7 +75,7 @@ class Outlook:
             ax.plot(future, middle, ".-", c=FORECAST, ms=3, label="forecast")
             ax.fill_between(future, lower, upper, color=FORECAST, alpha=0.2, label=label)
             title = shortened(name, 80 // across)
-            ax.set_title(title, loc="left", **lettering([title], 10))
+            ax.set_title(title, loc="left", **text_properties([title], 10))
             ax.tick_params(labelsize=8)
             ax.xaxis.get_offset_text().set_fontsize(8)
             ax.spines[["top", "right"]].set_visible(False)
@@ -83,7 +84,7 @@ class Outlook:
                 ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, past.tz))  # type: ignore[no-untyped-call]
             if column >= len(names) - across:
                 axis = shortened(str(past.name or "time"))
-                ax.set_xlabel(axis, **lettering([axis], 9))
+                ax.set_xlabel(axis, **text_properties([axis], 9))
         ratio = np.median(holdout.errors["forecast"] / holdout.errors["naive"])
         finding = f"One step ahead, the test error is {ratio:.2f} times the naive forecast's"
         finding += " (median)" * (len(self.names) > 1)

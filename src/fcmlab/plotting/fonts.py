@@ -17,7 +17,7 @@ def shortened(name: str, longest: int = LONGEST_LABEL) -> str:
     return name if len(name) <= longest else f"{name[: longest - tail - 1]}…{name[-tail:]}"
 
 
-def lettering(labels: Sequence[str], size: float | None = None) -> dict[str, Any]:
+def text_properties(labels: Sequence[str], size: float | None = None) -> dict[str, Any]:
     """Text properties that print the labels as they are, in installed fonts that have them."""
     families = list(rcParams["font.family"])
     usual = font_manager.findfont(font_manager.FontProperties(family=families))
@@ -46,3 +46,6 @@ def _fonts_for(missing: frozenset[int]) -> list[str]:
         "".join(map(chr, sorted(missing)))[:20],
     )
     return families + boxes
+
+
+lettering = text_properties

@@ -1,0 +1,30 @@
+"""A figure as the bytes of a file. The same figure always gives the same bytes."""
+
+import io
+import warnings
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from fcmlab.errors import unknown
+from fcmlab.plotting.style import house_style
+
+UNDATED: dict[str, dict[str, Any]] = {
+    ".png": {},
+    ".svg": {"Date": None},
+    ".pdf": {"CreationDate": None},
+}
+
+
+def figure_bytes(figure: Figure, suffix: str, crop: bool = True) -> bytes:
+    """The figure as PNG, SVG or PDF. Without `crop` it keeps its exact size, and saves faster."""
+    suffix = suffix.lower()
+    if suffix not in UNDATED:
+        raise unknown("picture format", suffix, UNDATED)
+    file = io.BytesIO()
+    with house_style(), warnings.catch_warnings():
+        # `fonts` has already said, once, which letters no installed font has.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        box = "tight" if crop else None
+        figure.savefig(file, format=suffix[1:], metadata=UNDATED[suffix], bbox_inches=box)
+    return file.getvalue()
