@@ -1,0 +1,95 @@
+"""Opening a study's archive, which may come from anyone.
+
+`fcmlab.audit.archiving` writes archives. One holds a results folder at its top, so whatever reads a
+folder reads an archive through `results_folder`.
+"""
+
+import shutil
+import stat
+import zlib
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from fcmlab.errors import InputError
+from fcmlab.files import cache_folder, checksum
+
+MAX_FILES = 10_000
+MAX_BYTES = 4_000_000_000
+"""Of all the files in an archive, once unpacked."""
+_MANIFEST = "manifest.json"
+
+
+def results_folder(path: Path | str) -> Path:
+    """`path` itself if it is a folder. An archive is unpacked into the cache, once.
+
+    The unpacked copy is only for reading.
+    """
+    path = Path(path).expanduser()
+    if not path.is_file():
+        return path
+    folder = cache_folder("archives") / checksum(path)
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=folder.parent) as draft:
+            unpacked = _unpack(path, Path(draft, "contents"))
+            try:
+                unpacked.rename(folder)
+            except OSError:
+                if not folder.is_dir():  # if it is, another process was faster
+                    raise
+    return folder
+
+
+def is_unpacked(folder: Path) -> bool:
+    """Whether `folder` is the copy of an archive that `results_folder` made."""
+    return folder.parent == cache_folder("archives")
+
+
+def _unpack(path: Path, folder: Path) -> Path:
+    """Write the files of the archive under `folder`, and give the folder of its manifest."""
+    try:
+        with ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if not member.is_dir()]
+            _check_members(members, path)
+            top = _top_folder(members, path)
+            for member in members:
+                target = folder / member.filename
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with archive.open(member) as source, target.open("xb") as copy:
+                    shutil.copyfileobj(source, copy)  # zipfile gives no more than is declared
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"{path} holds two files under one name; get it again") from None
+    except (BadZipFile, EOFError, zlib.error, NotImplementedError, UnicodeError) as error:
+        raise InputError(
+            f"{path} is neither a results folder nor a whole archive ({error}); "
+            "give a folder that `fcmlab run` wrote, or a file that `fcmlab archive` wrote"
+        ) from None
+    return folder / top
+
+
+def _check_members(members: list[ZipInfo], path: Path) -> None:
+    if len(members) > MAX_FILES:
+        raise InputError(f"{path} holds {len(members):,} files, over the limit of {MAX_FILES:,}")
+    if (size := sum(member.file_size for member in members)) > MAX_BYTES:
+        raise InputError(f"{path} unpacks to {size:,} bytes, over the limit of {MAX_BYTES:,}")
+    for member in members:
+        name = PurePosixPath(member.filename)
+        if name.is_absolute() or ".." in name.parts or "\\" in str(name) or not name.parts:
+            fault = "whose path leaves its folder"
+        elif stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG):
+            fault = "which is a link or a device"
+        elif member.flag_bits & 1 or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            fault = "which is encrypted, or compressed by another method than deflate"
+        else:
+            continue
+        raise InputError(f"{path} holds {member.filename!r}, {fault}; nothing was unpacked")
+
+
+def _top_folder(members: list[ZipInfo], path: Path) -> PurePosixPath:
+    """Where the manifest is: at the top, or in one folder if the archive was zipped again."""
+    names = [PurePosixPath(member.filename) for member in members]
+    folders = [name.parent for name in names if name.name == _MANIFEST and len(name.parts) <= 2]
+    if PurePosixPath() in folders or len(folders) == 1:
+        return min(folders)
+    raise InputError(f"{path} holds no single {_MANIFEST}; give a file that `fcmlab archive` wrote")
