@@ -8,7 +8,8 @@ import numpy as np
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError, check_choice
 from fcmlab.kernels.inference import Inference
-from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
+from fcmlab.maps.base import check_size
+from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.limits import MAX_CELLS, check_count
 from fcmlab.tables.names import Names
 

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from fcmlab.dtypes import Floats
 from fcmlab.errors import unknown
-from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.maps.base import BaseMap
+from fcmlab.maps.measures import measure
 from fcmlab.plotting.fonts import INK, LONGEST_LABEL, lettering, shortened
 
 RAISES, LOWERS = "#2166ac", "#b2182b"
@@ -24,7 +25,7 @@ MOST_LABELS = 100
 FAINT = 0.005  # of the strongest edge: a weaker one would look far stronger than it is
 
 
-def picture(fuzzy_map: FuzzyMap, heat_map: bool = False, edges: int | None = None) -> Figure:
+def picture(fuzzy_map: BaseMap, heat_map: bool = False, edges: int | None = None) -> Figure:
     """The graph or the heat map, on a figure of a size that suits the map."""
     side = 5 + (0.115 if heat_map else 0.07) * min(len(fuzzy_map.concepts), MOST_LABELS)
     side += min(max(map(len, fuzzy_map.concepts)), LONGEST_LABEL) / 20
@@ -47,7 +48,7 @@ def figure_bytes(figure: Figure, suffix: str) -> bytes:
     return file.getvalue()
 
 
-def draw_heat_map(fuzzy_map: FuzzyMap, ax: Axes, colour_bar: bool = True) -> None:
+def draw_heat_map(fuzzy_map: BaseMap, ax: Axes, colour_bar: bool = True) -> None:
     """The weights as colours, sources down and targets across, with numbers where they fit."""
     weights, size = fuzzy_map.weights, len(fuzzy_map.concepts)
     limit = max(1.0, np.abs(weights).max())
@@ -75,13 +76,13 @@ def draw_heat_map(fuzzy_map: FuzzyMap, ax: Axes, colour_bar: bool = True) -> Non
         ax.text(target, source, number, ha="center", va="center", color=colour, fontsize=font)
 
 
-def draw_graph(fuzzy_map: FuzzyMap, ax: Axes, edges: int | None = None) -> None:
+def draw_graph(fuzzy_map: BaseMap, ax: Axes, edges: int | None = None) -> None:
     """The concepts on a ring, linked ones close together, and the strongest `edges` as arrows.
 
     Names stand outside the ring, where no arrow can cross them. The legend tells what is left out.
     """
     side, everything = _side(ax), fuzzy_map.weights
-    centrality = fuzzy_map.measures().centrality
+    centrality = measure(fuzzy_map.weights).centrality
     kept = np.sort(np.argsort(-centrality, kind="stable")[: min(MOST_LABELS, int(side / 4))])
     size = len(kept)
     weights = everything[np.ix_(kept, kept)]

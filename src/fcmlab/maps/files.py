@@ -5,18 +5,19 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from fcmlab.errors import InputError, about, unknown
-from fcmlab.files import save
-from fcmlab.maps.formats.edge_list import edge_rows
-from fcmlab.maps.formats.matrix import matrix_rows
-from fcmlab.maps.formats.mental_modeler import as_mmp, from_mmp
+from fcmlab.errors import InputError, about
+from fcmlab.maps.base import BaseMap
+from fcmlab.maps.formats.mental_modeler import from_mmp
 from fcmlab.maps.formats.tables import NO_MAP, maps_in
 from fcmlab.maps.formats.words import Scale
+from fcmlab.maps.formats.writing import write_maps
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.cells import WORKBOOKS, read_sheets, read_text
 from fcmlab.tables.limits import MAX_CELLS, MAX_DOCUMENT_BYTES, check_count, check_file
 from fcmlab.tables.names import Names, distinct
-from fcmlab.tables.writing import TABLES, table_bytes, unguarded
+from fcmlab.tables.writing import unguarded
+
+__all__ = ["read_map", "read_maps", "write_maps"]
 
 Words = Mapping[str, float] | None
 
@@ -49,16 +50,16 @@ def _read(path: Path, sheet: str | None, scale: Scale) -> dict[str, FuzzyMap]:
     names, maps, cells = [], [], 0
     is_document = suffix in (".mmp", ".json", ".xml", ".graphml")
     for name, found in _document(path, scale) if is_document else _sheets(path, sheet, scale):
-        cells += found.weights.size
+        cells += found.lagged_weights.size
         check_count(cells, MAX_CELLS, f"weights in {path.name}")
         names.append(name)
-        maps.append(found)
+        maps.append(FuzzyMap.of(found))
     if not maps:
         raise InputError(f"{path}: {NO_MAP}")
     return dict(zip(distinct(names), maps, strict=True))
 
 
-def _document(path: Path, scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
+def _document(path: Path, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
     text, read = read_text(path), from_mmp
     if path.suffix.lower() == ".graphml" or "<graphml" in text[:1000]:
         from fcmlab.maps.formats.graphs import from_graphml as read
@@ -66,7 +67,7 @@ def _document(path: Path, scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
         yield path.stem, read(text, scale)
 
 
-def _sheets(path: Path, only: str | None, scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
+def _sheets(path: Path, only: str | None, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
     is_workbook = path.suffix.lower() in WORKBOOKS
     sheets = read_sheets(path, None if is_workbook else _stated_separator(path))
     if only is not None and (position := Names(sheets).find(only)) is not None:
@@ -88,29 +89,3 @@ def _stated_separator(path: Path) -> str | None:
     with path.open("rb") as file:
         found = re.match(rb'\W*source(?: \\ target \(fcmlab[^)]*\))?"?([,;\t])', file.read(200))
     return found[1].decode() if found else None
-
-
-def write_maps(
-    maps: Mapping[str, FuzzyMap], path: Path | str, edge_list: bool = False, overwrite: bool = False
-) -> None:
-    """Write maps with their inference rules. Only a workbook holds several, a sheet for each."""
-    path = Path(path)
-    suffix = path.suffix.lower()
-    if suffix not in (formats := (*TABLES, ".mmp", ".graphml")):
-        raise unknown("map format", suffix, formats)
-    if not maps or (len(maps) > 1 and suffix != ".xlsx"):
-        raise InputError(
-            f"{path.name} cannot hold {len(maps)} maps; write .xlsx, or choose one with `sheet`"
-        )
-    first = next(iter(maps.values()))
-    if suffix == ".mmp":
-        content = as_mmp(first)
-    elif suffix == ".graphml":
-        from fcmlab.maps.formats.graphs import as_graphml
-
-        content = as_graphml(first)
-    else:
-        rows = edge_rows if edge_list else matrix_rows
-        content = table_bytes({name: rows(each) for name, each in maps.items()}, suffix)
-    check_count(len(content), MAX_DOCUMENT_BYTES, f"bytes for {path.name}", "write a CSV matrix")
-    save(content, path, overwrite)

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fcmlab.dtypes import Floats, Integers
 from fcmlab.errors import InputError
+from fcmlab.maps.base import BaseMap
 from fcmlab.tables.names import Names
-
-if TYPE_CHECKING:
-    from fcmlab.maps.fuzzy_map import FuzzyMap
 
 States: TypeAlias = Floats
 Start: TypeAlias = Mapping[str, float] | ArrayLike | None
@@ -105,7 +103,7 @@ class Endings:
 class Simulator:
     """A map with some concepts held at given values, and the rule for stopping."""
 
-    def __init__(self, fuzzy_map: "FuzzyMap", clamp: Clamp, steps: int, tolerance: float) -> None:
+    def __init__(self, fuzzy_map: BaseMap, clamp: Clamp, steps: int, tolerance: float) -> None:
         if not 1 <= steps <= MOST_STEPS:
             raise InputError(f"steps must be from 1 to {MOST_STEPS:,}; got {steps}")
         if not 0 < tolerance < 1:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from fcmlab.errors import InputError
+from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.maps.formats import inference_metadata
 from fcmlab.maps.formats.edges import WEIGHT_TITLES, from_edges
 from fcmlab.maps.formats.matrix import TITLE_LINES, Lines
 from fcmlab.maps.formats.words import Scale
-from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
 from fcmlab.tables.names import folded, tidy
 from fcmlab.tables.spellings import to_number
 
@@ -32,7 +32,7 @@ class EdgeList:
     sign: int | None = None
     expert: int | None = None
 
-    def read(self, scale: Scale, heading: str) -> Iterator[tuple[str, FuzzyMap]]:
+    def read(self, scale: Scale, heading: str) -> Iterator[tuple[str, BaseMap]]:
         """A map for each expert or, without a column of experts, one whose name is empty."""
         edges: dict[str, list[tuple[str, str, str]]] = {}
         experts, expert = dict[str, str](), ""
@@ -149,7 +149,7 @@ def find_untitled(lines: Lines, scale: Scale) -> EdgeList | None:
     return EdgeList(above | below, source, target, weight)
 
 
-def edge_rows(fuzzy_map: FuzzyMap) -> list[list[str | float]]:
+def edge_rows(fuzzy_map: BaseMap) -> list[list[str | float]]:
     """A concept that is no source gets an edge of weight 0 to itself, which keeps its place."""
     rows: list[list[str | float]] = [
         ["source", "target", "weight", inference_metadata.as_text(fuzzy_map.inference)]

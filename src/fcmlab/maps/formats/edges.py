@@ -6,8 +6,8 @@ import numpy as np
 
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference
+from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.maps.formats.words import Scale
-from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
 
 Edge = tuple[int, int, str]
 """The positions of the source and the target, and the weight as written."""
@@ -17,7 +17,7 @@ WEIGHT_TITLES = ("weight", "influence", "strength", "value", "w")
 
 def from_edges(
     concepts: Sequence[str], edges: Iterable[Edge], inference: Inference, scale: Scale
-) -> FuzzyMap:
+) -> BaseMap:
     check_size(len(concepts))
     weights = np.zeros((len(concepts),) * 2)
     given = np.zeros_like(weights, dtype=bool)
@@ -29,4 +29,4 @@ def from_edges(
                 f"{weights[source, target]:g} and {weight:g}; keep one, or make a map per expert"
             )
         weights[source, target], given[source, target] = weight, True
-    return FuzzyMap(weights, concepts, inference)
+    return BaseMap(weights, concepts, inference)

@@ -8,15 +8,15 @@ import networkx as nx
 import numpy as np
 
 from fcmlab.errors import InputError
+from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.maps.formats import inference_metadata
 from fcmlab.maps.formats.edges import WEIGHT_TITLES, from_edges
 from fcmlab.maps.formats.markup import parse_xml
 from fcmlab.maps.formats.words import Scale
-from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
 from fcmlab.tables.names import distinct, folded
 
 
-def to_networkx(fuzzy_map: FuzzyMap) -> Any:
+def to_networkx(fuzzy_map: BaseMap) -> Any:
     graph = nx.DiGraph(**inference_metadata.as_attributes(fuzzy_map.inference))
     names, weights = fuzzy_map.concepts, fuzzy_map.weights
     graph.add_nodes_from(names)
@@ -25,7 +25,7 @@ def to_networkx(fuzzy_map: FuzzyMap) -> Any:
     return graph
 
 
-def from_networkx(graph: Any, scale: Scale) -> FuzzyMap:
+def from_networkx(graph: Any, scale: Scale) -> BaseMap:
     """A node's name is its label, if it has one. An edge without a weight counts as 1."""
     if not graph.is_directed():
         raise InputError("the graph is undirected, and a map needs to know what acts on what")
@@ -48,7 +48,7 @@ def from_networkx(graph: Any, scale: Scale) -> FuzzyMap:
     return from_edges(names, edges, inference_metadata.from_attributes(graph.graph), scale)
 
 
-def from_graphml(text: str, scale: Scale) -> FuzzyMap:
+def from_graphml(text: str, scale: Scale) -> BaseMap:
     root = parse_xml(text)
     graphs = root.findall("{*}graph")
     if len(graphs) != 1:
@@ -66,7 +66,7 @@ def from_graphml(text: str, scale: Scale) -> FuzzyMap:
     return from_networkx(graph, scale)
 
 
-def as_graphml(fuzzy_map: FuzzyMap) -> bytes:
+def as_graphml(fuzzy_map: BaseMap) -> bytes:
     """Nodes get plain ids, since GraphML allows no spaces in them, and their names as labels."""
     graph = nx.convert_node_labels_to_integers(to_networkx(fuzzy_map), label_attribute="label")
     file = io.BytesIO()

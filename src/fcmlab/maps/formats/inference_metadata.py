@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference
-from fcmlab.maps.fuzzy_map import USUAL_INFERENCE
+from fcmlab.maps.base import USUAL_INFERENCE
 from fcmlab.tables.names import folded
 
 VERSION = 1
@@ -15,7 +14,12 @@ STAMP = re.compile(r"fcmlab (\d+):((?: \w+=[\w.+-]+)*)")
 
 
 def as_attributes(inference: Inference) -> dict[str, Any]:
-    return {"fcmlab": VERSION, **asdict(inference), "steepness": float(inference.steepness)}
+    return {
+        "fcmlab": VERSION,
+        "rule": inference.rule,
+        "transfer": inference.transfer,
+        "steepness": float(inference.steepness),
+    }
 
 
 def from_attributes(attributes: Mapping[Any, Any]) -> Inference:

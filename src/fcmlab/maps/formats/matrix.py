@@ -7,9 +7,9 @@ import numpy as np
 
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError, about
+from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.maps.formats import inference_metadata
 from fcmlab.maps.formats.words import Scale
-from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
 from fcmlab.tables.limits import MAX_CONCEPTS
 from fcmlab.tables.names import Names, folded, tidy
 from fcmlab.tables.spellings import to_number
@@ -46,7 +46,7 @@ class Matrix:
         cells = (self.lines[line].get(c, "") for line in self.sources for c in self.targets)
         return 0 < self.matches == len(self.targets) and None not in map(self.scale.find, cells)
 
-    def read(self, heading: str) -> FuzzyMap:
+    def read(self, heading: str) -> BaseMap:
         """The map, with its concepts in the order of the columns."""
         targets = self._without_notes()
         check_size(len(targets))
@@ -74,7 +74,7 @@ class Matrix:
         is_total = folded(concepts[-1]) in ("total", "totals", "sum")
         if is_total and not inference_metadata.STAMP.search(heading) and _ends_in_sums(weights):
             raise InputError(f"{concepts[-1]!r} holds sums, not weights; remove its row and column")
-        return FuzzyMap(weights, concepts, inference_metadata.from_text(heading))
+        return BaseMap(weights, concepts, inference_metadata.from_text(heading))
 
     def _row(self, cells: dict[int, str], source: str, targets: dict[int, str]) -> list[float]:
         for column in cells.keys() - targets:
@@ -137,7 +137,7 @@ def _names_among(labels: list[str], corner: str) -> set[str]:
     return {*map(folded, names)}
 
 
-def read_unlabelled(lines: Lines, scale: Scale) -> FuzzyMap | None:
+def read_unlabelled(lines: Lines, scale: Scale) -> BaseMap | None:
     """A full square of weights within [-1, 1], perhaps under a line of names."""
     rows = [list(cells.values()) for cells in lines.values()]
     size = len(rows[0])
@@ -152,10 +152,10 @@ def read_unlabelled(lines: Lines, scale: Scale) -> FuzzyMap | None:
     names = rows[0] if len(rows) > size else None
     if names and any(scale.find(name) is not None for name in names):
         return None
-    return FuzzyMap(weights, names)
+    return BaseMap(weights, names)
 
 
-def matrix_rows(fuzzy_map: FuzzyMap) -> list[list[str | float]]:
+def matrix_rows(fuzzy_map: BaseMap) -> list[list[str | float]]:
     corner = f"source \\ target ({inference_metadata.as_text(fuzzy_map.inference)})"
     rows = zip(fuzzy_map.concepts, fuzzy_map.weights.tolist(), strict=True)
     return [[corner, *fuzzy_map.concepts], *([name, *weights] for name, weights in rows)]

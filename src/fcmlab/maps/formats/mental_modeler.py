@@ -5,15 +5,15 @@ import math
 from typing import Any
 
 from fcmlab.errors import InputError
+from fcmlab.maps.base import BaseMap
 from fcmlab.maps.formats import inference_metadata
 from fcmlab.maps.formats.edges import from_edges
 from fcmlab.maps.formats.markup import parse_xml
 from fcmlab.maps.formats.words import Scale
-from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.names import distinct
 
 
-def from_mmp(text: str, scale: Scale) -> FuzzyMap:
+def from_mmp(text: str, scale: Scale) -> BaseMap:
     """Links go by id, since names may be blank or repeated."""
     model = _from_xml(text) if text.lstrip().startswith("<") else _from_json(text)
     try:
@@ -62,7 +62,7 @@ def _from_xml(text: str) -> Any:
     return {"info": {"description": root.findtext("info/description")}, "concepts": concepts}
 
 
-def as_mmp(fuzzy_map: FuzzyMap) -> bytes:
+def as_mmp(fuzzy_map: BaseMap) -> bytes:
     """The JSON form, with the concepts laid out on a grid."""
     names, across = fuzzy_map.concepts, math.isqrt(len(fuzzy_map.concepts) - 1) + 1
     concepts = [

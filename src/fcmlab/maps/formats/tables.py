@@ -5,11 +5,11 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from fcmlab.errors import InputError
+from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.maps.formats import inference_metadata
 from fcmlab.maps.formats.edge_list import find_titled, find_untitled
 from fcmlab.maps.formats.matrix import TITLE_LINES, find_matrix, read_unlabelled
 from fcmlab.maps.formats.words import Scale
-from fcmlab.maps.fuzzy_map import FuzzyMap, check_size
 from fcmlab.tables.limits import MAX_CONCEPTS
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ NO_MAP = (
 )
 
 
-def maps_in(rows: Sequence[Sequence[str]], scale: Scale) -> Iterator[tuple[str, FuzzyMap]]:
+def maps_in(rows: Sequence[Sequence[str]], scale: Scale) -> Iterator[tuple[str, BaseMap]]:
     """The map in a sheet, with an empty name; or one for each expert, or none."""
     widest = max((sum(map(bool, row[1:])) for row in rows[:TITLE_LINES]), default=0)
     if widest > MAX_CONCEPTS + 10:  # a map may have a few columns of notes
@@ -49,7 +49,7 @@ def maps_in(rows: Sequence[Sequence[str]], scale: Scale) -> Iterator[tuple[str, 
         yield "", matrix.read(heading)
 
 
-def from_pandas(frame: "pd.DataFrame", scale: Scale) -> FuzzyMap:
+def from_pandas(frame: "pd.DataFrame", scale: Scale) -> BaseMap:
     import pandas as pd
 
     counted = [axis.equals(pd.RangeIndex(len(axis))) for axis in frame.axes]
@@ -64,7 +64,7 @@ def from_pandas(frame: "pd.DataFrame", scale: Scale) -> FuzzyMap:
     return found[0]
 
 
-def to_pandas(fuzzy_map: FuzzyMap) -> "pd.DataFrame":
+def to_pandas(fuzzy_map: BaseMap) -> "pd.DataFrame":
     import pandas as pd
 
     rows, columns = (pd.Index(fuzzy_map.concepts, name=name) for name in ("source", "target"))
