@@ -25,6 +25,7 @@ def test_conformance(name):
         {"use": "ga", "population": 5, "elite": 0.0, "crossover": 1.0},
         {"use": "abc", "population": 4, "employed": 0.99},
         {"use": "pso_informed", "population": 1},
+        {"use": "bbbc", "centre_of_mass": True},
         {"use": "shade", "population": 4, "greed": 0.99},
         {"use": "cmaes", "separable_above": 0},
         {"use": "nhl", "recorded": True, "retention": 0.98},
@@ -41,14 +42,24 @@ def test_conformance_of_variants(entry):
     ("name", "gap"),
     {
         **dict.fromkeys(["de", "pso_informed", "lbfgsb", "sa", "es", "shade", "cmaes"], 0.01),
-        **dict.fromkeys(["ga", "hs", "ihs", "rcga", "egda", "nhl_de"], 0.1),
-        **dict.fromkeys(["abc", "bbbc"], 1.0),
+        **dict.fromkeys(["egda", "nhl_egda", "rcga", "bbbc"], 0.01),
+        **dict.fromkeys(["ga", "hs", "ihs", "nhl_de"], 0.1),
+        "abc": 1.0,
     }.items(),
 )
 def test_searches_approach_the_optimum_and_beat_sampling(problem, name, gap):
     error = fcmlab.learn(problem, name).train_error
     assert error < (1 + gap) * fcmlab.learn(problem).train_error
     assert error < fcmlab.learn(problem, "random").train_error
+
+
+@pytest.mark.parametrize("name", ["egda", "nhl_egda", "sa", "rcga", "es", "bbbc"])
+def test_our_defaults_recover_a_small_noise_free_map(name):
+    rng = np.random.default_rng(5)
+    truth = rng.uniform(-1, 1, (5, 5)) * (1 - np.eye(5))
+    states = rng.random((200, 5))
+    problem = fcmlab.transition_problem(states, 1 / (1 + np.exp(-states - states @ truth)))
+    assert np.abs(fcmlab.learn(problem, name, evaluations=50_000).weights - truth).mean() < 0.005
 
 
 @pytest.mark.parametrize("name", [name for name in PER_COLUMN if name != "de_split"])

@@ -18,19 +18,38 @@ from fcmlab.problems.objective import Objective
 from fcmlab.validation import Count, NonNegative, Probability
 
 
-@compiled
 def rcga(
     objective: Objective,
     rng: Random,
-    population: PopulationSize = 100,
+    population: PopulationSize = 20,
     crossover: Annotated[Probability, Range(0, 1)] = 0.9,
-    mutation: Annotated[Probability, Range(0.002, 0.5, log=True)] = 0.05,
-    shrink: Annotated[NonNegative, Range(1, 10)] = 5.0,
+    mutation: Annotated[Probability | None, Range(0.002, 0.5, log=True)] = None,
+    shrink: Annotated[NonNegative, Range(1, 10)] = 3.0,
     tournament: Annotated[Count, Range(2, 20)] = 4,
     roulette: bool = False,
-    elite: Probability = 0.01,
+    elite: Probability = 0.05,
 ) -> None:
-    """Mutations shrink as the budget is spent, and the faster the larger `shrink` is."""
+    """Mutations shrink as the budget is spent, and the faster the larger `shrink` is.
+
+    `mutation` is a rate per gene. By default it moves three genes of a child on average.
+    """
+    if mutation is None:
+        mutation = min(3 / objective.size, 0.5)
+    _evolve(objective, rng, population, crossover, mutation, shrink, tournament, roulette, elite)
+
+
+@compiled
+def _evolve(
+    objective: Objective,
+    rng: Random,
+    population: int,
+    crossover: float,
+    mutation: float,
+    shrink: float,
+    tournament: int,
+    roulette: bool,
+    elite: float,
+) -> None:
     parents, children = objective.populate(rng, population), objective.empty_population(population)
     survivors = min(int(elite * population + 0.5), population - 1)
     wheel = np.empty(population)

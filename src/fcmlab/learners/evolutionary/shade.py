@@ -25,7 +25,7 @@ def shade(
     """`history` is the memory size H, and `greed` the most that p of current-to-pbest can be."""
     lower, upper, size = objective.lower, objective.upper, objective.size
     pool, trial = objective.populate(rng, population), np.empty(size, np.float32)
-    x = np.empty((2 * population, size), np.float32)  # this generation, then the archive
+    x = np.empty((3 * population, size), np.float32)  # this generation, then the archive
     memory, slot, archived = np.zeros((history, 2)), 0, 0
     for k in range(history):
         memory[k, 0] = memory[k, 1] = 0.5
@@ -52,11 +52,14 @@ def shade(
                 gains, crossovers = gains + gain, crossovers + gain * crossover
                 deltas, squared_deltas = deltas + gain * delta, squared_deltas + gain * delta**2
 
-        for i in range(population):
+        for i in range(population):  # every parent that was replaced joins the archive
             if pool.errors[i] < before[i]:
-                place = archived if archived < population else rng.below(population)
-                assign(x[population + place], x[i])
-                archived = min(archived + 1, population)
+                assign(x[population + archived], x[i])
+                archived += 1
+        while archived > population:  # and then random members leave it
+            leaving = rng.below(archived)
+            archived -= 1
+            assign(x[population + leaving], x[population + archived])
         if deltas > 0:  # the weighted mean and the weighted Lehmer mean of what succeeded
             memory[slot, 0], memory[slot, 1] = crossovers / gains, squared_deltas / deltas
             slot = (slot + 1) % history

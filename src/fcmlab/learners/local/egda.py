@@ -18,7 +18,7 @@ def egda(
     rng: Random,
     first_step: Annotated[Positive, Range(0.001, 1, log=True)] = 0.2,
     last_step: Annotated[Positive, Range(1e-5, 0.1, log=True)] = 0.001,
-    drain: Annotated[Positive, Range(0.01, 1, log=True)] = 1.0,
+    drain: Annotated[Positive, Range(0.01, 1, log=True)] = 0.1,
 ) -> None:
     """The level falls from the first error to 0 over the fraction `drain` of the budget."""
     current = objective.populate(rng, 1)

@@ -4,10 +4,12 @@ from typing import Annotated
 
 import numpy as np
 
+from fcmlab.kernels.arithmetic.arrays import assign, lowest
 from fcmlab.kernels.arithmetic.random import Random
-from fcmlab.kernels.jit.compiling import compiled
+from fcmlab.kernels.jit.compiling import Vector, compiled, jitable
 from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
+from fcmlab.problems.population import Population
 from fcmlab.validation import Positive
 
 
@@ -15,23 +17,40 @@ from fcmlab.validation import Positive
 def bbbc(
     objective: Objective,
     rng: Random,
-    population: PopulationSize = 100,
-    spread: Annotated[Positive, Range(0.05, 5, log=True)] = 0.5,
+    population: PopulationSize = 10,
+    spread: Annotated[Positive, Range(0.1, 10, log=True)] = 3.0,
+    centre_of_mass: bool = False,
 ) -> None:
-    """`spread` is x_max, as a fraction of each weight's range."""
+    """Each bang scatters points around the best member, or else around the centre of mass.
+
+    `spread` is x_max, as a fraction of each weight's range.
+    """
     lower, upper, size = objective.lower, objective.upper, objective.size
     pool = objective.populate(rng, population)
-    x, point, k = pool.members, np.empty(size, np.float32), 0
+    centre, point, k = np.empty(size), np.empty(size, np.float32), 0
     while objective.remaining:
         k += 1
-        moment, total = np.zeros(size), 0.0
-        for i in range(population):
-            mass = 1 / (pool.errors[i] + 1e-30)
-            total += mass
-            for j in range(size):
-                moment[j] += mass * x[i, j]
+        if centre_of_mass:
+            centre = _centre_of_mass(pool)
+        else:
+            assign(centre, pool.members[lowest(pool.errors)])
         for i in range(population):
             z = rng.normals(size)
             for j in range(size):
-                point[j] = moment[j] * (1 / total) + z[j] * (spread / k) * (upper[j] - lower[j])
+                point[j] = centre[j] + z[j] * (spread / k) * (upper[j] - lower[j])
             objective.replace(pool, i, point)
+
+
+@jitable
+def _centre_of_mass(pool: Population) -> Vector:
+    """The mean of the members, each weighted by 1 / its error."""
+    count, size = pool.members.shape
+    centre, total = np.zeros(size), 0.0
+    for i in range(count):
+        mass = 1 / (pool.errors[i] + 1e-30)
+        total += mass
+        for j in range(size):
+            centre[j] += mass * pool.members[i, j]
+    for j in range(size):
+        centre[j] *= 1 / total
+    return centre
