@@ -11,6 +11,7 @@ import pytest
 
 import fcmlab
 from fcmlab.fingerprints import INSTALLED, source_files
+from fcmlab.learners import plugins
 from fcmlab.learners.algorithm import is_foreign, resolve
 from fcmlab.problems.control import tank
 
@@ -195,3 +196,20 @@ def test_editing_one_learner_changes_no_other_key():
         "learning"
     )
     assert not any("report" in file or "study" in file for file in sources("learning"))
+
+
+@pytest.mark.parametrize(
+    ("line", "follows_fcmlab"),
+    [("import fcmlab", True), ("from fcmlab.kernels import derivatives", True), ("", False)],
+)
+def test_a_users_key_covers_the_fcmlab_that_it_imports(tmp_path, monkeypatch, line, follows_fcmlab):
+    (tmp_path / "mine.py").write_text(f"{line}\ndef mine(objective, rng): ...")
+    kernel = tmp_path / "site/fcmlab/kernels/derivatives.py"
+    kernel.parent.mkdir(parents=True)
+    monkeypatch.setattr(plugins, "INSTALLED", tmp_path / "site")
+    monkeypatch.setattr(plugins, "_fcmlab_digest", plugins._fcmlab_digest.__wrapped__)
+    keys = set()
+    for source in ("STEP = 1", "STEP = 2"):
+        kernel.write_text(source)
+        keys.add(plugins.Plugin.find("mine.py", tmp_path).digest)
+    assert (len(keys) == 2) == follows_fcmlab

@@ -16,9 +16,20 @@ from tempfile import mkdtemp
 from typing import Any, cast
 
 from fcmlab.errors import InputError, unknown
-from fcmlab.fingerprints import digest, imported_modules, source_files
+from fcmlab.fingerprints import INSTALLED, digest, imported_modules, source_files
 
 ENTRY_POINTS = "fcmlab.learners"
+# All that a learner may compute with. A bare `import fcmlab` reaches any of it.
+REACHABLE = (
+    "kernels",
+    "tables",
+    "datasets",
+    "maps",
+    "encoding",
+    "problems",
+    "learners",
+    "forecast",
+)
 _imported: dict[str, str] = {}  # for each module, the digest of the source that it was loaded with
 
 
@@ -64,11 +75,12 @@ class Plugin:
 
     @cached_property
     def digest(self) -> str:
-        """Of its source, and of the versions of the libraries that this imports."""
+        """Of its source, of the versions of the libraries that it imports, and of fcmlab's."""
         imported = {name.partition(".")[0] for name in imported_modules(self.files)}
         owners = {owner for name in imported for owner in _distributions().get(name, ())}
         versions = {owner: metadata.version(owner) for owner in owners - {"fcmlab"}}
-        return digest(self.module, self.name, self.files, versions)
+        ours = _fcmlab_digest() if "fcmlab" in imported else None
+        return digest(self.module, self.name, self.files, versions, ours)
 
     def load(self) -> Callable[..., Any]:
         """Import the source that was carried, whatever has become of the files since."""
@@ -100,6 +112,12 @@ class Plugin:
             (root / file).parent.mkdir(parents=True, exist_ok=True)
             (root / file).write_bytes(text)
         return root
+
+
+@cache
+def _fcmlab_digest() -> str:
+    files = (file for name in REACHABLE for file in (INSTALLED / "fcmlab" / name).rglob("*.py"))
+    return digest({file.relative_to(INSTALLED).as_posix(): file.read_bytes() for file in files})
 
 
 def _root_of(package: str, folder: Path) -> Path:
