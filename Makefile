@@ -3,7 +3,7 @@ CONFIG ?= config/config.yaml
 BIN := .venv/bin
 PUBLISHED := $(filter-out config/config.yaml,$(wildcard config/*.yaml))
 
-.PHONY: study publish verify test lint bench lock schema
+.PHONY: study publish verify test lint docs bench lock schema
 
 study: .venv/installed
 	$(BIN)/fcmlab run "$(CONFIG)" $(OPTIONS)
@@ -23,6 +23,9 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
+
+docs: .venv/installed
+	$(BIN)/mkdocs build
 
 schema: .venv/installed
 	$(BIN)/python -m fcmlab.study.config.schema > config/schema.json

@@ -1,0 +1,54 @@
+site_name: fcmlab
+site_description: Learn fuzzy cognitive maps and compare the algorithms that learn them
+use_directory_urls: false # so that the site opens from a folder
+strict: true
+validation: {omitted_files: info, unrecognized_links: warn, anchors: warn}
+exclude_docs: /checkout_links.py
+hooks: [docs/checkout_links.py]
+theme:
+  name: material
+  font: false
+  features: [navigation.sections, content.code.copy]
+markdown_extensions: [tables, pymdownx.highlight, pymdownx.superfences]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            separate_signature: true
+            merge_init_into_class: true
+            inherited_members: true
+            filters: public
+nav:
+  - Start:
+      - index.md
+      - tutorial.md
+      - glossary.md
+  - Your data and maps:
+      - data.md
+      - forecasting.md
+      - maps.md
+  - Studies:
+      - study-file.md
+      - problems.md
+      - algorithms.md
+      - own-learner.md
+      - results.md
+      - reports.md
+      - clusters.md
+      - auditing.md
+  - Evidence:
+      - findings.md
+      - departures.md
+      - performance.md
+      - limitations.md
+  - Reference:
+      - python.md
+      - reference.md
+      - architecture.md
