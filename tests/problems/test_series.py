@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist, pdist
 import fcmlab
 from fcmlab.datasets.synthetic import synth3, synth10
 from fcmlab.encoding.clusters import cluster
-from fcmlab.encoding.embedding import embed
+from fcmlab.encoding.embedding import Coordinates
 from fcmlab.kinds.registry import SeriesStudy
 
 
@@ -20,15 +20,19 @@ def test_synthetic_series_follow_the_appendix():
 
 def test_embeddings():
     values, stretch = np.array([1.0, 4, 9, 16, 25, 7, 8, 10]), np.array([0, 0, 0, 0, 0, 1, 1, 1])
-    points, rows = embed(values, stretch, 3)
+    points, rows = Coordinates(3).embed(values, stretch)
     assert points.tolist() == [[9, 5, 2], [16, 7, 2], [25, 9, 2], [10, 2, 1]]
     assert rows.tolist() == [2, 3, 4, 7]
-    assert embed(values, stretch, 4, "lags")[0].tolist() == [[16, 9, 4, 1], [25, 16, 9, 4]]
-    assert embed(values, stretch, 1)[0].ravel().tolist() == values.tolist()
+    assert Coordinates(3).to_lags(points).tolist()[0] == [9, 4, 1]
+    points, _ = Coordinates(4, "lags").embed(values, stretch)
+    assert points.tolist() == [[16, 9, 4, 1], [25, 16, 9, 4]]
+    points, _ = Coordinates(2, "lags", spacing=2).embed(values, stretch)
+    assert points.tolist() == [[9, 1], [16, 4], [25, 9], [10, 7]]
+    assert Coordinates(1).embed(values, stretch)[0].ravel().tolist() == values.tolist()
 
 
 def test_centres_are_a_fixed_point_of_fuzzy_c_means():
-    points = embed(synth3().round(0), np.zeros(3000, int), 2)[0]  # many repeated points
+    points = Coordinates(2).embed(synth3().round(0), np.zeros(3000, int))[0]  # many repeats
     clusters = cluster(points, 3)
     closeness = cdist(points, clusters.centres) ** -2
     memberships = closeness / closeness.sum(axis=1, keepdims=True)
@@ -75,7 +79,9 @@ def test_no_transition_spans_a_hole():
 def test_units_do_not_matter(unit):
     a, b = (fcmlab.series_problem(synth3()[:300] * scale, 4, 2) for scale in (1, unit))
     assert a.digest == b.digest
-    assert a.concepts == b.concepts
+    assert [name.split(" (")[0] for name in a.concepts] == [
+        name.split(" (")[0] for name in b.concepts
+    ]
 
 
 def test_concepts_are_named_after_their_centres():

@@ -1,4 +1,8 @@
-"""Concepts as fuzzy clusters of points: fuzzy c-means with fuzzifier 2 (Bezdek, 1981)."""
+"""Concepts as fuzzy clusters of points, by fuzzy c-means (Bezdek, 1981).
+
+The fuzzifier is 2, as in the papers. Among noisy points in many dimensions that draws all the
+centres to one place. The fuzzifier is then brought halfway to 1, until the centres stay apart.
+"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -12,35 +16,61 @@ from fcmlab.errors import InputError, check_choice
 from fcmlab.kernels.arithmetic.algebra import first_equal_rows, table
 from fcmlab.kernels.arithmetic.elementary import exp
 from fcmlab.kernels.arithmetic.random import Random
-from fcmlab.kernels.jit.compiling import Matrix, Table, compiled, jitable
+from fcmlab.kernels.jit.compiling import Matrix, Table, compiled
 from fcmlab.kernels.jit.threads import spread, threads_for
 
 ITERATIONS = 300
-TOLERANCE = 1e-6  # on a centre's move; distances here are shares of the points' extent
-TOGETHER = 1e-4  # centres nearer than this coincide
-SEPARATIONS = 5
+TOLERANCE = 1e-6  # on a centre's move; distances here are fractions of the points' extent
+COINCIDENT = 1e-4  # centres nearer than this are one
+RESTARTS = 4  # of centres that coincide, for each fuzzifier
+COLLAPSED = 0.1  # a gap between centres, over the median distance from a point to its centre
+MAX_HALVINGS = 5
 TINY = 1e-280  # added to a squared distance, so that a point on a centre belongs to it alone
 BLOCK = 64  # points that go through a loop side by side
-PART = 1024  # blocks that one thread sums
+BLOCKS_PER_THREAD = 1024
+CACHED_VALUES = 50_000  # memberships that are worked out at once
 
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
+    """The centres of fuzzy clusters, and how a point's memberships follow from them."""
+
     centres: Matrix
     """(concept, coordinate)"""
     membership: Membership = "fcm"
+    halvings: int = 0
+    """How often the fuzzifier was brought halfway from 2 to 1."""
+
+    @property
+    def fuzzifier(self) -> float:
+        return 1 + 0.5**self.halvings
 
     def memberships(self, points: ArrayLike) -> Matrix:
-        """(point, concept). `fcm` is d⁻² / Σ d⁻². `gaussian` is exp(-d² / r²), where r is the
-        distance from the concept's centre to the nearest other."""
+        """(point, concept), from the distance d between each point and each centre.
+
+        `fcm` is d⁻² / Σ d⁻² at fuzzifier 2, and each halving doubles the power. `gaussian` is
+        exp(-d² / r²), where r is the distance from the concept's centre to the nearest other.
+        """
+        points = table(points)
+        if points.shape[1:] != self.centres.shape[1:]:
+            wanted = f"(point, {self.centres.shape[1]})"
+            raise InputError(f"the points must have the shape {wanted}; got {points.shape}")
         unit = _extent(self.centres)
         centres = table(self.centres) / unit
         radii = _squared_gaps(centres).min(axis=1, keepdims=True)
-        return _memberships(table(points) / unit, centres, radii, self.membership == "gaussian")
+        memberships = np.empty((len(points), len(centres)))
+        step = CACHED_VALUES // len(centres) + 1
+        for first in range(0, len(points), step):
+            distances = _distances_to(centres, points[first : first + step] / unit)
+            if self.membership == "gaussian":
+                memberships[first : first + step] = _exp(-distances / radii).T
+            else:
+                memberships[first : first + step] = _fcm_memberships(distances, self.halvings).T
+        return memberships
 
 
 def cluster(points: Matrix, count: int, seed: int = 0, membership: Membership = "fcm") -> Clusters:
-    """`count` distinct centres, sorted by their coordinates."""
+    """Find `count` distinct centres, sorted by their coordinates."""
     check_choice("membership", membership, Membership)
     first = first_equal_rows(points)
     distinct = np.flatnonzero(first == np.arange(len(points)))
@@ -50,19 +80,26 @@ def cluster(points: Matrix, count: int, seed: int = 0, membership: Membership = 
             "concepts; use a smaller map, a higher dimensionality or a longer series"
         )
     unit = _extent(points)
-    scaled, counts = points[distinct] / unit, np.bincount(first)[distinct]
-    blocks = _blocked(np.column_stack([scaled, counts]))
+    scaled, repeats = points[distinct] / unit, np.bincount(first)[distinct]
+    blocks = _blocked(np.column_stack([scaled, repeats]))
+    start = scaled[Random.seeded("concepts", seed).permutation(len(distinct))[:count]]
 
-    centres = scaled[Random.seeded("concepts", seed).permutation(len(distinct))[:count]]
-    for _ in range(SEPARATIONS):
-        centres = _converge(blocks, centres)
-        if not _separate(centres, scaled):
-            break
-    return Clusters(centres[np.lexsort(centres.T[::-1])] * unit, membership)
+    for halvings in range(MAX_HALVINGS + 1):
+        centres = _converge(blocks, start, halvings)
+        for _ in range(RESTARTS):
+            if not _separate(centres, scaled):
+                break
+            centres = _converge(blocks, centres, halvings)
+        if not _collapsed(centres, scaled):
+            return Clusters(centres[np.lexsort(centres.T[::-1])] * unit, membership, halvings)
+    raise InputError(
+        f"c-means draws the centres of the {count} concepts together, so the points hold no such "
+        "clusters; use a smaller map or a lower dimensionality"
+    )
 
 
 def _extent(points: Matrix) -> float:
-    """A power of 2, so that dividing by it rounds nothing."""
+    """The widest range of a coordinate, as a power of 2 so that dividing by it rounds nothing."""
     return ldexp(1.0, frexp(float(np.ptp(points, axis=0).max()))[1])
 
 
@@ -72,14 +109,15 @@ def _blocked(rows: Matrix) -> Matrix:
     return table(padded.reshape(-1, BLOCK, rows.shape[1]).transpose(0, 2, 1).reshape(-1, BLOCK))
 
 
-def _converge(blocks: Matrix, centres: Matrix) -> Matrix:
-    rows = PART * (centres.shape[1] + 1)
+def _converge(blocks: Matrix, centres: Matrix, halvings: int) -> Matrix:
+    """Move each centre to the weighted mean of the points, until none moves any more."""
+    rows = BLOCKS_PER_THREAD * (centres.shape[1] + 1)
     parts = [blocks[first : first + rows] for first in range(0, len(blocks), rows)]
     threads = threads_for(10 * blocks.size * len(centres)) if len(parts) > 1 else 1
     for _ in range(ITERATIONS):
         before = centres
-        pulls = spread(partial(_pull, centres=before), parts, threads)
-        total = sum(pulls[1:], pulls[0])
+        sums = spread(partial(_weighted_sums, centres=before, halvings=halvings), parts, threads)
+        total = sum(sums[1:], sums[0])
         centres = total[:, :-1] / total[:, -1:]
         if np.abs(centres - before).max() < TOLERANCE:
             break
@@ -87,9 +125,12 @@ def _converge(blocks: Matrix, centres: Matrix) -> Matrix:
 
 
 def _separate(centres: Matrix, points: Matrix) -> bool:
-    """Move each centre that coincides with an earlier one to the point farthest from all."""
+    """Move each centre that coincides with an earlier one to the point farthest from all.
+
+    Returns whether any was moved.
+    """
     gaps = _squared_gaps(centres)
-    doubles = np.flatnonzero(np.tril(gaps < TOGETHER * TOGETHER).any(axis=1))
+    doubles = np.flatnonzero(np.tril(gaps < COINCIDENT * COINCIDENT).any(axis=1))
     if len(doubles):
         nearest = np.full(len(points), np.inf)
         for centre in np.delete(centres, doubles, axis=0):
@@ -100,9 +141,16 @@ def _separate(centres: Matrix, points: Matrix) -> bool:
     return bool(len(doubles))
 
 
+def _collapsed(centres: Matrix, points: Matrix) -> bool:
+    """Whether two centres lie much nearer to each other than a usual point does to its centre."""
+    sample = points[:: len(points) // 2000 + 1]
+    usual = np.median(_distances_to(centres, sample).min(axis=0))
+    return not _squared_gaps(centres).min() > COLLAPSED * COLLAPSED * usual
+
+
 def _squared_distances(points: Matrix, centre: Matrix) -> Matrix:
-    misses = (points - centre).T
-    return sum((miss * miss for miss in misses), np.zeros(len(points)))
+    offsets = (points - centre).T
+    return sum((offset * offset for offset in offsets), np.zeros(len(points)))
 
 
 def _squared_gaps(centres: Matrix) -> Matrix:
@@ -113,57 +161,82 @@ def _squared_gaps(centres: Matrix) -> Matrix:
 
 
 @compiled
-def _pull(blocks: Table, centres: Table) -> Matrix:
-    """For each centre, Σ u² x beside Σ u²: their ratio is its next place."""
+def _weighted_sums(blocks: Table, centres: Table, halvings: int) -> Matrix:
+    """For each centre, Σ uᵐ x beside Σ uᵐ, for memberships u and the fuzzifier m."""
     count, dimensions = centres.shape
-    closeness, total = np.empty((count, BLOCK)), np.empty(BLOCK)
-    sums = np.zeros((count, dimensions + 1, BLOCK))
+    u, scratch = np.zeros((count, BLOCK)), np.zeros((2, BLOCK))
+    total, weight = scratch[0], scratch[1]
+    sums = np.zeros((count * (dimensions + 1), BLOCK))
     for first in range(0, len(blocks), dimensions + 1):
-        _fill(total, 0.0)
         for i in range(count):
-            _fill(closeness[i], TINY)
+            for n in range(BLOCK):
+                u[i, n] = TINY
             for d in range(dimensions):
                 place = centres[i, d]
                 for n in range(BLOCK):
-                    closeness[i, n] += (blocks[first + d, n] - place) ** 2
+                    offset = blocks[first + d, n] - place
+                    u[i, n] += offset * offset
+        for halving in range(halvings + 1):
             for n in range(BLOCK):
-                closeness[i, n] = 1 / closeness[i, n]
-                total[n] += closeness[i, n]
-        for n in range(BLOCK):
-            total[n] = 1 / total[n]
+                total[n] = 0.0
+            for i in range(count):
+                for n in range(BLOCK):
+                    u[i, n] = 1 / u[i, n] if halving == 0 else u[i, n] * u[i, n]
+                    total[n] += u[i, n]
+            for n in range(BLOCK):
+                total[n] = 1 / total[n]
+            for i in range(count):
+                for n in range(BLOCK):
+                    u[i, n] *= total[n]
         for i in range(count):
+            row = i * (dimensions + 1)
             for n in range(BLOCK):
-                closeness[i, n] = (closeness[i, n] * total[n]) ** 2 * blocks[first + dimensions, n]
-                sums[i, dimensions, n] += closeness[i, n]
+                weight[n] = u[i, n]
+            for _ in range(halvings):
+                for n in range(BLOCK):
+                    weight[n] = np.sqrt(weight[n])
+            for n in range(BLOCK):
+                weight[n] = weight[n] * u[i, n] * blocks[first + dimensions, n]
+                sums[row + dimensions, n] += weight[n]
             for d in range(dimensions):
                 for n in range(BLOCK):
-                    sums[i, d, n] += closeness[i, n] * blocks[first + d, n]
-    pulls = np.zeros((count, dimensions + 1))
+                    sums[row + d, n] += weight[n] * blocks[first + d, n]
+    totals = np.zeros((count, dimensions + 1))
     for i in range(count):
         for d in range(dimensions + 1):
             for n in range(BLOCK):
-                pulls[i, d] += sums[i, d, n]
-    return pulls
+                totals[i, d] += sums[i * (dimensions + 1) + d, n]
+    return totals
 
 
-@jitable
-def _fill(values: Matrix, value: float) -> None:
-    for n in range(len(values)):
-        values[n] = value
+def _fcm_memberships(distances: Matrix, halvings: int) -> Matrix:
+    """(centre, point), from the squared distances."""
+    memberships = _normalized(1 / distances)
+    for _ in range(halvings):
+        memberships = _normalized(memberships * memberships)
+    return memberships
+
+
+def _normalized(closeness: Matrix) -> Matrix:
+    """Each column divided by its sum, which is taken in one order on every CPU."""
+    closeness /= sum(closeness[1:], closeness[0])
+    return closeness
+
+
+def _distances_to(centres: Matrix, points: Matrix) -> Matrix:
+    """(centre, point): the squared distances, kept positive and finite."""
+    distances = np.full((len(centres), len(points)), TINY)
+    with np.errstate(over="ignore"):
+        for places, values in zip(centres.T, points.T, strict=True):
+            offsets = values - places[:, None]
+            distances += offsets * offsets
+    return np.minimum(distances, 1 / TINY, out=distances)
 
 
 @compiled
-def _memberships(points: Table, centres: Table, radii: Table, gaussian: bool) -> Matrix:
-    memberships = np.empty((len(points), len(centres)))
-    for n in range(len(points)):
-        total = 0.0
-        for i in range(len(centres)):
-            distance = TINY
-            for d in range(centres.shape[1]):
-                distance += (points[n, d] - centres[i, d]) ** 2
-            distance = min(distance, 1 / TINY)
-            memberships[n, i] = exp(-distance / radii[i, 0]) if gaussian else 1 / distance
-            total += memberships[n, i]
-        for i in range(0 if gaussian else len(centres)):
-            memberships[n, i] /= total
-    return memberships
+def _exp(values: Table) -> Matrix:
+    results = np.empty(values.shape)
+    for i in range(len(values)):
+        for j in range(values.shape[1]):
+            results[i, j] = exp(values[i, j])
+    return results

@@ -1,24 +1,56 @@
 """A scalar series as points: each value with its differences, or with the values before it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from fcmlab.encoding.options import Embedding
-from fcmlab.errors import check_choice
-from fcmlab.kernels.jit.compiling import Integers, Matrix, Vector
+from fcmlab.dtypes import Floats, Integers
+from fcmlab.encoding.options import MAX_DIMENSIONALITY, Embedding
+from fcmlab.errors import InputError, check_choice
+from fcmlab.tables.limits import check_count
 
 
-def embed(
-    values: Vector, stretch: Integers, dimensionality: int, embedding: Embedding = "differences"
-) -> tuple[Matrix, Integers]:
-    """The points (z, Δz, ΔΔz, ...) or (z_t, z_t-1, ...), and the index in `values` of each.
+@dataclass(frozen=True)
+class Coordinates:
+    """What a point holds: (z, Δz, ΔΔz, ...) for `differences`, or (z_t, z_t-1, ...) for `lags`.
 
-    No point reaches from one stretch into another.
+    The values that make up a point lie `spacing` steps apart.
     """
-    check_choice("embedding", embedding, Embedding)
-    rows = np.arange(dimensionality - 1, len(values))
-    rows = rows[stretch[rows] == stretch[rows - (dimensionality - 1)]]
-    points = np.ravel(values)[rows[:, None] - np.arange(dimensionality)]
-    if embedding == "differences":
-        for order in range(1, dimensionality):
-            points[:, order:] = points[:, order - 1 : -1] - points[:, order:]
-    return points, rows
+
+    dimensionality: int = 2
+    embedding: Embedding = "differences"
+    spacing: int = 1
+
+    def __post_init__(self) -> None:
+        check_choice("embedding", self.embedding, Embedding)
+        if self.dimensionality < 1 or self.spacing < 1:
+            raise InputError("dimensionality and spacing must be at least 1")
+        check_count(self.dimensionality, MAX_DIMENSIONALITY, "dimensions", "use fewer")
+
+    @property
+    def lags(self) -> Integers:
+        """How many steps back each of a point's values lies."""
+        return np.arange(self.dimensionality) * self.spacing
+
+    @property
+    def span(self) -> int:
+        """The number of consecutive values that one point covers."""
+        return (self.dimensionality - 1) * self.spacing + 1
+
+    def embed(self, series: Floats, stretch: Integers) -> tuple[Floats, Integers]:
+        """The points of a series, and the row of each. None reaches into an earlier stretch."""
+        rows = np.arange(self.span - 1, len(series))
+        rows = rows[stretch[rows] == stretch[rows - (self.span - 1)]]
+        return self.from_lags(series[rows[:, None] - self.lags]), rows
+
+    def from_lags(self, lagged: Floats) -> Floats:
+        """Points from the values at `lags`. Both are (point, coordinate)."""
+        points = np.array(lagged, order="C")
+        if self.embedding == "differences":
+            for order in range(1, self.dimensionality):
+                points[:, order:] = points[:, order - 1 : -1] - points[:, order:]
+        return points
+
+    def to_lags(self, points: Floats) -> Floats:
+        """The inverse of `from_lags`, which is the same operation."""
+        return self.from_lags(points)

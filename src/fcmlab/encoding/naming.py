@@ -4,32 +4,50 @@ from collections import Counter
 
 import numpy as np
 
-from fcmlab.encoding.options import Embedding
-from fcmlab.kernels.jit.compiling import Matrix
+from fcmlab.dtypes import Floats
+from fcmlab.encoding.splits import root_mean_square
 
-EDGES = (-1.25, -0.4, 0.4, 1.25)  # between the words, in standard deviations
+THRESHOLDS = (-1.25, -0.4, 0.4, 1.25)  # between the words, in standard deviations
 LEVELS = ("very low", "low", "medium", "high", "very high")
 CHANGES = ("falling fast", "falling", "steady", "rising", "rising fast")
 
 
-def name_concepts(centres: Matrix, points: Matrix, embedding: Embedding) -> tuple[str, ...]:
-    """Each centre's level and change against those of `points`. Equal names get numbers."""
-    words = [_words(centres[:, 0] - points[:, 0].mean(), points[:, 0], LEVELS)]
+def name_concepts(centres: Floats, points: Floats) -> tuple[str, ...]:
+    """Name each centre by its level and its change, compared with those of `points`.
+
+    Both hold values, newest first, and not differences. Concepts that would share a name are told
+    apart by their values, as in "high, falling (81 after 95)".
+    """
+    mean = points[:, 0].mean()
+    words = [_words(centres[:, 0] - mean, points[:, 0], LEVELS)]
     if centres.shape[1] > 1:
-        change, changes = (
-            rows[:, 1] if embedding == "differences" else rows[:, 0] - rows[:, 1]
-            for rows in (centres, points)
-        )
-        words.append(_words(change, changes, CHANGES))
+        words.append(_words(centres[:, 0] - centres[:, 1], points[:, 0] - points[:, 1], CHANGES))
     names = [", ".join(parts) for parts in zip(*words, strict=True)]
-    counts = Counter(names)
-    return tuple(
-        f"{name} {names[: i + 1].count(name)}" if counts[name] > 1 else name
-        for i, name in enumerate(names)
-    )
+    for name, count in Counter(names).items():
+        if count > 1:
+            alike = [i for i, other in enumerate(names) if other == name]
+            for i, values in zip(alike, _distinct_values(centres[alike]), strict=True):
+                names[i] = f"{name} ({values})"
+    return tuple(names)
 
 
-def _words(offsets: Matrix, values: Matrix, words: tuple[str, ...]) -> list[str]:
-    unit = np.abs(values).max() or 1.0  # squares of huge values would overflow
-    spread = np.std(values / unit) * unit or unit
-    return [words[k] for k in np.digitize(offsets / spread, EDGES)]
+def _words(offsets: Floats, values: Floats, words: tuple[str, ...]) -> list[str]:
+    """A word for each offset, by its size in standard deviations of `values`."""
+    deviation = float(root_mean_square(values - values.mean())) or np.abs(values).max() or 1.0
+    return [words[k] for k in np.digitize(offsets / deviation, THRESHOLDS)]
+
+
+def _distinct_values(centres: Floats) -> list[str]:
+    """Each centre's latest values, with just enough values and digits to tell the centres apart."""
+    for digits in range(2, 18):
+        for shown in (3, centres.shape[1]):
+            texts = [_spell(centre[:shown], digits) for centre in centres]
+            if len(set(texts)) == len(texts):
+                return texts
+    return texts
+
+
+def _spell(values: Floats, digits: int) -> str:
+    rounded = [float(f"{value:.{digits}g}") for value in values]
+    latest, *earlier = (f"{value:.{max(digits, 6)}g}" for value in rounded)
+    return f"{latest} after {', '.join(earlier)}" if earlier else latest

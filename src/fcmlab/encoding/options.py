@@ -6,4 +6,4 @@ MAX_DIMENSIONALITY = 100
 
 Embedding = Literal["differences", "lags"]
 Membership = Literal["fcm", "gaussian"]
-Scaling = Literal["range", "mean"]
+Scaling = Literal["range", "mean", "none"]

@@ -69,13 +69,13 @@ class Concepts(Settings):
         """What the map expects next, as (feature, window, column): every concept's membership
         for a series, and for a table each column's own concept."""
         from fcmlab.encoding.clusters import Clusters
-        from fcmlab.encoding.embedding import embed
+        from fcmlab.encoding.embedding import Coordinates
         from fcmlab.kernels.transitions import predict
 
         if self.centres is None:
             return predict(self._scaled(windows), self.weights, self.inference)[None]
         depth = self.dimensionality
         values = windows.values[depth - 1 :: -1, :, 0].T.ravel()  # each window is one stretch
-        points, _ = embed(values, np.arange(len(values)) // depth, depth)
+        points, _ = Coordinates(depth).embed(values, np.arange(len(values)) // depth)
         states = Clusters(self.centres).memberships(points)
         return predict(states, self.weights, self.inference).T[:, :, None]

@@ -5,23 +5,28 @@ from typing import Any
 
 import numpy as np
 
+from fcmlab.encoding.encoders import TableEncoder
 from fcmlab.encoding.options import Scaling
-from fcmlab.errors import InputError, check_choice, unknown
-from fcmlab.kernels.arithmetic.algebra import matmul
+from fcmlab.encoding.splits import split_origins, training_rows
+from fcmlab.errors import InputError, unknown
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
-from fcmlab.kernels.jit.compiling import Matrix, Vector
+from fcmlab.kernels.jit.compiling import Matrix
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.priors import prior, signs_of
 from fcmlab.problems.problem import Problem
-from fcmlab.problems.transitions import joining, training_count
+from fcmlab.problems.transitions import joining
 from fcmlab.tables.limits import MAX_CONCEPTS, check_count
-from fcmlab.tables.recording import Recording, as_recording
+from fcmlab.tables.recording import as_recording
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class MeasuredProblem(Problem):
-    scale: tuple[Vector, Vector]
-    """The values of each column that become 0 (-1 under tanh) and 1."""
+    encoder: TableEncoder
+
+    @property
+    def scale(self) -> tuple[Matrix, Matrix]:
+        """The values of each column that become 0 (-1 under tanh) and 1."""
+        return self.encoder.low, self.encoder.high
 
 
 def measured_problem(
@@ -39,47 +44,31 @@ def measured_problem(
 
     An `expert` map gives the edges, their signs and the start. The `mean` scaling puts each
     column's mean in the middle of the states' range. Under tanh that is 0, so no edge has to stand
-    in for a resting level.
+    in for a resting level. The scaling `none` is for values that are states already.
     """
     inference = Inference(rule, transfer, steepness)
     recording = as_recording(values)
     size = len(recording.columns)
     check_count(size, MAX_CONCEPTS, "concepts")
-    cut = _training_rows(recording, train_share)
-    origins = np.flatnonzero(np.diff(recording.stretch) == 0)
-    trained = np.count_nonzero(origins + 1 < cut)
-    if trained < 2 or (train_share < 1 and trained == len(origins)):
-        counts = f"{trained} training and {len(origins) - trained} test transitions"
+    cut = training_rows(recording.run, train_share)
+    train, test = split_origins(recording.stretch, cut)
+    if len(train) < 2 or (train_share < 1 and not len(test)):
+        counts = f"{len(train)} training and {len(test)} test transitions"
         raise InputError(f"the table is too short: it gives {counts}; add rows")
 
-    low, high = recording.values[:cut].min(axis=0), recording.values[:cut].max(axis=0)
-    for column in np.flatnonzero(low == high):
-        name = recording.columns[column]
-        raise InputError(f"column {name!r} is constant in the training part; leave it out")
-    check_choice("scaling", scaling, Scaling)
-    if scaling == "mean":
-        mean = matmul(np.ones((1, cut)), recording.values[:cut])[0] / cut
-        low, high = mean - (high - low), mean + (high - low)
-    states = inference.floor + (1 - inference.floor) * ((recording.values - low) / (high - low))
-    states = np.ascontiguousarray(states)
+    encoder = TableEncoder.fit(recording.values[:cut], recording.columns, scaling, inference.floor)
+    states = encoder.transform(recording.values)
     start = in_order(expert, recording.columns, "the expert's map") if expert else None
     known = () if start is None else (*signs_of(start), start)
     return MeasuredProblem(
         inference=inference,
         loss=loss,
         concepts=recording.columns,
-        train=joining(states, origins[:trained]),
-        test=joining(states, origins[trained:]) or None,
-        scale=(low, high),
+        train=joining(states, train),
+        test=joining(states, test) or None,
+        encoder=encoder,
         **prior(size, inference, *known),
     )
-
-
-def _training_rows(recording: Recording, share: float) -> int:
-    later_runs = np.flatnonzero(np.diff(recording.run)) + 1
-    if share == 1 or not len(later_runs):
-        return training_count(len(recording.values), share)
-    return int(later_runs[max(training_count(len(later_runs) + 1, share), 1) - 1])
 
 
 def in_order(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> Matrix:

@@ -1,21 +1,22 @@
 """Concepts are fuzzy clusters of one scalar series (Cisłak, Homenda and Jastrzębska, section 4)."""
 
+import logging
 from dataclasses import dataclass
-from operator import index
 from typing import Any
 
 import numpy as np
 
-from fcmlab.encoding.clusters import Clusters, cluster
-from fcmlab.encoding.embedding import embed
-from fcmlab.encoding.naming import name_concepts
-from fcmlab.encoding.options import MAX_DIMENSIONALITY, Embedding, Membership
-from fcmlab.errors import InputError
+from fcmlab.encoding.clusters import Clusters
+from fcmlab.encoding.embedding import Coordinates
+from fcmlab.encoding.encoders import SeriesEncoder
+from fcmlab.encoding.options import Embedding, Membership
+from fcmlab.encoding.splits import split_origins, training_count
+from fcmlab.errors import InputError, whole_number
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
 from fcmlab.kernels.jit.compiling import Integers, Matrix
 from fcmlab.problems.priors import prior
 from fcmlab.problems.problem import Problem
-from fcmlab.problems.transitions import joining, training_count
+from fcmlab.problems.transitions import joining
 from fcmlab.tables.limits import MAX_CONCEPTS, MAX_VALUES, check_count
 from fcmlab.tables.recording import Recording, as_recording
 
@@ -24,10 +25,14 @@ MAX_STATES = 1_000_000_000  # values × concepts, which is 8 GB of memberships
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class SeriesProblem(Problem):
-    clusters: Clusters
+    encoder: SeriesEncoder
     points: Matrix
     origins: Integers
     """The point that each transition starts from: the training ones, then the test ones."""
+
+    @property
+    def clusters(self) -> Clusters:
+        return self.encoder.clusters
 
 
 def series_problem(
@@ -36,6 +41,7 @@ def series_problem(
     dimensionality: int = 2,
     *,
     embedding: Embedding = "differences",
+    spacing: int = 1,
     membership: Membership = "fcm",
     train_share: float = 0.7,
     concept_seed: int = 0,
@@ -47,36 +53,46 @@ def series_problem(
     """Predict each point's memberships from those of the point before it.
 
     The first `train_share` of the values are the training part, and the concepts see it alone.
+    The values that make up a point lie `spacing` steps apart.
     """
     inference = Inference(rule, transfer, steepness)
     recording = as_recording(values)
-    _check_size(recording, index(map_size), index(dimensionality))
+    map_size = whole_number("map_size", map_size)
+    dimensionality = whole_number("dimensionality", dimensionality)
+    coordinates = Coordinates(dimensionality, embedding, whole_number("spacing", spacing))
+    _check_size(recording, map_size, dimensionality)
     cut = training_count(len(recording.values), train_share)
-    points, rows = embed(recording.values[:, 0], recording.stretch, dimensionality, embedding)
-    origins = np.flatnonzero(np.diff(recording.stretch[rows]) == 0)
-    trained = np.count_nonzero(rows[origins + 1] < cut)
-    if trained < map_size or (train_share < 1 and trained == len(origins)):
+    points, rows = coordinates.embed(recording.values[:, 0], recording.stretch)
+    n_training = int(np.count_nonzero(rows < cut))
+    train, test = split_origins(recording.stretch[rows], n_training)
+    if len(train) < map_size or (train_share < 1 and not len(test)):
         raise InputError(
-            f"the series is too short: its {len(recording.values)} values give {trained} training "
-            f"and {len(origins) - trained} test transitions at dimensionality {dimensionality}, "
+            f"the series is too short: its {len(recording.values)} values give {len(train)} "
+            f"training and {len(test)} test transitions at dimensionality {dimensionality}, "
             f"for {map_size} concepts; use a longer series or a smaller map"
         )
     if np.ptp(recording.values[:cut]) == 0:
         constant = f"the series is constant ({recording.values[0, 0]:g}) in its training part"
         raise InputError(f"{constant}, so there is nothing to learn; check the column")
 
-    seen = points[: np.count_nonzero(rows < cut)]
-    clusters = cluster(seen, map_size, concept_seed, membership)
-    states = clusters.memberships(points)
+    encoder = SeriesEncoder.fit(
+        points[:n_training], coordinates, map_size, concept_seed, membership
+    )
+    if encoder.clusters.halvings:
+        logging.getLogger(__name__).warning(
+            "note: with fuzzifier 2, c-means collapses on these points, so the concepts use %g",
+            encoder.clusters.fuzzifier,
+        )
+    states = encoder.transform(points)
     return SeriesProblem(
         inference=inference,
         loss=loss,
-        concepts=name_concepts(clusters.centres, seen, embedding),
-        train=joining(states, origins[:trained]),
-        test=joining(states, origins[trained:]) or None,
-        clusters=clusters,
+        concepts=encoder.concepts,
+        train=joining(states, train),
+        test=joining(states, test) or None,
+        encoder=encoder,
         points=points,
-        origins=origins,
+        origins=np.concatenate([train, test]),
         **prior(map_size, inference),
     )
 
@@ -85,10 +101,9 @@ def _check_size(recording: Recording, map_size: int, dimensionality: int) -> Non
     length, columns = recording.values.shape
     if columns != 1:
         raise InputError(f"a series is one column of values; got {columns}. Choose one")
-    if map_size < 2 or dimensionality < 1:
-        raise InputError("map_size must be at least 2, and dimensionality at least 1")
+    if map_size < 2:
+        raise InputError("map_size must be at least 2")
     check_count(length, MAX_VALUES, "values")
     check_count(map_size, MAX_CONCEPTS, "concepts", "use a smaller map")
-    check_count(dimensionality, MAX_DIMENSIONALITY, "dimensions", "use fewer")
     states = length * max(map_size, dimensionality)
     check_count(states, MAX_STATES, "memberships", "use a smaller map or a part of the series")

@@ -60,12 +60,6 @@ def joining(states: Matrix, rows: Integers) -> Transitions:
     return Transitions(states[rows], states[rows + 1])
 
 
-def training_count(count: int, share: float) -> int:
-    if not 0 < share <= 1:
-        raise InputError(f"train_share must be above 0 and at most 1; got {share}")
-    return int(count * share + 1e-9)
-
-
 def _checked(inputs: ArrayLike, targets: ArrayLike, inference: Inference) -> Transitions:
     before, after = (np.array(states, np.float64, order="C") for states in (inputs, targets))
     if before.ndim != 2 or before.shape != after.shape or not before.size:

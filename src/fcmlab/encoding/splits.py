@@ -1,0 +1,46 @@
+"""Splitting rows in time order into a training and a test part, and the error on a part."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fcmlab.dtypes import Floats, Integers
+from fcmlab.errors import InputError
+
+
+def training_count(count: int, train_share: float) -> int:
+    """How many of `count` items, from the first, are for training."""
+    if not 0 < train_share <= 1:
+        raise InputError(f"train_share must be above 0 and at most 1; got {train_share}")
+    return int(count * train_share + 1e-9)
+
+
+def training_rows(run: Integers, train_share: float) -> int:
+    """How many rows are for training, given the run of each. Several runs are kept whole."""
+    later_starts = np.flatnonzero(np.diff(run)) + 1
+    if train_share == 1 or not len(later_starts):
+        return training_count(len(run), train_share)
+    runs = max(training_count(len(later_starts) + 1, train_share), 1)
+    return int(later_starts[runs - 1])
+
+
+def split_origins(stretch: Integers, n_training: int) -> tuple[Integers, Integers]:
+    """The states that a training transition starts from, and those that a test one does.
+
+    `stretch` labels each state, and no transition joins two stretches. A transition is for training
+    if it ends within the first `n_training` states.
+    """
+    origins = np.flatnonzero(np.diff(stretch) == 0)
+    is_training = origins + 1 < n_training
+    return origins[is_training], origins[~is_training]
+
+
+def root_mean_square(residuals: ArrayLike, axis: int = 0) -> Floats:
+    """The RMSE along an axis, leaving out NaN. It does not overflow on huge values."""
+    residuals = np.asarray(residuals, np.float64)
+    known = ~np.isnan(residuals)
+    sizes = np.where(known, np.abs(residuals), 0.0)
+    _, exponents = np.frexp(sizes.max(axis, keepdims=True, initial=0.0))
+    scaled = np.ldexp(sizes, -exponents)  # by a power of 2, which rounds nothing
+    with np.errstate(invalid="ignore"):
+        means = (scaled * scaled).sum(axis) / known.sum(axis)
+    return np.asarray(np.ldexp(np.sqrt(means), exponents.squeeze(axis)))
