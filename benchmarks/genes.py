@@ -45,7 +45,7 @@ def simulate(rng):
         protein = protein + 5 * protein_decay * (rna - protein)
     run = np.repeat(np.arange(RUNS), STEPS)
     values = np.stack(rows, axis=1).reshape(-1, GENES).clip(0)
-    return network, Recording(values, tuple(map(str, range(GENES))), run, run)
+    return network, Recording(values, tuple(map(str, range(GENES))), run=run)
 
 
 def score(problems, name, settings):

@@ -84,13 +84,13 @@ def test_edge_scores_match_scikit_learn():
 def test_measured_tables_split_by_whole_runs_and_scale_by_the_training_range():
     values, run = np.random.default_rng(0).normal(size=(50, 3)), np.arange(50) // 10
     values[45] = 100
-    problem = measured_problem(Recording(values, ("a", "b", "c"), run, run))
+    problem = measured_problem(Recording(values, ("a", "b", "c"), run=run))
     scaled = (values - values[:30].min(axis=0)) / np.ptp(values[:30], axis=0)
     runs = scaled.reshape(5, 10, 3)
     np.testing.assert_allclose(problem.train.inputs, runs[:3, :-1].reshape(-1, 3))
     np.testing.assert_allclose(problem.test.targets, runs[3:, 1:].reshape(-1, 3))
     centred = measured_problem(
-        Recording(values, ("a", "b", "c"), run, run), scaling="mean", transfer="tanh"
+        Recording(values, ("a", "b", "c"), run=run), scaling="mean", transfer="tanh"
     )
     np.testing.assert_allclose(centred.test.inputs, problem.test.inputs - scaled[:30].mean(axis=0))
 

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from fcmlab import InputError, read_series, read_table
-from fcmlab.tables.observations import observe
-from fcmlab.tables.recording import as_recording
+from fcmlab.tables.recording import as_observations, as_recording, observe
 
 HOURS = pd.date_range("2004-03-10", periods=30, freq="7h")
 MONTHS = pd.date_range("1965-01-01", periods=80, freq="MS")
@@ -88,6 +87,19 @@ CALENDARS = {
     "weekdays": pd.bdate_range("2020-01-01", periods=60),
     "months": MONTHS,
     "month ends": pd.date_range("2020-01-01", periods=60, freq="ME"),
+    "business month ends": pd.date_range("2019-01-01", periods=60, freq="BME"),
+    "business month starts": pd.date_range("2019-01-01", periods=60, freq="BMS"),
+    "business quarter ends": pd.date_range("2001-01-01", periods=60, freq="BQE"),
+    "business year ends": pd.date_range("1960-01-01", periods=60, freq="BYE"),
+    "third Fridays": pd.date_range("2019-01-01", periods=60, freq="WOM-3FRI"),
+    "the 28th": MONTHS[:64] + pd.Timedelta(days=27),
+    "the 1st and 15th": pd.date_range("2019-01-01", periods=60, freq="SMS"),
+    "the 15th and last": pd.date_range("2019-01-01 09:30", periods=60, freq="SME"),
+    "thrice a month": MONTHS.repeat(3) + pd.to_timedelta([0, 10, 20] * 80, "D"),
+    "fortnights": pd.date_range("2019-01-01", periods=60, freq="14D"),
+    "four weeks": pd.date_range("2019-01-01", periods=60, freq="28D"),
+    "thirty days": pd.date_range("2019-01-01", periods=60, freq="30D"),
+    "years": pd.date_range("1960-01-01", periods=60, freq="YS"),
     "summers": MONTHS[(MONTHS.month > 4) & (MONTHS.month < 10)],
     "days with summer time": pd.date_range("2021-02-10", periods=60, tz="Europe/Berlin"),
     "periods": MONTHS.to_period("M"),
@@ -102,6 +114,61 @@ def test_closures_are_no_holes_but_a_lost_row_is(times):
     recording = as_recording(series(times.delete(11)))
     assert np.flatnonzero(np.diff(recording.stretch)).tolist() == [10]
     assert "1 gap" in recording.notes[0]
+
+
+@pytest.mark.parametrize("times", CALENDARS.values(), ids=CALENDARS)
+def test_each_lost_row_is_a_nan_on_the_grid(times):
+    lost = [14, 15, 16, 28]
+    grid, rows = as_observations(series(times).drop(times[lost])).on_grid()
+    assert np.flatnonzero(np.isnan(grid.values)).tolist() == lost
+    assert grid.values[rows, 0].tolist() == rows.tolist()
+
+
+def test_a_repeated_time_keeps_its_last_known_values():
+    table = pd.DataFrame({"a": [1, 2, 3, 4], "b": [5, 6, np.nan, 8]}, MONTHS[[0, 1, 1, 2]])
+    assert as_observations(table).on_grid()[0].values.tolist() == [[1, 5], [3, 6], [4, 8]]
+
+
+def test_a_holiday_does_not_hide_business_month_ends():
+    times = pd.date_range("2021-01-01", "2024-02-29", freq="BME").append(
+        pd.DatetimeIndex(["2024-03-28"])
+    )
+    following = observe(series(times)).calendar.following(times[-1], 3)
+    assert following.astype(str).tolist() == ["2024-04-30", "2024-05-31", "2024-06-28"]
+
+
+@pytest.mark.parametrize("row", [0, 33, 79])
+@pytest.mark.parametrize("years", [-18, -1, 1, 182])
+@pytest.mark.parametrize("times", [MONTHS, pd.bdate_range("2020-01-01", periods=80)])
+def test_a_mistyped_year_names_its_line(saved, times, row, years):
+    cells = times.tolist()
+    cells[row] += pd.DateOffset(years=years)
+    with pytest.raises(InputError, match=f"line {row + 2}: .* mistyped"):
+        read_series(saved(text(cells)))
+    with pytest.raises(InputError, match=f"row {row + 1}, .* mistyped"):
+        as_observations(series(cells))
+
+
+def test_a_row_that_was_added_late_is_no_slip(saved):
+    times = MONTHS[[*range(20), *range(21, 50), 20, *range(50, 80)]]
+    assert read_series(saved(text(times))).index.tolist() == MONTHS.tolist()
+
+
+@pytest.mark.parametrize(("later", "count"), [("D", 20), ("B", 20), ("QS", 6), ("YS", 4)])
+def test_a_change_of_frequency_stops_learning(saved, later, count):
+    start = pd.Timestamp("1971-01-01")
+    times = MONTHS[:72].append(pd.date_range(start, periods=count + 1, freq=later))
+    path = saved(text(times))
+    with pytest.raises(InputError, match=r"changes from 3\d days to .*--since=1971-01-01"):
+        as_observations(read_series(path))
+    assert len(as_observations(read_series(path, since="1971-01-01"))) == count + 1
+
+
+def test_sparser_early_rows_are_told_and_not_learned_from():
+    times = pd.date_range("1950-01-01", "1964-01-01", freq="YS").append(MONTHS)
+    recording = as_recording(series(times))
+    assert "from 365 days to 31 days at 1965-01-01" in recording.notes[0]
+    assert np.count_nonzero(recording.joined) == 79
 
 
 @pytest.mark.parametrize("times", CALENDARS.values(), ids=CALENDARS)
@@ -138,6 +205,7 @@ def test_runs_stay_apart(saved, content, options):
     recording = as_recording(read_table(saved(content), **options))
     assert recording.values[:, 0].tolist() == [1, 2, 3, 4, 5, 6, 7]
     assert recording.run.tolist() == recording.stretch.tolist() == [0, 0, 0, 1, 1, 2, 2]
+    assert recording.step.tolist() == [0, 1, 2, 0, 1, 0, 1]
 
 
 def test_interleaved_series_ask_for_their_run_column(saved):

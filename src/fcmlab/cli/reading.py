@@ -32,6 +32,10 @@ OPTIONS = {
     ],
     "sheet": _option(str, "NAME", "A workbook's sheet."),
     "wrapped": Annotated[bool | None, Option("--wrapped", help="One series runs along the rows.")],
+    "transpose": Annotated[
+        bool | None, Option("--transpose/--no-transpose", help="Each row is a series.")
+    ],
+    "since": _option(str, "TIME", "The first time to keep."),
     "empty_rows": _option(str, "MEANING", "Of empty rows: skip, holes or runs."),
 }
 
@@ -57,7 +61,7 @@ def read_values(file: str, columns: list[str] | None, every: bool, context: type
     import pandas as pd
 
     from fcmlab.datasets.sources import BUILT_IN, SeriesSource, TableSource
-    from fcmlab.tables.observations import observe
+    from fcmlab.tables.recording import observe
     from fcmlab.validation import validated
 
     if every and columns:

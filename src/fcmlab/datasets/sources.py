@@ -92,7 +92,7 @@ class SeriesSource(Source):
         return _loaded(self, tuple((stat.st_mtime_ns, stat.st_size) for stat in stats))
 
     def _read(self, path: Path) -> Any:
-        from fcmlab.tables.reading import series_of
+        from fcmlab.tables.frames import series_of
 
         return series_of(path, self.column, self)
 
@@ -119,7 +119,7 @@ class TableSource(Source):
         return self.network if self.path else self.files()[1]
 
     def _read(self, path: Path) -> Any:
-        from fcmlab.tables.reading import table_of
+        from fcmlab.tables.frames import table_of
 
         return table_of(path, self.columns, self)
 

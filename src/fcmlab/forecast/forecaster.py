@@ -63,7 +63,7 @@ class Forecaster:
         plan = validated(Plan, self.get_params())
         rows = as_observations(history)
         self._build(history, rows, plan, choose(rows, plan))
-        remarks = len(rows.remarks)  # the reader has told these
+        remarks = len(getattr(history, "attrs", {}).get("notes", ()))  # the reader has told these
         fell_back = plan.use_map is None and not self.uses_map_
         for note in (*rows.notes[remarks:], *[self.summary()] * fell_back):
             logging.getLogger(__name__).warning("note: %s", note)

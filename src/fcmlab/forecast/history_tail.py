@@ -126,8 +126,7 @@ class Ending(Settings):
             values=np.concatenate([self.rows, later.values]),
             columns=later.columns,
             run=np.concatenate([run, later.run]),
-            repeats=np.concatenate([flags, later.repeats]),
-            gaps=gaps,
+            step=np.cumsum(1 + gaps - np.concatenate([flags, later.repeats])),
         )
 
     def moved(self, later: Observations, depth: int) -> "Ending":

@@ -79,10 +79,7 @@ class _History:
         return np.arange(1, len(stretch) + 1) - np.searchsorted(stretch, stretch)
 
     def __getitem__(self, rows: slice) -> "_History":
-        whole = self.recording
-        return _History(
-            Recording(whole.values[rows], whole.columns, whole.stretch[rows], whole.run[rows])
-        )
+        return _History(self.recording[rows])
 
     def windows(self, ends: Integers, depth: int) -> Windows:
         return Windows.ending_at(ends, self.values, self.lengths, depth)

@@ -1,6 +1,7 @@
 """What settles a file that can be read in more than one way."""
 
 import shlex
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -13,6 +14,10 @@ Column = str | int
 
 def _listed(given: Any) -> Any:
     return [given] if isinstance(given, str | int | float) else given
+
+
+def _spelled(given: Any) -> Any:
+    return str(given) if isinstance(given, date | int) else given
 
 
 Columns = Annotated[tuple[Column, ...], BeforeValidator(_listed)]
@@ -39,6 +44,10 @@ class ReadOptions(Settings):
     """A workbook's sheet, by name or by position from 1."""
     wrapped: bool | None = None
     """Whether one series runs along each row and on into the next."""
+    transpose: bool | None = None
+    """Whether each row is a series, so that time runs from left to right."""
+    since: Annotated[str | float, BeforeValidator(_spelled)] | None = None
+    """The first time to keep, such as `2020-01-31`."""
     empty_rows: Literal["skip", "holes", "runs"] | None = None
     """What an empty row between data means."""
 

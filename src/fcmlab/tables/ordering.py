@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fcmlab.dtypes import Flags, Floats
 from fcmlab.errors import InputError
+from fcmlab.tables.irregular import mistyped_row
 from fcmlab.tables.options import ReadOptions, option
 from fcmlab.tables.sheet import Sheet
 
@@ -26,14 +27,21 @@ def arranged(
     if runs is None and meaning == "runs":
         runs = np.cumsum(np.bincount(sheet.after_empty, minlength=len(values)))
     kept = _observed_rows(sheet, values, times)
+    if options.since is not None:
+        kept &= _rows_since(times, options.since)
+    if kept.all():
+        kept = slice(None)  # type: ignore[assignment]  # which copies nothing
     values, runs = values[kept], None if runs is None else runs[kept]
     if times is not None:
         times = times[kept]
+        _check_for_slips(sheet, times, sheet.lines[kept])
     elif runs is not None:
         times = pd.Index(pd.Series(runs).groupby(runs).cumcount())
     else:
-        sheet.breaks = tuple(sheet.after_empty.tolist()) if meaning == "holes" else ()
-        return values, pd.RangeIndex(len(values))
+        if meaning != "holes" or not len(sheet.after_empty):
+            return values, pd.RangeIndex(len(values))
+        rows = np.arange(len(values))  # an empty row takes up a number
+        return values, pd.Index(rows + np.searchsorted(sheet.after_empty, rows, "right"))
     if runs is None and times.is_monotonic_increasing:
         return values, times
     ranks = times.to_numpy("M8[us]" if times.dtype.kind == "M" else None)
@@ -68,7 +76,7 @@ def _meaning_of_empty_rows(sheet: Sheet) -> str:
     return meaning
 
 
-def _observed_rows(sheet: Sheet, values: Floats, times: "pd.Index[Any] | None") -> slice | Flags:
+def _observed_rows(sheet: Sheet, values: Floats, times: "pd.Index[Any] | None") -> Flags:
     """All rows but those with neither a time nor a value, and an unlabelled total."""
     timeless = np.zeros(len(values), bool) if times is None else np.asarray(times.isna())
     dropped = timeless & np.isnan(values).all(axis=1)
@@ -80,7 +88,34 @@ def _observed_rows(sheet: Sheet, values: Floats, times: "pd.Index[Any] | None") 
             f"{sheet.unit} {sheet.lines[lost.argmax()]} has a value but no time; fill it in, "
             f"or take the rows in the file's order with {option('time', 'none')}"
         )
-    return ~dropped if dropped.any() else slice(None)
+    return ~dropped
+
+
+def _rows_since(times: "pd.Index[Any] | None", since: str | float) -> Flags:
+    if times is None:
+        raise InputError("the rows have no times; remove this option", ("since",))
+    try:
+        if isinstance(times, pd.DatetimeIndex):
+            first: Any = pd.Timestamp(str(since))
+            first = first if first.tz else first.tz_localize(times.tz)
+        else:
+            first = float(since)
+        later = np.asarray(times >= first)
+    except (ValueError, TypeError):
+        later = np.zeros(len(times), bool)
+    if not later.any():
+        raise InputError(f"give a time from {times.min()} to {times.max()}", ("since",))
+    return later
+
+
+def _check_for_slips(sheet: Sheet, times: "pd.Index[Any]", lines: NDArray[np.int32]) -> None:
+    if (row := mistyped_row(times)) is not None:
+        time, neighbour = times[[row, row - 1 if row else 1]].astype(str)
+        raise InputError(
+            f"{sheet.unit} {lines[row]}: the time {time}, next to {neighbour}, looks mistyped; "
+            f"correct it, delete the {sheet.unit}, or take the rows in the file's order with "
+            f"{option('time', 'none')}"
+        )
 
 
 def _ends_in_total(values: Floats) -> bool:

@@ -27,8 +27,6 @@ class Sheet:
     separator: str = ""
     after_empty: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
     """The rows that follow an empty one."""
-    breaks: tuple[int, ...] = ()
-    """The rows that follow a hole which no time shows."""
     notes: list[str] = field(default_factory=list)
 
     @cached_property
