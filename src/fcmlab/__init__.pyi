@@ -11,10 +11,12 @@ from .maps.files import read_maps as read_maps
 from .maps.fuzzy_map import FuzzyMap as FuzzyMap
 from .problems.control import control_problem as control_problem
 from .problems.measured import measured_problem as measured_problem
-from .problems.objective import Objective as Objective
+from .problems.losses import Transitions as Transitions
+from .problems.objective import Estimate as Estimate
 from .problems.problem import Problem as Problem
 from .problems.series import series_problem as series_problem
 from .problems.transitions import transition_problem as transition_problem
+from .problems.user_objective import UserObjective as UserObjective
 from .study.storage.results import Results as Results
 from .study.storage.results import open_results as open_results
 from .tables.reading import read_series as read_series

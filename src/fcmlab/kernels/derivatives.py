@@ -1,11 +1,14 @@
 """Derivatives of the one-step error, on the vector type, and their price in evaluations.
 
-Both come from each sample's miss r and its slope d with respect to the net input. A column's
+Both come from each sample's residual r and its slope d with respect to the net input. A column's
 gradient is 2 Σ r d x, and its Gauss-Newton curvature is 2 Σ d² x xᵀ. Under absolute loss each
 sample is reweighted by 1 / (2 max(|r|, smoothing)), which makes it the gradient of Σ |r|.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fcmlab.kernels.arithmetic.elementary import LN2
 from fcmlab.kernels.jit.compiling import (
@@ -24,50 +27,61 @@ from fcmlab.kernels.jit.lanes import (
     Lanes,
     aligned,
     fma,
-    greatest,
+    maximum,
     lane_sum,
     load,
-    magnitude,
-    root,
+    absolute,
+    sqrt,
     store,
     zeros,
 )
-from fcmlab.kernels.one_step import logistic, miss_of, net_input
+from fcmlab.kernels.one_step import logistic, residual_of, net_input
 from fcmlab.kernels.samples import BLOCK, Samples
-from fcmlab.problems.objective import Objective
 
 CHUNK = 8  # blocks whose products float32 may add up before float64 takes over
 STRIDE = CHUNK * BLOCK + LANES  # off a power of 2, so that rows do not fight for one cache set
-GRADIENT_PRICE = 1  # beyond the evaluation that goes with it: one more pass over the samples
 
 
 @jitable
-def curvature_work(objective: Objective, target: int) -> int:
+def curvature_work(objective: Any, target: int) -> int:
     """The multiply-adds per sample of `column_model`."""
     free = objective.columns[target + 1] - objective.columns[target]
     return int(free * (free + 5) // 2)
 
 
 @jitable
-def price_of(work: int, objective: Objective) -> int:
+def price_of(work: int, objective: Any) -> int:
     """Multiply-adds per sample as evaluations, which take one for each free weight."""
     return -(-work // objective.size)
 
 
-def error_and_gradient(objective: Objective, candidate: Vector) -> tuple[float, Vector]:
-    error = objective(candidate)
-    objective.spend(GRADIENT_PRICE)
-    return error, _gradient(objective, objective.packed)
+def error_and_gradient(objective: Any, candidate: ArrayLike) -> tuple[float, Vector]:
+    """The error of a candidate and its exact gradient, for two evaluations.
+
+    Parameters
+    ----------
+    objective : Objective
+        What a learner is given.
+    candidate : array of shape (objective.size,)
+        The free weights.
+
+    Returns
+    -------
+    error : float
+    gradient : array of shape (objective.size,)
+    """
+    return objective.error_and_gradient(candidate)  # type: ignore[no-any-return]
 
 
 @compiled
-def _gradient(objective: Objective, samples: Samples) -> Vector:
-    """At the candidate that was last offered."""
-    matrix = objective.matrix_of(objective.offered)
-    gradients, _ = slopes(samples, matrix, np.arange(len(matrix)), np.zeros(len(matrix)), False)
-    gradient = np.empty(objective.size)
-    for j, slot in enumerate(objective.slots):
-        gradient[j] = gradients[slot // len(matrix), slot % len(matrix)]
+def one_step_gradient(samples: Samples, matrix: Matrix32) -> Matrix:
+    """The gradient of the one-step error, as [target, feature]."""
+    n_concepts, n_features = matrix.shape
+    padded, _ = slopes(samples, matrix, np.arange(n_concepts), np.zeros(n_concepts), False)
+    gradient = np.empty(matrix.shape)
+    for t in range(n_concepts):
+        for s in range(n_features):
+            gradient[t, s] = padded[t, s]
     return gradient
 
 
@@ -75,25 +89,25 @@ def _gradient(objective: Objective, samples: Samples) -> Vector:
 def _linearise(
     samples: Samples, weights: Vector32, target: int, block: int, smoothing: float
 ) -> tuple[Lanes, Lanes]:
-    """The miss and the slope of a block of samples."""
+    """The residual and the slope of a block of samples."""
     output = logistic(net_input(samples, weights, target, block), True)
-    share = load(samples.shares, block * BLOCK, BLOCK)
-    miss = miss_of(samples, output, target, block)
-    slope = share * LN2 * output * (output - 1.0)
+    multiplier = load(samples.multipliers, block * BLOCK, BLOCK)
+    residual = residual_of(samples, output, target, block)
+    slope = multiplier * LN2 * output * (output - 1.0)
     if samples.absolute:
-        reweighting = 1.0 / root(2.0 * greatest(magnitude(miss), smoothing + 1e-9))
-        return miss * reweighting, slope * reweighting
-    return miss, slope
+        reweighting = 1.0 / sqrt(2.0 * maximum(absolute(residual), smoothing + 1e-9))
+        return residual * reweighting, slope * reweighting
+    return residual, slope
 
 
 @jitable
 def slopes(
     samples: Samples, matrix: Matrix32, targets: Integers, smoothing: Vector, diagonals: bool
 ) -> tuple[Matrix, Matrix]:
-    """For each of `targets` and each source, the gradient and perhaps the curvature's diagonal."""
+    """For each of `targets` and each feature, the gradient and perhaps the curvature's diagonal."""
     inputs = samples.inputs
-    blocks, concepts, _ = inputs.shape
-    left, right = _padded(len(targets)), _padded(concepts)
+    blocks, n_features, _ = inputs.shape
+    left, right = _padded(len(targets)), _padded(n_features)
     rows = _rows(2 * (left + right))  # r d, then x; d², then x²
     half = (left + right) * STRIDE
     gradients, curvatures = np.zeros((left, left + right)), np.zeros((left, left + right))
@@ -101,11 +115,11 @@ def slopes(
         count = min(CHUNK, blocks - first)
         for k in range(count):
             for i, t in enumerate(targets):
-                miss, slope = _linearise(samples, matrix[t], t, first + k, smoothing[t])
-                store(rows, i * STRIDE + k * BLOCK, miss * slope)
+                residual, slope = _linearise(samples, matrix[t], t, first + k, smoothing[t])
+                store(rows, i * STRIDE + k * BLOCK, residual * slope)
                 store(rows, half + i * STRIDE + k * BLOCK, slope * slope)
-            for s in range(concepts):
-                x = load(inputs, ((first + k) * concepts + s) * BLOCK, BLOCK)
+            for s in range(n_features):
+                x = load(inputs, ((first + k) * n_features + s) * BLOCK, BLOCK)
                 store(rows, (left + s) * STRIDE + k * BLOCK, x)
                 store(rows, half + (left + s) * STRIDE + k * BLOCK, x * x)
         for i in range(0, left, 4):
@@ -125,16 +139,16 @@ def column_model(
     Both are read off one table of products among the rows d x and r.
     """
     inputs, size = samples.inputs, len(sources)
-    blocks, concepts, _ = inputs.shape
+    blocks, n_features, _ = inputs.shape
     padded = _padded(size + 1)
     rows, products = _rows(padded), np.zeros((padded, padded))
     for first in range(0, blocks, CHUNK):
         count = min(CHUNK, blocks - first)
         for k in range(count):
-            miss, slope = _linearise(samples, weights, target, first + k, smoothing)
-            store(rows, size * STRIDE + k * BLOCK, miss)
+            residual, slope = _linearise(samples, weights, target, first + k, smoothing)
+            store(rows, size * STRIDE + k * BLOCK, residual)
             for i in range(size):
-                x = load(inputs, ((first + k) * concepts + sources[i]) * BLOCK, BLOCK)
+                x = load(inputs, ((first + k) * n_features + sources[i]) * BLOCK, BLOCK)
                 store(rows, i * STRIDE + k * BLOCK, slope * x)
         for i in range(0, padded, 4):
             for j in range(i, padded, 4):

@@ -1,6 +1,6 @@
 """The one-step error on the vector type: where a search spends nearly all its time.
 
-A tile of four targets stays in registers while the sources go by. Each target's sum runs in sample
+A tile of four targets stays in registers while the features go by. Each target's sum runs in sample
 order whether a tile computes it or not, so the choice can suit the CPU without changing a bit.
 """
 
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fcmlab.kernels.jit.calling import Kernel, compile_kernel
+from fcmlab.kernels.jit.calling import Gradient, Kernel, compile_kernel
 from fcmlab.kernels.jit.compiling import CPU_FEATURES, Integers, Matrix32, Vector, Vector32, inlined
 from fcmlab.kernels.jit.lanes import (
     LANES,
@@ -19,12 +19,12 @@ from fcmlab.kernels.jit.lanes import (
     aligned,
     fma,
     fms,
-    greatest,
+    maximum,
     lane_sum,
-    least,
+    minimum,
     load,
     low_bits_as_exponent,
-    magnitude,
+    absolute,
     reciprocal,
     store,
     zeros,
@@ -41,7 +41,7 @@ P, Q = 8.677839, 25.039106  # 2**f is (f² + P f + Q) / (f² - P f + Q) to 5e-7,
 def logistic(u: Lanes, steep: bool) -> Lanes:
     """1 / (1 + 2**u)"""
     if steep:
-        u = greatest(least(u, SAFE_EXPONENT), -SAFE_EXPONENT)
+        u = maximum(minimum(u, SAFE_EXPONENT), -SAFE_EXPONENT)
     rounded = u + ROUNDER
     fraction = u - (rounded - ROUNDER)
     even = fma(fraction, fraction, Q)
@@ -64,20 +64,21 @@ def net_input(samples: Samples, weights: Vector32, target: int, block: int) -> L
 
 
 @inlined
-def miss_of(samples: Samples, output: Lanes, target: int, block: int) -> Lanes:
+def residual_of(samples: Samples, output: Lanes, target: int, block: int) -> Lanes:
+    """Predicted less recorded, for one target and a block of samples."""
     wanted = load(samples.targets, (block * samples.targets.shape[1] + target) * BLOCK, BLOCK)
-    return fms(output, load(samples.shares, block * BLOCK, BLOCK), wanted)
+    return fms(output, load(samples.multipliers, block * BLOCK, BLOCK), wanted)
 
 
-def one_step_kernel(samples: Samples) -> Kernel:
-    scratch = LANES * (samples.inputs.shape[1] + 1)
-    return Kernel(
-        _compile(samples.absolute, samples.steep), samples, separable=True, scratch=scratch
-    )
+def one_step_kernel(samples: Samples, gradient: Gradient) -> Kernel:
+    """The compiled error on `samples`, with one term for each target."""
+    scratch = LANES * (samples.targets.shape[1] + 1)
+    code = _compile(samples.absolute, samples.steep)
+    return Kernel(code, samples, separable=True, scratch=scratch, gradient=gradient)
 
 
 @cache
-def _compile(absolute: bool, steep: bool) -> Any:
+def _compile(absolute_loss: bool, steep: bool) -> Any:
     def score(
         samples: Samples,
         matrix: Matrix32,
@@ -86,9 +87,9 @@ def _compile(absolute: bool, steep: bool) -> Any:
         terms: Vector,
         scratch: Vector32,
     ) -> bool:
-        return _score(samples, matrix, wanted, limit, terms, scratch, absolute, steep)
+        return _score(samples, matrix, wanted, limit, terms, scratch, absolute_loss, steep)
 
-    score.__qualname__ = f"score_{absolute}_{steep}"  # names its own entry in numba's cache
+    score.__qualname__ = f"score_{absolute_loss}_{steep}"  # names its own entry in numba's cache
     return compile_kernel(score, Samples)
 
 
@@ -100,12 +101,12 @@ def _score(
     limit: float,
     terms: Vector,
     scratch: Vector32,
-    absolute: bool,
+    absolute_loss: bool,
     steep: bool,
 ) -> bool:
-    blocks, concepts, _ = samples.inputs.shape
-    tiled = TILES and 3 * len(samples.sources) > 2 * concepts * concepts
-    stride = 4 if concepts <= 16 else 2 if concepts <= 32 else 1  # blocks that stay in the cache
+    blocks, n_features, _ = samples.inputs.shape
+    tiled = TILES and 3 * len(samples.sources) > 2 * matrix.size
+    stride = 4 if n_features <= 16 else 2 if n_features <= 32 else 1  # blocks that fit the cache
     sums = aligned(scratch)
     for t in wanted:
         terms[t] = samples.constants[t]
@@ -115,12 +116,12 @@ def _score(
     for first in range(0, blocks, stride):
         end, k = min(first + stride, blocks), 0
         while tiled and k + 3 <= len(wanted):
-            _add_tile(samples, matrix, wanted[k : k + 4], first, end, sums, absolute, steep)
+            _add_tile(samples, matrix, wanted[k : k + 4], first, end, sums, absolute_loss, steep)
             k += 4
         for t in wanted[k:]:
             for block in range(first, end):
                 net = net_input(samples, matrix[t], t, block)
-                _add_errors(samples, net, t, block, sums, absolute, steep)
+                _add_errors(samples, net, t, block, sums, absolute_loss, steep)
 
         if end % FLUSH == 0 or end == blocks:
             for t in wanted:
@@ -145,22 +146,23 @@ def _add_tile(
     first: int,
     end: int,
     sums: Vector32,
-    absolute: bool,
+    absolute_loss: bool,
     steep: bool,
 ) -> None:
     """Three or four targets at once, so that each input is loaded once for all of them."""
     ta, tb, tc, td = tile[0], tile[1], tile[2], tile[-1]
     wa, wb, wc, wd = matrix[ta], matrix[tb], matrix[tc], matrix[td]
+    n_features = matrix.shape[1]
     for block in range(first, end):
         a = b = c = d = zeros(BLOCK)
-        for s in range(len(matrix)):
-            x = load(samples.inputs, (block * len(matrix) + s) * BLOCK, BLOCK)
+        for s in range(n_features):
+            x = load(samples.inputs, (block * n_features + s) * BLOCK, BLOCK)
             a, b, c, d = fma(wa[s], x, a), fma(wb[s], x, b), fma(wc[s], x, c), fma(wd[s], x, d)
-        _add_errors(samples, a, ta, block, sums, absolute, steep)
-        _add_errors(samples, b, tb, block, sums, absolute, steep)
-        _add_errors(samples, c, tc, block, sums, absolute, steep)
+        _add_errors(samples, a, ta, block, sums, absolute_loss, steep)
+        _add_errors(samples, b, tb, block, sums, absolute_loss, steep)
+        _add_errors(samples, c, tc, block, sums, absolute_loss, steep)
         if td != tc:
-            _add_errors(samples, d, td, block, sums, absolute, steep)
+            _add_errors(samples, d, td, block, sums, absolute_loss, steep)
 
 
 @inlined
@@ -170,10 +172,10 @@ def _add_errors(
     target: int,
     block: int,
     sums: Vector32,
-    absolute: bool,
+    absolute_loss: bool,
     steep: bool,
 ) -> None:
-    miss = miss_of(samples, logistic(net, steep), target, block)
+    residual = residual_of(samples, logistic(net, steep), target, block)
     total = load(sums, target * LANES, LANES)
-    total = add_lanes(total, magnitude(miss)) if absolute else add_products(total, miss, miss)
+    total = add_lanes(total, absolute(residual)) if absolute_loss else add_products(total, residual, residual)
     store(sums, target * LANES, total)

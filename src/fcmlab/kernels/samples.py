@@ -1,6 +1,6 @@
 """Transitions packed for the vector kernel, with every rule and transfer reduced to one form.
 
-For each target concept the kernel sums `(share / (1 + 2**(inputs · weights)) - targets)`, squared
+For each target concept the kernel sums `multiplier / (1 + 2**(inputs · weights)) - targets`, squared
 or absolute. The steepness goes into the inputs, and tanh becomes a sigmoid with moved targets.
 """
 
@@ -16,7 +16,6 @@ from fcmlab.kernels.inference import Inference, Loss
 from fcmlab.kernels.jit.compiling import Indices, Integers, Table, Vector, Vector32, compiled
 from fcmlab.kernels.jit.lanes import LANES, aligned
 from fcmlab.kernels.jit.structs import Struct
-from fcmlab.kernels.transitions import Transitions
 
 BLOCK = 64  # samples that lie side by side in memory
 NEGLIGIBLE = 1e-12  # smaller values become 0: their products would be denormal, which is slow
@@ -26,22 +25,25 @@ Blocks = Annotated[NDArray[np.float32], types.float32[:, :, ::1]]
 
 
 class Samples(Struct):
-    inputs: Blocks  # (block, concept, sample in the block)
-    targets: Blocks
-    shares: Vector32  # the root of how many samples were merged into each; 0 in the padding
+    inputs: Blocks  # (block, feature, sample in the block)
+    targets: Blocks  # (block, concept, sample in the block)
+    multipliers: Vector32  # √(how many samples were merged into each); 0 in the padding
     constants: Vector  # per target, the error that merging took out
     scale: float  # from a sum over samples to the mean error
-    sources: Indices  # target by target, those whose weight may be other than 0
+    sources: Indices  # target by target, the features whose weight may be other than 0
     source_starts: Integers
     absolute: bool
     steep: bool  # whether 2**u could overflow
 
     @classmethod
-    def pack(cls, transitions: Transitions, inference: Inference, loss: Loss, reach: Table) -> Self:
-        """`reach[source, target]` is the largest magnitude that each weight can take."""
-        count, concepts = transitions.inputs.shape
+    def pack(cls, features: Table, states: Table, inference: Inference, loss: Loss, reach: Table) -> Self:
+        """Pack (sample, feature) inputs and the (sample, concept) states that followed them.
+
+        `reach[feature, target]` is the largest absolute value that each weight can take.
+        """
+        (count, n_features), n_concepts = features.shape, states.shape[1]
         # Under squared loss, equal inputs merge into one sample with their mean target.
-        first = first_equal_rows(transitions.inputs) if loss == "squared" else np.arange(count)
+        first = first_equal_rows(features) if loss == "squared" else np.arange(count)
         distinct = np.flatnonzero(first == np.arange(count))
         merged = np.searchsorted(distinct, first)
         members = np.argsort(merged, kind="stable")
@@ -51,18 +53,18 @@ class Samples(Struct):
         gain = -span * inference.steepness / LN2
         origin, unit = inference.signals(np.array([0.0, 1.0])) * gain
         blocks = -(-len(distinct) // BLOCK)
-        inputs, targets = _zeros(blocks, concepts, BLOCK), _zeros(blocks, concepts, BLOCK)
-        shares, scatter = _zeros(blocks * BLOCK), np.zeros(concepts)
-        layout = members, starts, shares, scatter
-        _pack(transitions.inputs, unit - origin, origin, False, *layout, inputs)
-        _pack(transitions.targets, 1 / span, -inference.floor / span, True, *layout, targets)
+        inputs, targets = aligned_zeros(blocks, n_features, BLOCK), aligned_zeros(blocks, n_concepts, BLOCK)
+        multipliers, scatter = aligned_zeros(blocks * BLOCK), np.zeros(n_concepts)
+        layout = members, starts, multipliers, scatter
+        _pack(features, unit - origin, origin, False, *layout, inputs)
+        _pack(states, 1 / span, -inference.floor / span, True, *layout, targets)
 
-        reach = reach + inference.memory * np.eye(concepts)
-        scale = (span if loss == "absolute" else span * span) / (count * concepts)
+        reach = reach + inference.memory * np.eye(n_features, n_concepts)
+        scale = (span if loss == "absolute" else span * span) / (count * n_concepts)
         return cls.of(
             inputs=inputs,
             targets=targets,
-            shares=shares,
+            multipliers=multipliers,
             constants=scatter * scale,
             scale=scale,
             sources=np.nonzero(reach.T)[1].astype(np.uint32),
@@ -72,7 +74,7 @@ class Samples(Struct):
         )
 
 
-def _zeros(*shape: int) -> NDArray[np.float32]:
+def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     """Zeros that start on a cache line."""
     size = int(np.prod(shape))
     return aligned(np.zeros(size + LANES, np.float32))[:size].reshape(shape)
@@ -86,24 +88,25 @@ def _pack(
     merge: bool,
     members: Integers,
     starts: Integers,
-    shares: Vector32,
+    multipliers: Vector32,
     scatter: Vector,
     packed: Blocks,
 ) -> None:
     """Write one sample for each group of members: its first, or if `merge` its weighted mean."""
     for n in range(len(starts) - 1):
         group = members[starts[n] : starts[n + 1] if merge else starts[n] + 1]
-        share = np.sqrt(len(group))
+        multiplier = np.sqrt(len(group))
         for t in range(values.shape[1]):
             mean = 0.0
             for member in group:
                 mean += values[member, t]
             mean /= len(group)
-            for member in group:
-                scatter[t] += (gain * (values[member, t] - mean)) ** 2
-            value = share * (gain * mean + offset)
+            if merge:
+                for member in group:
+                    scatter[t] += (gain * (values[member, t] - mean)) ** 2
+            value = multiplier * (gain * mean + offset)
             packed[n // BLOCK, t, n % BLOCK] = value if abs(value) > NEGLIGIBLE else 0.0
-        shares[n] = share
+        multipliers[n] = multiplier
 
 
 @compiled

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fcmlab.kernels.arithmetic.algebra import table
-from fcmlab.kernels.inference import Inference
+from fcmlab.kernels.inference import Inference, Loss
 from fcmlab.kernels.jit.calling import Kernel, compile_kernel
 from fcmlab.kernels.jit.compiling import (
     Integers,
@@ -34,10 +34,23 @@ class Goal:
     low: Vector
     high: Vector
 
-    def error(self, weights: Table, inference: Inference) -> float:
+    order, bias, free_run = 1, False, 1
+    offers = frozenset({"square"})
+
+    def __str__(self) -> str:
+        return "a steady-state goal"
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return {"state": self.state, "low": self.low, "high": self.high}
+
+    def cost(self, n_free: int) -> float:
+        return 1e-6 + 2e-8 * len(self.state) * (len(self.state) + 20)
+
+    def error(self, weights: Table, inference: Inference, loss: Loss) -> float:
         return _error(self._packed(rule_of(inference)), table(weights))
 
-    def plain_error(self, weights: Table, inference: Inference) -> float:
+    def plain_error(self, weights: Table, inference: Inference, loss: Loss) -> float:
         """The same as `error` from the formula in NumPy, sharing no code with it."""
         state = self.state
         for _ in range(STEPS):
@@ -47,7 +60,7 @@ class Goal:
         outside = np.abs(state - np.clip(state, self.low, self.high)).sum()
         return float(outside if move <= TOLERANCE else outside + UNSETTLED + move)
 
-    def kernel(self, inference: Inference) -> Kernel:
+    def kernel(self, inference: Inference, loss: Loss, reach: Table) -> Kernel:
         rule = rule_of(inference, memory=False)  # the objective's matrix holds it
         return Kernel(_compile(), self._packed(rule), separable=False)
 

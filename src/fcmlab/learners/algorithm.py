@@ -14,6 +14,7 @@ from fcmlab.learners import registry
 from fcmlab.learners.link import Stage, function_of
 from fcmlab.learners.parameters import RESERVED, parameters_of
 from fcmlab.learners.plugins import Plugin, installed, is_reference
+from fcmlab.problems.offers import MEANINGS
 from fcmlab.tables.limits import check_count
 from fcmlab.validation import validated
 
@@ -58,10 +59,12 @@ class Algorithm:
         return digest(runner, [stage.digest for stage in self.stages])
 
     def check(self, offers: frozenset[str]) -> None:
-        if lacking := " and ".join(sorted(self.needs - offers)):
+        if lacking := sorted(self.needs - offers):
+            needs = " and the ".join(MEANINGS.get(need, need) for need in lacking)
+            others = sorted({registry.default_for(offers), "de"})
             raise InputError(
-                f"{self.name} needs the {lacking} of a one-step problem, which this kind of "
-                "problem does not have; use a search such as de"
+                f"{self.name} needs the {needs}, which this problem does not have; "
+                f"use a learner such as {' or '.join(others)}"
             )
 
     def cost(self, problem: "Problem", evaluations: int) -> float:

@@ -1,14 +1,14 @@
 """One run: a pure function of the problem, the algorithm, the seed and the budget."""
 
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
-from operator import index
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fcmlab.errors import InputError
+from fcmlab.errors import InputError, whole_number
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix, Vector
 from fcmlab.learners.algorithm import Algorithm, resolve
@@ -16,60 +16,116 @@ from fcmlab.learners.link import Stage
 from fcmlab.learners.registry import default_for
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.ledger import Ledger
-from fcmlab.problems.objective import BudgetSpent, Objective
+from fcmlab.problems.objective import BudgetSpent, Estimate, Objective
 from fcmlab.problems.problem import Problem
+from fcmlab.problems.user_objective import UserObjective
 
 BEST_KNOWN = {"use": "gauss_newton", "starts": 5, "tolerance": 1e-7}
+MAX_EVALUATIONS = 10**12
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """The result of `learn`.
+
+    Attributes
+    ----------
+    weights : array of shape (n_features, n_concepts)
+        With order 1 and no bias, that is [source, target].
+    map : FuzzyMap
+        The same weights with their concepts, as lags and a bias.
+    probabilities : array of shape (n_concepts, n_concepts), or None
+        That each edge exists, as [source, target], if the learner estimates it.
+    train_error, test_error : float
+        In float64. `test_error` is NaN without test data.
+    evaluations : int
+        How many of the budget were used.
+    cpu_seconds : float
+        Without the time spent compiling.
+    saturation : float
+        The fraction of the free weights that sit on a bound.
+    trace, trace_seconds : array
+        The lowest error and the CPU time at up to 50 log-spaced counts of evaluations.
+    problem : Problem
+    """
+
     weights: Matrix = field(repr=False)
-    """[source, target]"""
     train_error: float
     test_error: float
-    """NaN where the problem has no test data."""
     evaluations: int
     cpu_seconds: float
     saturation: float
-    """The share of the free weights that sit on a bound."""
     trace: Vector = field(repr=False)
-    """The error at each of `kernels.checkpoints.checkpoints(budget)`."""
     trace_seconds: Vector = field(repr=False)
     problem: Problem = field(repr=False)
+    probabilities: Matrix | None = field(default=None, repr=False)
 
     @property
     def map(self) -> FuzzyMap:
-        return FuzzyMap(self.weights, self.problem.concepts, self.problem.inference)
+        problem = self.problem
+        return FuzzyMap.from_features(
+            self.weights, problem.concepts, problem.inference, order=problem.order
+        )
 
 
 def learn(
     problem: Problem,
     algorithm: Any = None,
     seed: int = 0,
-    evaluations: int = 20_000,
+    evaluations: float = 20_000,
     **parameters: Any,
 ) -> Fit:
-    """Learn a map. `algorithm` is a name, a function, or an entry as a study file would have it.
+    """Learn the weights of a map.
 
-    The default is `gauss_newton`, or `de` for a control problem.
+    Parameters
+    ----------
+    problem : Problem
+        From `series_problem`, `measured_problem`, `transition_problem` or `control_problem`.
+    algorithm : str, function or dict, optional
+        A name, your own learner, or an entry as a study file would have it. The default is
+        `gauss_newton`; under a free-run loss `quasi_newton`, and for a control problem `de`.
+    seed : int
+        With the training data, it sets the random numbers.
+    evaluations : int
+        The budget.
+    **parameters
+        Those of the algorithm.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> import fcmlab
+    >>> states = np.random.default_rng(0).uniform(size=(50, 2))
+    >>> following = fcmlab.Inference("modified").step(states, np.array([[0, 0.5], [-0.8, 0]]))
+    >>> fcmlab.learn(fcmlab.transition_problem(states, following)).weights.round(3)
+    array([[ 0. ,  0.5],
+           [-0.8,  0. ]])
     """
+    if not isinstance(problem, Problem):
+        raise InputError(
+            f"learn takes a problem; got {type(problem).__name__}. Build one from your data with "
+            "series_problem, measured_problem or transition_problem"
+        )
     if parameters or not isinstance(algorithm, Algorithm):
         algorithm = single(algorithm or default_for(problem.offers), **parameters)
     algorithm.check(problem.offers)
-    if not 1 <= index(evaluations) <= 10**12:
+    evaluations = whole_number("evaluations", evaluations)
+    if not 1 <= evaluations <= MAX_EVALUATIONS:
         raise InputError(f"evaluations must be from 1 to 10¹²; got {evaluations}")
 
-    space, rng = problem.space, Random.seeded(index(seed), problem.digest)
+    space, rng = problem.space, Random.seeded(whole_number("seed", seed), problem.digest)
     start = None if problem.start is None else space.candidate(problem.start)
-    ledger = Ledger.open(len(space.lower), evaluations)
+    ledger, probabilities = Ledger.open(len(space.lower), evaluations), None
     for k, stage in enumerate(algorithm.stages):
         used = int(ledger.used[0])
         left = evaluations - used
         even = left / (len(algorithm.stages) - k)
         budget = min(left, max(1, int(stage.share * evaluations if stage.share else even)))
         if budget:
-            _run(stage, problem.objective(ledger, used + budget, start), rng)
+            probabilities = _run(stage, problem.objective(ledger, used + budget, start), rng)
             start = ledger.best
     seconds = ledger.close()
 
@@ -82,20 +138,28 @@ def learn(
         evaluations=int(ledger.used[0]),
         cpu_seconds=seconds,
         saturation=space.saturation(ledger.best),
-        trace=ledger.trace,
-        trace_seconds=ledger.trace_seconds,
+        trace=ledger.trace.copy(),
+        trace_seconds=ledger.trace_seconds.copy(),
         problem=problem,
+        probabilities=probabilities,
     )
 
 
+def best_known_search(offers: frozenset[str]) -> dict[str, Any] | None:
+    """The entry of the search for a problem's best known error; None without a gradient."""
+    if "gradient" not in offers:
+        return None
+    return {"use": default_for(offers), "starts": 5, "tolerance": 1e-7}
+
+
 def best_known(problem: Problem) -> float:
-    """The lowest training error from several starts of `gauss_newton`; NaN without a gradient."""
-    if "gradient" not in problem.offers:
-        return np.nan
-    return learn(problem, BEST_KNOWN, seed=-1, evaluations=10**9).train_error
+    """The lowest training error that `best_known_search` finds; NaN if there is no such search."""
+    search = best_known_search(problem.offers)
+    return learn(problem, search, seed=-1, evaluations=10**9).train_error if search else np.nan
 
 
 def single(use: Any, **parameters: Any) -> Algorithm:
+    """The one algorithm that `use` stands for with these parameters. A sweep is refused."""
     use = use.entry if isinstance(use, Algorithm) else use
     entry = use if isinstance(use, dict) else {"use": use}
     algorithm, *others = resolve(entry | parameters, Path.cwd())
@@ -104,12 +168,44 @@ def single(use: Any, **parameters: Any) -> Algorithm:
     return algorithm
 
 
-def _run(stage: Stage, objective: Objective, rng: Random) -> None:
-    """A learner that returns weights has them scored. Otherwise the best that it saw stands."""
-    generator = rng if stage.listing else np.random.default_rng(rng.below(2**53))
+def _run(stage: Stage, objective: Objective, rng: Random) -> Matrix | None:
+    """Run one learner, and return its edge probabilities if it gives any.
+
+    A learner that returns weights has them scored. Otherwise the best that it saw stands.
+    """
+    probabilities = None
     with suppress(BudgetSpent):
-        result = stage.function(objective, generator, **stage.parameters)
+        result = _call(stage, objective, rng)
+        if isinstance(result, Estimate):
+            probabilities = _checked_probabilities(result.probabilities, objective.n_concepts)
+            result = result.weights
         if result is not None:
             objective.settle(objective.space.candidate(result) if np.ndim(result) == 2 else result)
+
+    space, best = objective.space, objective.ledger.best
     if np.isnan(objective.ledger.best_error[0]):
         raise InputError(f"{stage.use} scored no candidate and returned no weights")
+    if not ((space.lower <= best) & (best <= space.upper)).all():
+        raise InputError(f"{stage.use} ended on weights outside their bounds")
+    if objective.remaining < 0:
+        raise InputError(f"{stage.use} used {-objective.remaining} evaluations beyond its budget")
+    return probabilities
+
+
+def _call(stage: Stage, objective: Objective, rng: Random) -> Any:
+    """A user's learner is given nothing that another run, or the scoring, depends on."""
+    if stage.listing:
+        return stage.function(objective, rng, **stage.parameters)
+    parameters = stage.parameters if callable(stage.learner) else deepcopy(stage.parameters)
+    generator = np.random.default_rng(rng.below(2**53))
+    return stage.function(UserObjective(objective), generator, **parameters)
+
+
+def _checked_probabilities(values: Any, n_concepts: int) -> Matrix:
+    probabilities = np.array(values, np.float64)
+    if probabilities.shape != (n_concepts, n_concepts):
+        expected = f"probabilities must be {n_concepts} × {n_concepts}, as [source, target]"
+        raise InputError(f"{expected}; got shape {probabilities.shape}")
+    if not ((probabilities >= 0) & (probabilities <= 1)).all():
+        raise InputError("probabilities must lie from 0 to 1")
+    return probabilities

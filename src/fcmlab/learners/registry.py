@@ -35,15 +35,16 @@ LEARNERS = {
     "pso_informed": Listing("standard particle swarm of 2007"),
     "lbfgsb": Listing("SciPy's L-BFGS-B", library="scipy", effort=0.3),
     "random": Listing("uniform sampling"),
-    "nhl": Listing("nonlinear Hebbian learning", effort=0.2),
-    "ahl": Listing("active Hebbian learning", effort=0.5),
-    "dhl": Listing("differential Hebbian learning", RECORDS, effort=0.01),
+    "nhl": Listing("nonlinear Hebbian learning", ("square",), effort=0.2),
+    "ahl": Listing("active Hebbian learning", ("square",), effort=0.5),
+    "dhl": Listing("differential Hebbian learning", (*RECORDS, "square"), effort=0.01),
     "egda": Listing("extended great deluge"),
     "sa": Listing("simulated annealing"),
     "rcga": Listing("real-coded genetic algorithm"),
     "es": Listing("evolution strategy with self-adapted steps"),
     "bbbc": Listing("Big Bang-Big Crunch"),
-    "gauss_newton": Listing("Levenberg-Marquardt per target concept", ("gradient",), effort=0.05),
+    "gauss_newton": Listing("Levenberg-Marquardt per target concept", ("columns", "gradient"), effort=0.05),
+    "quasi_newton": Listing("limited-memory BFGS within bounds", ("gradient",), effort=0.1),
     "least_squares": Listing("regression on the inverse transfer", RECORDS, effort=0.01),
     "lasso": Listing("sparse regression on the inverse transfer", RECORDS, effort=0.1),
     "de_split": Listing("de with selection per column", base="de", preset={"per_column": True}),
@@ -53,7 +54,7 @@ LEARNERS = {
 FAMILIES = {
     "evolutionary": ("de", "ga", "rcga", "es", "shade", "cmaes", "hs", "ihs"),
     "swarm": ("abc", "pso", "pso_informed", "bbbc"),
-    "local": ("sa", "egda", "lbfgsb", "random"),
+    "local": ("sa", "egda", "lbfgsb", "quasi_newton", "random"),
     "hebbian": ("nhl", "ahl", "dhl"),
     "regression": ("gauss_newton", "least_squares", "lasso"),
 }
@@ -64,7 +65,9 @@ BUILT_IN = {name: listing.summary for name, listing in LEARNERS.items()} | {
 
 
 def default_for(offers: frozenset[str]) -> str:
-    return "gauss_newton" if "gradient" in offers else "de"
+    if "gradient" not in offers:
+        return "de"
+    return "gauss_newton" if "columns" in offers else "quasi_newton"
 
 
 def module_of(name: str) -> str:

@@ -43,7 +43,7 @@ def control_problem(
         inference=rule,
         loss="absolute",
         concepts=expert.concepts,
-        goal=Goal(_state(expert, start), low, high),
+        train=Goal(_state(expert, start), low, high),
         **prior(size, rule, *signs_of(expert.weights, least_weight), expert.weights),
     )
 

@@ -8,19 +8,22 @@ import numpy as np
 from fcmlab.encoding.encoders import TableEncoder
 from fcmlab.encoding.options import Scaling
 from fcmlab.encoding.splits import split_origins, training_rows
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, about, whole_number
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
-from fcmlab.kernels.jit.compiling import Matrix
+from fcmlab.kernels.jit.compiling import Integers, Matrix
 from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.problems.lags import Lags
 from fcmlab.problems.priors import prior, signs_of
-from fcmlab.problems.problem import Problem
-from fcmlab.problems.transitions import joining
+from fcmlab.problems.transitions import TransitionProblem
 from fcmlab.tables.limits import MAX_CONCEPTS, check_count
-from fcmlab.tables.recording import as_recording
+from fcmlab.tables.recording import Recording, as_recording
+from fcmlab.tables.names import Names
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class MeasuredProblem(Problem):
+class MeasuredProblem(TransitionProblem):
+    """A problem whose concepts are the columns of a table."""
+
     encoder: TableEncoder
 
     @property
@@ -38,47 +41,112 @@ def measured_problem(
     transfer: SmoothTransfer = "sigmoid",
     steepness: float = 5.0,
     loss: Loss = "squared",
+    order: int = 1,
+    bias: bool = False,
+    free_run: int = 1,
     expert: FuzzyMap | None = None,
+    perturbed: int | None = None,
 ) -> MeasuredProblem:
     """Predict each row from the one before it. A table of several runs is split by whole runs.
 
-    An `expert` map gives the edges, their signs and the start. The `mean` scaling puts each
-    column's mean in the middle of the states' range. Under tanh that is 0, so no edge has to stand
-    in for a resting level. The scaling `none` is for values that are states already.
+    Parameters
+    ----------
+    values : array or DataFrame of shape (row, concept), or what `read_table` returns
+        Rows in time order. A row with NaN is a hole.
+    train_share : float
+        The fraction of the rows, or of the runs, for training.
+    scaling : {"range", "mean", "none"}
+        `range` maps each column's training range onto that of the states. `mean` puts its mean in
+        the middle, so that under tanh no edge has to stand in for a resting level. `none` is for
+        values that are states already.
+    rule, transfer, steepness
+        As in `Inference`.
+    loss : {"squared", "absolute"}
+    order : int
+        How many earlier states the next one depends on. Lags never cross a hole or join two runs.
+    bias : bool
+        Whether each concept has a constant term.
+    free_run : int
+        Over how many steps of the map's own predictions the error is taken.
+    expert : FuzzyMap, optional
+        Gives the edges, their signs and the start.
+    perturbed : int, optional
+        For how many steps from its start each run is perturbed. `sparse_bayes` allows for it.
+
+    Returns
+    -------
+    Problem
+
+    Examples
+    --------
+    >>> table = np.random.default_rng(0).uniform(size=(20, 3))
+    >>> measured_problem(table, scaling="none", bias=True, free_run=5)
+    <Problem: 3 concepts, trained on 13 transitions>
     """
-    inference = Inference(rule, transfer, steepness)
+    inference, lags = Inference(rule, transfer, steepness), Lags.checked(order, bias, free_run)
     recording = as_recording(values)
     size = len(recording.columns)
     check_count(size, MAX_CONCEPTS, "concepts")
     cut = training_rows(recording.run, train_share)
-    train, test = split_origins(recording.stretch, cut)
+    parts = split_origins(recording.stretch, cut)
+    train, test = (lags.with_history(part, recording.stretch) for part in parts)
     if len(train) < 2 or (train_share < 1 and not len(test)):
-        counts = f"{len(train)} training and {len(test)} test transitions"
+        counts = f"{len(train)} training and {len(test)} test transitions at order {lags.order}"
         raise InputError(f"the table is too short: it gives {counts}; add rows")
 
     encoder = TableEncoder.fit(recording.values[:cut], recording.columns, scaling, inference.floor)
     states = encoder.transform(recording.values)
-    start = in_order(expert, recording.columns, "the expert's map") if expert else None
-    known = () if start is None else (*signs_of(start), start)
+    known = _known_from(expert, recording.columns, lags) if expert else ()
+    perturbations = _perturbations(recording, perturbed) if perturbed else None
     return MeasuredProblem(
         inference=inference,
         loss=loss,
         concepts=recording.columns,
-        train=joining(states, train),
-        test=joining(states, test) or None,
+        train=lags.joining(states, train, perturbations),
+        test=lags.joining(states, test, perturbations) or None,
         encoder=encoder,
-        **prior(size, inference, *known),
+        **prior(size, inference, *known, order=lags.order, bias=lags.bias),
     )
 
 
 def in_order(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> Matrix:
-    """The map's weights among `columns`. A column that the map lacks has no edges."""
-    places = {name.casefold(): i for i, name in enumerate(columns)}
-    kept = [k for k, name in enumerate(fuzzy_map.concepts) if name.casefold() in places]
-    if len(kept) < min(len(columns), len(fuzzy_map.concepts)):
-        stray = next(name for name in fuzzy_map.concepts if name.casefold() not in places)
-        raise unknown(f"column, named in {what}:", stray, columns)
-    order = [places[fuzzy_map.concepts[k].casefold()] for k in kept]
-    weights = np.zeros((len(columns), len(columns)))
-    weights[np.ix_(order, order)] = fuzzy_map.weights[np.ix_(kept, kept)]
-    return weights
+    """The map's first-lag weights among `columns`. A column that the map lacks has no edges."""
+    return _among(fuzzy_map, columns, what).weights
+
+
+def _among(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> FuzzyMap:
+    """The map with `columns` as its concepts. One of the two sets must hold the other."""
+    names, size = Names(columns), len(columns)
+    places = [names.find(concept) for concept in fuzzy_map.concepts]
+    kept = [k for k, place in enumerate(places) if place is not None]
+    if len(kept) < min(size, len(places)):
+        with about(what):
+            names.position(fuzzy_map.concepts[places.index(None)], "column")
+    to = np.array([places[k] for k in kept])
+    weights, bias = np.zeros((fuzzy_map.order, size, size)), np.zeros(size)
+    weights[:, to[:, None], to] = fuzzy_map.lagged_weights[:, kept][:, :, kept]
+    bias[to] = fuzzy_map.bias[kept]
+    return FuzzyMap(weights, columns, bias=bias)
+
+
+def _known_from(expert: FuzzyMap, columns: tuple[str, ...], lags: Lags) -> tuple[Matrix, ...]:
+    """The bounds and the start that an expert's map gives. Its last lag bounds any further ones."""
+    expert = _among(expert, columns, "the expert's map")
+    if expert.order > lags.order or (expert.bias.any() and not lags.bias):
+        settings = f"order={expert.order}, bias={bool(expert.bias.any())}"
+        raise InputError(f"the expert's map has more lags or a bias; give {settings}")
+    given, further = list(expert.lagged_weights), lags.order - expert.order
+    lower, upper = signs_of(np.vstack(given + [given[-1]] * further))
+    start = np.vstack(given + [np.zeros_like(given[-1])] * further)
+    if not lags.bias:
+        return lower, upper, start
+    reach = np.maximum(np.abs(expert.bias), 1.0)
+    return np.vstack([lower, -reach]), np.vstack([upper, reach]), np.vstack([start, expert.bias])
+
+
+def _perturbations(recording: Recording, steps: int) -> Integers:
+    """For each row, its run's number from 0 if the step from it is perturbed, and otherwise -1."""
+    if whole_number("perturbed", steps) < 0:
+        raise InputError(f"perturbed is a number of steps, and cannot be negative; got {steps}")
+    _, first_rows, runs = np.unique(recording.run, return_index=True, return_inverse=True)
+    return np.where(np.arange(len(runs)) - first_rows[runs] < steps, runs, -1)

@@ -5,15 +5,16 @@ error is a sum of one term per column of the map, so only the columns that moved
 a candidate that has to beat a threshold is dropped once it is sure not to.
 """
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fcmlab.errors import InputError, whole_number
 from fcmlab.kernels.arithmetic.arrays import assign
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.inference import Inference
-from fcmlab.kernels.jit.calling import Kernel, call_kernel
+from fcmlab.kernels.jit.calling import Gradient, Kernel, call_kernel
 from fcmlab.kernels.jit.compiling import (
     Indices,
     Integers,
@@ -30,18 +31,36 @@ from fcmlab.problems.population import Population, adopt
 from fcmlab.problems.space import Space
 
 MARGIN = 1 + 1e-4  # covers the rounding of a partial sum, so that stopping early decides nothing
+GRADIENT_COST = 1  # evaluations beyond the one that goes with it: one more pass over the samples
 
 
 class BudgetSpent(BaseException):
     """Ends a Python learner that asks for more than its budget. It is no error."""
 
 
+class Estimate(NamedTuple):
+    """What a learner returns if it knows how likely each edge is.
+
+    Attributes
+    ----------
+    weights : array
+        A candidate, or a (feature, target) matrix.
+    probabilities : array of shape (n_concepts, n_concepts)
+        That there is an edge, as [source, target]. It becomes `Fit.probabilities`.
+    """
+
+    weights: ArrayLike
+    probabilities: ArrayLike
+
+
 class Objective(Struct):
+    """The objective of the built-in learners. A user's learner gets a `UserObjective` around it."""
+
     lower: Vector32
     upper: Vector32
     starts: Matrix32  # one row to start from, or none
     columns: Integers  # where in a candidate the weights of each term start
-    sources: Indices  # of each weight
+    sources: Indices  # the feature of each weight
     slots: Indices  # of each weight in `matrix`
     ledger: Ledger
     begun: int  # the ledger's count when this learner took over
@@ -49,7 +68,7 @@ class Objective(Struct):
     kernel: int  # the addresses of its code and of its data
     data: int
     # Working space.
-    matrix: Matrix32
+    matrix: Matrix32  # [target, feature]
     flat: Vector32  # the same memory
     moved: Integers
     terms: Vector
@@ -59,7 +78,8 @@ class Objective(Struct):
     last_terms: Vector
     # What a Python learner may read besides.
     space: Space
-    separable: bool  # whether the error has a term for each target concept, and a gradient
+    separable: bool  # whether the error has a term for each target concept
+    gradient: Gradient | None  # the kernel's, if the error has one
     inference: Inference
     train: Any  # the training Transitions, or the Goal of a control problem
     packed: Any  # the same as the kernel reads it
@@ -94,6 +114,7 @@ class Objective(Struct):
             last_terms=np.full(terms, np.nan),
             space=space,
             separable=kernel.separable,
+            gradient=kernel.gradient,
             packed=kernel.data,
             **facts,
         )
@@ -104,13 +125,21 @@ class Objective(Struct):
         return len(self.lower)
 
     @property
+    def n_concepts(self) -> int:
+        return len(self.matrix)
+
+    @property
+    def n_features(self) -> int:
+        return int(self.matrix.shape[1])
+
+    @property
     def remaining(self) -> int:
         """The evaluations left."""
         return self.limit - int(self.ledger.used[0])
 
     @property
     def progress(self) -> float:
-        """The share of the budget that is spent."""
+        """The fraction of the budget that is spent."""
         return (int(self.ledger.used[0]) - self.begun) / (self.limit - self.begun)
 
     # Python learners
@@ -121,7 +150,7 @@ class Objective(Struct):
         return self.starts[0].copy() if len(self.starts) else None
 
     def weights(self, candidate: ArrayLike) -> Matrix:
-        """`candidate` as a whole map, [source, target]."""
+        """`candidate` as a whole map, [feature, target]."""
         return self.space.weights(candidate)
 
     def __call__(self, candidates: ArrayLike, threshold: float = np.inf) -> Any:
@@ -132,8 +161,7 @@ class Objective(Struct):
         candidates = np.asarray(candidates)
         if candidates.shape != self.offered.shape:
             if candidates.shape[1:] != self.offered.shape:
-                expected = f"a candidate has the {self.size} free weights"
-                raise ValueError(f"{expected}; got an array of shape {candidates.shape}")
+                self.space.check(candidates)
             return np.array([self(candidate, threshold) for candidate in candidates])
         self.offered[:] = candidates
         error = _score_offered.unchecked(self, threshold)  # type: ignore[attr-defined]
@@ -143,17 +171,30 @@ class Objective(Struct):
 
     def terms_of(self, candidate: ArrayLike) -> Vector:
         """The error of `candidate` as one term per target concept, for one evaluation."""
+        self.space.check(candidate)
         self(candidate)
         return self.terms.copy()
 
+    def error_and_gradient(self, candidate: ArrayLike) -> tuple[float, Vector]:
+        """The error of `candidate`, and its exact gradient in the free weights."""
+        if self.gradient is None:
+            raise InputError("this problem has no gradient; use a search such as de")
+        self.space.check(candidate)
+        error = self(candidate)
+        self.spend(GRADIENT_COST)
+        self.flat[self.slots] = self.offered  # scoring writes only the columns that moved
+        return error, self.gradient(self.packed, self.matrix).take(self.slots)
+
     def spend(self, evaluations: int) -> None:
         """Pay for work that scores no candidate."""
+        evaluations = whole_number("the evaluations to spend", evaluations)
         if evaluations > self.remaining:
             raise BudgetSpent
         self.ledger.charge(max(evaluations, 0))
 
     def settle(self, candidate: ArrayLike) -> None:
         """Make `candidate` the result, best or not. With no budget left it is still scored."""
+        self.space.check(candidate)
         self.ledger.used[0] = min(self.ledger.used[0], self.limit - 1)
         self.ledger.best_error[0] = np.nan
         self(candidate)
@@ -174,7 +215,7 @@ class Objective(Struct):
         return self.starts[0].copy() if len(self.starts) else self.sample_uniform(rng)
 
     def matrix_of(self, candidate: Vector32) -> Matrix32:
-        """What the kernels multiply by, as [target, source]."""
+        """What the kernels multiply by, as [target, feature]."""
         matrix = self.matrix.copy()
         flat, slots = matrix.ravel(), self.slots
         for j in range(len(slots)):
@@ -189,7 +230,7 @@ class Objective(Struct):
         return population
 
     def empty_population(self, count: int) -> Population:
-        """A population with nobody in it yet."""
+        """Room for `count` members, each with an infinite error."""
         terms, errors = np.empty((count, len(self.terms))), np.empty(count)
         for i in range(count):
             errors[i] = np.inf
@@ -273,9 +314,11 @@ def _score(
             count += 1
 
     arguments = objective.data, objective.matrix, moved[:count], allowance, terms, objective.scratch
-    error = 0.0 if count == 0 or call_kernel(objective.kernel, arguments) else np.inf
-    for t in range(len(terms) if error == 0 else 0):
-        error += terms[t]
+    error = np.inf
+    if count == 0 or call_kernel(objective.kernel, arguments):
+        error = 0.0
+        for t in range(len(terms)):
+            error += terms[t]
     ledger.keep(candidate, error)
     ledger.charge(1)
     return error

@@ -8,19 +8,35 @@ from numpy.typing import ArrayLike
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference
 from fcmlab.kernels.jit.compiling import Matrix
+from fcmlab.tables.limits import check_count
 
 LARGEST_WEIGHT = 1e6
+MAX_FEATURES = 10_000
 
 
 def prior(
-    size: int,
+    n_concepts: int,
     inference: Inference,
     lower: ArrayLike = -1.0,
     upper: ArrayLike = 1.0,
     start: ArrayLike | None = None,
+    *,
+    order: int = 1,
+    bias: bool = False,
 ) -> dict[str, Any]:
-    """A problem's `lower`, `upper` and `start`, checked. A rule with memory has no loops."""
-    lower, upper = _square("lower", lower, size), _square("upper", upper, size)
+    """A problem's `lower`, `upper` and `start`, checked, as (feature, target) matrices.
+
+    Square bounds hold at every lag and leave the bias within ±1, and a square start is the first
+    lag. A rule with memory has no self-loops at the first lag.
+    """
+    n_features = order * n_concepts + bias
+    check_count(n_features, MAX_FEATURES, "features", "use a lower order")
+    shape = n_features, n_concepts
+    lower, upper = _matrix("lower", lower, shape), _matrix("upper", upper, shape)
+    if len(lower) < n_features:
+        lower = np.vstack([*[lower] * order, np.full((int(bias), n_concepts), -1.0)])
+    if len(upper) < n_features:
+        upper = np.vstack([*[upper] * order, np.full((int(bias), n_concepts), 1.0)])
     if inference.memory:
         if start is not None and np.ndim(start) == 2 and np.diagonal(start).any():
             remedy = "remove the self-loops from the starting map, or use the rule 'kosko'"
@@ -29,26 +45,29 @@ def prior(
         np.fill_diagonal(upper, 0.0)
     _require(lower <= upper, "the lower bound of weight {} is above its upper bound; swap them")
     if start is not None:
-        start = _square("start", start, size)
+        start = _matrix("start", start, shape)
+        start = np.vstack([start, np.clip(0.0, lower, upper)[len(start) :]])
         inside = (lower <= start) & (start <= upper)
         _require(inside, "the starting map's weight {} is outside its bounds; move it or them")
     return {"lower": lower, "upper": upper, "start": start}
 
 
-def signs_of(weights: Matrix, least: float = 0.0) -> tuple[Matrix, Matrix]:
-    """Bounds that keep a map's edges and their signs, with magnitudes from `least` to 1."""
+def signs_of(weights: Matrix, smallest: float = 0.0) -> tuple[Matrix, Matrix]:
+    """Bounds that keep a map's edges and their signs, with absolute values from `smallest` to 1."""
     _require(np.abs(weights) <= 1, "the map's weight {} is beyond ±1; scale the map")
-    near, far = np.sign(weights) * np.minimum(least, np.abs(weights)), np.sign(weights)
+    near, far = np.sign(weights) * np.minimum(smallest, np.abs(weights)), np.sign(weights)
     return np.minimum(near, far), np.maximum(near, far)
 
 
-def _square(name: str, values: ArrayLike, size: int) -> Matrix:
-    values = np.asarray(values, np.float64)
-    if values.shape not in ((), (size, size)):
-        raise InputError(f"`{name}` must be a number or {size} × {size}; got shape {values.shape}")
-    square = np.broadcast_to(values, (size, size)) + 0.0  # a copy, without negative zeros
-    _require(np.abs(square) <= LARGEST_WEIGHT, f"`{name}`{{}} must be a number within ±1e6")
-    return np.ascontiguousarray(square)
+def _matrix(name: str, values: ArrayLike, shape: tuple[int, int]) -> Matrix:
+    """A checked copy, of `shape` or square. A number fills `shape`."""
+    values, square = np.asarray(values, np.float64), (shape[1], shape[1])
+    if values.shape not in ((), shape, square):
+        sizes = " or ".join(f"{rows} × {columns}" for rows, columns in sorted({square, shape}))
+        raise InputError(f"`{name}` must be a number or {sizes}; got shape {values.shape}")
+    matrix = np.broadcast_to(values, values.shape or shape) + 0.0  # without negative zeros
+    _require(np.abs(matrix) <= LARGEST_WEIGHT, f"`{name}`{{}} must be a number within ±1e6")
+    return np.ascontiguousarray(matrix)
 
 
 def _require(holds: Any, complaint: str) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,22 +10,67 @@ from numpy.typing import ArrayLike
 from fcmlab.errors import InputError, check_choice
 from fcmlab.fingerprints import digest
 from fcmlab.kernels.arithmetic.algebra import table
-from fcmlab.kernels.inference import Inference, Loss, SmoothTransfer
+from fcmlab.kernels.inference import Inference, Loss
 from fcmlab.kernels.jit.calling import Kernel
 from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, off_the_clock
-from fcmlab.kernels.one_step import one_step_kernel
-from fcmlab.kernels.samples import Samples
-from fcmlab.kernels.steady import Goal
-from fcmlab.kernels.transitions import Transitions, predict
+from fcmlab.kernels.transitions import predict
 from fcmlab.problems.ledger import Ledger
 from fcmlab.problems.objective import Objective
-from fcmlab.problems.offers import ONE_STEP, STEADY
-from fcmlab.problems.space import Space
+from fcmlab.problems.space import Space, check_weights
+
+
+class Criterion(Protocol):
+    """What weights are judged on: recorded `Transitions`, or the `Goal` of a control problem."""
+
+    order: int
+    bias: bool
+    free_run: int
+    offers: frozenset[str]
+    content: dict[str, Any]
+    """All of it that a learner can see, for the problem's digest."""
+
+    def error(self, weights: Table, inference: Inference, loss: Loss) -> float:
+        """In float64, with the same bits on every CPU."""
+
+    def plain_error(self, weights: Table, inference: Inference, loss: Loss) -> float:
+        """The same from the formula in NumPy, as a check on the compiled code."""
+
+    def kernel(self, inference: Inference, loss: Loss, reach: Table) -> Kernel:
+        """The fast error for searches, for weights whose absolute values stay within `reach`."""
+
+    def cost(self, n_free: int) -> float:
+        """Rough seconds per call of the kernel, with this many free weights."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Problem:
-    """Holds `train` transitions, or for control a `goal`. Matrices are [source, target]."""
+    """What there is to learn. `series_problem` and its like build one, and `learn` solves it.
+
+    Weights and their bounds are (feature, target) matrices. The features are the concepts one step
+    back, then two steps back and so on to `order`, and last, with `bias`, a constant 1.
+
+    Attributes
+    ----------
+    inference : Inference
+        The rule, the transfer and its steepness.
+    lower, upper : array of shape (n_features, n_concepts)
+        The bounds of each weight. Equal bounds pin it.
+    concepts : tuple of str
+    loss : {"squared", "absolute"}
+    start : array of shape (n_features, n_concepts), or None
+        The weights that learners start from.
+    train, test : Transitions
+        `test` may be None. For a control problem, `train` is its goal.
+
+    Examples
+    --------
+    >>> import fcmlab
+    >>> problem = fcmlab.transition_problem([[0.0, 1.0]], [[0.5, 0.5]], "kosko", bias=True)
+    >>> problem.n_features, problem.n_concepts
+    (3, 2)
+    >>> problem.errors(np.zeros((3, 2)))
+    (0.0, nan)
+    """
 
     inference: Inference
     lower: Table
@@ -33,97 +78,111 @@ class Problem:
     concepts: tuple[str, ...]
     loss: Loss = "squared"
     start: Table | None = None
-    train: Transitions | None = None
-    test: Transitions | None = None
-    goal: Goal | None = None
+    train: Any  # a Criterion
+    test: Any = None
 
     def __post_init__(self) -> None:
         check_choice("loss", self.loss, Loss)
-        if self.inference.transfer not in get_args(SmoothTransfer):
+        if not self.inference.is_smooth:
             raise InputError(
                 f"a {self.inference.transfer} map cannot be learned; use sigmoid or tanh"
             )
+        for matrix in (self.lower, self.upper, self.start):
+            if matrix is not None:
+                check_weights(matrix, (self.n_features, self.n_concepts))
+                matrix.flags.writeable = False  # runs share it
         if not len(self.space.lower):
             raise InputError(
                 "every weight is pinned, so there is nothing to learn; widen the bounds"
             )
 
     def __repr__(self) -> str:
-        data = f"{len(self.train)} training transitions" if self.train else "a steady-state goal"
-        return f"<Problem: {self.size} concepts, {data}>"
+        return f"<Problem: {self.n_concepts} concepts, trained on {self.train}>"
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
-    def size(self) -> int:
-        return len(self.lower)
+    def n_concepts(self) -> int:
+        return len(self.concepts)
+
+    size = n_concepts
+
+    @property
+    def n_features(self) -> int:
+        """The rows of the weights: `order` times the concepts, and one more with `bias`."""
+        return self.order * self.n_concepts + self.bias
+
+    @property
+    def order(self) -> int:
+        """How many earlier states the next one depends on."""
+        return self._criterion.order
+
+    @property
+    def bias(self) -> bool:
+        """Whether each concept has a constant term."""
+        return self._criterion.bias
+
+    @property
+    def free_run(self) -> int:
+        """Over how many steps of the map's own predictions the error is taken."""
+        return self._criterion.free_run
 
     @property
     def offers(self) -> frozenset[str]:
-        return STEADY if self.goal else ONE_STEP
+        """What a learner can use beyond the error of a candidate."""
+        return self._criterion.offers
 
     @property
     def cost(self) -> float:
         """Rough seconds per evaluation, for planning."""
-        edges = np.count_nonzero(self.upper > self.lower)
-        if self.train is None:
-            return float(1e-6 + 2e-8 * self.size * (self.size + 20))
-        return float(2e-7 + 1e-9 * edges + 1.2e-11 * len(self.train) * (edges + 16 * self.size))
+        return self._criterion.cost(len(self.space.lower))
 
     @cached_property
     def digest(self) -> str:
         """Of all that a learner can see, and so of neither names nor test data."""
         rule = self.inference.rule, self.inference.transfer, float(self.inference.steepness)
-        return digest(rule, self.loss, self.lower, self.upper, self.start, vars(self._data))
+        return digest(rule, self.loss, self.lower, self.upper, self.start, self._criterion.content)
 
     def predict(self, states: ArrayLike, weights: ArrayLike) -> Matrix:
-        return predict(states, weights, self.inference)
+        """The next state for each row of `states`, which has the columns of `train.inputs`."""
+        return predict(states, self._checked(weights), self.inference)
 
     def errors(self, weights: ArrayLike) -> tuple[float, float]:
         """The training and the test error in float64; NaN without test data."""
-        weights = table(weights)
-        if self.goal:
-            return self.goal.error(weights, self.inference), np.nan
-        train, test = (
-            part.error(weights, self.inference, self.loss) if part else np.nan
-            for part in (self.train, self.test)
-        )
-        return train, test
+        model = self._checked(weights), self.inference, self.loss
+        return self._criterion.error(*model), self.test.error(*model) if self.test else np.nan
 
     def plain_errors(self, weights: ArrayLike) -> tuple[float, float]:
-        """The same as `errors` from the formula in NumPy, sharing no code with it."""
-        weights = table(weights)
-        if self.goal:
-            return self.goal.plain_error(weights, self.inference), np.nan
-        train, test = (
-            self.loss_of(self.inference.step(part.inputs, weights) - part.targets)
-            if part
-            else np.nan
-            for part in (self.train, self.test)
-        )
-        return train, test
+        """The same as `errors` from the formula in NumPy, as a check on the compiled code."""
+        model = self._checked(weights), self.inference, self.loss
+        test_error = self.test.plain_error(*model) if self.test else np.nan
+        return self._criterion.plain_error(*model), test_error
 
-    def loss_of(self, misses: Matrix) -> float:
-        return float(np.mean(np.abs(misses) if self.loss == "absolute" else misses * misses))
+    def loss_of(self, residuals: Matrix) -> float:
+        """The mean squared or absolute residual."""
+        return float(np.mean(np.abs(residuals) if self.loss == "absolute" else residuals**2))
 
     def objective(self, ledger: Ledger, limit: int, start: Vector32 | None) -> Objective:
-        facts = {"inference": self.inference, "train": self._data}
+        """What one learner works on, until `ledger` has counted `limit` evaluations."""
+        facts = {"inference": self.inference, "train": self.train}
         return Objective.over(self.space, self._kernel, ledger, limit, start, **facts)
 
     @cached_property
     def space(self) -> Space:
+        """The free weights, as a search sees them."""
         return Space(self.lower, self.upper, self.inference.memory)
 
     @property
-    def _data(self) -> Transitions | Goal | None:
-        return self.goal or self.train
+    def _criterion(self) -> Criterion:
+        return self.train  # type: ignore[no-any-return]
 
     @cached_property
     def _kernel(self) -> Kernel:
         with off_the_clock():  # done once for all the runs on this problem
-            if self.goal:
-                return self.goal.kernel(self.inference)
-            assert self.train is not None
             reach = np.maximum(np.abs(self.lower), np.abs(self.upper))
-            return one_step_kernel(Samples.pack(self.train, self.inference, self.loss, reach))
+            return self._criterion.kernel(self.inference, self.loss, reach)
+
+    def _checked(self, weights: ArrayLike) -> Table:
+        check_weights(weights, self.lower.shape)
+        return table(weights)

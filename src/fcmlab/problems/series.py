@@ -14,9 +14,9 @@ from fcmlab.encoding.splits import split_origins, training_count
 from fcmlab.errors import InputError, whole_number
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
 from fcmlab.kernels.jit.compiling import Integers, Matrix
+from fcmlab.problems.lags import Lags
 from fcmlab.problems.priors import prior
-from fcmlab.problems.problem import Problem
-from fcmlab.problems.transitions import joining
+from fcmlab.problems.transitions import TransitionProblem
 from fcmlab.tables.limits import MAX_CONCEPTS, MAX_VALUES, check_count
 from fcmlab.tables.recording import Recording, as_recording
 
@@ -24,7 +24,9 @@ MAX_STATES = 1_000_000_000  # values × concepts, which is 8 GB of memberships
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class SeriesProblem(Problem):
+class SeriesProblem(TransitionProblem):
+    """A problem whose concepts are clusters of the `points` of a series."""
+
     encoder: SeriesEncoder
     points: Matrix
     origins: Integers
@@ -49,13 +51,51 @@ def series_problem(
     transfer: SmoothTransfer = "sigmoid",
     steepness: float = 5.0,
     loss: Loss = "squared",
+    order: int = 1,
+    bias: bool = False,
+    free_run: int = 1,
 ) -> SeriesProblem:
     """Predict each point's memberships from those of the point before it.
 
-    The first `train_share` of the values are the training part, and the concepts see it alone.
-    The values that make up a point lie `spacing` steps apart.
+    Parameters
+    ----------
+    values : array, list or pandas Series
+        One series. NaN is a hole.
+    map_size : int
+        The number of concepts.
+    dimensionality : int
+        How many values make up a point.
+    embedding : {"differences", "lags"}
+        Whether a point holds a value and its differences, or a value and those before it.
+    spacing : int
+        How many steps apart the values of a point lie.
+    membership : {"fcm", "gaussian"}
+        How a point's distances from the centres become its memberships.
+    train_share : float
+        The fraction of the values, from the first, for training. The concepts see those alone.
+    concept_seed : int
+        The seed of the clustering.
+    rule, transfer, steepness
+        As in `Inference`.
+    loss : {"squared", "absolute"}
+    order : int
+        How many earlier states the next one depends on. Lags never cross a hole or join two runs.
+    bias : bool
+        Whether each concept has a constant term.
+    free_run : int
+        Over how many steps of the map's own predictions the error is taken.
+
+    Returns
+    -------
+    Problem
+
+    Examples
+    --------
+    >>> problem = series_problem(np.sin(np.arange(100) / 3), map_size=4, order=2, bias=True)
+    >>> problem.train.inputs.shape, problem.train.targets.shape
+    ((67, 9), (67, 4))
     """
-    inference = Inference(rule, transfer, steepness)
+    inference, lags = Inference(rule, transfer, steepness), Lags.checked(order, bias, free_run)
     recording = as_recording(values)
     map_size = whole_number("map_size", map_size)
     dimensionality = whole_number("dimensionality", dimensionality)
@@ -64,12 +104,13 @@ def series_problem(
     cut = training_count(len(recording.values), train_share)
     points, rows = coordinates.embed(recording.values[:, 0], recording.stretch)
     n_training = int(np.count_nonzero(rows < cut))
-    train, test = split_origins(recording.stretch[rows], n_training)
+    stretch = recording.stretch[rows]
+    train, test = (lags.with_history(part, stretch) for part in split_origins(stretch, n_training))
     if len(train) < map_size or (train_share < 1 and not len(test)):
         raise InputError(
             f"the series is too short: its {len(recording.values)} values give {len(train)} "
-            f"training and {len(test)} test transitions at dimensionality {dimensionality}, "
-            f"for {map_size} concepts; use a longer series or a smaller map"
+            f"training and {len(test)} test transitions at dimensionality {dimensionality} and "
+            f"order {lags.order}, for {map_size} concepts; use a longer series or a smaller map"
         )
     if np.ptp(recording.values[:cut]) == 0:
         constant = f"the series is constant ({recording.values[0, 0]:g}) in its training part"
@@ -88,12 +129,12 @@ def series_problem(
         inference=inference,
         loss=loss,
         concepts=encoder.concepts,
-        train=joining(states, train),
-        test=joining(states, test) or None,
+        train=lags.joining(states, train),
+        test=lags.joining(states, test) or None,
         encoder=encoder,
         points=points,
         origins=np.concatenate([train, test]),
-        **prior(map_size, inference),
+        **prior(map_size, inference, order=lags.order, bias=lags.bias),
     )
 
 

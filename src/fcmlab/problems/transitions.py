@@ -1,20 +1,32 @@
 """A problem from recorded states and the states that followed them."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fcmlab.errors import InputError
+from fcmlab.dtypes import Floats
+from fcmlab.errors import InputError, about
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
-from fcmlab.kernels.jit.compiling import Integers, Matrix
-from fcmlab.kernels.transitions import Transitions
-from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.maps.base import BaseMap, check_size
+from fcmlab.problems.lags import Lags
+from fcmlab.problems.losses import Transitions
 from fcmlab.problems.priors import prior
 from fcmlab.problems.problem import Problem
-from fcmlab.tables.limits import MAX_CONCEPTS, check_count
+from fcmlab.tables.names import Names
 
 LARGEST_STATE = 1e6
+CHAINED = "samples in time order, each starting from the target of the one before"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class TransitionProblem(Problem):
+    """A problem whose data are recorded transitions."""
+
+    train: Transitions
+    test: Transitions | None = None
 
 
 def transition_problem(
@@ -30,44 +42,144 @@ def transition_problem(
     start: ArrayLike | None = None,
     test: tuple[ArrayLike, ArrayLike] | None = None,
     concepts: Iterable[str] | None = None,
-) -> Problem:
+    order: int = 1,
+    bias: bool = False,
+    free_run: int = 1,
+) -> TransitionProblem:
     """Find the map that takes each row of `inputs` to that of `targets`.
 
-    `lower`, `upper` and `start` are numbers or [source, target] matrices, and `test` is a second
-    pair of inputs and targets. Concepts are named after a DataFrame's columns.
+    DataFrames are matched to the concepts by their labels, in whatever order those stand. For
+    `order` and `free_run`, a sample continues the one before it if its state is that one's target.
+
+    Parameters
+    ----------
+    inputs : array or DataFrame of shape (sample, concept)
+        States. It may also hold all `order` earlier states side by side, the latest first.
+    targets : array or DataFrame of shape (sample, concept)
+        The states that followed.
+    rule, steepness, transfer
+        As in `Inference`.
+    loss : {"squared", "absolute"}
+    lower, upper : float, or matrix of shape (source, target) or (feature, target)
+        The bounds of the weights. Square ones hold at every lag.
+    start : float, or matrix of shape (source, target) or (feature, target), optional
+        Where learners start. A square one is the first lag.
+    test : (inputs, targets), optional
+        Transitions that no learner sees.
+    concepts : list of str, optional
+        The names; by default a DataFrame's columns.
+    order : int
+        How many earlier states the next one depends on.
+    bias : bool
+        Whether each concept has a constant term.
+    free_run : int
+        Over how many steps of the map's own predictions the error is taken.
+
+    Returns
+    -------
+    Problem
+
+    Examples
+    --------
+    >>> states = np.array([[0.1, 0.9], [0.4, 0.6], [0.5, 0.3], [0.7, 0.2]])
+    >>> transition_problem(states[:-1], states[1:], order=2, bias=True).train.inputs
+    array([[0.4, 0.6, 0.1, 0.9, 1. ],
+           [0.5, 0.3, 0.4, 0.6, 1. ]])
     """
-    inference = Inference(rule, transfer, steepness)
-    train = _checked(inputs, targets, inference)
-    size = train.inputs.shape[1]
-    held_out = None if test is None else _checked(*test, inference)
-    if held_out and held_out.inputs.shape[1] != size:
-        raise InputError(f"the test data must have the same {size} concepts as the training data")
-    names = getattr(inputs, "columns", None) if concepts is None else concepts
-    return Problem(
+    inference, lags = Inference(rule, transfer, steepness), Lags.checked(order, bias, free_run)
+    n_concepts = _states("targets", targets).shape[1]
+    check_size(n_concepts)
+    columns = _columns_among([inputs, targets, start, lower, upper], n_concepts)
+    names = BaseMap(np.zeros((n_concepts,) * 2), columns if concepts is None else concepts).concepts
+    labels = [Names(names)]
+    if columns is not None:  # `concepts` may rename them
+        labels.append(Names(map(str, columns)))
+
+    def weights(what: str, given: Any) -> Any:
+        if not hasattr(given, "columns"):
+            return given
+        with about(f"`{what}`"):
+            rows, targets = (_positions(axis, labels, n_concepts) for axis in given.axes)
+        return np.asarray(given)[np.ix_(rows, targets)]
+
+    train = _transitions(inputs, targets, labels, n_concepts, lags)
+    if lags.free_run > 1 and not train.follows.any():
+        raise InputError(f"a free run needs {CHAINED}")
+    with about("`test`"):
+        held_out = None if test is None else _transitions(*test, labels, n_concepts, lags)
+    known = weights("lower", lower), weights("upper", upper), weights("start", start)
+    return TransitionProblem(
         inference=inference,
         loss=loss,
-        concepts=FuzzyMap(np.zeros((size, size)), names).concepts,
+        concepts=names,
         train=train,
         test=held_out,
-        **prior(size, inference, lower, upper, start),
+        **prior(n_concepts, inference, *known, order=lags.order, bias=lags.bias),
     )
 
 
-def joining(states: Matrix, rows: Integers) -> Transitions:
-    """The transitions from each of `rows` to the next row: views, if the rows are consecutive."""
-    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
-        return Transitions(states[rows[0] : rows[-1] + 1], states[rows[0] + 1 : rows[-1] + 2])
-    return Transitions(states[rows], states[rows + 1])
+def _transitions(
+    inputs: Any, targets: Any, labels: list[Names], n_concepts: int, lags: Lags
+) -> Transitions:
+    before, after = _states("inputs", inputs), _states("targets", targets)
+    n_lagged = lags.order * n_concepts
+    if lags.bias and before.shape[1] == n_lagged + 1 and (before[:, -1] == 1).all():
+        before = before[:, :-1]  # the constant is there already
+    if after.shape != (len(before), n_concepts) or before.shape[1] not in (n_concepts, n_lagged):
+        expected = f"inputs and targets must share one shape, (sample, {n_concepts} concepts)"
+        raise InputError(f"{expected}; got {before.shape} and {after.shape}")
+    if hasattr(inputs, "columns"):
+        with about("`inputs`"):
+            columns = inputs.columns[: before.shape[1]]
+            before = before.take(_positions(columns, labels, n_concepts), axis=1)
+    if hasattr(targets, "columns"):
+        with about("`targets`"):
+            after = after.take(_positions(targets.columns, labels, n_concepts, True), axis=1)
+
+    follows = np.append(False, (before[1:, :n_concepts] == after[:-1]).all(axis=1))
+    samples = np.arange(len(before))
+    if before.shape[1] < n_lagged:
+        samples = lags.with_history(samples, stretch=np.cumsum(~follows))
+        if not len(samples):
+            remedy = f"or all {lags.order} earlier states side by side in `inputs`"
+            raise InputError(f"order {lags.order} needs {CHAINED}, {remedy}")
+        before, after = lags.earlier_states(before, samples), after[samples]
+        follows = follows[samples] & np.append(False, np.diff(samples) == 1)
+    return lags.transitions(before, after, follows)
 
 
-def _checked(inputs: ArrayLike, targets: ArrayLike, inference: Inference) -> Transitions:
-    before, after = (np.array(states, np.float64, order="C") for states in (inputs, targets))
-    if before.ndim != 2 or before.shape != after.shape or not before.size:
-        shapes = f"got {before.shape} and {after.shape}"
-        raise InputError(f"inputs and targets must share one shape, (sample, concept); {shapes}")
-    check_count(before.shape[1], MAX_CONCEPTS, "concepts")
-    for name, states in (("inputs", before), ("targets", after)):
-        for row, column in np.argwhere(~(np.abs(states) <= LARGEST_STATE))[:1]:
-            remedy = f"drop the row, or scale the data to [{inference.floor:g}, 1]"
-            raise InputError(f"{name}[{row}, {column}] is {states[row, column]}; {remedy}")
-    return Transitions(before, after)
+def _states(what: str, values: Any) -> Floats:
+    """A checked copy, as (sample, column)."""
+    try:
+        states = np.array(values, np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"`{what}` must hold numbers alone: {error}") from None
+    if states.ndim != 2 or not states.size:
+        raise InputError(f"`{what}` must have the shape (sample, concept); got {states.shape}")
+    for row, column in np.argwhere(~(np.abs(states) <= LARGEST_STATE))[:1]:
+        remedy = "drop the row, or scale the data to the range of the transfer"
+        raise InputError(f"{what}[{row}, {column}] is {states[row, column]}; {remedy}")
+    return states
+
+
+def _columns_among(tables: list[Any], n_concepts: int) -> Any:
+    """The labels of the first DataFrame with a column for each concept, if there is one."""
+    frames = (table for table in tables if len(getattr(table, "columns", ())) == n_concepts)
+    return next((frame.columns for frame in frames), None)
+
+
+def _positions(axis: Any, labels: list[Names], n_concepts: int, renamed: bool = False) -> Any:
+    """The positions along a DataFrame's axis that put it in the order of the concepts.
+
+    An axis of features is sorted lag by lag. Labels that name no concept at all stay in place if
+    they are mere numbers, or may be `renamed` (as "rain tomorrow" is), as those of lags may.
+    """
+    positions = np.arange(len(axis))
+    for first in range(0, len(axis) - n_concepts + 1, n_concepts):
+        piece = list(axis[first : first + n_concepts])
+        found = [sum(names.find(label) is not None for label in piece) for names in labels]
+        may_stay = renamed or len(axis) > n_concepts or piece == list(range(n_concepts))
+        if max(found) or not may_stay:
+            names = labels[found.index(max(found))]
+            positions[first : first + n_concepts] = first + np.argsort(names.positions(piece))
+    return positions

@@ -14,6 +14,7 @@ from numba import types
 
 from fcmlab.kernels.jit.compiling import (
     Integers,
+    Matrix,
     Matrix32,
     Vector,
     Vector32,
@@ -23,12 +24,14 @@ from fcmlab.kernels.jit.compiling import (
 )
 from fcmlab.kernels.jit.structs import Struct
 
+Gradient = Callable[[Any, Matrix32], Matrix]
+
 
 @dataclass(frozen=True)
 class Kernel:
     """Machine code for `score(data, matrix, wanted, limit, terms, scratch) -> bool`, and its data.
 
-    It writes the `wanted` terms of the error of `matrix[target, source]`. It may instead return
+    It writes the `wanted` terms of the error of `matrix[target, feature]`. It may instead return
     False once they are sure to add up to more than `limit`.
     """
 
@@ -36,6 +39,7 @@ class Kernel:
     data: Struct
     separable: bool  # one term per target concept, or else a single term
     scratch: int = 0  # how many floats of working space it needs
+    gradient: Gradient | None = None  # of the error, as [target, feature], from `data` and `matrix`
 
 
 def compile_kernel(score: Callable[..., bool], data: type[Struct]) -> Any:

@@ -99,22 +99,22 @@ def fms(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
-def least(_: Any, a: Any, b: Any) -> Any:
+def minimum(_: Any, a: Any, b: Any) -> Any:
     return _lanewise((a, b), lambda ops, a, b: ops.select(ops.fcmp_ordered("<", a, b), a, b))
 
 
 @intrinsic
-def greatest(_: Any, a: Any, b: Any) -> Any:
+def maximum(_: Any, a: Any, b: Any) -> Any:
     return _lanewise((a, b), lambda ops, a, b: ops.select(ops.fcmp_ordered(">", a, b), a, b))
 
 
 @intrinsic
-def magnitude(_: Any, a: Any) -> Any:
+def absolute(_: Any, a: Any) -> Any:
     return _lanewise((a,), lambda builder, a: _llvm(builder, "fabs", a))
 
 
 @intrinsic
-def root(_: Any, a: Any) -> Any:
+def sqrt(_: Any, a: Any) -> Any:
     return _lanewise((a,), lambda builder, a: _llvm(builder, "sqrt", a))
 
 

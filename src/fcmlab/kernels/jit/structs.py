@@ -63,9 +63,15 @@ class Struct:
         struct = cls()
         vars(struct).update(fields)
         words = [word for name, kind in cls._fields.items() for word in _words(fields[name], kind)]
-        struct._words = np.array(words, np.int64)
-        struct.address = struct._words.ctypes.data
+        row = np.array(words, np.int64)
+        vars(struct).update(_words=row, address=row.ctypes.data)
         return struct
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Compiled code would go on using the old array, after its memory was freed."""
+        if name in self._fields and value is not getattr(self, name):
+            raise AttributeError(f"{type(self).__name__}.{name} cannot be replaced")
+        vars(self)[name] = value
 
     def __reduce__(self) -> Any:
         raise TypeError(f"a {type(self).__name__} lives in one process, and cannot be copied")
@@ -73,8 +79,9 @@ class Struct:
 
 def _words(value: Any, kind: Any) -> tuple[int, ...]:
     if isinstance(kind, types.Array):
-        assert (value.dtype.type.__name__, value.ndim) == (kind.dtype.name, kind.ndim)
-        assert value.flags.c_contiguous
+        layout = value.dtype.type.__name__, value.ndim, value.flags.c_contiguous
+        if layout != (kind.dtype.name, kind.ndim, True):
+            raise TypeError(f"expected {kind}; got {value.dtype} of shape {value.shape}")
         return value.ctypes.data, *value.shape
     if isinstance(value, Struct):
         return (value.address,)

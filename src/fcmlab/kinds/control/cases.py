@@ -13,8 +13,8 @@ class ControlCase(Case):
 
 
 def control_case(problem: Problem) -> Case:
-    goal, start = problem.goal, problem.start
-    assert goal is not None and start is not None
+    goal, start = problem.train, problem.start
+    assert start is not None
     low, high = (np.where(np.isfinite(ends), ends, np.nan) for ends in (goal.low, goal.high))
     by_concept = {"start_state": goal.state, "range_low": low, "range_high": high}
     return ControlCase(

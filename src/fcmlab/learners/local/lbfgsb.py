@@ -1,10 +1,8 @@
 """SciPy's L-BFGS-B (Byrd, Lu, Nocedal and Zhu, 1995), run until it can make no progress."""
 
-from functools import partial
 from typing import Annotated
 
 from fcmlab.kernels.arithmetic.random import Random
-from fcmlab.kernels.derivatives import error_and_gradient
 from fcmlab.kernels.jit.compiling import off_the_clock
 from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
@@ -23,10 +21,10 @@ def lbfgsb(
     with off_the_clock():
         from scipy.optimize import Bounds, minimize
 
-    exact = objective.separable and not numeric_gradient
+    exact = objective.gradient is not None and not numeric_gradient
     limits = {"maxiter": objective.remaining, "maxfun": objective.remaining}
     minimize(
-        partial(error_and_gradient, objective) if exact else objective,
+        objective.error_and_gradient if exact else objective,
         objective.first(rng).astype(float),
         method="L-BFGS-B",
         jac=exact,

@@ -1,0 +1,78 @@
+"""From states in time order to transitions, whose features are earlier states and a constant."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from fcmlab.dtypes import Flags, Floats, Integers
+from fcmlab.errors import InputError, whole_number
+from fcmlab.problems.losses import Transitions
+from fcmlab.tables.limits import check_count
+
+MAX_FEATURE_VALUES = 1_000_000_000  # 8 GB
+
+
+@dataclass(frozen=True)
+class Lags:
+    """How far a map looks back (`order`), its constant term, and how far its loss looks ahead."""
+
+    order: int = 1
+    bias: bool = False
+    free_run: int = 1
+
+    @classmethod
+    def checked(cls, order: Any, bias: Any, free_run: Any) -> Self:
+        """From a user's arguments."""
+        order, free_run = whole_number("order", order), whole_number("free_run", free_run)
+        if order < 1:
+            raise InputError(f"order must be at least 1; got {order}")
+        if free_run < 1:
+            raise InputError(f"free_run must be at least 1, the one-step loss; got {free_run}")
+        if np.ndim(bias) or bias not in (True, False):
+            raise InputError(f"bias must be True or False; got {bias!r:.80}")
+        return cls(order, bool(bias), free_run)
+
+    def with_history(self, rows: Integers, stretch: Integers) -> Integers:
+        """Those of `rows` that have all their earlier states within their own `stretch`."""
+        if self.order > len(stretch):
+            return rows[:0]
+        rows = rows[rows >= self.order - 1]
+        return rows[stretch[rows - (self.order - 1)] == stretch[rows]]
+
+    def earlier_states(self, states: Floats, rows: Integers) -> Floats:
+        """For each of `rows`, its state and those before it side by side, the latest first."""
+        if self.order == 1:
+            return _take(states, rows)
+        size = len(rows) * self.order * states.shape[1]
+        check_count(size, MAX_FEATURE_VALUES, "lagged values", "use a lower order")
+        return np.hstack([_take(states, rows - lag) for lag in range(self.order)])
+
+    def transitions(
+        self, earlier: Floats, targets: Floats, follows: Flags, perturbed: Integers | None = None
+    ) -> Transitions:
+        """From `earlier_states` to `targets`, with the constant added if there is a bias."""
+        inputs = np.column_stack([earlier, np.ones(len(earlier))]) if self.bias else earlier
+        settings = self.order, self.bias, self.free_run
+        return Transitions(np.ascontiguousarray(inputs), targets, follows, *settings, perturbed)
+
+    def joining(
+        self, states: Floats, origins: Integers, perturbed: Integers | None = None
+    ) -> Transitions:
+        """The transitions from each of the rows `origins`, given by `with_history`, to the next.
+
+        `perturbed` is as in `Transitions`, for every row of `states`.
+        """
+        return self.transitions(
+            self.earlier_states(states, origins),
+            _take(states, origins + 1),
+            follows=np.diff(origins, prepend=-2) == 1,
+            perturbed=None if perturbed is None else perturbed[origins],
+        )
+
+
+def _take(states: Floats, rows: Integers) -> Floats:
+    """`states[rows]` for rising rows, as a view if they are consecutive."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+        return states[rows[0] : rows[-1] + 1]
+    return states[rows]

@@ -1,0 +1,125 @@
+"""The objective as a user's learner gets it: nothing that it can reach is shared."""
+
+from copy import deepcopy
+from functools import cached_property
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fcmlab.dtypes import Floats, Integers
+from fcmlab.kernels.inference import Inference
+from fcmlab.problems.objective import Objective
+
+
+class UserObjective:
+    """The first argument of your own learner. It scores candidates and keeps the best.
+
+    A candidate is a flat array of the free weights, target by target. Every array that the
+    objective hands out is the learner's own copy. Asking for more than the budget ends the run.
+
+    Examples
+    --------
+    >>> import fcmlab
+    >>> def guess(objective, rng):
+    ...     while objective.remaining:
+    ...         objective(rng.uniform(objective.lower, objective.upper))
+    >>> problem = fcmlab.transition_problem([[0.0, 1.0]], [[0.5, 0.5]])
+    >>> fcmlab.learn(problem, guess, evaluations=100).evaluations
+    100
+    """
+
+    def __init__(self, objective: Objective) -> None:
+        self._objective = objective
+        self._lock = Lock()  # threads would share the objective's working space
+
+    def __call__(self, candidates: ArrayLike, threshold: float = np.inf) -> Any:
+        """The training error after clipping to the bounds, for one evaluation a candidate.
+
+        Parameters
+        ----------
+        candidates : array of shape (size,) or (count, size)
+        threshold : float, optional
+            An error above it may come back as infinite, sooner.
+
+        Returns
+        -------
+        float, or array of shape (count,)
+        """
+        with self._lock:
+            return self._objective(candidates, threshold)
+
+    def terms_of(self, candidate: ArrayLike) -> Floats:
+        """The error as one term for each piece of `columns`, for one evaluation."""
+        with self._lock:
+            return self._objective.terms_of(candidate)
+
+    def error_and_gradient(self, candidate: ArrayLike) -> tuple[float, Floats]:
+        """The error and its exact gradient, for two evaluations."""
+        with self._lock:
+            return self._objective.error_and_gradient(candidate)
+
+    def spend(self, evaluations: int) -> None:
+        """Pay for work that scores no candidate."""
+        with self._lock:
+            self._objective.spend(evaluations)
+
+    def weights(self, candidate: ArrayLike) -> Floats:
+        """`candidate` as a whole (feature, target) matrix."""
+        return self._objective.weights(candidate)
+
+    @property
+    def size(self) -> int:
+        """The number of free weights."""
+        return self._objective.size
+
+    @property
+    def n_concepts(self) -> int:
+        """The columns of the weight matrix."""
+        return self._objective.n_concepts
+
+    @property
+    def n_features(self) -> int:
+        """The rows of the weight matrix."""
+        return self._objective.n_features
+
+    @property
+    def lower(self) -> NDArray[np.float32]:
+        """The lower bound of each free weight."""
+        return self._objective.lower.copy()
+
+    @property
+    def upper(self) -> NDArray[np.float32]:
+        """The upper bound of each free weight."""
+        return self._objective.upper.copy()
+
+    @property
+    def start(self) -> NDArray[np.float32] | None:
+        """The starting map or the result of the chain's previous link, if there is one."""
+        return self._objective.start
+
+    @property
+    def columns(self) -> Integers:
+        """Term `t` of the error depends on `candidate[columns[t]:columns[t + 1]]` alone."""
+        return self._objective.columns.copy()
+
+    @property
+    def remaining(self) -> int:
+        """The evaluations left."""
+        return self._objective.remaining
+
+    @property
+    def progress(self) -> float:
+        """The fraction of the budget that is spent."""
+        return self._objective.progress
+
+    @property
+    def inference(self) -> Inference:
+        """The rule, the transfer and its steepness."""
+        return self._objective.inference
+
+    @cached_property
+    def train(self) -> Any:
+        """The training `Transitions`, or the goal of a control problem; never test data."""
+        return deepcopy(self._objective.train)
