@@ -1,6 +1,7 @@
 """Order, bias and the free-run loss, against plain loops in float64."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -71,7 +72,9 @@ def test_errors_and_gradients_match_float64(size, lengths, bias, model):
     assert problem.plain_errors(weights)[0] == pytest.approx(expected, rel=1e-11)
 
     for direction in rng.normal(size=(3, objective.size)) * 1e-8:
-        above, below = (problem.errors(objective.weights(x + h))[0] for h in (direction, -direction))
+        above, below = (
+            problem.errors(objective.weights(x + h))[0] for h in (direction, -direction)
+        )
         scale = np.linalg.norm(gradient) * 1e-8
         assert gradient @ direction == pytest.approx((above - below) / 2, abs=1e-3 * scale)
 
@@ -89,7 +92,7 @@ def test_a_threshold_drops_only_free_runs_above_it():
 def test_lags_and_perturbations_stay_within_a_run():
     run = np.repeat([0, 1], 5)
     values = np.arange(10.0)[:, None] / 10
-    recording = Recording(values, ("a",), run, run)
+    recording = Recording(values, ("a",), run=run, step=np.arange(10) % 5)
     train = fcmlab.measured_problem(
         recording, train_share=1, scaling="none", order=2, bias=True, perturbed=2
     ).train
@@ -168,7 +171,7 @@ def test_learners_that_need_columns_refuse_a_free_run(name):
 
 def test_an_experts_signs_hold_at_every_lag():
     expert = fcmlab.FuzzyMap([[0, -0.5], [0, 0]], ["b", "a"], bias=[0.25, 0])
-    recording = Recording(np.eye(9, 2), ("a", "b"), np.zeros(9, int), np.zeros(9, int))
+    recording = pd.DataFrame(np.eye(9, 2), columns=["a", "b"])
     problem = fcmlab.measured_problem(recording, expert=expert, order=2, bias=True)
     assert problem.lower.tolist() == [[0, 0], [-1, 0], [0, 0], [-1, 0], [-1, -1]]
     assert problem.start.tolist() == [[0, 0], [-0.5, 0], [0, 0], [0, 0], [0, 0.25]]

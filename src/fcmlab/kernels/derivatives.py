@@ -25,17 +25,17 @@ from fcmlab.kernels.jit.compiling import (
 from fcmlab.kernels.jit.lanes import (
     LANES,
     Lanes,
+    absolute,
     aligned,
     fma,
-    maximum,
     lane_sum,
     load,
-    absolute,
+    maximum,
     sqrt,
     store,
     zeros,
 )
-from fcmlab.kernels.one_step import logistic, residual_of, net_input
+from fcmlab.kernels.one_step import logistic, net_input, residual_of
 from fcmlab.kernels.samples import BLOCK, Samples
 
 CHUNK = 8  # blocks whose products float32 may add up before float64 takes over

@@ -14,17 +14,17 @@ from fcmlab.kernels.jit.compiling import CPU_FEATURES, Integers, Matrix32, Vecto
 from fcmlab.kernels.jit.lanes import (
     LANES,
     Lanes,
+    absolute,
     add_lanes,
     add_products,
     aligned,
     fma,
     fms,
-    maximum,
     lane_sum,
-    minimum,
     load,
     low_bits_as_exponent,
-    absolute,
+    maximum,
+    minimum,
     reciprocal,
     store,
     zeros,
@@ -177,5 +177,9 @@ def _add_errors(
 ) -> None:
     residual = residual_of(samples, logistic(net, steep), target, block)
     total = load(sums, target * LANES, LANES)
-    total = add_lanes(total, absolute(residual)) if absolute_loss else add_products(total, residual, residual)
+    total = (
+        add_lanes(total, absolute(residual))
+        if absolute_loss
+        else add_products(total, residual, residual)
+    )
     store(sums, target * LANES, total)

@@ -1,6 +1,6 @@
 """Transitions packed for the vector kernel, with every rule and transfer reduced to one form.
 
-For each target concept the kernel sums `multiplier / (1 + 2**(inputs · weights)) - targets`, squared
+For each target the kernel sums `multiplier / (1 + 2**(inputs · weights)) - targets`, squared
 or absolute. The steepness goes into the inputs, and tanh becomes a sigmoid with moved targets.
 """
 
@@ -36,7 +36,9 @@ class Samples(Struct):
     steep: bool  # whether 2**u could overflow
 
     @classmethod
-    def pack(cls, features: Table, states: Table, inference: Inference, loss: Loss, reach: Table) -> Self:
+    def pack(
+        cls, features: Table, states: Table, inference: Inference, loss: Loss, reach: Table
+    ) -> Self:
         """Pack (sample, feature) inputs and the (sample, concept) states that followed them.
 
         `reach[feature, target]` is the largest absolute value that each weight can take.
@@ -53,7 +55,10 @@ class Samples(Struct):
         gain = -span * inference.steepness / LN2
         origin, unit = inference.signals(np.array([0.0, 1.0])) * gain
         blocks = -(-len(distinct) // BLOCK)
-        inputs, targets = aligned_zeros(blocks, n_features, BLOCK), aligned_zeros(blocks, n_concepts, BLOCK)
+        inputs, targets = (
+            aligned_zeros(blocks, n_features, BLOCK),
+            aligned_zeros(blocks, n_concepts, BLOCK),
+        )
         multipliers, scatter = aligned_zeros(blocks * BLOCK), np.zeros(n_concepts)
         layout = members, starts, multipliers, scatter
         _pack(features, unit - origin, origin, False, *layout, inputs)

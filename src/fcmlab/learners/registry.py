@@ -43,7 +43,9 @@ LEARNERS = {
     "rcga": Listing("real-coded genetic algorithm"),
     "es": Listing("evolution strategy with self-adapted steps"),
     "bbbc": Listing("Big Bang-Big Crunch"),
-    "gauss_newton": Listing("Levenberg-Marquardt per target concept", ("columns", "gradient"), effort=0.05),
+    "gauss_newton": Listing(
+        "Levenberg-Marquardt per target concept", ("columns", "gradient"), effort=0.05
+    ),
     "quasi_newton": Listing("limited-memory BFGS within bounds", ("gradient",), effort=0.1),
     "least_squares": Listing("regression on the inverse transfer", RECORDS, effort=0.01),
     "lasso": Listing("sparse regression on the inverse transfer", RECORDS, effort=0.1),

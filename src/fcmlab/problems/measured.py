@@ -16,8 +16,8 @@ from fcmlab.problems.lags import Lags
 from fcmlab.problems.priors import prior, signs_of
 from fcmlab.problems.transitions import TransitionProblem
 from fcmlab.tables.limits import MAX_CONCEPTS, check_count
-from fcmlab.tables.recording import Recording, as_recording
 from fcmlab.tables.names import Names
+from fcmlab.tables.recording import Recording, as_recording
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -148,5 +148,5 @@ def _perturbations(recording: Recording, steps: int) -> Integers:
     """For each row, its run's number from 0 if the step from it is perturbed, and otherwise -1."""
     if whole_number("perturbed", steps) < 0:
         raise InputError(f"perturbed is a number of steps, and cannot be negative; got {steps}")
-    _, first_rows, runs = np.unique(recording.run, return_index=True, return_inverse=True)
-    return np.where(np.arange(len(runs)) - first_rows[runs] < steps, runs, -1)
+    _, runs = np.unique(recording.run, return_inverse=True)
+    return np.where(recording.step < steps, runs, -1)

@@ -73,7 +73,9 @@ def _descend(
 
 
 @compiled
-def _direction(gradient: Vector, free: Vector, steps: Matrix, changes: Matrix, count: int) -> Vector:
+def _direction(
+    gradient: Vector, free: Vector, steps: Matrix, changes: Matrix, count: int
+) -> Vector:
     """Nocedal's two-loop recursion over the weights where `free` is 1, after `count` steps."""
     memory, direction, largest = len(steps), np.empty(len(free)), 1e-300
     for j in range(len(free)):
