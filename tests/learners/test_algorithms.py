@@ -12,7 +12,7 @@ import pytest
 import fcmlab
 from fcmlab.fingerprints import INSTALLED, source_files
 from fcmlab.learners import plugins
-from fcmlab.learners.algorithm import is_foreign, resolve
+from fcmlab.learners.algorithm import SHARED_CODE, is_foreign, resolve
 from fcmlab.problems.control import tank
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
@@ -191,7 +191,8 @@ def test_editing_one_learner_changes_no_other_key():
         return set(source_files(f"fcmlab.learners.{module}", INSTALLED, "fcmlab"))
 
     assert "fcmlab/learners/evolutionary/hs.py" in sources("evolutionary.ihs")
-    assert "fcmlab/kernels/one_step.py" in sources("learning")
+    shared = {file for module in SHARED_CODE for file in source_files(module, INSTALLED, "fcmlab")}
+    assert {"fcmlab/kernels/one_step.py", "fcmlab/kernels/free_run.py"} <= shared
     assert "fcmlab/learners/evolutionary/hs.py" not in sources("evolutionary.de") | sources(
         "learning"
     )

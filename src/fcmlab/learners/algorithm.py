@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from fcmlab.problems.problem import Problem
 
 MAX_VARIANTS = 1_000
+SHARED_CODE = ("fcmlab.learners.learning", "fcmlab.problems.losses", "fcmlab.kernels.steady")
+"""What shapes the result of every run, whatever the learner."""
 Variant = tuple[dict[str, Any], tuple[Stage, ...]]  # the swept values, and the stages with them
 
 
@@ -55,7 +57,7 @@ class Algorithm:
 
     @cached_property
     def digest(self) -> str:
-        runner = source_digest("fcmlab.learners.learning")
+        runner = [source_digest(module) for module in SHARED_CODE]
         return digest(runner, [stage.digest for stage in self.stages])
 
     def check(self, offers: frozenset[str]) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fcmlab.kernels.inference import Inference
-from fcmlab.kinds.recovery.cases import random_map
 from fcmlab.learners.learning import Fit, learn, single
 from fcmlab.problems.control import control_problem, tank
+from fcmlab.problems.measured import measured_problem
 from fcmlab.problems.priors import signs_of
 from fcmlab.problems.problem import Problem
 from fcmlab.problems.transitions import transition_problem
@@ -18,10 +18,26 @@ BUDGETS = (1, 7, 600)
 
 
 def check_learner(learner: Any, **parameters: Any) -> None:
-    """Raise AssertionError unless `learner` keeps to its bounds and budget, repeats itself given
-    the seed, and reports the error of the weights that it returns.
+    """Check a learner as the built-in ones are checked.
 
-    `learner` is whatever `fcmlab.learn` takes. Problems that lack what it needs are skipped.
+    It must keep to its bounds and budget, repeat itself given the seed, and report the error of
+    the weights that it returns. Problems that lack what it `needs` are skipped.
+
+    Parameters
+    ----------
+    learner : str, function or dict
+        Whatever `learn` takes as its algorithm.
+    **parameters
+        Those of the learner.
+
+    Raises
+    ------
+    AssertionError
+        Naming the demand that was not met, the problem and the budget.
+
+    Examples
+    --------
+    >>> check_learner(lambda objective, rng: rng.uniform(objective.lower, objective.upper))
     """
     algorithm = single(learner, **parameters)
     for (name, problem), budget in product(_problems().items(), BUDGETS):
@@ -34,6 +50,7 @@ def check_learner(learner: Any, **parameters: Any) -> None:
 
 
 def _demands(fit: Fit, again: Fit, budget: int) -> dict[str, Any]:
+    """Whether each demand is met by two runs with one seed."""
     problem = fit.problem
     errors = problem.plain_errors(fit.weights)
     return {
@@ -53,12 +70,15 @@ def _demands(fit: Fit, again: Fit, budget: int) -> dict[str, Any]:
 
 @cache
 def _problems() -> dict[str, Problem]:
-    rng, truth = np.random.default_rng(0), random_map(5, 0.4, 0)
+    """Small problems of every form, by their description."""
+    rng = np.random.default_rng(0)
+    edges = (rng.uniform(size=(5, 5)) < 0.4) & ~np.eye(5, dtype=bool)
+    truth = np.where(edges, rng.uniform(-1, 1, (5, 5)), 0.0)
     inputs = rng.uniform(size=(70, 5))
     noise = rng.normal(0, 0.02, inputs.shape)
     plain = Inference("kosko", "sigmoid", 5.0).step(inputs, truth) + noise
     signed = Inference("rescaled", "tanh", 0.7).step(inputs, truth) + noise
-    lower, upper = signs_of(truth, least=0.1)
+    lower, upper = signs_of(truth, 0.1)
     lower[0, 1] = upper[0, 1] = 0.3
     lone = np.zeros((5, 5))
     lone[1, 3] = 0.9
@@ -77,6 +97,11 @@ def _problems() -> dict[str, Problem]:
         ),
         "a map with one free weight": transition_problem(
             inputs[:1], plain[:1], lower=0, upper=lone
+        ),
+        "a second-order map with a bias": measured_problem(plain[:, :3], order=2, bias=True),
+        "a free run": measured_problem(plain[:, :3], free_run=4, rule="modified", steepness=1.0),
+        "a free run of a second-order map with a bias": measured_problem(
+            signed[:, :2], order=2, bias=True, free_run=3, transfer="tanh", steepness=1.0
         ),
         "the tank": control_problem(*tank()),
     }

@@ -46,7 +46,7 @@ def gauss_newton(
     """
     concepts, samples = len(objective.matrix), objective.packed
     best = objective.space.origin if objective.start is None else objective.start
-    lowest, shared = np.full(concepts, np.inf), np.zeros((concepts, concepts))
+    lowest, shared = np.full(concepts, np.inf), np.zeros((objective.n_features,) * 2)
     for attempt in range(starts or max(1, min(10, 400 // concepts**2))):
         descent = Descent.of(
             objective=objective,
@@ -97,12 +97,13 @@ class Descent(Struct):
         if step == 0:
             self.offer(self.x.copy())
         if not self.shared[0, 0]:
-            everyone, zero = np.arange(concepts).astype(np.uint32), np.zeros(concepts, np.float32)
+            features = objective.n_features
+            everyone, zero = np.arange(features).astype(np.uint32), np.zeros(features, np.float32)
             _, curvature = column_model(self.samples, zero, 0, everyone, 1.0)
-            for s in range(concepts):
+            for s in range(features):
                 assign(self.shared[s], curvature[s])
                 self.shared[s, s] += 1e-30
-            work += concepts * concepts // 2
+            work += features * features // 2
         for t in range(concepts):
             free = objective.columns[t + 1] - objective.columns[t]
             work += (3 * free, curvature_work(objective, t), 0)[self.phase[t]]

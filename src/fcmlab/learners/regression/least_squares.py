@@ -38,7 +38,8 @@ def linearised(objective: Objective) -> tuple[Table, Table]:
     blind = ~inside.any(axis=0)  # as a column of 0s and 1s is
     logits = _logits(table(np.clip(shares, least - 0.49 * blind, most + 0.49 * blind)))
     signals = table(inference.signals(objective.train.inputs))
-    return signals, logits / (span * inference.steepness) - inference.memory * signals
+    own = signals[:, : objective.n_concepts]
+    return signals, logits / (span * inference.steepness) - inference.memory * own
 
 
 @dataclass(frozen=True)
