@@ -20,17 +20,18 @@ from importlib.util import find_spec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from fcmlab.dtypes import Floats
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.maps.simulation import STEPS, States
+from fcmlab.maps.simulation.dynamics import STEPS
 
 CONCEPTS, STARTS, PEER_STARTS = 40, 10_000, 200
 
 
-def ours(fuzzy_map: FuzzyMap, starts: States, tolerance: float) -> States:
+def ours(fuzzy_map: FuzzyMap, starts: Floats, tolerance: float) -> Floats:
     return fuzzy_map.simulate_many(starts, tolerance=tolerance).states
 
 
-def numpy_loop(fuzzy_map: FuzzyMap, starts: States, tolerance: float) -> States:
+def numpy_loop(fuzzy_map: FuzzyMap, starts: Floats, tolerance: float) -> Floats:
     ends = []
     for state in starts:
         for _ in range(STEPS):
@@ -41,7 +42,7 @@ def numpy_loop(fuzzy_map: FuzzyMap, starts: States, tolerance: float) -> States:
     return np.array(ends)
 
 
-def fcmpy(fuzzy_map: FuzzyMap, starts: States, tolerance: float) -> States:
+def fcmpy(fuzzy_map: FuzzyMap, starts: Floats, tolerance: float) -> Floats:
     from fcmpy import FcmSimulator
 
     ends = []
@@ -60,7 +61,7 @@ def fcmpy(fuzzy_map: FuzzyMap, starts: States, tolerance: float) -> States:
     return np.array(ends)
 
 
-def timed(run: Callable[[], States]) -> tuple[float, States]:
+def timed(run: Callable[[], Floats]) -> tuple[float, Floats]:
     seconds = []
     for _ in range(3):
         with threadpool_limits(1):

@@ -1,4 +1,5 @@
 import itertools
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -128,3 +129,66 @@ def test_bad_settings_are_refused(tank, options, message):
 def test_too_many_starts_are_refused(tank):
     with pytest.raises(InputError, match="10,000,000 starts"):
         tank.simulate_many(10**12)
+
+
+def test_results_take_names_and_are_still_arrays(tank):
+    scenario = tank.scenario({"valve 3": 0})
+    change, trajectory = scenario.change, scenario.clamped.trajectory
+    assert change["Height"] == change[0] == change.max() == pytest.approx(0.1621, abs=1e-4)
+    assert abs(change)["valve 3"] == -change[3]
+    assert trajectory[-1]["gravity"] == trajectory["gravity"][-1] == trajectory[-1, 4]
+    assert pickle.loads(pickle.dumps(change)).to_pandas().idxmin() == "valve 3"
+    assert tank.measures().role["height"] == "ordinary"
+    assert tank.simulate_many(3).levels["height"].shape == (3,)
+    for reordered in (np.sort(change), change[::-1], np.cumsum(change), change.take([1, 0])):
+        assert not getattr(reordered, "concepts", ())
+    with pytest.raises(InputError, match="did you mean 'height'"):
+        change["hieght"]
+
+
+@pytest.mark.parametrize("rule", NETS)
+def test_a_bias_and_earlier_states_follow_the_formula(rule):
+    random = np.random.default_rng(0)
+    weights, bias = random.uniform(-0.4, 0.4, (2, 4, 4)), random.uniform(-1, 1, 4)
+    fuzzy_map = FuzzyMap(weights, inference=Inference(rule, "sigmoid", 1.5), bias=bias)
+    states = list(random.random((2, 4)))
+    for _ in range(300):
+        earlier = 2 * states[-2] - 1 if rule == "rescaled" else states[-2]
+        net = NETS[rule](states[-1], weights[0]) + earlier @ weights[1] + bias
+        states.append(TRANSFERS["sigmoid"](net))
+    np.testing.assert_allclose(fuzzy_map.free_run([states[1::-1]], 300)[0], states[1:])
+    np.testing.assert_allclose(fuzzy_map.simulate(states[1]).level, states[-1], atol=1e-5)
+    assert FuzzyMap.from_features(fuzzy_map.feature_weights, None, fuzzy_map.inference) == fuzzy_map
+
+
+def test_a_pause_of_a_second_order_map_is_no_fixed_point():
+    run = FuzzyMap([[[0]], [[-1]]], inference=Inference("kosko", "trivalent")).simulate()
+    assert (run.period, run.trajectory[:5, 0].tolist()) == (4, [1, -1, -1, 1, 1])
+
+
+@pytest.mark.parametrize("clamp", [None, {"C1": 0.7}, {"C1": 1}])
+def test_normalized_states_sum_to_one(clamp):
+    weights = np.random.default_rng(0).uniform(-1, 1, (5, 5))
+    run = FuzzyMap(weights, inference=Inference(steepness=5, normalize=True)).simulate(clamp=clamp)
+    np.testing.assert_allclose(run.trajectory[1:].sum(axis=1), 1)
+
+
+def test_a_clamp_outside_the_transfer_s_range_is_pointed_out(tank, caplog):
+    tank.using(transfer="tanh").scenario({"height": -1})
+    assert not caplog.text
+    tank.scenario({"height": -1})
+    assert caplog.text.count("outside the range of the transfer sigmoid") == 1
+
+
+def test_a_map_proved_to_have_one_fixed_point_has_one():
+    verdicts = []
+    for seed, rule, transfer in itertools.product(range(8), NETS, TRANSFERS):
+        random = np.random.default_rng(seed)
+        weights = random.uniform(-1, 1, (1 + seed % 2, 5, 5)) * random.random()
+        fuzzy_map = FuzzyMap(weights, inference=Inference(rule, transfer, 1.5))
+        clamp = {"C1": 1} if seed % 3 else None
+        verdicts.append(fuzzy_map.has_one_fixed_point(clamp))
+        if verdicts[-1]:
+            endings = fuzzy_map.simulate_many(random.uniform(-1, 1, (50, 5)), clamp)
+            assert (endings.periods == 1).all() and (endings.attractors == 1).all()
+    assert 10 < sum(verdicts) < len(verdicts)

@@ -120,10 +120,14 @@ class BaseMap:
         return len(self.lagged_weights)
 
     @property
+    def stacked_weights(self) -> Floats:
+        """The weights of each lag, one below the other, and a last row for the bias."""
+        return np.vstack([*self.lagged_weights, self.bias])
+
+    @property
     def feature_weights(self) -> Floats:
-        """The weights over (feature, target), with a last row for the bias unless it is all 0."""
-        rows = [*self.lagged_weights, self.bias] if self.bias.any() else [*self.lagged_weights]
-        return np.vstack(rows)
+        """The weights over (feature, target): `stacked_weights`, less a bias that is all 0."""
+        return self.stacked_weights if self.bias.any() else self.stacked_weights[:-1]
 
     def using(
         self,

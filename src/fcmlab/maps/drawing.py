@@ -82,7 +82,7 @@ def draw_graph(fuzzy_map: BaseMap, ax: Axes, edges: int | None = None) -> None:
     Names stand outside the ring, where no arrow can cross them. The legend tells what is left out.
     """
     side, everything = _side(ax), fuzzy_map.weights
-    centrality = measure(fuzzy_map.weights).centrality
+    centrality = measure(fuzzy_map).centrality
     kept = np.sort(np.argsort(-centrality, kind="stable")[: min(MOST_LABELS, int(side / 4))])
     size = len(kept)
     weights = everything[np.ix_(kept, kept)]

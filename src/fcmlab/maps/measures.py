@@ -3,42 +3,83 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fcmlab.dtypes import Floats, Integers
+from fcmlab.maps.base import BaseMap
+from fcmlab.maps.labels import ConceptArray
 
+# By whether a concept is acted on, and then by whether it acts.
 ROLES = np.array([["isolated", "driver"], ["receiver", "ordinary"]])
 
 
 @dataclass(frozen=True, eq=False)
 class Measures:
-    """Graph measures; the arrays have one entry for each concept."""
+    """A map's graph measures. An edge counts once, at however many lags; a bias is no edge.
+
+    Attributes
+    ----------
+    edges : int
+    density : float
+        The fraction of the possible edges between different concepts that exist.
+    edges_in, edges_out : ConceptArray
+        The numbers of edges that arrive at each concept, and that leave it.
+    indegree, outdegree : ConceptArray
+        The sums of their absolute weights, over all lags.
+    centrality : ConceptArray
+        Indegree plus outdegree.
+    role : ConceptArray
+        A "driver" only acts on other concepts, and a "receiver" is only acted on. The rest are
+        "ordinary" or "isolated".
+    """
 
     edges: int
     density: float
-    """The share of the possible edges between different concepts that exist."""
-    edges_in: Integers
-    edges_out: Integers
-    indegree: Floats
-    """The sum of the absolute weights that arrive; likewise `outdegree` for those that leave."""
-    outdegree: Floats
-    centrality: Floats
-    """Indegree plus outdegree."""
-    role: NDArray[np.str_]
-    """A driver only acts on other concepts, and a receiver is only acted on."""
+    edges_in: ConceptArray
+    edges_out: ConceptArray
+    indegree: ConceptArray
+    outdegree: ConceptArray
+    centrality: ConceptArray
+    role: ConceptArray
+
+    def count(self, role: str) -> int:
+        """The number of concepts with this role."""
+        return int(np.count_nonzero(self.role == role))
+
+    @property
+    def edges_per_concept(self) -> float:
+        """The number of edges over the number of concepts."""
+        return self.edges / len(self.role)
+
+    @property
+    def complexity(self) -> float:
+        """Receivers per driver; NaN without drivers."""
+        drivers = self.count("driver")
+        return self.count("receiver") / drivers if drivers else np.nan
+
+    @property
+    def hierarchy(self) -> float:
+        """MacDonald's index: 0 if all outdegrees are equal, and 1 for a strict pecking order."""
+        size = len(self.role)
+        if size == 1:
+            return 0.0
+        return float(12 * np.var(self.outdegree) / (size**2 - 1))
 
 
-def measure(weights: Floats) -> Measures:
-    present, size = weights != 0, len(weights)
+def measure(fuzzy_map: BaseMap) -> Measures:
+    """Compute the graph measures of a map."""
+    strengths, size = np.abs(fuzzy_map.lagged_weights).sum(axis=0), len(fuzzy_map.concepts)
+    present = strengths > 0
     between = present & ~np.eye(size, dtype=bool)
-    indegree, outdegree = np.abs(weights).sum(axis=0), np.abs(weights).sum(axis=1)
+    indegree, outdegree = strengths.sum(axis=0), strengths.sum(axis=1)
+    by_concept = {
+        "edges_in": present.sum(axis=0),
+        "edges_out": present.sum(axis=1),
+        "indegree": indegree,
+        "outdegree": outdegree,
+        "centrality": indegree + outdegree,
+        "role": ROLES[between.any(axis=0).astype(int), between.any(axis=1).astype(int)],
+    }
     return Measures(
         edges=int(present.sum()),
         density=int(between.sum()) / max(1, size * (size - 1)),
-        edges_in=present.sum(axis=0),
-        edges_out=present.sum(axis=1),
-        indegree=indegree,
-        outdegree=outdegree,
-        centrality=indegree + outdegree,
-        role=ROLES[between.any(axis=0).astype(int), between.any(axis=1).astype(int)],
+        **{name: ConceptArray(values, fuzzy_map.concepts) for name, values in by_concept.items()},
     )

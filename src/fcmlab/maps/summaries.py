@@ -5,7 +5,7 @@ import numpy as np
 from fcmlab.dtypes import Floats
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.maps.simulation import Endings, Scenario, Simulation, outcome
+from fcmlab.maps.simulation.results import Endings, Scenario, Simulation, outcome
 from fcmlab.tables.writing import aligned
 
 Rows = list[list[str | float]]

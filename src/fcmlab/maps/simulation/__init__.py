@@ -1,0 +1,1 @@
+"""Iterating a map: where it settles, and how that depends on its weights."""

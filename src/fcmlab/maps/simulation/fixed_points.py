@@ -1,0 +1,78 @@
+"""What calculus tells about a map's fixed points: their derivatives, and whether there is one."""
+
+import numpy as np
+
+from fcmlab.dtypes import Floats
+from fcmlab.kernels.inference import Inference
+from fcmlab.maps.base import BaseMap
+
+BOUNDING_STEPS = 100
+
+
+def level_derivatives(fuzzy_map: BaseMap, level: Floats, clamps: Floats, concept: int) -> Floats:
+    """The derivative of one concept's level by each weight, over (source, target).
+
+    `level` is a fixed point under `clamps`. It solves x = F(x, W), so by the implicit function
+    theorem dx = dF (I - J)⁻¹, where J is the Jacobian of F by x. It is the same for every lag.
+    """
+    inference, size = fuzzy_map.inference, len(level)
+    weights, signals = _weights_with_memory(fuzzy_map).sum(axis=0), inference.signals(level)
+    activations = inference.activate(signals @ weights + fuzzy_map.bias)
+    free = np.isnan(clamps)
+    gain = np.diag(np.where(free, _slope(inference, activations), 0))  # of state by net input
+    if inference.normalize and free.any():
+        fractions = np.where(free, activations, 0) / activations[free].sum()
+        gain = gain @ (np.eye(size) - fractions) * level[free].sum() / activations[free].sum()
+    jacobian = _signal_slope(inference) * weights @ gain
+    by_net_input = gain @ np.linalg.solve(np.eye(size) - jacobian, np.eye(size)[concept])
+    return np.outer(signals, by_net_input)
+
+
+def has_one_fixed_point(fuzzy_map: BaseMap, clamps: Floats) -> bool:
+    """Whether every start is proved to end in the same fixed point. False means "not proved".
+
+    Interval arithmetic gives a box that every trajectory enters. If the map is a contraction in
+    that box, Banach's theorem gives the rest.
+    """
+    inference = fuzzy_map.inference
+    if inference.normalize:
+        return False
+    weights = _weights_with_memory(fuzzy_map)
+    low, high = _bounding_box(fuzzy_map, weights, clamps)
+    if (low == high).all() or not inference.is_smooth:
+        return bool((low == high).all())
+    steepest = np.clip((inference.floor + 1) / 2, low, high)
+    slopes = np.where(np.isnan(clamps), _slope(inference, steepest), 0)
+    bound = _signal_slope(inference) * weights * slopes
+    euclidean = sum(np.linalg.norm(lag, 2) for lag in bound)
+    weighted_maximum = np.abs(np.linalg.eigvals(np.abs(bound).sum(axis=0))).max()
+    return bool(min(euclidean, weighted_maximum) < 1 - 1e-9)
+
+
+def _bounding_box(fuzzy_map: BaseMap, weights: Floats, clamps: Floats) -> tuple[Floats, Floats]:
+    """The lowest and the highest value that each concept can keep taking, from any start."""
+    inference = fuzzy_map.inference
+    positive, negative = np.maximum(weights, 0).sum(axis=0), np.minimum(weights, 0).sum(axis=0)
+    box = np.where(np.isnan(clamps), [[-1.0], [1.0]], clamps)
+    for _ in range(BOUNDING_STEPS):
+        signals = inference.signals(box)
+        net_input = signals @ positive + signals[::-1] @ negative + fuzzy_map.bias
+        box = np.where(np.isnan(clamps), inference.activate(net_input), clamps)
+    return box[0], box[1]
+
+
+def _weights_with_memory(fuzzy_map: BaseMap) -> Floats:
+    weights = fuzzy_map.lagged_weights.copy()
+    weights[0] += fuzzy_map.inference.memory * np.eye(len(fuzzy_map.concepts))
+    return weights
+
+
+def _slope(inference: Inference, activations: Floats) -> Floats:
+    """The derivative of a smooth transfer, at the points where it takes these values."""
+    if inference.transfer == "sigmoid":
+        return inference.steepness * activations * (1 - activations)
+    return inference.steepness * (1 - activations**2)
+
+
+def _signal_slope(inference: Inference) -> float:
+    return float(np.ptp(inference.signals(np.array([0.0, 1.0]))))
