@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fcmlab.errors import InputError, whole_number
 from fcmlab.kernels.arithmetic.random import Random
@@ -18,6 +19,7 @@ from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.ledger import Ledger
 from fcmlab.problems.objective import BudgetSpent, Estimate, Objective
 from fcmlab.problems.problem import Problem
+from fcmlab.problems.space import Space
 from fcmlab.problems.user_objective import UserObjective
 
 BEST_KNOWN = {"use": "gauss_newton", "starts": 5, "tolerance": 1e-7}
@@ -180,7 +182,7 @@ def _run(stage: Stage, objective: Objective, rng: Random) -> Matrix | None:
             probabilities = _checked_probabilities(result.probabilities, objective.n_concepts)
             result = result.weights
         if result is not None:
-            objective.settle(objective.space.candidate(result) if np.ndim(result) == 2 else result)
+            objective.settle(_as_candidate(result, objective.space))
 
     space, best = objective.space, objective.ledger.best
     if np.isnan(objective.ledger.best_error[0]):
@@ -199,6 +201,16 @@ def _call(stage: Stage, objective: Objective, rng: Random) -> Any:
     parameters = stage.parameters if callable(stage.learner) else deepcopy(stage.parameters)
     generator = np.random.default_rng(rng.below(2**53))
     return stage.function(UserObjective(objective), generator, **parameters)
+
+
+def _as_candidate(result: Any, space: Space) -> ArrayLike:
+    """What a learner returned, as free weights."""
+    try:
+        weights = np.asarray(result, np.float64)
+    except (TypeError, ValueError):
+        expected = "a learner must return nothing, a candidate, a weight matrix or an Estimate"
+        raise InputError(f"{expected}; got {type(result).__name__}") from None
+    return space.candidate(weights) if weights.ndim == 2 else weights
 
 
 def _checked_probabilities(values: Any, n_concepts: int) -> Matrix:

@@ -90,7 +90,7 @@ class Problem:
         for matrix in (self.lower, self.upper, self.start):
             if matrix is not None:
                 check_weights(matrix, (self.n_features, self.n_concepts))
-                matrix.flags.writeable = False  # runs share it
+        self._freeze()
         if not len(self.space.lower):
             raise InputError(
                 "every weight is pinned, so there is nothing to learn; widen the bounds"
@@ -101,6 +101,10 @@ class Problem:
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._freeze()
 
     @property
     def n_concepts(self) -> int:
@@ -145,7 +149,13 @@ class Problem:
         return digest(rule, self.loss, self.lower, self.upper, self.start, self._criterion.content)
 
     def predict(self, states: ArrayLike, weights: ArrayLike) -> Matrix:
-        """The next state for each row of `states`, which has the columns of `train.inputs`."""
+        """The next state for each row of `states`, which has the columns of `train.inputs`.
+
+        The constant column of a bias may be left out.
+        """
+        states = table(states)
+        if self.bias and states.shape[-1] == self.n_features - 1:
+            states = np.insert(states, states.shape[-1], 1.0, axis=-1)
         return predict(states, self._checked(weights), self.inference)
 
     def errors(self, weights: ArrayLike) -> tuple[float, float]:
@@ -182,6 +192,12 @@ class Problem:
         with off_the_clock():  # done once for all the runs on this problem
             reach = np.maximum(np.abs(self.lower), np.abs(self.upper))
             return self._criterion.kernel(self.inference, self.loss, reach)
+
+    def _freeze(self) -> None:
+        """Make the matrices read-only, as runs share them."""
+        for matrix in (self.lower, self.upper, self.start):
+            if matrix is not None:
+                matrix.flags.writeable = False
 
     def _checked(self, weights: ArrayLike) -> Table:
         check_weights(weights, self.lower.shape)
