@@ -34,6 +34,7 @@ nav:
       - data.md
       - forecasting.md
       - maps.md
+      - map-files.md
   - Studies:
       - study-file.md
       - problems.md

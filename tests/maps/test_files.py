@@ -52,7 +52,9 @@ def test_other_programs_read_what_is_written(tank, tmp_path, edges_of):
         tank.write(tmp_path / name)
     tank.write(tmp_path / "edges.csv", edge_list=True)
     np.testing.assert_array_equal(pd.read_csv(tmp_path / "m.csv", index_col=0), tank.weights)
-    np.testing.assert_array_equal(pd.read_excel(tmp_path / "m.xlsx", index_col=0), tank.weights)
+    np.testing.assert_array_equal(
+        pd.read_excel(tmp_path / "m.xlsx", index_col=0, engine="openpyxl"), tank.weights
+    )
     graph = nx.read_graphml(tmp_path / "m.graphml")
     np.testing.assert_array_equal(nx.to_numpy_array(graph), tank.weights)
     edges = pd.read_csv(tmp_path / "edges.csv", index_col=["source", "target"])
@@ -80,8 +82,8 @@ def test_an_existing_file_is_kept(tank, saved):
 def test_the_stored_format_has_a_version(saved):
     text = "source \\ target (fcmlab {}: rule=kosko transfer=sigmoid steepness=5.0),A\nA,0.5\n"
     assert read_map(saved(text.format(1))).inference == Inference("kosko", "sigmoid", 5)
-    with pytest.raises(InputError, match="newer format 2"):
-        read_map(saved(text.format(2)))
+    with pytest.raises(InputError, match="newer format 3"):
+        read_map(saved(text.format(3)))
 
 
 def test_mental_modeler_xml(saved):
@@ -131,7 +133,7 @@ def test_graphml_with_labels_and_a_default_weight(saved, edges_of):
         ("m.mmp", '{"concepts": [{"id": 1}, {"id": 1}]}', "same id"),
         ("m.mmp", '{"concepts": [{"id": 1, "relationships": [{"id": 2}]}]}', "unknown id '2'"),
         ("m.mmp", json.dumps({"concepts": [{"id": n} for n in range(1001)]}), "limit of 1,000"),
-        ("m.xls", "old", "save it as .xlsx"),
+        ("m.xls", "old", "no readable workbook"),
     ],
     ids=lambda value: value[:12],
 )
@@ -170,3 +172,35 @@ def test_a_real_workbook(real_data, tmp_path):
     assert found["P1"].measures().edges == 79
     write_maps(found, tmp_path / "all.xlsx")
     assert read_maps(tmp_path / "all.xlsx") == found
+
+
+@st.composite
+def richer_maps(draw):
+    names = draw(maps()).concepts
+    values = st.sampled_from([0.0, 1.0]) | st.floats(-2, 2)
+    weights = draw(
+        arrays(float, (draw(st.integers(1, 3)), len(names), len(names)), elements=values)
+    )
+    inference = Inference("kosko", normalize=draw(st.booleans()))
+    return FuzzyMap(
+        weights, names, inference, bias=draw(arrays(float, len(names), elements=values))
+    )
+
+
+@pytest.mark.parametrize(("suffix", "edge_list"), [f for f in FORMATS if f[0] != "mmp"])
+@given(original=richer_maps())
+def test_bias_lags_and_normalizing_survive_too(suffix, edge_list, original, tmp_path_factory):
+    path = tmp_path_factory.getbasetemp() / f"richer.{suffix}"
+    original.write(path, edge_list, overwrite=True)
+    assert read_map(path) == original
+
+
+def test_bias_and_lags_in_pandas_networkx_and_mental_modeler(tmp_path):
+    weights = np.arange(8).reshape(2, 2, 2) / 10
+    original = FuzzyMap(weights, "ab", Inference(normalize=True), bias=[0.5, -1])
+    assert list(original.to_pandas().index) == ["a", "b", "a (lag 2)", "b (lag 2)", "(bias)"]
+    assert FuzzyMap.from_pandas(original.to_pandas()) == original
+    assert FuzzyMap.from_networkx(original.to_networkx()) == original
+    with pytest.raises(InputError, match="neither a bias nor lags"):
+        original.write(tmp_path / "m.mmp")
+    assert not list(tmp_path.iterdir())

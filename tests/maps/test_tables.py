@@ -36,19 +36,20 @@ ORDINARY = {
 }
 
 FAULTY = {
-    "line 4: row 'Pest' has no column.*did you mean 'Pests'": MATRIX.replace("\nPests", "\nPest"),
-    "column 'Pests' has no row": MATRIX.rsplit("Pests", 1)[0],
+    "row 'Pest' has no column.*did you mean 'Pests'": MATRIX.replace("\nPests", "\nPest"),
+    "column 'Pests' has no row": ",Rain,Crop,Pests\nRain,0,0.7,0\nCrop,0,0,0\n",
     "line 5: 'Rain' has a second row": MATRIX + "Rain,0,1,0\n",
     "2 columns are called 'Crop'": MATRIX.replace("Pests\n", "Pests,Crop\n"),
     "line 2: '0.7x', from 'Rain' to 'Crop'": MATRIX.replace("0.7", "0.7x"),
     "line 2: .* column without a name": MATRIX.replace("0.7", "0,7"),
     "line 5: row 'Total'": MATRIX + "Total,0,0.4,0.5\n",
     "'Sum' holds sums": ",A,B,Sum\nA,0,1,1\nB,0.5,0,0.5\nSum,0.5,1,1.5\n",
-    "line 2: column 3 is blank": LIST.replace("0.7", ""),
+    "line 2: column 2 is blank": LIST.replace("Rain,Crop", "Rain,"),
+    "line 2: the weight is missing .''": LIST.replace("0.7", ""),
     "line 2: the weight is missing": LIST.replace("0.7", "NaN"),
     "line 1: 'O.7'": LIST.split("\n", 1)[1].replace("0.7", "O.7"),
     "both 0.7 and 0.1": LIST + "rain,crop,0.1\n",
-    "no column is called 'weight'": "source,target,id\nA,B,1\nB,C,2\n",
+    "no column is called 'weight'": "source,target,score\nA,B,1\nB,C,2\n",
     "found no map": "day,rain\n1,0.5\n2,0.7\n3,0.1\n4,0.2\n",
     "limit of 1,000": "".join(f"a{n},b{n},1\n" for n in range(501)),
 }

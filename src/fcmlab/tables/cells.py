@@ -4,10 +4,11 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
+from zipfile import is_zipfile
 
 from fcmlab.errors import InputError
 from fcmlab.tables.limits import (
@@ -20,7 +21,7 @@ from fcmlab.tables.limits import (
 
 Rows = list[list[str]]
 
-WORKBOOKS = (".xlsx", ".xlsm")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 WHITESPACE = " "
 """The separator that stands for any run of blanks and tabs."""
 
@@ -83,31 +84,60 @@ def read_sheets(path: Path | str, separator: str | None = None) -> dict[str, Row
 
 
 def _read_workbook(path: Path) -> dict[str, Rows]:
-    from openpyxl import load_workbook
-
-    check_archive(path)
+    check_file(path, MAX_DOCUMENT_BYTES)
+    if is_zipfile(path):
+        check_archive(path)
+    read = _read_xlsx if path.suffix.lower() in (".xlsx", ".xlsm") else _read_other_workbook
     try:
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-            book = load_workbook(file, read_only=True, data_only=True)
-            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            return {sheet.title: list(_sheet_rows(sheet)) for sheet in sheets}
+            return read(file)
     except InputError:
         raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise InputError(f"{path} is no readable workbook ({error}); save it again") from None
+    except Exception as error:  # the libraries pass on whatever their parsers raise
+        raise InputError(
+            f"{path} is no readable workbook ({error}); save it again, or name text .csv"
+        ) from None
 
 
-def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # the declared size may be wrong, or vast
+def _read_xlsx(file: BinaryIO) -> dict[str, Rows]:
+    """calamine is faster, but loses the dates before 1900 that pandas writes."""
+    from openpyxl import load_workbook
+
+    book = load_workbook(file, read_only=True, data_only=True)
+    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    for sheet in sheets:
+        sheet.reset_dimensions()  # the declared size may be wrong, or vast
+    return {s.title: list(_sheet_rows(s.iter_rows(values_only=True), s.title)) for s in sheets}
+
+
+def _read_other_workbook(file: BinaryIO) -> dict[str, Rows]:
+    from python_calamine import SheetVisibleEnum, load_workbook
+
+    book, sheets = load_workbook(file), {}
+    for about in book.sheets_metadata:
+        if about.visible == SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+            _check_cells((sheet.total_height + 1) * (sheet.total_width + 1), about.name)
+            sheets[about.name] = list(_sheet_rows(sheet.to_python(False), about.name))
+    return sheets
+
+
+def _sheet_rows(rows: Iterable[Sequence[object]], title: str) -> Iterator[list[str]]:
     cells = 0
-    for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
+    for line, row in enumerate(rows, 1):
         cells += len(row)
-        check_count(line, 2**20, f"rows in sheet {sheet.title!r}")
-        check_count(cells, MAX_CELLS // 5, f"cells in sheet {sheet.title!r}", "save it as CSV")
+        check_count(line, 2**20, f"rows in sheet {title!r}")
+        _check_cells(cells, title)
         yield [_spelled(value) for value in row]
+
+
+def _check_cells(count: int, title: str) -> None:
+    check_count(count, MAX_CELLS // 5, f"cells in sheet {title!r}", "save it as CSV")
 
 
 def _spelled(value: object) -> str:
     if isinstance(value, datetime):
         return value.isoformat(" ")
+    if isinstance(value, float):  # calamine gives every number as one, even a year or a label
+        return repr(value).removesuffix(".0")
     return "" if value is None else str(value).strip()

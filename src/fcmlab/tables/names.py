@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from fcmlab.errors import InputError
@@ -30,6 +30,12 @@ def distinct(names: Iterable[str]) -> list[str]:
         if seen[name] > 1:
             given[position] = f"{name} ({seen[name]})"
     return given
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first of the names, for a message."""
+    more = f" and {len(names) - 15} more" if len(names) > 15 else ""
+    return ", ".join(map(repr, names[:15])) + more
 
 
 class Names:
@@ -64,5 +70,4 @@ class Names:
         spellings = {folded(known): known for known in self._exact}
         if nearest := get_close_matches(folded(name), spellings, n=1):
             return f"did you mean {spellings[nearest[0]]!r}?"
-        known = [repr(known) for known in self._exact]
-        return f"there are {', '.join(known[:15])}{', ...' * (len(known) > 15)}"
+        return f"there are {listed([*self._exact])}"

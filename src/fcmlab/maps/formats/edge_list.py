@@ -1,24 +1,25 @@
-"""Edge lists: a line for each edge, with its source, its target and its weight."""
+"""Edge lists: a line for each edge, with its source, its target and what else is said of it."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
+
 from fcmlab.errors import InputError
 from fcmlab.maps.base import BaseMap, check_size
-from fcmlab.maps.formats import inference_metadata
-from fcmlab.maps.formats.edges import WEIGHT_TITLES, from_edges
+from fcmlab.maps.formats.edges import BIAS, Roles, from_edges, take_titled
+from fcmlab.maps.formats.inference_metadata import STAMP, Metadata, as_text
 from fcmlab.maps.formats.matrix import TITLE_LINES, Lines
 from fcmlab.maps.formats.words import Scale
-from fcmlab.tables.names import folded, tidy
+from fcmlab.tables.names import distinct, folded, tidy
 from fcmlab.tables.spellings import to_number
 
 SOURCE_TITLES = ("source", "from", "cause", "antecedent", "regulator")
 TARGET_TITLES = ("target", "to", "effect", "consequent")
 EXPERT_TITLES = ("expert", "participant", "respondent", "stakeholder")
-SIGN_TITLES = ("sign", "polarity")
-SIGNS = {"+": 1, "positive": 1, "1": 1, "+1": 1, "-": -1, "−": -1, "negative": -1, "-1": -1}
+_QUESTION = re.compile(r"(.+?) *(?:->|→) *(.+?) *(?:\(([-+−])\))?")
 
 
 @dataclass(frozen=True)
@@ -28,68 +29,61 @@ class EdgeList:
     lines: Lines
     source: int
     target: int
-    weight: int | None = None
-    sign: int | None = None
+    titles: dict[int, str]
+    """Of the other columns."""
     expert: int | None = None
 
     def read(self, scale: Scale, heading: str) -> Iterator[tuple[str, BaseMap]]:
         """A map for each expert or, without a column of experts, one whose name is empty."""
-        edges: dict[str, list[tuple[str, str, str]]] = {}
-        experts, expert = dict[str, str](), ""
-        for line, cells in self._without_notes().items():
-            try:
-                if self.expert is not None:
-                    expert = experts.setdefault(folded(cells[self.expert]), cells[self.expert])
-                edge = cells[self.source], cells[self.target], self._weight(cells, scale)
-            except KeyError as blank:
-                raise InputError(
-                    f"line {line}: column {blank.args[0] + 1} is blank; fill it, or remove the line"
-                ) from None
-            except InputError as error:
-                raise InputError(f"line {line}: {error}") from None
-            edges.setdefault(expert, []).append(edge)
+        lines = self._without_notes()
+        roles = Roles.of(self._columns(lines), scale)
+        metadata = Metadata.from_text(heading)
         # People vary the letter case of a name; in a file that fcmlab wrote, it is meant.
-        key = tidy if inference_metadata.STAMP.search(heading) else folded
-        for expert, own in edges.items():
-            spellings = dict.fromkeys(edge[end] for end in (0, 1) for edge in own)
+        key = tidy if STAMP.search(heading) else folded
+        for expert, own in self._by_expert(lines).items():
+            pairs = [(cells[self.source], cells[self.target]) for cells in own.values()]
+            spellings = dict.fromkeys(pair[end] for end in (0, 1) for pair in pairs)
             concepts: dict[str, str] = {}
             for spelling in spellings:
                 concepts.setdefault(key(spelling), tidy(spelling))
-            check_size(len(concepts))
             positions = {name: position for position, name in enumerate(concepts)}
             at = {spelling: positions[key(spelling)] for spelling in spellings}
-            placed = ((at[source], at[target], weight) for source, target, weight in own)
-            yield (
-                expert,
-                from_edges(
-                    [*concepts.values()], placed, inference_metadata.from_text(heading), scale
-                ),
-            )
+            ends = ((at[source], at[target]) for source, target in pairs)
+            names, columns = [*concepts.values()], self._columns(own)
+            yield expert, from_edges(names, ends, columns, roles, metadata, [*own])
 
-    def _weight(self, cells: dict[int, str], scale: Scale) -> str:
-        cell = "1" if self.weight is None else cells[self.weight]
-        if scale.is_blank(cell):
-            raise InputError(f"the weight is missing ({cell!r}); give one, or remove the line")
-        weight = scale.weight(cell, cells[self.source], cells[self.target])
-        if self.sign is None or not weight:
-            return cell
-        sign = SIGNS.get(folded(cells[self.sign]))
-        if sign is None or weight < 0 < sign:
-            raise InputError(f"{cells[self.sign]!r} is no sign for {cell!r}; write + or -")
-        return repr(sign * abs(weight))
+    def _columns(self, lines: Lines) -> dict[str, list[str]]:
+        titles = zip(self.titles, distinct(self.titles.values()), strict=True)
+        return {title: [cells.get(c, "") for cells in lines.values()] for c, title in titles}
+
+    def _by_expert(self, lines: Lines) -> dict[str, Lines]:
+        needed = {self.source, self.target} | ({self.expert} if self.expert is not None else set())
+        experts, spellings = dict[str, Lines](), dict[str, str]()
+        for line, cells in lines.items():
+            if blank := needed - cells.keys():
+                raise InputError(
+                    f"line {line}: column {min(blank) + 1} is blank; fill it, or remove the line"
+                )
+            expert = "" if self.expert is None else cells[self.expert]
+            name = spellings.setdefault(folded(expert), expert) if expert else ""
+            experts.setdefault(name, {})[line] = cells
+        return experts
 
     def _without_notes(self) -> Lines:
         """The lines, less comments and a footer: incomplete lines that name no known concept."""
-        needed = {self.source, self.target, self.weight} - {None}
-        complete = [line for line, cells in self.lines.items() if needed <= cells.keys()]
-        known = {self.lines[line][end] for line in complete for end in (self.source, self.target)}
+        ends = {self.source, self.target}
+        width = min(3, max(map(len, self.lines.values()), default=0))
+        complete = {
+            line for line, cells in self.lines.items() if len(cells) >= width and ends <= {*cells}
+        }
+        known = {self.lines[line][end] for line in complete for end in ends}
         if known and self.expert is None:
             check_size(len({*map(folded, known)}))  # before the work of reading a vast list
         last = max(complete, default=0)
         return {
             line: cells
             for line, cells in self.lines.items()
-            if needed <= cells.keys()
+            if line in complete
             or not known.isdisjoint(cells.values())
             or (line < last and not next(iter(cells.values())).startswith("#"))
         }
@@ -98,63 +92,88 @@ class EdgeList:
 def find_titled(lines: Lines, scale: Scale) -> EdgeList | None:
     """The edge list under a header that names a source and a target column."""
     for header, cells in islice(lines.items(), TITLE_LINES):
-        titles = {column: re.findall(r"[^\W_]+", folded(cell)) for column, cell in cells.items()}
-        source, target = _take(titles, SOURCE_TITLES), _take(titles, TARGET_TITLES)
+        titles = dict(cells)
+        source, target = take_titled(titles, SOURCE_TITLES), take_titled(titles, TARGET_TITLES)
         if source is None or target is None:
             continue
-        weight, sign, expert = (
-            _take(titles, known) for known in (WEIGHT_TITLES, SIGN_TITLES, EXPERT_TITLES)
-        )
+        expert = take_titled(titles, EXPERT_TITLES)
         below = {line: row for line, row in lines.items() if line > header and row != cells}
-        others = {c for row in below.values() for c in row} - {source, target, sign, expert}
-        if weight is None and others:
-            weight = min(others)
-            values = (scale.find(row.get(weight, "")) for row in below.values())
-            if len(others) > 1 or any(value is None or abs(value) > 1 for value in values):
-                raise InputError(f"line {header}: no column is called 'weight'; give one that name")
-        return EdgeList(below, source, target, weight, sign, expert)
+        for column in {column for row in below.values() for column in row} - cells.keys():
+            titles[column] = "index" if column < min(cells) else f"column {column + 1}"
+        filled = {column for row in below.values() for column in row} & titles.keys()
+        if len(filled) == 1 and not _has_role(titles[third := filled.pop()], scale):
+            weights = (scale.find(row.get(third, "?")) for row in below.values())
+            if all(weight is not None and abs(weight) <= 1 for weight in weights):
+                titles[third] = "weight"  # the only other column, in any language
+        return EdgeList(below, source, target, titles, expert)
     return None
 
 
-def _take(titles: dict[int, list[str]], known: tuple[str, ...]) -> int | None:
-    """Remove and give the column with the shortest title that holds one of the known words."""
-    fitting = [
-        (len(words), known.index(word), column)
-        for column, words in titles.items()
-        for word in words
-        if word in known and len(words) <= 3
-    ]
-    if not fitting:
-        return None
-    column = min(fitting)[2]
-    del titles[column]
-    return column
+def _has_role(title: str, scale: Scale) -> bool:
+    return folded(title) in ("id", "index", "lag") or scale.find(title) is not None
 
 
 def find_untitled(lines: Lines, scale: Scale) -> EdgeList | None:
-    """Three columns that can only be source, target and weight, under any header or none."""
-    full = [line for line, cells in lines.items() if len(cells) >= 3]
-    edges = (line for line in full if scale.find([*lines[line].values()][2]) is not None)
-    first = next(edges, None)
-    if first is None or any(len(lines[line]) > 3 for line in full if line >= first):
+    """Columns that can only be source, target, and a weight, a sign or both, under any header."""
+
+    def is_edge(cells: dict[int, str]) -> bool:
+        rest = [*cells.values()][2:]
+        signs = [cell for cell in rest if to_number(cell) is None and scale.sign(cell)]
+        weights = [cell for cell in rest if cell not in signs and scale.find(cell) is not None]
+        return len(signs) <= 1 and len(weights) <= 1 and len(signs + weights) == len(rest) > 0
+
+    first = next((line for line, cells in lines.items() if is_edge(cells)), None)
+    if first is None:
         return None
-    source, target, weight = lines[first]
     below = {line: cells for line, cells in lines.items() if line >= first}
+    if any(len(cells) > len(lines[first]) for cells in below.values()):
+        return None
+    source, target, *others = lines[first]
     names = {cells.get(end, "") for cells in below.values() for end in (source, target)}
     numbers = {to_number(name) for name in names - {""} if not name.startswith("#")}
     if numbers != {None} and not all(n is not None and n >= 0 and n % 1 == 0 for n in numbers):
         return None
     # A line above that names a concept is no header, but an edge with a faulty weight.
     above = {n: lines[n] for n in lines if n < first and not names.isdisjoint(lines[n].values())}
-    return EdgeList(above | below, source, target, weight)
+    return EdgeList(above | below, source, target, dict.fromkeys(others, "weight"))
+
+
+def from_questionnaire(lines: Lines, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
+    """A map for each line of answers under a header of edges, such as `rain -> crop (+)`."""
+    for header, cells in islice(lines.items(), TITLE_LINES):
+        found = {c: _QUESTION.fullmatch(cell[:400]) for c, cell in cells.items()}
+        questions = {column: match.groups("+") for column, match in found.items() if match}
+        if len(questions) < max(2, len(cells) / 2):
+            continue
+        below = (cell for line in lines if line > header for cell in lines[line].values())
+        if not {cells[column] for column in questions}.isdisjoint(below):
+            return  # these are a matrix's concepts
+        for number, line in enumerate((line for line in lines if line > header), 1):
+            edges = {}
+            for column, (source, target, sign) in questions.items():
+                answer = lines[line].get(column, "")
+                answer = "" if folded(answer) == "unsure" else answer
+                try:
+                    weight = scale.weight(answer, source, target)
+                except InputError as error:
+                    raise InputError(f"line {line}: {error}") from None
+                signed = weight if sign == "+" else -abs(weight)
+                edges[column] = {0: source, 1: target, 2: repr(signed + 0.0)}
+            for _, fuzzy_map in EdgeList(edges, 0, 1, {2: "weight"}).read(scale, ""):
+                yield f"expert {number}", fuzzy_map
+        return
 
 
 def edge_rows(fuzzy_map: BaseMap) -> list[list[str | float]]:
     """A concept that is no source gets an edge of weight 0 to itself, which keeps its place."""
-    rows: list[list[str | float]] = [
-        ["source", "target", "weight", inference_metadata.as_text(fuzzy_map.inference)]
-    ]
-    for source, weights in zip(fuzzy_map.concepts, fuzzy_map.weights.tolist(), strict=True):
-        edges = [edge for edge in zip(fuzzy_map.concepts, weights, strict=True) if edge[1]]
-        rows += [[source, target, weight, ""] for target, weight in edges or [(source, 0.0)]]
-    return rows
+    names, bias = fuzzy_map.concepts, fuzzy_map.bias.tolist()
+    edges: list[list[str | float]] = []
+    for source, name in enumerate(names):
+        weights = fuzzy_map.lagged_weights[:, source]
+        for lag, target in np.argwhere(weights).tolist() or [[0, source]]:
+            edges.append([name, names[target], weights.item(lag, target), lag + 1])
+        if bias[source]:
+            edges.append([name, name, bias[source], BIAS])
+    rows = [["source", "target", "weight", "lag"], *edges]
+    width = 4 if fuzzy_map.order > 1 or any(bias) else 3
+    return [[*row[:width], "" if number else as_text(fuzzy_map)] for number, row in enumerate(rows)]

@@ -1,32 +1,213 @@
 """A map from its edges, for every format that lists them."""
 
+import logging
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeVar
 
 import numpy as np
 
+from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
-from fcmlab.kernels.inference import Inference
 from fcmlab.maps.base import BaseMap, check_size
-from fcmlab.maps.formats.words import Scale
+from fcmlab.maps.formats.inference_metadata import Metadata
+from fcmlab.maps.formats.words import DASHES, Scale
+from fcmlab.tables.limits import MAX_CELLS, check_count
+from fcmlab.tables.names import folded, listed
+from fcmlab.tables.spellings import to_number
 
-Edge = tuple[int, int, str]
-"""The positions of the source and the target, and the weight as written."""
+Key = TypeVar("Key")
+Columns = dict[str, list[str]]
+"""What a file says about its edges besides their ends: a cell for each edge, by title."""
 
+BIAS = "bias"
+"""In place of a lag, this makes the weight a constant input to the target."""
 WEIGHT_TITLES = ("weight", "influence", "strength", "value", "w")
+UNDIRECTED = "the graph is undirected, and a map needs to know what acts on what"
+_SIGN_TITLES = ("sign", "polarity", "direction", "type", "effect", "relation", "label", "column")
+_REMARKS = r"(edge )?(id|key|index|no|notes?|comments?|description|tags?|url)|networkx.key"
+_DIRECTIONS = {"directed", "undirected", "mutual", "bidirectional"}
+_TICKS = {"": 0, "0": 0, "0.0": 0, "1": 1, "1.0": 1, "x": 1, "+1": 1, "-1": -1, "-1.0": -1}
+
+
+def take_titled(titles: dict[Key, str], known: Sequence[str]) -> Key | None:
+    """Remove and give the key of the shortest title that holds one of the known words."""
+    fitting = []
+    for key, title in titles.items():
+        words = re.findall(r"[^\W_]+", folded(title))
+        if len(words) <= 3:
+            fitting += [(len(words), known.index(word), key) for word in words if word in known]
+    if not fitting:
+        return None
+    key = min(fitting, key=lambda fit: fit[:2])[2]
+    del titles[key]
+    return key
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The titles of the columns that bear on the map."""
+
+    scale: Scale
+    weight: str | None
+    terms: Sequence[str] = ()
+    """A survey's columns, each headed by a weight and ticked where that is the answer."""
+    signs: Sequence[str] = ()
+    direction: str | None = None
+    lag: str | None = None
+
+    @classmethod
+    def of(cls, columns: Columns, scale: Scale) -> Self:
+        """Signs and directions are known by their cells, whatever the column is called."""
+        cells = {title: set(column) - {""} for title, column in columns.items()}
+        terms = [title for title in cells if _is_term(title, cells[title], scale)]
+        terms = terms if len(terms) > 1 else []
+        left = {t: t for t in cells if cells[t] and t not in terms}
+        lag = take_titled(left, ("lag", "delay"))
+        direction = next((t for t in left if {*map(folded, cells[t])} <= _DIRECTIONS), None)
+        signs = [title for title in left if _holds_signs(title, cells[title], scale)]
+        left = {title: title for title in left if title not in (direction, *signs)}
+        weight = None if terms else take_titled(left, WEIGHT_TITLES)
+        unknown = [title for title in left if not re.fullmatch(_REMARKS, folded(title))]
+        if weight is None and not terms:
+            weight = _untitled_weights({title: cells[title] for title in unknown}, signs, scale)
+        if weight is None and not terms and not signs:  # an empty column of weights is a fault
+            weight = take_titled({title: title for title in cells}, WEIGHT_TITLES)
+        if unknown := [title for title in unknown if title != weight]:
+            logging.getLogger("fcmlab").warning(
+                "note: left out the edges' %s; to read a column as signs, give its words the "
+                "values 1 and -1 with the option `words`",
+                listed(unknown),
+            )
+        weights = cells[weight] if weight is not None else cells[signs[0]] if signs else set()
+        return cls(scale.for_cells(weights), weight, terms, signs, direction, lag)
+
+    def weight_of(self, cells: dict[str, str], source: str, target: str) -> float:
+        """The weight of the edge with these cells, with its sign."""
+        if self.terms:
+            weight = self._ticked(cells)
+        elif self.weight is None:
+            weight = abs(self.scale.find(cells[self.signs[0]]) or 1) if self.signs else 1.0
+        elif self.scale.is_blank(cell := cells[self.weight]):
+            raise InputError(f"the weight is missing ({cell!r}); give one, or remove the edge")
+        else:
+            weight = self.scale.weight(cell, source, target)
+        marks = [cells[title] for title in self.signs]
+        if not weight or not marks or (weight < 0 and not any(marks)):
+            return weight
+        signs = {self.scale.sign(mark) for mark in marks}
+        if signs == {-1} or (signs == {1} and weight > 0):
+            return abs(weight) if signs == {1} else -abs(weight)
+        raise InputError(
+            f"{listed(marks)} in {listed(self.signs)} is no sign for the weight {weight:g}, from "
+            f"{source!r} to {target!r}; write + or -"
+        )
+
+    def lag_of(self, cells: dict[str, str]) -> int:
+        """From 1; the bias has 0."""
+        cell = folded(cells[self.lag]) if self.lag else ""
+        if cell in ("", BIAS):
+            return 0 if cell == BIAS else 1
+        if (lag := to_number(cell)) is None or lag < 1 or lag % 1:
+            raise InputError(
+                f"{cell!r:.40} is no lag; write 1 for the next step, or 2, 3 and so on"
+            )
+        return int(lag)
+
+    def is_mutual(self, cells: dict[str, str]) -> bool:
+        direction = folded(cells[self.direction]) if self.direction else ""
+        if direction == "undirected":
+            raise InputError(f"{UNDIRECTED}; write 'directed', or 'mutual' for an edge each way")
+        return direction in ("mutual", "bidirectional")
+
+    def _ticked(self, cells: dict[str, str]) -> float:
+        ticked = [term for term in self.terms if _TICKS[cells[term].lower()]]
+        if len(ticked) > 1:
+            raise InputError(f"{listed(ticked)} are all ticked; keep one")
+        if not ticked:
+            return 0.0
+        return _TICKS[cells[ticked[0]].lower()] * (self.scale.find(ticked[0]) or 0.0)
+
+
+def _is_term(title: str, cells: set[str], scale: Scale) -> bool:
+    return scale.find(title) is not None and all(cell.lower() in _TICKS for cell in cells)
+
+
+def _holds_signs(title: str, cells: set[str], scale: Scale) -> bool:
+    """A lone dash may stand for nothing, and 1 for anything, so these need a fitting title."""
+    if take_titled({0: title}, ("sign", "polarity")) is not None:
+        return True
+    signs = {cell for cell in cells if scale.sign(cell)}
+    words = {cell for cell in signs if cell not in DASHES and to_number(cell) is None}
+    if take_titled({0: title}, WEIGHT_TITLES) is not None:
+        return signs == cells and all(to_number(cell) is None for cell in cells)
+    if signs == cells:
+        titled = take_titled({0: title}, _SIGN_TITLES) is not None
+        return titled or bool(words) or len({*map(scale.sign, cells)}) > 1
+    return bool(words) and 2 * len(signs) >= len(cells) and not any(map(scale.find, cells - signs))
+
+
+def _untitled_weights(columns: dict[str, set[str]], signs: list[str], scale: Scale) -> str | None:
+    """The column without a title, or of labels, that holds weights within [-1, 1]."""
+    found = {title: [scale.find(cell) for cell in cells] for title, cells in columns.items()}
+    numeric = [title for title, values in found.items() if any(values)]
+    untitled = len(numeric) == 1 and re.fullmatch(r"(edge )?label|column \d+", folded(numeric[0]))
+    if untitled and all(abs(value or 0) <= 1 for value in found[numeric[0]]):
+        return numeric[0]
+    if numeric or (columns and not signs):
+        raise InputError(
+            f"no column is called 'weight': the edges have {', '.join(columns):.200} but no "
+            "'weight'; give one that name, or give its words weights with the option `words`"
+        )
+    return None
 
 
 def from_edges(
-    concepts: Sequence[str], edges: Iterable[Edge], inference: Inference, scale: Scale
+    concepts: Sequence[str],
+    ends: Iterable[tuple[int, int]],
+    columns: Columns,
+    roles: Roles,
+    metadata: Metadata,
+    lines: Sequence[int] = (),
 ) -> BaseMap:
+    """The map whose edges run between these positions among the concepts."""
     check_size(len(concepts))
-    weights = np.zeros((len(concepts),) * 2)
-    given = np.zeros_like(weights, dtype=bool)
-    for source, target, cell in edges:
-        weight = scale.weight(cell, concepts[source], concepts[target])
-        if given[source, target] and weights[source, target] != weight:
+    size = len(concepts)
+    by_lag: dict[int, Floats] = {}  # NaN where no edge is given
+
+    def put(lag: int, source: int, target: int, weight: float) -> None:
+        if lag not in by_lag:
+            check_count(lag * size**2, MAX_CELLS, "weights", "use fewer lags")
+            by_lag[lag] = np.full((size, size), np.nan)
+        given = by_lag[lag].item(source, target)
+        if given == given and given != weight:
             raise InputError(
                 f"the edge from {concepts[source]!r} to {concepts[target]!r} is given as both "
-                f"{weights[source, target]:g} and {weight:g}; keep one, or make a map per expert"
+                f"{given:g} and {weight:g}; keep one, or make a map per expert"
             )
-        weights[source, target], given[source, target] = weight, True
-    return BaseMap(weights, concepts, inference)
+        by_lag[lag][source, target] = weight
+
+    meanings: dict[tuple[str, ...], tuple[int, float, bool]] = {}
+    used = [roles.weight, roles.direction, roles.lag, *roles.signs, *roles.terms]
+    titles = [title for title in used if title is not None]
+    for number, (source, target) in enumerate(ends):
+        row = tuple([columns[title][number] for title in titles])
+        try:
+            if row not in meanings:
+                cells = dict(zip(titles, row, strict=True))
+                weight = roles.weight_of(cells, concepts[source], concepts[target])
+                meanings[row] = roles.lag_of(cells), weight, roles.is_mutual(cells)
+            lag, weight, mutual = meanings[row]
+            put(lag, source if lag else 0, target, weight)
+            if mutual:
+                put(lag, target, source, weight)
+        except InputError as error:
+            edge = f"the edge from {concepts[source]!r} to {concepts[target]!r}"
+            raise InputError(f"{f'line {lines[number]}' if lines else edge}: {error}") from None
+    order = max(1, metadata.order, *by_lag)
+    check_count(order * size**2, MAX_CELLS, "weights", "use fewer lags")
+    weights = np.zeros((order + 1, size, size))
+    for lag, given in by_lag.items():
+        weights[lag] = np.nan_to_num(given)
+    return BaseMap(weights[1:], concepts, metadata.inference, bias=weights[0, 0])

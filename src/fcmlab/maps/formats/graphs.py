@@ -1,69 +1,161 @@
-"""Maps as networkx graphs, and through them as GraphML."""
+"""Maps as networkx graphs, and through them as GraphML, GEXF, Pajek and lists of links in JSON."""
 
 import io
+import re
 import warnings
+from collections.abc import Callable, Iterator
 from typing import Any
+from xml.etree.ElementTree import Element
 
 import networkx as nx
 import numpy as np
+from networkx.readwrite.gexf import GEXFReader
 
 from fcmlab.errors import InputError
 from fcmlab.maps.base import BaseMap, check_size
-from fcmlab.maps.formats import inference_metadata
-from fcmlab.maps.formats.edges import WEIGHT_TITLES, from_edges
-from fcmlab.maps.formats.markup import parse_xml
+from fcmlab.maps.formats.edges import BIAS, UNDIRECTED, WEIGHT_TITLES, Roles, from_edges
+from fcmlab.maps.formats.inference_metadata import Metadata, as_attributes
 from fcmlab.maps.formats.words import Scale
 from fcmlab.tables.names import distinct, folded
+from fcmlab.tables.spellings import to_number
+
+_ENDS = (("source", "from"), ("target", "to"))
 
 
 def to_networkx(fuzzy_map: BaseMap) -> Any:
-    graph = nx.DiGraph(**inference_metadata.as_attributes(fuzzy_map.inference))
-    names, weights = fuzzy_map.concepts, fuzzy_map.weights
+    """A `DiGraph`; with several lags, a `MultiDiGraph` whose edges have a `lag`."""
+    lagged = fuzzy_map.order > 1
+    graph = (nx.MultiDiGraph if lagged else nx.DiGraph)(**as_attributes(fuzzy_map))
+    names = fuzzy_map.concepts
     graph.add_nodes_from(names)
-    edges = np.argwhere(weights).tolist()
-    graph.add_weighted_edges_from((names[s], names[t], weights.item(s, t)) for s, t in edges)
+    if fuzzy_map.bias.any():
+        nx.set_node_attributes(graph, dict(zip(names, fuzzy_map.bias.tolist(), strict=True)), BIAS)
+    for lag, weights in enumerate(fuzzy_map.lagged_weights, 1):
+        edges = ((names[s], names[t], weights.item(s, t)) for s, t in np.argwhere(weights).tolist())
+        graph.add_weighted_edges_from(edges, **({"lag": lag} if lagged else {}))
     return graph
 
 
 def from_networkx(graph: Any, scale: Scale) -> BaseMap:
     """A node's name is its label, if it has one. An edge without a weight counts as 1."""
     if not graph.is_directed():
-        raise InputError("the graph is undirected, and a map needs to know what acts on what")
+        raise InputError(UNDIRECTED)
     names = distinct(
         str(next((data[key] for key in ("label", "Label", "name") if key in data), node))
         for node, data in graph.nodes(data=True)
     )
-    defaults = graph.graph.get("edge_default", {})
-    keys = {folded(k): k for *_, data in graph.edges(data=True) for k in data}
-    keys |= {folded(key): key for key in defaults}
-    key = next((keys[title] for title in (*WEIGHT_TITLES, "label") if title in keys), None)
-    if key is None and (others := sorted(keys.keys() - {"id"})):
-        raise InputError(f"the edges have {', '.join(others)} but no 'weight'; give one that name")
-    default = defaults.get(key, "unlabelled" if folded(key) == "label" else 1)
     positions = {node: position for position, node in enumerate(graph)}
-    edges = (
-        (positions[source], positions[target], str(data.get(key, default)))
-        for source, target, data in graph.edges(data=True)
-    )
-    return from_edges(names, edges, inference_metadata.from_attributes(graph.graph), scale)
+    edges = list(graph.edges(data=True))
+    defaults = {key: 1 if folded(key) in WEIGHT_TITLES else "" for *_, d in edges for key in d}
+    columns = {
+        str(key): [str(data.get(key, default)).strip() for *_, data in edges]
+        for key, default in (defaults | graph.graph.get("edge_default", {})).items()
+    }
+    ends = ((positions[source], positions[target]) for source, target, _ in edges)
+    metadata = Metadata.from_attributes(graph.graph)
+    found = from_edges(names, ends, columns, Roles.of(columns, scale), metadata)
+    for position, (_, bias) in enumerate(graph.nodes(data=BIAS, default=0)):
+        found.bias[position] += scale.weight(str(bias), "the bias", names[position])
+    return found
 
 
-def from_graphml(text: str, scale: Scale) -> BaseMap:
-    root = parse_xml(text)
-    graphs = root.findall("{*}graph")
-    if len(graphs) != 1:
-        raise InputError(f"it holds {len(graphs)} graphs; save one graph as GraphML")
-    check_size(len(graphs[0].findall("{*}node")))
+def from_graphml(root: Element, scale: Scale) -> BaseMap:
+    reader = nx.GraphMLReader()
+    for edge in root.iterfind(".//{*}edge"):  # yEd may draw the arrowhead at the source
+        arrows = edge.find(".//{*}Arrows")
+        if arrows is not None and arrows.get("target") == "none" != arrows.get("source"):
+            edge.attrib.update(source=edge.get("target", ""), target=edge.get("source", ""))
     for element in root.iter():  # networkx sees only elements in GraphML's namespace
         if not element.tag.startswith("{"):
-            element.tag = f"{{{nx.GraphMLReader.NS_GRAPHML}}}{element.tag}"
-    reader = nx.GraphMLReader()
+            element.tag = f"{{{reader.NS_GRAPHML}}}{element.tag}"
+    graph = _only_graph(root, lambda xml: reader.make_graph(xml, *reader.find_graphml_keys(root)))
+    return from_networkx(graph, scale)
+
+
+def from_gexf(root: Element, scale: Scale) -> BaseMap:
+    reader = GEXFReader()
+    for element in root.iter():  # every version of GEXF has its own namespace
+        element.tag = f"{{{reader.NS_GEXF}}}{element.tag.rpartition('}')[2]}"
+    return from_networkx(_only_graph(root, reader.make_graph), scale)
+
+
+def _only_graph(root: Element, read: Callable[[Element], Any]) -> Any:
+    graphs = root.findall("{*}graph")
+    if len(graphs) != 1:
+        raise InputError(f"it holds {len(graphs)} graphs; save one graph")
+    check_size(len(graphs[0].findall(".//{*}node")))
     try:
         with warnings.catch_warnings(action="ignore"):
-            graph = reader.make_graph(graphs[0], *reader.find_graphml_keys(root))
-    except (nx.NetworkXError, ValueError, KeyError, RecursionError) as fault:
-        raise InputError(f"the GraphML is faulty ({fault}); save it again") from None
+            return read(graphs[0])
+    except (nx.NetworkXError, ValueError, KeyError, TypeError, RecursionError) as fault:
+        raise InputError(f"the graph is faulty ({fault}); save it again") from None
+
+
+def from_pajek(text: str, scale: Scale) -> BaseMap:
+    """networkx's own parser takes the `*Edges` and `*Arcslist` of such a file for `*Arcs`."""
+    graph, section, row = nx.MultiDiGraph(), "", 0
+    for line, content in enumerate(text.splitlines(), 1):
+        words = [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', content)]
+        if not words or words[0].startswith("%"):
+            continue
+        try:
+            if words[0].startswith("*"):
+                section, row = words[0].lower(), 0
+                if section == "*vertices":
+                    check_size(int(words[1]))
+                    graph.add_nodes_from(range(1, int(words[1]) + 1))
+            elif section == "*vertices":
+                graph.nodes[int(words[0])]["label"] = [*words, words[0]][1]
+            else:
+                row += 1
+                for source, target, weight in _pajek_arcs(section, words, row):
+                    if source not in graph or target not in graph:
+                        raise KeyError(source, target)
+                    graph.add_edge(source, target, weight=weight)
+        except InputError as error:
+            raise InputError(f"line {line}: {error}") from None
+        except (ValueError, LookupError):
+            raise InputError(f"line {line} names no listed vertex by its number; mend it") from None
     return from_networkx(graph, scale)
+
+
+def _pajek_arcs(section: str, words: list[str], row: int) -> list[tuple[int, int, str]]:
+    if section == "*arcs":
+        weighted = len(words) > 2 and not words[2].isalpha()  # a letter starts a drawing option
+        return [(int(words[0]), int(words[1]), words[2] if weighted else "1")]
+    if section == "*arcslist":
+        return [(int(words[0]), int(target), "1") for target in words[1:]]
+    if section == "*matrix":
+        return [(row, target, cell) for target, cell in enumerate(words, 1) if to_number(cell) != 0]
+    raise InputError(UNDIRECTED if section.startswith("*edges") else "give *Vertices, then *Arcs")
+
+
+def from_links(document: Any, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
+    """From JSON: one graph as Kumu or networkx save it, or a list of edges for each expert."""
+    lists = {k: v for k, v in document.items() if isinstance(v, list)}
+    edges = next((lists[key] for key in ("connections", "links", "edges") if key in lists), None)
+    if document.get("directed") is False:
+        raise InputError(UNDIRECTED)
+    for expert, links in ({"": edges} if edges is not None else lists).items():
+        graph = nx.MultiDiGraph()
+        try:
+            graph.graph.update(document.get("graph", {}) if edges is not None else {})
+            for node in map(_flat, lists.get("elements", lists.get("nodes", []))):
+                key = node.pop("_id", None) or node.get("id", node.get("label"))
+                graph.add_nodes_from([(key, node)])
+            for link in map(_flat, links):
+                ends = [link.pop(a) if a in link else link.pop(b) for a, b in _ENDS]
+                graph.add_edges_from([(*ends, {k: v for k, v in link.items() if k != "_id"})])
+        except (KeyError, TypeError, AttributeError, ValueError):
+            return
+        yield expert, from_networkx(graph, scale)
+
+
+def _flat(entry: dict[str, Any]) -> dict[str, Any]:
+    """An entry's fields and attributes under titles in lower case, without those left unset."""
+    fields = entry | entry.get("attributes", {})
+    fields.pop("attributes", None)
+    return {k.lower(): v for k, v in fields.items() if v is not None and v is not False}
 
 
 def as_graphml(fuzzy_map: BaseMap) -> bytes:

@@ -1,46 +1,69 @@
-"""The note by which a saved map keeps its format version and its inference rule."""
+"""The note by which a saved map keeps its format version, its inference rule and its order."""
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference
-from fcmlab.maps.base import USUAL_INFERENCE
+from fcmlab.maps.base import USUAL_INFERENCE, BaseMap
 from fcmlab.tables.names import folded
 
-VERSION = 1
+VERSION = 2
 STAMP = re.compile(r"fcmlab (\d+):((?: \w+=[\w.+-]+)*)")
 
 
-def as_attributes(inference: Inference) -> dict[str, Any]:
-    return {
-        "fcmlab": VERSION,
+@dataclass(frozen=True)
+class Metadata:
+    inference: Inference = USUAL_INFERENCE
+    order: int = 1
+    """The least order of the map; its last lags may have no edge."""
+
+    @classmethod
+    def from_attributes(cls, attributes: Mapping[Any, Any]) -> Self:
+        usual = USUAL_INFERENCE
+        try:
+            version, order = int(attributes.get("fcmlab", 1)), 1
+            if version > 1:
+                order = int(attributes.get("order", 1))
+            steepness = float(attributes.get("steepness", usual.steepness))
+        except (TypeError, ValueError) as fault:
+            raise InputError(f"the stored inference rule is damaged ({fault}); mend it") from None
+        if version > VERSION:
+            raise InputError(f"this map has the newer format {version}; upgrade fcmlab to read it")
+        rule = attributes.get("rule", usual.rule)
+        transfer = attributes.get("transfer", usual.transfer)
+        normalize = folded(attributes.get("normalize")) == "true"
+        return cls(Inference(rule, transfer, steepness, normalize), order)
+
+    @classmethod
+    def from_text(cls, text: str, default: Inference = USUAL_INFERENCE) -> Self:
+        """From the note anywhere in `text`, if there is one."""
+        if not (found := STAMP.search(folded(text))):
+            return cls(default)
+        return cls.from_attributes(
+            {"fcmlab": found[1]} | dict(re.findall(r"(\w+)=(\S+)", found[2]))
+        )
+
+
+def as_attributes(fuzzy_map: BaseMap) -> dict[str, Any]:
+    """Version 2 only where version 1 would lose something, so that older readers refuse no more."""
+    inference = fuzzy_map.inference
+    attributes = {
+        "fcmlab": 1,
         "rule": inference.rule,
         "transfer": inference.transfer,
         "steepness": float(inference.steepness),
     }
+    if inference.normalize or fuzzy_map.order > 1 or fuzzy_map.bias.any():
+        attributes |= {"fcmlab": 2, "normalize": inference.normalize, "order": fuzzy_map.order}
+    return attributes
 
 
-def from_attributes(attributes: Mapping[Any, Any]) -> Inference:
-    given = as_attributes(USUAL_INFERENCE) | dict(attributes)
-    try:
-        version, steepness = int(given["fcmlab"]), float(given["steepness"])
-    except (TypeError, ValueError) as fault:
-        raise InputError(f"the stored inference rule is damaged ({fault}); mend it") from None
-    if version > VERSION:
-        raise InputError(f"this map has the newer format {version}; upgrade fcmlab to read it")
-    return Inference(given["rule"], given["transfer"], steepness)
-
-
-def as_text(inference: Inference) -> str:
+def as_text(fuzzy_map: BaseMap) -> str:
     """For formats without attributes. It holds no separator of cells."""
-    settings = as_attributes(inference)
-    return f"fcmlab {settings.pop('fcmlab')}: " + " ".join(f"{k}={v}" for k, v in settings.items())
-
-
-def from_text(text: str) -> Inference:
-    found = STAMP.search(folded(text))
-    if not found:
-        return USUAL_INFERENCE
-    return from_attributes({"fcmlab": found[1]} | dict(re.findall(r"(\w+)=(\S+)", found[2])))
+    attributes = as_attributes(fuzzy_map)
+    version = attributes.pop("fcmlab")
+    settings = " ".join(f"{key}={value}".lower() for key, value in attributes.items())
+    return f"fcmlab {version}: {settings}"

@@ -1,23 +1,29 @@
 """Labelled matrices: a row for each source and a column for each target."""
 
+import logging
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from itertools import islice
 
 import numpy as np
 
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError, about
 from fcmlab.maps.base import BaseMap, check_size
-from fcmlab.maps.formats import inference_metadata
-from fcmlab.maps.formats.words import Scale
-from fcmlab.tables.limits import MAX_CONCEPTS
-from fcmlab.tables.names import Names, folded, tidy
+from fcmlab.maps.formats.inference_metadata import STAMP, Metadata, as_text
+from fcmlab.maps.formats.words import DASHES, Scale
+from fcmlab.tables.limits import MAX_CELLS, MAX_CONCEPTS, check_count
+from fcmlab.tables.names import Names, folded, listed, tidy
 from fcmlab.tables.spellings import to_number
 
 Lines = dict[int, dict[int, str]]
 """The cells of a table that are not blank, by line number and then by column."""
 
 TITLE_LINES = 30
+_SUMMARY = r"(grand |row |column )?(totals?|sum|all|mean|average|centrality|(in|out)?.?degree)"
+_note = logging.getLogger("fcmlab").warning
 
 
 @dataclass(frozen=True)
@@ -47,34 +53,65 @@ class Matrix:
         return 0 < self.matches == len(self.targets) and None not in map(self.scale.find, cells)
 
     def read(self, heading: str) -> BaseMap:
-        """The map, with its concepts in the order of the columns."""
+        """The map, with its concepts in the order of the columns, then of any further rows."""
         targets = self._without_notes()
         check_size(len(targets))
-        concepts = [tidy(label) for label in targets.values()]
-        label, count = Counter(concepts).most_common(1)[0]
+        columns = [tidy(label) for label in targets.values()]
+        label, count = Counter(columns).most_common(1)[0]
         if count > 1:
             raise InputError(f"{count} columns are called {label!r}; give each its own name")
-        names, rows = Names(concepts), dict[int, list[float]]()
-        for line, label in self.sources.items():
-            cells, source = self.lines[line], names.find(label)
-            with about(f"line {line}"):
-                if source in rows:
-                    raise InputError(f"{label!r} has a second row; keep one")
-                if source is not None:
-                    rows[source] = self._row(cells, label, targets)
-                elif any(self._is_edge(cells.get(column, ""), label) for column in targets):
-                    raise InputError(
-                        f"row {label!r} has no column; rename or remove it ({names.hint(label)})"
-                    )
-        if lacking := [name for position, name in enumerate(concepts) if position not in rows]:
-            raise InputError(
-                f"column {lacking[0]!r} has no row; add one, even if empty, or remove the column"
-            )
-        weights = np.array([rows[source] for source in sorted(rows)])
-        is_total = folded(concepts[-1]) in ("total", "totals", "sum")
-        if is_total and not inference_metadata.STAMP.search(heading) and _ends_in_sums(weights):
+        metadata = Metadata.from_text(heading)
+        labels = {*self.sources.values()} - {*columns}
+        lags = [re.search(r" \(lag (\d{1,9})\)$", label) for label in labels]
+        order = max([1, metadata.order, *(int(lag[1]) for lag in lags if lag)])
+        check_count(order * len(columns) ** 2, MAX_CELLS, "weights", "use fewer lags")
+        features = _feature_names(columns, order)
+        rows = self._with_signs(targets)._rows(Names(features), features, targets)
+        concepts = [*columns, *sorted(rows.keys() - features, key=[*rows].index)]
+        check_size(len(concepts))
+        _check_unmatched(rows, columns, concepts[len(columns) :])
+        features = _feature_names(concepts, order)
+        weights = np.zeros((len(features), len(concepts)))
+        for feature, name in enumerate(features):
+            weights[feature, : len(columns)] = rows.pop(name, 0)
+        lagged = weights[:-1].reshape(-1, len(concepts), len(concepts))
+        if re.fullmatch(_SUMMARY, folded(concepts[-1])) and _ends_in_sums(lagged[0], heading):
             raise InputError(f"{concepts[-1]!r} holds sums, not weights; remove its row and column")
-        return BaseMap(weights, concepts, inference_metadata.from_text(heading))
+        if _rows_are_targets(corner := self.lines[self.header].get(self.label_column, "")):
+            _note("note: took the rows for the targets, as the corner cell says %r", corner)
+            lagged = lagged.transpose(0, 2, 1)
+        return BaseMap(lagged, concepts, metadata.inference, bias=weights[-1])
+
+    def _rows(
+        self, names: Names, features: list[str], targets: dict[int, str]
+    ) -> dict[str, list[float]]:
+        """The weights of each row by its name, as the columns spell it if they do."""
+        rows: dict[str, list[float]] = {}
+        for line, label in self.sources.items():
+            cells, position = self.lines[line], names.find(label)
+            name = tidy(label) if position is None else features[position]
+            with about(f"line {line}"):
+                if name in rows:
+                    raise InputError(f"{label!r} has a second row; keep one")
+                if position is None:
+                    if not any(self._is_edge(cells.get(column, ""), label) for column in targets):
+                        continue
+                    if not name or re.fullmatch(_SUMMARY, folded(name)):
+                        raise InputError(f"row {label!r} has no column; rename or remove it")
+                rows[name] = self._row(cells, label, targets)
+        return rows
+
+    def _with_signs(self, targets: dict[int, str]) -> "Matrix":
+        """With a scale that knows what a lone dash means here. A diagonal of them means nothing."""
+        sources, lines = self.sources, self.lines
+        if not any(cell in DASHES for line in sources for cell in lines[line].values()):
+            return self
+        columns = {folded(name): column for column, name in targets.items()}
+        own = {n: columns[folded(name)] for n, name in sources.items() if folded(name) in columns}
+        if len(own) > 1 and all(lines[n].get(column) in DASHES for n, column in own.items()):
+            lines = lines | {n: lines[n] | {column: ""} for n, column in own.items()}
+        cells = {lines[line].get(column, "") for line in sources for column in targets}
+        return replace(self, lines=lines, scale=self.scale.for_cells(cells))
 
     def _row(self, cells: dict[int, str], source: str, targets: dict[int, str]) -> list[float]:
         for column in cells.keys() - targets:
@@ -101,9 +138,103 @@ class Matrix:
         return {c: t for c, t in self.targets.items() if folded(t) in labels or not is_notes(c)}
 
 
-def _ends_in_sums(weights: Floats) -> bool:
+def _feature_names(concepts: list[str], order: int) -> list[str]:
+    """The label of each row: the concepts, the same for each further lag, and the bias."""
+    lagged = [f"{name} (lag {lag})" for lag in range(2, order + 1) for name in concepts]
+    bias = "(bias)"
+    while bias in concepts:
+        bias = f"({bias})"
+    return [*concepts, *lagged, bias]
+
+
+def _check_unmatched(rows: dict[str, list[float]], columns: list[str], extra: list[str]) -> None:
+    """A table may lack the rows of pure receivers and the columns of pure drivers.
+
+    That is refused where a slip is likelier: a near spelling, or other empty rows that are there.
+    """
+    lacking = [name for name in columns if name not in rows]
+    weights = np.array([*rows.values()]).reshape(-1, len(columns))
+    for name in extra:
+        rivals = [other for other in lacking if re.sub(r"\D", "", other) == re.sub(r"\D", "", name)]
+        near = get_close_matches(name, rivals, n=1, cutoff=0.8)
+        if near or np.abs(rows[name]).max() > 1:
+            hint = f" (did you mean {near[0]!r}?)" if near else ""
+            raise InputError(f"row {name!r} has no column; rename or remove it{hint}")
+    for name in lacking:
+        too_large = np.abs(weights[:, columns.index(name)]).max(initial=0) > 1
+        has_empty_rows = not weights.any(axis=1).all() and not extra
+        if too_large or has_empty_rows or re.fullmatch(_SUMMARY, folded(name)):
+            raise InputError(
+                f"column {name!r} has no row; add one, even if empty, or remove the column"
+            )
+    if lacking:
+        _note("note: found no row for %s, and took that for no edges", listed(lacking))
+    if extra:
+        _note("note: found no column for %s, and took that for no edges", listed(extra))
+
+
+def _rows_are_targets(corner: str) -> bool:
+    """Whether a corner cell says so, as in `target \\ source`, `to/from` or `columns: cause`."""
+    words = re.findall(r"[^\W_]+|[↓\\]", folded(STAMP.sub("", corner)))
+    words = [word.removesuffix("s") for word in words]
+    roles = {"source": False, "target": True}
+    for source, target in (("from", "to"), ("cause", "effect"), ("antecedent", "consequent")):
+        if {source, target} <= {*words} or len(words) <= 2:
+            roles |= {source: False, target: True}
+    named = {place: roles[word] for place, word in enumerate(words) if word in roles}
+    if not named or words == ["effect"]:
+        return False
+    for place, word in enumerate(words):
+        if word in ("row", "↓", "column", "col"):
+            is_target = named[min(named, key=lambda other: abs(other - place))]
+            return is_target if word in ("row", "↓") else not is_target
+    return named[min(named)] != (words[0] == "\\")
+
+
+def _ends_in_sums(weights: Floats, heading: str) -> bool:
     inner, last = weights[:-1, :-1], weights[-1, :-1]
-    return bool(last.any()) and any(np.allclose(w.sum(0), last) for w in (inner, np.abs(inner)))
+    return (
+        not STAMP.search(heading)
+        and bool(last.any())
+        and any(np.allclose(w.sum(0), last) for w in (inner, np.abs(inner)))
+    )
+
+
+def with_matching_labels(lines: Lines) -> Lines:
+    """The table with the same names on both sides, where R or pandas wrote others on one.
+
+    Both number the rows of a frame that has no row names, and R writes `Rain fall` as `Rain.fall`
+    in a header.
+    """
+    column = min(min(cells) for cells in islice(lines.values(), TITLE_LINES))
+    labels = {line: cells[column] for line, cells in lines.items() if column in cells}
+    by_r_name = {_r_name(label): label for label in labels.values() if to_number(label) is None}
+    known = {*labels.values()}
+    for header, cells in islice(lines.items(), TITLE_LINES):
+        below = [line for line in labels if line > header]
+        names = [*cells.values()][-len(below) :]
+        numbers = [labels[line] for line in below]
+        counts = [[str(n) for n in range(start, start + len(below))] for start in (0, 1)]
+        titled = len(cells) == len(below) or re.fullmatch(
+            r"X|Unnamed: 0|index", cells.get(column, "")
+        )
+        if numbers in counts and titled and 0 < len(names) == len(below) >= len(cells) - 1:
+            if all(to_number(name) is None for name in names):
+                named = zip(below, names, strict=True)
+                return lines | {line: lines[line] | {column: name} for line, name in named}
+        elif len(cells) > 1 and not STAMP.search(cells.get(column, "")):
+            mended = {
+                c: by_r_name[t] for c, t in cells.items() if t in by_r_name and t not in known
+            }
+            if mended:
+                return lines | {header: cells | mended}
+    return lines
+
+
+def _r_name(name: str) -> str:
+    """As R's `make.names` spells it."""
+    dotted = re.sub(r"[^\w.]", ".", name)
+    return dotted if name[0].isalpha() or name[0] == "." else f"X{dotted}"
 
 
 def find_matrix(lines: Lines, scale: Scale) -> Matrix:
@@ -129,7 +260,7 @@ def find_matrix(lines: Lines, scale: Scale) -> Matrix:
 
 def _names_among(labels: list[str], corner: str) -> set[str]:
     """In a line of mostly numbers, they are weights unless they count the concepts."""
-    if inference_metadata.STAMP.search(corner):
+    if STAMP.search(corner):
         return {*map(folded, labels)}
     numbers = [label for label in labels if to_number(label) is not None]
     counted = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
@@ -141,6 +272,7 @@ def read_unlabelled(lines: Lines, scale: Scale) -> BaseMap | None:
     """A full square of weights within [-1, 1], perhaps under a line of names."""
     rows = [list(cells.values()) for cells in lines.values()]
     size = len(rows[0])
+    scale = scale.for_cells({cell for row in rows[-size:] for cell in row})
     if len(rows) - size not in (0, 1) or any(len(row) != size for row in rows):
         return None
     weights = []
@@ -150,12 +282,19 @@ def read_unlabelled(lines: Lines, scale: Scale) -> BaseMap | None:
             return None
         check_size(size)
     names = rows[0] if len(rows) > size else None
-    if names and any(scale.find(name) is not None for name in names):
+    if names and any(to_number(name) is not None for name in names):
         return None
     return BaseMap(weights, names)
 
 
+def labelled_rows(fuzzy_map: BaseMap) -> dict[str, list[float]]:
+    """The rows of a map's matrix by their labels, with one for the bias if there is any."""
+    names = _feature_names([*fuzzy_map.concepts], fuzzy_map.order)
+    if len(set(names)) < len(names):
+        raise InputError("a concept is named like another's lag; rename it, or write an edge list")
+    return dict(zip(names, fuzzy_map.feature_weights.tolist(), strict=False))
+
+
 def matrix_rows(fuzzy_map: BaseMap) -> list[list[str | float]]:
-    corner = f"source \\ target ({inference_metadata.as_text(fuzzy_map.inference)})"
-    rows = zip(fuzzy_map.concepts, fuzzy_map.weights.tolist(), strict=True)
-    return [[corner, *fuzzy_map.concepts], *([name, *weights] for name, weights in rows)]
+    header: list[str | float] = [f"source \\ target ({as_text(fuzzy_map)})", *fuzzy_map.concepts]
+    return [header, *([name, *weights] for name, weights in labelled_rows(fuzzy_map).items())]

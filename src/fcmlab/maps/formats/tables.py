@@ -6,9 +6,15 @@ from typing import TYPE_CHECKING
 
 from fcmlab.errors import InputError
 from fcmlab.maps.base import BaseMap, check_size
-from fcmlab.maps.formats import inference_metadata
-from fcmlab.maps.formats.edge_list import find_titled, find_untitled
-from fcmlab.maps.formats.matrix import TITLE_LINES, find_matrix, read_unlabelled
+from fcmlab.maps.formats.edge_list import find_titled, find_untitled, from_questionnaire
+from fcmlab.maps.formats.inference_metadata import STAMP, Metadata, as_attributes
+from fcmlab.maps.formats.matrix import (
+    TITLE_LINES,
+    find_matrix,
+    labelled_rows,
+    read_unlabelled,
+    with_matching_labels,
+)
 from fcmlab.maps.formats.words import Scale
 from fcmlab.tables.limits import MAX_CONCEPTS
 
@@ -35,14 +41,19 @@ def maps_in(rows: Sequence[Sequence[str]], scale: Scale) -> Iterator[tuple[str, 
     if not lines:
         return
     heading = ", ".join(c for row in islice(lines.values(), TITLE_LINES) for c in row.values())
+    if answers := list(from_questionnaire(lines, scale)):
+        yield from answers
+        return
     if unlabelled := read_unlabelled(lines, scale):
         yield "", unlabelled
         return
-    matrix = find_matrix(lines, scale)
     # Concepts called "source" or "1" can make even fcmlab's own edge list look like a matrix.
-    stamped_as_edges = inference_metadata.STAMP.search(next(iter(lines.values())).get(3, ""))
+    first = [*next(iter(lines.values())).values()]
+    stamped_as_edges = first[0] == "source" and STAMP.match(first[-1])
+    titled = find_titled(lines, scale)
+    matrix = find_matrix(lines if titled else with_matching_labels(lines), scale)
     if (stamped_as_edges or not matrix.is_certain) and (
-        edges := find_titled(lines, scale) or find_untitled(lines, scale)
+        edges := titled or find_untitled(lines, scale)
     ):
         yield from edges.read(scale, heading)
     elif matrix.matches:
@@ -55,19 +66,23 @@ def from_pandas(frame: "pd.DataFrame", scale: Scale) -> BaseMap:
     counted = [axis.equals(pd.RangeIndex(len(axis))) for axis in frame.axes]
     rows = [list(frame.columns), *frame.astype(object).where(frame.notna(), "").to_numpy().tolist()]
     if counted[1] or not counted[0]:
-        rows = [[label, *row] for label, row in zip(["", *frame.index], rows, strict=True)]
+        axes = [axis.name or "" for axis in frame.axes]
+        corner = "{} \\ {}".format(*axes) if any(axes) else ""
+        rows = [[label, *row] for label, row in zip([corner, *frame.index], rows, strict=True)]
+    metadata = Metadata.from_attributes(frame.attrs)
     found = [each for _, each in maps_in([[str(c).strip() for c in row] for row in rows], scale)]
     if len(found) != 1:
         raise InputError("the frame holds several experts' maps; pass one" if found else NO_MAP)
     if frame.attrs:
-        found[0].inference = inference_metadata.from_attributes(frame.attrs)
+        found[0].inference = metadata.inference
     return found[0]
 
 
 def to_pandas(fuzzy_map: BaseMap) -> "pd.DataFrame":
     import pandas as pd
 
-    rows, columns = (pd.Index(fuzzy_map.concepts, name=name) for name in ("source", "target"))
-    frame = pd.DataFrame(fuzzy_map.weights.copy(), rows, columns)
-    frame.attrs.update(inference_metadata.as_attributes(fuzzy_map.inference).items())
+    rows = labelled_rows(fuzzy_map)
+    index, columns = pd.Index([*rows], name="source"), pd.Index(fuzzy_map.concepts, name="target")
+    frame = pd.DataFrame([*rows.values()], index, columns)
+    frame.attrs.update(as_attributes(fuzzy_map).items())
     return frame

@@ -1,24 +1,34 @@
 """Weights as experts write them: numbers, or words from very weak to very strong."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from fcmlab.errors import InputError
 from fcmlab.tables.names import folded
 from fcmlab.tables.spellings import to_number
 
-BLANKS = ("", "-", "–", "—", "na", "n/a", "nan")
+DASHES = ("-", "−", "–", "—")
+BLANKS = ("", *DASHES, "na", "n/a", "nan")
 NO_EDGE = (*BLANKS, "none", "zero", "no causality")
 # Each word is the centre of one of five equal bands.
 STRENGTHS = {
-    **dict.fromkeys(("very weak", "very low"), 0.1),
-    **dict.fromkeys(("weak", "low"), 0.3),
-    **dict.fromkeys(("medium", "moderate"), 0.5),
-    **dict.fromkeys(("strong", "high"), 0.7),
-    **dict.fromkeys(("very strong", "very high"), 0.9),
+    **dict.fromkeys(("very weak", "very low", "vl"), 0.1),
+    **dict.fromkeys(("weak", "low", "l"), 0.3),
+    **dict.fromkeys(("medium", "moderate", "m"), 0.5),
+    **dict.fromkeys(("strong", "high", "h"), 0.7),
+    **dict.fromkeys(("very strong", "very high", "vh"), 0.9),
 }
 MENTAL_MODELER = {"h+": 1.0, "m+": 0.62, "l+": 0.25, "h-": -1.0, "m-": -0.62, "l-": -0.25}
+POSITIVE = re.compile(
+    r"\(?\+\)?|↑|pos(itive(ly)?)?|plus|up|same|s|direct|increas(e|es|ing)|activat(es?|ion|ing|or)"
+    r"|promot(es?|ion|ing)|stimulat(es?|ion|ing)|excitatory|enhances?|raises?"
+)
+NEGATIVE = re.compile(
+    r"\(?[-−–—]\)?|↓|neg(ative(ly)?)?|minus|down|opposite|o|inverse|decreas(e|es|ing)|reduces?"
+    r"|inhibit(s|ion|ing|ory?)?|(re|sup)press(es|ion|ing|or)?|lowers?"
+)
+BARE_SIGNS = {"+": 1.0, "positive": 1.0, "negative": -1.0}
 SIGNED = re.compile(
     r"(?:(?:\+|positive(?:ly)?)|([-−–]|negative(?:ly)?))?[ ,]*(.+?)"
     r"[ ,]*(?:\+|positive|([-−–]|negative))?"
@@ -30,7 +40,7 @@ class Scale:
 
     def __init__(self, words: Mapping[str, float] | None = None) -> None:
         self._own = {_plain(word): float(value) for word, value in (words or {}).items()}
-        self._whole = dict.fromkeys(NO_EDGE, 0.0) | MENTAL_MODELER | self._own
+        self._whole = dict.fromkeys(NO_EDGE, 0.0) | BARE_SIGNS | MENTAL_MODELER | self._own
         self._strengths = STRENGTHS | self._own
         self.find = lru_cache(1024)(self._find)  # most cells of a map repeat a few values
 
@@ -46,6 +56,27 @@ class Scale:
         if signed and signed[2] in self._strengths:
             return self._strengths[signed[2]] * (-1 if signed[1] or signed[3] else 1)
         return None
+
+    def sign(self, cell: str) -> int | None:
+        """1 or -1 for a cell that gives a sign and no strength."""
+        word = _plain(cell)
+        if (number := self._own.get(word, to_number(cell))) in (1, -1):
+            return int(number or 0)
+        return 1 if POSITIVE.fullmatch(word) else -1 if NEGATIVE.fullmatch(word) else None
+
+    def for_cells(self, cells: Collection[str]) -> "Scale":
+        """The scale for a table of these cells.
+
+        A lone dash is a negative edge beside lone plus signs, or if the table has no other edge.
+        Among numbers it means nothing.
+        """
+        others = [cell for cell in cells if cell not in DASHES]
+        if len(others) == len(cells):
+            return self
+        if any(map(self.find, others)) and not any(set(cell) == {"+"} for cell in others):
+            return self
+        minus = self._own.get("-", -self._whole["+"])
+        return Scale(dict.fromkeys(DASHES, minus) | self._own)
 
     def is_blank(self, cell: str) -> bool:
         """Whether the cell is a way to write nothing, as opposed to a weight of 0."""

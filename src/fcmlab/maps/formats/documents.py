@@ -1,5 +1,7 @@
-"""XML from users, parsed without entities."""
+"""XML and JSON from users."""
 
+import json
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
@@ -18,3 +20,10 @@ def parse_xml(text: str) -> Element:
     except ParseError as fault:
         raise InputError(f"the XML is damaged ({fault}); save it again") from None
     return root
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as fault:
+        raise InputError(f"the JSON is damaged ({fault}); save it again") from None
