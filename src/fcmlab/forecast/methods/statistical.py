@@ -1,0 +1,201 @@
+"""ETS, ARIMA and Theta, estimated by statsmodels.
+
+Models are chosen as in Hyndman and Khandakar (2008), "Automatic time series forecasting". Their
+parameters then stay fixed, and only their states follow the later values.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.signal import lfilter
+from statsmodels.tsa.exponential_smoothing.ets import ETSModel
+from statsmodels.tsa.forecasting.theta import ThetaModel
+from statsmodels.tsa.seasonal import STL, seasonal_decompose
+from statsmodels.tsa.statespace.sarimax import SARIMAX
+from statsmodels.tsa.statespace.tools import diff
+from statsmodels.tsa.stattools import kpss
+
+from fcmlab.dtypes import Floats
+from fcmlab.forecast.methods.contract import AllOrigins, Forecasts, Training
+
+LONGEST_SEASON = 24  # a longer one has too many states to estimate, and is subtracted instead
+STRONG_SEASON = 0.64  # the seasonal strength above which ARIMA takes a seasonal difference
+
+Predict = Callable[[Floats], Forecasts]
+
+
+def ets(training: Training, rng: np.random.Generator) -> AllOrigins:
+    """Exponential smoothing, with the error, trend and season that have the lowest AICc."""
+    return _standardised(_ets, training)
+
+
+def arima(training: Training, rng: np.random.Generator) -> AllOrigins:
+    """Seasonal ARIMA, with differences chosen by tests and orders by a stepwise search of AICc."""
+    return _standardised(_arima, training)
+
+
+def theta(training: Training, rng: np.random.Generator) -> AllOrigins:
+    """The Theta method: simple exponential smoothing plus half the linear trend."""
+    season, horizon = training.season, training.horizon
+    with _quietly():
+        fitted = ThetaModel(training.values, period=season, deseasonalize=season > 1).fit()
+    parts = fitted.forecast_components(season)
+    slope, alpha = fitted.params
+    multiplies = season > 1 and fitted.model.method.startswith("mul")
+    remove, restore = (np.divide, np.multiply) if multiplies else (np.subtract, np.add)
+    factors = parts["seasonal"].to_numpy() if season > 1 else np.zeros(1)
+    first_level = parts["ses"].iloc[0]
+
+    def predict(later: Floats) -> Floats:
+        origins, steps = np.arange(len(later) + 1)[:, None], np.arange(horizon)
+        adjusted = remove(later, np.resize(factors, len(later)))
+        levels, _ = lfilter([alpha], [1, alpha - 1], adjusted, zi=[(1 - alpha) * first_level])
+        seen = len(training.values) + origins
+        trend = slope * (steps + (1 - (1 - alpha) ** seen) / alpha)
+        forecast = np.append(first_level, levels)[:, None] + trend / 2
+        return np.asarray(restore(forecast, factors[(origins + steps) % season]))
+
+    return AllOrigins(predict)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """A search tries poor models on purpose, and statsmodels warns of each."""
+    with warnings.catch_warnings(action="ignore"):
+        yield
+
+
+def _standardised(fit: Callable[[Training], Predict], training: Training) -> AllOrigins:
+    """Fit to values of unit spread, which optimisers need, and without a season too long to model."""
+    scale, season, count = training.values.std() or 1.0, training.season, len(training.values)
+    values, profile = training.values / scale, np.zeros(1)
+    if season > LONGEST_SEASON:
+        profile, season = seasonal_decompose(values, period=season).seasonal[:season], 1
+    with _quietly():
+        model = fit(replace(training, values=values - np.resize(profile, count), season=season))
+
+    def predict(later: Floats) -> Forecasts:
+        times = count + np.arange(len(later) + 1)[:, None] + np.arange(training.horizon)
+        seasonal = profile[times % len(profile)]
+        with _quietly():
+            forecasts = model(later / scale - seasonal[:-1, 0])
+        return Forecasts(*((part + seasonal) * scale for part in forecasts))
+
+    return AllOrigins(predict)
+
+
+def best_ets(values: Floats, season: int) -> Any:
+    """The fitted model with the lowest AICc. A multiplicative season needs such errors too."""
+    forms = [("add", None), ("add", "add"), ("mul", None), ("mul", "add"), ("mul", "mul")]
+    trends = [(None, False), ("add", False), ("add", True)]
+    fits = [
+        ETSModel(values, error, trend, damped, seasonal, season).fit(disp=False)
+        for (error, seasonal), (trend, damped) in product(forms, trends)
+        if (error == "add" or values.min() > 0) and (seasonal is None or season > 1)
+    ]
+    return min(fits, key=lambda fit: np.nan_to_num(fit.aicc, nan=np.inf))
+
+
+def _ets(training: Training) -> Predict:
+    count, season, steps = len(training.values), training.season, np.arange(training.horizon)
+    fitted = best_ets(training.values, season)
+    form = fitted.model
+    paths = fitted.simulate(len(steps), anchor="end", repetitions=2000, rng=0)
+    tail = (1 - training.coverage) / 2
+    bounds, first = np.quantile(paths, [tail, 1 - tail], axis=1), fitted.forecast(len(steps))
+    damping = np.cumsum((fitted.damping_trend if form.damped_trend else 1.0) ** (steps + 1))
+
+    def predict(later: Floats) -> Forecasts:
+        values = np.concatenate([training.values, later])
+        if form.seasonal == "mul":
+            values = np.maximum(values, 1e-9)
+        # The kind of error changes no state, and additive errors allow any value.
+        model = ETSModel(values, "add", form.trend, form.damped_trend, form.seasonal, season)
+        states = model.smooth(fitted.params)
+        last = np.arange(count - 1, len(values))[:, None]
+        forecast = states.level[last] + damping * (states.slope[last] if form.trend else 0.0)
+        if form.seasonal:
+            seasonal = states.season[last + 1 + steps % season - season]
+            forecast = forecast * seasonal if form.seasonal == "mul" else forecast + seasonal
+        size = np.abs(forecast / first) if form.error == "mul" else 1.0
+        lower, upper = (forecast + (bound - first) * size for bound in bounds)
+        return Forecasts(forecast, lower, upper)
+
+    return predict
+
+
+class _Orders(NamedTuple):
+    ar: int
+    ma: int
+    seasonal_ar: int
+    seasonal_ma: int
+    constant: int
+
+
+def best_arima(values: Floats, season: int) -> Any:
+    """The fitted model that a stepwise search of AICc ends on."""
+    seasonal_differences = int(season > 1 and _seasonal_strength(values, season) > STRONG_SEASON)
+    changes, differences = diff(values, 0, seasonal_differences, season), 0
+    while differences < 2 and np.ptp(changes) > 0 and kpss(changes)[1] < 0.05:
+        changes, differences = np.diff(changes), differences + 1
+
+    def model(orders: _Orders, **options: Any) -> Any:
+        seasonal = orders.seasonal_ar, seasonal_differences, orders.seasonal_ma, season
+        return SARIMAX(
+            values,
+            order=(orders.ar, differences, orders.ma),
+            seasonal_order=seasonal if season > 1 else None,
+            trend="c" if orders.constant else "n",
+            **options,
+        )
+
+    @cache
+    def estimate(orders: _Orders) -> tuple[float, Any]:
+        try:
+            fit = model(orders, simple_differencing=True).fit(disp=False, cov_type="none")
+        except np.linalg.LinAlgError:
+            return np.inf, None
+        return np.nan_to_num(fit.aicc, nan=np.inf), fit.params
+
+    highest = [5, 5, *[int(season > 1)] * 2, int(differences + seasonal_differences < 2)]
+    starts = [(2, 2, 1, 1, 1), (0, 0, 0, 0, 1), (1, 0, 1, 0, 1), (0, 1, 0, 1, 1), (0, 0, 0, 0, 0)]
+    moves = [*np.eye(5, dtype=int), np.array([1, 1, 0, 0, 0]), np.array([0, 0, 1, 1, 0])]
+
+    def best_of(candidates: Any) -> _Orders:
+        allowed = (_Orders(*orders) for orders in np.clip(candidates, 0, highest).tolist())
+        return min(allowed, key=lambda orders: estimate(orders)[0])
+
+    best, before = best_of(starts), None
+    while best != before:
+        neighbours = [best + sign * move for move in moves for sign in (1, -1)]
+        best, before = best_of([best, *neighbours]), best
+    return model(best).filter(estimate(best)[1], cov_type="none")
+
+
+def _seasonal_strength(values: Floats, season: int) -> float:
+    parts = STL(values, period=season, seasonal=11).fit()
+    return float(1 - parts.resid.var() / (parts.resid + parts.seasonal).var())
+
+
+def _arima(training: Training) -> Predict:
+    count = len(training.values)
+    fitted = best_arima(training.values, training.season)
+    first = fitted.get_forecast(training.horizon)
+    half_width = first.conf_int(alpha=1 - training.coverage)[:, 1] - first.predicted_mean
+
+    def predict(later: Floats) -> Forecasts:
+        filtered = fitted.apply(np.concatenate([training.values, later])).filter_results
+        states, forecast = filtered.predicted_state[:, count:], []
+        for _ in range(training.horizon):
+            forecast.append(filtered.design[0, :, 0] @ states)
+            states = filtered.transition[:, :, 0] @ states + filtered.state_intercept[:, :1]
+        mean = np.column_stack(forecast)
+        return Forecasts(mean, mean - half_width, mean + half_width)
+
+    return predict
