@@ -25,12 +25,15 @@ class Training:
         The number of steps in a season, or 1 if there is none.
     coverage : float
         The fraction of values that an interval should hold.
+    evaluations : int
+        The budget of each map that the method learns.
     """
 
     values: Floats
     horizon: int
     season: int = 1
     coverage: float = 0.9
+    evaluations: int = 20_000
 
 
 class Forecasts(NamedTuple):
