@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, get_args, get_origin
 from fcmlab.errors import InputError, at, unknown
 from fcmlab.fingerprints import digest, source_digest
 from fcmlab.learners import registry
-from fcmlab.learners.link import Stage, function_of
-from fcmlab.learners.parameters import RESERVED, parameters_of
+from fcmlab.learners.link import Link, function_of
+from fcmlab.learners.parameters import RESERVED, check_variants, parameters_of, sweep, variant_name
 from fcmlab.learners.plugins import Plugin, installed, is_reference
 from fcmlab.problems.offers import MEANINGS
 from fcmlab.tables.limits import check_count
@@ -21,46 +21,46 @@ from fcmlab.validation import validated
 if TYPE_CHECKING:
     from fcmlab.problems.problem import Problem
 
-MAX_VARIANTS = 1_000
 SHARED_CODE = ("fcmlab.learners.learning", "fcmlab.problems.losses", "fcmlab.kernels.steady")
 """What shapes the result of every run, whatever the learner."""
-Variant = tuple[dict[str, Any], tuple[Stage, ...]]  # the swept values, and the stages with them
+Variant = tuple[dict[str, Any], tuple[Link, ...]]  # the swept values, and the links with them
 
 
 @dataclass(frozen=True, eq=False)
 class Algorithm:
-    """Each stage starts from the result of the one before, within one budget."""
+    """Each link starts from the result of the one before, within one budget."""
 
     name: str
-    stages: tuple[Stage, ...]
+    links: tuple[Link, ...]
 
     @property
     def entry(self) -> dict[str, Any]:
         """What a study file would say, with every parameter spelled out."""
-        links = [stage.entry for stage in self.stages]
-        plain = len(links) == 1 and "share" not in links[0]
-        return {"name": self.name} | (links[0] if plain else {"chain": links})
+        entries = [link.entry for link in self.links]
+        plain = len(entries) == 1 and "share" not in entries[0]
+        return {"name": self.name} | (entries[0] if plain else {"chain": entries})
 
     @property
     def summary(self) -> str:
-        parts = (stage.listing.summary if stage.listing else stage.use for stage in self.stages)
+        parts = (link.listing.summary if link.listing else link.use for link in self.links)
         return ", followed by ".join(parts)
 
     @property
     def needs(self) -> frozenset[str]:
-        return frozenset(need for stage in self.stages for need in stage.needs)
+        return frozenset(need for link in self.links for need in link.needs)
 
     @property
     def portable(self) -> bool:
         """Whether its results have the same bits on every CPU."""
-        return all(stage.listing and not stage.listing.library for stage in self.stages)
+        return all(link.listing and not link.listing.library for link in self.links)
 
     @cached_property
     def digest(self) -> str:
         runner = [source_digest(module) for module in SHARED_CODE]
-        return digest(runner, [stage.digest for stage in self.stages])
+        return digest(runner, [link.digest for link in self.links])
 
     def check(self, offers: frozenset[str]) -> None:
+        """Refuse a problem that lacks what a link needs, such as a gradient."""
         if lacking := sorted(self.needs - offers):
             needs = " and the ".join(MEANINGS.get(need, need) for need in lacking)
             others = sorted({registry.default_for(offers), "de"})
@@ -71,33 +71,30 @@ class Algorithm:
 
     def cost(self, problem: "Problem", evaluations: int) -> float:
         """Rough seconds per run, for planning."""
-        effort = max(stage.listing.effort if stage.listing else 2.0 for stage in self.stages)
+        effort = max(link.listing.effort if link.listing else 2.0 for link in self.links)
         return 3e-4 + effort * evaluations * problem.cost
 
 
 def resolve(entry: Any, folder: Path) -> list[Algorithm]:
     """The algorithms that one entry stands for. A user's files are looked for in `folder`."""
-    entry = _as_mapping(entry)
+    entry = as_mapping(entry)
     if "share" in entry:
         raise InputError("only a link of a `chain` has a share; remove it", ("share",))
     variants = _variants(entry, Path(folder))
-    name = str(entry.get("name") or _default_name(entry))
-    labels = (", ".join(f"{key}={value}" for key, value in swept.items()) for swept, _ in variants)
-    return [
-        Algorithm(f"{name}({label})" if label else name, stages)
-        for label, (_, stages) in zip(labels, variants, strict=True)
-    ]
+    name = str(entry.get("name") or default_name(entry))
+    return [Algorithm(variant_name(name, swept), links) for swept, links in variants]
 
 
 def is_foreign(entry: Any) -> bool:
     """Whether resolving `entry` would run code from outside fcmlab."""
-    entry = _as_mapping(entry)
+    entry = as_mapping(entry)
     if "chain" in entry:
         return any(map(is_foreign, entry["chain"]))
     return _use(entry) not in registry.BUILT_IN
 
 
-def _as_mapping(entry: Any) -> dict[str, Any]:
+def as_mapping(entry: Any) -> dict[str, Any]:
+    """An entry in its long form: `de` is short for `{use: de}`."""
     if isinstance(entry, str) or callable(entry):
         return {"use": entry}
     if not isinstance(entry, dict) or not entry.keys() & {"name", "use", "chain"}:
@@ -106,21 +103,24 @@ def _as_mapping(entry: Any) -> dict[str, Any]:
 
 
 def _use(entry: dict[str, Any]) -> Any:
+    """What an entry names. Built-in names match in any letter case."""
     use = entry.get("use", entry.get("name"))
     if callable(use):
         return use
     return str(use).lower() if str(use).lower() in registry.BUILT_IN else str(use)
 
 
-def _default_name(entry: dict[str, Any]) -> str:
+def default_name(entry: dict[str, Any]) -> str:
+    """The name of an entry that gives none: its function's, or its links' joined by +."""
     if "chain" in entry:
-        return "+".join(_default_name(_as_mapping(link)) for link in entry["chain"])
+        return "+".join(default_name(as_mapping(link)) for link in entry["chain"])
     use = _use(entry)
     name = getattr(use, "__name__", str(use)).removesuffix(".py")
     return re.split("[:/]", name)[-1]
 
 
 def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
+    """One variant for each combination of the entry's swept values."""
     given = {key: value for key, value in entry.items() if key not in RESERVED}
     use, links = _use(entry), entry.get("chain")
     if "chain" in entry:
@@ -148,40 +148,35 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
     if share is not None and not (isinstance(share, int | float) and 0 < share <= 1):
         raise InputError(f"a share is above 0 and at most 1; got {share!r}", ("share",))
 
-    fields = model.model_fields
-    for key in given.keys() - fields.keys():
-        raise unknown("parameter", key, fields, (key,))
-    sweeps = {key: value for key, value in given.items() if _sweeps(value, fields[key].annotation)}
-    _check_variants(sweeps.values())
     variants: list[Variant] = []
-    for values in product(*sweeps.values()):
-        swept = dict(zip(sweeps, values, strict=True))
-        parameters = dict(validated(model, given | swept))
+    for swept, parameters in sweep(model, given):
         wanted = {*needs, "columns"} if parameters.get("per_column") else needs
-        variants.append((swept, (Stage(learner, parameters, frozenset(wanted), share),)))
+        variants.append((swept, (Link(learner, parameters, frozenset(wanted), share),)))
     return variants
 
 
-def _chained(links: dict[Any, Any], folder: Path) -> list[Variant]:
+def _chained(entries: dict[Any, Any], folder: Path) -> list[Variant]:
+    """The variants of a chain. `entries` has its links, by their place in the study file."""
     choices = []
-    for place, link in links.items():
+    for place, entry in entries.items():
         with at(*place):
-            link = _as_mapping(link)
-            variants, name = _variants(link, folder), _default_name(link)
+            entry = as_mapping(entry)
+            variants, name = _variants(entry, folder), default_name(entry)
         choices.append(
-            [({f"{name}.{k}": v for k, v in swept.items()}, stages) for swept, stages in variants]
+            [({f"{name}.{k}": v for k, v in swept.items()}, links) for swept, links in variants]
         )
-    _check_variants(choices)
+    check_variants(choices)
     return [
         (
             {key: value for swept, _ in chosen for key, value in swept.items()},
-            tuple(stage for _, stages in chosen for stage in stages),
+            tuple(link for _, links in chosen for link in links),
         )
         for chosen in product(*choices)
     ]
 
 
 def _learner(use: Any, folder: Path) -> Any:
+    """A built-in learner's name, a function, or a user's learner as a `Plugin`."""
     if callable(use) or use in registry.LEARNERS:
         return use
     if not is_reference(use) and use not in installed():
@@ -189,16 +184,3 @@ def _learner(use: Any, folder: Path) -> Any:
     return Plugin.find(use, folder)
 
 
-def _sweeps(value: Any, annotation: Any) -> bool:
-    """A list is a sweep. For a parameter that takes a list, a list of lists is."""
-    kinds = {get_origin(kind) or kind for kind in (annotation, *get_args(annotation))}
-    if not isinstance(value, list):
-        return False
-    return any(isinstance(item, list) for item in value) if kinds & {list, tuple} else True
-
-
-def _check_variants(choices: Any) -> None:
-    count = prod(map(len, choices))
-    if not count:
-        raise InputError("a list of values to sweep is empty; give at least one")
-    check_count(count, MAX_VARIANTS, "variants", "sweep fewer values")

@@ -13,7 +13,7 @@ from fcmlab.errors import InputError, whole_number
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix, Vector
 from fcmlab.learners.algorithm import Algorithm, resolve
-from fcmlab.learners.link import Stage
+from fcmlab.learners.link import Link
 from fcmlab.learners.registry import default_for
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.ledger import Ledger
@@ -121,13 +121,13 @@ def learn(
     space, rng = problem.space, Random.seeded(whole_number("seed", seed), problem.digest)
     start = None if problem.start is None else space.candidate(problem.start)
     ledger, probabilities = Ledger.open(len(space.lower), evaluations), None
-    for k, stage in enumerate(algorithm.stages):
+    for k, link in enumerate(algorithm.links):
         used = int(ledger.used[0])
         left = evaluations - used
-        even = left / (len(algorithm.stages) - k)
-        budget = min(left, max(1, int(stage.share * evaluations if stage.share else even)))
+        even = left / (len(algorithm.links) - k)
+        budget = min(left, max(1, int(link.share * evaluations if link.share else even)))
         if budget:
-            probabilities = _run(stage, problem.objective(ledger, used + budget, start), rng)
+            probabilities = _run(link, problem.objective(ledger, used + budget, start), rng)
             start = ledger.best
     seconds = ledger.close()
 
@@ -170,14 +170,14 @@ def single(use: Any, **parameters: Any) -> Algorithm:
     return algorithm
 
 
-def _run(stage: Stage, objective: Objective, rng: Random) -> Matrix | None:
+def _run(link: Link, objective: Objective, rng: Random) -> Matrix | None:
     """Run one learner, and return its edge probabilities if it gives any.
 
     A learner that returns weights has them scored. Otherwise the best that it saw stands.
     """
     probabilities = None
     with suppress(BudgetSpent):
-        result = _call(stage, objective, rng)
+        result = _call(link, objective, rng)
         if isinstance(result, Estimate):
             probabilities = _checked_probabilities(result.probabilities, objective.n_concepts)
             result = result.weights
@@ -186,21 +186,21 @@ def _run(stage: Stage, objective: Objective, rng: Random) -> Matrix | None:
 
     space, best = objective.space, objective.ledger.best
     if np.isnan(objective.ledger.best_error[0]):
-        raise InputError(f"{stage.use} scored no candidate and returned no weights")
+        raise InputError(f"{link.use} scored no candidate and returned no weights")
     if not ((space.lower <= best) & (best <= space.upper)).all():
-        raise InputError(f"{stage.use} ended on weights outside their bounds")
+        raise InputError(f"{link.use} ended on weights outside their bounds")
     if objective.remaining < 0:
-        raise InputError(f"{stage.use} used {-objective.remaining} evaluations beyond its budget")
+        raise InputError(f"{link.use} used {-objective.remaining} evaluations beyond its budget")
     return probabilities
 
 
-def _call(stage: Stage, objective: Objective, rng: Random) -> Any:
+def _call(link: Link, objective: Objective, rng: Random) -> Any:
     """A user's learner is given nothing that another run, or the scoring, depends on."""
-    if stage.listing:
-        return stage.function(objective, rng, **stage.parameters)
-    parameters = stage.parameters if callable(stage.learner) else deepcopy(stage.parameters)
+    if link.listing:
+        return link.function(objective, rng, **link.parameters)
+    parameters = link.parameters if callable(link.learner) else deepcopy(link.parameters)
     generator = np.random.default_rng(rng.below(2**53))
-    return stage.function(UserObjective(objective), generator, **parameters)
+    return link.function(UserObjective(objective), generator, **parameters)
 
 
 def _as_candidate(result: Any, space: Space) -> ArrayLike:

@@ -14,7 +14,7 @@ _version = cache(metadata.version)
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class Link:
     learner: str | Plugin | Callable[..., Any]
     parameters: dict[str, Any]
     needs: frozenset[str]

@@ -1,15 +1,18 @@
 """A learner's parameters are its arguments after the objective and the random generator."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sized
+from itertools import product
+from math import prod
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from pydantic import Field, create_model
 
-from fcmlab.errors import InputError
-from fcmlab.validation import Settings
+from fcmlab.errors import InputError, unknown
+from fcmlab.tables.limits import check_count
+from fcmlab.validation import Settings, validated
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,13 @@ class Range:
 
 
 PopulationSize = Annotated[int, Field(ge=4, le=10_000), Range(10, 200, log=True)]
+MAX_VARIANTS = 1_000
 RESERVED = ("name", "use", "chain", "share")  # keys of an entry in a study file
 
 
 @cache
 def parameters_of(learner: Callable[..., Any]) -> type[Settings]:
+    """A model that validates the parameters of `learner` by their annotations."""
     arguments = list(inspect.signature(learner).parameters.values())
     if len(arguments) < 2:
         raise InputError("a learner takes the objective, a random generator, then its parameters")
@@ -68,3 +73,36 @@ def ranges_of(learner: Callable[..., Any]) -> dict[str, Range]:
         for mark in field.metadata
         if isinstance(mark, Range)
     }
+
+
+def sweep(model: type[Settings], given: dict[str, Any]) -> list[tuple[dict[str, Any], ...]]:
+    """For each combination of the lists in `given`: the swept values, and all the parameters."""
+    fields = model.model_fields
+    for key in given.keys() - fields.keys():
+        raise unknown("parameter", key, fields, (key,))
+    lists = {key: value for key, value in given.items() if _is_swept(value, fields[key].annotation)}
+    check_variants(lists.values())
+    combinations = (dict(zip(lists, values, strict=True)) for values in product(*lists.values()))
+    return [(swept, dict(validated(model, given | swept))) for swept in combinations]
+
+
+def variant_name(name: str, swept: dict[str, Any]) -> str:
+    """Such as `de(delta=0.5)`."""
+    values = ", ".join(f"{key}={value}" for key, value in swept.items())
+    return f"{name}({values})" if values else name
+
+
+def check_variants(choices: Iterable[Sized]) -> None:
+    """Refuse a sweep over these lists if it is empty or too large."""
+    count = prod(map(len, choices))
+    if not count:
+        raise InputError("a list of values to sweep is empty; give at least one")
+    check_count(count, MAX_VARIANTS, "variants", "sweep fewer values")
+
+
+def _is_swept(value: Any, annotation: Any) -> bool:
+    """A list is a sweep. For a parameter that takes a list, a list of lists is."""
+    if not isinstance(value, list):
+        return False
+    types = {get_origin(option) or option for option in (annotation, *get_args(annotation))}
+    return any(isinstance(item, list) for item in value) if types & {list, tuple} else True

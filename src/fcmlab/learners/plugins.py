@@ -33,17 +33,20 @@ REACHABLE = (
 _imported: dict[str, str] = {}  # for each module, the digest of the source that it was loaded with
 
 
-def installed() -> dict[str, str]:
+def installed(group: str = ENTRY_POINTS) -> dict[str, str]:
     """The learners that other packages declare, as `module:function` by name."""
-    return {point.name: point.value for point in metadata.entry_points(group=ENTRY_POINTS)}
+    return {point.name: point.value for point in metadata.entry_points(group=group)}
 
 
 def is_reference(use: str) -> bool:
+    """Whether `use` points to a file or a module, rather than being a name."""
     return ":" in use or use.endswith(".py")
 
 
 @dataclass(frozen=True, eq=False)
 class Plugin:
+    """A function or class of the user's, with the source of the local modules that it imports."""
+
     use: str
     module: str
     name: str
@@ -102,10 +105,12 @@ class Plugin:
         return cast(Callable[..., Any], getattr(module, self.name))
 
     def _in_place(self) -> bool:
+        """Whether the files on disk are still those that were carried."""
         paths = {self.root / file: text for file, text in self.files.items()}
         return all(path.is_file() and path.read_bytes() == text for path, text in paths.items())
 
     def _unpacked(self) -> Path:
+        """A temporary folder that holds the carried files."""
         root = Path(mkdtemp(prefix="fcmlab-learner-"))
         atexit.register(rmtree, root, ignore_errors=True)
         for file, text in self.files.items():

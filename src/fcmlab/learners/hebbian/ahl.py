@@ -49,11 +49,11 @@ def ahl_pass(
     forgetting: float,
     decay: float,
 ) -> Matrix:
+    """Fire the concepts in turn on each record, and return the new states."""
     w, lower, upper = synapses
-    states = np.empty(inputs.shape)
+    states, a = np.empty((len(inputs), w.shape[1])), np.empty(len(w))
     for n in range(len(inputs)):
         eta, gamma = rate / (1 + decay * (k + n)), forgetting / (1 + decay * (k + n))
-        a = states[n]
         assign(a, inputs[n])
         for t in order:
             net = 0.0
@@ -63,4 +63,5 @@ def ahl_pass(
             for s in range(len(a)):
                 new = (1 - gamma) * w[s, t] + eta * a[s] * (a[t] - w[s, t] * a[s])
                 w[s, t] = min(max(new, lower[s, t]), upper[s, t])
+        assign(states[n], a[: w.shape[1]])
     return states

@@ -16,21 +16,26 @@ def dhl(
     rate: Annotated[Share, Range(0.001, 0.5, log=True)] = 0.1,
     passes: Count = 1,
 ) -> Vector32:
+    """Each weight moves towards the product of its two concepts' changes, at a falling rate."""
     updates = passes * len(objective.train)
-    return train(objective, rng, dhl_pass, (rate, updates), passes, tolerance=0.0, grow=True)
+    return train(objective, rng, dhl_pass, (rate, updates, objective.train.bias), passes, tolerance=0.0, grow=True)
 
 
 @compiled
 def dhl_pass(
-    synapses: Synapses, inputs: Table, targets: Table, k: int, rate: float, updates: int
+    synapses: Synapses, inputs: Table, targets: Table, k: int, rate: float, updates: int, bias: bool
 ) -> Matrix:
+    """Update the weights once for each record, and return the recorded next states."""
     w, lower, upper = synapses
+    n_concepts = w.shape[1]
     for n in range(len(inputs)):
         c = rate * (1 - (k + n) / (1.1 * updates))
-        for s in range(len(w)):
-            change = targets[n, s] - inputs[n, s]
+        for s in range(len(w) - bias):  # the constant never changes
+            # A feature's next value is the target, or the same concept's at one lag less.
+            following = targets[n, s] if s < n_concepts else inputs[n, s - n_concepts]
+            change = following - inputs[n, s]
             if change != 0:
-                for t in range(len(w)):
+                for t in range(n_concepts):
                     new = w[s, t] + c * (change * (targets[n, t] - inputs[n, t]) - w[s, t])
                     w[s, t] = min(max(new, lower[s, t]), upper[s, t])
     return targets.copy()

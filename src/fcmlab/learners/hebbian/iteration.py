@@ -13,7 +13,7 @@ from fcmlab.kernels.jit.compiling import Matrix, Vector32
 from fcmlab.kernels.steady import Goal
 from fcmlab.problems.objective import BudgetSpent, Objective
 
-PASS_PRICE = 2  # one multiply-add per weight and record for the new state, and one for the update
+PASS_COST = 2  # one multiply-add per weight and record for the new state, and one for the update
 PASSES = 100
 
 
@@ -44,7 +44,7 @@ def train(
     weights = space.weights(objective.first(rng))
     if objective.start is None:
         np.fill_diagonal(weights, np.clip(0.0, *space.bounds).diagonal())
-    frozen = np.eye(len(weights), dtype=bool) | ((weights == 0) & (not grow))
+    frozen = np.eye(*weights.shape, dtype=bool) | ((weights == 0) & (not grow))
     synapses = Synapses(weights, *(table(np.where(frozen, weights, b)) for b in space.bounds))
     with suppress(BudgetSpent):
         if isinstance(data, Goal):
@@ -56,9 +56,9 @@ def train(
                 state = one_pass(synapses, state, state, k, *settings)
         else:
             for k in range(passes or PASSES):
-                objective.spend(PASS_PRICE)
+                objective.spend(PASS_COST)
                 states = one_pass(synapses, data.inputs, data.targets, k * len(data), *settings)
-                moves = states - data.inputs
+                moves = states - data.inputs[:, : states.shape[1]]
                 if np.cumsum(moves * moves)[-1] / len(data) < tolerance:  # Ren's eq. 5
                     break
     return space.candidate(weights)

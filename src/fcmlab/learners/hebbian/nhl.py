@@ -46,14 +46,15 @@ def nhl_pass(
     fcmpy: bool,
     retention: float,
 ) -> Matrix:
+    """Update the weights once for each record, and return the new states."""
     w, lower, upper = synapses
-    states = np.empty(inputs.shape)
+    states = np.empty((len(inputs), w.shape[1]))
     for n in range(len(inputs)):
         step(inputs[n], w, rule, states[n])  # eq. 3
         eta = rate / (1 + decay * (k + n))
         for s in range(len(w)):
             source = inputs[n, s]
-            for t in range(len(w)):
+            for t in range(w.shape[1]):
                 target = targets[n, t] if recorded else states[n, t]
                 if fcmpy:
                     new = retention * w[s, t] + eta * target * (source - abs(w[s, t]) * target)
