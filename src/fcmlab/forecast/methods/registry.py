@@ -53,7 +53,7 @@ class Method:
         return METHODS[self.use] if isinstance(self.use, str) else None
 
     @property
-    def function(self) -> Callable[..., Any]:
+    def function(self) -> partial[Any]:
         learner = {"algorithm": self.learner} if self.learner else {}
         return partial(_function_of(self.use), **self.parameters | learner)
 

@@ -1,0 +1,1 @@
+"""Forecasts of series from rolling origins, by maps and by their rivals."""

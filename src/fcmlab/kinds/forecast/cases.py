@@ -1,0 +1,79 @@
+"""A series split for forecasting, and the measures of a run's forecasts."""
+
+import numpy as np
+import pandas as pd
+
+from fcmlab.dtypes import Floats
+from fcmlab.encoding.splits import root_mean_square, training_count
+from fcmlab.errors import InputError
+from fcmlab.forecast.methods.backtest import targets_of
+from fcmlab.forecast.season import find_season
+from fcmlab.kinds.forecast.task import ForecastTask
+from fcmlab.kinds.protocol import Case
+from fcmlab.kinds.task import Outputs
+from fcmlab.tables.recording import Recording
+
+FEWEST_TRAINING_VALUES = 30
+
+
+def forecast_case(
+    recording: Recording,
+    train_share: float,
+    horizons: list[int],
+    season: int | None,
+    coverage: float,
+) -> Case:
+    """Every method gets the same values in place of the missing ones, which are never scored.
+
+    In the training part they are interpolated. Later ones repeat the last known value.
+    """
+    if recording.run.any():
+        raise InputError("a forecast study needs one unbroken series; give each run its own file")
+    values = recording.on_grid()[0].values[:, 0]
+    known = np.flatnonzero(~np.isnan(values))
+    values = values[known[0] : known[-1] + 1] if len(known) else values[:0]
+    training, later = np.split(values, [training_count(len(values), train_share)])
+    _check_lengths(training, later, max(horizons))
+
+    filled = pd.Series(training).interpolate().to_numpy()
+    season = season or find_season(filled) or 1
+    if len(training) < 2 * season:
+        raise InputError(f"the training part must hold two seasons of {season}; lower `season`")
+    scale = np.nanmean(np.abs(training[season:] - training[:-season]))
+    if not scale > 0:
+        raise InputError("the training part only repeats itself, so MASE has no scale")
+    carried = pd.Series(later).ffill().fillna(filled[-1]).to_numpy()
+    actual = targets_of(later, max(horizons))[:, np.array(horizons) - 1]
+    return Case(
+        task=ForecastTask(filled, carried, tuple(horizons), season, coverage),
+        facts={"season": season, "mase_scale": float(scale), "origins": len(later)},
+        arrays={"actual": (("origin", "horizon"), actual)},
+        notes=recording.notes,
+    )
+
+
+def _check_lengths(training: Floats, later: Floats, horizon: int) -> None:
+    n_known = np.count_nonzero(~np.isnan(training))
+    needed = max(FEWEST_TRAINING_VALUES, 4 * horizon)
+    if n_known < needed or len(later) <= horizon:
+        raise InputError(
+            f"{n_known} training and {len(later)} test values are too few for the horizon "
+            f"{horizon}, which needs {needed} and {horizon + 1}; use a longer series, shorter "
+            "`horizons` or another `train_share`"
+        )
+
+
+def forecast_scores(case: Case, run: Outputs) -> Outputs:
+    """Each measure at each horizon, over the origins whose target is known."""
+    actual = case.arrays["actual"][1]
+    errors, scale = run["forecast"] - actual, case.facts["mase_scale"]
+    outside = np.maximum(np.maximum(run["lower"] - actual, actual - run["upper"]), 0)
+    interval_scores = run["upper"] - run["lower"] + 2 / (1 - case.task.coverage) * outside
+    mae = np.nanmean(np.abs(errors), axis=0)
+    return {
+        "mase": mae / scale,
+        "rmse": root_mean_square(errors),
+        "mae": mae,
+        "coverage": (outside == 0).sum(axis=0) / (~np.isnan(actual)).sum(axis=0),
+        "interval_score": np.nanmean(interval_scores, axis=0) / scale,
+    }

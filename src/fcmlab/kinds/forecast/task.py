@@ -1,0 +1,54 @@
+"""A run of a forecast study: fit one method to the training part, and forecast the rest."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from fcmlab.dtypes import Floats
+from fcmlab.fingerprints import digest
+from fcmlab.forecast.methods.backtest import backtest
+from fcmlab.forecast.methods.contract import Forecasts, Training
+from fcmlab.forecast.methods.registry import Method
+from fcmlab.kernels.jit.compiling import uncounted_seconds
+from fcmlab.kinds.task import Layout, Outputs, Task
+
+
+@dataclass(frozen=True, eq=False)
+class ForecastTask(Task):
+    """Neither part has a missing value. Each later value is the first target of one origin."""
+
+    training: Floats
+    later: Floats
+    horizons: tuple[int, ...]
+    season: int
+    coverage: float
+
+    @property
+    def digest(self) -> str:
+        return digest(vars(self))
+
+    @property
+    def group(self) -> str:
+        return f"forecasts/{len(self.later)}"
+
+    def outputs(self, evaluations: int) -> Layout:
+        shape = {"origin": len(self.later), "horizon": len(self.horizons)}
+        return {"cpu_seconds": {}} | dict.fromkeys(Forecasts._fields, shape)
+
+    def run(self, method: Method, seed: int, evaluations: int) -> Outputs:
+        function = method.function  # imports its library, which is not timed
+        horizon, steps = max(self.horizons), np.array(self.horizons) - 1
+        training = Training(self.training, horizon, self.season, self.coverage, evaluations)
+        start = time.process_time() - uncounted_seconds[0]
+        forecasts = backtest(function, training, self.later, seed)
+        seconds = time.process_time() - uncounted_seconds[0] - start
+        scored = {name: part[:, steps] for name, part in forecasts._asdict().items()}
+        return scored | {"cpu_seconds": seconds}
+
+    def cost(self, method: Method, evaluations: int) -> float:
+        seconds = method.listing.seconds if method.listing else 1.0
+        return seconds * (1 + len(self.training) / 1000)
+
+    def uses_seed(self, method: Method) -> bool:
+        return method.uses_seed
