@@ -76,9 +76,10 @@ claims:
     within: 0.05
     caveat: *few
 
-  - says: Forecaster's 90% interval holds 80% to 100% of the values.
+  - says: Forecaster's 90% interval holds 85% to 95% of the values.
     source: *ours
     measure: coverage
     where: {algorithm: forecaster}
-    above: 0.8
+    around: 0.9
+    within: 0.05
     caveat: Test parts have as few as 29 values, and neighbouring forecasts overlap.

@@ -1,0 +1,77 @@
+"""Accuracy and coverage by horizon, and tests of each method against the first."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from statsmodels.stats.multitest import multipletests
+
+from fcmlab.kinds.figures.scores import Scores
+from fcmlab.kinds.forecast.significance import diebold_mariano
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, TableSpec, level
+from fcmlab.plotting.wording import listed
+
+
+def figures(scores: Scores) -> Iterator[FigureSpec]:
+    horizons = scores.labels("horizon")
+    for dataset in scores.labels("dataset"):
+        one = scores.select(dataset=dataset)
+        ends = dict.fromkeys([horizons[0], horizons[-1]])
+        records = (f"at horizon {end} is {one.select(horizon=end).record('mase')}" for end in ends)
+        yield FigureSpec(
+            tabs=("Error by horizon", dataset),
+            title=f"On {dataset}, the lowest MASE {'; '.join(records)}",
+            caption="Each point is the median over seeds, and lower is better. A MASE of 1 is the "
+            "error of the seasonal naive forecast on the training part.",
+            panels=[_by_horizon(one, name, y_scale="log") for name in ("mase", "interval_score")],
+            measures=("mase", "rmse", "mae", "interval_score"),
+        )
+
+    nominal = float(scores.runs.attrs["nominal_coverage"])
+    lowest = scores.summary("coverage", ["horizon"]).groupby("algorithm", sort=False)["median"].min()
+    short = list(lowest.index[lowest < nominal - 0.05])
+    who = f"The intervals of {listed(short)}" if short else "No method's intervals"
+    yield FigureSpec(
+        tabs=("Coverage",),
+        title=f"{who} hold under {nominal - 0.05:.0%} of the values at some horizon",
+        caption="The fraction of values inside their interval, on the median series.",
+        panels=[_by_horizon(scores, "coverage", references=level("nominal", "coverage", nominal))],
+        measures=("coverage",),
+        headline=True,
+    )
+
+
+def _by_horizon(scores: Scores, measure: str, **options: Any) -> Plot:
+    label = scores.measures[measure].label
+    summary = scores.summary(measure, ["horizon"]).rename(columns={"median": label})
+    return Plot(summary, x="horizon", y=label, x_scale="category", **options)
+
+
+def tables(scores: Scores) -> Iterator[TableSpec]:
+    reference, *rivals = scores.algorithms
+    if rivals:
+        yield TableSpec(
+            name="diebold_mariano",
+            title=f"Diebold-Mariano tests against {reference}",
+            caption="A row for each series, horizon and rival. The loss is the squared error, "
+            f"averaged over seeds; a positive statistic favours {reference}. The variance allows "
+            "for overlapping forecasts, and Holm's correction is over the rivals.",
+            data=pd.concat(_tests(scores, reference, rivals), ignore_index=True),
+        )
+
+
+def _tests(scores: Scores, reference: str, rivals: list[str]) -> Iterator[pd.DataFrame]:
+    for problem, point in scores.points.iterrows():
+        arrays = scores.maps(problem).sel(horizon=point["horizon"])
+        losses = ((arrays["forecast"] - arrays["actual"]) ** 2).mean("seed", skipna=False)
+        differences = losses - losses.sel(algorithm=reference)
+        table = pd.DataFrame(
+            [
+                diebold_mariano(differences.sel(algorithm=rival).to_numpy(), point["horizon"])
+                for rival in rivals
+            ],
+            columns=["statistic", "p"],
+        )
+        corrected = multipletests(table["p"].fillna(1), method="holm")[1]
+        table["p_holm"] = pd.Series(corrected).where(table["p"].notna())
+        yield pd.DataFrame({**point, "algorithm": rivals}).join(table)
