@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from math import prod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args, get_origin
+from typing import TYPE_CHECKING, Any
 
 from fcmlab.errors import InputError, at, unknown
 from fcmlab.fingerprints import digest, source_digest
@@ -15,8 +14,6 @@ from fcmlab.learners.link import Link, function_of
 from fcmlab.learners.parameters import RESERVED, check_variants, parameters_of, sweep, variant_name
 from fcmlab.learners.plugins import Plugin, installed, is_reference
 from fcmlab.problems.offers import MEANINGS
-from fcmlab.tables.limits import check_count
-from fcmlab.validation import validated
 
 if TYPE_CHECKING:
     from fcmlab.problems.problem import Problem
@@ -182,5 +179,3 @@ def _learner(use: Any, folder: Path) -> Any:
     if not is_reference(use) and use not in installed():
         raise unknown("algorithm", use, [*registry.BUILT_IN, *installed()])
     return Plugin.find(use, folder)
-
-

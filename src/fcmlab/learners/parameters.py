@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sized
-from itertools import product
-from math import prod
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
+from math import prod
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from pydantic import Field, create_model

@@ -12,7 +12,9 @@ from fcmlab.forecast.methods.registry import METHODS, is_foreign, resolve
 
 def seasonal(length, season=4, seed=0, growth=0.0):
     times, noise = np.arange(length), np.random.default_rng(seed).normal(0, 0.5, length)
-    return (20 + times / 10 + 4 * np.sin(2 * np.pi * times / season) + noise) * (1 + growth) ** times
+    return (20 + times / 10 + 4 * np.sin(2 * np.pi * times / season) + noise) * (
+        1 + growth
+    ) ** times
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -51,7 +53,11 @@ def test_the_check_catches_unseeded_noise():
 
 @pytest.mark.parametrize(
     ("returned", "message"),
-    [(None, "returns a function"), (lambda past: [1.0], "needs 6"), (lambda _: [np.nan] * 6, "finite")],
+    [
+        (None, "returns a function"),
+        (lambda past: [1.0], "needs 6"),
+        (lambda _: [np.nan] * 6, "finite"),
+    ],
 )
 def test_a_faulty_method_is_told_what_is_wrong(returned, message):
     with pytest.raises(fcmlab.InputError, match=message):

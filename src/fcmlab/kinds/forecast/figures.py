@@ -28,7 +28,9 @@ def figures(scores: Scores) -> Iterator[FigureSpec]:
         )
 
     nominal = float(scores.runs.attrs["nominal_coverage"])
-    lowest = scores.summary("coverage", ["horizon"]).groupby("algorithm", sort=False)["median"].min()
+    lowest = (
+        scores.summary("coverage", ["horizon"]).groupby("algorithm", sort=False)["median"].min()
+    )
     short = list(lowest.index[lowest < nominal - 0.05])
     who = f"The intervals of {listed(short)}" if short else "No method's intervals"
     yield FigureSpec(

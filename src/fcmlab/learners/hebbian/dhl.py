@@ -18,7 +18,15 @@ def dhl(
 ) -> Vector32:
     """Each weight moves towards the product of its two concepts' changes, at a falling rate."""
     updates = passes * len(objective.train)
-    return train(objective, rng, dhl_pass, (rate, updates, objective.train.bias), passes, tolerance=0.0, grow=True)
+    return train(
+        objective,
+        rng,
+        dhl_pass,
+        (rate, updates, objective.train.bias),
+        passes,
+        tolerance=0.0,
+        grow=True,
+    )
 
 
 @compiled
