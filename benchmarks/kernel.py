@@ -16,7 +16,7 @@ import numpy as np
 
 import fcmlab
 from benchmarks.bench import fastest, one_core
-from fcmlab.kernels.jit.compiling import CPU_FEATURES
+from fcmlab.kernels.jit.caching import CPU_FEATURES
 from fcmlab.kernels.jit.lanes import fma, lane_sum, load
 
 SAMPLES = 2048

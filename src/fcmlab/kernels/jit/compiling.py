@@ -1,31 +1,26 @@
-"""How fcmlab uses numba: typed from annotations, compiled on first use, cached safely.
-
-numba's own cache notices changes to the defining file alone, and has no lock. So a cache folder is
-named by the CPU and by all the source that a function can reach, and each cached function has just
-one signature: processes that race can then only write the same entry.
-"""
+"""How fcmlab uses numba: typed from annotations, compiled on first use, and cached."""
 
 import inspect
-import os
-import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, update_wrapper
-from pathlib import Path
 from types import MethodType
-from typing import Annotated, Any, TypeVar, cast, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, TypeVar, cast, get_origin, get_type_hints
 
 import numba
 import numpy as np
 from numba import types
-from numba.core.codegen import get_host_cpu_features
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic as numba_intrinsic
 from numba.extending import register_jitable
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
-from fcmlab.fingerprints import digest, source_digest
+from fcmlab.fingerprints import source_digest
+from fcmlab.kernels.jit.caching import CPU_FEATURES as CPU_FEATURES
+from fcmlab.kernels.jit.caching import cache_for
+from fcmlab.kernels.jit.pipeline import InnerCompiler, OuterCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,13 +33,10 @@ Integers = Annotated[NDArray[np.int64], types.int64[::1]]
 Indices = Annotated[NDArray[np.uint32], types.uint32[::1]]  # unsigned: no test for wrapping
 
 OPTIONS = {"error_model": "numpy"}  # dividing by zero gives inf, so loops hold no branch for it
-CPU_FEATURES: str = (
-    get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
-)
+INNER_OPTIONS = OPTIONS | {"pipeline_class": InnerCompiler}
 SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
 uncounted_seconds = np.zeros(1)
-_compiling = threading.RLock()
 
 
 @contextmanager
@@ -56,7 +48,7 @@ def off_the_clock() -> Iterator[None]:
 
 
 def numba_type(hint: Any) -> Any:
-    """None for a type that only Python knows."""
+    """The numba type of an annotation; None for a type that only Python knows."""
     if get_origin(hint) is Annotated:
         marks = [mark for mark in hint.__metadata__ if isinstance(mark, types.Type)]
         return marks[0] if marks else numba_type(hint.__origin__)
@@ -68,27 +60,24 @@ def numba_type(hint: Any) -> Any:
 
 def compile_cached(function: Callable[..., Any], compiler: Callable[..., Any]) -> Any:
     """Apply `compiler(cache=...)` to `function`, with the cache in the function's own folder."""
-    target = source_digest(function.__module__), numba.config.CPU_NAME, CPU_FEATURES
-    with _compiling, off_the_clock():
-        usual = numba.config.CACHE_DIR
-        root = Path(usual or user_cache_path("fcmlab") / "compiled")
-        folder = root / digest(target, numba.__version__)[:16]
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-        numba.config.CACHE_DIR = str(folder)
-        try:
-            return compiler(cache=os.access(folder, os.W_OK), **OPTIONS)(function)
-        finally:
-            numba.config.CACHE_DIR = usual
+    options = OPTIONS | {"pipeline_class": OuterCompiler}
+    with global_compiler_lock, off_the_clock(), cache_for(function) as usable:
+        if usable:
+            with suppress(OSError):  # as when the disk is full
+                return compiler(cache=True, **options)(function)
+        return compiler(cache=False, **options)(function)
 
 
 class Compiled:
     """A function that Python calls and numba runs, without the GIL."""
 
+    by_module: ClassVar[dict[str, list["Compiled"]]] = defaultdict(list)
+
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function)
         self.function = function
         self.hints: dict[str, Any] = {}
+        self.by_module[function.__module__].append(self)
         source_digest(function.__module__)  # now, in case the files change before it compiles
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -127,7 +116,7 @@ def compiled(function: Function) -> Function:
 
 def jitable(function: Function) -> Function:
     """Mark a function that compiled code calls. It stays plain Python for other callers."""
-    return cast(Function, register_jitable(**OPTIONS)(function))
+    return cast(Function, register_jitable(**INNER_OPTIONS)(function))
 
 
 def without_refcounts(function: Function) -> Function:
@@ -135,14 +124,14 @@ def without_refcounts(function: Function) -> Function:
 
     It then counts no references, each of which is an atomic operation.
     """
-    function.options = OPTIONS | {"_nrt": False}  # type: ignore[attr-defined]
-    return cast(Function, register_jitable(**OPTIONS, _nrt=False)(function))
+    function.options = INNER_OPTIONS | {"_nrt": False}  # type: ignore[attr-defined]
+    return cast(Function, register_jitable(**INNER_OPTIONS, _nrt=False)(function))
 
 
 def inlined(function: Function) -> Function:
     """Like `jitable`, for the bodies of hot loops, whose vectors must stay in registers."""
     source_digest(function.__module__)
-    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **INNER_OPTIONS)(function))
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:

@@ -25,7 +25,7 @@ from numba.extending import (
     unbox,
 )
 
-from fcmlab.kernels.jit.compiling import OPTIONS, Compiled, numba_type
+from fcmlab.kernels.jit.compiling import INNER_OPTIONS, Compiled, numba_type
 
 WORD = ir.IntType(64)
 
@@ -142,4 +142,6 @@ def _expose(overload: Any, kind: type, name: str, function: Any) -> None:
     def typer(*arguments: Any, **named: Any) -> Callable[..., Any]:
         return function  # type: ignore[no-any-return]
 
-    overload(kind, name, jit_options=getattr(function, "options", OPTIONS), strict=False)(typer)
+    overload(kind, name, jit_options=getattr(function, "options", INNER_OPTIONS), strict=False)(
+        typer
+    )

@@ -1,0 +1,49 @@
+"""Compiling on idle cores what a command will need later. numba uses one core per process."""
+
+import gc
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+
+from fcmlab.kernels.jit.caching import folder_of, is_cached, sole_compiler
+from fcmlab.kernels.jit.compiling import Compiled
+from fcmlab.kernels.jit.threads import granted_cores
+
+MAX_HELPERS = 4
+
+
+@contextmanager
+def compiling_ahead(modules: Sequence[str]) -> Iterator[None]:
+    """While the block runs, other processes put the `compiled` functions of `modules` in the cache.
+
+    Give first the module that the block needs last, so that the two meet halfway. Nothing starts
+    for a module that has compiled code already, or on a single core.
+    """
+    cold = [module for module in modules if not any(folder_of(module).glob("*.nbc"))]
+    count = min(granted_cores() - 1, MAX_HELPERS) if cold else 0
+    silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    command = [sys.executable, "-P", "-m", __name__, *cold]
+    helpers = [subprocess.Popen(command, **silent) for _ in range(count)]  # type: ignore[call-overload]
+    try:
+        yield
+    finally:
+        for helper in helpers:
+            helper.terminate()
+            helper.wait()
+
+
+def compile_module(module: str) -> None:
+    """Compile those of its functions that no other process has in hand."""
+    import_module(module)
+    for function in reversed(Compiled.by_module[module]):
+        with sole_compiler(function.function, patience=0) as alone:
+            if alone and not is_cached(function.function):
+                function.dispatcher  # noqa: B018 (compiles it)
+
+
+if __name__ == "__main__":
+    gc.disable()  # it would search numba's many objects again and again
+    for name in sys.argv[1:]:
+        compile_module(name)
