@@ -7,7 +7,8 @@ from matplotlib.colors import same_color
 from matplotlib.patches import FancyArrowPatch
 
 from fcmlab import FuzzyMap
-from fcmlab.maps.drawing import LOWERS, figure_bytes
+from fcmlab.plotting.saving import figure_bytes
+from fcmlab.plotting.style import NEGATIVE
 
 
 def arrows(figure):
@@ -33,7 +34,7 @@ def test_an_arrow_runs_from_source_to_target():
     places = {text.get_text(): np.array(text.xy) for text in ax.texts}
     tail, *_, head = arrow.get_path().vertices[:3]
     assert np.hypot(*(tail - places["C1"])) < 0.3 > np.hypot(*(head - places["C3"]))
-    assert same_color(arrow.get_edgecolor()[:3], LOWERS)
+    assert same_color(arrow.get_edgecolor()[:3], NEGATIVE)
 
 
 def test_a_graph_tells_what_it_leaves_out():

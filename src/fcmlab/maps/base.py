@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +24,20 @@ def check_size(concepts: int) -> None:
     check_count(concepts, MAX_CONCEPTS, "concepts")
 
 
+class Uncertainty(Protocol):
+    """What is known about how else a map's weights might have been."""
+
+    @property
+    def description(self) -> str:
+        """Completes "intervals from ..."."""
+
+    def sample(self, count: int, random: np.random.Generator) -> Floats:
+        """So many `stacked_weights`, over (sample, feature, target)."""
+
+    def tail(self, confidence: float) -> float:
+        """The fraction of the samples that an interval leaves out on each side."""
+
+
 class BaseMap:
     """Named concepts, the weights between them, and an inference rule. See `FuzzyMap`."""
 
@@ -37,6 +51,8 @@ class BaseMap:
     """Where the author placed each concept, with y growing downward; empty if unknown."""
     scenarios: dict[str, dict[str, float]]
     """The clamps of each scenario that was saved with the map, by the scenario's name."""
+    uncertainty: Uncertainty | None = None
+    """Set by `combine_maps` and `with_ranges`. No file keeps it."""
 
     def __init__(
         self,
@@ -96,7 +112,7 @@ class BaseMap:
     @classmethod
     def of(cls, other: "BaseMap", inference: Inference | None = None) -> Self:
         """A copy of any map as this class, perhaps under another inference."""
-        return cls(
+        copy = cls(
             other.lagged_weights,
             other.concepts,
             inference or other.inference,
@@ -104,6 +120,8 @@ class BaseMap:
             positions=other.positions,
             scenarios=other.scenarios,
         )
+        copy.uncertainty = other.uncertainty
+        return copy
 
     @property
     def weights(self) -> Floats:

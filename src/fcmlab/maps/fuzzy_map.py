@@ -3,23 +3,29 @@
 Methods import pandas, networkx and matplotlib when called, so that this module needs only NumPy.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from fcmlab.dtypes import Floats
+from fcmlab.errors import InputError
 from fcmlab.maps.base import BaseMap
 from fcmlab.maps.measures import Measures, measure
 from fcmlab.maps.simulation import fixed_points, simulator
 from fcmlab.maps.simulation.dynamics import STEPS, TOLERANCE, Stopping
 from fcmlab.maps.simulation.inputs import Clamp, Start, clamp_array
 from fcmlab.maps.simulation.results import Endings, Scenario, Simulation
+from fcmlab.maps.what_if.experiment import CONFIDENCE, RESAMPLES, Experiment
+from fcmlab.maps.what_if.ranges import WeightRanges
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+    from fcmlab.maps.drawing.graph import Layout
+    from fcmlab.maps.what_if.changes import WhatIf
 
 
 class FuzzyMap(BaseMap):
@@ -118,6 +124,156 @@ class FuzzyMap(BaseMap):
         baseline = self.simulate(start, None, steps, tolerance)
         return Scenario(baseline, self.simulate(start, clamp, steps, tolerance))
 
+    def with_ranges(
+        self,
+        lower: BaseMap | None = None,
+        upper: BaseMap | None = None,
+        *,
+        spread: float | None = None,
+    ) -> "FuzzyMap":
+        """The same map with a range for each weight, from which what-ifs take their intervals.
+
+        Parameters
+        ----------
+        lower, upper : FuzzyMap
+            The bounds, matched by name. An edge that neither has keeps its weight.
+        spread : float
+            Instead of those: each edge's weight, give or take this.
+
+        Returns
+        -------
+        FuzzyMap
+        """
+        ranged = FuzzyMap.of(self)
+        if spread is not None and lower is None and upper is None:
+            ranged.uncertainty = WeightRanges.around(self, spread)
+        elif spread is None and isinstance(lower, BaseMap) and isinstance(upper, BaseMap):
+            ranged.uncertainty = WeightRanges.between(self, lower, upper)
+        else:
+            raise InputError("give either a map of lower and one of upper bounds, or a spread")
+        return ranged
+
+    def what_if(
+        self,
+        clamp: Clamp,
+        start: Start = None,
+        *,
+        resamples: int = RESAMPLES,
+        confidence: float = CONFIDENCE,
+        seed: int = 0,
+        steps: int = STEPS,
+        tolerance: float = TOLERANCE,
+    ) -> "WhatIf":
+        """A scenario, with how sure its changes are and whether they hold under other rules.
+
+        Intervals need a map from `combine_maps` or `with_ranges`.
+
+        Parameters
+        ----------
+        clamp, start, steps, tolerance
+            As for `simulate`.
+        resamples : int
+            The number of maps that are drawn for the intervals; 0 for no intervals.
+        confidence : float
+            The probability that an interval is to hold.
+        seed : int
+            Of the resamples.
+
+        Returns
+        -------
+        WhatIf
+
+        Examples
+        --------
+        >>> farm = FuzzyMap([[0, 0.8], [0, 0]], ["Rain", "Crop"]).with_ranges(spread=0.2)
+        >>> farm.what_if({"Rain": 1}).table.loc["Crop", ["low", "high"]].round(2).tolist()
+        [0.04, 0.05]
+        """
+        from fcmlab.maps.what_if.changes import WhatIf
+
+        stopping = Stopping(steps, tolerance)
+        return WhatIf(Experiment(self, start, resamples, confidence, seed, stopping), clamp)
+
+    def levers(
+        self,
+        goal: str,
+        actionable: Iterable[str] | None = None,
+        start: Start = None,
+        *,
+        resamples: int = RESAMPLES,
+        confidence: float = CONFIDENCE,
+        seed: int = 0,
+        steps: int = STEPS,
+        tolerance: float = TOLERANCE,
+    ) -> "pd.DataFrame":
+        """Rank the other concepts by their effect on a goal, the strongest first.
+
+        Parameters
+        ----------
+        goal : str
+        actionable : list of str, default all
+            The concepts that can be acted on.
+        start, resamples, confidence, seed, steps, tolerance
+            As for `what_if`.
+
+        Returns
+        -------
+        DataFrame
+            By concept. `effect` is the goal's level with the concept held at the top of its range,
+            less that with it held at the bottom. The columns of `WhatIf.table` say how sure it is.
+            `best_probability` and `rules_best` say how often it is the strongest lever.
+            `side_effect` sums its absolute effects on the other concepts, and `side_effects` names
+            the largest. `attrs["notes"]` holds what a reader should know.
+
+        Examples
+        --------
+        >>> farm = FuzzyMap([[0, 0, 0.8], [0, 0, -0.4], [0, 0, 0]], ["Rain", "Pests", "Crop"])
+        >>> farm.levers("Crop")["effect"].round(2).to_dict()
+        {'Rain': 0.21, 'Pests': -0.09}
+        """
+        from fcmlab.maps.what_if.levers import rank_levers
+
+        stopping = Stopping(steps, tolerance)
+        experiment = Experiment(self, start, resamples, confidence, seed, stopping)
+        return rank_levers(experiment, goal, actionable)
+
+    def best_clamps(
+        self,
+        goals: Mapping[str, float],
+        count: int = 3,
+        actionable: Iterable[str] | None = None,
+        start: Start = None,
+        *,
+        resamples: int = RESAMPLES,
+        confidence: float = CONFIDENCE,
+        seed: int = 0,
+        steps: int = STEPS,
+        tolerance: float = TOLERANCE,
+    ) -> "pd.DataFrame":
+        """Find the few concepts to hold at an end of their range that best serve several goals.
+
+        Parameters
+        ----------
+        goals : dict
+            The importance of each goal: positive to raise it, negative to lower it.
+        count : int
+            The most concepts to hold.
+        actionable, start, resamples, confidence, seed, steps, tolerance
+            As for `levers`.
+
+        Returns
+        -------
+        DataFrame
+            For each number of clamps that does better than fewer: the best `clamp`, its `score`
+            (the sum of the goals' changes, each times its importance) with an interval, and the
+            change in each goal.
+        """
+        from fcmlab.maps.what_if.levers import find_best_clamps
+
+        stopping = Stopping(steps, tolerance)
+        experiment = Experiment(self, start, resamples, confidence, seed, stopping)
+        return find_best_clamps(experiment, goals, count, actionable)
+
     def has_one_fixed_point(self, clamp: Clamp = None) -> bool:
         """Whether all starts are proved to end in one fixed point; False means "not proved"."""
         return fixed_points.has_one_fixed_point(self, clamp_array(self, clamp))
@@ -126,11 +282,19 @@ class FuzzyMap(BaseMap):
         """Density, degrees, centrality and roles."""
         return measure(self)
 
-    def draw(self, heat_map: bool = False, edges: int | None = None) -> "Figure":
-        """A figure of the graph with its strongest `edges`, or of the heat map."""
-        from fcmlab.maps.drawing import picture
+    def draw(
+        self,
+        heat_map: bool = False,
+        edges: int | None = None,
+        layout: "Layout | None" = None,
+        weight_labels: bool = False,
+    ) -> "Figure":
+        """A figure of the heat map, or of the graph with the options of `drawing.draw_graph`."""
+        from fcmlab.maps.drawing import graph_figure, heat_map_figure
 
-        return picture(self, heat_map, edges)
+        return (
+            heat_map_figure(self) if heat_map else graph_figure(self, edges, layout, weight_labels)
+        )
 
     def write(self, path: Path | str, edge_list: bool = False, overwrite: bool = False) -> None:
         """Save in the format that the suffix names; a table is a matrix or an `edge_list`."""

@@ -28,17 +28,21 @@ def level_derivatives(fuzzy_map: BaseMap, level: Floats, clamps: Floats, concept
     return np.outer(signals, by_net_input)
 
 
-def has_one_fixed_point(fuzzy_map: BaseMap, clamps: Floats) -> bool:
+def has_one_fixed_point(fuzzy_map: BaseMap, clamps: Floats, under_any_clamp: bool = False) -> bool:
     """Whether every start is proved to end in the same fixed point. False means "not proved".
 
     Interval arithmetic gives a box that every trajectory enters. If the map is a contraction in
-    that box, Banach's theorem gives the rest.
+    that box, Banach's theorem gives the rest. Further clamps can lead out of the box, so a proof
+    `under_any_clamp` takes the transfer's whole range.
     """
     inference = fuzzy_map.inference
     if inference.normalize:
         return False
     weights = _weights_with_memory(fuzzy_map)
-    low, high = _bounding_box(fuzzy_map, weights, clamps)
+    if under_any_clamp:
+        low, high = np.full_like(clamps, inference.floor), np.ones_like(clamps)
+    else:
+        low, high = _bounding_box(fuzzy_map, weights, clamps)
     if (low == high).all() or not inference.is_smooth:
         return bool((low == high).all())
     steepest = np.clip((inference.floor + 1) / 2, low, high)

@@ -1,34 +1,39 @@
 """Maps and simulations as sentences and tables for people to read."""
 
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from fcmlab.dtypes import Floats
-from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.maps.simulation.results import Endings, Scenario, Simulation, outcome
+from fcmlab.maps.wording import about_inference, counted
 from fcmlab.tables.writing import aligned
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Rows = list[list[str | float]]
 
 SHOWN_ATTRACTORS = 6
 
 
-def about_inference(inference: Inference) -> str:
-    smooth = inference.transfer in ("sigmoid", "tanh")
-    steepness = f", steepness {inference.steepness:g}" if smooth else ""
-    return f"rule {inference.rule}, transfer {inference.transfer}{steepness}"
-
-
 def about_map(fuzzy_map: FuzzyMap) -> str:
+    """A line on a map's size and inference."""
     measures = fuzzy_map.measures()
-    return (
-        f"{len(fuzzy_map.concepts):,} concepts, {measures.edges:,} edges, "
-        f"density {measures.density:.3f}; {about_inference(fuzzy_map.inference)}"
-    )
+    parts = [counted(len(fuzzy_map.concepts), "concept"), counted(measures.edges, "edge")]
+    parts.append(f"density {measures.density:.3f}")
+    if fuzzy_map.order > 1:
+        parts.append(f"order {fuzzy_map.order}")
+    if fuzzy_map.bias.any():
+        parts.append("a bias")
+    return f"{', '.join(parts)}; {about_inference(fuzzy_map.inference)}"
 
 
 def about_run(run: Simulation) -> str:
-    steps = f"{run.steps:,} step{'s' * (run.steps > 1)}"
+    """A line on how a simulation ended."""
+    steps = counted(run.steps, "step")
     if run.period == 0:
         return f"no convergence in {steps}; more steps may tell"
     if run.period == 1:
@@ -44,16 +49,16 @@ def concept_table(fuzzy_map: FuzzyMap) -> Rows:
     return [header, *(rows[row] for row in np.argsort(-measures.centrality, kind="stable"))]
 
 
-def map_table(maps: dict[str, FuzzyMap]) -> Rows:
-    rows: Rows = [["map", "concepts", "edges", "density", "drivers", "receivers"]]
-    for name, each in maps.items():
-        measures = each.measures()
-        roles = (measures.role.tolist().count(role) for role in ("driver", "receiver"))
-        rows.append([name, len(each.concepts), measures.edges, measures.density, *roles])
-    return rows
+def frame_table(frame: "pd.DataFrame") -> Rows:
+    """A frame's header and rows, with its index in front if that has a name."""
+    labels = [frame.index.get_level_values(name) for name in frame.index.names if name]
+    columns = [*labels, *(column for _, column in frame.items())]
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return [[str(column.name) for column in columns], *map(list, rows)]
 
 
 def run_table(run: Simulation) -> Rows:
+    """Each concept's start and end, and its range over a cycle."""
     columns = {"start": run.trajectory[0], "end": run.state}
     if run.period > 1:
         cycle = run.trajectory[-run.period :]
@@ -61,12 +66,15 @@ def run_table(run: Simulation) -> Rows:
     return _table("concept", run.concepts, columns)
 
 
-def scenario_table(scenario: Scenario) -> Rows:
-    columns = {"baseline": scenario.baseline.level, "scenario": scenario.clamped.level}
-    return _table("concept", scenario.baseline.concepts, columns | {"change": scenario.change})
+def scenario_table(baseline: Simulation, clamped: Simulation) -> Rows:
+    """Each concept's level without and with the clamps, and the change."""
+    change = Scenario(baseline, clamped).change
+    columns = {"baseline": baseline.level, "scenario": clamped.level, "change": change}
+    return _table("concept", baseline.concepts, columns)
 
 
 def trajectory_table(run: Simulation) -> Rows:
+    """A row for each step."""
     return [["step", *run.concepts], *([n, *row] for n, row in enumerate(run.trajectory.tolist()))]
 
 
@@ -86,7 +94,7 @@ def about_endings(endings: Endings) -> str:
     kinds = np.bincount(np.minimum(endings.periods, 2))
     tally = ", ".join(f"{outcome(kind)} {count:,}" for kind, count in enumerate(kinds) if count)
     found = int(numbers.max())
-    summary = f"{total:,} starts: {tally}; {found:,} attractor{'s' * (found != 1)}"
+    summary = f"{total:,} starts: {tally}; {counted(found, 'attractor')}"
     if not found:
         return summary
     shown = (numbers > 0) & (numbers <= SHOWN_ATTRACTORS)
@@ -101,6 +109,6 @@ def about_endings(endings: Endings) -> str:
     return f"{summary}\n\n{aligned([header, *facts, *rows])}"
 
 
-def _table(title: str, names: tuple[str, ...], columns: dict[str, Floats]) -> Rows:
+def _table(title: str, names: tuple[str, ...], columns: Mapping[str, Floats]) -> Rows:
     cells = zip(names, *(column.tolist() for column in columns.values()), strict=True)
     return [[title, *columns], *map(list, cells)]

@@ -1,0 +1,54 @@
+"""Several maps on one list of concepts, matched by name."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fcmlab.dtypes import Flags, Floats
+from fcmlab.maps.base import BaseMap, check_size
+from fcmlab.tables.limits import MAX_CELLS, check_count
+from fcmlab.tables.names import Names
+
+
+class Aligned(NamedTuple):
+    """Maps on the union of their concepts, with 0 for each weight that a map lacks."""
+
+    concepts: list[str]
+    """In the order of first mention."""
+    stacks: Floats
+    """Each map's `stacked_weights`, over (map, feature, target)."""
+    has_concept: Flags
+    """Over (map, concept)."""
+
+
+def align(maps: Sequence[BaseMap]) -> Aligned:
+    """Put maps on the union of their concepts, and on their highest order."""
+    concepts, places = _union(maps)
+    size, order = len(concepts), max(each.order for each in maps)
+    check_count(len(maps) * order * size**2, MAX_CELLS, "weights in the maps", "use fewer maps")
+    stacks = np.zeros((len(maps), order * size + 1, size))
+    has_concept = np.zeros((len(maps), size), dtype=bool)
+    for number, (each, place) in enumerate(zip(maps, places, strict=True)):
+        rows = [lag * size + position for lag in range(each.order) for position in place]
+        stacks[number][np.ix_([*rows, -1], place)] = each.stacked_weights
+        has_concept[number, place] = True
+    return Aligned(concepts, stacks, has_concept)
+
+
+def _union(maps: Sequence[BaseMap]) -> tuple[list[str], list[list[int]]]:
+    """All concepts, and the positions of each map's among them."""
+    concepts: list[str] = []
+    places = []
+    for each in maps:
+        known, own, place = Names(concepts), Names(each.concepts), []
+        for index, name in enumerate(each.concepts):
+            position = known.find(name)
+            # A map may tell "A" from "a", and then only one of them is the known "a".
+            if position is None or own.find(concepts[position]) != index:
+                position = len(concepts)
+                concepts.append(name)
+            place.append(position)
+        check_size(len(concepts))
+        places.append(place)
+    return concepts, places

@@ -1,0 +1,127 @@
+"""Concepts as named boxes, placed by the map's structure or where its author put them.
+
+Lengths are in points, at the size at which the names are in the full font.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import FancyBboxPatch
+
+from fcmlab.dtypes import Flags, Floats
+from fcmlab.maps.drawing.ring import shorten_edges
+from fcmlab.maps.drawing.text import axes_size, label_sizes, wrapped
+from fcmlab.plotting.fonts import text_properties
+from fcmlab.plotting.style import GREY
+
+FONT_SIZE, LINE_LETTERS, PADDING, MARGIN = 8, 15, 4, 20
+GAPS = np.array([44, 26])  # between columns, and between rows
+BENDS = np.array([0.06, 0.15, -0.15, 0.25, -0.25, 0.38, -0.38, 0.55, -0.55])
+ALONG = np.linspace(0, 1, 200)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Each concept's label, and the centre and the size of its box."""
+
+    labels: list[str]
+    centres: Floats
+    sizes: Floats
+
+    @classmethod
+    def by_structure(cls, names: list[str], linked: Flags) -> Self:
+        """Columns from causes on the left to effects on the right."""
+        labels, sizes = _boxes(names)
+        levels = _trophic_levels(linked)
+        order = np.argsort(levels, kind="stable")
+        steps = np.round(levels[order] + 1e-6)
+        tallest = int(np.ceil(1.3 * np.sqrt(len(names))))
+        heights = [
+            len(column)
+            for count in np.unique(steps, return_counts=True)[1]
+            for column in np.array_split(np.arange(count), -(-count // tallest))
+        ]
+        cells = np.array(
+            [(x, (height - 1) / 2 - y) for x, height in enumerate(heights) for y in range(height)]
+        )
+        places = cells * (sizes.max(axis=0) + GAPS)
+        apart = np.linalg.norm(places[:, None] - places, axis=-1)
+        order = order[shorten_edges(linked[np.ix_(order, order)], apart, steps[:, None] == steps)]
+        return cls(labels, places[np.argsort(order)], sizes)
+
+    @classmethod
+    def as_saved(cls, names: list[str], positions: Floats) -> Self:
+        """The author's positions, spread just enough to keep the boxes apart."""
+        labels, sizes = _boxes(names)
+        needed = (sizes[:, None] + sizes) / 2 + GAPS / 3
+        apart = np.abs(positions[:, None] - positions)
+        scales = (needed / np.maximum(apart, 1e-9)).min(axis=-1)
+        np.fill_diagonal(scales, 0)
+        by_concept = np.where(apart.any(axis=-1), scales, 0).max(axis=1)
+        scale = min(by_concept.max(), 2 * np.median(by_concept))  # some may lie on each other
+        return cls(labels, positions * (scale, -scale), sizes)
+
+    @property
+    def corners(self) -> Floats:
+        """The lower left and the upper right corner of the picture."""
+        low, high = self.centres - self.sizes / 2, self.centres + self.sizes / 2
+        return np.array([low.min(axis=0) - MARGIN, high.max(axis=0) + MARGIN])
+
+
+class Boxes:
+    """Draws the boxes, and gives the curves between them."""
+
+    def __init__(self, ax: Axes, placement: Placement, fills: list[Any] | None) -> None:
+        self._centres, self._sizes, corners = placement.centres, placement.sizes, placement.corners
+        scale = float(np.min(axes_size(ax) / np.ptp(corners, axis=0)))
+        self.thickest = 2.6 * min(scale, 1.2)
+        ax.set(xlim=corners[:, 0], ylim=corners[:, 1])
+        text = text_properties(placement.labels, FONT_SIZE * scale)
+        for concept, label in enumerate(placement.labels):
+            centre, size = self._centres[concept], self._sizes[concept]
+            box = FancyBboxPatch(centre - size / 2, size[0], size[1], "round,pad=0,rounding_size=3")
+            fill = fills[concept] if fills else "#f6f6f6"
+            box.set(facecolor=fill, edgecolor=GREY, linewidth=0.6, zorder=3)
+            ax.add_artist(box)
+            ax.text(
+                centre[0], centre[1], label, ha="center", va="center_baseline", zorder=4, **text
+            )
+
+    def curve(self, source: int, target: int, lag: int) -> Floats:
+        """A Bézier curve from border to border, with the least bend that avoids other boxes."""
+        start, end = self._centres[[source, target]]
+        left = np.array([start[1] - end[1], end[0] - start[0]])
+        bends = (start + end) / 2 + (BENDS[:, None] + 0.1 * lag) * left
+        points = _blossom(start, bends[:, None], end, ALONG, ALONG)
+        inside = (np.abs(points[:, :, None] - self._centres) < self._sizes / 2 + 3).all(axis=-1)
+        crossings = np.delete(inside, [source, target], axis=2).any(axis=1).sum(axis=1)
+        best = crossings.argmin()
+        outside = ALONG[~inside[best][:, [source, target]].any(axis=1)]
+        first, last = outside[[0, -1]] if len(outside) > 1 else ALONG[[0, -1]]
+        pairs = [(first, first), (first, last), (last, last)]
+        return np.array([_blossom(start, bends[best], end, *pair) for pair in pairs])
+
+    def loop(self, concept: int, lag: int) -> tuple[Floats, float]:
+        """The centre and the radius of a self-loop, which peeps out from behind a corner."""
+        return self._centres[concept] + self._sizes[concept] / 2, 5 + 3 * lag
+
+
+def _blossom(start: Floats, bend: Floats, end: Floats, t: Floats, u: Floats) -> Floats:
+    """A quadratic Bézier curve's point at t = u, or else the control point of its part t to u."""
+    return np.asarray((1 - t) * (1 - u) * start + (t + u - 2 * t * u) * bend + t * u * end)
+
+
+def _boxes(names: list[str]) -> tuple[list[str], Floats]:
+    labels = [wrapped(name, LINE_LETTERS) for name in names]
+    return labels, label_sizes(labels, FONT_SIZE) + 2 * PADDING
+
+
+def _trophic_levels(linked: Flags) -> Floats:
+    """Levels from 0 such that each edge climbs by 1, by least squares, which allows for cycles."""
+    edges = linked.astype(np.float64)
+    arriving, leaving = edges.sum(axis=0), edges.sum(axis=1)
+    laplacian = np.diag(arriving + leaving) - edges - edges.T
+    levels = np.linalg.lstsq(laplacian, arriving - leaving)[0].round(9)
+    return np.asarray(levels - levels.min())

@@ -1,0 +1,246 @@
+"""A map as concepts and arrows."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Circle, FancyArrowPatch
+from matplotlib.path import Path
+
+from fcmlab.dtypes import Flags, Floats
+from fcmlab.errors import InputError, check_choice
+from fcmlab.maps.base import BaseMap
+from fcmlab.maps.drawing.boxes import Boxes, Placement
+from fcmlab.maps.drawing.ring import Ring
+from fcmlab.maps.drawing.text import LONGEST_NAME, axes_size, signed
+from fcmlab.maps.measures import measure
+from fcmlab.plotting.style import INK, NEGATIVE, POSITIVE, house_style
+
+Layout = Literal["ring", "structure", "saved"]
+
+MAX_CONCEPTS = 100
+MAX_INCHES = 24
+LEGEND_INCHES = 0.7
+FAINT = 0.005  # of the strongest edge: a weaker one would look far stronger than it is
+DASHES = ("solid", (0, (3, 1.5)), (0, (1, 1)))  # lag 1, lag 2, and any later one
+
+
+@dataclass(frozen=True, eq=False)
+class _Shown:
+    """The part of a map that is drawn: its most central concepts and their strongest edges."""
+
+    names: list[str]
+    weights: Floats
+    bias: Floats
+    centrality: Floats
+
+    @classmethod
+    def of(cls, fuzzy_map: BaseMap, concepts: int, edges: int | None) -> Self:
+        if edges is not None and edges < 1:
+            raise InputError(f"edges must be at least 1; got {edges}")
+        centrality = np.asarray(measure(fuzzy_map).centrality)
+        kept = np.sort(np.argsort(-centrality, kind="stable")[:concepts])
+        weights = fuzzy_map.lagged_weights[:, kept][:, :, kept]
+        visible = int(np.sum(np.abs(weights) >= FAINT * np.abs(weights).max()))
+        weights = _strongest(weights, edges or min(visible, 20 + 2 * len(kept), 160))
+        names = [fuzzy_map.concepts[concept] for concept in kept]
+        return cls(names, weights, fuzzy_map.bias[kept], centrality[kept])
+
+    @property
+    def linked(self) -> Flags:
+        return np.asarray(self.weights.any(axis=0))
+
+    def labels(self, with_bias: bool) -> list[str]:
+        pairs = zip(self.names, self.bias, strict=True)
+        return [f"{name} (bias {signed(b)})" if with_bias and b else name for name, b in pairs]
+
+
+@house_style()
+def graph_figure(
+    fuzzy_map: BaseMap,
+    edges: int | None = None,
+    layout: Layout | None = None,
+    weight_labels: bool = False,
+) -> Figure:
+    """The graph, on a figure of a size that suits the map. See `draw_graph`."""
+    shown = _Shown.of(fuzzy_map, MAX_CONCEPTS, edges)
+    if placement := _placement(fuzzy_map, shown, layout, weight_labels):
+        inches = np.ptp(placement.corners, axis=0) / 72
+        width, height = (
+            inches * np.clip(5 / inches.max(), 1, 1.25) * min(1, MAX_INCHES / inches.max())
+        )
+    else:
+        longest = min(max(map(len, shown.labels(weight_labels))), LONGEST_NAME)
+        width = height = 4.6 + 0.07 * len(shown.names) + longest / 16
+    total = height + LEGEND_INCHES
+    figure = Figure(figsize=(max(width, 4.5), total), dpi=150)
+    ax = figure.add_axes((0, LEGEND_INCHES / total, 1, height / total))
+    _draw(fuzzy_map, shown, placement, ax, weight_labels)
+    return figure
+
+
+def draw_graph(
+    fuzzy_map: BaseMap,
+    ax: Axes,
+    edges: int | None = None,
+    layout: Layout | None = None,
+    weight_labels: bool = False,
+) -> None:
+    """Draw the concepts, and the strongest edges as arrows. The legend tells what is left out.
+
+    Parameters
+    ----------
+    fuzzy_map : FuzzyMap
+    ax : matplotlib.axes.Axes
+    edges : int, optional
+        The number of edges to draw. By default 20, and 2 more for each concept, up to 160.
+    layout : {"ring", "structure", "saved"}, optional
+        A ring with linked concepts close together, columns from causes to effects, or the map's
+        own positions. By default `saved` if the map has them, and otherwise `ring`.
+    weight_labels : bool
+        Whether to write each weight on its arrow.
+    """
+    shown = _Shown.of(fuzzy_map, min(MAX_CONCEPTS, int(axes_size(ax).min() / 4)), edges)
+    _draw(fuzzy_map, shown, _placement(fuzzy_map, shown, layout, weight_labels), ax, weight_labels)
+
+
+def _placement(
+    fuzzy_map: BaseMap, shown: _Shown, layout: Layout | None, with_bias: bool
+) -> Placement | None:
+    """Where the boxes go; None for the ring, which has dots."""
+    has_positions = set(shown.names) <= set(fuzzy_map.positions)
+    layout = layout or ("saved" if has_positions else "ring")
+    check_choice("layout", layout, Layout)
+    if layout == "ring":
+        return None
+    if layout == "structure":
+        return Placement.by_structure(shown.labels(with_bias), shown.linked)
+    if not has_positions:
+        raise InputError("this map has no saved positions; use the layout ring or structure")
+    positions = np.array([fuzzy_map.positions[name] for name in shown.names], dtype=np.float64)
+    return Placement.as_saved(shown.labels(with_bias), positions)
+
+
+def _draw(
+    fuzzy_map: BaseMap, shown: _Shown, placement: Placement | None, ax: Axes, weight_labels: bool
+) -> None:
+    fills = None
+    if shown.bias.any():
+        fills = [_bias_colour(bias / np.abs(shown.bias).max()) for bias in shown.bias]
+    nodes: Ring | Boxes
+    if placement:
+        nodes = Boxes(ax, placement, fills)
+    else:
+        nodes = Ring(ax, shown.labels(weight_labels), shown.linked, shown.centrality, fills)
+    strongest = float(f"{np.abs(shown.weights).max():.1g}") or 1.0
+    labelled = np.empty((0, 2))
+    for edge in sorted(np.argwhere(shown.weights), key=lambda edge: abs(shown.weights[*edge])):
+        (lag, source, target), weight = edge, shown.weights[*edge]
+        strength, colour = abs(weight) / strongest, POSITIVE if weight > 0 else NEGATIVE
+        line: dict[str, Any] = {
+            "color": colour,
+            "linewidth": _width(strength, nodes.thickest),
+            "linestyle": DASHES[min(lag, 2)],
+            "alpha": min(0.9, 0.5 + 0.4 * strength),
+        }
+        if source == target:
+            centre, radius = nodes.loop(source, lag)
+            ax.add_artist(Circle(tuple(centre), radius, fill=False, clip_on=False, **line))
+            spots = centre + 1.8 * radius * np.array([[0.7, 0.7] if placement else -centre])
+        else:
+            curve = nodes.curve(source, target, lag)
+            _draw_arrow(ax, curve, 5 + 2 * nodes.thickest, line)
+            along = np.array([[0.5], [0.62], [0.38], [0.74], [0.26]])
+            spots = np.hstack([(1 - along) ** 2, 2 * along * (1 - along), along**2]) @ curve
+        if weight_labels:
+            labelled = np.vstack([labelled, _write_weight(ax, weight, colour, spots, labelled)])
+    _draw_legend(ax, fuzzy_map, shown, strongest, nodes.thickest)
+    ax.set_aspect("equal")
+    ax.set_axis_off()
+
+
+def _draw_arrow(ax: Axes, curve: Floats, head: float, line: dict[str, Any]) -> None:
+    path = Path(curve, [Path.MOVETO, Path.CURVE3, Path.CURVE3])
+    arrow = FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=head, clip_on=False, **line)
+    ax.add_artist(arrow).set_in_layout(False)
+
+
+def _write_weight(ax: Axes, weight: float, colour: str, spots: Floats, taken: Floats) -> Floats:
+    """Write a weight at the first of the spots that is clear of those taken, and give that spot."""
+    label_size = np.array([22, 9]) * np.ptp(ax.get_xlim()) / axes_size(ax)[0]
+    overlaps = (np.abs(spots[:, None] - taken) < label_size).all(axis=-1).sum(axis=1)
+    x, y = spots[overlaps.argmin()]
+    backing = {"boxstyle": "round,pad=0.1", "facecolor": "white", "linewidth": 0, "alpha": 0.9}
+    ax.text(
+        x,
+        y,
+        signed(weight),
+        ha="center",
+        va="center",
+        size=6.5,
+        color=colour,
+        bbox=backing,
+        zorder=5,
+    )
+    return np.array([x, y])
+
+
+def _draw_legend(
+    ax: Axes, fuzzy_map: BaseMap, shown: _Shown, strongest: float, thickest: float
+) -> None:
+    def key(label: str, colour: Any = INK, **style: Any) -> Line2D:
+        return Line2D([], [], color=colour, label=label, **style)
+
+    keys = [key("raises", POSITIVE, linewidth=2), key("lowers", NEGATIVE, linewidth=2)]
+    for strength in (0.25, 1):
+        width = _width(strength, thickest)
+        keys.append(key(f"weight ±{strength * strongest:g}", linewidth=width))
+    for lag, label in enumerate(["at lag 2", "at a later lag"], start=1):
+        if shown.weights[lag : lag + 1 if lag == 1 else None].any():
+            keys.append(key(label, linestyle=DASHES[lag]))
+    if shown.linked.diagonal().any():
+        keys.append(key("acts on itself", linestyle="", marker="o", markersize=7, fillstyle="none"))
+    if shown.bias.any():
+        for sign in (1, -1):
+            label = f"bias {signed(sign * np.abs(shown.bias).max())}"
+            keys.append(key(label, _bias_colour(sign), linestyle="", marker="o", markersize=7))
+    omissions = []
+    if len(shown.names) < len(fuzzy_map.concepts):
+        omissions.append(
+            f"the {len(shown.names)} most central of {len(fuzzy_map.concepts):,} concepts"
+        )
+    drawn, total = np.count_nonzero(shown.weights), np.count_nonzero(fuzzy_map.lagged_weights)
+    if drawn < total:
+        omissions.append(f"the {drawn} strongest of {total:,} edges")
+    is_wide = axes_size(ax)[0] > 320
+    title = (" and " if is_wide else "\nand ").join(omissions)
+    ax.legend(
+        handles=keys,
+        title=f"Showing {title}" if omissions else None,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        ncols=4 if is_wide else 2 + (len(keys) > 4),
+        frameon=False,
+        fontsize=8 if is_wide else 7,
+        title_fontsize=8 if is_wide else 7,
+    )
+
+
+def _width(strength: float, thickest: float) -> float:
+    return thickest * (0.15 + 0.85 * strength)
+
+
+def _bias_colour(fraction: float) -> Any:
+    """Light enough for a name to be read on it."""
+    return colormaps["RdBu"](0.5 + 0.25 * fraction)
+
+
+def _strongest(weights: Floats, count: int) -> Floats:
+    """Ties go by a fixed lot: a learned map has many at ±1, and the first rows would win them."""
+    kept = weights.flatten()
+    kept[np.lexsort((np.random.default_rng(0).random(kept.size), -np.abs(kept)))[count:]] = 0
+    return kept.reshape(weights.shape)

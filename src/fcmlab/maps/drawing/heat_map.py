@@ -1,0 +1,75 @@
+"""A matrix as coloured cells."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from fcmlab.dtypes import Floats
+from fcmlab.maps.base import BaseMap
+from fcmlab.maps.drawing.text import LONGEST_NAME, axes_size, signed, wrapped
+from fcmlab.plotting.fonts import text_properties
+from fcmlab.plotting.style import house_style
+
+MAX_LABELS = 100
+
+
+@house_style()
+def heat_map_figure(fuzzy_map: BaseMap) -> Figure:
+    """The heat map, on a figure of a size that suits the map."""
+    margin = 5 + min(max(map(len, fuzzy_map.concepts)), LONGEST_NAME) / 14
+    height, width = margin + 0.115 * np.minimum(fuzzy_map.feature_weights.shape, MAX_LABELS)
+    figure = Figure(figsize=(width + 1, height), dpi=150, layout="compressed")
+    draw_heat_map(fuzzy_map, figure.subplots())
+    return figure
+
+
+def draw_heat_map(fuzzy_map: BaseMap, ax: Axes, colour_bar: bool = True) -> None:
+    """Draw the weights as colours, with sources down and targets across.
+
+    Further lags follow below the first, and a bias is the last row.
+
+    Parameters
+    ----------
+    fuzzy_map : FuzzyMap
+    ax : matplotlib.axes.Axes
+    colour_bar : bool
+    """
+    concepts, weights = fuzzy_map.concepts, fuzzy_map.feature_weights
+    later_lags = range(2, fuzzy_map.order + 1)
+    sources = [*concepts, *(f"{name} (lag {lag})" for lag in later_lags for name in concepts)]
+    image = draw_matrix(ax, weights, [*sources, "(bias)"][: len(weights)], concepts)
+    for border in range(len(concepts), len(weights), len(concepts)):
+        ax.axhline(border - 0.5, color="black", linewidth=0.6)
+    ax.set(xlabel="target", ylabel="source")
+    if colour_bar:
+        ax.figure.colorbar(image, ax=ax, shrink=0.6, pad=0.03, label="weight")
+
+
+def draw_matrix(ax: Axes, values: Floats, rows: Sequence[str], columns: Sequence[str]) -> AxesImage:
+    """Cells from red through white to blue, with the names and the numbers that fit."""
+    limit = max(1.0, np.abs(values).max())
+    image = ax.imshow(values, cmap="RdBu", vmin=-limit, vmax=limit, interpolation="nearest")
+    cell = 0.8 * float(np.min(axes_size(ax) / values.shape[::-1]))
+    stride = int(np.ceil(6.5 / cell))
+    row_labels, column_labels = ([*map(wrapped, names[::stride])] for names in (rows, columns))
+    text = text_properties(row_labels + column_labels, min(9, 0.9 * cell * stride))
+    is_crowded = 0.65 * text["fontsize"] * max(map(len, column_labels)) > cell
+    ax.set_xticks(
+        range(0, len(columns), stride), column_labels, rotation=90 if is_crowded else 0, **text
+    )
+    ax.set_yticks(range(0, len(rows), stride), row_labels, **text)
+    ax.tick_params(length=2)
+    ax.grid(False)
+    if cell >= 5:
+        line = {"colors": "#dddddd", "linewidths": 0.4}
+        ax.hlines(np.arange(0.5, len(rows) - 1), -0.5, len(columns) - 0.5, **line)  # type: ignore[arg-type]
+        ax.vlines(np.arange(0.5, len(columns) - 1), -0.5, len(rows) - 0.5, **line)  # type: ignore[arg-type]
+    if cell >= 20:
+        for row, column in np.argwhere(values):
+            value, font = values[row, column], min(9, cell / 3.2)
+            colour = "white" if abs(value) > 0.6 * limit else "black"
+            ax.text(column, row, signed(value), ha="center", va="center", color=colour, size=font)
+    return image

@@ -1,0 +1,43 @@
+"""Names and numbers as labels, and the room that they take, in points."""
+
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from fcmlab.dtypes import Floats
+from fcmlab.plotting.fonts import shortened, text_properties
+
+LONGEST_NAME = 120
+LINE_HEIGHT = 1.2
+
+
+def wrapped(name: str, width: int = LONGEST_NAME) -> str:
+    """A name on lines of about `width` letters. Only one of paragraph length is cut."""
+    whole = shortened(name, LONGEST_NAME)
+    longest_word = max(map(len, whole.split()), default=0)
+    return textwrap.fill(whole, min(max(width, longest_word), 2 * width), break_on_hyphens=False)
+
+
+def signed(number: float, digits: int = 2) -> str:
+    """A number with a true minus sign."""
+    return f"{number:z.{digits}f}".replace("-", "−")
+
+
+def label_sizes(labels: list[str], font_size: float) -> Floats:
+    """Each label's width and height."""
+    face = FontProperties(family=text_properties(labels)["fontfamily"], size=font_size)
+    sizes = []
+    for lines in map(str.splitlines, labels):
+        widths = [
+            text_to_path.get_text_width_height_descent(each, face, False)[0] for each in lines
+        ]
+        sizes.append((max(widths), LINE_HEIGHT * font_size * len(lines)))
+    return np.array(sizes)
+
+
+def axes_size(ax: Axes) -> Floats:
+    """The width and height of the axes."""
+    return np.asarray(ax.get_window_extent().size * 72 / ax.figure.dpi)

@@ -1,0 +1,1 @@
+"""The maps of several participants: combining and comparing them."""

@@ -1,0 +1,84 @@
+"""What each participant said about each edge that anyone drew."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from fcmlab.errors import InputError
+from fcmlab.maps.alignment import align
+from fcmlab.maps.base import BaseMap
+from fcmlab.maps.wording import counted, listed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Maps: TypeAlias = Mapping[str, BaseMap] | Iterable[BaseMap]
+
+
+class Votes:
+    """Maps by participant (numbered from 1 unless named), as a table over (participant, edge).
+
+    An edge here is a cell of the `stacked_weights`, so each lag and each bias has its own.
+    """
+
+    def __init__(self, maps: Maps) -> None:
+        named = maps.items() if isinstance(maps, Mapping) else enumerate(maps, 1)
+        self.maps = {str(name): each for name, each in named}
+        if not self.maps:
+            raise InputError("there are no maps; give at least one")
+        if not all(isinstance(each, BaseMap) for each in self.maps.values()):
+            raise InputError("give maps, such as those that `read_maps` finds in a file")
+        self.concepts, stacks, self.has_concept = align([*self.maps.values()])
+        self.shape = stacks.shape[1:]
+        self.rows, self.targets = np.nonzero(stacks.any(axis=0))
+        self.weights = stacks[:, self.rows, self.targets]
+        self.is_bias = self.rows == self.shape[0] - 1
+        self.lags, self.sources = np.divmod(self.rows, len(self.concepts))
+        self.sources[self.is_bias] = self.targets[self.is_bias]
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each edge, the most evenly contested first. See `Comparison.edges`."""
+        import pandas as pd
+
+        names, drawn = np.array(self.concepts, dtype=object), self.weights != 0
+        given = pd.DataFrame(np.where(drawn, self.weights, np.nan))
+        positive, negative = (self.weights > 0).sum(axis=0), (self.weights < 0).sum(axis=0)
+        lags = {"lag": self.lags + 1} if self.lags[~self.is_bias].any() else {}
+        edges = pd.DataFrame(
+            {
+                "source": names[self.sources],
+                "target": names[self.targets],
+                **lags,
+                "votes": positive + negative,
+                "positive": positive,
+                "negative": negative,
+                "contested": (positive > 0) & (negative > 0),
+                "mean": given.mean(),
+                "sd": given.std(),
+                "min": given.min(),
+                "max": given.max(),
+            }
+        )
+        order = np.lexsort((-(positive + negative), -np.minimum(positive, negative)))
+        return edges.iloc[order[~self.is_bias[order]]].reset_index(drop=True)
+
+    def notes(self) -> list[str]:
+        """Sentences on what an average would hide: maps apart from the rest, and split signs."""
+        notes = []
+        in_several = self.has_concept.sum(axis=0) > 1
+        shares_some = (self.has_concept & in_several).any(axis=1)
+        apart = [name for name, shares in zip(self.maps, shares_some, strict=True) if not shares]
+        if apart and len(self.maps) > 1:
+            who = "The maps share no concept"
+            if len(apart) < len(self.maps):
+                who = f"The other maps share no concept with {listed(apart)}"
+            notes.append(f"{who}. Concepts match by name, so check their spelling.")
+        if ((self.weights > 0).any(axis=0) & (self.weights < 0).any(axis=0) & ~self.is_bias).any():
+            contested = [
+                f"{row.source} → {row.target} ({row.positive} positive, {row.negative} negative)"
+                for row in self.table().query("contested").itertuples()
+            ]
+            edges = counted(len(contested), "edge")
+            notes.append(f"The sign of {edges} is contested: {listed(contested)}.")
+        return notes

@@ -1,0 +1,1 @@
+"""What-ifs and levers, and how sure they are."""

@@ -1,0 +1,180 @@
+"""One what-if: each concept's change, how sure it is, and the edges that it hinges on."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fcmlab.dtypes import Floats
+from fcmlab.errors import InputError
+from fcmlab.maps.simulation.fixed_points import has_one_fixed_point, level_derivatives
+from fcmlab.maps.simulation.inputs import Clamp, clamp_array
+from fcmlab.maps.what_if.experiment import Experiment, start_note
+from fcmlab.maps.wording import about_clamp, listed
+from fcmlab.tables.names import Names
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class WhatIf:
+    """The answer of `FuzzyMap.what_if`.
+
+    Attributes
+    ----------
+    clamp : dict
+        The concepts that are held, and their values.
+    table : DataFrame
+        By concept: its `baseline` and `scenario` levels and their `change`. If the map knows its
+        uncertainty, the interval from `low` to `high` and the `sign_probability` follow.
+        `rules_same` and `rules_reversed` count the rows of `by_rule` with the same and with the
+        opposite sign.
+    by_rule : DataFrame
+        The changes under each rule, at several steepnesses.
+    intervals : str
+        Where the intervals come from; empty if there are none.
+    notes : list of str
+        What a reader of the numbers should know.
+    """
+
+    def __init__(self, experiment: Experiment, clamp: Clamp) -> None:
+        fuzzy_map, self._experiment = experiment.map, experiment
+        concepts, held = pd.Index(fuzzy_map.concepts, name="concept"), clamp_array(fuzzy_map, clamp)
+        self.clamp: dict[str, float] = pd.Series(held, concepts).dropna().to_dict()
+        if not self.clamp:
+            raise InputError("a what-if needs at least one concept to hold at a value")
+        self._clamps = np.array([np.full_like(held, np.nan), held])
+        self._ends = experiment.run(self._clamps)
+        baseline, scenario = self._ends.levels[0]
+        change, samples = scenario - baseline, None
+        columns: dict[str, np.ndarray] = {
+            "baseline": baseline,
+            "scenario": scenario,
+            "change": change,
+        }
+        if experiment.has_intervals:
+            samples = experiment.on_resamples(self._clamps, _change)
+            columns |= experiment.interval_columns(change, samples)
+        alternatives = experiment.under_each_inference(self._clamps, _change)
+        self.table = pd.DataFrame(columns | experiment.rule_columns(change, alternatives), concepts)
+        rules = [(each.rule, each.steepness) for each in experiment.inferences]
+        index = pd.MultiIndex.from_tuples(rules, names=["rule", "steepness"])
+        self.by_rule = pd.DataFrame(alternatives, index, concepts)
+        self.intervals = experiment.about_intervals
+        self.notes = [
+            *experiment.convergence_notes(self._ends.periods, samples),
+            *experiment.saturation_notes(baseline),
+            *self._sign_notes(),
+            start_note(all(has_one_fixed_point(fuzzy_map, row) for row in self._clamps)),
+        ]
+
+    def __repr__(self) -> str:
+        return "\n".join([f"What if {about_clamp(self.clamp)}", repr(self.table), *self.notes])
+
+    @property
+    def change(self) -> pd.Series:
+        """Each concept's level with the clamps, less its level without."""
+        return self.table["change"]
+
+    @property
+    def affected(self) -> pd.DataFrame:
+        """The rows of `table` for the free concepts that change, the largest change first."""
+        free = self.table.drop(index=list(self.clamp))
+        moves = self._experiment.signs(free.filter(["change", "low", "high"]).to_numpy()).any(
+            axis=1
+        )
+        return free[moves].sort_values("change", key=np.abs, ascending=False, kind="stable")
+
+    @property
+    def has_derivatives(self) -> bool:
+        """Whether the transfer is smooth and both simulations end in fixed points."""
+        return self._experiment.map.inference.is_smooth and bool((self._ends.periods == 1).all())
+
+    def sensitivities(self, concept: str) -> pd.DataFrame:
+        """The derivative of a concept's change by each weight, over (source, target)."""
+        fuzzy_map = self._experiment.map
+        position = Names(fuzzy_map.concepts).position(concept)
+        if not self.has_derivatives:
+            raise InputError("sensitivities need fixed points, and the transfer sigmoid or tanh")
+        baseline, scenario = (
+            level_derivatives(fuzzy_map, level, clamps, position)
+            for level, clamps in zip(self._ends.levels[0], self._clamps, strict=True)
+        )
+        labels = self.table.index
+        return pd.DataFrame(scenario - baseline, labels.rename("source"), labels.rename("target"))
+
+    def hinges(self, concept: str, count: int = 5) -> pd.DataFrame:
+        """The edges on which a concept's change depends most.
+
+        Parameters
+        ----------
+        concept : str
+        count : int
+            The most edges to give. They are ranked by their sensitivity, times their weight or its
+            standard deviation, whichever is larger.
+
+        Returns
+        -------
+        DataFrame
+            Each edge's `source`, `target`, `weight`, `sd` (if the map knows its uncertainty) and
+            `sensitivity`, and `change_without`, the concept's change once the edge is removed.
+        """
+        experiment, fuzzy_map = self._experiment, self._experiment.map
+        names, weights = np.array(fuzzy_map.concepts, dtype=object), fuzzy_map.stacked_weights
+        derivatives = np.tile(self.sensitivities(concept).to_numpy(), (fuzzy_map.order, 1))
+        deviations = np.zeros_like(weights)
+        if experiment.has_intervals:
+            squares = sum(((each - weights) ** 2).sum(0) for each in experiment.sample_weights())
+            deviations = np.sqrt(squares / experiment.resamples)
+        stakes = np.abs(derivatives) * np.maximum(np.abs(weights), deviations)[:-1]
+        largest = np.argsort(-stakes, axis=None, kind="stable")[:count]
+        rows, targets = np.unravel_index(
+            largest[experiment.signs(stakes.flat[largest]) > 0], stakes.shape
+        )
+        position = Names(fuzzy_map.concepts).position(concept)
+        changes_without = []
+        for edge in zip(rows, targets, strict=True):
+            pruned = weights.copy()
+            pruned[edge] = 0
+            changes = _change(experiment.run(self._clamps, pruned[None]).levels)
+            changes_without.append(changes[0, position])
+        lags, sources = np.divmod(rows, len(names))
+        return pd.DataFrame(
+            {
+                "source": names[sources],
+                "target": names[targets],
+                **({"lag": lags + 1} if fuzzy_map.order > 1 else {}),
+                "weight": weights[rows, targets],
+                **({"sd": deviations[rows, targets]} if experiment.has_intervals else {}),
+                "sensitivity": derivatives[rows, targets],
+                "change_without": changes_without,
+            }
+        )
+
+    def draw(self, count: int = 20) -> "Figure":
+        """A chart of the `count` largest changes, with their intervals."""
+        from fcmlab.maps.drawing.charts import what_if_chart
+
+        return what_if_chart(self.affected, self.clamp, self.intervals, count)
+
+    def _sign_notes(self) -> list[str]:
+        """Sentences on the changes whose sign is in doubt."""
+        affected, notes = self.affected, []
+        if affected.empty:
+            return ["No other concept changes."] if self._ends.periods.all() else []
+        if "low" in affected:
+            signs = self._experiment.signs(affected[["low", "high"]].to_numpy())
+            unsure = affected.index[signs.prod(axis=1) <= 0].tolist()
+            if unsure:
+                notes.append(
+                    f"The interval reaches 0 for {len(unsure)} of the {len(affected)} concepts "
+                    f"that change: {listed(unsure)}."
+                )
+        tried = f"the {len(self.by_rule)} rules and steepnesses tried"
+        if reverse := affected.index[affected["rules_reversed"] > 0].tolist():
+            return [*notes, f"Under some of {tried}, the change reverses for: {listed(reverse)}."]
+        return [*notes, f"No change reverses under any of {tried}."]
+
+
+def _change(levels: Floats) -> Floats:
+    return levels[:, 1] - levels[:, 0]

@@ -1,0 +1,170 @@
+"""Simulate a set of clamps on a map, on its resamples, and under other inferences."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import get_args
+
+import numpy as np
+
+from fcmlab.dtypes import Floats, Integers
+from fcmlab.errors import InputError, whole_number
+from fcmlab.kernels.inference import Inference, Rule
+from fcmlab.maps.base import BaseMap
+from fcmlab.maps.simulation.dynamics import BLOCK_VALUES, Dynamics, Ends, Stopping, settle
+from fcmlab.maps.simulation.inputs import Start, single_start
+from fcmlab.maps.wording import counted
+from fcmlab.tables.limits import MAX_CELLS, check_count
+
+RESAMPLES = 1000
+CONFIDENCE = 0.9
+STEEPNESS_FACTORS = (0.5, 1, 2, 5)
+SATURATED = 0.05  # a level this near a limit, as a fraction of the range, barely responds
+BLOCK_WEIGHTS = 250_000
+
+Outcome = Callable[[Floats], Floats]
+"""Turns levels over (map, clamp, concept) into the numbers of interest, over (map, number)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """A map, and the settings that all of its what-ifs share. See `FuzzyMap.what_if`."""
+
+    map: BaseMap
+    start: Start = None
+    resamples: int = RESAMPLES
+    confidence: float = CONFIDENCE
+    seed: int = 0
+    stopping: Stopping = field(default_factory=Stopping)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "resamples", whole_number("resamples", self.resamples))
+        if self.resamples < 0 or self.seed < 0:
+            raise InputError("resamples and seed cannot be negative")
+        check_count(
+            self.resamples * len(self.map.concepts),
+            MAX_CELLS,
+            "resampled values",
+            "take fewer resamples",
+        )
+        if not 0 < self.confidence < 1:
+            raise InputError(f"confidence is a fraction, such as 0.9; got {self.confidence}")
+
+    @property
+    def has_intervals(self) -> bool:
+        return self.map.uncertainty is not None and self.resamples > 0
+
+    @property
+    def about_intervals(self) -> str:
+        """Such as "90% intervals from resampling 13 participants"; empty without intervals."""
+        if self.map.uncertainty is None or not self.resamples:
+            return ""
+        return f"{100 * self.confidence:g}% intervals from {self.map.uncertainty.description}"
+
+    @property
+    def inferences(self) -> list[Inference]:
+        """Each rule at several steepnesses. The map's own inference is among them."""
+        own = self.map.inference
+        return [
+            replace(own, rule=rule, steepness=own.steepness * factor)
+            for rule in get_args(Rule)
+            for factor in (STEEPNESS_FACTORS if own.is_smooth else [1])
+        ]
+
+    def run(
+        self, clamps: Floats, stacks: Floats | None = None, inference: Inference | None = None
+    ) -> Ends:
+        """Simulate each row of `clamps`, on the map or on other weights or another inference."""
+        stacks = self.map.stacked_weights[None] if stacks is None else stacks
+        dynamics = Dynamics.of(inference or self.map.inference, stacks, clamps)
+        return settle(dynamics, single_start(self.map, self.start), self.stopping)
+
+    def under_each_inference(self, clamps: Floats, outcome: Outcome) -> Floats:
+        """The outcome, with a row for each of `inferences`."""
+        return np.concatenate(
+            [outcome(self.run(clamps, inference=each).levels) for each in self.inferences]
+        )
+
+    def on_resamples(self, clamps: Floats, outcome: Outcome) -> Floats:
+        """The outcome, with a row for each resample of the weights."""
+        blocks = self.sample_weights(len(clamps))
+        return np.concatenate([outcome(self.run(clamps, stacks).levels) for stacks in blocks])
+
+    def sample_weights(self, n_clamps: int = 1) -> Iterator[Floats]:
+        """The resamples' stacked weights, in blocks of a size that simulates fast."""
+        assert self.map.uncertainty is not None
+        features, size = self.map.stacked_weights.shape
+        block = max(1, min(BLOCK_VALUES // n_clamps // features, BLOCK_WEIGHTS // features // size))
+        random = np.random.default_rng(self.seed)
+        for first in range(0, self.resamples, block):
+            yield self.map.uncertainty.sample(min(block, self.resamples - first), random)
+
+    def signs(self, changes: Floats) -> Integers:
+        """1 or -1, and 0 for NaN and for changes that stopping at the tolerance could explain."""
+        noise = 10 * self.stopping.tolerance
+        return np.select([changes > noise, changes < -noise], [1, -1], 0)
+
+    def interval_columns(self, estimates: Floats, samples: Floats) -> dict[str, Floats]:
+        """Each estimate's interval, and the fraction of the samples that have its sign."""
+        assert self.map.uncertainty is not None
+        tail, signs = self.map.uncertainty.tail(self.confidence), self.signs(estimates)
+        some_settle = ~np.isnan(samples).all(axis=0)
+        bounds = np.nanquantile(np.where(some_settle, samples, 0), [tail, 1 - tail], axis=0)
+        low, high = np.where(some_settle, bounds, np.nan)
+        same_sign = (self.signs(samples) == signs).mean(axis=0)
+        return {"low": low, "high": high, "sign_probability": np.where(signs, same_sign, np.nan)}
+
+    def rule_columns(self, estimates: Floats, alternatives: Floats) -> dict[str, Integers]:
+        """Under how many of `inferences` each estimate keeps its sign, and has the opposite."""
+        agreement = self.signs(alternatives) * self.signs(estimates)
+        return {
+            "rules_same": (agreement > 0).sum(axis=0),
+            "rules_reversed": (agreement < 0).sum(axis=0),
+        }
+
+    def convergence_notes(self, periods: Integers, samples: Floats | None) -> list[str]:
+        """Sentences on simulations that reached no fixed point."""
+        notes, limit = [], counted(self.stopping.steps, "step")
+        if (periods == 0).any():
+            notes.append(
+                f"{np.sum(periods == 0)} of {periods.size} simulations do not settle in {limit}, "
+                "and give no number. Try more steps or a lower steepness."
+            )
+        if (periods > 1).any():
+            notes.append("The map cycles, so some levels are means over a cycle.")
+        if samples is not None and (unsettled := np.isnan(samples).any(axis=1).sum()):
+            notes.append(
+                f"In {unsettled:,} of {len(samples):,} resamples a simulation does not settle in "
+                f"{limit}; the intervals leave it out."
+            )
+        return notes
+
+    def saturation_notes(self, baseline: Floats, goal: int | None = None) -> list[str]:
+        """A sentence if most concepts that are acted on, or the goal, settle near a limit."""
+        inference = self.map.inference
+        if not inference.is_smooth or inference.normalize:
+            return []
+        fraction = (baseline - inference.floor) / (1 - inference.floor)
+        saturated = np.minimum(fraction, 1 - fraction) < SATURATED
+        acted_on = self.map.lagged_weights.any(axis=(0, 1))
+        if goal is not None and saturated[goal]:
+            subject = f"{self.map.concepts[goal]} settles at {baseline[goal]:.3f}, near"
+        elif saturated[acted_on].sum() > acted_on.sum() / 2:
+            subject = (
+                f"{saturated.sum()} of {len(baseline)} concepts settle within {SATURATED:.0%} of"
+            )
+        else:
+            return []
+        remedy = "a lower steepness"
+        if inference.transfer == "sigmoid" and inference.rule != "rescaled":
+            remedy += ", or the rule rescaled"
+        return [
+            f"The baseline is saturated: {subject} the end of the range, where effects are tiny. "
+            f"Try {remedy}."
+        ]
+
+
+def start_note(is_proved: bool) -> str:
+    """A sentence on whether the start can matter."""
+    if is_proved:
+        return "The map is sure to have one fixed point, so the start cannot matter."
+    return "The map is not proved to have one fixed point, so the start may matter."

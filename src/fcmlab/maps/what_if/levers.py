@@ -1,0 +1,178 @@
+"""The concepts that move a goal most, alone and together."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from fcmlab.dtypes import Floats, Integers
+from fcmlab.errors import InputError, whole_number
+from fcmlab.maps.simulation.fixed_points import has_one_fixed_point
+from fcmlab.maps.what_if.experiment import Experiment, start_note
+from fcmlab.maps.wording import listed
+from fcmlab.tables.names import Names
+
+SIDE_EFFECTS = 3
+# Each round of the search for the best clamps simulates about this many values in a step.
+SEARCH_VALUES = 1_000_000
+
+Choice = frozenset[tuple[int, float]]
+"""The positions of some concepts, each with the value at which it is held."""
+
+
+def rank_levers(
+    experiment: Experiment, goal: str, actionable: Iterable[str] | None
+) -> pd.DataFrame:
+    """See `FuzzyMap.levers`."""
+    fuzzy_map = experiment.map
+    target = Names(fuzzy_map.concepts).position(goal)
+    levers = _candidates(experiment, actionable, [target])
+    names = [fuzzy_map.concepts[lever] for lever in levers]
+    ends = (1.0, fuzzy_map.inference.floor)
+    clamps = _clamps(experiment, [frozenset({(lever, end)}) for lever in levers for end in ends])
+
+    def effects_on_goal(levels: Floats) -> Floats:
+        return levels[:, 0::2, target] - levels[:, 1::2, target]
+
+    held, no_clamp = experiment.run(clamps), _clamps(experiment, [frozenset()])
+    effects, samples = effects_on_goal(held.levels)[0], None
+    columns: dict[str, np.ndarray] = {"effect": effects}
+    if experiment.has_intervals:
+        samples = experiment.on_resamples(clamps, effects_on_goal)
+        columns |= experiment.interval_columns(effects, samples)
+        columns["best_probability"] = _is_strongest(experiment, samples).mean(axis=0)
+    alternatives = experiment.under_each_inference(clamps, effects_on_goal)
+    columns |= experiment.rule_columns(effects, alternatives)
+    strongest = _is_strongest(experiment, alternatives)
+    columns["rules_best"] = strongest.sum(axis=0)
+
+    side_effects = held.levels[0, 0::2] - held.levels[0, 1::2]
+    side_effects[:, target] = side_effects[np.arange(len(levers)), levers] = 0
+    table = pd.DataFrame(columns, pd.Index(names, name="concept"))
+    table["side_effect"] = np.abs(side_effects).sum(axis=1)
+    table["side_effects"] = [_largest_named(experiment, row) for row in side_effects]
+    table = table.sort_values("effect", key=np.abs, ascending=False, kind="stable")
+    notes = [
+        *experiment.convergence_notes(held.periods, samples),
+        *experiment.saturation_notes(experiment.run(no_clamp).levels[0, 0], target),
+        _strongest_note(experiment, strongest, names),
+        start_note(has_one_fixed_point(fuzzy_map, no_clamp[0], under_any_clamp=True)),
+    ]
+    goal = fuzzy_map.concepts[target]
+    table.attrs.update(goal=goal, intervals=experiment.about_intervals, notes=notes)
+    return table
+
+
+def find_best_clamps(
+    experiment: Experiment,
+    goals: Mapping[str, float],
+    count: int,
+    actionable: Iterable[str] | None,
+) -> pd.DataFrame:
+    """See `FuzzyMap.best_clamps`. A beam search, which tries every choice while they are few."""
+    fuzzy_map, count = experiment.map, whole_number("count", count)
+    if not isinstance(goals, Mapping) or not goals or not np.isfinite([*goals.values()]).all():
+        raise InputError("give the goals as numbers by name: positive to raise, negative to lower")
+    if count < 1:
+        raise InputError(f"count must be at least 1; got {count}")
+    targets, importance = Names(fuzzy_map.concepts).positions(goals), np.array([*goals.values()])
+    levers = _candidates(experiment, actionable, targets)
+    options = [(lever, end) for lever in levers for end in (1.0, fuzzy_map.inference.floor)]
+    width = max(1, SEARCH_VALUES // len(options) // len(fuzzy_map.concepts))
+
+    def changes(levels: Floats) -> Floats:
+        return levels[:, 1:, targets] - levels[:, :1, targets]
+
+    def scores(levels: Floats) -> Floats:
+        return changes(levels) @ importance
+
+    best: list[Choice] = [frozenset()]
+    beam, best_score = best.copy(), 0.0
+    for _ in range(min(count, len(levers))):
+        choices = _extended(beam, options, fuzzy_map.inference.normalize)
+        found = scores(experiment.run(_clamps(experiment, [frozenset(), *choices])).levels)[0]
+        order = np.argsort(-found, kind="stable")  # NaN comes last
+        if experiment.signs(found[order[0]] - best_score) > 0:
+            best.append(choices[order[0]])
+            best_score = found[order[0]]
+        beam = [choices[row] for row in order[:width]]
+
+    clamps = _clamps(experiment, best)
+    levels = experiment.run(clamps).levels
+    named = [{fuzzy_map.concepts[lever]: end for lever, end in sorted(each)} for each in best[1:]]
+    columns: dict[str, object] = {"clamp": named, "score": scores(levels)[0]}
+    if experiment.has_intervals and named:
+        samples = experiment.on_resamples(clamps, scores)
+        columns |= experiment.interval_columns(scores(levels)[0], samples)
+    for target, change in zip(targets, changes(levels)[0].T, strict=True):
+        columns[f"change in {fuzzy_map.concepts[target]}"] = change
+    return pd.DataFrame(columns, pd.Index(map(len, named), name="count"))
+
+
+def _candidates(
+    experiment: Experiment, actionable: Iterable[str] | None, goals: list[int]
+) -> list[int]:
+    """The positions of the concepts that can be acted on; a goal is never its own lever."""
+    concepts = experiment.map.concepts
+    given = [actionable] if isinstance(actionable, str) else actionable
+    positions = Names(concepts).positions(concepts if given is None else given)
+    if not (levers := [position for position in positions if position not in goals]):
+        raise InputError("there is no concept to act on but the goal; name others as actionable")
+    return levers
+
+
+def _clamps(experiment: Experiment, choices: list[Choice]) -> Floats:
+    """Over (choice, concept), with NaN where a concept is free."""
+    clamps = np.full((len(choices), len(experiment.map.concepts)), np.nan)
+    for row, choice in zip(clamps, choices, strict=True):
+        for position, value in choice:
+            row[position] = value
+    return clamps
+
+
+def _extended(
+    beam: list[Choice], options: list[tuple[int, float]], sum_to_one: bool
+) -> list[Choice]:
+    """Each distinct way to hold one more concept."""
+    choices: dict[Choice, None] = {}
+    for choice in beam:
+        held = dict(choice)
+        room = 1 - sum(held.values()) if sum_to_one else 1
+        for lever, value in options:
+            if lever not in held and value <= room:
+                choices[choice | {(lever, value)}] = None
+    return list(choices)
+
+
+def _is_strongest(experiment: Experiment, effects: Floats) -> Integers:
+    """For each row of effects, 1 at the largest; all 0 if none is clear of the tolerance."""
+    sizes = np.where(experiment.signs(effects), np.abs(effects), 0)
+    is_largest = np.arange(sizes.shape[1]) == sizes.argmax(axis=1)[:, None]
+    return np.where(is_largest & (sizes > 0), 1, 0)
+
+
+def _largest_named(experiment: Experiment, changes: Floats) -> str:
+    largest = np.argsort(-np.abs(changes), kind="stable")[:SIDE_EFFECTS]
+    visible = largest[np.abs(changes[largest]) >= 0.0005]
+    return "; ".join(f"{experiment.map.concepts[each]} {changes[each]:+.3f}" for each in visible)
+
+
+def _strongest_note(experiment: Experiment, strongest: Integers, names: list[str]) -> str:
+    """A sentence on whether the strongest lever is the same under each inference."""
+    inferences = experiment.inferences
+    winners = np.flatnonzero(strongest.any(axis=0))
+    if not len(winners):
+        return "No lever moves the goal."
+    tried = f"the {len(inferences)} rules and steepnesses tried"
+    if len(winners) == 1:
+        return f"No lever is stronger than {names[winners[0]]} under any of {tried}."
+    cases = []
+    for winner in winners[np.argsort(-strongest.sum(axis=0)[winners], kind="stable")]:
+        steepnesses: dict[str, list[str]] = {}
+        for row in np.flatnonzero(strongest[:, winner]):
+            steepnesses.setdefault(inferences[row].rule, []).append(
+                f"{inferences[row].steepness:g}"
+            )
+        where = ", ".join(f"{rule} at {'/'.join(each)}" for rule, each in steepnesses.items())
+        cases.append(f"{names[winner]} ({where})")
+    return f"The strongest lever differs among {tried}: {listed(cases)}."

@@ -1,0 +1,60 @@
+"""Stated ranges of a map's weights, as an `Uncertainty`."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fcmlab.dtypes import Floats
+from fcmlab.errors import InputError
+from fcmlab.maps.alignment import align
+from fcmlab.maps.base import BaseMap
+
+
+@dataclass(frozen=True, eq=False)
+class WeightRanges:
+    """Each of the `stacked_weights` is uniform between two bounds, independently of the others."""
+
+    lower: Floats
+    upper: Floats
+    description: str
+
+    @classmethod
+    def around(cls, fuzzy_map: BaseMap, spread: float) -> Self:
+        """Each weight but 0, give or take `spread`, and no further beyond ±1 than it is."""
+        if not 0 < spread < np.inf:
+            raise InputError(f"spread must be a positive number; got {spread}")
+        weights = fuzzy_map.stacked_weights
+        margin, limit = np.where(weights != 0, spread, 0), np.maximum(1, np.abs(weights))
+        lower, upper = np.clip([weights - margin, weights + margin], -limit, limit)
+        return cls(lower, upper, f"varying each weight by up to {spread:g}")
+
+    @classmethod
+    def between(cls, fuzzy_map: BaseMap, lower: BaseMap, upper: BaseMap) -> Self:
+        """From two maps of bounds. An edge that neither has keeps its weight."""
+        concepts, (weights, lowest, highest), _ = align([fuzzy_map, lower, upper])
+        if extra := concepts[len(fuzzy_map.concepts) :]:
+            raise InputError(f"the ranges name {extra[0]!r}, which the map lacks; rename it")
+        if weights.shape != fuzzy_map.stacked_weights.shape:
+            raise InputError("the ranges have more lags than the map; give them the map's order")
+        lowest, highest = np.where((lowest != 0) | (highest != 0), [lowest, highest], weights)
+        for row, target in np.argwhere((weights < lowest) | (weights > highest)):
+            source = "the bias" if row == len(weights) - 1 else repr(concepts[row % len(concepts)])
+            raise InputError(
+                f"the weight {weights[row, target]:g}, from {source} to {concepts[target]!r}, is "
+                f"not between {lowest[row, target]:g} and {highest[row, target]:g}; give the lower "
+                "bounds first, and include the weight"
+            )
+        return cls(lowest, highest, "varying the weights within their ranges")
+
+    def sample(self, count: int, random: np.random.Generator) -> Floats:
+        """So many sets of weights from within the ranges."""
+        varies = self.lower < self.upper
+        stacks = np.repeat(self.lower[None], count, axis=0)
+        lower, upper = self.lower[varies], self.upper[varies]
+        stacks[:, varies] = random.uniform(lower, upper, (count, len(lower)))
+        return stacks
+
+    def tail(self, confidence: float) -> float:
+        """The plain percentile."""
+        return (1 - confidence) / 2
