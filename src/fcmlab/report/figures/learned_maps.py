@@ -9,7 +9,6 @@ from fcmlab.analysis.scores import Scores
 from fcmlab.analysis.statistics import ranks
 from fcmlab.analysis.tables import Analysis
 from fcmlab.dtypes import Flags
-from fcmlab.maps.drawing import picture
 from fcmlab.plotting.figure_spec import Plate
 from fcmlab.report.wording import number
 
@@ -39,7 +38,7 @@ def plates(analysis: Analysis) -> Iterator[Plate]:
                 f"this map has a training error of {number(error)}",
                 f"The run of median error, with seed {scores.labels['seed'][seed]}. Every run's "
                 "map is in results.nc, and fcmlab.open_results(folder).fuzzy_map(…) takes it out.",
-                picture(learned, heat_map=view == "heat map"),
+                learned.draw(heat_map=view == "heat map"),
                 section="maps",
             )
 
