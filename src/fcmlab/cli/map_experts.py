@@ -87,7 +87,7 @@ def compare(
             "\nSimilarity (the cosine between their weights)",
             found.similarity.map("{:z.2f}".format),
         )
-    summary = f"\n{len(found.edges):,} edges, of which {len(contested):,} have votes of both signs"
+    summary = f"\n{len(found.edges):,} edges; {len(contested):,} contested, with votes of both signs"
     _show(summary, contested if len(contested) else found.edges.drop(columns="contested"))
     _show_notes([note for note in found.notes if "no concept" in note])
     if out:

@@ -17,8 +17,8 @@ from fcmlab.plotting.fonts import text_properties
 from fcmlab.plotting.style import GREY
 
 FONT_SIZE, LINE_LETTERS, PADDING, MARGIN = 8, 15, 4, 20
-GAPS = np.array([44, 26])  # between columns, and between rows
-BENDS = np.array([0.06, 0.15, -0.15, 0.25, -0.25, 0.38, -0.38, 0.55, -0.55])
+GAPS = np.array([54, 30])  # between columns, and between rows
+BENDS = np.array([0.06, *np.outer(np.arange(0.12, 0.6, 0.04), [1, -1]).flat])  # the least first
 ALONG = np.linspace(0, 1, 200)[:, None]
 
 
@@ -76,14 +76,16 @@ class Boxes:
     def __init__(self, ax: Axes, placement: Placement, fills: list[Any] | None) -> None:
         self._centres, self._sizes, corners = placement.centres, placement.sizes, placement.corners
         scale = float(np.min(axes_size(ax) / np.ptp(corners, axis=0)))
-        self.thickest = 2.6 * min(scale, 1.2)
+        self.thickest = 2.2 * min(scale, 1.2)
+        self._corners = corners
         ax.set(xlim=corners[:, 0], ylim=corners[:, 1])
         text = text_properties(placement.labels, FONT_SIZE * scale)
         for concept, label in enumerate(placement.labels):
             centre, size = self._centres[concept], self._sizes[concept]
             box = FancyBboxPatch(centre - size / 2, size[0], size[1], "round,pad=0,rounding_size=3")
-            fill = fills[concept] if fills else "#f6f6f6"
-            box.set(facecolor=fill, edgecolor=GREY, linewidth=0.6, zorder=3)
+            fill = fills[concept] if fills else "#f2f2f2"
+            # An arrow that passes behind a box shows through, so that it is not seen to end there.
+            box.set(facecolor=(fill, 0.8), edgecolor=GREY, linewidth=0.6, zorder=3)
             ax.add_artist(box)
             ax.text(
                 centre[0], centre[1], label, ha="center", va="center_baseline", zorder=4, **text
@@ -97,11 +99,17 @@ class Boxes:
         points = _blossom(start, bends[:, None], end, ALONG, ALONG)
         inside = (np.abs(points[:, :, None] - self._centres) < self._sizes / 2 + 3).all(axis=-1)
         crossings = np.delete(inside, [source, target], axis=2).any(axis=1).sum(axis=1)
-        best = crossings.argmin()
+        leaves = ((points < self._corners[0]) | (points > self._corners[1])).any(axis=(1, 2))
+        best = np.lexsort((crossings, leaves))[0]
         outside = ALONG[~inside[best][:, [source, target]].any(axis=1)]
         first, last = outside[[0, -1]] if len(outside) > 1 else ALONG[[0, -1]]
         pairs = [(first, first), (first, last), (last, last)]
         return np.array([_blossom(start, bends[best], end, *pair) for pair in pairs])
+
+    def covers(self, points: Floats) -> Flags:
+        """Which of the points lie in a box, or nearly."""
+        inside = np.abs(points[:, None] - self._centres) < self._sizes / 2 + (10, 4)
+        return np.asarray(inside.all(axis=-1).any(axis=-1))
 
     def loop(self, concept: int, lag: int) -> tuple[Floats, float]:
         """The centre and the radius of a self-loop, which peeps out from behind a corner."""
@@ -124,4 +132,5 @@ def _trophic_levels(linked: Flags) -> Floats:
     arriving, leaving = edges.sum(axis=0), edges.sum(axis=1)
     laplacian = np.diag(arriving + leaving) - edges - edges.T
     levels = np.linalg.lstsq(laplacian, arriving - leaving)[0].round(9)
-    return np.asarray(levels - levels.min())
+    levels -= levels.min()
+    return np.where(arriving + leaving > 0, levels, levels.max() + 1)  # isolated concepts go last

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from fcmlab.dtypes import Flags
 from fcmlab.errors import InputError
 from fcmlab.maps.drawing.heat_map import draw_matrix
 from fcmlab.maps.drawing.text import wrapped
@@ -26,6 +27,7 @@ from fcmlab.plotting.style import (
 if TYPE_CHECKING:
     import pandas as pd
 
+NEGLIGIBLE = 1e-5
 TITLE_LETTERS, FOOTNOTE_LETTERS, NAME_LETTERS = 50, 66, 24
 
 
@@ -35,9 +37,10 @@ def what_if_chart(
     """See `WhatIf.draw`."""
     if affected.empty:
         raise InputError("no other concept has a change to draw")
-    most = affected.index[0]
-    verb = "rises" if affected["change"].iloc[0] > 0 else "falls"
-    title = f"With {about_clamp(clamp)}, {most} {verb} most"
+    sure, finding = affected["change"][_is_sure(affected)], "no change is sure"
+    if len(sure):
+        finding = f"{sure.index[0]} {'rises' if sure.iloc[0] > 0 else 'falls'} by {abs(sure.iloc[0]):.2g}"
+    title = f"With {about_clamp(clamp)}, {finding}"
     return _bar_chart(affected, "change", title, "change from the baseline", intervals, count)
 
 
@@ -76,7 +79,8 @@ def agreement_chart(similarity: "pd.DataFrame", groups: "pd.Series") -> Figure:
     figure = canvas(width - 0.2, width)
     figure.set_layout_engine("compressed")
     ax = figure.subplots()
-    image = draw_matrix(ax, values, names, names)
+    lowest = min(0.9, np.floor(10 * values.min()) / 10) if values.min() >= 0 else -1
+    image = draw_matrix(ax, values, names, names, (lowest, 1), font_size=7)
     figure.colorbar(image, ax=ax, shrink=0.7, pad=0.03, label="cosine similarity")
     sizes = np.bincount(groups)[1:]
     if len(sizes) > 1:
@@ -93,6 +97,13 @@ def agreement_chart(similarity: "pd.DataFrame", groups: "pd.Series") -> Figure:
     return figure
 
 
+def _is_sure(table: "pd.DataFrame") -> Flags:
+    """Which rows have no interval that reaches 0."""
+    if "low" not in table:
+        return np.ones(len(table), dtype=bool)
+    return np.asarray((table["low"] > NEGLIGIBLE) | (table["high"] < -NEGLIGIBLE))
+
+
 @house_style()
 def _bar_chart(
     table: "pd.DataFrame", column: str, title: str, axis: str, intervals: str, count: int
@@ -104,12 +115,11 @@ def _bar_chart(
     labels = [
         wrapped(name, NAME_LETTERS) + (" †" if flag else "") for name, flag in reverses.items()
     ]
-    is_sure = np.ones(len(shown), dtype=bool)
+    is_sure = _is_sure(shown)
     if len(shown) < len(table):
         footnotes.append(f"The {len(shown)} largest of {len(table)}.")
     if "low" in shown:
-        is_sure = ((shown["low"] > 1e-5) | (shown["high"] < -1e-5)).to_numpy()
-        pale = "" if is_sure.all() else "; a pale bar's reaches 0"
+        pale = "" if is_sure.all() else "; bars are pale where they reach 0"
         footnotes.append(f"Lines are {intervals or 'intervals'}{pale}.")
     if reverses.any():
         footnotes.append("† Reverses under another rule or steepness.")

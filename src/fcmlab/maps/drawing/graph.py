@@ -136,7 +136,7 @@ def _draw(
         nodes = Boxes(ax, placement, fills)
     else:
         nodes = Ring(ax, shown.labels(weight_labels), shown.linked, shown.centrality, fills)
-    strongest = float(f"{np.abs(shown.weights).max():.1g}") or 1.0
+    strongest = _rounded_up(np.abs(shown.weights).max() or 1.0)
     labelled = np.empty((0, 2))
     for edge in sorted(np.argwhere(shown.weights), key=lambda edge: abs(shown.weights[*edge])):
         (lag, source, target), weight = edge, shown.weights[*edge]
@@ -157,6 +157,8 @@ def _draw(
             along = np.array([[0.5], [0.62], [0.38], [0.74], [0.26]])
             spots = np.hstack([(1 - along) ** 2, 2 * along * (1 - along), along**2]) @ curve
         if weight_labels:
+            if isinstance(nodes, Boxes):
+                spots = spots[np.argsort(nodes.covers(spots), kind="stable")]
             labelled = np.vstack([labelled, _write_weight(ax, weight, colour, spots, labelled)])
     _draw_legend(ax, fuzzy_map, shown, strongest, nodes.thickest)
     ax.set_aspect("equal")
@@ -196,7 +198,7 @@ def _draw_legend(
         return Line2D([], [], color=colour, label=label, **style)
 
     keys = [key("raises", POSITIVE, linewidth=2), key("lowers", NEGATIVE, linewidth=2)]
-    for strength in (0.25, 1):
+    for strength in (0.2, 1):
         width = _width(strength, thickest)
         keys.append(key(f"weight ±{strength * strongest:g}", linewidth=width))
     for lag, label in enumerate(["at lag 2", "at a later lag"], start=1):
@@ -228,6 +230,12 @@ def _draw_legend(
         fontsize=8 if is_wide else 7,
         title_fontsize=8 if is_wide else 7,
     )
+
+
+def _rounded_up(number: float) -> float:
+    """To 1, 2 or 5 times a power of ten."""
+    power = 10 ** np.floor(np.log10(number))
+    return float(next(step * power for step in (1, 2, 5, 10) if step * power >= number * 0.999))
 
 
 def _width(strength: float, thickest: float) -> float:

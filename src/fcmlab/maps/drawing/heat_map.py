@@ -40,7 +40,8 @@ def draw_heat_map(fuzzy_map: BaseMap, ax: Axes, colour_bar: bool = True) -> None
     concepts, weights = fuzzy_map.concepts, fuzzy_map.feature_weights
     later_lags = range(2, fuzzy_map.order + 1)
     sources = [*concepts, *(f"{name} (lag {lag})" for lag in later_lags for name in concepts)]
-    image = draw_matrix(ax, weights, [*sources, "(bias)"][: len(weights)], concepts)
+    rows, limit = [*sources, "(bias)"][: len(weights)], max(1.0, np.abs(weights).max())
+    image = draw_matrix(ax, weights, rows, concepts, (-limit, limit))
     for border in range(len(concepts), len(weights), len(concepts)):
         ax.axhline(border - 0.5, color="black", linewidth=0.6)
     ax.set(xlabel="target", ylabel="source")
@@ -48,14 +49,21 @@ def draw_heat_map(fuzzy_map: BaseMap, ax: Axes, colour_bar: bool = True) -> None
         ax.figure.colorbar(image, ax=ax, shrink=0.6, pad=0.03, label="weight")
 
 
-def draw_matrix(ax: Axes, values: Floats, rows: Sequence[str], columns: Sequence[str]) -> AxesImage:
-    """Cells from red through white to blue, with the names and the numbers that fit."""
-    limit = max(1.0, np.abs(values).max())
-    image = ax.imshow(values, cmap="RdBu", vmin=-limit, vmax=limit, interpolation="nearest")
+def draw_matrix(
+    ax: Axes,
+    values: Floats,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    limits: tuple[float, float],
+    font_size: float = 9,
+) -> AxesImage:
+    """Cells that are blue, or red if negative, with the names and the numbers that fit."""
+    colours = "RdBu" if limits[0] < 0 else "Blues"
+    image = ax.imshow(values, colours, vmin=limits[0], vmax=limits[1], interpolation="nearest")
     cell = 0.8 * float(np.min(axes_size(ax) / values.shape[::-1]))
     stride = int(np.ceil(6.5 / cell))
     row_labels, column_labels = ([*map(wrapped, names[::stride])] for names in (rows, columns))
-    text = text_properties(row_labels + column_labels, min(9, 0.9 * cell * stride))
+    text = text_properties(row_labels + column_labels, min(font_size, 0.9 * cell * stride))
     is_crowded = 0.65 * text["fontsize"] * max(map(len, column_labels)) > cell
     ax.set_xticks(
         range(0, len(columns), stride), column_labels, rotation=90 if is_crowded else 0, **text
@@ -69,7 +77,7 @@ def draw_matrix(ax: Axes, values: Floats, rows: Sequence[str], columns: Sequence
         ax.vlines(np.arange(0.5, len(columns) - 1), -0.5, len(rows) - 0.5, **line)  # type: ignore[arg-type]
     if cell >= 20:
         for row, column in np.argwhere(values):
-            value, font = values[row, column], min(9, cell / 3.2)
-            colour = "white" if abs(value) > 0.6 * limit else "black"
+            value, font = values[row, column], min(font_size, cell / 3.2)
+            colour = "white" if sum(image.to_rgba(value)[:3]) < 1.4 else "black"
             ax.text(column, row, signed(value), ha="center", va="center", color=colour, size=font)
     return image
