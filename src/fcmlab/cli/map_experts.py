@@ -87,7 +87,9 @@ def compare(
             "\nSimilarity (the cosine between their weights)",
             found.similarity.map("{:z.2f}".format),
         )
-    summary = f"\n{len(found.edges):,} edges; {len(contested):,} contested, with votes of both signs"
+    summary = (
+        f"\n{len(found.edges):,} edges; {len(contested):,} contested, with votes of both signs"
+    )
     _show(summary, contested if len(contested) else found.edges.drop(columns="contested"))
     _show_notes([note for note in found.notes if "no concept" in note])
     if out:
@@ -240,7 +242,7 @@ def _combined(
     maps: dict[str, "FuzzyMap"], method: Any, among: Any, credibility: list[str] | None
 ) -> "FuzzyMap":
     """The group's map. Prints who is in it, and what the average hides."""
-    from fcmlab.maps.experts.combining import Panel
+    from fcmlab.maps.combining import Panel
     from fcmlab.maps.experts.votes import Votes
 
     say = options.numbers(credibility, "--credibility")

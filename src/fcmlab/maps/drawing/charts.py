@@ -39,7 +39,9 @@ def what_if_chart(
         raise InputError("no other concept has a change to draw")
     sure, finding = affected["change"][_is_sure(affected)], "no change is sure"
     if len(sure):
-        finding = f"{sure.index[0]} {'rises' if sure.iloc[0] > 0 else 'falls'} by {abs(sure.iloc[0]):.2g}"
+        finding = (
+            f"{sure.index[0]} {'rises' if sure.iloc[0] > 0 else 'falls'} by {abs(sure.iloc[0]):.2g}"
+        )
     title = f"With {about_clamp(clamp)}, {finding}"
     return _bar_chart(affected, "change", title, "change from the baseline", intervals, count)
 
