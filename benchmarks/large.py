@@ -25,11 +25,13 @@ def fit_series(path):
 
 def recover(size):
     import fcmlab
-    from fcmlab.kinds.registry import RecoveryStudy
+    from fcmlab.kinds.recovery.kind import RecoveryStudy
 
     point = {"map_size": int(size), "density": 0.4, "noise": 0.0, "prior": "none", "map": 0}
-    case = RecoveryStudy(starts=300, steps=5).case(**point)
-    return f"weight error {case.measure(fcmlab.learn(case.problem).weights)['weight_error']:.1e}"
+    study = RecoveryStudy(starts=300, steps=5)
+    case = study.case(**point)
+    scores = study.score(case, {"weights": fcmlab.learn(case.problem).weights})
+    return f"weight error {scores['weight_error']:.1e}"
 
 
 def in_a_process(job, argument):

@@ -1,6 +1,14 @@
 from .errors import InputError as InputError
 from .forecast.forecaster import Forecaster as Forecaster
 from .kernels.inference import Inference as Inference
+from .kinds.descriptions import Axis as Axis
+from .kinds.descriptions import Fact as Fact
+from .kinds.descriptions import Measure as Measure
+from .kinds.map_case import map_case as map_case
+from .kinds.map_kind import MapKind as MapKind
+from .kinds.protocol import Case as Case
+from .kinds.protocol import Kind as Kind
+from .kinds.task import Task as Task
 from .learners.conformance import check_learner as check_learner
 from .learners.learning import Fit as Fit
 from .learners.learning import learn as learn
@@ -10,8 +18,8 @@ from .maps.files import read_map as read_map
 from .maps.files import read_maps as read_maps
 from .maps.fuzzy_map import FuzzyMap as FuzzyMap
 from .problems.control import control_problem as control_problem
-from .problems.measured import measured_problem as measured_problem
 from .problems.losses import Transitions as Transitions
+from .problems.measured import measured_problem as measured_problem
 from .problems.objective import Estimate as Estimate
 from .problems.problem import Problem as Problem
 from .problems.series import series_problem as series_problem

@@ -2,7 +2,7 @@
 
 import ast
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,14 @@ def digest(*parts: Any) -> str:
             raise TypeError(f"cannot digest a {type(part).__name__}")
 
     feed(parts)
+    return sha.hexdigest()
+
+
+def digest_of_blocks(dtype: Any, shape: tuple[int, ...], blocks: Iterable[Any]) -> str:
+    """The `digest` of one array, from its parts in C order."""
+    sha = hashlib.sha256(f"[1{dtype.str}{shape}".encode())
+    for block in blocks:
+        sha.update(np.ascontiguousarray(block).data)
     return sha.hexdigest()
 
 

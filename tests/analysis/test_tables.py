@@ -16,7 +16,7 @@ from fcmlab.analysis.tables import Analysis, write_tables
 from fcmlab.kinds.edge_scores import SHARES
 from fcmlab.study.config.claims import Claimable
 from fcmlab.study.config.study_file import load_study
-from fcmlab.study.storage.results import encode_results
+from fcmlab.study.storage.results import write_results
 
 ROOT = Path(__file__).parents[2]
 
@@ -80,7 +80,7 @@ def test_tables_have_the_same_bytes_from_a_file_on_an_older_cpu(invent, fail, tm
     results = invent(claims=[{"says": "so", "correlated_with": "saturation", "above": 0}])
     fail(results, algorithm="b", seed=0, dataset="x")
     write_tables(results, tmp_path / "here")
-    (tmp_path / "results.nc").write_bytes(encode_results(results))
+    write_results(results, tmp_path / "results.nc")
     older = {
         "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX512_ICL AVX512_SPR",
         "OPENBLAS_CORETYPE": "Nehalem",

@@ -12,7 +12,8 @@ import pytest
 import fcmlab
 from fcmlab.datasets.synthetic import synth10
 from fcmlab.fingerprints import digest
-from fcmlab.kinds.registry import ControlStudy, RecoveryStudy
+from fcmlab.kinds.control.kind import ControlStudy
+from fcmlab.kinds.recovery.kind import RecoveryStudy
 from fcmlab.learners.learning import single
 from fcmlab.learners.registry import BUILT_IN
 

@@ -4,9 +4,11 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import fcmlab
+from fcmlab.kinds.control.kind import ControlStudy
 from fcmlab.kinds.edge_scores import ranking_scores, ss_mean
-from fcmlab.kinds.recovery.cases import random_map
-from fcmlab.kinds.registry import ControlStudy, MeasuredStudy, RecoveryStudy
+from fcmlab.kinds.measured.kind import MeasuredStudy
+from fcmlab.kinds.recovery.cases import random_map, score_recovery
+from fcmlab.kinds.recovery.kind import RecoveryStudy
 from fcmlab.problems.control import tank
 from fcmlab.problems.measured import measured_problem
 from fcmlab.tables.recording import Recording
@@ -16,6 +18,10 @@ from fcmlab.validation import validated
 def recovery(noise=0.0, prior="none", size=8, **settings):
     study = RecoveryStudy(**settings)
     return study.case(map_size=size, density=0.4, noise=noise, prior=prior, map=0)
+
+
+def measures_of(case, weights):
+    return score_recovery(case, {"weights": weights})
 
 
 def settle(weights, state):
@@ -36,9 +42,9 @@ def test_recovery_measures_follow_their_formulas():
     truth = case.arrays["true_weights"][1]
     perfect = {"ss_mean": 1, "auroc": 1, "aupr": 1}
     errors = ("model_error", "weight_error", "data_error", "free_run_error")
-    assert case.measure(truth) == pytest.approx(perfect | dict.fromkeys(errors, 0))
+    assert measures_of(case, truth) == pytest.approx(perfect | dict.fromkeys(errors, 0))
     shifted = truth + 0.1 * (1 - np.eye(8))
-    measures = case.measure(shifted)
+    measures = measures_of(case, shifted)
     assert measures["model_error"] == pytest.approx(56 * 0.01 / 64)
     assert measures["weight_error"] == pytest.approx(0.1)
     assert measures["data_error"] == pytest.approx(case.problem.plain_errors(shifted)[0])
@@ -48,7 +54,7 @@ def test_priors_become_bounds():
     truth = recovery().arrays["true_weights"][1]
     structure, expert = recovery(prior="structure"), recovery(prior="expert").problem
     assert np.array_equal(structure.problem.upper > structure.problem.lower, truth != 0)
-    assert np.isnan(structure.measure(truth)["auroc"])
+    assert "auroc" not in measures_of(structure, truth)
     assert np.array_equal(expert.lower + expert.upper, np.sign(truth))
     assert np.array_equal(np.sign(expert.start), np.sign(truth))
 
@@ -63,7 +69,7 @@ def test_steady_states_alone_cannot_identify_a_map():
     assert np.ptp(case.problem.train.inputs, axis=0).max() < 1e-8
     fit = fcmlab.learn(case.problem)
     assert fit.train_error < 1e-12
-    assert case.measure(fit.weights)["weight_error"] > 0.1
+    assert measures_of(case, fit.weights)["weight_error"] > 0.1
 
 
 def test_edge_scores_match_scikit_learn():
@@ -104,7 +110,7 @@ def test_a_study_names_its_own_network_and_expert(tmp_path):
     case = study.case(dataset="table")
     assert case.arrays["true_weights"][1].tolist() == [[0, 0, 0], [0, 0, 0], [-0.5, 0, 0]]
     assert case.problem.lower.sum() == case.problem.lower[2, 0] == -1
-    assert len(case.refit.train) == 39
+    assert len(case.task.refit.train) == 39
     (tmp_path / "net.csv").write_text("source,target,weight\ncc,a,1\n")
     with pytest.raises(fcmlab.InputError, match="did you mean 'c'"):
         study.case(dataset="table")
@@ -113,7 +119,11 @@ def test_a_study_names_its_own_network_and_expert(tmp_path):
 def test_dream4_has_its_runs_and_edges(real_data, monkeypatch):
     monkeypatch.setenv("FCMLAB_DATA", str(real_data / "mirror"))
     case = MeasuredStudy(datasets=["dream4_2"]).case(dataset="dream4_2")
-    assert (len(case.problem.train), len(case.problem.test), len(case.refit.train)) == (60, 40, 100)
+    assert (len(case.problem.train), len(case.problem.test), len(case.task.refit.train)) == (
+        60,
+        40,
+        100,
+    )
     assert np.count_nonzero(case.arrays["true_weights"][1]) == 16
 
 
@@ -149,8 +159,10 @@ def test_a_map_that_never_settles_is_penalised():
 def test_a_study_names_its_own_control_problem(tmp_path):
     tank()[0].write(tmp_path / "plant.csv")
     entry = {"path": "plant.csv", "start": [0.5] * 5, "ranges": {"height": [0.6, 0.65]}}
-    case = validated(ControlStudy, {"datasets": [entry]}, folder=tmp_path).case(dataset="plant")
-    assert case.measure(tank()[0].weights) == {"inside": 1.0}
+    study = validated(ControlStudy, {"datasets": [entry]}, folder=tmp_path)
+    assert study.score(study.case(dataset="plant"), {"weights": tank()[0].weights}) == {
+        "inside": 1.0
+    }
     entry["ranges"] = {"heigth": [0.6, 0.65]}
     with pytest.raises(fcmlab.InputError, match=r"'plant'.*did you mean 'height'"):
         validated(ControlStudy, {"datasets": [entry]}, folder=tmp_path).case(dataset="plant")

@@ -8,8 +8,13 @@ from sklearn.linear_model import Lasso
 import fcmlab
 from fcmlab.datasets.synthetic import synth3
 from fcmlab.kernels.jit import threads
-from fcmlab.kinds.registry import RecoveryStudy
+from fcmlab.kinds.recovery.cases import score_recovery
+from fcmlab.kinds.recovery.kind import RecoveryStudy
 from fcmlab.learners.learning import best_known
+
+
+def measures(case, weights):
+    return score_recovery(case, {"weights": weights})
 
 
 def recovery(size, noise=0.0, prior="none", **settings):
@@ -70,7 +75,7 @@ def test_gauss_newton_honours_priors_losses_and_penalties(loss, prior, ridge, l1
 @pytest.mark.parametrize(("rule", "transfer"), [("modified", "sigmoid"), ("rescaled", "tanh")])
 def test_a_noise_free_map_is_recovered(name, rule, transfer):
     case = recovery(30, rule=rule, transfer=transfer, steepness=0.5)
-    assert case.measure(fcmlab.learn(case.problem, name).weights)["weight_error"] < 1e-3
+    assert measures(case, fcmlab.learn(case.problem, name).weights)["weight_error"] < 1e-3
 
 
 @pytest.mark.parametrize("name", ["gauss_newton", "least_squares", "lasso"])
@@ -97,7 +102,7 @@ def test_cross_validation_prunes_noise():
     plain, sparse = (
         fcmlab.learn(case.problem, name).weights for name in ("least_squares", "lasso")
     )
-    assert case.measure(sparse)["model_error"] < 0.8 * case.measure(plain)["model_error"]
+    assert measures(case, sparse)["model_error"] < 0.8 * measures(case, plain)["model_error"]
 
 
 def test_threads_change_no_bit(monkeypatch):

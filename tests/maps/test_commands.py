@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from fcmlab import InputError, read_map
 from fcmlab.cli.maps import commands
-from fcmlab.study.storage.results import Results, encode_results
+from fcmlab.study.storage.results import Results, write_results
 
 MANUAL = Path(__file__).parents[2] / "docs/maps.md"
 
@@ -79,7 +79,7 @@ def test_a_run_s_map_comes_out_of_a_study(fcmlab, tank):
         xr.Dataset(runs, axes, {"problem_axes": "noise", **rule}),
         {5: xr.Dataset(maps, {"problem": [0], "algorithm": ["de", "ga"], "seed": [0, 7]})},
     )
-    Path("results.nc").write_bytes(encode_results(results))
+    write_results(results, Path("results.nc"))
     fcmlab("map extract . learned.csv --at noise=0.10 --at algorithm=ga --at seed=7")
     assert read_map("learned.csv") == tank.using(**rule)
 

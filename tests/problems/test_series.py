@@ -8,7 +8,8 @@ import fcmlab
 from fcmlab.datasets.synthetic import synth3, synth10
 from fcmlab.encoding.clusters import cluster
 from fcmlab.encoding.embedding import Coordinates
-from fcmlab.kinds.registry import SeriesStudy
+from fcmlab.kinds.series.cases import forecast_rmse
+from fcmlab.kinds.series.kind import SeriesStudy
 
 
 def test_synthetic_series_follow_the_appendix():
@@ -116,6 +117,6 @@ def test_a_case_has_its_baselines_and_an_error_in_original_units():
         np.sqrt(np.mean(np.diff(synth3())[2099:] ** 2))
     )
     fit = fcmlab.learn(case.problem)
-    assert 0.7 < case.measure(fit.weights)["test_rmse"] < 1.5  # the noise alone is 0.7
+    assert 0.7 < forecast_rmse(case, {"weights": fit.weights}) < 1.5  # the noise alone is 0.7
     copy = pickle.loads(pickle.dumps(case))
     assert np.array_equal(fcmlab.learn(copy.problem).weights, fit.weights)

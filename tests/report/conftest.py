@@ -7,9 +7,9 @@ from benchmarks.reporting import invented_provenance
 from fcmlab.analysis.tables import write_tables
 from fcmlab.report.rendering import write_report
 from fcmlab.study.config.study_file import parse_study
+from fcmlab.study.execution.gathering import gather
 from fcmlab.study.execution.performing import perform
 from fcmlab.study.execution.preparing import prepare
-from fcmlab.study.storage.gathering import gather
 
 
 def run_here(settings, folder, failing=()):

@@ -12,10 +12,10 @@ import yaml
 
 from fcmlab.study.config.study_file import load_study
 from fcmlab.study.execution.cluster.profile import Profile
+from fcmlab.study.execution.gathering import gather
 from fcmlab.study.execution.performing import perform
 from fcmlab.study.execution.preparing import prepare
 from fcmlab.study.execution.running import compute
-from fcmlab.study.storage.gathering import gather
 
 LEARNERS = """
 import ctypes, os, time

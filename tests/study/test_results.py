@@ -5,10 +5,10 @@ import xarray as xr
 import fcmlab
 from fcmlab.errors import InputError
 from fcmlab.study.config.study_file import parse_study
+from fcmlab.study.execution.gathering import gather
 from fcmlab.study.execution.preparing import prepare
-from fcmlab.study.storage import results as layout
-from fcmlab.study.storage.gathering import gather
-from fcmlab.study.storage.results import encode_results, open_results, results_digest
+from fcmlab.study.storage.results import netcdf as layout
+from fcmlab.study.storage.results import open_results, results_digest, write_results
 
 STUDIES = {
     "series": {"datasets": ["synth3"], "map_sizes": [3, 4], "dimensionalities": [1, 3]},
@@ -19,7 +19,7 @@ STUDIES = {
 
 
 def saved(results, folder):
-    (folder / "results.nc").write_bytes(encode_results(results))
+    write_results(results, folder / "results.nc")
     return open_results(folder)
 
 
@@ -36,7 +36,7 @@ def test_each_kind_survives_its_file(lab, kind):
     assert ("test_error" in again.runs) == (kind != "control")
     assert (again.runs["gap"] >= 0).all() and np.isfinite(again.runs["gap"]).all()
     first = {axis: labels[0] for axis, labels in plan.axes.items()}
-    assert again.fuzzy_map(**first).concepts == plan.problems[0].concepts
+    assert again.fuzzy_map(**first).concepts == plan.problems[0].load_case().problem.concepts
 
 
 def test_a_study_has_the_bits_of_learn_and_errors_that_the_formula_confirms(lab):
@@ -65,8 +65,8 @@ def test_a_failed_run_is_named_and_holds_no_number(lab):
 
 def test_other_files_are_refused(lab, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(layout, "FORMAT_VERSION", 2)
-        (lab.folder / "results.nc").write_bytes(encode_results(gather(lab.plan(), [], {})[0]))
+        patch.setattr(layout, "FORMAT_VERSION", 3)
+        write_results(gather(lab.plan(), [], {})[0], lab.folder / "results.nc")
     with pytest.raises(InputError, match="newer fcmlab"):
         open_results(lab.folder)
     with pytest.raises(InputError, match="damaged"):

@@ -5,10 +5,11 @@ import pytest
 import yaml
 
 from fcmlab.errors import InputError
+from fcmlab.study.config.paths import public_path
 from fcmlab.study.config.schema import study_schema
 from fcmlab.study.config.study_file import load_study, parse_study
 from fcmlab.study.execution.cluster.profile import load_profile
-from fcmlab.study.provenance.manifest import discreet, resolved
+from fcmlab.study.provenance.manifest import resolved
 
 DATA = "datasets: [synth3]\n"
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
@@ -99,7 +100,7 @@ def test_a_resolved_study_resolves_to_itself_and_holds_no_absolute_path(lab):
 )
 def test_a_published_path_names_no_user(monkeypatch, tmp_path, path, base, shown):
     monkeypatch.setenv("HOME", "/home/alice")
-    assert discreet(tmp_path / path, tmp_path / base) == shown
+    assert public_path(tmp_path / path, tmp_path / base) == shown
 
 
 def test_the_schema_is_current_and_accepts_each_shipped_study(checkout):

@@ -6,8 +6,8 @@ from fcmlab.analysis.tables import write_tables
 from fcmlab.audit.verification import verify
 from fcmlab.errors import InputError
 from fcmlab.files import checksum, read_json, write_json
-from fcmlab.study.storage.gathering import with_gaps
-from fcmlab.study.storage.results import Results, encode_results, open_results, results_digest
+from fcmlab.study.storage.results import Results, open_results, results_digest, write_results
+from fcmlab.study.storage.results.describing import with_gaps
 
 pytestmark = pytest.mark.xdist_group("finished")
 RUN = "algorithm=de, seed=1"
@@ -15,9 +15,9 @@ RUN = "algorithm=de, seed=1"
 
 def edit_results(lab, change):
     results = open_results(lab.out)
-    change(results.runs, results.groups[3].load())
+    change(results.runs, results.groups["maps/3"].load())
     results = Results(with_gaps(results.runs), results.groups)
-    (lab.out / "results.nc").write_bytes(encode_results(results))
+    write_results(results, lab.out / "results.nc")
     write_tables(results, lab.out)
 
 
@@ -63,11 +63,11 @@ def cover_up(lab):
 def test_an_honest_folder_passes_and_foreign_code_needs_its_flag(finished):
     before = finished.started_runs()
     output = finished.run("verify", finished.out, "--all")
-    assert "all 8 stored maps" in output and "4 of 8 runs" in output
-    assert "no rerun of wander" in output and output.endswith("Verified.\n")
+    assert "all 8 stored runs" in output and "4 of 8 runs" in output
+    assert "no rerun of wander" in output and "Verified in part" in output
     assert finished.started_runs() == before
     assert "8 of 8 runs" in str(findings := verify(finished.out, None, foreign=True))
-    assert not findings.mismatches
+    assert str(findings).endswith("Verified.")
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_changed_code_with_unchanged_results_passes_and_is_told(finished):
     edit_manifest(
         finished, lambda manifest: manifest["sources"].update({"learners/evolutionary/de.py": "0"})
     )
-    findings = verify(finished.out, sample=2)
+    findings = verify(finished.out, sample=2, foreign=True)
     assert not findings.mismatches
     assert "learners/evolutionary/de.py" in str(findings) and "but the results have not" in str(
         findings

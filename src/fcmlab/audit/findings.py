@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-import xarray as xr
-
-SHOWN = 25  # mismatches of one variable
+SHOWN = 25  # mismatches of one check
 
 
 @dataclass
 class Findings:
     coverage: list[str] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    """What could not be checked."""
     changes: list[str] = field(default_factory=list)
     """How this installation differs from the one that ran the study. No fault in themselves."""
     mismatches: list[str] = field(default_factory=list)
@@ -21,16 +20,15 @@ class Findings:
         self.mismatches.append(mismatch)
         self.altered = True
 
-    def name(self, wrong: xr.DataArray, what: str, within: str = "") -> None:
-        """Add a mismatch for each true cell of `wrong`, by its labels."""
-        cells = np.argwhere(wrong.to_numpy())
-        for cell in cells[:SHOWN]:
-            labels = (
-                f"{axis}={wrong[axis].data[i]}" for axis, i in zip(wrong.dims, cell, strict=True)
-            )
-            self.mismatches.append(f"{', '.join(filter(None, [within, *labels]))}: {what}")
-        if len(cells) > SHOWN:
-            self.mismatches.append(f"{len(cells) - SHOWN:,} more: {what}")
+    def add_gap(self, gap: str) -> None:
+        """Note something that could not be checked, and why."""
+        self.gaps.append(gap)
+
+    def add_mismatches(self, mismatches: list[str]) -> None:
+        """Add the first of many, and count the rest."""
+        self.mismatches += mismatches[:SHOWN]
+        if len(mismatches) > SHOWN:
+            self.mismatches.append(f"{len(mismatches) - SHOWN:,} more like those")
 
     def __str__(self) -> str:
         if self.altered:
@@ -42,10 +40,17 @@ class Findings:
             )
         elif self.mismatches:
             verdict = "FAILED: the code is unchanged, so the results or the data have changed."
+        elif self.gaps:
+            verdict = "Verified in part: all that was checked agrees, but see what was not."
         elif self.changes:
             verdict = "Verified: the code has changed, but the results have not."
         else:
             verdict = "Verified."
-        sections = {"checked": self.coverage, "changed": self.changes, "MISMATCH": self.mismatches}
+        sections = {
+            "checked": self.coverage,
+            "NOT CHECKED": self.gaps,
+            "changed": self.changes,
+            "MISMATCH": self.mismatches,
+        }
         lines = (f"{title}: {line}" for title, section in sections.items() for line in section)
         return "\n".join([*lines, verdict])

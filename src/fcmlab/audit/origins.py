@@ -1,6 +1,5 @@
 """Finding again what a study was made from, and telling what has changed since."""
 
-import os
 import platform
 from dataclasses import replace
 from pathlib import Path
@@ -8,49 +7,78 @@ from typing import Any
 
 from fcmlab.audit.findings import Findings
 from fcmlab.errors import InputError
-from fcmlab.files import checksum
-from fcmlab.learners.algorithm import is_foreign
+from fcmlab.kinds.task import Method
+from fcmlab.study.config.extending import problem_settings
+from fcmlab.study.config.paths import FileFinder, with_paths
 from fcmlab.study.config.study_file import Study, parse_study
+from fcmlab.study.config.tune import Tune
 from fcmlab.study.provenance import environment
-from fcmlab.study.provenance.manifest import with_paths
+from fcmlab.study.storage.manifest_file import has_checksum
+from fcmlab.validation import validated
 
 NAMED = 8  # changed files
+TRUST = "if you trust it, add --run-foreign-code"
 
 
-def recover_study(
-    folder: Path, manifest: dict[str, Any], data: Path | None, foreign: bool
-) -> Study:
-    """The study of `manifest`, with learners from outside fcmlab only if `foreign` allows them."""
-    home = Path(os.path.normpath(folder.resolve() / manifest["study_folder"]))
-    usual = [home, Path.cwd(), folder, *map(Path, filter(None, [os.environ.get("FCMLAB_DATA")]))]
-    places = [place.absolute() for place in ([data] if data else usual)]
+def recover_study(manifest: dict[str, Any], find: FileFinder) -> Study:
+    """The problems, seeds, budget and `tune:` of a finished study, with no algorithms."""
+    given = with_paths({"name": manifest["name"], **problem_settings(manifest)}, find)
+    study = parse_study(given, find.home)
+    if tune := manifest["study"].get("tune"):
+        tune = validated(Tune, tune | {"problems": with_paths(tune["problems"], find)})
+    return replace(study, algorithms=[], design=study.design.model_copy(update={"tune": tune}))
 
-    def find(path: str) -> str:
-        for candidate in (place / name for name in (path, Path(path).name) for place in places):
-            if candidate.is_file():
-                return str(candidate)
-        raise InputError(f"cannot find the study's file {path}; name its folder with --data")
 
-    entries = [
-        entry for entry in manifest["study"]["algorithms"] if foreign or not is_foreign(entry)
-    ]
-    given = with_paths(manifest["study"] | {"algorithms": entries or None, "claims": []}, find)
-    study = parse_study(given, places[0] if places[0].is_dir() else Path.cwd())
-    return study if entries else replace(study, algorithms=[])
+def recover_algorithms(
+    study: Study,
+    entries: dict[str, dict[str, Any]],
+    manifest: dict[str, Any],
+    find: FileFinder,
+    foreign: bool,
+    findings: Findings,
+) -> list[Method]:
+    """The algorithms that can be rerun. For the others, `findings` says why not."""
+    methods, untrusted, revised = [], [], []
+    for name, entry in entries.items():
+        stated = manifest["algorithms"][name]
+        if study.kind.is_foreign(entry) and not foreign:
+            untrusted.append(name)
+            continue
+        try:
+            [method] = study.kind.methods(with_paths(entry, find), study.folder)
+        except InputError as error:
+            findings.add_gap(f"no rerun of {name}: {error}")
+            continue
+        if study.kind.revision(method) > stated.get("revision", 1):
+            revised.append(name)
+        else:
+            methods.append(method)
+    if untrusted:
+        names = ", ".join(untrusted)
+        findings.add_gap(f"no rerun of {names}, whose code is from outside fcmlab; {TRUST}")
+    if revised:
+        findings.add_gap(
+            f"no rerun of {', '.join(revised)}, whose results a later release changed on purpose; "
+            "to rerun them, use the commit in manifest.json"
+        )
+    return methods
 
 
 def check_data(study: Study, manifest: dict[str, Any], findings: Findings) -> None:
-    files = [file for source in study.kind.sources() for file in source.files()]
+    """Compare the data files, those for tuning too, with their checksums."""
+    kinds = [study.kind, study.for_tuning().kind] if study.design.tune else [study.kind]
+    files = [file for kind in kinds for source in kind.sources() for file in source.files()]
     listed = [file for source in manifest["data"] for file in source["files"]]
     if len(files) != len(listed):
         findings.mismatches.append("manifest.json does not list the study's data files")
     for file, entry in zip(files, listed, strict=False):
-        if checksum(file) != entry["sha256"]:
+        if not has_checksum(file, entry["sha256"]):
             findings.add_altered(f"data file {file} differs from its checksum")
     findings.coverage.append(f"the checksums of {len(files)} data files")
 
 
 def note_changes(study: Study, manifest: dict[str, Any], findings: Findings) -> None:
+    """Tell how today's code and libraries differ from those that ran the study."""
     then, now = manifest["sources"], environment.sources()
     if edited := sorted(name for name in then | now if then.get(name) != now.get(name)):
         more = f" and {len(edited) - NAMED} more files" if len(edited) > NAMED else ""
@@ -59,9 +87,13 @@ def note_changes(study: Study, manifest: dict[str, Any], findings: Findings) -> 
     now = environment.packages() | {"Python": platform.python_version()}
     if moved := [f"{k} {then[k]} to {now[k]}" for k in now if then.get(k, now[k]) != now[k]]:
         findings.changes.append(f"versions: {', '.join(moved)}")
-    if learners := [
+    changed = [
         algorithm.name
         for algorithm in study.algorithms
-        if algorithm.digest != manifest["algorithms"].get(algorithm.name, {}).get("digest")
-    ]:
-        findings.changes.append(f"the code or libraries behind {', '.join(learners)}")
+        if algorithm.digest != manifest["algorithms"][algorithm.name]["digest"]
+    ]
+    for name, sha256 in manifest.get("code", {}).items() if study.kind_source else ():
+        if not has_checksum(study.folder / Path(name), sha256):
+            changed.append(name)
+    if changed:
+        findings.changes.append(f"the code or libraries behind {', '.join(changed)}")

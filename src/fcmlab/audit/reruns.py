@@ -1,120 +1,137 @@
 """Whether running the study again, without the store, gives the same bits."""
 
 import random
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from fcmlab.audit.findings import SHOWN, Findings
-from fcmlab.audit.scores import ABSOLUTE, RELATIVE
+from fcmlab.audit.findings import Findings
 from fcmlab.study.execution.cluster.profile import Profile
 from fcmlab.study.execution.plan import Plan, Run
 from fcmlab.study.execution.running import compute
 from fcmlab.study.storage.records import Record
-from fcmlab.study.storage.results import TIMINGS, Results
-
-EXACT_ARRAYS = {"weights", "refit_weights", "trace"}
-EXACT = EXACT_ARRAYS | {"train_error", "test_error", "evaluations", "saturation"}
+from fcmlab.study.storage.results import Results
 
 
-class Stored:
-    """The stored results, looked up by the runs of a plan that may hold only some algorithms."""
+@dataclass(frozen=True)
+class Rerunner:
+    """Reruns runs on this machine's cores, and reports those that differ."""
 
-    def __init__(self, plan: Plan, results: Results) -> None:
-        runs, depth = results.runs, len(results.problem_axes)
-        self.flat = {
-            name: array.data.reshape(-1, *array.shape[depth:]) for name, array in runs.items()
-        }
-        names = runs["algorithm"].data.tolist()
-        self.columns = [names.index(name) for name in plan.axes["algorithm"]]
-        self.seeds = {seed: index for index, seed in enumerate(plan.axes["seed"])}
-        self.maps = {
-            number: {name: array.data[row] for name, array in group.load().items()}
-            for group in results.groups.values()
-            for row, number in enumerate(group["problem"].data.tolist())
-        }
+    sample: int | None
+    """How many runs to draw; None for all."""
+    cores: int
+    scratch: Path
+    findings: Findings
 
-    def get(self, run: Run, name: str) -> np.ndarray:
-        assert run.algorithm is not None
-        source = self.flat[name][run.problem] if name in self.flat else self.maps[run.problem][name]
-        return np.asarray(source[self.columns[run.algorithm], self.seeds[run.seed]])
+    def draw(self, runs: Sequence[Run]) -> list[Run]:
+        if self.sample is None:
+            return list(runs)
+        return random.sample(runs, min(self.sample, len(runs)))
 
-    def differences(self, run: Run, record: Record) -> list[str]:
-        if run.algorithm is None:
-            errors = self.flat["train_error"][run.problem].ravel()
-            best = np.fmin.reduce(errors, initial=record.numbers["best_known_error"])
-            stored = self.flat["best_known_error"][run.problem]
-            return [] if np.array_equal(best, stored, equal_nan=True) else ["best_known_error"]
-        return [
-            name
-            for name, value in (record.arrays | record.numbers).items()
-            if name not in TIMINGS
-            and not (
-                np.array_equal(self.get(run, name), value, equal_nan=True)
-                if name in EXACT
-                else np.allclose(self.get(run, name), value, RELATIVE, ABSOLUTE, equal_nan=True)
+    def check(
+        self,
+        plan: Plan,
+        runs: Sequence[Run],
+        differences: Callable[[Run, Record], list[str]],
+        platforms: dict[int, list[str]],
+    ) -> None:
+        """`differences` names what a rerun gives otherwise.
+
+        The algorithms in `platforms` are not portable. They must match only if the platforms that
+        computed them are just this one.
+        """
+        by_key = defaultdict(list)
+        for run in runs:
+            by_key[run.key].append(run)
+        wrong, excused = [], []
+
+        def compare(key: bytes, packed: bytes) -> None:
+            record = Record.unpack(packed)
+            for run in by_key[key]:
+                if not (names := differences(run, record)):
+                    continue
+                if run.algorithm in platforms and platforms[run.algorithm] != [record.platform]:
+                    excused.append(run)
+                else:
+                    wrong.append(f"{plan.label(run)}: a rerun gives other {', '.join(names)}")
+
+        distinct = [same[0] for same in by_key.values()]
+        tally = compute(plan, distinct, Profile(), self.cores, self.scratch, compare)
+        for key, failure in tally.failures.items():
+            for run in by_key[bytes.fromhex(key)]:
+                wrong.append(f"{plan.label(run)}: the rerun failed: {failure}")
+        self.findings.add_mismatches(sorted(wrong))
+        if excused:
+            self.findings.coverage.append(
+                f"{len(excused):,} of those differ, as they may: their learners use outside "
+                "libraries, and this platform is not the one that computed them"
             )
-        ]
 
 
 def rerun(
     plan: Plan,
     results: Results,
-    sample: int | None,
-    exempt: set[int],
-    platforms: list[str],
-    cores: int,
-    scratch: Path,
-    findings: Findings,
+    platforms: dict[int, list[str]],
+    with_searches: bool,
+    rerunner: Rerunner,
 ) -> None:
-    """Rerun `sample` runs, or all.
-
-    The `exempt` algorithms are not portable: their bits must match only if `platforms` is just
-    this one.
-    """
-    stored = Stored(plan, results)
-    everything = list(plan.runs())
-    chosen = [
-        run for run in everything if run.algorithm is not None and stored.get(run, "failure") == ""
+    """Rerun finished runs of the plan's algorithms, and their problems' best known errors."""
+    stored = _StoredRuns(plan, results)
+    everything = [run for run in plan.runs() if not stored.failed(run)]
+    chosen = rerunner.draw([run for run in everything if run.algorithm is not None])
+    problems = {run.problem for run in (everything if rerunner.sample is None else chosen)}
+    searches = [
+        run
+        for run in everything
+        if with_searches and run.algorithm is None and run.problem in problems
     ]
-    if sample is not None:
-        chosen = random.sample(chosen, min(sample, len(chosen)))
-    problems = {run.problem for run in (everything if sample is None else chosen)}
-    searches = [run for run in everything if run.algorithm is None and run.problem in problems]
-    by_key: dict[bytes, list[Run]] = {}
-    for run in chosen + searches:
-        by_key.setdefault(run.key, []).append(run)
-
-    wrong: list[str] = []
-    excused: list[Run] = []
-
-    def compare(key: bytes, packed: bytes) -> None:
-        record = Record.unpack(packed)
-        for run in by_key[key]:
-            if not (names := stored.differences(run, record)):
-                continue
-            if run.algorithm in exempt and platforms != [record.platform]:
-                excused.append(run)
-            else:
-                wrong.append(f"{plan.label(run)}: a rerun gives other {', '.join(names)}")
-
-    distinct = [runs[0] for runs in by_key.values()]
-    tally = compute(plan, distinct, Profile(), cores, scratch, compare)
-    for key, failure in tally.failures.items():
-        wrong += [
-            f"{plan.label(run)}: the rerun failed: {failure}" for run in by_key[bytes.fromhex(key)]
-        ]
-    findings.mismatches += sorted(wrong)[:SHOWN]
-    if len(wrong) > SHOWN:
-        findings.mismatches.append(f"{len(wrong) - SHOWN:,} more reruns differ")
-
-    total = results.runs["failure"].size
-    findings.coverage.append(
-        f"{len(chosen):,} of {total:,} runs and {len(searches):,} best known errors, "
-        "rerun without the store and compared bit for bit"
+    rerunner.findings.coverage.append(
+        f"{len(chosen):,} of {results.runs['failure'].size:,} runs and {len(searches):,} best "
+        "known errors, rerun without the store and compared bit for bit"
     )
-    if excused:
-        findings.coverage.append(
-            f"{len(excused):,} of those differ, as they may: their learners use outside libraries, "
-            "and this platform is not the study's"
-        )
+    rerunner.check(plan, chosen + searches, stored.differences, platforms)
+
+
+class _StoredRuns:
+    """The stored results, looked up by the runs of a plan that may hold only some algorithms."""
+
+    def __init__(self, plan: Plan, results: Results) -> None:
+        self.plan, self.results, self.skipped = plan, results, results.circumstances
+        names = results.runs["algorithm"].data.tolist()
+        self.columns = [names.index(name) for name in plan.axes["algorithm"]]
+        self.seeds = {seed: index for index, seed in enumerate(plan.axes["seed"])}
+
+    def failed(self, run: Run) -> bool:
+        results, name = self.results, "best_known_failure"
+        if run.algorithm is None:
+            return name in results.runs and bool(results.by_problem(name)[run.problem])
+        return bool(results.by_problem("failure")[run.problem][self._cell(run)])
+
+    def differences(self, run: Run, record: Record) -> list[str]:
+        results = self.results
+        if run.algorithm is None:
+            errors = results.by_problem("train_error")[run.problem].ravel()
+            best = np.fmin.reduce(errors, initial=record.numbers["best_known_error"])
+            stored = results.by_problem("best_known_error")[run.problem]
+            return [] if np.array_equal(best, stored, equal_nan=True) else ["best_known_error"]
+        arrays, fresh = results.arrays_of(run.problem).variables, record.arrays | record.numbers
+        different = []
+        for name, dimensions in self.plan.problems[run.problem].outputs.items():
+            if name in results.runs:
+                stored = results.by_problem(name)[run.problem][self._cell(run)]
+            elif name in arrays:
+                stored = arrays[name][*self._cell(run), *map(slice, dimensions.values())].to_numpy()
+            else:
+                stored = np.nan
+            value = fresh.get(name, np.nan)
+            same = (stored == value) | (np.isnan(stored) & np.isnan(value))
+            if name not in self.skipped and not np.all(same):
+                different.append(name)
+        return different
+
+    def _cell(self, run: Run) -> tuple[int, int]:
+        assert run.algorithm is not None
+        return self.columns[run.algorithm], self.seeds[run.seed]

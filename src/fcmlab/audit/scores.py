@@ -1,69 +1,75 @@
-"""Whether the stored errors belong to the stored maps, and the stored facts to the data."""
+"""Whether the stored measures belong to the stored runs, and the stored facts to the data."""
 
 import pickle
-from collections import defaultdict
+from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from fcmlab.audit.findings import Findings
-from fcmlab.dtypes import Floats
+from fcmlab.kinds.protocol import Case, Kind
 from fcmlab.study.execution.plan import Plan
-from fcmlab.study.storage.gathering import with_gaps
 from fcmlab.study.storage.results import Results
+from fcmlab.study.storage.results.describing import with_gaps
 
-RELATIVE, ABSOLUTE = 1e-8, 1e-14  # the plain formula sums in another order
-
-
-def apart(stored: xr.DataArray, expected: Floats) -> xr.DataArray:
-    close = np.isclose(stored.data, expected.reshape(stored.shape), RELATIVE, ABSOLUTE, True)
-    return stored.copy(data=~close)
+RELATIVE, ABSOLUTE = 1e-8, 1e-14  # NumPy's last bits depend on the CPU
 
 
-def rescore(plan: Plan, results: Results, measures: bool, findings: Findings) -> None:
-    """Score every map by the plain float64 formula, and if asked by the kind's measures too."""
+def agree(stored: Any, expected: Any) -> bool:
+    """Whether two numbers or arrays are equal but for rounding. NaN equals NaN."""
+    if np.asarray(expected).dtype.kind in "OU":
+        return bool(np.array_equal(stored, expected))
+    return bool(np.allclose(stored, expected, RELATIVE, ABSOLUTE, equal_nan=True))
+
+
+def rescore(plan: Plan, results: Results, findings: Findings) -> None:
+    """Check every finished run by its task's own test, and compute its measures again."""
+    kind: Kind = pickle.loads(plan.kind)
     runs = results.runs
-    finished = (runs["failure"].data == "").reshape(-1, *runs["failure"].shape[-2:])
-    scores: dict[str, Floats] = defaultdict(lambda: np.full(finished.shape, np.nan))
-    for number, prepared in enumerate(plan.problems):
-        case = pickle.loads(prepared.file.read_bytes())
-        maps = results.groups[len(prepared.concepts)].load().sel(problem=number)
-        weights = maps["weights"].data
-        refits = maps["refit_weights"].data if prepared.refit_arrays else None
-        for algorithm, seed in np.argwhere(finished[number]):
-            matrix = weights[algorithm, seed]
-            found = dict(
-                zip(("train_error", "test_error"), case.problem.plain_errors(matrix), strict=True)
-            )
-            if measures:
-                found |= case.measure(matrix, None if refits is None else refits[algorithm, seed])
-            for name, value in found.items():
-                scores[name][number, algorithm, seed] = value
-        slack = 1e-6  # the search holds the bounds in float32
-        outside = (weights < case.problem.lower - slack) | (weights > case.problem.upper + slack)
-        wrong = maps["weights"].copy(data=outside).any(["source", "target"])
-        findings.name(wrong, "weights lie outside their bounds", prepared.label)
-        for name, (_, array) in prepared.arrays.items():
-            stored = maps[name][tuple(map(slice, array.shape))]
-            if apart(stored, array).any():
-                findings.mismatches.append(
-                    f"{prepared.label}: {name} differ from what the data give"
-                )
+    measures = {
+        name: {axis: runs.sizes[axis] for axis in measure.axes}
+        for name, measure in kind.measures().items()
+        if name in runs
+    }
+    algorithms, seeds = runs["algorithm"].data, runs["seed"].data
+    wrong = []
+    for number, problem in enumerate(plan.problems):
+        case = problem.load_case()
+        wrong += [f"{problem.label}: {fault}" for fault in _case_faults(case, number, results)]
+        layout = measures | problem.scored_arrays | problem.outputs
+        for (algorithm, seed), stored in results.finished_runs(number, layout):
+            run = {name: stored[name] for name in problem.outputs}
+            scores = kind.score(case, run)
+            faults = case.task.faults(run) + [
+                f"{name} does not follow from what the run left"
+                for name in layout
+                if name not in run and not agree(stored[name], scores.get(name, np.nan))
+            ]
+            label = f"{problem.label}, algorithm={algorithms[algorithm]}, seed={seeds[seed]}"
+            wrong += [f"{label}: {fault}" for fault in faults]
+    findings.add_mismatches(wrong)
 
-    for name in plan.numbers:
-        if name in scores:
-            findings.name(
-                apart(runs[name], scores[name]), f"{name} is not that of the stored weights"
-            )
-    for name in plan.problems[0].facts:
-        facts = np.array([prepared.facts[name] for prepared in plan.problems])
-        findings.name(apart(runs[name], facts), f"{name} differs from what the data give")
-    derived = with_gaps(runs)
-    for name in ("best_known_error", "gap"):
-        findings.name(
-            apart(runs[name], derived[name].data), f"{name} does not follow from the errors"
-        )
-    also = " and by the study's measures" if measures else ""
-    findings.coverage.append(f"all {finished.sum():,} stored maps, rescored in plain float64{also}")
-    if failed := np.count_nonzero(~finished):
+    if "best_known_error" in runs:
+        derived = with_gaps(runs)
+        for name in ("best_known_error", "gap"):
+            if not agree(runs[name], derived[name].transpose(*runs[name].dims)):
+                findings.mismatches.append(f"{name} does not follow from the errors")
+    failed = int((runs["failure"] != "").sum())
+    findings.coverage.append(f"all {runs['failure'].size - failed:,} stored runs, rescored")
+    if failed:
         findings.coverage.append(f"nothing of {failed:,} runs that are recorded as failed")
+
+
+def _case_faults(case: Case, number: int, results: Results) -> list[str]:
+    """Stored facts and arrays that differ from the case's. Older results may lack some."""
+    stored = results.arrays_of(number)
+    wrong = [
+        name
+        for name, value in case.facts.items()
+        if name in results.runs and not agree(results.by_problem(name)[number], value)
+    ]
+    for name, (_, array) in case.arrays.items():
+        is_text = np.asarray(array).dtype.kind in "OU"  # a later release may word names otherwise
+        unpadded = tuple(map(slice, np.shape(array)))
+        if name in stored and not is_text and not agree(stored[name].variable[unpadded], array):
+            wrong.append(name)
+    return [f"{name} differs from what the data give" for name in wrong]

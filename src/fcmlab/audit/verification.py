@@ -1,21 +1,25 @@
 """The audit of a folder, from its checksums to reruns of its runs."""
 
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from fcmlab.archives import results_folder
+from fcmlab.audit import origins, trials
 from fcmlab.audit.findings import Findings
-from fcmlab.audit.origins import check_data, note_changes, recover_study
-from fcmlab.audit.reruns import rerun
+from fcmlab.audit.reruns import Rerunner, rerun
 from fcmlab.audit.scores import rescore
 from fcmlab.audit.tables import check_tables
 from fcmlab.errors import InputError
 from fcmlab.kernels.jit.threads import granted_cores
-from fcmlab.study.execution.plan import Plan
+from fcmlab.kinds.registry import KINDS
+from fcmlab.study.config.paths import FileFinder
+from fcmlab.study.config.study_file import Study
 from fcmlab.study.execution.preparing import prepare
 from fcmlab.study.provenance.environment import COMPUTING_LIBRARIES, packages
-from fcmlab.study.provenance.manifest import altered_outputs, read_manifest
-from fcmlab.study.storage.results import Results, open_results, results_digest
+from fcmlab.study.storage.manifest_file import altered_outputs, read_manifest
+from fcmlab.study.storage.results import Results, open_results
 
 
 def verify(
@@ -25,14 +29,20 @@ def verify(
     foreign: bool = False,
     workers: int | None = None,
 ) -> Findings:
-    """Audit `folder`. A `sample` of None reruns every run; `foreign` lets outside code run."""
+    """Audit a folder or an archive.
+
+    A `sample` of None reruns every run, and `foreign` lets code from outside fcmlab run.
+    """
+    folder = results_folder(folder)
     manifest, findings = read_manifest(folder), Findings()
     for name in altered_outputs(folder, manifest):
         fault = "differs from its checksum" if (folder / name).exists() else "is missing"
         findings.add_altered(f"{name} {fault}")
     findings.coverage.append(f"the checksums of {len(manifest['outputs'])} outputs")
     try:
-        _examine(folder, manifest, sample, data, foreign, workers or granted_cores(), findings)
+        with TemporaryDirectory(prefix="fcmlab-") as scratch:
+            rerunner = Rerunner(sample, workers or granted_cores(), Path(scratch), findings)
+            _examine(folder, manifest, FileFinder(folder, manifest, data), foreign, rerunner)
     except InputError as error:
         if not findings.mismatches:
             raise
@@ -43,49 +53,56 @@ def verify(
 
 
 def _examine(
-    folder: Path,
-    manifest: dict[str, Any],
-    sample: int | None,
-    data: Path | None,
-    foreign: bool,
-    cores: int,
-    findings: Findings,
+    folder: Path, manifest: dict[str, Any], find: FileFinder, foreign: bool, rerunner: Rerunner
 ) -> None:
+    findings, scratch = rerunner.findings, rerunner.scratch
     results = open_results(folder)
-    for group in results.groups.values():
-        group.load()
-    if results_digest(results) != manifest["results_digest"]:
+    if results.digest != manifest["results_digest"]:
         findings.add_altered("the contents of results.nc differ from their digest")
-    study = recover_study(folder, manifest, data, foreign)
-    note_changes(study, manifest, findings)
-    check_data(study, manifest, findings)
+    if (kind := manifest["study"]["kind"]) not in KINDS and not foreign:
+        findings.add_gap(f"the runs and tables: {kind} is from outside fcmlab; {origins.TRUST}")
+        return
+    study = origins.recover_study(manifest, find)
+    _check_grid(study, results, manifest)
+    methods = origins.recover_algorithms(
+        study, results.algorithms, manifest, find, foreign, findings
+    )
+    study = replace(study, algorithms=methods)
+    origins.note_changes(study, manifest, findings)
+    origins.check_data(study, manifest, findings)
 
-    with TemporaryDirectory(prefix="fcmlab-") as name:
-        scratch = Path(name)
-        plan = prepare(study, scratch / "problems", cores)
-        _check_grid(plan, results, manifest)
-        rescore(plan, results, sample is None, findings)
-        check_tables(results, folder, list(manifest["outputs"]), scratch / "tables", findings)
-        exempt = {
-            index for index, algorithm in enumerate(study.algorithms) if not algorithm.portable
-        }
-        platforms = manifest["platforms"] if _same_libraries(manifest) else []
-        rerun(plan, results, sample, exempt, platforms, cores, scratch, findings)
-    if skipped := [name for name in manifest["algorithms"] if name not in plan.axes["algorithm"]]:
-        findings.coverage.append(
-            f"no rerun of {', '.join(skipped)}, whose code is from outside fcmlab; "
-            "if you trust it, add --run-foreign-code"
-        )
+    plan = prepare(study, scratch / "problems", rerunner.cores)
+    rescore(plan, results, findings)
+    check_tables(results, folder, list(manifest["outputs"]), scratch / "tables", findings)
+    same_search = study.kind.revision(None) <= manifest.get("search_revision", 1)
+    if not same_search and any(problem.search for problem in plan.problems):
+        findings.add_gap("no rerun of the best known errors, whose search a later release changed")
+    platforms = {one.name: _platforms_of(one.name, manifest) for one in methods if not one.portable}
+    by_position = {plan.axes["algorithm"].index(name): own for name, own in platforms.items()}
+    rerun(plan, results, by_position, same_search, rerunner)
+    if study.design.tune:
+        searches = trials.replay(study, results, findings)
+        trials.rerun_trials(study, results, searches, find, platforms, rerunner)
 
 
-def _check_grid(plan: Plan, results: Results, manifest: dict[str, Any]) -> None:
-    names = [entry["name"] for entry in manifest["study"]["algorithms"]]
-    axes = plan.axes | {"algorithm": names}
+def _check_grid(study: Study, results: Results, manifest: dict[str, Any]) -> None:
+    """The two files must tell of one study, whose algorithms ran as it lists them."""
+    axes = study.axes | {"algorithm": list(manifest["algorithms"])}
     stored = {axis: results.runs[axis].data.tolist() for axis in results.runs["failure"].dims}
-    if results.study != manifest["study"] or list(stored.items()) != list(axes.items()):
+    tuned = study.design.tune.ranges if study.design.tune else {}
+    as_listed = all(
+        tuned.get(entry["name"]) or results.algorithms[entry["name"]] == entry
+        for entry in manifest["study"]["algorithms"]
+    )
+    same_axes = list(stored.items()) == list(axes.items())
+    same_names = list(results.algorithms) == axes["algorithm"]
+    if not (results.study == manifest["study"] and same_axes and same_names and as_listed):
         raise ValueError("results.nc does not hold the study that manifest.json describes")
 
 
-def _same_libraries(manifest: dict[str, Any]) -> bool:
+def _platforms_of(algorithm: str, manifest: dict[str, Any]) -> list[str]:
+    """Those that computed an algorithm's runs; none if their libraries were not today's."""
     now = packages()
-    return all(manifest["packages"].get(name) == now[name] for name in COMPUTING_LIBRARIES)
+    same = all(manifest["packages"].get(name) == now[name] for name in COMPUTING_LIBRARIES)
+    inherited = "inherited_from" in manifest["algorithms"][algorithm]
+    return list(manifest["platforms"]) if same and not inherited else []

@@ -1,18 +1,33 @@
-"""What the runner knows of a study kind: its axes, and the case at each point of them."""
+"""All that the runner, the audit and the report know of a kind of study."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Protocol, TypeVar
 
-from fcmlab.kernels.inference import Rule, SmoothTransfer
-from fcmlab.problems.offers import ONE_STEP
-from fcmlab.validation import Positive, Settings
+from numpy.typing import NDArray
+from pydantic import Field
+
+from fcmlab.files import checksum
+from fcmlab.kinds.descriptions import USUAL_AXES, Axis, Fact, Measure
+from fcmlab.kinds.task import Layout, Method, Outputs
+from fcmlab.tables.limits import check_file
+from fcmlab.validation import Settings
 
 if TYPE_CHECKING:
-    from fcmlab.kinds.case import Case
+    from fcmlab.learners.parameters import Range
+    from fcmlab.learners.plugins import Plugin
+
+Item = TypeVar("Item")
+Labels = Annotated[list[Item], Field(min_length=1)]
+"""A key of a study file that lists the labels of an axis."""
 
 
-class Source(Protocol):
+class DataSource(Protocol):
+    """An entry of a study file that stands for data, such as one of `datasets`."""
+
     @property
     def name(self) -> str: ...
     @property
@@ -20,25 +35,171 @@ class Source(Protocol):
     def files(self) -> list[Path]: ...
 
 
+Named = TypeVar("Named", bound=DataSource)
+
+
+def source_named(name: str, sources: Sequence[Named]) -> Named:
+    """The source that a label of the `dataset` axis stands for."""
+    return next(source for source in sources if source.name == name)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Case:
+    """One point of a study's grid: the task to run, and what is known about it besides.
+
+    Parameters
+    ----------
+    task : Task
+        All that a run sees.
+    facts : dict of float
+        Numbers to store for the problem, such as baselines.
+    arrays : dict of (dimensions, array)
+        Arrays of numbers or text to store for the problem, such as a true map.
+    hidden : dict
+        Whatever else `Kind.score` needs. It is never published, and no run sees it.
+    scored_arrays : dict
+        The dimensions of any arrays, such as curves, that `Kind.score` gives besides measures.
+    notes : tuple of str
+        Remarks about the data, for the log.
+
+    Examples
+    --------
+    >>> Case(task=Task(), facts={"length": 200}).facts
+    {'length': 200}
+    """
+
+    task: Any
+    facts: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, tuple[tuple[str, ...], NDArray[Any]]] = field(default_factory=dict)
+    hidden: dict[str, Any] = field(default_factory=dict)
+    scored_arrays: Layout = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
 class Kind(Settings):
-    """The keys of a study file that say what is to be learned."""
+    """A kind of study. Its fields are its keys in a study file.
 
-    offers: ClassVar[frozenset[str]] = ONE_STEP
-    unpooled: ClassVar[tuple[str, ...]] = ()
+    A subclass gives the grid (`axes`), builds the problem at each point (`case`), says what an
+    entry of `algorithms` means (`methods`), and scores each finished run (`measures`, `score`).
+    Kinds that learn maps start from `MapKind`, which does most of this.
 
-    rule: Rule = "kosko"
-    transfer: SmoothTransfer = "sigmoid"
-    steepness: Positive = 5.0
+    Examples
+    --------
+    >>> class Lengths(Kind):
+    ...     lengths: list[int] = [10, 100]
+    ...
+    ...     def axes(self):
+    ...         return {"length": self.lengths}
+    >>> Lengths(lengths=[5]).axes()
+    {'length': [5]}
+    """
+
+    about: ClassVar[str] = ""
+    """Two or three sentences for the opening of the report."""
+    axis_descriptions: ClassVar[dict[str, Axis]] = {}
+    """For the axes that need more than their names."""
+    version_1_keys: ClassVar[dict[str, Any]] = {}
+    """The values of newer keys that describe what studies of format 1 did."""
 
     def axes(self) -> dict[str, list[Any]]:
+        """The labels of each axis of the grid of problems."""
         raise NotImplementedError
 
-    def case(self, **point: Any) -> "Case":
+    def run_axes(self, evaluations: int) -> dict[str, list[Any]]:
+        """The labels of the axes that lie within one run, such as `horizon`."""
+        return {}
+
+    def case(self, **point: Any) -> Case:
+        """The case that has one label of each of `axes`."""
         raise NotImplementedError
 
-    def sources(self) -> Sequence[Source]:
+    def sources(self) -> Sequence[DataSource]:
+        """The data, for their credits and checksums."""
         return []
 
-    def learning(self) -> dict[str, Any]:
-        """The inference and the loss, as the functions that build problems take them."""
-        return self.model_dump(include={"rule", "transfer", "steepness", "loss"})
+    def subjects(self) -> dict[Any, str]:
+        """What the problems are made from, each with a name. Tuning may share none with a study.
+
+        By default these are the `datasets`, each known by its file's content and its column.
+        """
+        subjects = {}
+        for source in getattr(self, "datasets", ()):
+            identity = source.name
+            if path := getattr(source, "path", None):
+                check_file(path)
+                identity = checksum(path), str(getattr(source, "column", None))
+            subjects[identity] = f"the data set {source.name!r}"
+        return subjects
+
+    def attributes(self, case: Case) -> dict[str, Any]:
+        """Further attributes for `results.nc`, given the first case."""
+        return {}
+
+    def measures(self) -> dict[str, Measure]:
+        """Every number of a run, whether the run leaves it or `score` computes it."""
+        raise NotImplementedError
+
+    def facts(self) -> dict[str, Fact]:
+        """What the facts of the cases mean."""
+        return {}
+
+    def score(self, case: Case, run: Outputs) -> Outputs:
+        """The measures of one finished run, from what it left. No run's key covers this code."""
+        return {}
+
+    def default_method(self) -> Any:
+        """The entry of `algorithms` for a study that lists none."""
+        raise NotImplementedError
+
+    def methods(self, entry: Any, folder: Path) -> Sequence[Method]:
+        """What one entry of `algorithms` stands for. A user's files are looked for in `folder`."""
+        raise NotImplementedError
+
+    @classmethod
+    def is_foreign(cls, entry: Any) -> bool:
+        """Whether `methods` would import code from outside fcmlab for this entry."""
+        return False
+
+    def plugins(self, method: Any) -> list["Plugin"]:
+        """The user's code behind a method, for the manifest and for archives."""
+        return []
+
+    def revision(self, method: Any) -> int:
+        """Rises when a release changes a method's results on purpose. None is `Task.search`."""
+        return 1
+
+    def ranges(self, method: Any) -> dict[str, "Range"]:
+        """The ranges that a method declares for tuning, by parameter."""
+        return {}
+
+    def parameters(self, entry: Mapping[str, Any]) -> dict[str, Any]:
+        """The values of the parameters in an entry, by the names that `ranges` uses."""
+        return {key: value for key, value in entry.items() if key not in ("name", "use")}
+
+    def with_parameters(self, entry: Mapping[str, Any], values: Mapping[str, Any]) -> Any:
+        """A method's `entry` with other values for some of its `parameters`."""
+        return {**entry, **values}
+
+    @classmethod
+    def describe_axis(cls, axis: str) -> Axis:
+        """The kind's own description of an axis, or else a plain one."""
+        return (USUAL_AXES | cls.axis_descriptions).get(axis, Axis(axis.replace("_", " ")))
+
+    @classmethod
+    def figures(cls, scores: Any) -> Iterable[Any]:
+        """The kind's own figures. In a package, they come from its module `figures`."""
+        return _from_figures_module(cls, "figures", scores)
+
+    @classmethod
+    def tables(cls, scores: Any) -> Iterable[Any]:
+        """The kind's own tables. In a package, they come from its module `figures`."""
+        return _from_figures_module(cls, "tables", scores)
+
+
+def _from_figures_module(kind: type[Kind], function: str, scores: Any) -> list[Any]:
+    """The module is imported this late because only the report needs matplotlib."""
+    package = kind.__module__.rpartition(".")[0]
+    if not package or not find_spec(f"{package}.figures"):
+        return []
+    make = getattr(import_module(f"{package}.figures"), function, None)
+    return list(make(scores)) if make else []

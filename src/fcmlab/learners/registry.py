@@ -22,6 +22,8 @@ class Listing:
     base: str | None = None
     """The learner of which it is a variant, with `preset` parameters."""
     preset: dict[str, Any] = field(default_factory=dict)
+    revision: int = 1
+    """Rises when its results change on purpose, so that `verify` does not rerun older ones."""
 
 
 RECORDS = ("transitions",)
@@ -35,14 +37,14 @@ LEARNERS = {
     "pso_informed": Listing("standard particle swarm of 2007"),
     "lbfgsb": Listing("SciPy's L-BFGS-B", library="scipy", effort=0.3),
     "random": Listing("uniform sampling"),
-    "nhl": Listing("nonlinear Hebbian learning", ("square",), effort=0.2),
-    "ahl": Listing("active Hebbian learning", ("square",), effort=0.5),
-    "dhl": Listing("differential Hebbian learning", (*RECORDS, "square"), effort=0.01),
+    "nhl": Listing("nonlinear Hebbian learning", effort=0.2),
+    "ahl": Listing("active Hebbian learning", effort=0.5),
+    "dhl": Listing("differential Hebbian learning", RECORDS, effort=0.01),
     "egda": Listing("extended great deluge"),
     "sa": Listing("simulated annealing"),
     "rcga": Listing("real-coded genetic algorithm"),
     "es": Listing("evolution strategy with self-adapted steps"),
-    "bbbc": Listing("Big Bang-Big Crunch"),
+    "bbbc": Listing("Big Bang-Big Crunch", revision=2),
     "gauss_newton": Listing(
         "Levenberg-Marquardt per target concept", ("columns", "gradient"), effort=0.05
     ),
@@ -50,7 +52,7 @@ LEARNERS = {
     "least_squares": Listing("regression on the inverse transfer", RECORDS, effort=0.01),
     "lasso": Listing("sparse regression on the inverse transfer", RECORDS, effort=0.1),
     "de_split": Listing("de with selection per column", base="de", preset={"per_column": True}),
-    "shade": Listing("success-history based adaptive differential evolution"),
+    "shade": Listing("success-history based adaptive differential evolution", revision=2),
     "cmaes": Listing("CMA-ES, separable at large sizes", library="cmaes", effort=4.0),
 }
 FAMILIES = {

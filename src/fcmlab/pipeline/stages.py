@@ -30,6 +30,7 @@ def data(work: Path, request: Request, cores: int) -> None:
     shutil.rmtree(work / "problems", ignore_errors=True)
     plan = prepare(study, work / "problems", cores)
     write_json(work / "inputs.json", inputs)
+    write_whole(work / "study.yaml", manifest.study_file(study, out))
     write_whole(work / PLAN, pickle.dumps(plan))
     log.info("%s: prepared %s problems", study.design.name, f"{len(plan.problems):,}")
 
@@ -53,23 +54,19 @@ def runs(work: Path, request: Request, cores: int) -> None:
 
 
 def gather(work: Path, request: Request, cores: int) -> None:
-    from fcmlab.study.storage import gathering, results
+    from fcmlab.study.execution import gathering
+    from fcmlab.study.storage import results
 
     plan, tally = Plan.load(work / PLAN), read_json(work / "runs.json")
     failures = tally.pop("failures")
     keys = {run.key for run in plan.runs() if run.key.hex() not in failures}
     gathered, platforms = gathering.gather(plan, Store(store_folder()).read(keys), failures)
-    failed = gathered.runs["failure"] != ""
-    write_whole(work / results.FILE_NAME, results.encode_results(gathered))
+    results.write_results(gathered, work / results.FILE_NAME)
 
     wall = time.time() - request.started
     share = tally["busy_seconds"] / (wall * max(tally["workers"], 1))
     execution = tally | {"wall_seconds": wall, "busy_share": share}
-    summary = {
-        "cpus": sorted({platform.rpartition(" #")[0] for platform in platforms}),
-        "platforms": sorted(platforms),
-        "runs": {"total": failed.size, "failed": int(failed.sum())},
-        "results_digest": results.results_digest(gathered),
+    summary = manifest.outcome(plan, gathered, platforms) | {
         "execution": {k: round(v, 3) if isinstance(v, float) else v for k, v in execution.items()},
     }
     write_json(work / "gathered.json", summary)
@@ -105,7 +102,9 @@ def publish(work: Path, request: Request, cores: int) -> None:
     counts = provenance["runs"]
     out = publishing.destination(Path(str(request.out)), failed=bool(counts["failed"]))
     files = files_under(work / "analysis") | files_under(work / "report")
-    publishing.publish({"results.nc": work / "results.nc"} | files, provenance, out)
+    publishing.publish(
+        {name: work / name for name in ("results.nc", "study.yaml")} | files, provenance, out
+    )
     if counts["failed"]:
         raise InputError(
             f"{counts['failed']:,} of {counts['total']:,} runs failed. {work}/logs/runs.log has "

@@ -1,25 +1,33 @@
-"""The case of a control study, and its measures."""
+"""The case of a control study."""
+
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from fcmlab.kernels.jit.compiling import Matrix
-from fcmlab.kinds.case import SQUARE, Case
-from fcmlab.problems.problem import Problem
+from fcmlab.kinds.map_case import map_arrays, map_case
+from fcmlab.kinds.protocol import Case
+from fcmlab.maps.files import read_map
+from fcmlab.problems.control import control_problem, tank
 
 
-class ControlCase(Case):
-    def measure(self, weights: Matrix, refit_weights: Matrix | None = None) -> dict[str, float]:
-        return {"inside": float(self.problem.errors(weights)[0] == 0)}
-
-
-def control_case(problem: Problem) -> Case:
-    goal, start = problem.train, problem.start
-    assert start is not None
+def control_case(
+    path: Path | None, sheet: str | None, start: Any, ranges: Any, **settings: Any
+) -> Case:
+    """For the map in a file, or else the tank. Its own rule holds unless `settings` name one."""
+    expert, tank_start, tank_ranges = tank()
+    problem = control_problem(
+        read_map(path, sheet) if path else expert,
+        tank_start if start is None else start,
+        tank_ranges if ranges is None else ranges,
+        **settings,
+    )
+    assert problem.start is not None
+    goal, inference = problem.train, problem.inference
     low, high = (np.where(np.isfinite(ends), ends, np.nan) for ends in (goal.low, goal.high))
     by_concept = {"start_state": goal.state, "range_low": low, "range_high": high}
-    return ControlCase(
-        problem=problem,
-        facts={"start_error": problem.errors(start)[0]},
-        arrays={"start_weights": (SQUARE, start)}
-        | {name: (("concept",), values) for name, values in by_concept.items()},
-    )
+    arrays = map_arrays("start_", problem.start)
+    arrays |= {name: (("concept",), values) for name, values in by_concept.items()}
+    for key in ("rule", "transfer", "steepness"):  # the maps of one study may differ in these
+        arrays[key] = (), np.array(getattr(inference, key))
+    return map_case(problem, facts={"start_error": problem.errors(problem.start)[0]}, arrays=arrays)

@@ -1,45 +1,43 @@
-"""The case of a measured study, and its measures."""
+"""The case of a measured study, and the scores of its edges."""
 
 from typing import Any
 
 import numpy as np
 
-from fcmlab.kernels.jit.compiling import Matrix, Vector
-from fcmlab.kinds.case import SQUARE, Case, baselines
-from fcmlab.kinds.edge_scores import CURVES, density, ranking_scores, read_curves
+from fcmlab.kinds import edge_scores
+from fcmlab.kinds.edge_scores import CURVES, SHARES
+from fcmlab.kinds.map_case import map_arrays, map_case
+from fcmlab.kinds.protocol import Case
+from fcmlab.kinds.task import Outputs
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.measured import in_order, measured_problem
 from fcmlab.tables.recording import Recording
 
 
-class MeasuredCase(Case):
-    def measure(self, weights: Matrix, refit_weights: Matrix | None = None) -> dict[str, float]:
-        if refit_weights is None:
-            return {"auroc": np.nan, "aupr": np.nan}
-        return ranking_scores(self.hidden["truth"], refit_weights)
-
-    def curves(self, refit_weights: Matrix) -> dict[str, Vector]:
-        """Only where the results lack the network, from which the report would draw them."""
-        if "true_weights" in self.arrays:
-            return {}
-        return dict(zip(CURVES, read_curves(self.hidden["truth"], refit_weights), strict=True))
-
-
 def measured_case(
-    recording: Recording, network: FuzzyMap | None, store_network: bool, **settings: Any
+    recording: Recording, network: FuzzyMap | None, store_network: bool, settings: dict[str, Any]
 ) -> Case:
-    """The true network is itself the held-out answer, so it is scored against a fit on all runs."""
+    """The true network is itself the held-out answer, so it is scored against a fit on all rows."""
     problem = measured_problem(recording, **settings)
-    truth, refit = np.full_like(problem.lower, np.nan), None
+    truth, refit = np.full((problem.n_concepts, problem.n_concepts), np.nan), None
     if network is not None:
         truth = in_order(network, recording.columns, "the true network")
-        settings["train_share"] = 1.0
-        refit = measured_problem(recording, **settings)
-    return MeasuredCase(
-        problem=problem,
-        refit=refit,
-        facts=baselines(problem) | ({} if store_network else {"true_density": density(truth)}),
-        arrays={"true_weights": (SQUARE, truth)} if store_network else {},
-        hidden={"truth": truth},
-        notes=recording.notes,
-    )
+        refit = measured_problem(recording, **settings | {"train_share": 1.0})
+    stored: dict[str, Any]
+    if store_network:
+        stored = {"arrays": map_arrays("true_", truth)}
+    else:  # the report cannot draw the curves without the network
+        curves = {name: {"share": len(SHARES)} for name in CURVES} if refit else {}
+        stored = {"facts": {"true_density": edge_scores.density(truth)}, "scored_arrays": curves}
+    return map_case(problem, refit=refit, hidden={"truth": truth}, notes=recording.notes, **stored)
+
+
+def score_edges(case: Case, run: Outputs) -> Outputs:
+    """AUROC, AUPR and any curves; nothing without a true network."""
+    if case.task.refit is None:
+        return {}
+    truth, strengths = case.hidden["truth"], edge_scores.edge_strengths(run)
+    scores: Outputs = edge_scores.ranking_scores(truth, strengths)
+    if case.scored_arrays:
+        scores |= zip(CURVES, edge_scores.read_curves(truth, strengths), strict=True)
+    return scores

@@ -1,122 +1,157 @@
 """Ren's experiment: record a random map's behaviour, learn a map from it, and compare the two."""
 
+from typing import Any
+
 import numpy as np
 
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.inference import Inference
-from fcmlab.kernels.jit.compiling import Matrix
 from fcmlab.kernels.steady import STEPS, TOLERANCE
 from fcmlab.kernels.transitions import predict
-from fcmlab.kinds.case import SQUARE, Case, baselines
-from fcmlab.kinds.edge_scores import EDGE, off_diagonal, ranking_scores, ss_mean
-from fcmlab.kinds.registry import Prior, RecoveryStudy
+from fcmlab.kinds.edge_scores import EDGE, edge_strengths, ranking_scores, ss_mean
+from fcmlab.kinds.map_case import map_arrays, map_case
+from fcmlab.kinds.map_task import feature_weights, split_weights
+from fcmlab.kinds.protocol import Case
+from fcmlab.kinds.task import Outputs
 from fcmlab.problems.priors import signs_of
 from fcmlab.problems.transitions import transition_problem
 
-Runs = Floats  # (step, start, concept)
+Trajectories = Floats  # (step, start, concept); the first `order` steps are the starts
 
 
-def random_map(size: int, density: float, number: int) -> Matrix:
-    """Ren's eq. 8 gives the count of edges. Their magnitudes are uniform from 0.05 to 1."""
-    rng = Random.seeded("map", size, float(density), number)
+def random_map(size: int, density: float, number: int, *more: Any) -> Floats:
+    """Ren's eq. 8 gives the count of edges. Their absolute weights are uniform from 0.05 to 1."""
+    rng = Random.seeded("map", size, float(density), number, *more)
     places = np.flatnonzero(~np.eye(size, dtype=bool))
     count = max(1, round(density * len(places)))
-    magnitudes = 1 - (1 - EDGE) * rng.uniforms(count).astype(np.float64)
+    strengths = 1 - (1 - EDGE) * rng.uniforms(count).astype(np.float64)
     weights = np.zeros((size, size))
     weights.flat[places[rng.permutation(len(places))[:count]]] = np.where(
-        rng.uniforms(count) < 0.5, -magnitudes, magnitudes
+        rng.uniforms(count) < 0.5, -strengths, strengths
     )
     return weights
 
 
-def free_runs(weights: Matrix, inference: Inference, starts: Matrix, steps: int) -> Runs:
-    states = [starts]
+def true_weights(size: int, density: float, number: int, order: int, bias: bool) -> Floats:
+    """A random map for each lag, and a bias that is uniform within ±1, as (feature, target)."""
+    rows = [random_map(size, density, number)]
+    rows += [random_map(size, density, number, lag) for lag in range(2, order + 1)]
+    if bias:
+        rows.append(2 * Random.seeded("bias", rows[0]).uniforms(size).astype(np.float64) - 1)
+    return np.vstack(rows)
+
+
+def simulate(
+    weights: Floats, inference: Inference, starts: Trajectories, steps: int
+) -> Trajectories:
+    """`starts` and the `steps` states that follow them, with the same bits on every CPU."""
+    order, count, size = starts.shape
+    states, constant = list(starts), np.ones((count, len(weights) - order * size))
     for _ in range(steps):
-        states.append(predict(states[-1], weights, inference))
+        features = np.hstack([*reversed(states[-order:]), constant])
+        states.append(predict(features, weights, inference))
     return np.array(states)
 
 
-class RecoveryCase(Case):
-    def measure(self, weights: Matrix, refit_weights: Matrix | None = None) -> dict[str, float]:
-        truth = self.arrays["true_weights"][1]
-        observed, fresh = self.hidden["observed"], self.hidden["fresh"]
-        misses = off_diagonal(weights - truth)
-        # With a prior the learner is told the edges, so finding them is no feat.
-        edges = truth if self.hidden["blind"] else np.zeros_like(truth)
-        return {
-            "model_error": float(np.sum(misses**2) / truth.size),  # eq. 9
-            "weight_error": float(np.mean(np.abs(misses))),
-            "data_error": float(np.mean(self._strays(weights, observed) ** 2)),
-            "free_run_error": float(np.mean(np.abs(self._strays(weights, fresh)))),
-            "ss_mean": ss_mean(edges, weights),
-            **ranking_scores(edges, weights),
-        }
-
-    def _strays(self, weights: Matrix, runs: Runs) -> Runs:
-        """How far the map's own runs, from the same starts, are from `runs`."""
-        return (free_runs(weights, self.problem.inference, runs[0], len(runs) - 1) - runs)[1:]
-
-
 def recovery_case(
-    study: RecoveryStudy, map_size: int, density: float, noise: float, prior: Prior, map: int
+    model: dict[str, Any],
+    *,
+    map_size: int,
+    density: float,
+    noise: float,
+    prior: str,
+    map: int,
+    records: str,
+    starts: int,
+    steps: int,
+    expert_noise: float,
 ) -> Case:
     """The map and its starts depend on neither the noise nor the prior, so those pair up."""
-    inference = Inference(study.rule, study.transfer, study.steepness)
-    truth = random_map(map_size, density, map)
+    inference = Inference(model["rule"], model["transfer"], model["steepness"])
+    order = model["order"]
+    truth = true_weights(map_size, density, map, order, model["bias"])
 
-    def runs_from(rng: Random) -> Runs:
-        shares = rng.uniforms(study.starts * map_size).astype(np.float64).reshape(-1, map_size)
-        starts = inference.floor + (1 - inference.floor) * shares
-        return free_runs(truth, inference, starts, study.steps)
+    def from_random_starts(rng: Random) -> Trajectories:
+        uniform = rng.uniforms(order * starts * map_size).astype(np.float64)
+        first = inference.floor + (1 - inference.floor) * uniform.reshape(order, starts, map_size)
+        return simulate(truth, inference, first, steps)
 
-    def observe(part: str) -> Runs:
+    def observe(part: str) -> Trajectories:
         rng = Random.seeded(part, truth)
-        runs = runs_from(rng)
-        if study.records == "steady":
-            runs = _steady(truth, inference, runs[-1])
-        return runs + noise * rng.normals(runs.size).reshape(runs.shape)
-
-    def pairs(runs: Runs) -> tuple[Matrix, Matrix]:
-        by_start = runs.transpose(1, 0, 2)
-        return by_start[:, :-1].reshape(-1, map_size), by_start[:, 1:].reshape(-1, map_size)
-
-    lower, upper, start = np.full_like(truth, -1), np.full_like(truth, 1), None
-    if prior == "structure":
-        lower, upper = lower * (truth != 0), upper * (truth != 0)
-    elif prior == "expert":
-        lower, upper = signs_of(truth)
-        slips = Random.seeded("expert", truth).normals(truth.size).reshape(truth.shape)
-        guess = np.clip(np.abs(truth) + study.expert_noise * slips, EDGE, 1)
-        start = np.sign(truth) * guess
+        states = from_random_starts(rng)
+        if records == "steady":
+            states = _steady_states(truth, inference, states[-order:])
+        return states + noise * rng.normals(states.size).reshape(states.shape)
 
     observed = observe("train")
     problem = transition_problem(
-        *pairs(observed),
-        **study.learning(),
-        lower=lower,
-        upper=upper,
-        start=start,
-        test=pairs(observe("test")),
+        *_transitions(observed, order),
+        **model,
+        **_prior_knowledge(prior, truth, expert_noise),
+        test=_transitions(observe("test"), order),
     )
-    fresh = runs_from(Random.seeded("fresh", truth))
-    return RecoveryCase(
-        problem=problem,
-        facts=baselines(problem),
-        arrays={"true_weights": (SQUARE, truth)},
-        hidden={"observed": observed, "fresh": fresh, "blind": np.array(prior == "none")},
+    fresh = from_random_starts(Random.seeded("fresh", truth))
+    return map_case(
+        problem,
+        arrays=map_arrays("true_", truth, order),
+        hidden={"truth": truth, "observed": observed, "fresh": fresh, "prior": prior},
     )
 
 
-def _steady(weights: Matrix, inference: Inference, states: Matrix) -> Runs:
-    """Each steady state, twice over. Starts that never settle are left out."""
+def score_recovery(case: Case, run: Outputs) -> Outputs:
+    """How near the learned map is to the true one, in its weights, behaviour and edges."""
+    problem, truth, weights = case.task.problem, case.hidden["truth"], feature_weights(run)
+
+    def residuals(states: Trajectories) -> Trajectories:
+        """Of the learned map, simulated from the same starts."""
+        order = problem.order
+        simulated = simulate(weights, problem.inference, states[:order], len(states) - order)
+        return (simulated - states)[order:]
+
+    differences = (weights - truth)[~np.eye(*truth.shape, dtype=bool)]
+    scores = {
+        "model_error": float(np.sum(differences**2) / truth.size),  # eq. 9
+        "weight_error": float(np.mean(np.abs(differences))),
+        "data_error": float(np.mean(residuals(case.hidden["observed"]) ** 2)),
+        "free_run_error": float(np.mean(np.abs(residuals(case.hidden["fresh"])))),
+    }
+    if case.hidden["prior"] != "none":  # the learner was told the edges
+        return scores
+    edges, found = (edge_strengths(split_weights(one, problem.order)) for one in (truth, weights))
+    return scores | {"ss_mean": ss_mean(edges, found)} | ranking_scores(edges, edge_strengths(run))
+
+
+def _transitions(states: Trajectories, order: int) -> tuple[Floats, Floats]:
+    """The earlier states, latest first, and the state that followed; one start after another."""
+    by_start, size = states.transpose(1, 0, 2), states.shape[2]
+    earlier = [by_start[:, order - lag : len(states) - lag] for lag in range(1, order + 1)]
+    inputs = np.concatenate(earlier, axis=2)
+    return inputs.reshape(-1, order * size), by_start[:, order:].reshape(-1, size)
+
+
+def _prior_knowledge(prior: str, truth: Floats, expert_noise: float) -> dict[str, Floats]:
+    """The bounds and the start that a learner is given."""
+    if prior == "none":
+        return {}
+    if prior == "structure":
+        return {"lower": -1.0 * (truth != 0), "upper": 1.0 * (truth != 0)}
+    lower, upper = signs_of(truth)
+    errors = Random.seeded("expert", truth).normals(truth.size).reshape(truth.shape)
+    guess = np.clip(np.abs(truth) + expert_noise * errors, EDGE, 1)
+    return {"lower": lower, "upper": upper, "start": np.sign(truth) * guess}
+
+
+def _steady_states(weights: Floats, inference: Inference, states: Trajectories) -> Trajectories:
+    """One step at each steady state. Starts that never settle are left out."""
+    order = len(states)
     for _ in range(STEPS):
-        before, states = states, predict(states, weights, inference)
-        settled = np.abs(states - before).max(axis=1) <= TOLERANCE
+        states = simulate(weights, inference, states[-order:], 1)
+        settled = np.abs(np.diff(states, axis=0)).max(axis=(0, 2)) <= TOLERANCE
         if settled.all():
             break
     if not settled.any():
         remedy = "lower the steepness, or use `records: transient`"
         raise InputError(f"the random map reaches no steady state in {STEPS} steps; {remedy}")
-    return np.array([before[settled], states[settled]])
+    return states[:, settled]

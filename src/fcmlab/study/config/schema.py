@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from fcmlab.kinds.registry import KINDS
+from fcmlab.kinds.registry import KINDS, kind_class
 from fcmlab.learners import registry
 from fcmlab.study.config.study_file import DEFAULT_KIND, Design
 
@@ -18,12 +18,19 @@ def study_schema() -> Schema:
     shared = Design.model_json_schema()
     definitions |= shared["$defs"]
     shared["properties"]["algorithms"] |= {"anyOf": [ALGORITHM, _list_of(ALGORITHM)]}
-    for name, kind in KINDS.items():
+    for name in KINDS:
+        kind = kind_class(name)
+        assert kind is not None
         own = kind.model_json_schema()
         definitions |= own.pop("$defs", {})
         required = own.get("required", []) + ([] if name == DEFAULT_KIND else ["kind"])
-        keys = shared["properties"] | own["properties"]
+        keys = {"kind": {"const": name}} | shared["properties"] | own["properties"]
         definitions[name] = own | {"properties": keys, "required": required}
+    # These take their other keys from the study that they extend, or from a class of the user's.
+    definitions["extension"] = {"properties": shared["properties"], "required": ["extends"]}
+    own_kind = {"kind": TEXT | {"pattern": r":|\.py$"}}
+    definitions["own_kind"] = {"properties": own_kind | shared["properties"], "required": ["kind"]}
+    definitions["Span"] = {"anyOf": [{"type": "array"}, definitions["Span"]]}
     for name in NAMED_BY_A_WORD:
         definitions[name] = {"anyOf": [TEXT, definitions[name] | {"required": []}]}
     # A claim takes one label, or one selection, wherever it takes a list of them.
@@ -33,7 +40,7 @@ def study_schema() -> Schema:
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "An fcmlab study",
-        "anyOf": [{"$ref": f"#/$defs/{name}"} for name in KINDS],
+        "anyOf": [{"$ref": f"#/$defs/{name}"} for name in (*KINDS, "extension", "own_kind")],
         "$defs": definitions,
     }
 

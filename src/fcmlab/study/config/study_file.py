@@ -3,8 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,11 +12,14 @@ from pydantic import Field, field_validator
 
 from fcmlab.errors import InputError, at, unknown
 from fcmlab.kinds.protocol import Kind
-from fcmlab.kinds.registry import KINDS
-from fcmlab.learners.algorithm import Algorithm, resolve
-from fcmlab.learners.registry import default_for
+from fcmlab.kinds.registry import find_kind
+from fcmlab.kinds.task import Method
+from fcmlab.learners.plugins import Plugin
 from fcmlab.study.config.claims import Claim
 from fcmlab.study.config.document import Document
+from fcmlab.study.config.extending import Parent
+from fcmlab.study.config.paths import with_paths
+from fcmlab.study.config.tune import Tune
 from fcmlab.tables.limits import check_count
 from fcmlab.validation import Count, Positive, Settings, validated
 
@@ -43,6 +46,10 @@ class Design(Settings):
     """Seconds after which a run fails. By default an hour, or 100 times its estimate if more."""
     claims: list[Claim] = Field([])
     """Hypotheses for the report to test."""
+    extends: str | None = None
+    """A folder of results or an archive, whose problems, seeds, budget and runs are taken over."""
+    tune: Tune | None = None
+    """Choose the algorithms' parameters first, on other problems."""
 
     @field_validator("name", mode="before")
     @classmethod
@@ -75,14 +82,42 @@ class Study:
     """A valid study. Its paths and local modules were looked for in `folder`."""
 
     design: Design
+    """With the entries of `algorithms` and the ranges of `tune` spelled out."""
     kind: Kind
-    algorithms: list[Algorithm]
+    algorithms: list[Method]
+    """Those whose runs are to be computed."""
     folder: Path
+    kind_name: str
+    kind_source: Plugin | None = None
+    """The code of a kind that is not built in."""
+    parent: Parent | None = None
+    file: Path | None = None
+
+    @property
+    def inherited(self) -> list[str]:
+        """The algorithms whose runs come from the study that this one extends."""
+        return self.parent.algorithms if self.parent else []
 
     @property
     def axes(self) -> dict[str, list[Any]]:
-        names = [algorithm.name for algorithm in self.algorithms]
+        names = self.inherited + [algorithm.name for algorithm in self.algorithms]
         return {**self.kind.axes(), "algorithm": names, "seed": self.design.seeds}
+
+    def with_entries(self, entries: Iterable[Any]) -> "Study":
+        """The same study with other algorithms to compute, such as tuned ones."""
+        methods = [one for entry in entries for one in self.kind.methods(entry, self.folder)]
+        return replace(self, algorithms=methods)
+
+    def for_tuning(self) -> "Study":
+        """The study of the tuning problems, as yet with no algorithms."""
+        tune = self.design.tune
+        assert tune is not None
+        with at("tune", "problems"):
+            given = self.kind.model_dump(exclude_none=True) | tune.problems
+            kind = validated(type(self.kind), given, folder=self.folder)
+        seeds = list(range(tune.seeds))
+        design = self.design.model_copy(update={"seeds": seeds, "tune": None, "claims": []})
+        return replace(self, design=design, kind=kind, algorithms=[], parent=None)
 
 
 def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
@@ -90,42 +125,100 @@ def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
     document = Document(path)
     with document.placing():
         given = {"name": path.stem, **document.values, **(overrides or {})}
-        return parse_study(given, path.absolute().parent)
+        return replace(parse_study(given, path.absolute().parent), file=path.absolute())
 
 
 def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
-    kind_name = str(given.get("kind", DEFAULT_KIND))
-    if kind_name not in KINDS:
-        raise unknown("kind", kind_name, KINDS, ("kind",))
-    keys = [*Design.model_fields, *KINDS[kind_name].model_fields]
-    for key in given:
-        if key not in keys:
-            raise unknown("key", key, keys, (str(key),))
-    shared = {key: value for key, value in given.items() if key in Design.model_fields}
-    design = validated(Design, shared)
-    own = {key: value for key, value in given.items() if key not in shared}
-    kind = validated(KINDS[kind_name], own, folder=folder)
-    problems = math.prod(map(len, kind.axes().values()))
-    check_count(problems, MAX_PROBLEMS, "problems", "split the study")
-
-    algorithms: list[Algorithm] = []
-    for index, entry in enumerate(design.algorithms or [default_for(kind.offers)]):
-        with at("algorithms", index):
-            for algorithm in resolve(entry, folder):
-                algorithm.check(kind.offers)
-                if any(algorithm.name == other.name for other in algorithms):
-                    raise InputError(f"{algorithm.name!r} is repeated; give each its own `name`")
-                algorithms.append(algorithm)
-        runs = problems * len(algorithms) * len(design.seeds)
-        check_count(runs, MAX_RUNS, "runs", "use fewer seeds, or split the study")
-
-    study = Study(design, kind, algorithms, folder)
+    """The study that the keys of a study file describe."""
+    study = _extension(given, folder) if "extends" in given else _problems_and_budget(given, folder)
+    study = _with_algorithms(study, must_tune="tune" in given)
     for axis, labels in study.axes.items():
         for label, count in Counter(labels).most_common(1):
             if count > 1:
                 place = tuple(key for key in given if key.startswith(axis[:-1]))[:1]
                 raise InputError(f"the {axis} {label!r} is repeated; list each once", place)
-    for index, claim in enumerate(design.claims):
+    axes = study.axes | study.kind.run_axes(study.design.evaluations)
+    if study.design.tune:
+        _refuse_overlap(study.kind, study.for_tuning().kind)
+        axes["algorithm"] += study.design.tune.default_names().values()
+    problems = math.prod(map(len, study.kind.axes().values()))
+    runs = problems * len(axes["algorithm"]) * len(axes["seed"])
+    check_count(runs, MAX_RUNS, "runs", "use fewer seeds, or split the study")
+    for index, claim in enumerate(study.design.claims):
         with at("claims", index):
-            claim.check(study.axes)
+            claim.check(axes)
     return study
+
+
+def _problems_and_budget(given: Mapping[str, Any], folder: Path) -> Study:
+    """The study with its keys validated, and as yet with no algorithms."""
+    name = str(given.get("kind", DEFAULT_KIND))
+    with at("kind"):
+        kind_class, source = find_kind(name, folder)
+    keys = [*Design.model_fields, "kind", *kind_class.model_fields]
+    for key in given:
+        if key not in keys:
+            raise unknown("key", key, keys, (str(key),))
+    design = validated(Design, {key: given[key] for key in given if key in Design.model_fields})
+    own = {key: given[key] for key in given if key in kind_class.model_fields}
+    kind = validated(kind_class, own, folder=folder)
+    problems = math.prod(map(len, kind.axes().values()))
+    check_count(problems, MAX_PROBLEMS, "problems", "split the study")
+    return Study(design, kind, [], folder, source.use if source else name, source)
+
+
+def _extension(given: Mapping[str, Any], folder: Path) -> Study:
+    """A file that extends a study may repeat that study's keys, but not change them."""
+    with at("extends"):
+        parent = Parent.find(given["extends"], folder)
+        inherited = parent.settings(given)
+        original = _problems_and_budget({"name": "parent", **inherited}, folder)
+        tune = {} if "tune" in given else {"tune": parent.tuning()}
+    remedy = "differs from that of the extended study, whose runs must stay comparable; remove it"
+    if given.get("kind", inherited["kind"]) != inherited["kind"]:
+        raise InputError(f"this {remedy}", ("kind",))
+    study = _problems_and_budget({**inherited, **tune, **given}, folder)
+    ours, theirs = (
+        with_paths(one.kind.model_dump(mode="json"), lambda path: Path(path).name)
+        | one.design.model_dump(include={"seeds", "evaluations"})
+        for one in (study, original)
+    )
+    for key in ours:
+        if ours[key] != theirs[key]:
+            raise InputError(f"this {remedy}", (key,))
+    if not study.design.algorithms:
+        raise InputError("list the algorithms to add to the extended study", ("algorithms",))
+    return replace(study, parent=parent)
+
+
+def _with_algorithms(study: Study, must_tune: bool) -> Study:
+    """Resolve the entries of `algorithms`, and the ranges over which they are tuned."""
+    kind, methods = study.kind, []
+    fixed: dict[str, set[str]] = {}  # the parameters that each algorithm's entry sets
+    for index, entry in enumerate(study.design.algorithms or [kind.default_method()]):
+        with at("algorithms", index):
+            for method in kind.methods(entry, study.folder):
+                if method.name in fixed or method.name in study.inherited:
+                    where = "repeated" if method.name in fixed else "in the extended study already"
+                    raise InputError(f"{method.name!r} is {where}; give each its own `name`")
+                fixed[method.name] = set(kind.parameters(entry) if isinstance(entry, dict) else ())
+                methods.append(method)
+    if tune := study.design.tune:
+        with at("tune"):
+            tune = tune.spelled_out(kind, methods, fixed, study.folder)
+        if not any(tune.ranges.values()):
+            if must_tune:
+                raise InputError("no algorithm has a range to tune; give `ranges`", ("tune",))
+            tune = None
+    entries = [method.entry for method in methods]
+    design = study.design.model_copy(update={"algorithms": entries, "tune": tune})
+    return replace(study, design=design, algorithms=methods)
+
+
+def _refuse_overlap(scored: Kind, tuning: Kind) -> None:
+    """No data may serve both to choose parameters and to judge them."""
+    subjects = scored.subjects()
+    for subject, name in tuning.subjects().items():
+        if subject in subjects:
+            remedy = "tune on problems that it does not"
+            raise InputError(f"the study scores {name} too; {remedy}", ("tune", "problems"))

@@ -3,16 +3,18 @@
 import hashlib
 import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fcmlab.fingerprints import digest
 
-LEAST_TIME_LIMIT = 3600.0
+if TYPE_CHECKING:
+    from fcmlab.kinds.protocol import Case
+    from fcmlab.kinds.task import Layout
+
+SHORTEST_TIME_LIMIT = 3600.0
 
 
 class Run(NamedTuple):
@@ -26,49 +28,88 @@ class Run(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """A problem whose pickled case lies in `file`."""
+class PreparedProblem:
+    """One point of the grid. Its task and the rest of its case are pickled in two files."""
 
     label: str
     file: Path
+    """The task, which is all that a worker gets."""
     digest: str
-    concepts: tuple[str, ...]
-    facts: dict[str, float]
-    arrays: dict[str, tuple[tuple[str, ...], NDArray[Any]]]
-    refit_arrays: tuple[str, ...]  # the names of those that a second fit adds to a run's record
-    costs: list[float]  # of a run of each algorithm
-    best_known_cost: float
+    """Of the task's content and source."""
+    group: str
+    outputs: "Layout"
+    """What a run may leave."""
+    scored_arrays: "Layout"
+    arrays: "Layout"
+    """The case's own arrays."""
+    costs: dict[int, float]
+    """The rough seconds of a run, for each algorithm that is to be computed."""
+    unseeded: frozenset[int]
+    """The algorithms of which one run stands for all seeds."""
+    search: tuple[str, float] | None
+    """The digest and rough seconds of the search for the best known error, if one is to be made."""
+
+    def load_case(self) -> "Case":
+        case: Case = pickle.loads(self.file.with_suffix(".case").read_bytes())
+        return replace(case, task=pickle.loads(self.file.read_bytes()))
+
+
+class Tuning(NamedTuple):
+    """What `tune:` chose."""
+
+    entries: list[dict[str, Any]]
+    """Of the algorithms that the study is to run."""
+    trials: Any
+    """The Dataset that becomes `Results.tuning`."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    axes: dict[str, list[Any]]  # the problems' axes, then algorithm and seed
-    problems: list[Prepared]
-    algorithms: list[bytes]  # pickled
-    algorithm_digests: list[str]
-    best_known_digest: str
+    """All that computing and gathering a study's runs needs."""
+
+    axes: dict[str, list[Any]]
+    """The problems' axes, then algorithm and seed."""
+    problems: list[PreparedProblem]
+    kind: bytes
+    """Pickled."""
+    algorithms: list[bytes]
+    """Pickled; empty for one whose runs are inherited."""
+    algorithm_digests: dict[int, str]
+    """Of those that are to be computed."""
     evaluations: int
-    numbers: list[str]  # the names of those in a run's record
     time_limit: float | None
-    code: str  # digest of the source that every run goes through
-    versions: dict[str, str]  # what a worker must match
-    attributes: dict[str, Any]  # of results.nc
+    code: str
+    """A digest of the source that every run goes through."""
+    versions: dict[str, str]
+    """What a worker must match."""
+    attributes: dict[str, Any]
+    """Of `results.nc`."""
+    provenance: dict[str, dict[str, Any]]
+    """What the manifest says of each algorithm."""
+    parent: Path | None = None
+    """The results from which the runs of the other algorithms are inherited."""
+    trials: Any = None
+    """The Dataset of the tuning that chose the algorithms' parameters, if there was any."""
 
     def runs(self) -> Iterator[Run]:
+        """Every run that is not inherited. Runs of equal content have the same key."""
         for number, problem in enumerate(self.problems):
-            stem = digest(self.code, problem.digest, self.best_known_digest)
-            yield Run(_key(stem, 0), number, None, 0, problem.best_known_cost)
-            for index, algorithm in enumerate(self.algorithm_digests):
+            if problem.search:
+                search, cost = problem.search
+                yield Run(_key(digest(self.code, problem.digest, search), 0), number, None, 0, cost)
+            for index, algorithm in self.algorithm_digests.items():
                 stem = digest(self.code, problem.digest, algorithm, self.evaluations)
                 for seed in self.axes["seed"]:
-                    yield Run(_key(stem, seed), number, index, seed, problem.costs[index])
+                    key = _key(stem, 0 if index in problem.unseeded else seed)
+                    yield Run(key, number, index, seed, problem.costs[index])
 
     def limit(self, run: Run) -> float:
         """The seconds that `run` may take. The study's own limit is for its own algorithms."""
         stated = None if run.algorithm is None else self.time_limit
-        return stated or max(LEAST_TIME_LIMIT, 100 * run.cost)
+        return stated or max(SHORTEST_TIME_LIMIT, 100 * run.cost)
 
     def label(self, run: Run) -> str:
+        """The run's place in the grid, in words."""
         problem = self.problems[run.problem].label
         if run.algorithm is None:
             return f"{problem}, best known error"

@@ -2,109 +2,168 @@
 
 import json
 import logging
+import math
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fcmlab.errors import InputError
-from fcmlab.fingerprints import source_digest
+from fcmlab.fingerprints import digest, source_digest
 from fcmlab.kernels.jit import threads
-from fcmlab.kinds.case import Case
-from fcmlab.learners.algorithm import resolve
-from fcmlab.learners.learning import BEST_KNOWN
+from fcmlab.kinds.protocol import Case
+from fcmlab.learners.plugins import Plugin
 from fcmlab.study.config.study_file import Study
-from fcmlab.study.execution.plan import Plan, Prepared, points_of
+from fcmlab.study.execution.inheriting import check_inherited_runs, open_parent
+from fcmlab.study.execution.plan import Plan, PreparedProblem, Tuning, points_of
 from fcmlab.study.provenance.environment import computing_versions
-from fcmlab.study.provenance.manifest import resolved
+from fcmlab.study.provenance.manifest import described_algorithms, public_entries, resolved
+from fcmlab.study.storage.results import Results
 from fcmlab.tables.limits import check_count
 
-MAX_WEIGHTS = 1_000_000_000  # in all of a study's maps: 8 GB
-BEST_KNOWN_EFFORT = 100_000  # evaluations of gauss_newton that take about as long
+MAX_VALUES = 2_000_000_000  # in the largest array of each run, over all runs: 16 GB of disk
 log = logging.getLogger(__name__)
 
 
-def prepare(study: Study, folder: Path, cores: int) -> Plan:
-    """Build the problems on up to `cores` threads, and pickle each one in `folder`."""
-    evaluations, points = study.design.evaluations, points_of(study.kind.axes())
-    runs = len(study.algorithms) * len(study.design.seeds)
-    [search] = resolve(BEST_KNOWN, folder)
-    sizes: list[int] = []
-    told: set[str] = set()
+def prepare(study: Study, folder: Path, cores: int, tuning: Tuning | None = None) -> Plan:
+    """Build the problems on up to `cores` threads, and pickle each one in `folder`.
 
-    def build(number: int) -> Case:
-        try:
-            return study.kind.case(**points[number])
-        except InputError as error:
-            raise InputError(f"{error} (at {_spelled(points[number])})") from None
-
-    def save(number: int, case: Case) -> Prepared:
-        sizes.append(case.problem.size**2 * runs)
-        check_count(sum(sizes), MAX_WEIGHTS, "learned weights", "split the study")
-        for note in case.notes:
-            if (line := f"{next(iter(points[number].values()))}: {note}") not in told:
-                told.add(line)
-                log.info("%s", line)
-        file = folder / f"{number}.pickle"
-        prepared = Prepared(
-            label=_spelled(points[number]),
-            file=file,
-            digest=case.digest,
-            concepts=case.problem.concepts,
-            facts=case.facts,
-            arrays=case.arrays,
-            refit_arrays=("refit_weights", *case.curves(case.refit.upper)) if case.refit else (),
-            costs=[algorithm.cost(case.problem, evaluations) for algorithm in study.algorithms],
-            best_known_cost=search.cost(case.problem, BEST_KNOWN_EFFORT),
-        )
-        file.write_bytes(pickle.dumps(case))
-        return prepared
-
+    A study with `tune:` needs the `tuning` that chose its parameters.
+    """
+    if tuning:
+        study = study.with_entries(tuning.entries)
+    points, parent = points_of(study.kind.axes()), open_parent(study)
+    preparer = _Preparer(study, folder, points, parent)
     folder.mkdir(parents=True, exist_ok=True)
     threads.limit(max(1, cores // len(points)))
-    first = build(0)  # alone, so that the code it needs is loaded just once
-    problems = [save(0, first)]
-    with ThreadPoolExecutor(cores) as pool:
-        problems += pool.map(lambda number: save(number, build(number)), range(1, len(points)))
-    threads.limit(None)
+    try:
+        first = preparer.build(0)  # alone, so that the code it needs is loaded just once
+        problems = [preparer.save(0, first)]
+        with ThreadPoolExecutor(cores) as pool:
+            others = range(1, len(points))
+            problems += pool.map(lambda n: preparer.save(n, preparer.build(n)), others)
+    finally:
+        threads.limit(None)
     return Plan(
         axes=study.axes,
         problems=problems,
-        algorithms=[pickle.dumps(algorithm) for algorithm in study.algorithms],
-        algorithm_digests=[algorithm.digest for algorithm in study.algorithms],
-        best_known_digest=search.digest,
-        evaluations=evaluations,
-        numbers=_numbers(first),
+        kind=_pickled(study.kind, study.kind_source),
+        algorithms=[b""] * len(study.inherited)
+        + [_pickled(method, study.kind_source) for method in study.algorithms],
+        algorithm_digests={index: method.digest for index, method in preparer.methods.items()},
+        evaluations=study.design.evaluations,
         time_limit=study.design.time_limit,
         code=source_digest("fcmlab.study.execution.performing"),
         versions=computing_versions(),
-        attributes=_attributes(study, first),
+        attributes=_attributes(study, first, parent),
+        provenance=described_algorithms(study),
+        parent=study.parent.folder if study.parent else None,
+        trials=tuning.trials if tuning else None,
     )
 
 
-def _spelled(point: dict[str, Any]) -> str:
+class _Preparer:
+    """Builds and saves the cases of a study, from any number of threads."""
+
+    def __init__(
+        self, study: Study, folder: Path, points: list[dict[str, Any]], parent: Results | None
+    ) -> None:
+        self.study, self.folder, self.points, self.parent = study, folder, points, parent
+        self.methods = dict(enumerate(study.algorithms, len(study.inherited)))
+        self.runs_per_problem = len(study.axes["algorithm"]) * len(study.axes["seed"])
+        self.sizes: list[int] = []
+        self.logged: set[str] = set()
+
+    def build(self, number: int) -> Case:
+        point = self.points[number]
+        try:
+            case = self.study.kind.case(**point)
+        except InputError as error:
+            raise InputError(f"{error} (at {_in_words(point)})") from None
+        for note in case.notes:
+            if (line := f"{next(iter(point.values()))}: {note}") not in self.logged:
+                self.logged.add(line)
+                log.info("%s", line)
+        return case
+
+    def save(self, number: int, case: Case) -> PreparedProblem:
+        task, source = case.task, self.study.kind_source
+        evaluations = self.study.design.evaluations
+        outputs = task.outputs(evaluations)
+        largest = max(math.prod(dimensions.values()) for dimensions in outputs.values())
+        self.sizes.append(largest * self.runs_per_problem)
+        check_count(sum(self.sizes), MAX_VALUES, "weights or forecasts", "split the study")
+        if self.parent:
+            check_inherited_runs(self.parent, number, task, outputs, _in_words(self.points[number]))
+
+        file = self.folder / f"{number}.pickle"
+        file.write_bytes(_pickled(task, source))
+        file.with_suffix(".case").write_bytes(_pickled(replace(case, task=None), source))
+        return PreparedProblem(
+            label=_in_words(self.points[number]),
+            file=file,
+            digest=digest(task.digest, _source_of(type(task), source)),
+            group=task.group,
+            outputs=outputs,
+            scored_arrays=case.scored_arrays,
+            arrays={
+                name: dict(zip(dimensions, np.shape(array), strict=True))
+                for name, (dimensions, array) in case.arrays.items()
+            },
+            costs={index: task.cost(one, evaluations) for index, one in self.methods.items()},
+            unseeded=frozenset(
+                index for index, one in self.methods.items() if not task.uses_seed(one)
+            ),
+            search=None if self.parent else task.search_plan(),
+        )
+
+
+@cache
+def _source_of(task: type, kind_source: Plugin | None) -> str:
+    """A digest of the module that defines a class of tasks, and of all that it imports."""
+    if kind_source is None or task.__module__.startswith("fcmlab."):
+        return source_digest(task.__module__)
+    return Plugin.find(f"{task.__module__}:{task.__name__}", kind_source.root).digest
+
+
+def _pickled(value: Any, kind_source: Plugin | None) -> bytes:
+    """Under a user's kind, the pickle carries the kind's source, which no worker need have."""
+    pickled = pickle.dumps(value)
+    return pickle.dumps(_WithSource(kind_source, pickled)) if kind_source else pickled
+
+
+class _WithSource:
+    """Unpickles as its value, once the source that the value may need has been imported."""
+
+    def __init__(self, source: Plugin, pickled: bytes) -> None:
+        self.source, self.pickled = source, pickled
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle_with, (self.source, self.pickled)
+
+
+def _unpickle_with(source: Plugin, pickled: bytes) -> Any:
+    source.load()
+    return pickle.loads(pickled)
+
+
+def _in_words(point: dict[str, Any]) -> str:
     return ", ".join(f"{axis}={label}" for axis, label in point.items())
 
 
-def _numbers(case: Case) -> list[str]:
-    """Known beforehand, so that the results have the same variables even if every run fails."""
-    errors = ["train_error", "test_error"] if case.problem.test is not None else ["train_error"]
-    middle = (case.problem.lower + case.problem.upper) / 2
-    measures = case.measure(middle, middle if case.refit else None)
-    return [*errors, "evaluations", "cpu_seconds", "saturation", *measures]
-
-
-def _attributes(study: Study, case: Case) -> dict[str, Any]:
-    settings, inference = resolved(study), case.problem.inference
+def _attributes(study: Study, case: Case, parent: Results | None) -> dict[str, Any]:
+    settings = resolved(study)
+    entries = [*(parent.algorithms.values() if parent else ()), *public_entries(study)]
     return {
         "name": study.design.name,
         "kind": settings["kind"],
         "problem_axes": " ".join(study.kind.axes()),
-        "unpooled_axes": " ".join(study.kind.unpooled),
         "study": json.dumps(settings, ensure_ascii=False),
-        "loss": case.problem.loss,
-        "rule": inference.rule,
-        "transfer": inference.transfer,
-        "steepness": float(inference.steepness),
+        "algorithms": json.dumps(entries, ensure_ascii=False),
         "budget": study.design.evaluations,
+        **study.kind.attributes(case),
     }

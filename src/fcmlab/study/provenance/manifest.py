@@ -1,97 +1,156 @@
-"""`manifest.json`: what a study was made from, in words that are safe to publish."""
+"""`manifest.json` and `study.yaml`: what a study was made from, in a form safe to publish."""
 
+import io
 import os
 import platform
 import re
-from collections.abc import Callable
+import sysconfig
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic_core import to_jsonable_python
+from ruamel.yaml import YAML
 
-from fcmlab.errors import InputError
-from fcmlab.files import checksum, read_json
+from fcmlab.datasets.downloads import Download
+from fcmlab.files import checksum
+from fcmlab.learners.plugins import Plugin
+from fcmlab.study.config.extending import Parent
+from fcmlab.study.config.paths import public_path, with_paths
+from fcmlab.study.config.study_file import Study
 from fcmlab.study.provenance import environment
+from fcmlab.study.storage.manifest_file import (
+    FILE_NAME,
+    FORMAT_VERSION,
+    altered_outputs,
+    read_manifest,
+)
 
-if TYPE_CHECKING:
-    from fcmlab.study.config.study_file import Study
-
-FORMAT_VERSION = 1
-FILE_NAME = "manifest.json"
-PATH_KEYS = ("path", "network")
+__all__ = ["FILE_NAME", "altered_outputs", "discreet", "read_manifest", "with_paths"]
+discreet = public_path
 
 
-def resolved(study: "Study") -> dict[str, Any]:
+def resolved(study: Study) -> dict[str, Any]:
     """The study file with every default spelled out, and with no absolute path."""
     design = study.design.model_dump(exclude={"claims"}, exclude_none=True)
+    if study.design.tune:
+        tuning = study.for_tuning().kind.model_dump(exclude_none=True)
+        design["tune"]["problems"] = {key: tuning.get(key) for key in study.design.tune.problems}
     settings = {
         "name": design.pop("name"),
+        "kind": study.kind_name,
         **study.kind.model_dump(exclude_none=True),
         **design,
-        "algorithms": [algorithm.entry for algorithm in study.algorithms],
+        "algorithms": study.design.algorithms,
         "claims": [claim.model_dump(exclude_unset=True) for claim in study.design.claims],
     }
+    if study.parent:
+        settings["extends"] = study.parent.path
+    return dict(_public(settings, study))
+
+
+def public_entries(study: Study) -> list[dict[str, Any]]:
+    """The entries of the algorithms that are computed, with no absolute path."""
+    return list(_public([algorithm.entry for algorithm in study.algorithms], study))
+
+
+def _public(settings: Any, study: Study) -> Any:
     plain = to_jsonable_python(settings, inf_nan_mode="strings")
-    return dict(with_paths(plain, lambda path: discreet(Path(path), study.folder)))
+    return with_paths(plain, lambda path: public_path(Path(path), study.folder))
 
 
-def with_paths(settings: Any, change: Callable[[str], str]) -> Any:
-    """`settings` with `change` applied to each path of a data file or of a learner's file."""
-    if isinstance(settings, list):
-        return [with_paths(item, change) for item in settings]
-    if not isinstance(settings, dict):
-        return settings
-    changed = {key: with_paths(value, change) for key, value in settings.items()}
-    for key, value in settings.items():
-        if key in PATH_KEYS and isinstance(value, str) and "use" not in settings:
-            changed[key] = change(value)
-        elif key == "use" and isinstance(value, str) and value.partition(":")[0].endswith(".py"):
-            file, colon, function = value.partition(":")
-            changed[key] = change(file) + colon + function
-    return changed
+def study_file(study: Study, out: Path) -> bytes:
+    """A study file that repeats the study from within its folder of results, `out`."""
+    settings = with_paths(resolved(study), lambda path: public_path(study.folder / path, out))
+    writer, text = YAML(typ="safe", pure=True), io.BytesIO()
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.width = 100
+    writer.dump(settings, text)
+    return b"# The study as it was run, with every default spelled out.\n" + text.getvalue()
 
 
-def discreet(path: Path, base: Path) -> str:
-    """`path` from `base`; a file's name alone if the way there would tell of a home or a user."""
-    target = Path(os.path.normpath(base / path.expanduser()))
-    shared = Path(os.path.commonpath([target, os.path.normpath(base)]))
-    way, home = Path(os.path.relpath(target, base)), Path.home()
-    if (shared != home and home.is_relative_to(shared)) or home.name in way.parts:
-        return "." if target.is_dir() else target.name
-    return way.as_posix()
-
-
-def data_files(study: "Study") -> list[dict[str, Any]]:
+def data_files(study: Study) -> list[dict[str, Any]]:
     """Each source's credit and checksums. A built-in file is known by its name alone."""
+    kinds = [study.kind, study.for_tuning().kind] if study.design.tune else [study.kind]
     own: dict[str, str] = {}
-    settings = study.kind.model_dump(mode="json")
-    with_paths(settings, lambda path: own.setdefault(path, discreet(Path(path), study.folder)))
+    settings = [kind.model_dump(mode="json") for kind in kinds]
+    with_paths(settings, lambda path: own.setdefault(path, public_path(Path(path), study.folder)))
 
-    def listed(file: Path) -> dict[str, str]:
-        return {"path": own.get(str(file), file.name), "sha256": checksum(file)}
+    def listed(file: Path) -> dict[str, Any]:
+        entry = {"path": own.get(str(file), file.name), "sha256": checksum(file)}
+        return entry | ({"own": True} if str(file) in own else {})
+
+    def files_of(source: Any) -> list[dict[str, Any]]:
+        """A download's checksum is pinned, so nothing is fetched here."""
+        known = source.data_set.files if hasattr(source, "data_set") else ()
+        if known and all(isinstance(file, Download) for file in known):
+            return [{"path": file.url.rpartition("/")[2], "sha256": file.sha256} for file in known]
+        return [listed(file) for file in source.files()]
 
     return [
-        {"name": source.name, "credit": source.credit, "files": [*map(listed, source.files())]}
-        for source in study.kind.sources()
+        {"name": source.name, "credit": source.credit, "files": files_of(source)}
+        for kind in kinds
+        for source in kind.sources()
     ]
 
 
-def inputs(study: "Study") -> dict[str, Any]:
+def described_algorithms(study: Study) -> dict[str, dict[str, Any]]:
+    """What identifies each algorithm. An inherited one also says where its runs came from."""
+    inherited = {}
+    if study.parent:
+        origin = {"inherited_from": _described_parent(study.parent, study.folder)}
+        inherited = {
+            name: origin | one for name, one in study.parent.manifest["algorithms"].items()
+        }
+    return inherited | {
+        algorithm.name: {
+            "digest": algorithm.digest,
+            "revision": study.kind.revision(algorithm),
+            "portable": algorithm.portable,
+            "summary": re.sub(r"\S*/(?=[^/\s]+\.py)", "", algorithm.summary),
+        }
+        for algorithm in study.algorithms
+    }
+
+
+def _described_parent(parent: Parent, folder: Path) -> dict[str, Any]:
+    keys = ("name", "fcmlab", "git", "results_digest", "cpus", "platforms")
+    described = {key: parent.manifest.get(key) for key in keys}
+    return described | {"path": public_path(parent.path, folder)}
+
+
+def user_code(study: Study) -> dict[str, str]:
+    """The checksums of the user's learners, kind and helper modules, by path from the study."""
+    plugins = [study.kind_source] if study.kind_source else []
+    for algorithm in study.algorithms:
+        plugins += study.kind.plugins(algorithm)
+    return {
+        public_path(file, study.folder): checksum(file)
+        for plugin in plugins
+        for file in _local_files(plugin)
+    }
+
+
+def _local_files(plugin: Plugin) -> Iterator[Path]:
+    """None for an installed package, which its version identifies."""
+    libraries = sysconfig.get_path("purelib")
+    if not (plugin.root.is_relative_to(libraries) or plugin.root.name.endswith("-packages")):
+        yield from (Path(os.path.normpath(plugin.root / name)) for name in plugin.files)
+
+
+def inputs(study: Study) -> dict[str, Any]:
     """The part of the manifest that is known before any run, and decides every number."""
+    search = study.parent.manifest.get("search_revision", 1) if study.parent else None
     return {
         "format_version": FORMAT_VERSION,
         "name": study.design.name,
         "fcmlab": environment.version(),
         "study": resolved(study),
+        "study_file": study.file and {"path": study.file.name, "sha256": checksum(study.file)},
         "data": data_files(study),
-        "algorithms": {
-            algorithm.name: {
-                "digest": algorithm.digest,
-                "portable": algorithm.portable,
-                "summary": re.sub(r"\S*/(?=[^/\s]+\.py)", "", algorithm.summary),
-            }
-            for algorithm in study.algorithms
-        },
+        "code": user_code(study),
+        "algorithms": described_algorithms(study),
+        "search_revision": search or study.kind.revision(None),
         "python": platform.python_version(),
         "packages": environment.packages(),
         "sources": {
@@ -102,27 +161,21 @@ def inputs(study: "Study") -> dict[str, Any]:
     }
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    path = folder / FILE_NAME
-    try:
-        manifest = dict(read_json(path))
-        version, _, _ = int(manifest["format_version"]), manifest["fcmlab"], manifest["outputs"]
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist; give a folder that `fcmlab run` wrote") from None
-    except (ValueError, TypeError, KeyError):
-        raise InputError(f"{path} is damaged, or is not fcmlab's manifest") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path} has format {version}, from a newer fcmlab; upgrade to read it")
-    for name in manifest["outputs"]:
-        if Path(name).is_absolute() or ".." in Path(name).parts:
-            raise InputError(f"{path} lists {name!r}, which is outside its folder")
-    return manifest
+def outcome(plan: Any, results: Any, platforms: Collection[str]) -> dict[str, Any]:
+    """The part of the manifest that is known once the `Results` of a `Plan` are gathered.
 
-
-def altered_outputs(folder: Path, manifest: dict[str, Any]) -> list[str]:
-    """The outputs that are missing, or that differ from their checksums."""
-    return [
-        name
-        for name, sha in manifest["outputs"].items()
-        if not (folder / name).is_file() or checksum(folder / name) != sha
+    A failed search for a best known error counts as a failed run.
+    """
+    failures = [
+        results.runs[name] for name in ("failure", "best_known_failure") if name in results.runs
     ]
+    return {
+        "algorithms": plan.provenance,
+        "cpus": sorted({platform.rpartition(" #")[0] for platform in platforms}),
+        "platforms": sorted(platforms),
+        "runs": {
+            "total": results.runs["failure"].size,
+            "failed": sum(int((texts != "").sum()) for texts in failures),
+        },
+        "results_digest": results.digest,
+    }

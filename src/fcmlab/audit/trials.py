@@ -1,0 +1,89 @@
+"""Whether the tuned parameters are the ones that the stored trials lead to."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fcmlab.audit.findings import Findings
+from fcmlab.audit.reruns import Rerunner
+from fcmlab.audit.scores import agree
+from fcmlab.study.config.paths import FileFinder, with_paths
+from fcmlab.study.config.study_file import Study
+from fcmlab.study.execution import tuning
+from fcmlab.study.execution.plan import Run
+from fcmlab.study.execution.trials import Trials, round_sizes
+from fcmlab.study.storage.records import Record
+from fcmlab.study.storage.results import Results
+
+
+def replay(study: Study, results: Results, findings: Findings) -> dict[str, Trials]:
+    """Propose every trial again from the stored results of the ones before. No learner runs."""
+    assert study.design.tune is not None
+    if (stored := results.tuning) is None:
+        raise ValueError("results.nc lacks the trials of a tuned study")
+    entries = _untuned_entries(results)
+    searches = tuning.start_trials(study, entries)
+    for name, trials in searches.items():
+        measured = iter(stored["measured"].sel(algorithm=name).to_numpy())
+        for number, count in enumerate(round_sizes(study.design.tune.trials)):
+            for _ in trials.propose(number, count):
+                trials.record(next(measured))
+    for name, expected in tuning.trials_dataset(study, searches).items():
+        if not agree(stored[name], expected):
+            findings.mismatches.append(f"tuning: `{name}` does not follow from the trials' results")
+    for entry in tuning.tuned_entries(study, entries, searches):
+        if results.algorithms.get(entry["name"]) != entry:
+            findings.mismatches.append(
+                f"tuning: {entry['name']} did not run with the parameters that its trials choose"
+            )
+    findings.coverage.append(f"all {stored['score'].size:,} trials and their choices, replayed")
+    return searches
+
+
+def rerun_trials(
+    study: Study,
+    results: Results,
+    searches: Mapping[str, Trials],
+    find: FileFinder,
+    platforms: Mapping[str, list[str]],
+    rerunner: Rerunner,
+) -> None:
+    """Rerun and score trials of the study's algorithms. `platforms` has the unportable ones."""
+    assert study.design.tune is not None
+    name, entries = str(study.design.tune.measure), _untuned_entries(results)
+    cells = [
+        (method.name, trial)
+        for method in study.algorithms
+        if method.name in searches
+        for trial in range(study.design.tune.trials)
+    ]
+    proposed = [
+        tuning.trial_entry(
+            study, with_paths(entries[one], find), trial, searches[one].settings[trial]
+        )
+        for one, trial in cells
+    ]
+    plan = tuning.plan_of_trials(study, proposed, rerunner.scratch / "tuning", rerunner.cores)
+    kind = study.for_tuning().kind
+
+    def stored(run: Run) -> float:
+        assert run.algorithm is not None
+        algorithm, trial = cells[run.algorithm]
+        return float(searches[algorithm].measured[trial][run.problem, run.seed])
+
+    def differences(run: Run, record: Record) -> list[str]:
+        problem = plan.problems[run.problem]
+        blank = {key: np.full(tuple(own.values()), np.nan) for key, own in problem.outputs.items()}
+        outputs = blank | record.numbers | record.arrays
+        values = outputs | kind.score(problem.load_case(), outputs)
+        return [] if agree(stored(run), np.mean(values.get(name, np.nan))) else [name]
+
+    runs = rerunner.draw([run for run in plan.runs() if not np.isinf(stored(run))])
+    rerunner.findings.coverage.append(f"{len(runs):,} runs of the trials, rerun and scored")
+    unportable = {index: platforms[one] for index, (one, _) in enumerate(cells) if one in platforms}
+    rerunner.check(plan, runs, differences, unportable)
+
+
+def _untuned_entries(results: Results) -> dict[str, Any]:
+    return {entry["name"]: entry for entry in results.study["algorithms"]}

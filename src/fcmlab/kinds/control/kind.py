@@ -1,0 +1,110 @@
+"""The keys and measures of a control study."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from fcmlab.errors import InputError, about, unknown
+from fcmlab.kernels.inference import Rule, SmoothTransfer
+from fcmlab.kinds.descriptions import Fact, Measure
+from fcmlab.kinds.map_file import MapFile
+from fcmlab.kinds.map_kind import LINEAR, LearnerKind
+from fcmlab.kinds.protocol import Case, DataSource, Labels, source_named
+from fcmlab.kinds.task import Outputs
+from fcmlab.problems.offers import STEADY
+from fcmlab.validation import File, Positive, Settings
+
+
+class ControlSource(Settings):
+    """The built-in `tank`, or an expert's map with a start state and target ranges."""
+
+    name: str
+    path: File | None = None
+    sheet: str | None = None
+    start: dict[str, float] | list[float] | None = None
+    ranges: dict[str, tuple[float, float]] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("path"), str):
+            return {"name": Path(given["path"]).stem} | given
+        return {"name": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.path is None and self.name != "tank":
+            raise unknown("data set", self.name, ["tank"])
+        for key in ("start", "ranges"):
+            if self.path and getattr(self, key) is None:
+                raise InputError("a map of your own needs this key; add it", (key,))
+        return self
+
+    @property
+    def credit(self) -> str:
+        tank = "Ren's tank (after Parsopoulos et al.), with the numbers of FCMpy's examples"
+        return f"the file {self.path.name}" if self.path else tank
+
+    def files(self) -> list[Path]:
+        return MapFile(path=self.path).files() if self.path else []
+
+
+class ControlStudy(LearnerKind):
+    """Tune an expert's map until chosen concepts settle within their ranges."""
+
+    about: ClassVar[str] = (
+        "Each algorithm adjusts the weights of an expert's map until chosen concepts settle within "
+        "target ranges. The map keeps its edges and their signs."
+    )
+
+    datasets: Labels[ControlSource]
+    least_weight: Annotated[float, Field(ge=0, lt=1)] = 0.01
+    """The smallest absolute weight that an edge may be tuned to."""
+    rule: Rule | None = None
+    """By default, each map's own."""
+    transfer: SmoothTransfer | None = None
+    """By default, each map's own."""
+    steepness: Positive | None = None
+    """By default, each map's own."""
+
+    def offers(self) -> frozenset[str]:
+        return STEADY
+
+    def axes(self) -> dict[str, list[Any]]:
+        return {"dataset": [source.name for source in self.datasets]}
+
+    def sources(self) -> Sequence[DataSource]:
+        return self.datasets
+
+    def case(self, **point: Any) -> Case:
+        from fcmlab.kinds.control.cases import control_case
+
+        source = source_named(point["dataset"], self.datasets)
+        settings = self.model_dump(exclude={"datasets"}, exclude_none=True)
+        with about(f"data set {source.name!r}"):
+            return control_case(source.path, source.sheet, source.start, source.ranges, **settings)
+
+    def measures(self) -> dict[str, Measure]:
+        return {
+            "train_error": Measure(
+                "training error",
+                "The summed distance of the steady state outside the target ranges.",
+                resolution=LINEAR,
+                ranked=True,
+            ),
+            "inside": Measure(
+                "inside the ranges",
+                "1 if the map settles with every range met, and otherwise 0.",
+                direction="higher",
+                worst=0.0,
+            ),
+        } | super().measures()
+
+    def facts(self) -> dict[str, Fact]:
+        definition = "The error of the expert's map before tuning."
+        return {"start_error": Fact("the untouched map", definition, baseline_of="train_error")}
+
+    def score(self, case: Case, run: Outputs) -> Outputs:
+        return {"inside": float(case.task.problem.errors(run["weights"])[0] == 0)}

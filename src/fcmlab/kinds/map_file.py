@@ -1,0 +1,33 @@
+"""An entry of a study file that names an expert's map."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import model_validator
+
+from fcmlab.tables.limits import check_file
+from fcmlab.validation import File, Settings
+
+
+class MapFile(Settings):
+    """A map that is read from a file."""
+
+    path: File
+    sheet: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare(cls, given: Any) -> Any:
+        return {"path": given} if isinstance(given, str) else given
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def credit(self) -> str:
+        return f"the file {self.path.name}"
+
+    def files(self) -> list[Path]:
+        check_file(self.path)
+        return [self.path]

@@ -1,0 +1,189 @@
+"""What the kinds that learn maps have in common: their learners, keys, measures and baselines."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from fcmlab.kernels.inference import Loss, Rule, SmoothTransfer
+from fcmlab.kinds.descriptions import CPU_SECONDS, Axis, Fact, Measure
+from fcmlab.kinds.protocol import Case, Kind, Labels
+from fcmlab.learners import algorithm, registry
+from fcmlab.learners.algorithm import Algorithm
+from fcmlab.learners.parameters import RESERVED, Range, ranges_of
+from fcmlab.learners.plugins import Plugin
+from fcmlab.problems.checkpoints import checkpoints
+from fcmlab.problems.offers import offers_of
+from fcmlab.tables.limits import MAX_CONCEPTS
+from fcmlab.validation import Positive
+
+# The smallest differences that a float32 search resolves in an error, and in a squared error.
+LINEAR, SQUARED = 1e-6, 1e-12
+MODEL_KEYS = ("order", "bias", "free_run")
+MapSize = Annotated[int, Field(ge=2, le=MAX_CONCEPTS)]
+Steps = Annotated[int, Field(ge=1, le=1_000)]
+
+
+class LearnerKind(Kind):
+    """A kind whose `algorithms` are learners of maps, and whose cases hold a `MapTask`."""
+
+    def offers(self) -> frozenset[str]:
+        """What all of its problems offer a learner, such as a gradient."""
+        raise NotImplementedError
+
+    def run_axes(self, evaluations: int) -> dict[str, list[Any]]:
+        return {"checkpoint": checkpoints(evaluations).tolist()}
+
+    def attributes(self, case: Case) -> dict[str, Any]:
+        problem = case.task.problem
+        inference = problem.inference
+        return {
+            "loss": problem.loss,
+            "rule": inference.rule,
+            "transfer": inference.transfer,
+            "steepness": float(inference.steepness),
+        }
+
+    def measures(self) -> dict[str, Measure]:
+        return {
+            "evaluations": Measure("evaluations", "How much of its budget a run used."),
+            "cpu_seconds": CPU_SECONDS,
+            "saturation": Measure(
+                "fraction of weights on a bound",
+                "The fraction of the free weights that end on their lower or upper bound.",
+                direction="none",
+            ),
+        }
+
+    def default_method(self) -> str:
+        return registry.default_for(self.offers())
+
+    def methods(self, entry: Any, folder: Path) -> list[Algorithm]:
+        algorithms = algorithm.resolve(entry, folder)
+        for one in algorithms:
+            one.check(self.offers())
+        return algorithms
+
+    @classmethod
+    def is_foreign(cls, entry: Any) -> bool:
+        return algorithm.is_foreign(entry)
+
+    def plugins(self, method: Algorithm) -> list[Plugin]:
+        return [link.learner for link in method.links if isinstance(link.learner, Plugin)]
+
+    def revision(self, method: Algorithm | None) -> int:
+        if method is None:  # the default learner also searches for the best known error
+            return registry.LEARNERS[self.default_method()].revision
+        return 1 + sum(link.listing.revision - 1 for link in method.links if link.listing)
+
+    def ranges(self, method: Algorithm) -> dict[str, Range]:
+        prefixes = _links(method.entry)
+        return {
+            prefix + name: ends
+            for prefix, link in zip(prefixes, method.links, strict=True)
+            for name, ends in ranges_of(link.function).items()
+        }
+
+    def parameters(self, entry: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            prefix + name: value
+            for prefix, link in _links(entry).items()
+            for name, value in link.items()
+            if name not in RESERVED
+        }
+
+    def with_parameters(self, entry: Mapping[str, Any], values: Mapping[str, Any]) -> Any:
+        changed = deepcopy(dict(entry))
+        for prefix, link in _links(changed).items():
+            link.update({name: values[prefix + name] for name in link if prefix + name in values})
+        return changed
+
+
+def _links(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """The links of an entry, by the prefix of their parameters: `nhl.` in a chain, else none."""
+    if "chain" not in entry:
+        parts = registry.HYBRIDS.get(str(entry.get("use", entry.get("name"))).lower())
+        return {f"{part}.": entry.get(part, {}) for part in parts} if parts else {"": entry}
+    links: dict[str, Any] = {}
+    for position, link in enumerate(entry["chain"], 1):
+        link = {"use": link} if isinstance(link, str) else link
+        name = str(link.get("use", link.get("name"))).rpartition(":")[2]
+        links[f"{name}{position}." if f"{name}." in links else f"{name}."] = link
+    return links
+
+
+class MapKind(LearnerKind):
+    """A kind of study in which maps are learned from recorded states.
+
+    It brings the keys `rule`, `transfer`, `steepness`, `loss`, `order`, `bias` and `free_run`, all
+    learners, and the training and test errors. A subclass adds `axes` and `case`, and any measures
+    and figures of its own.
+
+    Examples
+    --------
+    >>> MapKind(order=[1, 2]).axes()
+    {'order': [1, 2]}
+    >>> MapKind(order=[1, 2]).model(order=2)["order"]
+    2
+    """
+
+    axis_descriptions: ClassVar[dict[str, Axis]] = {
+        "free_run": Axis("free-run steps", "Over how many steps the loss is taken.", unpooled=True)
+    }
+
+    rule: Rule = "kosko"
+    transfer: SmoothTransfer = "sigmoid"
+    steepness: Positive = 5.0
+    loss: Loss = "squared"
+    order: Steps | Labels[Steps] = 1
+    """How many earlier states feed the next one. A list makes an axis."""
+    bias: bool | Labels[bool] = False
+    """Whether each concept has a constant input. A list makes an axis."""
+    free_run: Steps | Labels[Steps] = 1
+    """The loss covers this many steps of the map's own predictions. A list makes an axis."""
+
+    def axes(self) -> dict[str, list[Any]]:
+        """Those of `order`, `bias` and `free_run` that are lists."""
+        return {
+            key: getattr(self, key) for key in MODEL_KEYS if isinstance(getattr(self, key), list)
+        }
+
+    def model(self, **point: Any) -> dict[str, Any]:
+        """The model and the loss at a point, as the functions that build problems take them."""
+        keys = ("rule", "transfer", "steepness", "loss", *MODEL_KEYS)
+        return {key: point.get(key, getattr(self, key)) for key in keys}
+
+    def offers(self) -> frozenset[str]:
+        listed = MapKind.axes(self)
+        largest = [max(listed.get(key, [getattr(self, key)])) for key in MODEL_KEYS]
+        return offers_of(*largest)
+
+    def measures(self) -> dict[str, Measure]:
+        resolution = SQUARED if self.loss == "squared" else LINEAR
+        error = f"The mean {self.loss} difference between the predicted and the recorded states"
+        return {
+            "train_error": Measure(
+                "training error",
+                f"{error}, on the data that the learner saw.",
+                resolution=resolution,
+                ranked=True,
+            ),
+            "test_error": Measure(
+                "test error",
+                f"{error}, on data that the learner did not see.",
+                resolution=resolution,
+                ranked=True,
+            ),
+        } | super().measures()
+
+    def facts(self) -> dict[str, Fact]:
+        mean = "the mean predictor", "The error of predicting the mean training target."
+        persistence = "persistence", "The error of predicting no change."
+        return {
+            "mean_train_error": Fact(*mean, "train_error", "train_skill"),
+            "mean_test_error": Fact(*mean, "test_error", "test_skill"),
+            "persistence_train_error": Fact(*persistence, "train_error"),
+            "persistence_test_error": Fact(*persistence, "test_error", "persistence_skill"),
+        }

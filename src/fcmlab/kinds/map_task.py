@@ -1,0 +1,146 @@
+"""Learning a map, as the task of a run. This file's source is a part of those runs' keys."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from fcmlab.dtypes import Floats
+from fcmlab.fingerprints import digest
+from fcmlab.kinds.task import Layout, Outputs, Task
+from fcmlab.learners.algorithm import Algorithm, resolve
+from fcmlab.learners.learning import Fit, best_known, best_known_search, learn
+from fcmlab.problems.checkpoints import checkpoints
+from fcmlab.problems.problem import Problem
+
+REFIT = "refit_"  # starts the names of the second fit's arrays
+BOUND_SLACK = 1e-6  # a search holds the bounds in float32
+RELATIVE, ABSOLUTE = 1e-8, 1e-14  # the plain formula sums in another order
+SEARCH_EFFORT = 100_000  # evaluations that take about as long as the search for the best error
+
+
+@dataclass(frozen=True, eq=False)
+class MapTask(Task):
+    """Learn a map for a problem.
+
+    A run leaves the square `weights` of the first lag, its errors and its trace; `lagged_weights`
+    and `bias` if the problem has them; and `probabilities` if the learner gives them.
+
+    Parameters
+    ----------
+    problem : Problem
+    refit : Problem, optional
+        A second problem that each run learns too. Its arrays' names start with ``refit_``.
+
+    Examples
+    --------
+    >>> import fcmlab
+    >>> task = MapTask(fcmlab.transition_problem([[0.0, 1.0]], [[0.5, 0.5]]))
+    >>> task.outputs(100)["weights"]
+    {'source': 2, 'target': 2}
+    """
+
+    problem: Problem
+    refit: Problem | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        test = self.problem.test.content if self.problem.test else None
+        return digest(self.problem.digest, test, self.refit and self.refit.digest)
+
+    @property
+    def group(self) -> str:
+        return f"maps/{self.problem.n_concepts}"
+
+    def outputs(self, evaluations: int) -> Layout:
+        errors = ["train_error", "test_error"] if self.problem.test else ["train_error"]
+        layout: Layout = {
+            name: {} for name in (*errors, "evaluations", "cpu_seconds", "saturation")
+        }
+        for name in ("trace", "trace_seconds"):
+            layout[name] = {"checkpoint": len(checkpoints(evaluations))}
+        for prefix, problem in self._problems().items():
+            square = {"source": problem.n_concepts, "target": problem.n_concepts}
+            layout[f"{prefix}weights"] = layout[f"{prefix}probabilities"] = square
+            if problem.order > 1:
+                layout[f"{prefix}lagged_weights"] = {"lag": problem.order, **square}
+            if problem.bias:
+                layout[f"{prefix}bias"] = {"target": problem.n_concepts}
+        return layout
+
+    def run(self, method: Algorithm, seed: int, evaluations: int) -> Outputs:
+        fit = learn(self.problem, method, seed, evaluations)
+        names = (
+            "train_error",
+            "evaluations",
+            "cpu_seconds",
+            "saturation",
+            "trace",
+            "trace_seconds",
+        )
+        outputs = {name: getattr(fit, name) for name in names} | _map_arrays(fit)
+        if self.problem.test:
+            outputs["test_error"] = fit.test_error
+        if self.refit:
+            arrays = _map_arrays(learn(self.refit, method, seed, evaluations))
+            outputs |= {REFIT + name: array for name, array in arrays.items()}
+        return outputs
+
+    def cost(self, method: Algorithm, evaluations: int) -> float:
+        return sum(method.cost(problem, evaluations) for problem in self._problems().values())
+
+    def faults(self, run: Outputs) -> list[str]:
+        """The weights must lie within their bounds, and give the errors by the plain formula."""
+        found = []
+        for prefix, problem in self._problems().items():
+            weights = feature_weights(run, prefix)
+            low, high = problem.lower - BOUND_SLACK, problem.upper + BOUND_SLACK
+            if not ((low <= weights) & (weights <= high)).all():
+                found.append(f"{prefix}weights lie outside their bounds")
+            if not np.array_equal(weights[: problem.n_concepts], run[f"{prefix}weights"]):
+                found.append(f"{prefix}weights are not the first of the lagged weights")
+        errors = self.problem.plain_errors(feature_weights(run))
+        for name, error in zip(("train_error", "test_error"), errors, strict=True):
+            if name in run and not abs(run[name] - error) <= ABSOLUTE + RELATIVE * abs(error):
+                found.append(f"{name} is not that of the stored weights")
+        return found
+
+    def search_plan(self) -> tuple[str, float] | None:
+        entry = best_known_search(self.problem.offers)
+        if entry is None:
+            return None
+        [search] = resolve(entry, Path())
+        return search.digest, search.cost(self.problem, SEARCH_EFFORT)
+
+    def search(self) -> float:
+        return best_known(self.problem)
+
+    def _problems(self) -> dict[str, Problem]:
+        """By the prefix of their arrays' names."""
+        return {"": self.problem} | ({REFIT: self.refit} if self.refit else {})
+
+
+def _map_arrays(fit: Fit) -> Outputs:
+    arrays = split_weights(fit.weights, fit.problem.order)
+    return arrays if fit.probabilities is None else arrays | {"probabilities": fit.probabilities}
+
+
+def split_weights(weights: Floats, order: int) -> dict[str, Floats]:
+    """A (feature, target) matrix as `weights` and, if it has them, `lagged_weights` and `bias`."""
+    size = weights.shape[1]
+    arrays = {"weights": weights[:size]}
+    if order > 1:
+        arrays["lagged_weights"] = weights[: order * size].reshape(order, size, size)
+    if len(weights) > order * size:
+        arrays["bias"] = weights[-1]
+    return arrays
+
+
+def feature_weights(run: Outputs, prefix: str = "") -> Floats:
+    """The reverse of `split_weights`: the weights of a run as its problem takes them."""
+    square = run[f"{prefix}weights"]
+    rows = [run.get(f"{prefix}lagged_weights", square).reshape(-1, len(square))]
+    if f"{prefix}bias" in run:
+        rows.append(run[f"{prefix}bias"])
+    return np.vstack(rows)

@@ -1,0 +1,65 @@
+"""The keys and measures of a study of measured tables."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from fcmlab.datasets.sources import TableSource
+from fcmlab.encoding.options import Scaling
+from fcmlab.errors import about
+from fcmlab.kinds.descriptions import Fact, Measure
+from fcmlab.kinds.edge_scores import RANKING_MEASURES
+from fcmlab.kinds.map_file import MapFile
+from fcmlab.kinds.map_kind import MapKind
+from fcmlab.kinds.protocol import Case, DataSource, Labels, source_named
+from fcmlab.kinds.task import Outputs
+from fcmlab.validation import Fraction
+
+
+class MeasuredStudy(MapKind):
+    """Learn maps whose concepts are the columns of a table."""
+
+    about: ClassVar[str] = (
+        "Each column of a table is a concept, and a map is learned that predicts each row from "
+        "the one before. Where the true network is known, a second map is learned from all the "
+        "rows, and its edges are scored against the true ones."
+    )
+
+    datasets: Labels[TableSource]
+    expert: MapFile | None = None
+    """A map over the same columns, which gives the edges, their signs and the start."""
+    store_networks: bool = True
+    """Whether the results hold the true networks. If not, they hold each run's edge curves."""
+    scaling: Scaling = "range"
+    train_share: Fraction = 0.7
+
+    def axes(self) -> dict[str, list[Any]]:
+        return {"dataset": [source.name for source in self.datasets]} | super().axes()
+
+    def sources(self) -> Sequence[DataSource]:
+        return [*self.datasets, self.expert] if self.expert else self.datasets
+
+    def case(self, **point: Any) -> Case:
+        from fcmlab.kinds.measured.cases import measured_case
+        from fcmlab.maps.files import read_map
+
+        source = source_named(point["dataset"], self.datasets)
+        settings = self.model_dump(include={"train_share", "scaling"}) | self.model(**point)
+        settings["perturbed"] = source.perturbed or 0
+        if self.expert:
+            settings["expert"] = read_map(self.expert.path, self.expert.sheet)
+        with about(f"data set {source.name!r}"):
+            recording, network = source.load(), source.network_file()
+            truth = read_map(network) if network else None
+            return measured_case(recording, truth, self.store_networks, settings)
+
+    def measures(self) -> dict[str, Measure]:
+        return super().measures() | RANKING_MEASURES
+
+    def facts(self) -> dict[str, Fact]:
+        density = Fact("true density", "The fraction of the possible edges that exist.")
+        return super().facts() | {"true_density": density}
+
+    def score(self, case: Case, run: Outputs) -> Outputs:
+        from fcmlab.kinds.measured.cases import score_edges
+
+        return score_edges(case, run)

@@ -1,0 +1,90 @@
+"""What a run sees of a problem, and what it leaves behind."""
+
+from typing import Any, Protocol
+
+Layout = dict[str, dict[str, int]]
+"""For each named array, the name and length of each dimension. A number has none."""
+Outputs = dict[str, Any]
+"""Numbers and float arrays, by name."""
+
+
+class Method(Protocol):
+    """One label of the `algorithm` axis: a learner of maps, a forecaster, or whatever else runs."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def entry(self) -> dict[str, Any]:
+        """What a study file would say, with the name and every parameter spelled out."""
+
+    @property
+    def summary(self) -> str: ...
+
+    @property
+    def digest(self) -> str:
+        """Of its parameters, source and libraries."""
+
+    @property
+    def portable(self) -> bool:
+        """Whether its results have the same bits on every CPU."""
+
+
+class Task:
+    """The part of a case that is sent to the workers. Each run applies one method to it.
+
+    A run's key covers `digest` and the source of the module that defines the subclass, with all
+    that it imports. Keep measures out of that module, and editing them repeats no run. A kind that
+    learns maps needs no subclass: it uses `MapTask`.
+
+    Examples
+    --------
+    >>> class Guess(Task):
+    ...     digest = "a digest of the data"
+    ...
+    ...     def outputs(self, evaluations):
+    ...         return {"guess": {}}
+    ...
+    ...     def run(self, method, seed, evaluations):
+    ...         return {"guess": method(seed)}
+    >>> Guess().run(float, 3, 100)
+    {'guess': 3.0}
+    """
+
+    @property
+    def digest(self) -> str:
+        """Of all the data and settings that a run can depend on."""
+        raise NotImplementedError
+
+    @property
+    def group(self) -> str:
+        """The group of `results.nc` for its arrays. Within one, shorter arrays are padded."""
+        return "arrays"
+
+    def outputs(self, evaluations: int) -> Layout:
+        """Everything that a run may leave."""
+        raise NotImplementedError
+
+    def run(self, method: Any, seed: int, evaluations: int) -> Outputs:
+        """Apply `method`. Outputs that are left out are stored as NaN."""
+        raise NotImplementedError
+
+    def cost(self, method: Any, evaluations: int) -> float:
+        """Rough seconds for one run."""
+        return 0.1
+
+    def uses_seed(self, method: Any) -> bool:
+        """If not, one run stands for all the seeds."""
+        return True
+
+    def faults(self, run: Outputs) -> list[str]:
+        """What is wrong with a run's stored outputs, found without running it again."""
+        return []
+
+    def search_plan(self) -> tuple[str, float] | None:
+        """The digest and the rough seconds of `search`, if the task has such a search."""
+        return None
+
+    def search(self) -> float:
+        """The lowest `train_error` that a thorough search finds."""
+        raise NotImplementedError

@@ -1,0 +1,66 @@
+"""`extends:` names a finished study, whose problems, seeds, budget and runs a new one takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fcmlab.archives import results_folder
+from fcmlab.errors import InputError
+from fcmlab.kinds.registry import KINDS, kind_class
+from fcmlab.study.config.paths import FileFinder, with_paths
+from fcmlab.study.storage.manifest_file import read_manifest
+
+OWN_KEYS = ("name", "description", "algorithms", "claims", "extends", "tune")  # not inherited
+
+
+def problem_settings(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys of a finished study that say what was learned, with today's meaning."""
+    settings = {key: value for key, value in manifest["study"].items() if key not in OWN_KEYS}
+    kind = kind_class(settings["kind"])
+    if kind and manifest["format_version"] == 1:
+        return kind.version_1_keys | settings
+    return settings
+
+
+@dataclass(frozen=True)
+class Parent:
+    """The finished study that another extends. None of its code is ever imported."""
+
+    path: Path
+    """The folder or the archive."""
+    folder: Path
+    manifest: dict[str, Any]
+
+    @classmethod
+    def find(cls, path: Any, folder: Path) -> "Parent":
+        """`path` starts from the study's `folder`, or failing that from the current one."""
+        if not isinstance(path, str):
+            raise InputError("give the path of a folder of results, or of an archive")
+        places = [start / Path(path).expanduser() for start in (folder, Path.cwd())]
+        found = next((place for place in places if place.exists()), places[0]).absolute()
+        opened = results_folder(found)
+        return cls(found, opened, read_manifest(opened))
+
+    @property
+    def algorithms(self) -> list[str]:
+        return list(self.manifest["algorithms"])
+
+    def settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The parent's keys, with the paths of its data made absolute."""
+        settings = problem_settings(self.manifest)
+        kind = settings.pop("kind")
+        if kind not in KINDS:
+            if "kind" not in given:
+                remedy = "if you trust that code, name it with `kind:` in this file too"
+                raise InputError(f"that study's kind is {kind}, which is not built in; {remedy}")
+            kind = given["kind"]
+        return {"kind": kind, **with_paths(settings, FileFinder(self.folder, self.manifest))}
+
+    def tuning(self) -> dict[str, Any] | None:
+        """Its `tune:` without the ranges, so that added algorithms get the same trials."""
+        tune = self.manifest["study"].get("tune")
+        if not tune:
+            return None
+        shared = {key: value for key, value in tune.items() if key != "ranges"}
+        return dict(with_paths(shared, FileFinder(self.folder, self.manifest)))

@@ -1,0 +1,71 @@
+"""The paths in a study's settings: making them safe to publish, and finding their files again."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from fcmlab.archives import is_unpacked
+from fcmlab.errors import InputError
+
+PATH_KEYS = ("path", "network", "extends")
+CODE_KEYS = ("use", "kind")  # whose value may be `file.py:name`
+
+
+def with_paths(settings: Any, change: Callable[[str], str]) -> Any:
+    """`settings` with `change` applied to each path of data or of a user's code."""
+    if isinstance(settings, list):
+        return [with_paths(item, change) for item in settings]
+    if not isinstance(settings, dict):
+        return settings
+    changed = {key: with_paths(value, change) for key, value in settings.items()}
+    for key, value in settings.items():
+        if not isinstance(value, str):
+            continue
+        file, colon, name = value.partition(":")
+        if key in PATH_KEYS and "use" not in settings:  # a learner's parameter is no path
+            changed[key] = change(value)
+        elif key in CODE_KEYS and file.endswith(".py"):
+            changed[key] = change(file) + colon + name
+    return changed
+
+
+def public_path(path: Path, base: Path) -> str:
+    """`path` from `base`; a file's name alone if the way there would tell of a home or a user."""
+    target = Path(os.path.normpath(base / path.expanduser()))
+    shared = Path(os.path.commonpath([target, os.path.normpath(base)]))
+    way, home = Path(os.path.relpath(target, base)), Path.home()
+    if (shared != home and home.is_relative_to(shared)) or home.name in way.parts:
+        return "." if target.is_dir() else target.name
+    return way.as_posix()
+
+
+class FileFinder:
+    """Finds the files of a finished study: in `data` if that is given, or else in the usual places.
+
+    Those are the folder of its study file, the current one, its results and `FCMLAB_DATA`. No path
+    in an archive's manifest may lead out of these.
+    """
+
+    def __init__(self, folder: Path, manifest: dict[str, Any], data: Path | None = None) -> None:
+        self._confined = is_unpacked(folder)
+        folder = folder.resolve()
+        home = Path(os.path.normpath(folder / manifest["study_folder"]))
+        if self._confined and not home.is_relative_to(folder):
+            home = folder
+        usual = [home, Path.cwd(), folder]
+        if shared := os.environ.get("FCMLAB_DATA"):
+            usual.append(Path(shared))
+        self._places = [data.absolute(), home] if data else [place.absolute() for place in usual]
+        self._bounds = [folder, *self._places]
+        self.home = next((place for place in self._places if place.is_dir()), Path.cwd())
+
+    def __call__(self, path: str) -> str:
+        for name in (path, Path(path).name):
+            for place in self._places:
+                file = Path(os.path.normpath(place / name))
+                allowed = not self._confined or any(map(file.is_relative_to, self._bounds))
+                if allowed and file.is_file():
+                    return str(file)
+        remedy = "name its folder with --data or FCMLAB_DATA"
+        raise InputError(f"cannot find the study's file {path}; {remedy}")

@@ -1,0 +1,154 @@
+"""Room for everything that a study stores, filled run by run and then labelled."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from fcmlab.errors import InputError
+from fcmlab.kinds.protocol import Case, Kind
+from fcmlab.kinds.task import Layout, Outputs
+from fcmlab.study.execution.plan import Plan, PreparedProblem
+from fcmlab.study.storage.blocks import DiskArray
+
+Cell = tuple[int, int, int]  # the positions of a run's problem, algorithm and seed
+
+
+class Grid:
+    """Numbers and arrays over the kind's run axes stay in memory, for the root of `results.nc`.
+
+    Other arrays, such as weights, go to the disk, in the group that their problem names.
+    """
+
+    def __init__(self, plan: Plan, kind: Kind) -> None:
+        self.plan, self.kind = plan, kind
+        self.shape = len(plan.problems), len(plan.axes["algorithm"]), len(plan.axes["seed"])
+        self.run_axes = kind.run_axes(plan.evaluations)
+        self.layout: Layout = {}
+        for problem in plan.problems:
+            for name, dimensions in problem.outputs.items():
+                if dimensions.keys() <= self.run_axes.keys():
+                    self.layout[name] = dimensions
+        for name, measure in kind.measures().items():
+            self.layout[name] = {axis: len(self.run_axes[axis]) for axis in measure.axes}
+        self.root = {
+            name: np.full((*self.shape, *dimensions.values()), np.nan)
+            for name, dimensions in self.layout.items()
+        }
+        self.facts: dict[str, NDArray[Any]] = {}
+        members: dict[str, dict[int, PreparedProblem]] = defaultdict(dict)
+        for number, problem in enumerate(plan.problems):
+            members[problem.group][number] = problem
+        self.groups = {name: _Group(own, self.shape[1:]) for name, own in members.items()}
+
+    def put(self, cell: Cell, values: Outputs) -> None:
+        """Store numbers and arrays of one run."""
+        group = self.groups[self.plan.problems[cell[0]].group]
+        for name, value in values.items():
+            if name in self.root:
+                self.root[name][cell] = value
+            elif name in group.run_layout:
+                group.array(name).write((group.rows[cell[0]], *cell[1:]), value)
+            else:
+                raise InputError(f"the kind scores {name!r}; describe it in its `measures` too")
+
+    def outputs(self, cell: Cell) -> Outputs:
+        """What one run left, with NaN for what it did not."""
+        problem = self.plan.problems[cell[0]]
+        group, found = self.groups[problem.group], {}
+        for name, dimensions in problem.outputs.items():
+            if name in self.root:
+                found[name] = self.root[name][cell].copy()
+            elif name in group.arrays:
+                key = (group.rows[cell[0]], *cell[1:], *map(slice, dimensions.values()))
+                found[name] = group.arrays[name].read(key)
+            else:
+                found[name] = np.full(tuple(dimensions.values()), np.nan)
+        return found
+
+    def put_case(self, number: int, case: Case) -> None:
+        """Store the facts and the arrays of one problem."""
+        for name, value in case.facts.items():
+            if name not in self.facts:
+                self.facts[name] = np.full((self.shape[0], *np.shape(value)), np.nan)
+            self.facts[name][number] = value
+        group = self.groups[self.plan.problems[number].group]
+        for name, (_, array) in case.arrays.items():
+            group.put_problem_array(number, name, np.asarray(array))
+
+    def labelled_root(self) -> xr.Dataset:
+        """The runs' numbers and the problems' facts, over the study's axes."""
+        *problem_axes, _, _ = self.plan.axes
+        lengths = [len(self.plan.axes[axis]) for axis in problem_axes]
+        described = self.kind.facts()
+        variables = {}
+        for name, array in self.root.items():
+            dimensions = [*self.plan.axes, *self.layout[name]]
+            variables[name] = dimensions, array.reshape(*lengths, *array.shape[1:])
+        for name, array in ({"problem": np.arange(self.shape[0])} | self.facts).items():
+            dimensions = [*problem_axes, *(described[name].axes if name in described else ())]
+            variables[name] = dimensions, array.reshape((*lengths, *array.shape[1:]))
+        return xr.Dataset(variables, self.plan.axes | self.run_axes, self.plan.attributes)
+
+    def labelled_groups(self, finished: NDArray[np.bool_]) -> dict[str, xr.Dataset]:
+        """The other arrays. One that no run left is dropped, unless no run finished."""
+        labels = {axis: self.plan.axes[axis] for axis in ("algorithm", "seed")}
+        groups = {}
+        for name, group in self.groups.items():
+            if not finished[list(group.rows)].any():
+                for array in group.run_layout.keys() - self.root.keys():
+                    group.array(array)
+            groups[name] = xr.Dataset(group.variables(), {"problem": list(group.rows)} | labels)
+        return groups
+
+
+class _Group:
+    """The arrays of problems that share a group. Each dimension is as long as the longest."""
+
+    def __init__(self, problems: dict[int, PreparedProblem], runs: tuple[int, ...]) -> None:
+        self.rows = {number: row for row, number in enumerate(problems)}
+        self.runs, self.folder = runs, next(iter(problems.values())).file.parent
+        self.run_layout: Layout = {}
+        self.problem_layout: Layout = {}
+        self.lengths: dict[str, int] = defaultdict(int)
+        for problem in problems.values():
+            self.run_layout |= problem.outputs | problem.scored_arrays
+            self.problem_layout |= problem.arrays
+            for dimensions in (problem.outputs | problem.scored_arrays | problem.arrays).values():
+                for dimension, length in dimensions.items():
+                    self.lengths[dimension] = max(self.lengths[dimension], length)
+        self.arrays: dict[str, DiskArray] = {}
+        self.texts: dict[str, NDArray[Any]] = {}
+
+    def array(self, name: str) -> DiskArray:
+        """The array of that name, which is made when it is first needed."""
+        if name not in self.arrays:
+            grid = (len(self.rows), *(self.runs if name in self.run_layout else ()))
+            self.arrays[name] = DiskArray(grid, self._own_shape(name), self.folder)
+        return self.arrays[name]
+
+    def put_problem_array(self, number: int, name: str, values: NDArray[Any]) -> None:
+        if values.dtype.kind not in "OU":
+            self.array(name).write((self.rows[number],), values)
+            return
+        if name not in self.texts:
+            self.texts[name] = np.full((len(self.rows), *self._own_shape(name)), "", object)
+        self.texts[name][self.rows[number], *map(slice, values.shape)] = values.tolist()
+
+    def variables(self) -> dict[str, Any]:
+        data = {name: array.lazy() for name, array in self.arrays.items()} | self.texts
+        return {
+            name: xr.Variable((*leading, *dimensions), data[name])
+            for leading, layout in (
+                (("problem", "algorithm", "seed"), self.run_layout),
+                (("problem",), self.problem_layout),
+            )
+            for name, dimensions in layout.items()
+            if name in data
+        }
+
+    def _own_shape(self, name: str) -> tuple[int, ...]:
+        dimensions = (self.run_layout | self.problem_layout)[name]
+        return tuple(self.lengths[dimension] for dimension in dimensions)

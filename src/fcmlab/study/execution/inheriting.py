@@ -1,0 +1,40 @@
+"""Checking the runs of an extended study before they are used."""
+
+from fcmlab.errors import InputError
+from fcmlab.kinds.task import Layout, Task
+from fcmlab.study.config.study_file import Study
+from fcmlab.study.storage.manifest_file import has_checksum
+from fcmlab.study.storage.results import FILE_NAME, Results, open_results
+
+REMEDY = "get an unchanged copy, or run its algorithms again in place of `extends`"
+
+
+def open_parent(study: Study) -> Results | None:
+    """The results that a study extends, if they and their data are as their manifest says."""
+    if study.parent is None:
+        return None
+    folder, manifest = study.parent.folder, study.parent.manifest
+    results = open_results(folder)
+    intact = has_checksum(folder / FILE_NAME, manifest["outputs"].get(FILE_NAME, ""))
+    if not intact or results.digest != manifest["results_digest"]:
+        raise InputError(f"{folder / FILE_NAME} differs from its digests; {REMEDY}")
+    grid = {axis: results.runs[axis].data.tolist() for axis in results.runs["failure"].dims}
+    if list(grid.items()) != list((study.axes | {"algorithm": study.inherited}).items()):
+        raise InputError(f"{folder} does not hold the study that its manifest describes; {REMEDY}")
+    files = (file for source in study.kind.sources() for file in source.files())
+    listed = (file for source in manifest["data"] for file in source["files"])
+    for file, entry in zip(files, listed, strict=False):
+        if not has_checksum(file, entry["sha256"]):
+            raise InputError(f"{file} is not the file that the extended study used; {REMEDY}")
+    return results
+
+
+def check_inherited_runs(
+    parent: Results, problem: int, task: Task, outputs: Layout, label: str
+) -> None:
+    """Rescore the parent's runs on one problem, as it is built today."""
+    for (algorithm, seed), run in parent.finished_runs(problem, outputs):
+        for fault in task.faults(run):
+            name, seed = parent.runs["algorithm"].data[algorithm], parent.runs["seed"].data[seed]
+            place = f"{label}, algorithm={name}, seed={seed}"
+            raise InputError(f"in the extended study, at {place}: {fault}; {REMEDY}")

@@ -1,0 +1,118 @@
+"""The trials of one algorithm: which settings it tries, round by round, and which one wins.
+
+Half of the trials cover the ranges as a Latin hypercube. The rest move around the best so far, in
+three rounds of shrinking steps. Only Python's own generator and rounded values are used, so the
+same scores lead to the same trials on any machine, and an audit can replay them.
+"""
+
+import math
+import random
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fcmlab.dtypes import Floats
+from fcmlab.kinds.descriptions import Measure
+from fcmlab.study.config.tune import Span
+
+STEPS = (0.3, 0.2, 0.1)  # the longest move in each later round, as a fraction of each range
+SMALLEST = 1e-12  # of the values in a geometric mean
+
+
+def round_sizes(trials: int) -> list[int]:
+    """How many trials each round holds."""
+    first = max(2, math.ceil(trials / 2))
+    later = [len(range(start, trials - first, len(STEPS))) for start in range(len(STEPS))]
+    return [first, *filter(None, later)]
+
+
+def trial_score(values: Floats, measure: Measure) -> float:
+    """The geometric mean of a trial's runs, or the plain mean if higher is better.
+
+    A negative value also calls for the plain mean. NaN, where a measure does not apply, is skipped.
+    """
+    known = values[~np.isnan(values)].tolist()
+    if not known:
+        return math.nan
+    if measure.direction == "higher" or min(known) < 0:
+        mean = math.fsum(known) / len(known)
+    else:
+        floor = max(measure.resolution, SMALLEST)
+        mean = math.exp(math.fsum(math.log(max(value, floor)) for value in known) / len(known))
+    return float(f"{mean:.8g}")
+
+
+class Trials:
+    """Trial 0 is `start`, the algorithm's untuned parameters."""
+
+    def __init__(
+        self, spans: Mapping[str, Span], start: Mapping[str, Any], measure: Measure
+    ) -> None:
+        self.spans, self.measure = dict(sorted(spans.items())), measure
+        self.settings: list[dict[str, Any]] = []
+        self.measured: list[Floats] = []
+        """The measure of each trial's runs, over (problem, seed)."""
+        self.scores: list[float] = []
+        self._start = {name: start[name] for name in self.spans}
+        self._random = random.Random(0).random
+
+    def propose(self, round_number: int, count: int) -> list[dict[str, Any]]:
+        """The settings of the next round, once all earlier ones have been recorded."""
+        if round_number == 0:
+            proposed = [self._start, *self._latin_hypercube(count - 1)]
+        else:
+            proposed = [self._near_best(STEPS[round_number - 1]) for _ in range(count)]
+        self.settings += proposed
+        return proposed
+
+    def record(self, values: Floats) -> None:
+        """Take the results of the next trial."""
+        self.measured.append(values)
+        self.scores.append(trial_score(values, self.measure))
+
+    @property
+    def best(self) -> int:
+        """The number of the trial with the best score; the earliest of equals."""
+        sign = -1 if self.measure.direction == "higher" else 1
+        return int(
+            np.argmin(np.nan_to_num(sign * np.array(self.scores), nan=np.inf, posinf=np.inf))
+        )
+
+    def _latin_hypercube(self, count: int) -> list[dict[str, Any]]:
+        """Each parameter has one value in each of `count` equal parts of its range."""
+        settings: list[dict[str, Any]] = [{} for _ in range(count)]
+        for name, span in self.spans.items():
+            parts = sorted(range(count), key=lambda _: self._random())
+            for setting, part in zip(settings, parts, strict=True):
+                setting[name] = _value_at((part + self._random()) / count, span)
+        return settings
+
+    def _near_best(self, step: float) -> dict[str, Any]:
+        best = self.settings[self.best]
+        return {
+            name: _value_at(_position_of(best[name], span) + step * (2 * self._random() - 1), span)
+            for name, span in self.spans.items()
+        }
+
+
+def _value_at(position: float, span: Span) -> float:
+    """The value at a position from 0 to 1 along the range, to a thousandth or so of the range."""
+    position = min(max(position, 0.0), 1.0)
+    if span.log:
+        value = span.low * (span.high / span.low) ** position
+        rounded = float(f"{value:.3g}")
+    else:
+        value = span.low + (span.high - span.low) * position
+        rounded = round(value, 3 - math.ceil(math.log10(span.high - span.low)))
+    return round(value) if span.whole else min(max(rounded, span.low), span.high)
+
+
+def _position_of(value: Any, span: Span) -> float:
+    """The reverse of `_value_at`. A default such as None stands in the middle."""
+    if not isinstance(value, int | float):
+        return 0.5
+    value = min(max(value, span.low), span.high)
+    if span.log:
+        return math.log(value / span.low) / math.log(span.high / span.low)
+    return (value - span.low) / (span.high - span.low)

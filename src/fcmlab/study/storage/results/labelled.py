@@ -1,0 +1,287 @@
+"""A study's results: every run over labelled axes, and the arrays that the runs left."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+from fcmlab.errors import InputError, unknown
+from fcmlab.fingerprints import digest, digest_of_blocks
+from fcmlab.kernels.inference import Inference
+from fcmlab.kinds.descriptions import Axis, Fact, Measure
+from fcmlab.kinds.task import Layout, Outputs
+from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.study.storage.blocks import BLOCK_VALUES, blocks
+
+# They tell how and where runs were computed, so two computations of one study may differ in them.
+CIRCUMSTANCES = ("cpu_seconds", "trace_seconds", "machine", "origin", "best_known_failure")
+
+
+class Results:
+    """A study's results, as `open_results` and `run_study` give them.
+
+    Attributes
+    ----------
+    runs : xarray.Dataset
+        Every measure of every run, over the problem axes, `algorithm` and `seed`.
+    groups : dict of xarray.Dataset
+        The arrays that the runs left, such as weights. `maps` picks those of one problem.
+    tuning : xarray.Dataset or None
+        The trials of `tune:`, over `algorithm` and `trial`.
+    problem_axes : tuple of str
+
+    Examples
+    --------
+    >>> errors = xr.DataArray([[[0.2, 0.4]]], dims=["size", "algorithm", "seed"])
+    >>> runs = xr.Dataset(
+    ...     {"error": errors, "failure": xr.full_like(errors, "", object)},
+    ...     {"size": [4], "algorithm": ["de"], "seed": [0, 1]},
+    ...     {"problem_axes": "size"},
+    ... )
+    >>> Results(runs, {}).to_frame()[["size", "algorithm", "seed", "error"]]
+       size algorithm  seed  error
+    0     4        de     0    0.2
+    1     4        de     1    0.4
+    """
+
+    def __init__(
+        self, runs: xr.Dataset, groups: Mapping[str, xr.Dataset], tuning: xr.Dataset | None = None
+    ) -> None:
+        self.runs, self.groups, self.tuning = runs, groups, tuning
+        self.problem_axes: tuple[str, ...] = tuple(runs.attrs["problem_axes"].split())
+
+    def __repr__(self) -> str:
+        sizes = " × ".join(f"{n} {axis}" for axis, n in self.runs["failure"].sizes.items())
+        return f"<Results of {self.name}: {sizes}>"
+
+    @property
+    def name(self) -> str:
+        """The study's name."""
+        return str(self.runs.attrs.get("name", "a study"))
+
+    @cached_property
+    def study(self) -> dict[str, Any]:
+        """The study file, with every default filled in."""
+        return dict(json.loads(self.runs.attrs["study"]))
+
+    @cached_property
+    def algorithms(self) -> dict[str, dict[str, Any]]:
+        """The entry of each algorithm as it was run, be it tuned or inherited, by name."""
+        stored = self.runs.attrs.get("algorithms")
+        entries = json.loads(stored) if stored else self.study["algorithms"]
+        return {entry["name"]: entry for entry in entries}
+
+    @property
+    def measures(self) -> dict[str, Measure]:
+        """What each measure means, by name."""
+        return {
+            str(name): Measure.from_attributes(values.attrs, axes=self._run_axes(values))
+            for name, values in self.runs.items()
+            if "direction" in values.attrs
+        }
+
+    @property
+    def facts(self) -> dict[str, Fact]:
+        """What each fact of a problem means, by name."""
+        return {
+            str(name): Fact.from_attributes(values.attrs, axes=self._run_axes(values))
+            for name, values in self.runs.items()
+            if "label" in values.attrs and "direction" not in values.attrs
+        }
+
+    @property
+    def axes(self) -> dict[str, Axis]:
+        """What each axis means, by name."""
+        return {
+            str(axis): Axis.from_attributes(self.runs[axis].attrs, label=str(axis))
+            for axis in self.runs.dims
+        }
+
+    @property
+    def inference(self) -> Inference:
+        """The rule of the study's maps. In a control study, that of the first data set."""
+        return _inference(self.runs.attrs)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A table with a row for each run: its labels, its measures and its problem's facts.
+
+        A measure with an axis of its own has a column for each label, such as ``rmse_horizon_12``.
+        Traces and weights are left out.
+
+        Returns
+        -------
+        pandas.DataFrame
+        """
+        grid, measures = self.runs["failure"].dims, self.measures
+        columns = {}
+        for name, values in self.runs.items():
+            further = self._run_axes(values)
+            if further and name not in measures:
+                continue
+            for position in np.ndindex(*(values.sizes[axis] for axis in further)):
+                part = values.isel(dict(zip(further, position, strict=True)))
+                labels = "".join(f"_{axis}_{part[axis].item()}" for axis in further)
+                columns[f"{name}{labels}"] = part.drop_vars(further)
+        return xr.Dataset(columns).to_dataframe(dim_order=grid).reset_index()
+
+    def maps(self, **point: Any) -> xr.Dataset:
+        """The weights and other arrays of one problem.
+
+        Parameters
+        ----------
+        **point
+            A label for each problem axis. An axis with one label may be left out.
+
+        Returns
+        -------
+        xarray.Dataset
+        """
+        return self.arrays_of(int(self.runs["problem"].sel(self._labels(point, self.problem_axes))))
+
+    arrays = maps
+
+    def arrays_of(self, problem: int) -> xr.Dataset:
+        """The arrays of the problem with that number."""
+        group, row = self._places[problem]
+        return group.isel(problem=row)
+
+    def fuzzy_map(self, *, refit: bool = False, **point: Any) -> FuzzyMap:
+        """The map that one run learned.
+
+        Parameters
+        ----------
+        refit : bool, default False
+            Give the map that was learned from all the data and scored against the true network,
+            in place of the one that has the training and test errors.
+        **point
+            A label for each problem axis, the `algorithm` and the `seed`. An axis with one label
+            may be left out.
+
+        Returns
+        -------
+        FuzzyMap
+        """
+        run = self._labels(point, (*self.problem_axes, "algorithm", "seed"))
+        if failure := self.runs["failure"].sel(run).item():
+            raise InputError(f"that run failed, so it has no map: {failure}")
+        arrays = self.maps(**{axis: run.pop(axis) for axis in self.problem_axes}).sel(run)
+        prefix = "refit_" if refit else ""
+
+        def stored(name: str) -> NDArray[Any] | None:
+            absent = prefix + name not in arrays or arrays[prefix + name].isnull().all()
+            return None if absent else arrays[prefix + name].to_numpy()
+
+        weights, lagged = stored("weights"), stored("lagged_weights")
+        if weights is None:
+            raise InputError(f"that run left no {'refitted ' if refit else ''}map")
+        if lagged is not None:
+            weights = lagged[~np.isnan(lagged[:, 0, 0])]  # without the padding of higher orders
+        own = {
+            key: arrays[key].item() for key in ("rule", "transfer", "steepness") if key in arrays
+        }
+        concepts = [str(concept) for concept in arrays["concepts"].to_numpy()]
+        return FuzzyMap(weights, concepts, _inference(self.runs.attrs | own), bias=stored("bias"))
+
+    def by_problem(self, name: str) -> NDArray[Any]:
+        """A variable of `runs`, with the problem axes flattened into the problems' numbers."""
+        values = self.runs.variables[name].to_numpy()
+        return values.reshape(-1, *values.shape[len(self.problem_axes) :])
+
+    def finished_runs(
+        self, problem: int, layout: Layout
+    ) -> Iterator[tuple[tuple[int, int], Outputs]]:
+        """The positions of the algorithm and seed of each finished run, and what it has stored.
+
+        `layout` names what to give. It is read in blocks, and is NaN where nothing is stored.
+        """
+        stored = self.arrays_of(problem).variables
+        finished = self.by_problem("failure")[problem] == ""
+        largest = max((math.prod(own.values()) for own in layout.values()), default=1)
+        seeds = min(finished.shape[1], max(1, BLOCK_VALUES // largest))
+        algorithms = max(1, BLOCK_VALUES // (largest * finished.shape[1]))
+        for first_algorithm in range(0, finished.shape[0], algorithms):
+            for first_seed in range(0, finished.shape[1], seeds):
+                part = np.s_[
+                    first_algorithm : first_algorithm + algorithms, first_seed : first_seed + seeds
+                ]
+                block = {}
+                for name, own in layout.items():
+                    if name in self.runs:
+                        block[name] = self.by_problem(name)[problem][part]
+                    elif name in stored:
+                        block[name] = stored[name][*part, *map(slice, own.values())].to_numpy()
+                    else:
+                        block[name] = np.full((*finished[part].shape, *own.values()), np.nan)
+                for row, column in np.argwhere(finished[part]).tolist():
+                    outputs = {name: values[row, column].copy() for name, values in block.items()}
+                    yield (first_algorithm + row, first_seed + column), outputs
+
+    @property
+    def circumstances(self) -> set[str]:
+        """The variables that tell how and where runs were computed, such as their times."""
+        return {*CIRCUMSTANCES, *(name for name, one in self.measures.items() if one.timing)}
+
+    @cached_property
+    def digest(self) -> str:
+        """As `results_digest`, computed once."""
+        return results_digest(self)
+
+    @cached_property
+    def _places(self) -> dict[int, tuple[xr.Dataset, int]]:
+        return {
+            number: (group, row)
+            for group in self.groups.values()
+            for row, number in enumerate(group["problem"].data.tolist())
+        }
+
+    def _run_axes(self, values: xr.DataArray) -> tuple[str, ...]:
+        """The axes of a variable that lie within one run."""
+        return tuple(str(axis) for axis in values.dims if axis not in self.runs["failure"].dims)
+
+    def _labels(self, point: Mapping[str, Any], axes: tuple[str, ...]) -> dict[str, Any]:
+        """A valid label for each of `axes`."""
+        for axis in point.keys() - axes:
+            raise unknown("axis", axis, axes)
+        chosen = {}
+        for axis in axes:
+            labels = self.runs[axis].to_numpy().tolist()
+            if axis not in point and len(labels) > 1:
+                raise InputError(f"say which {axis}: {', '.join(map(str, labels))}")
+            label = point.get(axis, labels[0])
+            if label not in labels:
+                raise unknown(axis, label, map(str, labels))
+            chosen[axis] = labels[labels.index(label)]
+        return chosen
+
+
+def _inference(settings: Mapping[Any, Any]) -> Inference:
+    return Inference(settings["rule"], settings["transfer"], float(settings["steepness"]))
+
+
+def results_digest(results: Results) -> str:
+    """Of every label and number but the circumstances: equal for two computations of one study."""
+
+    def content(variable: xr.Variable) -> str:
+        if variable.dtype.kind != "f":
+            return digest(variable.shape, variable.to_numpy().ravel().tolist())
+        parts = (variable[block].to_numpy() for block in blocks(variable.shape))
+        plain = (np.where(np.isnan(part), np.nan, part) for part in parts)  # a NaN's sign varies
+        return digest_of_blocks(variable.dtype, variable.shape, plain)
+
+    names = sorted(results.groups, key=lambda name: (len(str(name)), name))  # maps/4, maps/12
+    parts = [results.runs, *(results.groups[name] for name in names)]
+    if results.tuning is not None:
+        parts.append(results.tuning)
+    skipped = results.circumstances
+    return digest(
+        [
+            {str(name): content(one) for name, one in part.variables.items() if name not in skipped}
+            for part in parts
+        ]
+    )

@@ -1,0 +1,112 @@
+"""Writing `results.nc`, and opening it in any version of its format."""
+
+import io
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import h5netcdf
+import numpy as np
+import xarray as xr
+
+from fcmlab.archives import results_folder
+from fcmlab.errors import InputError
+from fcmlab.kinds.registry import kind_class
+from fcmlab.study.storage.blocks import BLOCK_VALUES, block_shape, blocks
+from fcmlab.study.storage.results.describing import describe
+from fcmlab.study.storage.results.labelled import Results
+
+FORMAT_VERSION = 2
+FILE_NAME = "results.nc"
+TUNING = "tuning"  # the group of the trials
+COMPRESSION: dict[str, Any] = {"compression": "gzip", "compression_opts": 4, "shuffle": True}
+
+
+def write_results(results: Results, path: Path) -> None:
+    """Write the file whole or not at all, with no large array ever in memory.
+
+    HDF5 gets a Python file, which keeps it from taking locks that network file systems lack.
+    """
+    parts = {None: results.runs.assign_attrs(format_version=FORMAT_VERSION), **results.groups}
+    if results.tuning is not None:
+        parts[TUNING] = results.tuning
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("w+b") as file:
+            for group, part in parts.items():
+                _write_group(part, file, None if group is None else str(group))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _write_group(part: xr.Dataset, file: BinaryIO, group: str | None) -> None:
+    """Chunks hold whole maps or traces, which compress better than HDF5's own cubes."""
+    floats = {name: array for name, array in part.items() if array.dtype.kind == "f" and array.ndim}
+    large = {name: array for name, array in floats.items() if array.size > 4 * BLOCK_VALUES}
+    encoding = {
+        name: COMPRESSION | {"chunksizes": block_shape(array.shape)}
+        for name, array in floats.items()
+        if name not in large
+    }
+    part.drop_vars(large).to_netcdf(
+        file, "a" if group else "w", group=group, engine="h5netcdf", encoding=encoding
+    )
+    for name, array in large.items():
+        with h5netcdf.File(file, "a") as root:
+            target = root[group] if group else root
+            for dimension, length in array.sizes.items():
+                if dimension not in target.dimensions:
+                    target.dimensions[dimension] = length
+            chunks = block_shape(array.shape)
+            stored = target.create_variable(
+                name, array.dims, array.dtype, fillvalue=np.nan, chunks=chunks, **COMPRESSION
+            )
+            stored.attrs.update(array.attrs)
+            for block in blocks(array.shape):
+                stored[block] = array.variable[block].to_numpy()
+
+
+def open_results(path: str | PathLike[str]) -> Results:
+    """Open the results of a study. Maps are decoded when they are first used.
+
+    Parameters
+    ----------
+    path : path
+        The study's folder, its archive, or the file `results.nc`.
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> results = open_results("reports/quick")  # doctest: +SKIP
+    >>> results.to_frame().groupby("algorithm").test_error.median()  # doctest: +SKIP
+    """
+    file = Path(path).expanduser()
+    if file.is_dir() or file.suffix.lower() == ".zip":
+        file = results_folder(file) / FILE_NAME
+    if not file.is_file():
+        raise InputError(f"{file} does not exist; give the folder that `fcmlab run` wrote")
+    try:
+        parts = xr.open_groups(io.BytesIO(file.read_bytes()), engine="h5netcdf")
+        runs = parts.pop("/").load()
+        version = int(runs.attrs["format_version"])
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(f"{file} is damaged, or is not fcmlab's results: {error}") from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{file} has format {version}, from a newer fcmlab; upgrade to read it")
+    if version == 1:
+        _fill_in_version_1(runs)
+    tuning = parts.pop(f"/{TUNING}", None)
+    groups = {name.removeprefix("/"): part for name, part in parts.items() if "problem" in part}
+    return Results(runs, groups, None if tuning is None else tuning.load())
+
+
+def _fill_in_version_1(runs: xr.Dataset) -> None:
+    """Add what version 2 has besides: the descriptions, and where each run came from."""
+    for name in ("origin", "machine"):
+        runs[name] = "algorithm", np.full(runs.sizes["algorithm"], "", object)
+    if kind := kind_class(runs.attrs["kind"]):
+        describe(runs, kind.model_construct(loss=runs.attrs["loss"]))
