@@ -1,5 +1,6 @@
 """One entry of a study's `datasets`: a built-in set, or a file of the user's."""
 
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -31,7 +32,8 @@ class Source(ReadOptions):
         if isinstance(given, str):
             given = {"path": given} if Path(given).suffix else {"name": given}
         if isinstance(given, dict) and isinstance(given.get("path"), str | Path):
-            given = {"name": Path(given["path"]).stem} | given
+            unpacked = re.sub(r"\.(gz|bz2|xz|zip)$", "", str(given["path"]))
+            given = {"name": Path(unpacked).stem} | given
         if isinstance(given, dict) and type(given.get("name")) is int:
             given = given | {"name": str(given["name"])}
         return given

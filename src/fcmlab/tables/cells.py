@@ -1,14 +1,18 @@
 """Text files and workbooks as rows of text cells."""
 
+import bz2
 import csv
+import gzip
 import io
+import lzma
 import re
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
-from zipfile import is_zipfile
+from typing import IO, Any, BinaryIO
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from fcmlab.errors import InputError
 from fcmlab.tables.limits import (
@@ -18,10 +22,14 @@ from fcmlab.tables.limits import (
     check_count,
     check_file,
 )
+from fcmlab.tables.names import Names, listed
+from fcmlab.tables.options import option
 
 Rows = list[list[str]]
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+COMPRESSED = (*_OPENERS, ".zip")
 WHITESPACE = " "
 """The separator that stands for any run of blanks and tabs."""
 
@@ -37,8 +45,33 @@ def decode(raw: bytes, name: str) -> str:
 
 
 def read_text(path: Path) -> str:
-    check_file(path, MAX_DOCUMENT_BYTES)
-    return decode(path.read_bytes(), path.name)
+    return decode(read_bytes(path, MAX_DOCUMENT_BYTES), path.name)
+
+
+def read_bytes(path: Path, limit: int, member: str | int | None = None) -> bytes:
+    """A file's bytes, unpacked if its suffix says so. `member` picks a file in a zip file."""
+    check_file(path, limit)
+    suffix = path.suffix.lower()
+    if suffix not in COMPRESSED:
+        return path.read_bytes()
+    try:
+        with _open_member(path, member) if suffix == ".zip" else _OPENERS[suffix](path) as file:
+            raw: bytes = file.read(limit + 1)
+    except (OSError, EOFError, RuntimeError, BadZipFile, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"{path} cannot be unpacked ({error}); get it again") from None
+    if len(raw) > limit:
+        raise InputError(f"{path} unpacks to more than the limit of {limit:,} bytes; use a part")
+    return raw
+
+
+def _open_member(path: Path, member: str | int | None) -> IO[bytes]:
+    with ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.", name)]
+        if member is None and len(names) != 1:
+            raise InputError(
+                f"{path} holds {listed(names) or 'no file'}; choose one with {option('sheet', 1)}"
+            )
+        return archive.open(names[Names(names).choose(member or 1, "file")])
 
 
 def find_separator(text: str) -> str:

@@ -13,13 +13,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fcmlab.errors import InputError
-from fcmlab.tables import binary_formats, delimited, limits
+from fcmlab.tables import limits
 from fcmlab.tables.cells import WORKBOOKS
-from fcmlab.tables.numerals import check_for_codes, to_floats
+from fcmlab.tables.columns.numerals import check_for_codes, to_floats
+from fcmlab.tables.columns.ordering import arranged
+from fcmlab.tables.columns.timing import find_timing
 from fcmlab.tables.options import Column, ReadOptions, option
-from fcmlab.tables.ordering import arranged
-from fcmlab.tables.sheet import PADDING, Sheet, is_text
-from fcmlab.tables.timing import find_timing
+from fcmlab.tables.sheets import binary_formats, delimited
+from fcmlab.tables.sheets.sheet import PADDING, Sheet, is_text
 
 _RUNS = r"(run|replicate|replication|trial|experiment|episode|trajectory)(id|no|number)?"
 
@@ -39,7 +40,7 @@ def _read(
     source: Any, wanted: tuple[Column, ...], options: ReadOptions, single: bool
 ) -> pd.DataFrame:
     if not isinstance(source, str | os.PathLike):
-        return _frame(binary_formats.from_pandas(source), wanted, options, single)
+        return _frame(binary_formats.from_pandas(source, options, wanted), wanted, options, single)
     path = Path(source).expanduser()
     limits.check_file(path)
     try:
@@ -54,14 +55,14 @@ def _read(
 def _open(path: Path, wanted: tuple[Column, ...], options: ReadOptions) -> Sheet:
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
-        return delimited.read_workbook(path, options)
+        return delimited.read_workbook(path, options, wanted)
     if suffix in (".parquet", ".pq"):
-        return binary_formats.read_parquet(path)
+        return binary_formats.from_pandas(binary_formats.read_parquet(path), options, wanted)
     if suffix in (".nc", ".nc4", ".cdf", ".netcdf"):
-        return binary_formats.read_netcdf(path, wanted)
-    if suffix in (".xls", ".ods", ".zip", ".gz", ".json", ".npy", ".mat"):
-        raise InputError(f"{suffix} files are not read; use CSV, xlsx, Parquet or NetCDF")
-    return delimited.read_delimited(path, options)
+        return binary_formats.from_pandas(binary_formats.read_netcdf(path, wanted), options)
+    if suffix in (".json", ".npy", ".mat"):
+        raise InputError(f"{suffix} files are not read; use CSV, a workbook, Parquet or NetCDF")
+    return delimited.read_delimited(path, options, wanted)
 
 
 def _frame(
@@ -90,7 +91,10 @@ def _frame(
     sheet.columns = []  # the text is the largest thing in memory
     values, index = arranged(sheet, values, timing.times, runs, options)
     frame = pd.DataFrame(values, index, names, copy=False)
-    frame.attrs = {"notes": tuple(sheet.notes)} if sheet.notes else {}
+    if sheet.padded:
+        known = np.flatnonzero(~np.isnan(values).all(axis=1))
+        frame = frame.iloc[known[0] : known[-1] + 1]
+    frame.attrs = {"notes": tuple(dict.fromkeys(sheet.notes))} if sheet.notes else {}
     return frame
 
 

@@ -58,6 +58,13 @@ class Names:
             raise InputError(f"there is no {what} {name!r}; {self.hint(name)}")
         return position
 
+    def choose(self, name_or_number: object, what: str) -> int:
+        """As `position`, but a number that is nobody's name counts from 1."""
+        text = tidy(name_or_number)
+        if self.find(text) is None and text.isdecimal() and 1 <= int(text) <= len(self._exact):
+            return int(text) - 1
+        return self.position(text, what)
+
     def positions(self, names: Iterable[object]) -> list[int]:
         given = list(names)
         positions = [self.position(name) for name in given]

@@ -247,7 +247,7 @@ def _is_tidy(given: Any) -> bool:
         return False
     if given.index.inferred_type != "string":
         return bool(given.index.inferred_type != "date")
-    from fcmlab.tables.layout import kind_of
+    from fcmlab.tables.sheets.layout import kind_of
 
     return kind_of(given.index[0]) != "time"
 

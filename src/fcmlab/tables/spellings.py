@@ -1,4 +1,4 @@
-"""The ways in which people spell a number in a cell."""
+"""The ways in which people spell a number or a month in a cell."""
 
 import re
 import unicodedata
@@ -14,6 +14,16 @@ RESPELLINGS = [  # valid in `re` and RE2 alike
     (r"^([0-9][0-9., ]*)-$", r"-\1"),
     (r"([0-9])[dD]([+-][0-9]+)$", r"\1e\2"),
 ]
+FLAG = r" +(?:b?c?d?e?f?i?p?r?s?u?|[nzPER])$| *(?:\([a-zA-Z]{1,2}\)|\[[a-zA-Z]\]|[*†]+)$"
+"""What statistics offices put after a value: `98.9 p` is provisional, and `98.9 e` an estimate."""
+_MONTHS = "january february march april may june july august september october november december"
+
+
+def month_number(cell: str) -> int | None:
+    """From an English name, whole or cut short."""
+    word = cell.strip().lower().removesuffix(".")
+    names = enumerate(_MONTHS.split(), 1) if len(word) >= 3 else ()
+    return next((number for number, name in names if name.startswith(word)), None)
 
 
 def grouping(decimal: Decimal) -> tuple[str, str]:

@@ -5,8 +5,6 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from rich.cells import cell_len
-
 from fcmlab.errors import unknown
 from fcmlab.tables.names import distinct
 
@@ -71,13 +69,11 @@ def unguarded(cell: str) -> str:
 
 def aligned(rows: Table) -> str:
     """A table for the terminal: names on the left, numbers on the right, a dash for NaN."""
+    from tabulate import tabulate
+
     texts = [
         [f"{c:z.4f}".replace("nan", "-") if isinstance(c, float) else str(c) for c in row]
         for row in rows
     ]
-    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
-    lines = []
-    for row in texts:
-        pads = [" " * (width - cell_len(text)) for width, text in zip(widths, row, strict=True)]
-        lines.append("  ".join([row[0] + pads[0], *map(str.__add__, pads[1:], row[1:])]))
-    return "\n".join(lines)
+    alignment = ["left", *["right"] * (len(texts[0]) - 1)]
+    return tabulate(texts, tablefmt="plain", colalign=alignment, disable_numparse=True)

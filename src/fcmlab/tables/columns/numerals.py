@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from fcmlab.dtypes import Floats
 from fcmlab.tables.options import ReadOptions, option
-from fcmlab.tables.sheet import PADDING, Sheet, is_text, trimmed
-from fcmlab.tables.spellings import NUMBER, RESPELLINGS, Decimal, grouping
+from fcmlab.tables.sheets.sheet import PADDING, Sheet, is_text, trimmed
+from fcmlab.tables.spellings import FLAG, NUMBER, RESPELLINGS, Decimal, grouping
 
 _PLAIN = f"^{NUMBER}$"
 _EITHER = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
@@ -27,15 +27,19 @@ def to_floats(sheet: Sheet, column: int, options: ReadOptions) -> Floats:
     codes = [str(code).strip() for code in options.missing or ()]
     decimal = options.decimal or _decimal_mark(sheet, column)
     values = np.empty(len(cells))
-    start = 0
+    start = flagged = 0
     for batch in pa.table({"": cells}).to_batches(100_000):
         part = batch[0]
         if is_text(cells):
-            part = _parsed(part, decimal, codes)
+            part, flags = _parsed(part, decimal, codes)
+            flagged += flags
         elif not pa.types.is_floating(part.type):
             part = part.cast(pa.string() if pa.types.is_decimal(part.type) else pa.float64(), False)
         values[start : start + len(part)] = part.cast(pa.float64()).to_numpy(zero_copy_only=False)
         start += len(part)
+    if flagged:
+        name = sheet.listed([column])
+        sheet.notes.append(f"read {flagged:,} value(s) of {name} without the flag after them")
     for code in codes:
         if re.fullmatch(NUMBER, code := code.replace(",", ".")):
             single = pa.types.is_float32(cells.type)
@@ -79,20 +83,25 @@ def _stands_apart(code: float, values: Floats) -> bool:
     return bool(gap > high - low)
 
 
-def _parsed(cells: pa.Array, decimal: Decimal, codes: list[str]) -> pa.Array:
-    """Floats, with infinity for what is unreadable. The cheapest reading that works is taken."""
+def _parsed(cells: pa.Array, decimal: Decimal, codes: list[str]) -> tuple[pa.Array, int]:
+    """Floats, with infinity for what is unreadable, and how many had a flag.
+
+    The cheapest reading that works is taken.
+    """
     cells = pc.utf8_trim(cells, PADDING)
     for code in codes:
         if not re.fullmatch(NUMBER, code):
             wildcard = ".*".join(map(re.escape, code.split("*")))
             cells = pc.if_else(pc.match_substring_regex(cells, f"^{wildcard}$"), None, cells)
     with suppress(pa.ArrowInvalid):
-        return _pointed(cells, decimal).cast(pa.float64())
+        return _pointed(cells, decimal).cast(pa.float64()), 0
     cells = trimmed(cells)
     with suppress(pa.ArrowInvalid):
-        return _pointed(cells, decimal).cast(pa.float64())
+        return _pointed(cells, decimal).cast(pa.float64()), 0
     with suppress(pa.ArrowInvalid):
-        return _pointed(_ungrouped(cells, decimal), decimal).cast(pa.float64())
+        return _pointed(_ungrouped(cells, decimal), decimal).cast(pa.float64()), 0
+    flagged = pc.sum(pc.match_substring_regex(cells, FLAG)).as_py() or 0
+    cells = pc.replace_substring_regex(cells, FLAG, "") if flagged else cells
     wide = pc.match_substring_regex(cells, "[０-９]")
     if pc.any(wide).as_py():
         cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells)
@@ -101,7 +110,8 @@ def _parsed(cells: pa.Array, decimal: Decimal, codes: list[str]) -> pa.Array:
     for pattern, plain in RESPELLINGS:
         cells = pc.replace_substring_regex(cells, pattern, plain)
     cells = _pointed(_ungrouped(cells, decimal), decimal)
-    return pc.if_else(pc.match_substring_regex(cells, _PLAIN), cells, "inf").cast(pa.float64())
+    cells = pc.if_else(pc.match_substring_regex(cells, _PLAIN), cells, "inf")
+    return cells.cast(pa.float64()), flagged
 
 
 def _pointed(cells: pa.Array, decimal: Decimal) -> pa.Array:
@@ -142,7 +152,7 @@ def _decimal_mark(sheet: Sheet, column: int) -> Decimal:
 def _evident_mark(cells: list[str]) -> Decimal | None:
     votes = {".": 0, ",": 0}
     for cell in cells:
-        digits = re.sub(r"[^\d.,]", "", re.sub(r"[eE].*", "0000", cell))
+        digits = re.sub(r"[^\d.,]", "", re.sub(r"(?<=[\d.,])[eE].*", "0000", cell))
         marks = re.findall("[.,]", digits)
         if marks and not re.fullmatch(_EITHER, digits):
             repeated = marks.count(marks[-1]) > 1

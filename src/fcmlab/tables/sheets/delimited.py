@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from pathlib import Path
@@ -12,20 +13,23 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError
 from fcmlab.tables import cells, limits
 from fcmlab.tables.cells import WHITESPACE, Rows
-from fcmlab.tables.layout import Layout, find_layout, kind_of
-from fcmlab.tables.options import ReadOptions, option
-from fcmlab.tables.row_filter import WRAPPED, data_rows
-from fcmlab.tables.sheet import Sheet
+from fcmlab.tables.names import Names
+from fcmlab.tables.options import Column, ReadOptions, option
+from fcmlab.tables.sheets.across import find_across
+from fcmlab.tables.sheets.layout import Layout, find_layout, kind_of
+from fcmlab.tables.sheets.reshaping import turned
+from fcmlab.tables.sheets.row_filter import WRAPPED, data_rows
+from fcmlab.tables.sheets.sheet import Sheet, text_columns
 from fcmlab.tables.spellings import to_number
 
 _HEAD_BYTES, _HEAD_ROWS = 1_000_000, 1000
 
 
-def read_delimited(path: Path, options: ReadOptions) -> Sheet:
-    raw = path.read_bytes()
+def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
+    raw = cells.read_bytes(path, limits.MAX_FILE_BYTES, options.sheet)
     if not raw.isascii() or b"\0" in raw:
         raw = cells.decode(raw, "the file").encode()
     if b"\r" in raw and raw.count(b"\r") != raw.count(b"\r\n"):
@@ -39,6 +43,9 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
     rows = [row[: limits.MAX_COLUMNS + 1] for _, row in numbered]
     if len(raw) > _HEAD_BYTES and len(rows) > 2:
         rows.pop()  # it may be cut short
+    if across := find_across(rows, options, wanted):
+        limits.check_count(line_count * len(across.times), limits.MAX_VALUES, "values")
+        return turned(across, [*cells.numbered_rows(io.StringIO(raw.decode()), separator)], "line")
     layout = find_layout(rows, separator == WHITESPACE, options.header)
     if layout.start == len(rows):
         raise InputError("there are no rows below the header")
@@ -58,12 +65,14 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
     return data_rows(sheet, layout, rows, ragged)
 
 
-def read_workbook(path: Path, options: ReadOptions) -> Sheet:
+def read_workbook(path: Path, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
     rows = _chosen_sheet(cells.read_sheets(path), options.sheet)
     width = max(map(len, rows))
     limits.check_count(width, limits.MAX_COLUMNS, "columns")
     limits.check_count(width * len(rows), limits.MAX_CELLS, "cells")
     head = [row + [""] * (width - len(row)) for row in rows[:_HEAD_ROWS]]
+    if across := find_across(head, options, wanted):
+        return turned(across, [*enumerate(rows, 1)], "row")
     layout = find_layout(head, False, options.header)
     body = rows[layout.start :]
     if options.wrapped:
@@ -75,10 +84,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Sheet:
 
 def _chosen_sheet(sheets: dict[str, Rows], wanted: str | int | None) -> Rows:
     if wanted is not None:
-        by_position = {str(position): name for position, name in enumerate(sheets, 1)}
-        by_name = {name.casefold(): name for name in sheets}
-        if (name := (by_position | by_name).get(str(wanted).casefold())) is None:
-            raise unknown("sheet", wanted, sheets)
+        name = [*sheets][Names(sheets).choose(wanted, "sheet")]
         sheets = {name: sheets[name]}
     names = [
         name
@@ -164,8 +170,8 @@ def _flattened(rows: pa.ListArray, first: int, unit: str) -> Sheet:
 
 
 def _table(rows: Rows, width: int) -> pa.Table:
-    columns = [[(row[i] or None) if i < len(row) else None for row in rows] for i in range(width)]
-    return pa.table({str(i): pa.array(column, pa.string()) for i, column in enumerate(columns)})
+    columns = ([row[i] if i < len(row) else "" for row in rows] for i in range(width))
+    return pa.table(text_columns(columns), [str(i) for i in range(width)])
 
 
 def _parsed(

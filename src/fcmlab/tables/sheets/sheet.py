@@ -1,7 +1,7 @@
 """A file's data rows as Arrow columns, whatever its format, with the place of each row."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fcmlab.errors import InputError, unknown
-from fcmlab.tables.layout import MISSING, Kind, kind_of
-from fcmlab.tables.options import Column
+from fcmlab.errors import InputError
+from fcmlab.tables.names import Names, folded, listed, tidy
+from fcmlab.tables.options import Column, option
+from fcmlab.tables.sheets.layout import MISSING, Kind, kind_of
 
 PADDING = ' \t"\u00a0'
 
@@ -28,13 +29,15 @@ class Sheet:
     after_empty: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
     """The rows that follow an empty one."""
     notes: list[str] = field(default_factory=list)
+    padded: bool = False
+    """Whether blanks before and after a series only fill the table."""
 
     @cached_property
     def names(self) -> list[str]:
         """Distinct names. A column without one is called by its position."""
         names: dict[str, None] = {}
         for position, cell in enumerate(self._titles, 1):
-            name = " ".join(cell.split()) or str(position)
+            name = tidy(cell) or str(position)
             names[f"{name} (column {position})" if name in names else name] = None
         return list(names)
 
@@ -59,26 +62,32 @@ class Sheet:
 
     def find(self, column: Column) -> int:
         """The index of a column that is given by name, in any letter case, or position from 1."""
-        wanted = " ".join(str(column).split())
-        by_position = wanted.isdecimal() and 1 <= int(wanted) <= len(self.names)
-        if wanted in self.names and not (by_position and self.header is None):
-            return self.names.index(wanted)
-        folded = [name.casefold() for name in self.names]
-        if folded.count(wanted.casefold()) == 1:
-            return folded.index(wanted.casefold())
-        if by_position:
-            return int(wanted) - 1
-        raise unknown("column", column, self.names[:50])
+        names, wanted = Names(self.names), tidy(column)
+        namesakes = [i for i, title in enumerate(self._titles) if tidy(title) == wanted]
+        if names.find(wanted) is None and not wanted.isdecimal():  # a part of a longer name?
+            words = f" {folded(wanted)} "
+            namesakes = [i for i, name in enumerate(self.names) if words in f" {folded(name)} "]
+        if len(namesakes) > 1:
+            raise InputError(
+                f"{wanted!r} fits the columns {self.listed(namesakes)}; choose one by its whole "
+                f"name or its position, such as {option('column', namesakes[0] + 1)}"
+            )
+        return names.choose(wanted, "column")
 
     def listed(self, columns: Sequence[int]) -> str:
-        more = f" and {len(columns) - 15} more" if len(columns) > 15 else ""
-        return ", ".join(repr(self.names[column]) for column in columns[:15]) + more
+        return listed([self.names[column] for column in columns])
 
     def fault(self, row: int, column: int, problem: str) -> InputError:
         cell = self.columns[column][row].as_py()
         shown = "an empty cell" if cell in (None, "") else f"{str(cell).strip()[:60]!r}"
-        place = f"{self.unit} {self.lines[row]}, column {self.names[column]!r}"
+        across = "row" if self.unit == "column" else "column"
+        place = f"{self.unit} {self.lines[row]}, {across} {self.names[column]!r}"
         return InputError(f"{place}: {shown} {problem}")
+
+
+def text_columns(columns: Iterable[Iterable[str]]) -> list[pa.ChunkedArray]:
+    """Columns of cells as Arrow's, with nulls for the empty ones."""
+    return [pa.chunked_array([[cell or None for cell in cells]], pa.string()) for cells in columns]
 
 
 def is_text(column: pa.ChunkedArray) -> bool:

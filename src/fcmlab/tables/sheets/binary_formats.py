@@ -1,5 +1,10 @@
 """Parquet, NetCDF, arrays and pandas objects as a `Sheet`."""
 
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -7,14 +12,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from fcmlab.errors import InputError
 from fcmlab.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_VALUES, check_count
-from fcmlab.tables.options import Column
-from fcmlab.tables.sheet import Sheet
+from fcmlab.tables.options import Column, ReadOptions
+from fcmlab.tables.sheets.across import find_across
+from fcmlab.tables.sheets.reshaping import turned
+from fcmlab.tables.sheets.sheet import Sheet
 
 
-def read_parquet(path: Path) -> Sheet:
+def read_parquet(path: Path) -> pd.DataFrame:
     from pyarrow.parquet import ParquetFile
 
     try:
@@ -23,18 +31,19 @@ def read_parquet(path: Path) -> Sheet:
             _check_shape(about.num_rows, about.num_columns)
             size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
             check_count(size, MAX_FILE_BYTES, "unpacked bytes")
-            return from_pandas(file.read(use_threads=False).to_pandas())
+            frame: pd.DataFrame = file.read(use_threads=False).to_pandas()
+            return frame
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"this is no readable Parquet file ({error}); save it again") from None
 
 
-def read_netcdf(path: Path, wanted: tuple[Column, ...]) -> Sheet:
+def read_netcdf(path: Path, wanted: tuple[Column, ...]) -> pd.DataFrame:
     """The variables along time. Each label of a second dimension gives a column."""
     import xarray as xr
 
     try:
         # Without indexes nothing is loaded before its size has been checked.
-        dataset = xr.open_dataset(path, decode_timedelta=False, create_default_indexes=False)
+        dataset = xr.open_dataset(path, decode_times=False, create_default_indexes=False)
     except (OSError, ValueError) as error:
         reason = str(error).partition(".")[0]
         raise InputError(f"this is no readable NetCDF file ({reason}); save it again") from None
@@ -55,7 +64,9 @@ def read_netcdf(path: Path, wanted: tuple[Column, ...]) -> Sheet:
         if not variables:
             raise InputError(f"no variable runs along {time!r} and at most one other dimension")
         _check_shape(sizes[time], sum(prod(v.shape) // sizes[time] for v in variables.values()))
-        columns = {time: dataset[time].to_numpy()} if time in dataset.coords else {}
+        columns, notes = {}, list[str]()
+        if time in dataset.coords:
+            columns[time] = _netcdf_times(dataset[time].to_numpy(), dataset[time].attrs, notes)
         for name, variable in variables.items():
             if variable.ndim == 1:
                 columns[name] = variable.to_numpy()
@@ -66,10 +77,37 @@ def read_netcdf(path: Path, wanted: tuple[Column, ...]) -> Sheet:
             ):
                 columns[str(label) if len(variables) == 1 else f"{name} {label}"] = values
     frame = pd.DataFrame(columns, copy=False)
-    return from_pandas(frame.set_index(time) if time in columns else frame)
+    frame.attrs["notes"] = notes
+    return frame.set_index(time) if time in columns else frame
 
 
-def from_pandas(given: Any) -> Sheet:
+def _netcdf_times(counts: NDArray[Any], attributes: dict[str, Any], notes: list[str]) -> Any:
+    """Dates, if the real calendar has them at the same even steps; otherwise the file's counts."""
+    import xarray as xr
+
+    units, calendar = str(attributes.get("units", "")), attributes.get("calendar", "standard")
+    unit, since, origin = units.partition(" since ")
+    if not since:
+        return counts
+    with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):
+        if months := {"month": 1, "year": 12}.get(unit.lower().removesuffix("s")):
+            year, month, *_ = map(int, re.findall(r"\d+", f"{origin} 1"))
+            passed = np.floor(counts * months + 0.01).astype("m8[M]")
+            return (np.datetime64(f"{year:04}-{month:02}") + passed).astype("M8[us]")
+        coded = xr.Variable("time", counts, {"units": units, "calendar": calendar})
+        times = xr.coders.CFDatetimeCoder().decode(coded).to_numpy()
+        if times.dtype.kind == "M":
+            return times
+        step = np.diff(times).min(initial=timedelta.max)
+        last_day = 28 if step >= timedelta(28) else 31  # a model's February may have 30 days
+        dates = np.array([t.replace(day=min(t.day, last_day)).isoformat() for t in times], "M8[us]")
+        if (np.diff(dates) / np.diff(times).astype("m8[us]") < 1.5).all():
+            return dates
+    notes.append(f"gave the times in {units}, as the calendar {calendar!r} is not the real one")
+    return counts
+
+
+def from_pandas(given: Any, options: ReadOptions, wanted: Sequence[Column] = ()) -> Sheet:
     """An index that says more than the row's number becomes a column."""
     try:
         frame = pd.DataFrame(given, copy=False)
@@ -77,7 +115,12 @@ def from_pandas(given: Any) -> Sheet:
         raise InputError(f"give a path, or values in one or two dimensions ({error})") from None
     _check_shape(*frame.shape)
     unnamed = isinstance(frame.columns, pd.RangeIndex)
-    names = ["" if unnamed else str(name) for name in frame.columns]
+    names = ["" if unnamed else _title(name) for name in frame.columns]
+    if frame.index.dtype.kind != "M" and (len(names) > 3 or options.transpose):
+        head = _as_rows(frame.iloc[:30], names)
+        if across := find_across(head, options, wanted):
+            check_count(frame.size, MAX_VALUES, "cells")
+            return turned(across, [*enumerate(_as_rows(frame, names))], "row")
     columns = [_arrow(frame.iloc[:, i]) for i in range(len(names))]
     index = frame.index
     if index.name or not index.equals(pd.RangeIndex(len(frame))):
@@ -91,7 +134,23 @@ def from_pandas(given: Any) -> Sheet:
             columns.append(_arrow(values.to_series()))
             names.append(role if values.dtype.kind in "iuf" else str(values.name or role))
     rows = np.arange(1, len(frame) + 1, dtype=np.int32)
-    return Sheet(columns, names if any(names) else None, rows, unit="row")
+    notes = list(frame.attrs.get("notes", ()))
+    return Sheet(columns, names if any(names) else None, rows, unit="row", notes=notes)
+
+
+def _title(label: object) -> str:
+    """A column's name, which may have several levels."""
+    return " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
+
+
+def _as_rows(frame: pd.DataFrame, names: list[str]) -> list[list[str]]:
+    """The frame as the text of a file, with its index in front unless that numbers the rows."""
+    cells = frame.astype(object).where(frame.notna(), "").to_numpy()
+    rows = [names, *([str(cell) for cell in row] for row in cells)]
+    if frame.index.dtype.kind in "iu" and not frame.index.name:
+        return rows
+    labels = [frame.index.name or "", *frame.index]
+    return [[_title(label), *row] for label, row in zip(labels, rows, strict=True)]
 
 
 def _arrow(values: "pd.Series[Any]") -> pa.ChunkedArray:

@@ -4,16 +4,17 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from typing import Literal
 
 from fcmlab.errors import InputError
 from fcmlab.tables.cells import Rows
-from fcmlab.tables.spellings import to_number
+from fcmlab.tables.spellings import FLAG, to_number
 
 Kind = Literal["empty", "missing", "number", "time", "text"]
 
 MISSING = (
-    r"(?i)^(?:|[-+]?nan|na|n/a|n\.a\.|nat|<na>|null|none|nil|missing|[-–—?.*]+"
+    r"(?i)^(?:|[-+]?nan|na|n/a|n\.a\.|nat|<na>|null|none|nil|missing|[-–—?.*…]+|:(?: [a-z]{1,3})?"
     r"|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#null!|#name\?)$"
 )
 CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
@@ -21,7 +22,7 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATES = [
     r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}|\d{1,4}\. ?\d{1,2}\. ?\d{1,4}\.?",
     r"\d{4}[-/m]\d{1,2}|\d{1,2}[-/]\d{4}|\d{4}年\d{1,2}月(?:\d{1,2}日)?",
-    r"\d{4}[- ]?(?:q[1-4]|w\d\d)|q[1-4][-/ ]?\d{4}",
+    r"\d{4}[- ]?(?:q[1-4]|[sh][12]|w\d\d)|q[1-4][-/ ]?\d{4}",
     rf"(?:\d{{1,2}}(?:st|nd|rd|th|\.)?[-/ ]?)?{_MONTH}[-/ ]?\d{{2,4}}",
     rf"{_MONTH}[-/ ]\d{{1,2}}(?:st|nd|rd|th)?,?[-/ ]\d{{2,4}}|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?",
 ]
@@ -47,7 +48,7 @@ def kind_of(cell: str) -> Kind:
         return "missing"
     if _TIME.fullmatch(cell):
         return "time"
-    if _DAMAGED.fullmatch(cell) or to_number(cell) is not None:
+    if _DAMAGED.fullmatch(cell) or to_number(re.sub(FLAG, "", cell)) is not None:
         return "number"
     return "text"
 
@@ -64,6 +65,8 @@ class Layout:
     """The first row of data."""
     header: int | None
     names: list[str] | None
+    header_rows: int = 1
+    """The rows that the names are made of."""
 
 
 def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
@@ -84,7 +87,12 @@ def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
     names = {i: cells for i in above if (cells := _as_names(rows[i], kinds, spaced))}
     if names:
         best = max(names, key=lambda i: (_name_count(names[i], i == min(names)), i))
-        return Layout(kinds, start, best, names[best])
+        groups = {i: rows[i] for i in above if len(rows[i]) == len(kinds) and any(rows[i][1:])}
+        joined, count = _joined_names(groups | names, best, kinds)
+        index_name, *rest = rows[above[-1]]  # pandas puts it under several header rows
+        if len(groups | names) > 1 and above[-1] > best and index_name and rest and not any(rest):
+            joined, count = [index_name, *joined[1:]], count + 1
+        return Layout(kinds, start, best, joined, count)
     if header or _counts_columns(rows[start], rows[start + 1 : start + 20]):
         return Layout(kinds, start + 1, start, rows[start])
     return Layout(kinds, start, None, None)
@@ -165,6 +173,31 @@ def _as_names(row: list[str], kinds: list[Kind], spaced: bool) -> list[str] | No
     if (named > 1 or used == 1 or (used == 2 and any(row[1:]))) and 2 * named >= used:
         return row + [""] * (width - len(row))
     return None
+
+
+def _joined_names(
+    names: dict[int, list[str]], best: int, kinds: list[Kind]
+) -> tuple[list[str], int]:
+    """The best row of names, with as many of the rows next to it as tell its numbers apart."""
+    numeric = {column for column, kind in enumerate(kinds) if kind == "number"}
+
+    def joined(rows: list[int]) -> list[str]:
+        # A name above several columns stands only over the first if their cells were merged.
+        levels = [[*accumulate(names[i], lambda left, own: own or left)] for i in rows[:-1]]
+        levels.append(names[rows[-1]])
+        return [
+            " ".join(level[column] for level in levels).strip() if column in numeric else name
+            for column, name in enumerate(names[best])
+        ]
+
+    def distinct(rows: list[int]) -> int:
+        return len({name for column, name in enumerate(joined(rows)) if column in numeric})
+
+    used = [best]
+    for row in sorted(names, key=lambda row: abs(row - best))[1:5]:
+        if abs(row - best) <= 2 and distinct(wider := sorted([*used, row])) > distinct(used):
+            used = wider
+    return joined(used), len(used)
 
 
 def _joined(row: list[str]) -> str:

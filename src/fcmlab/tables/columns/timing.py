@@ -1,6 +1,5 @@
 """Which columns of a sheet tell the time, and the time of each row."""
 
-import calendar
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,10 +12,11 @@ import pyarrow as pa
 
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
-from fcmlab.tables.dates import is_clock, to_clock, to_dates
-from fcmlab.tables.numerals import to_floats
+from fcmlab.tables.columns.dates import is_clock, to_clock, to_dates
+from fcmlab.tables.columns.numerals import to_floats
 from fcmlab.tables.options import ReadOptions, option
-from fcmlab.tables.sheet import Sheet
+from fcmlab.tables.sheets.sheet import Sheet
+from fcmlab.tables.spellings import month_number
 
 _PARTS = {
     "year": "year|yr|yyyy|jahr|año|année|annee",
@@ -31,7 +31,9 @@ _PARTS = {
 }
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 _DATED = r"date|datetime|timestamp|datum|fecha|ds|unixtime|yyyymm(dd)?"
-_COUNTED = rf"{_DATED}|t|ts|time(s|ms|sec|min|h|step|point|index)?|zeit|step|period|epoch|index"
+_COUNTED = (
+    rf"{_DATED}|t|ts|time(s|ms|sec|min|h|step|point|period|index)?|zeit|step|period|epoch|index"
+)
 _LABELS = r"|unnamed\d*|id|no|nr|n|row|rownames|obs|trial|sample|instant|index"
 
 
@@ -140,6 +142,8 @@ class _Finder:
         timed = [i for i in self.free if sheet.kinds[i] == "time"]
         clocks = [i for i in timed if is_clock(sheet, i)]
         dates = [i for i in timed if i not in clocks]
+        if not (clocks or "hour" in parts or self.told):  # one date throughout is that of an export
+            dates = [i for i in dates if not _is_constant(sheet.columns[i])]
         # Dates in an unknown spelling are asked about, since the rows may be out of order.
         named = [i for i in self.free if self.told or re.fullmatch(_DATED, sheet.words[i])]
         texts = [i for i in named if sheet.kinds[i] == "text" and i not in parts.values()]
@@ -221,8 +225,8 @@ class _Finder:
         return self._with_clock(days, parts)
 
     def _month_numbers(self, column: int) -> Floats:
-        numbers = {name.lower(): i for i, name in enumerate(calendar.month_abbr) if name}
-        names = self.sheet.columns[column].to_pandas().str.strip().str[:3].str.lower()
+        names = self.sheet.columns[column].to_pandas().str.strip().str[:3]
+        numbers = {name: month_number(name) or 0 for name in names.dropna().unique()}
         return np.asarray(names.map(numbers).fillna(0), np.float64)
 
     def _counted(self, counters: list[int], parts: dict[str, int]) -> "pd.Index[Any] | None":
@@ -236,6 +240,10 @@ class _Finder:
         for column in sorted([*counters, *lone], key=lambda i: sheet.words[i] == "index"):
             return _numbered(self.numbers(column), sheet.names[column] if sheet.header else None)
         return None
+
+
+def _is_constant(cells: pa.ChunkedArray) -> bool:
+    return len(cells) > 2 and len(cells[:1000].unique()) == 1 == len(cells.unique())
 
 
 def _numbered(times: Floats, name: str | None) -> "pd.Index[Any]":

@@ -10,7 +10,7 @@ from fcmlab.dtypes import Flags, Floats
 from fcmlab.errors import InputError
 from fcmlab.tables.irregular import mistyped_row
 from fcmlab.tables.options import ReadOptions, option
-from fcmlab.tables.sheet import Sheet
+from fcmlab.tables.sheets.sheet import Sheet
 
 Runs = NDArray[np.integer[Any]]
 

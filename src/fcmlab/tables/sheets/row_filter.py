@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 from fcmlab.dtypes import Flags
 from fcmlab.errors import InputError
 from fcmlab.tables.cells import WHITESPACE, Rows
-from fcmlab.tables.layout import MISSING, Layout, is_footer, kind_of
 from fcmlab.tables.options import option
-from fcmlab.tables.sheet import PADDING, Sheet
+from fcmlab.tables.sheets.layout import MISSING, Layout, is_footer, kind_of
+from fcmlab.tables.sheets.sheet import PADDING, Sheet
 
 WRAPPED = f"if one series runs along the rows, give {option('wrapped', True)}"
 
@@ -26,9 +26,9 @@ def data_rows(sheet: Sheet, layout: Layout, head: Rows, ragged: dict[int, list[s
         dropped[row] = True
         footer.append(sheet.lines[row])
     _check_widths(sheet, {i: row for i, row in ragged.items() if not dropped[i]})
-    above = [i for i in range(layout.start) if any(head[i]) and i != layout.header]
-    if above:
-        sheet.notes.append(f"skipped {len(above)} {sheet.unit}(s) of text above the data")
+    above = sum(map(any, head[: layout.start])) - (layout.header_rows if layout.names else 0)
+    if above > 0:
+        sheet.notes.append(f"skipped {above} {sheet.unit}(s) of text above the data")
     if footer:
         sheet.notes.append(f"skipped the text or totals from {sheet.unit} {footer[-1]} on")
     kept = np.flatnonzero(~dropped)

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.errors import InputError, unknown
-from fcmlab.tables.layout import CLOCK
 from fcmlab.tables.options import option
-from fcmlab.tables.sheet import PADDING, Sheet, is_text, trimmed
+from fcmlab.tables.sheets.layout import CLOCK
+from fcmlab.tables.sheets.sheet import PADDING, Sheet, is_text, trimmed
 
 Stamps = NDArray[np.datetime64]
 
@@ -29,6 +29,7 @@ _TIDYING = [
     (r"^-|-$", ""),
     (r"^(q[1-4])-?(\d{4})$", r"\2\1"),
     *[(f"-?q{quarter}$", f"-{3 * quarter - 2}") for quarter in (1, 2, 3, 4)],
+    *[(f"-?[sh]{half}$", f"-{6 * half - 5}") for half in (1, 2)],
     (r"-?w(\d\d)$", r"-w\1-1"),
 ]
 _CLOCK_PARTS = (
@@ -155,6 +156,11 @@ def _days(sheet: Sheet, column: int, cells: pa.ChunkedArray, order: str | None) 
     )
     if "year-first" in spans and spans["year-first"] > min(spans.values()):
         del best["year-first"]  # it would take the days of a month for years
+    unevenness = {name: _unevenness(days) for name, days in best.items() if len(best) > 1}
+    plausible = [name for name in unevenness if unevenness[name] < 20]
+    if len(plausible) == 1 and unevenness[name := plausible[0]] < 5:
+        sheet.notes.append(f"read the dates as {name}, as only that gives even steps")
+        return best[name][rows]
     (name, days), *rivals = best.items()
     for rival, other in rivals:
         if (differs := ((days != other) & ~np.isnat(days))[rows]).any():
@@ -163,6 +169,12 @@ def _days(sheet: Sheet, column: int, cells: pa.ChunkedArray, order: str | None) 
                 int(differs.argmax()), column, f"is an ambiguous date; give {choices}"
             )
     return days[rows]
+
+
+def _unevenness(days: Stamps) -> float:
+    """The longest step between the days over the shortest."""
+    steps = np.diff(np.unique(days[~np.isnat(days)]))
+    return float(steps.max() / steps.min()) if len(steps) else 1.0
 
 
 def _candidates(order: str | None, named: bool) -> dict[str, list[str]]:

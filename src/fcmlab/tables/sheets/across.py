@@ -1,0 +1,192 @@
+"""Telling whether time runs across a table, from its first rows."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from fcmlab.errors import InputError
+from fcmlab.tables.cells import Rows
+from fcmlab.tables.names import Names, folded
+from fcmlab.tables.options import Column, ReadOptions, option
+from fcmlab.tables.sheets.layout import kind_of
+from fcmlab.tables.spellings import month_number, to_number
+
+YEAR = re.compile(r"(?:[xy]|yr?_?)?([12]\d{3})(?:\.0| ?\[yr\d{4}\])?", re.I)
+_TITLE_ROWS = 40
+_NUMBERED = re.compile(r"(\D{0,8}?)[ _.]?(\d{1,5})")
+_PARTS = {12: "month", 4: "quarter", 31: "day", 24: "hour"}
+"""What so many numbered columns stand for, beside a coarser time."""
+
+
+@dataclass(frozen=True)
+class Across:
+    """A table whose time runs from left to right."""
+
+    start: int
+    """The first row of values."""
+    header: list[str]
+    times: dict[int, str]
+    """The columns of values, each with its time or part of a time, if it has any."""
+    folded: bool = False
+    """Whether each row continues the row above. Otherwise each row is a series."""
+    part: str | None = None
+    """What the `times` of a folded table are, such as `month`."""
+
+
+def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> Across | None:
+    """None if time runs down, or if the `wanted` columns are there as the table stands."""
+    counts = {i: len(_numeric(row)) for i, row in enumerate(head[:_TITLE_ROWS]) if any(row)}
+    numeric = [i for i in counts if counts[i] > 2] or [i for i in counts if counts[i]]
+    if options.transpose is False or not numeric:
+        return None
+    first = numeric[0]
+    above = [i for i in reversed(counts) if i < first]
+    # Years are numbers too, so the first row of numbers is a header if there is none above it.
+    headed = any(2 * sum(map(bool, head[i])) > sum(map(bool, head[first])) + 2 for i in above)
+    for row in above[:3] if headed else [first, *above[:3]]:
+        if across := _under_times(head, row, options):
+            names = Names(across.header[column] for column in across.times)
+            as_it_stands = any(isinstance(c, str) and names.find(c) is not None for c in wanted)
+            return None if as_it_stands else across
+    header = head[first - 1] if first and len(head[first - 1]) > 2 else []
+    if _counts(head[first][1:], from_one=True) and kind_of(head[first][0]) != "number":
+        header, first = head[first], first + 1
+    rows = [row for row in head[first:] if _numeric(row)]
+    if not rows:
+        return None
+    if options.wrapped:
+        return _wrapped_after_labels(rows, first, header)
+    start = next(i for i in itertools.count() if not is_label_column(rows, i))
+    values = dict.fromkeys(range(start, max(map(len, [header, *rows]))), "")
+    if not options.transpose:
+        as_it_stands = wanted and all(Names(header).find(column) is not None for column in wanted)
+        if as_it_stands or options.time or not _rows_are_series(rows, header, start):
+            return None
+    return Across(first, header, values) if values else None
+
+
+def _under_times(head: Rows, row: int, options: ReadOptions) -> Across | None:
+    """The table under this row, if the row's titles are times or parts of times."""
+    header, below = head[row], [cells for cells in head[row + 1 : row + 30] if _numeric(cells)]
+    if not below:
+        return None
+    if len(header) + 1 == len(below[0]) and (month_number(header[0]) or _time_in(header[0])):
+        header = ["", *header]  # R and pandas may leave out the corner
+    if parts := _parts(header, below[0]):
+        return Across(row + 1, header, parts[1], folded=True, part=parts[0])
+    if options.wrapped:
+        return None
+    times = _full_times(header, below, bool(options.transpose))
+    if options.transpose and not times:
+        times = _plain_times(header)
+    return Across(row + 1, header, times) if times else None
+
+
+def _time_in(title: str) -> str | None:
+    if year := YEAR.fullmatch(title):
+        return year[1]
+    return title if kind_of(title) == "time" else None
+
+
+def _full_times(header: list[str], below: Rows, told: bool) -> dict[int, str]:
+    """The titles that are years or dates, if they head the numbers of labelled rows."""
+    times = {i: time for i, title in enumerate(header) if (time := _time_in(title))}
+    if len(times) < (2 if told else 3) or {*_numeric(header)} - {*times}:
+        return {}
+    years = [int(time) for time in times.values() if time.isdecimal()]
+    spans = {after - year for year, after in pairwise(years)}
+    if spans and (min(spans) <= 0 <= max(spans) or len(spans) > max(2, len(years) / 2)):
+        return {}  # values that happen to look like years
+    labels = range(min(times))
+    if told or (not labels and len(below) == 1):
+        return times
+    if any(kind_of(cell) == "time" for row in below for cell in row[: len(labels)]):
+        return {}
+    return times if any(is_label_column(below, i) for i in labels) else {}
+
+
+def _plain_times(header: list[str]) -> dict[int, str]:
+    """Rising numbers after a fitting corner, such as the minutes of a trial after `gene`."""
+    times = {i: header[i] for i in _numeric(header)}
+    numbers = [to_number(time) or 0 for time in times.values()]
+    rising = len(numbers) > 2 and all(before < after for before, after in pairwise(numbers))
+    corner = re.match(r"(?i)$|(t|time\w*|steps?|genes?|id|names?|series)\b", header[0])
+    return times if rising and corner else {}
+
+
+def _parts(header: list[str], row: list[str]) -> tuple[str, dict[int, str]] | None:
+    """The titles that are the months, quarters, days or hours within a row's own time."""
+    titles = dict(enumerate(header[:2000]))
+    months = {i: str(month) for i, title in titles.items() if (month := month_number(title))}
+    clocks = {i: title for i, title in titles.items() if re.fullmatch(r"\d\d?(:\d\d)+", title)}
+    counted = {i: found for i, title in titles.items() if (found := _NUMBERED.fullmatch(title))}
+    if len(months) > 3:
+        part, times = "month", months
+    elif len(clocks) > 3:
+        part, times = "clock", clocks
+    elif len(counted) in _PARTS and _counts([header[i] for i in counted], from_one=True):
+        part, times = _PARTS[len(counted)], {i: found[2] for i, found in counted.items()}
+        words = (part, part[0], "hr", "qtr") if part == "quarter" else (part, part[0], "hr", "")
+        if folded(counted[min(counted)][1]) not in words:
+            return None
+    else:
+        return None
+    labels = row[: min(times)]
+    needed = {"month": 1, "quarter": 1, "day": 2}.get(part, 3)  # of year, month and day
+    if any(map(YEAR.fullmatch, labels)) and len(labels) >= needed:
+        return part, times
+    return (part, times) if needed > 1 and "time" in map(kind_of, labels) else None
+
+
+def _wrapped_after_labels(rows: Rows, first: int, header: list[str]) -> Across | None:
+    """A wrapped series whose rows each start with a year or another label."""
+    labels = [row[0] for row in rows[:-1] or rows]
+    years = _counts(labels) and YEAR.fullmatch(labels[0])
+    if not (years or all(kind_of(label) in ("time", "text") for label in labels)):
+        return None
+    count = max(map(len, rows)) - 1
+    part = _PARTS[count] if years and count in (4, 12) else None
+    return Across(first, header, {i: str(i) for i in range(1, count + 1)}, folded=True, part=part)
+
+
+def _rows_are_series(rows: Rows, header: list[str], start: int) -> bool:
+    """Whether named rows under numbered titles, or none, are series. Doubt is an error."""
+    labels, count = [row[0] for row in rows], max(map(len, rows)) - start
+    named = start and len({*labels}) == len(labels) and not any(map(month_number, labels))
+    dated = any(kind_of(cell) == "time" for cell in rows[0])
+    if count < 8 or not named or dated or (header and not _counts(header[start:])):
+        return False
+    filled = [_numeric(row[start:]) for row in rows[:30]]
+    if (
+        all(columns == [*range(len(columns))] for columns in filled)
+        and len({*map(len, filled)}) > 1
+    ):
+        return True  # each goes on without a blank, to an end of its own
+    if count <= len(rows):
+        return False
+    raise InputError(
+        f"each row has a name and {count:,} numbered values; give {option('transpose', True)} if "
+        f"each row is a series, or {option('transpose', False)} if each is a time"
+    )
+
+
+def _numeric(row: list[str]) -> list[int]:
+    """The columns in which a row holds a number."""
+    return [i for i, cell in enumerate(row) if cell and kind_of(cell) == "number"]
+
+
+def is_label_column(rows: Rows, column: int) -> bool:
+    """Whether a column holds names rather than numbers."""
+    kinds = [kind_of(row[column]) for row in rows[:30] if column < len(row)]
+    return "text" in kinds and 2 * kinds.count("number") < len(kinds)
+
+
+def _counts(titles: list[str], from_one: bool = False) -> bool:
+    """Whether the titles are one word with a rising count, such as V2, V3, V4."""
+    found = [_NUMBERED.fullmatch(title) for title in titles if title]
+    pairs = [(match[1], int(match[2])) for match in found if match]
+    if len(pairs) < max(2, len(found)) or (from_one and pairs[0][1] > 1):
+        return False
+    return all(after == (word, count + 1) for (word, count), after in pairwise(pairs))

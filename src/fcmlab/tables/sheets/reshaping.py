@@ -1,0 +1,94 @@
+"""Turning a table whose time runs across into one whose time runs down."""
+
+import re
+
+import numpy as np
+
+from fcmlab.tables.cells import Rows
+from fcmlab.tables.limits import MAX_COLUMNS, check_count
+from fcmlab.tables.sheets.across import YEAR, Across, is_label_column
+from fcmlab.tables.sheets.layout import kind_of
+from fcmlab.tables.sheets.sheet import Sheet, text_columns
+from fcmlab.tables.spellings import month_number
+
+Lines = list[tuple[int, list[str]]]
+"""Rows of cells, each with its line in the file."""
+
+
+def turned(across: Across, lines: Lines, unit: str) -> Sheet:
+    """The sheet for all the `lines` of the table."""
+    first, width = min(across.times), max(across.times) + 1
+    body = [
+        (line, row + [""] * (width - len(row)))
+        for line, row in lines[across.start :]
+        if any(kind_of(cell) in ("number", "missing") for cell in row[first:])
+        if row != across.header and not row[0].startswith("#")
+    ]
+    if across.folded:
+        return _rows_in_turn(across, body, unit)
+    if len(body) > 1 and all(month_number(row[0]) for _, row in body[:12]):
+        return _columns_in_turn(across, body, unit)
+    return _transposed(across, [row for _, row in body])
+
+
+def _transposed(across: Across, rows: Rows) -> Sheet:
+    """A series from each row."""
+    check_count(len(rows), MAX_COLUMNS, "series")
+    first, timed = min(across.times), any(across.times.values())
+    positions = [*across.times] if timed else [*range(first, max(map(len, rows)))]
+    names = _series_names([row[:first] for row in rows])
+    columns = [[row[i] if i < len(row) else "" for i in positions] for row in rows]
+    if timed:
+        names, columns = ["time", *names], [[*across.times.values()], *columns]
+    notes = ["took each row for a series, with time running across"]
+    lines = np.array(positions, np.int32) + 1
+    return Sheet(text_columns(columns), names, lines, "column", notes=notes, padded=True)
+
+
+def _rows_in_turn(across: Across, body: Lines, unit: str) -> Sheet:
+    """One series, with a row's labels and a column's title to tell the time of each value."""
+    labels = min(across.times)
+    cells = [
+        (line, [*row[:labels], time, row[column]] if across.part else [row[column]])
+        for line, row in body
+        if not re.match(r"(?i)total|mean|average|sum", row[0])
+        for column, time in across.times.items()
+        if across.part != "day" or int(time) < 29 or kind_of(row[column]) == "number"
+    ]
+    if not across.part:
+        return _one_series(cells, [], unit, "rows")
+    names = [*across.header, *[""] * labels][:labels]
+    if years := [i for i in range(labels) if YEAR.fullmatch(body[0][1][i])]:
+        names[years[-1]] = "year"
+    return _one_series(cells, [*names, across.part], unit, "rows")
+
+
+def _columns_in_turn(across: Across, body: Lines, unit: str) -> Sheet:
+    """One series, from a column for each year and a row for each month."""
+    cells = [
+        (line, [year, row[0], row[column]])
+        for column, year in across.times.items()
+        for line, row in body
+        if month_number(row[0])
+    ]
+    return _one_series(cells, ["year", "month"], unit, "columns")
+
+
+def _one_series(cells: Lines, time_names: list[str], unit: str, pieces: str) -> Sheet:
+    lines, rows = zip(*cells, strict=True)
+    columns, names = text_columns(zip(*rows, strict=True)), [*time_names, "value"]
+    note = f"read the {pieces} one after another, as one series"
+    return Sheet(columns, names, np.array(lines, np.int32), unit, notes=[note], padded=True)
+
+
+def _series_names(labels: Rows) -> list[str]:
+    """From the first column of text that tells the rows apart, or else from several together."""
+    columns = [c for i, c in enumerate(zip(*labels, strict=True)) if is_label_column(labels, i)]
+    for column in columns:
+        if all(column) and len({*column}) == len(column):
+            return list(column)
+    names = [""] * len(labels)
+    for column in columns:
+        longer = [f"{name} {cell}".strip() for name, cell in zip(names, column, strict=True)]
+        names = longer if len({*longer}) > len({*names}) else names
+    return [name or f"series {number}" for number, name in enumerate(names, 1)]
