@@ -1,14 +1,19 @@
 """Several maps on one list of concepts, matched by name."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from fcmlab.dtypes import Flags, Floats
+from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.tables.limits import MAX_CELLS, check_count
 from fcmlab.tables.names import Names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ROUNDING = 1e-6  # learners hold weights in float32
 
 
 class Aligned(NamedTuple):
@@ -34,6 +39,25 @@ def align(maps: Sequence[BaseMap]) -> Aligned:
         stacks[number][np.ix_([*rows, -1], place)] = each.stacked_weights
         has_concept[number, place] = True
     return Aligned(concepts, stacks, has_concept)
+
+
+def edge_labels(concepts: Sequence[str], rows: Integers, targets: Integers) -> dict[str, np.ndarray]:
+    """The `source` and `target` of cells of `stacked_weights`, and the `lag` if any is above 1."""
+    names, (lags, sources) = np.array(concepts, dtype=object), np.divmod(rows, len(concepts))
+    labels = {"source": names[sources], "target": names[targets]}
+    return labels | {"lag": lags + 1} if lags.any() else labels
+
+
+def weight_changes(before: BaseMap, after: BaseMap) -> "pd.DataFrame":
+    """See `FuzzyMap.changes_from`. A bias is no edge, and is left out."""
+    import pandas as pd
+
+    concepts, stacks, _ = align([before, after])
+    old, new = stacks[:, :-1]
+    cells = np.nonzero(np.abs(new - old) > ROUNDING)
+    values = {"before": old[cells], "after": new[cells], "change": new[cells] - old[cells]}
+    changes = pd.DataFrame(edge_labels(concepts, *cells) | values)
+    return changes.sort_values("change", key=np.abs, ascending=False, ignore_index=True)
 
 
 def _union(maps: Sequence[BaseMap]) -> tuple[list[str], list[list[int]]]:

@@ -282,6 +282,12 @@ class FuzzyMap(BaseMap):
         """Density, degrees, centrality and roles."""
         return measure(self)
 
+    def changes_from(self, other: BaseMap) -> "pd.DataFrame":
+        """Each weight that differs from another map's, `before` and `after`, the largest first."""
+        from fcmlab.maps.alignment import weight_changes
+
+        return weight_changes(other, self)
+
     def draw(
         self,
         heat_map: bool = False,

@@ -1,12 +1,12 @@
 """Tune an expert's map until chosen concepts settle within target ranges."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fcmlab.errors import InputError, at
+from fcmlab.kernels.inference import Rule, SmoothTransfer
 from fcmlab.kernels.jit.compiling import Vector
 from fcmlab.kernels.steady import Goal
 from fcmlab.maps.fuzzy_map import FuzzyMap
@@ -20,42 +20,97 @@ def control_problem(
     start: Mapping[str, float] | Sequence[float],
     ranges: Mapping[str, tuple[float, float]],
     *,
+    least_change: bool = True,
     least_weight: float = 0.01,
-    **inference: Any,
+    rule: Rule | None = None,
+    transfer: SmoothTransfer | None = None,
+    steepness: float | None = None,
 ) -> Problem:
-    """From the state `start`, each concept in `ranges` is to settle between its two values.
+    """The problem of making chosen concepts settle in their ranges. Edges and signs are kept.
 
-    The map keeps its edges and their signs, and no edge grows weaker than `least_weight`. `rule`,
-    `transfer` and `steepness` override the map's own.
+    Parameters
+    ----------
+    expert : FuzzyMap
+    start : dict, Series or list
+        The state to start from: a value for each concept, by name or in order.
+    ranges : dict, Series or DataFrame
+        The lowest and the highest level of some concepts, by name. A frame has a row for each.
+    least_change : bool
+        If true, a map that meets the ranges has as its error the root mean square change of the
+        edges, which is below 1, and any other has 1 plus its summed distance outside them. If
+        false, the error is that distance alone, so every map that meets the ranges has 0.
+    least_weight : float
+        No edge is made weaker than this.
+    rule, transfer, steepness : optional
+        By default the map's own.
+
+    Returns
+    -------
+    Problem
+
+    Examples
+    --------
+    >>> import fcmlab
+    >>> farm = fcmlab.FuzzyMap([[0, 0.4], [0, 0]], ["Rain", "Crop"])
+    >>> tuned = fcmlab.learn(control_problem(farm, [1, 1], {"Crop": (0.75, 0.9)})).map
+    >>> tuned.changes_from(farm).round(2)
+      source target  before  after  change
+    0   Rain   Crop     0.4   0.53    0.13
     """
-    rule, size = replace(expert.inference, **inference), len(expert.concepts)
-    low, high = np.full(size, -np.inf), np.full(size, np.inf)
-    if not ranges:
-        raise InputError("name at least one concept and its range", ("ranges",))
+    inference = expert.using(rule, transfer, steepness).inference
+    if expert.order > 1 or expert.bias.any() or inference.normalize:
+        raise InputError(
+            "a map with a bias, earlier states or states that sum to 1 cannot be tuned; "
+            "give one without"
+        )
     with at("ranges"):
-        places = Names(expert.concepts).positions(ranges)
-    for place, (name, (least, most)) in zip(places, ranges.items(), strict=True):
-        if not max(least, rule.floor) <= min(most, 1):
-            remedy = f"give the lower value first, within [{rule.floor:g}, 1]"
-            raise InputError(f"no state can lie in [{least}, {most}]; {remedy}", ("ranges", name))
-        low[place], high[place] = least, most
+        low, high = _bounds(expert.concepts, ranges, inference.floor)
+    with at("start"):
+        state = _state(expert.concepts, start)
+    weights = expert.weights.copy()
     return Problem(
-        inference=rule,
+        inference=inference,
         loss="absolute",
         concepts=expert.concepts,
-        train=Goal(_state(expert, start), low, high),
-        **prior(size, rule, *signs_of(expert.weights, least_weight), expert.weights),
+        train=Goal(state, low, high, weights if least_change else None),
+        **prior(len(weights), inference, *signs_of(weights, least_weight), weights),
     )
 
 
-def _state(expert: FuzzyMap, start: Mapping[str, float] | Sequence[float]) -> Vector:
-    if isinstance(start, Mapping):
-        with at("start"):
-            places = Names(expert.concepts).positions(start)
-        start = [value for _, value in sorted(zip(places, start.values(), strict=True))]
-    state = np.array(start, np.float64)
-    if state.shape != (len(expert.concepts),) or not np.isfinite(state).all():
-        raise InputError(f"give a number for each of {', '.join(expert.concepts)}", ("start",))
+def _bounds(concepts: tuple[str, ...], ranges: Any, floor: float) -> tuple[Vector, Vector]:
+    """The lowest and the highest level of every concept; infinite where it has no range."""
+    if hasattr(ranges, "columns"):
+        by_column = all(Names(concepts).find(label) is not None for label in ranges.columns)
+        ranges = ranges if by_column else ranges.T
+    if not hasattr(ranges, "items") or not (pairs := list(ranges.items())):
+        raise InputError("name at least one concept and its range")
+    low, high = np.full(len(concepts), -np.inf), np.full(len(concepts), np.inf)
+    places = Names(concepts).positions(name for name, _ in pairs)
+    for place, (name, ends) in zip(places, pairs, strict=True):
+        try:
+            low[place], high[place] = ends
+        except (TypeError, ValueError):
+            raise InputError("give two numbers, the lower one first", (name,)) from None
+        if not max(low[place], floor) <= min(high[place], 1):
+            remedy = f"give the lower value first, within [{floor:g}, 1]"
+            raise InputError(f"no state can lie in [{low[place]}, {high[place]}]; {remedy}", (name,))
+    return low, high
+
+
+def _state(concepts: tuple[str, ...], start: Any) -> Vector:
+    """The start in the order of the concepts. A series that only numbers its rows goes by order."""
+    names = Names(concepts)
+    if hasattr(start, "items"):
+        labels, start = [label for label, _ in start.items()], [each for _, each in start.items()]
+        is_numbered = labels == list(range(len(labels))) and names.find(0) is None
+        if not is_numbered:
+            start = [start[row] for row in np.argsort(names.positions(labels))]
+    try:
+        state = np.array(start, np.float64).reshape(len(concepts))
+    except (TypeError, ValueError):
+        state = np.array(np.nan)
+    if not np.isfinite(state).all():
+        raise InputError(f"give a number for each of {', '.join(concepts)}")
     return state
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from fcmlab.errors import InputError
-from fcmlab.maps.alignment import align
+from fcmlab.maps.alignment import align, edge_labels
 from fcmlab.maps.base import BaseMap
 from fcmlab.maps.wording import counted, listed
 
@@ -34,22 +34,19 @@ class Votes:
         self.rows, self.targets = np.nonzero(stacks.any(axis=0))
         self.weights = stacks[:, self.rows, self.targets]
         self.is_bias = self.rows == self.shape[0] - 1
-        self.lags, self.sources = np.divmod(self.rows, len(self.concepts))
-        self.sources[self.is_bias] = self.targets[self.is_bias]
+        self.sources = np.where(self.is_bias, self.targets, self.rows % len(self.concepts))
 
     def table(self) -> "pd.DataFrame":
         """A row for each edge, the most evenly contested first. See `Comparison.edges`."""
         import pandas as pd
 
-        names, drawn = np.array(self.concepts, dtype=object), self.weights != 0
-        given = pd.DataFrame(np.where(drawn, self.weights, np.nan))
-        positive, negative = (self.weights > 0).sum(axis=0), (self.weights < 0).sum(axis=0)
-        lags = {"lag": self.lags + 1} if self.lags[~self.is_bias].any() else {}
+        is_edge = ~self.is_bias
+        weights = self.weights[:, is_edge]
+        given = pd.DataFrame(np.where(weights != 0, weights, np.nan))
+        positive, negative = (weights > 0).sum(axis=0), (weights < 0).sum(axis=0)
         edges = pd.DataFrame(
             {
-                "source": names[self.sources],
-                "target": names[self.targets],
-                **lags,
+                **edge_labels(self.concepts, self.rows[is_edge], self.targets[is_edge]),
                 "votes": positive + negative,
                 "positive": positive,
                 "negative": negative,
@@ -61,7 +58,7 @@ class Votes:
             }
         )
         order = np.lexsort((-(positive + negative), -np.minimum(positive, negative)))
-        return edges.iloc[order[~self.is_bias[order]]].reset_index(drop=True)
+        return edges.iloc[order].reset_index(drop=True)
 
     def notes(self) -> list[str]:
         """Sentences on what an average would hide: maps apart from the rest, and split signs."""

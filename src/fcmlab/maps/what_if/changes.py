@@ -7,6 +7,7 @@ import pandas as pd
 
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
+from fcmlab.maps.alignment import edge_labels
 from fcmlab.maps.simulation.fixed_points import has_one_fixed_point, level_derivatives
 from fcmlab.maps.simulation.inputs import Clamp, clamp_array
 from fcmlab.maps.what_if.experiment import Experiment, start_note
@@ -120,7 +121,7 @@ class WhatIf:
             `sensitivity`, and `change_without`, the concept's change once the edge is removed.
         """
         experiment, fuzzy_map = self._experiment, self._experiment.map
-        names, weights = np.array(fuzzy_map.concepts, dtype=object), fuzzy_map.stacked_weights
+        weights = fuzzy_map.stacked_weights
         derivatives = np.tile(self.sensitivities(concept).to_numpy(), (fuzzy_map.order, 1))
         deviations = np.zeros_like(weights)
         if experiment.has_intervals:
@@ -138,12 +139,9 @@ class WhatIf:
             pruned[edge] = 0
             changes = _change(experiment.run(self._clamps, pruned[None]).levels)
             changes_without.append(changes[0, position])
-        lags, sources = np.divmod(rows, len(names))
         return pd.DataFrame(
             {
-                "source": names[sources],
-                "target": names[targets],
-                **({"lag": lags + 1} if fuzzy_map.order > 1 else {}),
+                **edge_labels(fuzzy_map.concepts, rows, targets),
                 "weight": weights[rows, targets],
                 **({"sd": deviations[rows, targets]} if experiment.has_intervals else {}),
                 "sensitivity": derivatives[rows, targets],
