@@ -131,7 +131,7 @@ def test_the_experts_tank_misses_both_ranges():
     expert, start, ranges = tank()
     steady = settle(expert.weights, np.array(start))
     assert steady == pytest.approx([0.6247, 0.7077, 0.6120, 0.7171, 0.7105], abs=5e-5)
-    problem = fcmlab.control_problem(expert, start, ranges)
+    problem = fcmlab.control_problem(expert, start, ranges, least_change=False)
     missed = (0.68 - steady[0]) + (0.74 - steady[4])
     assert problem.errors(expert.weights)[0] == pytest.approx(missed, abs=1e-9)
 
@@ -153,7 +153,7 @@ def test_a_map_that_never_settles_is_penalised():
     settings = {"rule": "kosko", "transfer": "tanh", "steepness": 5}
     problem = fcmlab.control_problem(expert, [1, 0], {"a": (-1, 1)}, **settings)
     assert problem.errors(expert.weights)[0] > 1
-    assert fcmlab.learn(problem, evaluations=2000).train_error == 0
+    assert fcmlab.learn(problem, evaluations=2000).train_error < 1
 
 
 def test_a_study_names_its_own_control_problem(tmp_path):

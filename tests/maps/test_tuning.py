@@ -15,7 +15,9 @@ def random_problem(seed, size=8):
     random = np.random.default_rng(seed)
     edges = (random.random((size, size)) < 0.35) & ~np.eye(size, dtype=bool)
     weights = edges * random.choice([-1, 1], edges.shape) * random.uniform(0.1, 0.9, edges.shape)
-    rule, transfer = [("modified", "sigmoid"), ("kosko", "sigmoid"), ("rescaled", "sigmoid")][seed % 3]
+    rule, transfer = [("modified", "sigmoid"), ("kosko", "sigmoid"), ("rescaled", "sigmoid")][
+        seed % 3
+    ]
     expert = FuzzyMap(weights, inference=Inference(rule, transfer))
     other = np.sign(weights) * random.uniform(0.05, 1, edges.shape)
     level = FuzzyMap(other, inference=expert.inference).simulate(0.7).level
@@ -86,7 +88,10 @@ def test_a_learner_that_ends_worse_than_the_untouched_map_is_said_to(caplog):
 
 def test_pandas_labels_are_honoured():
     expert, start, ranges = tank_problem()
-    digest, series = control_problem(expert, start, ranges).digest, pd.Series(start, expert.concepts)
+    digest, series = (
+        control_problem(expert, start, ranges).digest,
+        pd.Series(start, expert.concepts),
+    )
     for state in (series[::-1], series[::-1].to_frame().T, pd.Series(start)):
         for wanted in (pd.Series(ranges), pd.DataFrame(ranges), pd.DataFrame(ranges).T):
             assert control_problem(expert, state, wanted).digest == digest

@@ -42,13 +42,14 @@ def problems():
             upper=np.maximum(signs, 0),
             start=signs / 4,
         ),
-        "tank": fcmlab.control_problem(*tank()),
+        "tank": fcmlab.control_problem(*tank(), least_change=False),
     }
 
 
 def digests(name):
     found = {}
-    for label, problem in problems().items():
+    cases = {"tank": fcmlab.control_problem(*tank())} if name == "sqp" else problems()
+    for label, problem in cases.items():
         if single(name).needs <= problem.offers:
             fit = fcmlab.learn(problem, name, seed=1, evaluations=450)
             numbers = [*fit.weights.flat, *fit.trace, fit.train_error, fit.evaluations]

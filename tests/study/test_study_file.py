@@ -64,7 +64,7 @@ def test_defaults(load):
     study = load(DATA)
     assert study.design.name == "mine"
     assert (study.axes["algorithm"], study.axes["seed"]) == (["gauss_newton"], [0])
-    assert load("kind: control\ndatasets: [tank]").axes["algorithm"] == ["de"]
+    assert load("kind: control\ndatasets: [tank]").axes["algorithm"] == ["sqp"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

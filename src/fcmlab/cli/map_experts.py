@@ -242,7 +242,7 @@ def _combined(
     maps: dict[str, "FuzzyMap"], method: Any, among: Any, credibility: list[str] | None
 ) -> "FuzzyMap":
     """The group's map. Prints who is in it, and what the average hides."""
-    from fcmlab.maps.combining import Panel
+    from fcmlab.maps.experts.combining import Panel
     from fcmlab.maps.experts.votes import Votes
 
     say = options.numbers(credibility, "--credibility")

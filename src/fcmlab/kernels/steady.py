@@ -77,9 +77,8 @@ class Goal:
 
     def steady_state(self, weights: Table, inference: Inference) -> Vector:
         """Where the map settles, with the same bits on every CPU; NaN if it does not."""
-        state = np.array(self.state, np.float64)
-        move = _settle(state, self._checked(weights), rule_of(inference))
-        return state if move <= TOLERANCE else np.full_like(state, np.nan)
+        start = np.array(self.state, np.float64)
+        return _steady_state(start, self._checked(weights), rule_of(inference))
 
     def error(self, weights: Table, inference: Inference, loss: Loss) -> float:
         return _error(self._packed(rule_of(inference)), self._checked(weights))
@@ -125,7 +124,7 @@ class PackedGoal(Struct):
     rule: Rule
 
 
-@compiled
+@jitable
 def _settle(state: Vector, weights: Table, rule: Rule) -> float:
     """Step `state` in place until it settles or the steps run out. Returns its last move."""
     following, move = np.empty(len(state)), 0.0
@@ -153,8 +152,8 @@ def _change(expert: Table, weights: Table) -> float:
     return float(np.sqrt(squares / edges))
 
 
-@compiled
-def _error(goal: PackedGoal, weights: Table) -> float:
+@jitable
+def _loss(goal: PackedGoal, weights: Table) -> float:
     state = goal.state.copy()
     move = _settle(state, weights, goal.rule)
     distance = 0.0 if move <= TOLERANCE else UNSETTLED + move
@@ -163,6 +162,20 @@ def _error(goal: PackedGoal, weights: Table) -> float:
     if not len(goal.expert):
         return distance
     return OUTSIDE + distance if distance > 0 else _change(goal.expert, weights)
+
+
+@compiled
+def _error(goal: PackedGoal, weights: Table) -> float:
+    return _loss(goal, weights)
+
+
+@compiled
+def _steady_state(start: Vector, weights: Table, rule: Rule) -> Vector:
+    state = start.copy()
+    if _settle(state, weights, rule) > TOLERANCE:
+        for t in range(len(state)):
+            state[t] = np.nan
+    return state
 
 
 def _score(
@@ -178,7 +191,7 @@ def _score(
     for s in range(len(matrix)):
         for t in range(len(matrix)):
             weights[s, t] = matrix[t, s]
-    terms[0] = _error(goal, weights)
+    terms[0] = _loss(goal, weights)
     return True
 
 

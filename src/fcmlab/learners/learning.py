@@ -1,5 +1,6 @@
 """One run: a pure function of the problem, the algorithm, the seed and the budget."""
 
+import logging
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -85,7 +86,7 @@ def learn(
         From `series_problem`, `measured_problem`, `transition_problem` or `control_problem`.
     algorithm : str, function or dict, optional
         A name, your own learner, or an entry as a study file would have it. The default is
-        `gauss_newton`; under a free-run loss `quasi_newton`, and for a control problem `de`.
+        `gauss_newton`; under a free-run loss `quasi_newton`, and for a control problem `sqp`.
     seed : int
         With the training data, it sets the random numbers.
     evaluations : int
@@ -133,6 +134,8 @@ def learn(
 
     weights = space.weights(ledger.best)
     train_error, test_error = problem.errors(weights)
+    if "least change" in problem.offers and problem.start is not None:
+        _warn_if_worse(algorithm.name, train_error, problem.errors(problem.start)[0])
     return Fit(
         weights=weights,
         train_error=train_error,
@@ -168,6 +171,16 @@ def single(use: Any, **parameters: Any) -> Algorithm:
     if others:
         raise InputError("a list of values is a sweep, which needs a study; give a single value")
     return algorithm
+
+
+def _warn_if_worse(name: str, error: float, untouched_error: float) -> None:
+    if error > untouched_error + 1e-6:  # more than rounding the weights to float32 explains
+        logging.getLogger(__name__).warning(
+            "%s ended worse than the untouched map: its error is %.6g, against %.6g",
+            name,
+            error,
+            untouched_error,
+        )
 
 
 def _run(link: Link, objective: Objective, rng: Random) -> Matrix | None:

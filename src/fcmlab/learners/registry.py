@@ -49,6 +49,7 @@ LEARNERS = {
         "Levenberg-Marquardt per target concept", ("columns", "gradient"), effort=0.05
     ),
     "quasi_newton": Listing("limited-memory BFGS within bounds", ("gradient",), effort=0.1),
+    "sqp": Listing("sequential quadratic programming", ("least change",), effort=0.05),
     "least_squares": Listing("regression on the inverse transfer", RECORDS, effort=0.01),
     "lasso": Listing("sparse regression on the inverse transfer", RECORDS, effort=0.1),
     "de_split": Listing("de with selection per column", base="de", preset={"per_column": True}),
@@ -58,7 +59,7 @@ LEARNERS = {
 FAMILIES = {
     "evolutionary": ("de", "ga", "rcga", "es", "shade", "cmaes", "hs", "ihs"),
     "swarm": ("abc", "pso", "pso_informed", "bbbc"),
-    "local": ("sa", "egda", "lbfgsb", "quasi_newton", "random"),
+    "local": ("sa", "egda", "lbfgsb", "quasi_newton", "sqp", "random"),
     "hebbian": ("nhl", "ahl", "dhl"),
     "regression": ("gauss_newton", "least_squares", "lasso"),
 }
@@ -69,6 +70,8 @@ BUILT_IN = {name: listing.summary for name, listing in LEARNERS.items()} | {
 
 
 def default_for(offers: frozenset[str]) -> str:
+    if "least change" in offers:
+        return "sqp"
     if "gradient" not in offers:
         return "de"
     return "gauss_newton" if "columns" in offers else "quasi_newton"

@@ -41,7 +41,9 @@ def align(maps: Sequence[BaseMap]) -> Aligned:
     return Aligned(concepts, stacks, has_concept)
 
 
-def edge_labels(concepts: Sequence[str], rows: Integers, targets: Integers) -> dict[str, np.ndarray]:
+def edge_labels(
+    concepts: Sequence[str], rows: Integers, targets: Integers
+) -> dict[str, np.ndarray]:
     """The `source` and `target` of cells of `stacked_weights`, and the `lag` if any is above 1."""
     names, (lags, sources) = np.array(concepts, dtype=object), np.divmod(rows, len(concepts))
     labels = {"source": names[sources], "target": names[targets]}

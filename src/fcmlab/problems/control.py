@@ -93,7 +93,9 @@ def _bounds(concepts: tuple[str, ...], ranges: Any, floor: float) -> tuple[Vecto
             raise InputError("give two numbers, the lower one first", (name,)) from None
         if not max(low[place], floor) <= min(high[place], 1):
             remedy = f"give the lower value first, within [{floor:g}, 1]"
-            raise InputError(f"no state can lie in [{low[place]}, {high[place]}]; {remedy}", (name,))
+            raise InputError(
+                f"no state can lie in [{low[place]}, {high[place]}]; {remedy}", (name,)
+            )
     return low, high
 
 

@@ -5,6 +5,7 @@ MEANINGS = {
     "columns": "error as one term per concept (a one-step loss)",
     "gradient": "gradient of the error",
     "square": "weights as a square matrix (order 1 and no bias)",
+    "least change": "least change to an expert's map as its goal (a control problem)",
 }
 
 
@@ -20,3 +21,4 @@ def offers_of(order: int = 1, bias: bool = False, free_run: int = 1) -> frozense
 
 ONE_STEP = offers_of()
 STEADY = frozenset({"square"})
+LEAST_CHANGE = STEADY | {"least change"}

@@ -13,7 +13,7 @@ from fcmlab.kinds.map_file import MapFile
 from fcmlab.kinds.map_kind import LINEAR, LearnerKind
 from fcmlab.kinds.protocol import Case, DataSource, Labels, source_named
 from fcmlab.kinds.task import Outputs
-from fcmlab.problems.offers import STEADY
+from fcmlab.problems.offers import LEAST_CHANGE, STEADY
 from fcmlab.validation import File, Positive, Settings
 
 
@@ -59,7 +59,11 @@ class ControlStudy(LearnerKind):
         "target ranges. The map keeps its edges and their signs."
     )
 
+    version_1_keys: ClassVar[dict[str, Any]] = {"least_change": False}
+
     datasets: Labels[ControlSource]
+    least_change: bool = True
+    """Among the maps that meet the ranges, prefer the one nearest to the expert's."""
     least_weight: Annotated[float, Field(ge=0, lt=1)] = 0.01
     """The smallest absolute weight that an edge may be tuned to."""
     rule: Rule | None = None
@@ -70,7 +74,7 @@ class ControlStudy(LearnerKind):
     """By default, each map's own."""
 
     def offers(self) -> frozenset[str]:
-        return STEADY
+        return LEAST_CHANGE if self.least_change else STEADY
 
     def axes(self) -> dict[str, list[Any]]:
         return {"dataset": [source.name for source in self.datasets]}
@@ -87,13 +91,14 @@ class ControlStudy(LearnerKind):
             return control_case(source.path, source.sheet, source.start, source.ranges, **settings)
 
     def measures(self) -> dict[str, Measure]:
+        error = "The summed distance of the steady state outside the target ranges."
+        if self.least_change:
+            error = (
+                "If the map settles inside the target ranges, the root mean square change of the "
+                "expert's weights, which is below 1. Otherwise 1 plus the summed distance outside."
+            )
         return {
-            "train_error": Measure(
-                "training error",
-                "The summed distance of the steady state outside the target ranges.",
-                resolution=LINEAR,
-                ranked=True,
-            ),
+            "train_error": Measure("training error", error, resolution=LINEAR, ranked=True),
             "inside": Measure(
                 "inside the ranges",
                 "1 if the map settles with every range met, and otherwise 0.",
@@ -107,4 +112,7 @@ class ControlStudy(LearnerKind):
         return {"start_error": Fact("the untouched map", definition, baseline_of="train_error")}
 
     def score(self, case: Case, run: Outputs) -> Outputs:
-        return {"inside": float(case.task.problem.errors(run["weights"])[0] == 0)}
+        problem = case.task.problem
+        goal = problem.train
+        state = goal.steady_state(run["weights"], problem.inference)
+        return {"inside": float(((goal.low <= state) & (state <= goal.high)).all())}

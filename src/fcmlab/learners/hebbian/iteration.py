@@ -51,7 +51,7 @@ def train(
             # With no records, the map runs on its own state until it settles inside the ranges.
             state = table([data.state])
             for k in islice(count(), passes):
-                if objective(space.candidate(weights)) == 0:
+                if data.is_met(objective(space.candidate(weights))):
                     break
                 state = one_pass(synapses, state, state, k, *settings)
         else:
