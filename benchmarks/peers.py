@@ -34,7 +34,7 @@ def race(name, label, problem):
     ratios = {library: seconds / runs["fcmlab"][0] for library, (seconds, _) in runs.items()}
     cells = {library: f"{seconds:.3f} ({error:.4f})" for library, (seconds, error) in runs.items()}
     lead = min(ratio for library, ratio in ratios.items() if library != "fcmlab")
-    row = {"learner": name, "series": label, "concepts": problem.size}
+    row = {"learner": name, "series": label, "concepts": problem.n_concepts}
     return row | cells | {"lead": lead}, ratios
 
 

@@ -22,10 +22,11 @@ def folded(problem):
 
 
 def plain_error(problem, xp, precision=np.float32):
-    inputs, targets = (xp.asarray(states, precision) for states in vars(problem.train).values())
+    inputs = xp.asarray(problem.train.inputs, precision)
+    targets = xp.asarray(problem.train.targets, precision)
 
     def error(x):
-        weights = x.astype(precision).reshape(problem.size, problem.size)
+        weights = x.astype(precision).reshape(problem.n_concepts, problem.n_concepts)
         return xp.mean((1 / (1 + xp.exp(-5 * (inputs @ weights))) - targets) ** 2)
 
     return error
@@ -33,7 +34,7 @@ def plain_error(problem, xp, precision=np.float32):
 
 def numpy_error(problem):
     inputs, targets = folded(problem)
-    misses, shape = np.empty_like(inputs), (problem.size, problem.size)
+    misses, shape = np.empty_like(inputs), (problem.n_concepts, problem.n_concepts)
 
     def error(x):
         np.dot(x.astype(np.float32).reshape(shape), inputs, out=misses)
@@ -47,7 +48,7 @@ def numpy_error(problem):
 def scipy_de(problem):
     from scipy.optimize import differential_evolution
 
-    error, size = numpy_error(problem), problem.size**2
+    error, size = numpy_error(problem), problem.n_concepts**2
     settings = {"mutation": 0.25, "recombination": 0.5, "tol": 0, "atol": -1, "polish": False}
 
     def job():
@@ -71,7 +72,7 @@ def deap_de(problem, plain=None):
     from deap import base, tools
 
     error = plain_error(problem, np, plain) if plain else numpy_error(problem)
-    size = problem.size**2
+    size = problem.n_concepts**2
     fitness = type("Fitness", (base.Fitness,), {"weights": (-1.0,)})
     toolbox = base.Toolbox()
     toolbox.register("select", tools.selRandom, k=3)
@@ -105,7 +106,7 @@ def deap_example(problem):
     """DE as DEAP's example has it, cloning and crossing gene by gene, on the float64 formula."""
     from deap import base, tools
 
-    error, size = plain_error(problem, np, np.float64), problem.size**2
+    error, size = plain_error(problem, np, np.float64), problem.n_concepts**2
     fitness, toolbox = type("Fitness", (base.Fitness,), {"weights": (-1.0,)}), base.Toolbox()
 
     class Agent(array):
@@ -138,8 +139,8 @@ def deap_example(problem):
 def pygmo_run(name, problem):
     import pygmo
 
-    error, size = numpy_error(problem), problem.size**2
-    swarm = int(10 + 2 * problem.size)
+    error, size = numpy_error(problem), problem.n_concepts**2
+    swarm = int(10 + 2 * problem.n_concepts)
     bins = max(1, BUDGET // (5 * 2 * size))
 
     class Fit:
@@ -181,7 +182,7 @@ def evosax_run(name, problem, at_once, plain=False):
     from evosax import algorithms
 
     inputs, targets = map(jnp.asarray, folded(problem))
-    size = problem.size
+    size = problem.n_concepts
 
     def tuned_error(x):
         return jnp.mean((jnp.tanh(x.reshape(size, size) @ inputs) - targets) ** 2) / 4

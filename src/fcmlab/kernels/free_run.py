@@ -40,7 +40,7 @@ from fcmlab.kernels.jit.lanes import (
     zeros,
 )
 from fcmlab.kernels.jit.structs import Struct
-from fcmlab.kernels.one_step import TILES, logistic
+from fcmlab.kernels.one_step import WIDTH, logistic
 from fcmlab.kernels.samples import BLOCK, NEGLIGIBLE, Blocks, aligned_zeros
 
 
@@ -171,7 +171,7 @@ def _add_product(
     matrix: Matrix32, height: int, width: int, rows: Vector32, source: int, destination: int
 ) -> None:
     """Add `matrix[:height, :width]` times the rows from `source` to those from `destination`."""
-    tiled = height - height % 4 if TILES else 0
+    tiled = height - height % 4 if WIDTH == BLOCK else 0
     for t in range(0, tiled, 4):
         at = (destination + t) * BLOCK
         a, b = load(rows, at, BLOCK), load(rows, at + BLOCK, BLOCK)

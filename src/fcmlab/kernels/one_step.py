@@ -1,6 +1,6 @@
 """The one-step error on the vector type: where a search spends nearly all its time.
 
-A tile of four targets stays in registers while the features go by. Each target's sum runs in sample
+A tile of targets stays in registers while the features go by. Each target's sum runs in sample
 order whether a tile computes it or not, so the choice can suit the CPU without changing a bit.
 """
 
@@ -31,7 +31,8 @@ from fcmlab.kernels.jit.lanes import (
 )
 from fcmlab.kernels.samples import BLOCK, SAFE_EXPONENT, Samples
 
-TILES = "+avx512f" in CPU_FEATURES  # on other CPUs, one target's block fills the registers
+# The targets and samples of a tile, whose sums fill half the registers of AVX-512 or of AVX2.
+TILE, WIDTH = (4, BLOCK) if "+avx512f" in CPU_FEATURES else (2, BLOCK // 2)
 FLUSH = 64  # blocks whose errors float32 may add up before float64 takes over
 ROUNDER = 1.5 * 2**23 + 127  # adding it leaves the nearest integer, as an exponent, in the low bits
 P, Q = 8.677839, 25.039106  # 2**f is (f² + P f + Q) / (f² - P f + Q) to 5e-7, for f within ±1/2
@@ -64,10 +65,11 @@ def net_input(samples: Samples, weights: Vector32, target: int, block: int) -> L
 
 
 @inlined
-def residual_of(samples: Samples, output: Lanes, target: int, block: int) -> Lanes:
-    """Predicted less recorded, for one target and a block of samples."""
-    wanted = load(samples.targets, (block * samples.targets.shape[1] + target) * BLOCK, BLOCK)
-    return fms(output, load(samples.multipliers, block * BLOCK, BLOCK), wanted)
+def residual_of(samples: Samples, output: Lanes, target: int, block: int, lane: int = 0) -> Lanes:
+    """Predicted less recorded, for one target and the samples of a block from `lane` on."""
+    at = (block * samples.targets.shape[1] + target) * BLOCK + lane
+    multipliers = load(samples.multipliers, block * BLOCK + lane, output)
+    return fms(output, multipliers, load(samples.targets, at, output))
 
 
 def one_step_kernel(samples: Samples, gradient: Gradient) -> Kernel:
@@ -105,7 +107,7 @@ def _score(
     steep: bool,
 ) -> bool:
     blocks, n_features, _ = samples.inputs.shape
-    tiled = TILES and 3 * len(samples.sources) > 2 * matrix.size
+    tiled = 3 * len(samples.sources) > 2 * matrix.size
     stride = 4 if n_features <= 16 else 2 if n_features <= 32 else 1  # blocks that fit the cache
     sums = aligned(scratch)
     for t in wanted:
@@ -115,13 +117,13 @@ def _score(
 
     for first in range(0, blocks, stride):
         end, k = min(first + stride, blocks), 0
-        while tiled and k + 3 <= len(wanted):
-            _add_tile(samples, matrix, wanted[k : k + 4], first, end, sums, absolute_loss, steep)
-            k += 4
+        while tiled and k + min(TILE, 3) <= len(wanted):
+            _add_tile(samples, matrix, wanted[k : k + TILE], first, end, sums, absolute_loss, steep)
+            k += TILE
         for t in wanted[k:]:
             for block in range(first, end):
                 net = net_input(samples, matrix[t], t, block)
-                _add_errors(samples, net, t, block, sums, absolute_loss, steep)
+                _add_errors(samples, net, t, block, 0, sums, absolute_loss, steep)
 
         if end % FLUSH == 0 or end == blocks:
             for t in wanted:
@@ -149,20 +151,23 @@ def _add_tile(
     absolute_loss: bool,
     steep: bool,
 ) -> None:
-    """Three or four targets at once, so that each input is loaded once for all of them."""
-    ta, tb, tc, td = tile[0], tile[1], tile[2], tile[-1]
+    """Two to four targets at once, so that each input is loaded once for all of them."""
+    ta, tb, tc, td = tile[0], tile[1], tile[TILE // 2], tile[-1]
     wa, wb, wc, wd = matrix[ta], matrix[tb], matrix[tc], matrix[td]
     n_features = matrix.shape[1]
     for block in range(first, end):
-        a = b = c = d = zeros(BLOCK)
-        for s in range(n_features):
-            x = load(samples.inputs, (block * n_features + s) * BLOCK, BLOCK)
-            a, b, c, d = fma(wa[s], x, a), fma(wb[s], x, b), fma(wc[s], x, c), fma(wd[s], x, d)
-        _add_errors(samples, a, ta, block, sums, absolute_loss, steep)
-        _add_errors(samples, b, tb, block, sums, absolute_loss, steep)
-        _add_errors(samples, c, tc, block, sums, absolute_loss, steep)
-        if td != tc:
-            _add_errors(samples, d, td, block, sums, absolute_loss, steep)
+        for lane in range(0, BLOCK, WIDTH):
+            a = b = c = d = zeros(WIDTH)
+            for s in range(n_features):
+                x = load(samples.inputs, (block * n_features + s) * BLOCK + lane, WIDTH)
+                a, b, c = fma(wa[s], x, a), fma(wb[s], x, b), fma(wc[s], x, c)
+                d = fma(wd[s], x, d)
+            _add_errors(samples, a, ta, block, lane, sums, absolute_loss, steep)
+            _add_errors(samples, b, tb, block, lane, sums, absolute_loss, steep)
+            if TILE == 4:
+                _add_errors(samples, c, tc, block, lane, sums, absolute_loss, steep)
+            if TILE == 4 and td != tc:
+                _add_errors(samples, d, td, block, lane, sums, absolute_loss, steep)
 
 
 @inlined
@@ -171,15 +176,16 @@ def _add_errors(
     net: Lanes,
     target: int,
     block: int,
+    lane: int,
     sums: Vector32,
     absolute_loss: bool,
     steep: bool,
 ) -> None:
-    residual = residual_of(samples, logistic(net, steep), target, block)
+    """Add to a target's sums the losses of the samples from `lane` on, given their net inputs."""
+    residual = residual_of(samples, logistic(net, steep), target, block, lane)
     total = load(sums, target * LANES, LANES)
-    total = (
-        add_lanes(total, absolute(residual))
-        if absolute_loss
-        else add_products(total, residual, residual)
-    )
+    if absolute_loss:
+        total = add_lanes(total, absolute(residual))
+    else:
+        total = add_products(total, residual, residual)
     store(sums, target * LANES, total)

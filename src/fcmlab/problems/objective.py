@@ -25,6 +25,7 @@ from fcmlab.kernels.jit.compiling import (
     compiled,
     without_refcounts,
 )
+from fcmlab.kernels.jit.lanes import differ, load_first, store_first
 from fcmlab.kernels.jit.structs import Struct
 from fcmlab.problems.ledger import Ledger
 from fcmlab.problems.population import Population, adopt
@@ -62,13 +63,15 @@ class Objective(Struct):
     columns: Integers  # where in a candidate the weights of each term start
     sources: Indices  # the feature of each weight
     slots: Indices  # of each weight in `matrix`
+    pieces: Indices  # where in a candidate each piece starts that one vector can move
+    first_pieces: Indices  # of each term
     ledger: Ledger
     begun: int  # the ledger's count when this learner took over
     limit: int
     kernel: int  # the addresses of its code and of its data
     data: int
     # Working space.
-    matrix: Matrix32  # [target, feature]
+    matrix: Matrix32  # [target, feature], of the candidate that was last scored
     flat: Vector32  # the same memory
     moved: Integers
     terms: Vector
@@ -99,6 +102,8 @@ class Objective(Struct):
             columns=columns,
             sources=space.sources,
             slots=space.slots,
+            pieces=space.pieces.astype(np.uint32),
+            first_pieces=np.searchsorted(space.pieces, columns).astype(np.uint32),
             ledger=ledger,
             begun=int(ledger.used[0]),
             limit=limit,
@@ -182,7 +187,6 @@ class Objective(Struct):
         self.space.check(candidate)
         error = self(candidate)
         self.spend(GRADIENT_COST)
-        self.flat[self.slots] = self.offered  # scoring writes only the columns that moved
         return error, self.gradient(self.packed, self.matrix).take(self.slots)
 
     def spend(self, evaluations: int) -> None:
@@ -292,7 +296,7 @@ def _score(
     if objective.remaining <= 0:
         return np.inf
     lower, upper = objective.lower, objective.upper
-    columns, slots = objective.columns, objective.slots
+    pieces, first_pieces, slots = objective.pieces, objective.first_pieces, objective.slots
     terms, moved, ledger = objective.terms, objective.moved, objective.ledger
     for j in range(len(candidate)):
         candidate[j] = min(max(candidate[j], lower[j]), upper[j])
@@ -300,16 +304,16 @@ def _score(
     matrix, count = objective.flat, 0
     allowance = max(level, ledger.best_error[0]) * MARGIN if ledger.best_error[0] >= 0 else np.inf
     for t in range(len(terms)):
-        first, end = np.uint64(columns[t]), np.uint64(columns[t + 1])
-        same = first
-        while same < end and candidate[same] == known[same]:
-            same += np.uint64(1)
-        if same == end and known_terms[t] >= 0:
+        changed = False
+        for k in range(first_pieces[t], first_pieces[t + 1]):
+            first, length = pieces[k], pieces[k + np.uint32(1)] - pieces[k]
+            weights = load_first(candidate, first, length)
+            store_first(matrix, slots[first], length, weights)
+            changed |= differ(weights, load_first(known, first, length))
+        if not changed and known_terms[t] >= 0:
             terms[t] = known_terms[t]
             allowance -= terms[t]
         else:
-            for k in range(first, end):
-                matrix[slots[k]] = candidate[k]
             moved[count] = t
             count += 1
 

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fcmlab.errors import InputError
-from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32
+from fcmlab.kernels.jit.compiling import Indices, Integers, Matrix, Table, Vector32
+from fcmlab.kernels.jit.lanes import LANES
 
 
 class Space:
@@ -19,6 +20,7 @@ class Space:
         self.sources = sources.astype(np.uint32)  # the feature of each free weight
         self.slots = np.flatnonzero(free).astype(np.uint32)  # in `matrix`
         self.columns = np.append(0, np.cumsum(free.sum(axis=1)))  # where each one starts
+        self.pieces = _pieces(self.slots, self.targets)
         self.origin = np.zeros_like(self.lower).clip(self.lower, self.upper)  # nearest to 0
         # What the kernels multiply by, as [target, feature], with the free weights still at 0.
         pinned = np.where(free, 0.0, lower.T) + memory * np.eye(*lower.T.shape)
@@ -54,6 +56,17 @@ def check_weights(weights: ArrayLike, shape: tuple[int, ...]) -> None:
     if np.shape(weights) != shape:
         expected = f"the map is {shape[0]} × {shape[1]}, features by targets"
         raise InputError(f"{expected}; got weights of shape {np.shape(weights)}")
+
+
+def _pieces(slots: Indices, targets: Integers) -> Integers:
+    """Cut a candidate into pieces that one vector can move, and return where each starts.
+
+    A piece lies in one column and has no gap between its slots. The last entry is the end.
+    """
+    places = np.arange(len(slots))
+    after_gap = (np.diff(slots, prepend=-2) != 1) | (np.diff(targets, prepend=-1) != 0)
+    since_gap = places - np.maximum.accumulate(np.where(after_gap, places, 0))
+    return np.append(np.flatnonzero(since_gap % LANES == 0), len(slots))
 
 
 def _rounded(bounds: Table, up: bool) -> Vector32:

@@ -52,9 +52,9 @@ def _widen(context: Any, builder: Any, value: Any, kind: Any, wide: LanesType) -
 
 def _llvm(builder: Any, name: str, *operands: Any) -> Any:
     kind = operands[0].type
-    signature = ir.FunctionType(kind, [kind] * len(operands))
-    name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
+    return _call(
+        builder, f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}", kind, *operands
+    )
 
 
 def _lanewise(kinds: tuple[Any, ...], operation: Any) -> Any:
@@ -165,8 +165,9 @@ def zeros(_: Any, width: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any, width: Any) -> Any:
-    """`width` values from a flat `offset`, with no bounds check."""
-    vector = LanesType(width.literal_value, array.dtype)
+    """`width` values from a flat `offset`, with no bounds check. A vector gives its width."""
+    count = width.width if isinstance(width, LanesType) else width.literal_value
+    vector = LanesType(count, array.dtype)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         address = _address(context, builder, array, values[0], values[1], vector)
@@ -182,6 +183,57 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
         builder.store(values[2], address, align=4)
 
     return types.void(array, types.intp, vector), emit
+
+
+def _masked(
+    context: Any, builder: Any, kind: Any, values: Any, vector: LanesType
+) -> tuple[Any, Any, Any]:
+    """The address, alignment and mask with which LLVM moves the first lanes of a vector."""
+    array, offset, count = values[:3]
+    numbers = ir.VectorType(INDEX, vector.width)
+    first = builder.insert_element(numbers(ir.Undefined), builder.trunc(count, INDEX), INDEX(0))
+    counts = _pick(builder, first, [0] * vector.width)
+    mask = builder.icmp_signed("<", numbers(list(range(vector.width))), counts)
+    return _address(context, builder, kind, array, offset, vector), INDEX(4), mask
+
+
+def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    signature = ir.FunctionType(result, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
+
+
+@intrinsic
+def load_first(_: Any, array: Any, offset: Any, count: Any) -> Any:
+    """`count` float32 values from `offset`, at most `LANES`. The other lanes are 0."""
+    vector = LanesType(LANES)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        operands = *_masked(context, builder, array, values, vector), vector.llvm([0.0] * LANES)
+        return _call(builder, f"llvm.masked.load.v{LANES}f32.p0", vector.llvm, *operands)
+
+    return vector(array, types.intp, types.intp), emit
+
+
+@intrinsic
+def store_first(_: Any, array: Any, offset: Any, count: Any, vector: Any) -> Any:
+    """Write the first `count` lanes of what `load_first` gave."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        operands = values[3], *_masked(context, builder, array, values, vector)
+        _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), *operands)
+
+    return types.void(array, types.intp, types.intp, vector), emit
+
+
+@intrinsic
+def differ(_: Any, a: Any, b: Any) -> Any:
+    """Whether the two differ in any lane."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_unordered("!=", *values), ir.IntType(a.width))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(a, b), emit
 
 
 def _folded(total: Any, factors: tuple[Any, ...], step: Any) -> Any:
