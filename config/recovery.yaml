@@ -12,18 +12,32 @@ records: transient
 loss: absolute # as in eq. 7
 starts: 100
 steps: 3
-algorithms: # `python -m benchmarks tuning` chose these settings, on other maps
-  - {use: nhl, rate: 0.0022, decay: 0.091, passes: 33, recorded: true}
-  - {use: egda, first_step: 1.0, last_step: 1.0e-5, drain: 0.068}
-  - {use: sa, first_step: 0.081, last_step: 0.00012, first_temperature: 1.6e-6, last_temperature: 1.3e-9}
-  - use: nhl_egda
-    nhl: {rate: 7.4e-5, decay: 0.00067, passes: 11}
-    egda: {first_step: 0.59, last_step: 1.0e-5, drain: 0.01}
-  - gauss_newton
-  - least_squares
-  - lasso
+algorithms: [nhl, egda, sa, nhl_egda, gauss_newton, least_squares, lasso]
 seeds: 1
 evaluations: 20000
+
+tune: # the paper gives no parameters, so each of its learners gets the same trials, on other maps
+  problems: {map_sizes: [5, 10, 40], densities: [0.3], noises: [0.0, 0.1], maps: [1000]}
+  measure: model_error
+  trials: 24
+  defaults: false
+  ranges: # egda and sa have the ranges that they declare
+    nhl:
+      rate: &rate {low: 1.0e-5, high: 1, log: true}
+      decay: *rate
+      passes: &passes {low: 1, high: 100, log: true}
+      recorded: &either [0, 1]
+    nhl_egda:
+      nhl.rate: *rate
+      nhl.decay: *rate
+      nhl.passes: *passes
+      nhl.recorded: *either
+      egda.first_step: {low: 0.001, high: 1, log: true}
+      egda.last_step: {low: 1.0e-5, high: 0.1, log: true}
+      egda.drain: {low: 0.01, high: 1, log: true}
+    gauss_newton: {}
+    least_squares: {}
+    lasso: {}
 
 claims:
   - says: The hybrid recovers the map more accurately than NHL.

@@ -89,6 +89,11 @@ class Lab:
 
     def undisturbed(self, plan):
         """The same results without any cluster."""
+        return gather(plan, *self.compute_here(plan))[0]
+
+    @staticmethod
+    def compute_here(plan):
+        """The records of a plan's runs and its failures, of which there are none."""
 
         def record(run):
             case = pickle.loads(plan.problems[run.problem].file.read_bytes())
@@ -99,7 +104,7 @@ class Lab:
 
         with pytest.MonkeyPatch.context() as patch:
             patch.delenv("MARKS", raising=False)
-            return gather(plan, [(run.key, record(run)) for run in plan.runs()], {})[0]
+            return [(run.key, record(run)) for run in plan.runs()], {}
 
     def start(self, *arguments, program="fcmlab", pause=0.0, **options):
         slow = {"MARKS": str(self.marks), "PAUSE": str(pause)}

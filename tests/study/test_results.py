@@ -1,12 +1,19 @@
+import tracemalloc
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import xarray as xr
 
 import fcmlab
 from fcmlab.errors import InputError
+from fcmlab.kinds.series.kind import SeriesStudy
+from fcmlab.problems.control import tank
 from fcmlab.study.config.study_file import parse_study
 from fcmlab.study.execution.gathering import gather
 from fcmlab.study.execution.preparing import prepare
+from fcmlab.study.provenance.manifest import outcome
+from fcmlab.study.storage.records import Record
 from fcmlab.study.storage.results import netcdf as layout
 from fcmlab.study.storage.results import open_results, results_digest, write_results
 
@@ -71,3 +78,109 @@ def test_other_files_are_refused(lab, monkeypatch):
         open_results(lab.folder)
     with pytest.raises(InputError, match="damaged"):
         open_results(lab.folder / "load.csv")
+
+
+def test_orders_and_biases_are_axes_and_their_maps_come_back_whole(lab):
+    given = {"name": "x", "kind": "recovery", "map_sizes": [4], "maps": 1, "starts": 30}
+    given |= {"order": [1, 2], "bias": [False, True], "free_run": [1, 3], "algorithms": ["lbfgsb"]}
+    plan = prepare(parse_study(given, lab.folder), lab.folder / "problems", 1)
+    results = saved(lab.undisturbed(plan), lab.folder)
+    assert results.problem_axes[-3:] == ("order", "bias", "free_run")
+    assert results.runs["weight_error"].max() < 0.01
+    point = {"order": 2, "bias": True, "free_run": 3}
+    learned, truth = results.fuzzy_map(**point), results.maps(**point)
+    np.testing.assert_allclose(learned.lagged_weights, truth["true_lagged_weights"], atol=0.05)
+    np.testing.assert_allclose(learned.bias, truth["true_bias"], atol=0.05)
+    plain = results.fuzzy_map(order=1, bias=False, free_run=1)
+    assert plain.order == 1 and not plain.bias.any()
+
+
+def test_edges_are_ranked_by_probabilities_where_a_learner_gives_them(lab):
+    (lab.folder / "sure.py").write_text(
+        "import numpy as np, fcmlab\n"
+        "def sure(objective, rng):\n"
+        "    return fcmlab.Estimate(np.eye(3), np.eye(3, k=1))\n"
+        "def blind(objective, rng):\n"
+        "    return np.eye(3)\n"
+    )
+    table = np.random.default_rng(0).random((40, 3))
+    np.savetxt(lab.folder / "table.csv", table, delimiter=",", header="a,b,c", comments="")
+    (lab.folder / "net.csv").write_text("source,target,weight\na,b,1\nb,c,1\n")
+    source = {"path": "table.csv", "network": "net.csv", "perturbed": 5}
+    given = {"name": "x", "kind": "measured", "datasets": [source], "scaling": "none"}
+    study = parse_study(given | {"algorithms": ["sure.py", "sure.py:blind"]}, lab.folder)
+    results = lab.undisturbed(prepare(study, lab.folder / "problems", 1))
+    assert results.to_frame()["auroc"].tolist() == [1.0, 0.5]
+    problem = study.kind.case(dataset="table").problem
+    assert np.allclose(problem.train.inputs, table[:27]) and sum(problem.train.perturbed == 0) == 5
+
+
+def test_a_control_study_keeps_each_maps_own_rule_unless_it_names_one(lab):
+    expert, _, ranges = tank()
+    expert.using(rule="kosko", steepness=2.0).write(lab.folder / "own.csv")
+    start = [0.4, 0.7, 0.6, 0.7, 0.3]
+    datasets = ["tank", {"path": "own.csv", "start": start, "ranges": ranges}]
+    given = {"name": "x", "kind": "control", "datasets": datasets, "evaluations": 3000}
+    results = saved(
+        lab.undisturbed(prepare(parse_study(given, lab.folder), lab.folder, 1)), lab.folder
+    )
+    assert results.fuzzy_map(dataset="tank").inference.rule == "modified"
+    tuned, state = results.fuzzy_map(dataset="own"), np.array(start)
+    assert tuned.inference == fcmlab.Inference("kosko", "sigmoid", 2.0)
+    for _ in range(500):
+        state = 1 / (1 + np.exp(-2 * state @ tuned.weights))
+    inside = 0.68 - 1e-9 <= state[0] <= 0.74 + 1e-9 and 0.74 - 1e-9 <= state[4] <= 0.8 + 1e-9
+    assert results.runs["inside"].sel(dataset="own") == inside
+    named = parse_study(given | {"rule": "rescaled"}, lab.folder).kind.case(dataset="own")
+    assert named.problem.inference == fcmlab.Inference("rescaled", "sigmoid", 2.0)
+
+
+def test_a_failed_best_known_search_is_stored_and_counted(lab):
+    plan = lab.plan()
+    search = next(plan.runs())
+    records = [pair for pair in lab.compute_here(plan)[0] if pair[0] != search.key]
+    results, platforms = gather(plan, records, {search.key.hex(): "it broke"})
+    assert results.runs["best_known_failure"].data.ravel().tolist() == ["it broke", ""]
+    assert outcome(plan, results, platforms)["runs"]["failed"] == 1
+
+
+def test_the_file_describes_itself_and_gives_a_row_for_each_run(lab):
+    results = saved(lab.undisturbed(lab.plan()), lab.folder)
+    kind = SeriesStudy(datasets=["synth3"])
+    assert kind.measures().items() <= results.measures.items()
+    assert kind.facts().items() <= results.facts.items()
+    assert results.axes["seed"].repeat and results.axes["dataset"].label == "data set"
+    frame = results.to_frame().set_index(["map_size", "algorithm", "seed"])
+    run = results.runs.sel(map_size=4, algorithm="wander", seed=1).squeeze()
+    assert len(frame) == 8 and "trace" not in frame
+    assert frame.loc[(4, "wander", 1), ["test_rmse", "naive_rmse"]].tolist() == [
+        run["test_rmse"],
+        run["naive_rmse"],
+    ]
+
+
+def test_large_weights_are_gathered_and_written_in_blocks(lab):
+    given = {
+        "name": "x",
+        "kind": "recovery",
+        "map_sizes": [100],
+        "maps": 1,
+        "starts": 2,
+        "steps": 1,
+    }
+    given |= {"priors": ["structure"], "algorithms": ["random"], "seeds": 400, "evaluations": 1}
+    plan = prepare(parse_study(given, lab.folder), lab.folder / "problems", 1)
+    plan = replace(plan, problems=[replace(plan.problems[0], search=None)])
+    records, _ = lab.compute_here(plan)
+    gather(plan, records[:1], {})  # so that nothing is imported or compiled below
+    tracemalloc.start()
+    results, _ = gather(plan, records, {})
+    write_results(results, lab.folder / "results.nc")
+    digest = results_digest(results)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 0.5 * 400 * 100 * 100 * 8
+    again = open_results(lab.folder)
+    assert results_digest(again) == digest
+    last = Record.unpack(records[-1][1]).arrays["weights"]
+    np.testing.assert_array_equal(again.fuzzy_map(seed=399).weights, last)

@@ -6,6 +6,8 @@ from fcmlab.analysis.tables import write_tables
 from fcmlab.audit.verification import verify
 from fcmlab.errors import InputError
 from fcmlab.files import checksum, read_json, write_json
+from fcmlab.study.config.study_file import load_study
+from fcmlab.study.execution.preparing import prepare
 from fcmlab.study.storage.results import Results, open_results, results_digest, write_results
 from fcmlab.study.storage.results.describing import with_gaps
 
@@ -132,3 +134,24 @@ def test_a_moved_folder_needs_only_its_data(finished, tmp_path):
     assert not verify(moved, sample=0, data=tmp_path / "data").mismatches
     (moved / "results.nc").write_bytes(b"nothing")
     assert "MISMATCH: results.nc differs" in str(verify(moved, sample=0))
+
+
+def test_a_clone_with_windows_line_endings_passes(finished):
+    for file in [*finished.out.rglob("*.*"), finished.folder / "load.csv"]:
+        if file.suffix in (".csv", ".tex", ".md", ".html", ".svg", ".json", ".yaml"):
+            file.write_bytes(file.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
+    assert not verify(finished.out, sample=0).mismatches
+
+
+def test_a_learner_that_was_revised_since_is_rescored_but_not_rerun(finished):
+    edit_manifest(finished, lambda manifest: manifest["algorithms"]["de"].update(revision=0))
+    output = str(verify(finished.out, None))
+    assert "no rerun of de, whose results a later release changed" in output
+    assert "all 8 stored runs" in output and "0 of 8 runs" in output and "in part" in output
+
+
+def test_the_folder_holds_its_study_file_and_names_the_users_code(finished):
+    manifest = read_json(finished.out / "manifest.json")
+    assert manifest["code"] == {"mine.py": checksum(finished.folder / "mine.py")}
+    again = prepare(load_study(finished.out / "study.yaml"), finished.folder / "again", 1)
+    assert [run.key for run in again.runs()] == [run.key for run in finished.plan().runs()]

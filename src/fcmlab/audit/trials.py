@@ -29,9 +29,11 @@ def replay(study: Study, results: Results, findings: Findings) -> dict[str, Tria
         for number, count in enumerate(round_sizes(study.design.tune.trials)):
             for _ in trials.propose(number, count):
                 trials.record(next(measured))
-    for name, expected in tuning.trials_dataset(study, searches).items():
-        if not agree(stored[name], expected):
-            findings.mismatches.append(f"tuning: `{name}` does not follow from the trials' results")
+    for array, expected in tuning.trials_dataset(study, searches).items():
+        if not agree(stored[array], expected):
+            findings.mismatches.append(
+                f"tuning: `{array}` does not follow from the trials' results"
+            )
     for entry in tuning.tuned_entries(study, entries, searches):
         if results.algorithms.get(entry["name"]) != entry:
             findings.mismatches.append(

@@ -139,7 +139,7 @@ def split_weights(weights: Floats, order: int) -> dict[str, Floats]:
 
 def feature_weights(run: Outputs, prefix: str = "") -> Floats:
     """The reverse of `split_weights`: the weights of a run as its problem takes them."""
-    square = run[f"{prefix}weights"]
+    square: Floats = run[f"{prefix}weights"]
     rows = [run.get(f"{prefix}lagged_weights", square).reshape(-1, len(square))]
     if f"{prefix}bias" in run:
         rows.append(run[f"{prefix}bias"])

@@ -22,7 +22,8 @@ def measured_case(
     truth, refit = np.full((problem.n_concepts, problem.n_concepts), np.nan), None
     if network is not None:
         truth = in_order(network, recording.columns, "the true network")
-        refit = measured_problem(recording, **settings | {"train_share": 1.0})
+        on_all_rows: dict[str, Any] = settings | {"train_share": 1.0}
+        refit = measured_problem(recording, **on_all_rows)
     stored: dict[str, Any]
     if store_network:
         stored = {"arrays": map_arrays("true_", truth)}

@@ -86,12 +86,9 @@ def recovery_case(
         return states + noise * rng.normals(states.size).reshape(states.shape)
 
     observed = observe("train")
-    problem = transition_problem(
-        *_transitions(observed, order),
-        **model,
-        **_prior_knowledge(prior, truth, expert_noise),
-        test=_transitions(observe("test"), order),
-    )
+    (inputs, targets), test = _transitions(observed, order), _transitions(observe("test"), order)
+    knowledge = _prior_knowledge(prior, truth, expert_noise)
+    problem = transition_problem(inputs, targets, test=test, **model, **knowledge)
     fresh = from_random_starts(Random.seeded("fresh", truth))
     return map_case(
         problem,
@@ -110,7 +107,7 @@ def score_recovery(case: Case, run: Outputs) -> Outputs:
         simulated = simulate(weights, problem.inference, states[:order], len(states) - order)
         return (simulated - states)[order:]
 
-    differences = (weights - truth)[~np.eye(*truth.shape, dtype=bool)]
+    differences = (weights - truth)[np.eye(len(truth), problem.n_concepts) == 0]
     scores = {
         "model_error": float(np.sum(differences**2) / truth.size),  # eq. 9
         "weight_error": float(np.mean(np.abs(differences))),
@@ -131,7 +128,7 @@ def _transitions(states: Trajectories, order: int) -> tuple[Floats, Floats]:
     return inputs.reshape(-1, order * size), by_start[:, order:].reshape(-1, size)
 
 
-def _prior_knowledge(prior: str, truth: Floats, expert_noise: float) -> dict[str, Floats]:
+def _prior_knowledge(prior: str, truth: Floats, expert_noise: float) -> dict[str, Any]:
     """The bounds and the start that a learner is given."""
     if prior == "none":
         return {}

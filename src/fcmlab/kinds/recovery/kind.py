@@ -93,7 +93,8 @@ class RecoveryStudy(MapKind):
             "noise": self.noises,
             "prior": self.priors,
             "map": list(range(self.maps)) if isinstance(self.maps, int) else self.maps,
-        } | super().axes()
+            **super().axes(),
+        }
 
     def subjects(self) -> dict[Any, str]:
         """The random maps, whatever the noise and the prior."""

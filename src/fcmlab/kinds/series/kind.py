@@ -39,7 +39,8 @@ class SeriesStudy(MapKind):
             "dataset": [source.name for source in self.datasets],
             "map_size": self.map_sizes,
             "dimensionality": self.dimensionalities,
-        } | super().axes()
+            **super().axes(),
+        }
 
     def sources(self) -> Sequence[DataSource]:
         return self.datasets

@@ -4,9 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from fcmlab.errors import InputError, Place
 from fcmlab.tables.cells import read_text
@@ -14,25 +18,16 @@ from fcmlab.tables.limits import check_count, check_file
 
 MAX_BYTES = 200_000
 MAX_ITEMS = 100_000
+MAX_DEPTH = 50
 PASTED_SPACES = re.compile(r"(?:^|(?<=[:,-]))[ \xa0]+", re.MULTILINE)  # no-break, from a web page
-TAG = "tag:yaml.org,2002:"
 
 
-class Loader(yaml.SafeLoader):
-    """Reads words as YAML 1.2 does: `1e-3` is a number, and `no` and `12:00:00` are text."""
-
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+class _Constructor(SafeConstructor):
+    """YAML 1.2, in which `1e-3` is a number and `no` is text. Here a date is text too."""
 
 
-for _kind, _pattern in {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?\d+(_\d+)*",
-    "float": r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?",
-    "merge": r"<<",
-}.items():
-    Loader.add_implicit_resolver(TAG + _kind, re.compile(f"(?:{_pattern})$", re.ASCII), None)
-Loader.add_constructor(TAG + "int", lambda _, node: int(node.value))
+for _tag in ("timestamp", "value"):
+    _Constructor.add_constructor(f"tag:yaml.org,2002:{_tag}", _Constructor.construct_yaml_str)
 
 
 class Document:
@@ -41,28 +36,30 @@ class Document:
     def __init__(self, path: Path) -> None:
         check_file(path, MAX_BYTES)
         self.path = path
+        reader = YAML(typ="safe", pure=True)
+        reader.Constructor, reader.max_depth = _Constructor, MAX_DEPTH
         try:
-            loader = Loader(PASTED_SPACES.sub(lambda run: " " * len(run[0]), read_text(path)))
-            root = loader.get_single_node()
-            if not isinstance(root, yaml.MappingNode):
+            root = reader.compose(PASTED_SPACES.sub(lambda run: " " * len(run[0]), read_text(path)))
+            if not isinstance(root, MappingNode):
                 raise InputError("expected lines of `key: value`")
             self.root = root
             check_count(_size(root, {}), MAX_ITEMS, "items, with aliases", "use fewer aliases")
-            given: dict[str, Any] = loader.construct_document(root)
-        except yaml.MarkedYAMLError as error:
+            given: dict[str, Any] = reader.constructor.construct_document(root)
+        except (MaxDepthExceededError, RecursionError):
+            raise InputError(f"{path}: nested too deeply, or an alias holds itself") from None
+        except MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             advice = "; indent with spaces" if r"'\t'" in str(error.problem) else ""
             raise InputError(
                 f"{path}, line {line}: not valid YAML: {error.problem}{advice}"
             ) from None
-        except RecursionError:
-            raise InputError(f"{path}: nested too deeply, or an alias holds itself") from None
-        except (yaml.YAMLError, ValueError) as error:
+        except (YAMLError, ValueError) as error:
             raise InputError(f"{path}: {error}") from None
         self.values = {key: value for key, value in given.items() if value is not None}
 
     @contextmanager
     def placing(self) -> Iterator[None]:
+        """An `InputError` in the block names the file, and the line that its place leads to."""
         try:
             yield
         except InputError as error:
@@ -71,7 +68,7 @@ class Document:
 
     def _line(self, place: Place) -> int | None:
         """The line of the deepest part of `place` that the file holds."""
-        node: yaml.Node = self.root
+        node: Node = self.root
         line = None
         for key in place:
             if found := _children(node).get(key):
@@ -80,24 +77,24 @@ class Document:
         return line
 
 
-def _children(node: yaml.Node) -> dict[str | int, tuple[yaml.Node, yaml.Node]]:
+def _children(node: Node) -> dict[str | int, tuple[Node, Node]]:
     """For each key or position, the node that starts it and the node of its value."""
-    if isinstance(node, yaml.MappingNode):
+    if isinstance(node, MappingNode):
         return {str(key.value): (key, value) for key, value in node.value}
-    if isinstance(node, yaml.SequenceNode):
+    if isinstance(node, SequenceNode):
         return {index: (item, item) for index, item in enumerate(node.value)}
     return {}
 
 
-def _size(node: yaml.Node, sizes: dict[int, int]) -> int:
+def _size(node: Node, sizes: dict[int, int]) -> int:
     """How many items `node` expands to, found without expanding it. Refuses a repeated key."""
     if id(node) not in sizes:
         seen = set()
-        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
-            plain = isinstance(key, yaml.ScalarNode)
+        for key, _ in node.value if isinstance(node, MappingNode) else ():
+            plain = isinstance(key, ScalarNode)
             if not plain or key.value in seen:
                 problem = f"the key {key.value!r} is repeated" if plain else "a key must be a word"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                raise MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(key.value)
         sizes[id(node)] = 1 + sum(_size(child, sizes) for _, child in _children(node).values())
     return sizes[id(node)]

@@ -106,7 +106,7 @@ class _Preparer:
         return PreparedProblem(
             label=_in_words(self.points[number]),
             file=file,
-            digest=digest(task.digest, _source_of(type(task), source)),
+            digest=digest(task.digest, _source_of(type(task).__module__, source)),
             group=task.group,
             outputs=outputs,
             scored_arrays=case.scored_arrays,
@@ -123,11 +123,11 @@ class _Preparer:
 
 
 @cache
-def _source_of(task: type, kind_source: Plugin | None) -> str:
+def _source_of(module: str, kind_source: Plugin | None) -> str:
     """A digest of the module that defines a class of tasks, and of all that it imports."""
-    if kind_source is None or task.__module__.startswith("fcmlab."):
-        return source_digest(task.__module__)
-    return Plugin.find(f"{task.__module__}:{task.__name__}", kind_source.root).digest
+    if kind_source is None or module.startswith("fcmlab."):
+        return source_digest(module)
+    return Plugin.find(f"{module}:", kind_source.root).digest
 
 
 def _pickled(value: Any, kind_source: Plugin | None) -> bytes:

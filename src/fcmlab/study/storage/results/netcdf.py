@@ -3,7 +3,7 @@
 import io
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import h5netcdf
 import numpy as np
@@ -27,20 +27,20 @@ def write_results(results: Results, path: Path) -> None:
 
     HDF5 gets a Python file, which keeps it from taking locks that network file systems lack.
     """
-    parts = {None: results.runs.assign_attrs(format_version=FORMAT_VERSION), **results.groups}
+    parts = {"": results.runs.assign_attrs(format_version=FORMAT_VERSION), **results.groups}
     if results.tuning is not None:
         parts[TUNING] = results.tuning
     draft = path.with_name(f".{path.name}.draft")
     try:
         with draft.open("w+b") as file:
             for group, part in parts.items():
-                _write_group(part, file, None if group is None else str(group))
+                _write_group(part, file, str(group) or None)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _write_group(part: xr.Dataset, file: BinaryIO, group: str | None) -> None:
+def _write_group(part: xr.Dataset, file: io.IOBase, group: str | None) -> None:
     """Chunks hold whole maps or traces, which compress better than HDF5's own cubes."""
     floats = {name: array for name, array in part.items() if array.dtype.kind == "f" and array.ndim}
     large = {name: array for name, array in floats.items() if array.size > 4 * BLOCK_VALUES}
@@ -49,15 +49,16 @@ def _write_group(part: xr.Dataset, file: BinaryIO, group: str | None) -> None:
         for name, array in floats.items()
         if name not in large
     }
-    part.drop_vars(large).to_netcdf(
-        file, "a" if group else "w", group=group, engine="h5netcdf", encoding=encoding
-    )
-    for name, array in large.items():
-        with h5netcdf.File(file, "a") as root:
-            target = root[group] if group else root
-            for dimension, length in array.sizes.items():
-                if dimension not in target.dimensions:
-                    target.dimensions[dimension] = length
+    small = part.drop_vars(large)
+    small.to_netcdf(file, "a" if group else "w", group=group, engine="h5netcdf", encoding=encoding)
+    if not large:
+        return
+    with h5netcdf.File(file, "a") as root:
+        target = root[group] if group else root
+        for dimension, length in part.sizes.items():
+            if dimension not in small.dims:
+                target.dimensions[dimension] = length
+        for name, array in large.items():
             chunks = block_shape(array.shape)
             stored = target.create_variable(
                 name, array.dims, array.dtype, fillvalue=np.nan, chunks=chunks, **COMPRESSION
@@ -109,4 +110,5 @@ def _fill_in_version_1(runs: xr.Dataset) -> None:
     for name in ("origin", "machine"):
         runs[name] = "algorithm", np.full(runs.sizes["algorithm"], "", object)
     if kind := kind_class(runs.attrs["kind"]):
-        describe(runs, kind.model_construct(loss=runs.attrs["loss"]))
+        settings = kind.version_1_keys | {"loss": runs.attrs["loss"]}
+        describe(runs, kind.model_construct(**settings))
