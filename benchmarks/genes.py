@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 import fcmlab
-from fcmlab.kinds.edge_scores import ranking_scores
+from fcmlab.maps.edge_ranking import ranking_scores
 from fcmlab.problems.measured import measured_problem
 from fcmlab.tables.recording import Recording
 

@@ -5,10 +5,11 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import fcmlab
 from fcmlab.kinds.control.kind import ControlStudy
-from fcmlab.kinds.edge_scores import ranking_scores, ss_mean
+from fcmlab.kinds.edge_scores import ss_mean
 from fcmlab.kinds.measured.kind import MeasuredStudy
 from fcmlab.kinds.recovery.cases import random_map, score_recovery
 from fcmlab.kinds.recovery.kind import RecoveryStudy
+from fcmlab.maps.edge_ranking import ranking_scores
 from fcmlab.problems.control import tank
 from fcmlab.problems.measured import measured_problem
 from fcmlab.tables.recording import Recording

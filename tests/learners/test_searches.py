@@ -73,6 +73,7 @@ def test_every_number_that_can_be_set_has_an_effect(problem, name):
     gentle = {"passes": 1} if name in ("nhl", "ahl") else {}  # or every weight ends on a bound
     usual = fcmlab.learn(problem, name, evaluations=1500, **gentle).weights
     thresholds = {"tolerance", "iterations", "separable_above", "difference", "folds"}
+    thresholds |= {"find_perturbation", "trees"}  # need several runs; change no weight
     for key, value in dict(parameters(name)()).items():
         if isinstance(value, int | float) and key not in thresholds:
             other = not value if isinstance(value, bool) else value / 4 or 0.01

@@ -10,7 +10,11 @@ from fcmlab.fingerprints import digest, source_digest
 from fcmlab.learners import registry
 from fcmlab.learners.plugins import Plugin
 
-_version = cache(metadata.version)
+
+@cache
+def _version(library: str) -> str | None:
+    """None for an extra that is not installed, which its learner reports when it runs."""
+    return next((found.version for found in metadata.distributions(name=library)), None)
 
 
 @dataclass(frozen=True, eq=False)

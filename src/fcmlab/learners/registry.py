@@ -52,6 +52,8 @@ LEARNERS = {
     "sqp": Listing("sequential quadratic programming", ("least change",), effort=0.05),
     "least_squares": Listing("regression on the inverse transfer", RECORDS, effort=0.01),
     "lasso": Listing("sparse regression on the inverse transfer", RECORDS, effort=0.1),
+    "sparse_bayes": Listing("Bayesian regression with a spike-and-slab prior", RECORDS, effort=0.1),
+    "forest": Listing("random forests, after dynGENIE3", RECORDS, "scikit-learn", effort=20.0),
     "de_split": Listing("de with selection per column", base="de", preset={"per_column": True}),
     "shade": Listing("success-history based adaptive differential evolution", revision=2),
     "cmaes": Listing("CMA-ES, separable at large sizes", library="cmaes", effort=4.0),
@@ -61,7 +63,7 @@ FAMILIES = {
     "swarm": ("abc", "pso", "pso_informed", "bbbc"),
     "local": ("sa", "egda", "lbfgsb", "quasi_newton", "sqp", "random"),
     "hebbian": ("nhl", "ahl", "dhl"),
-    "regression": ("gauss_newton", "least_squares", "lasso"),
+    "regression": ("gauss_newton", "least_squares", "lasso", "sparse_bayes", "forest"),
 }
 HYBRIDS = {f"nhl_{search}": ("nhl", search) for search in ("egda", "de", "rcga")}
 BUILT_IN = {name: listing.summary for name, listing in LEARNERS.items()} | {

@@ -6,6 +6,8 @@ Inner loops add a multiple of one row to another, which vectorises without reord
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fcmlab.kernels.arithmetic.elementary import exp, log
+from fcmlab.kernels.arithmetic.products import matmul as matmul
 from fcmlab.kernels.arithmetic.random import scramble
 from fcmlab.kernels.jit.compiling import Integers, Matrix, Table, Vector, compiled, jitable
 
@@ -14,20 +16,40 @@ def table(values: ArrayLike) -> Table:
     return np.ascontiguousarray(values, np.float64)
 
 
-def matmul(a: ArrayLike, b: ArrayLike) -> Matrix:
-    """a b, where `b` is a matrix or a vector."""
-    a, b = table(a), table(b)
-    return _matmul(a, b.reshape(len(b), -1)).reshape(len(a), *b.shape[1:])
-
-
 def regress(features: ArrayLike, targets: ArrayLike, ridge: float = 0.0) -> Matrix:
     """Coefficients that minimise the summed squared error plus `ridge` times their squares."""
     features, targets = table(features), table(targets)
-    gram = cross_products(features, features)
+    gram = matmul(features.T, features)
     # A trace of ridge on every feature settles those that are collinear.
     gram += np.diag(ridge + 1e-11 * gram.diagonal() + 1e-300)
-    moments = cross_products(targets.reshape(len(targets), -1), features)
+    moments = matmul(targets.reshape(len(targets), -1).T, features)
     return _solve_all(gram, moments).T.reshape(len(gram), *targets.shape[1:])
+
+
+def logs(values: ArrayLike) -> Matrix:
+    """The logarithm of each entry of a positive matrix."""
+    result = np.array(values, np.float64, order="C")
+    _log_in_place(result.ravel())
+    return result
+
+
+def exps(values: ArrayLike) -> Matrix:
+    """The exponential of each entry of a matrix."""
+    result = np.array(values, np.float64, order="C")
+    _exp_in_place(result.ravel())
+    return result
+
+
+@compiled
+def _log_in_place(values: Vector) -> None:
+    for i in range(len(values)):
+        values[i] = log(values[i])
+
+
+@compiled
+def _exp_in_place(values: Vector) -> None:
+    for i in range(len(values)):
+        values[i] = exp(values[i])
 
 
 @jitable
@@ -38,26 +60,6 @@ def row_times(row: Vector, matrix: Table, product: Vector) -> None:
         factor = row[i]
         for j in range(len(product)):
             product[j] += factor * matrix[i, j]
-
-
-@compiled
-def _matmul(a: Table, b: Table) -> Matrix:
-    product = np.empty((len(a), b.shape[1]))
-    for n in range(len(a)):
-        row_times(a[n], b, product[n])
-    return product
-
-
-@compiled
-def cross_products(a: Table, b: Table) -> Matrix:
-    """The transpose of `a`, times `b`."""
-    total = np.zeros((a.shape[1], b.shape[1]))
-    for n in range(len(a)):
-        for i in range(a.shape[1]):
-            factor = a[n, i]
-            for j in range(b.shape[1]):
-                total[i, j] += factor * b[n, j]
-    return total
 
 
 @jitable

@@ -9,6 +9,7 @@ from fcmlab.kinds.edge_scores import CURVES, SHARES
 from fcmlab.kinds.map_case import map_arrays, map_case
 from fcmlab.kinds.protocol import Case
 from fcmlab.kinds.task import Outputs
+from fcmlab.maps.edge_ranking import ranking_scores
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.measured import in_order, measured_problem
 from fcmlab.tables.recording import Recording
@@ -23,22 +24,22 @@ def measured_case(
     if network is not None:
         truth = in_order(network, recording.columns, "the true network")
         on_all_rows: dict[str, Any] = settings | {"train_share": 1.0}
-        refit = measured_problem(recording, **on_all_rows)
+        refit = measured_problem(recording, **on_all_rows) if problem.test else None
     stored: dict[str, Any]
     if store_network:
         stored = {"arrays": map_arrays("true_", truth)}
     else:  # the report cannot draw the curves without the network
-        curves = {name: {"share": len(SHARES)} for name in CURVES} if refit else {}
+        curves = {name: {"share": len(SHARES)} for name in CURVES} if network else {}
         stored = {"facts": {"true_density": edge_scores.density(truth)}, "scored_arrays": curves}
     return map_case(problem, refit=refit, hidden={"truth": truth}, notes=recording.notes, **stored)
 
 
 def score_edges(case: Case, run: Outputs) -> Outputs:
     """AUROC, AUPR and any curves; nothing without a true network."""
-    if case.task.refit is None:
+    if np.isnan(case.hidden["truth"]).all():
         return {}
     truth, strengths = case.hidden["truth"], edge_scores.edge_strengths(run)
-    scores: Outputs = edge_scores.ranking_scores(truth, strengths)
+    scores: Outputs = ranking_scores(truth, strengths)
     if case.scored_arrays:
         scores |= zip(CURVES, edge_scores.read_curves(truth, strengths), strict=True)
     return scores

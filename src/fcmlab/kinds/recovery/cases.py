@@ -10,11 +10,12 @@ from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.inference import Inference
 from fcmlab.kernels.steady import STEPS, TOLERANCE
 from fcmlab.kernels.transitions import predict
-from fcmlab.kinds.edge_scores import EDGE, edge_strengths, ranking_scores, ss_mean
+from fcmlab.kinds.edge_scores import EDGE, edge_strengths, ss_mean
 from fcmlab.kinds.map_case import map_arrays, map_case
 from fcmlab.kinds.map_task import feature_weights, split_weights
 from fcmlab.kinds.protocol import Case
 from fcmlab.kinds.task import Outputs
+from fcmlab.maps.edge_ranking import ranking_scores
 from fcmlab.problems.priors import signs_of
 from fcmlab.problems.transitions import transition_problem
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fcmlab.kernels.arithmetic.algebra import cross_products, matmul, table
+from fcmlab.kernels.arithmetic.algebra import matmul, table
 from fcmlab.kernels.arithmetic.elementary import log
 from fcmlab.kernels.arithmetic.quadratic import minimise_columns
 from fcmlab.kernels.arithmetic.random import Random
@@ -52,7 +52,7 @@ class Regression:
 
     @classmethod
     def of(cls, signals: Table, nets: Table) -> "Regression":
-        return cls(cross_products(signals, signals), cross_products(signals, nets), len(signals))
+        return cls(matmul(signals.T, signals), matmul(signals.T, nets), len(signals))
 
     def __add__(self, other: "Regression") -> "Regression":
         return Regression(

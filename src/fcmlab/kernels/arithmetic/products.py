@@ -1,0 +1,109 @@
+"""Matrix products with the same bits on every CPU, where BLAS would choose its own order.
+
+Each entry is one sum, taken in the order of the inner index. So the size of a tile, which suits the
+CPU's registers, and the number of threads change no bit.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Any
+
+import numpy as np
+from numba import types
+from numpy.typing import ArrayLike, NDArray
+
+from fcmlab.kernels.jit.compiling import CPU_FEATURES, Matrix, Matrix32, Table, compiled
+from fcmlab.kernels.jit.lanes import fma, load, store
+from fcmlab.kernels.jit.threads import spread, threads_for
+
+PANEL_BYTES = 256 if "+avx512f" in CPU_FEATURES else 64  # four such rows stay in registers
+ROWS, DEPTH = 64, 128  # of the piece of the left factor that stays in the cache
+
+Panels32 = Annotated[NDArray[np.float32], types.float32[:, :, ::1]]
+Panels64 = Annotated[NDArray[np.float64], types.float64[:, :, ::1]]
+
+
+class RightFactor:
+    """A matrix laid out once, in float64 or float32, for many products `left @ matrix`."""
+
+    __array_ufunc__ = None  # makes NumPy leave `@` to this class
+
+    def __init__(self, matrix: NDArray[Any], dtype: type = np.float64) -> None:
+        depth, self.n_columns = matrix.shape
+        width = PANEL_BYTES // np.dtype(dtype).itemsize
+        self.panels = _aligned_zeros((-(-self.n_columns // width), depth, width), dtype)
+        for panel, first in zip(self.panels, range(0, self.n_columns, width), strict=True):
+            panel[:, : self.n_columns - first] = matrix[:, first : first + width]
+
+    def __rmatmul__(self, left: NDArray[Any]) -> NDArray[Any]:
+        return self.multiply(left, threads_for(len(left) * self.panels.size))
+
+    def multiply(self, left: NDArray[Any], threads: int = 1) -> NDArray[Any]:
+        """`left @ matrix`, with the rows shared among `threads`."""
+        count, depth, width = self.panels.shape
+        if left.shape[1] != depth:
+            raise ValueError(f"cannot multiply shapes {left.shape} and {(depth, self.n_columns)}")
+        dtype = self.panels.dtype
+        kernel = _kernel(dtype == np.float32)
+        product = _aligned_zeros((len(left), count * width), dtype)
+
+        def multiply_rows(part: int) -> None:
+            rows = slice(len(left) * part // threads, len(left) * (part + 1) // threads)
+            kernel(np.ascontiguousarray(left[rows], dtype), self.panels, product[rows])
+
+        spread(multiply_rows, range(threads), threads)
+        return product[:, : self.n_columns]
+
+
+def matmul(a: ArrayLike, b: ArrayLike) -> Matrix:
+    """`a @ b` in float64, where `b` is a matrix or a vector."""
+    left, right = np.asarray(a), np.asarray(b)
+    product = left @ RightFactor(right[:, None] if right.ndim == 1 else right)
+    return np.ascontiguousarray(product).reshape(len(left), *right.shape[1:])
+
+
+def _aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """Zeros that start on a cache line."""
+    size = np.dtype(dtype).itemsize
+    for length in shape:
+        size *= length
+    memory = np.zeros(size + 64, np.uint8)
+    first = -memory.ctypes.data % 64
+    return memory[first : first + size].view(dtype).reshape(shape)
+
+
+@cache
+def _kernel(single: bool) -> Callable[..., None]:
+    """The compiled `product += left @ panels`, in float32 if `single` and otherwise in float64."""
+    width = PANEL_BYTES // (4 if single else 8)
+
+    def add_product(left: Any, panels: Any, product: Any) -> None:
+        # Tiles are four rows by one panel. A short last tile repeats its last row.
+        (n_rows, depth), stride = left.shape, product.shape[1]
+        for top in range(0, n_rows, ROWS):
+            for first in range(0, depth, DEPTH):
+                end, last = min(first + DEPTH, depth), n_rows - 1
+                for panel in range(len(panels)):
+                    for i in range(top, min(top + ROWS, n_rows), 4):
+                        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+                        a = load(product, i * stride + panel * width, width)
+                        b = load(product, j * stride + panel * width, width)
+                        c = load(product, k * stride + panel * width, width)
+                        d = load(product, m * stride + panel * width, width)
+                        for n in range(np.uint64(first), np.uint64(end)):
+                            x = load(panels, (panel * depth + np.int64(n)) * width, width)
+                            if single:
+                                a, b = fma(left[i, n], x, a), fma(left[j, n], x, b)
+                                c, d = fma(left[k, n], x, c), fma(left[m, n], x, d)
+                            else:  # rounded twice, as NumPy would, and as stored results were
+                                a, b = a + left[i, n] * x, b + left[j, n] * x
+                                c, d = c + left[k, n] * x, d + left[m, n] * x
+                        store(product, i * stride + panel * width, a)
+                        store(product, j * stride + panel * width, b)
+                        store(product, k * stride + panel * width, c)
+                        store(product, m * stride + panel * width, d)
+
+    kinds = (Matrix32, Panels32, Matrix32) if single else (Table, Panels64, Matrix)
+    add_product.__annotations__ = dict(zip(("left", "panels", "product"), kinds, strict=True))
+    add_product.__qualname__ = f"add_product_{width}"  # names its own entry in numba's cache
+    return compiled(add_product)

@@ -1,0 +1,57 @@
+"""The picture of `fcmlab edges`: the likely edges as a graph, beside the head of the ranking."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from fcmlab.dtypes import Floats
+from fcmlab.learners.edges import LIKELY, as_matrices
+from fcmlab.maps.drawing import draw_graph
+from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.plotting.fonts import shortened, text_properties
+from fcmlab.plotting.style import INK, NEGATIVE, POSITIVE, canvas, house_style
+
+RANKED = 30  # edges that get a bar
+
+
+@house_style()
+def edge_picture(edges: pd.DataFrame) -> Figure:
+    """Draw the result of `find_edges`. A column `true_weight` marks the bars as true or false."""
+    concepts, probabilities, weights = as_matrices(edges)
+    likely = probabilities >= LIKELY
+    figure = canvas(height=6.5, width=10)
+    graph, ranking = figure.subplots(1, 2, width_ratios=(2.4, 1))
+    title = f"{likely.sum():,} of {len(edges):,} possible edges have a probability of at least 0.5"
+    figure.suptitle(title)
+    _draw_ranking(edges.head(RANKED), ranking)
+    _draw_likely(concepts, np.where(likely, weights, 0.0), graph)
+    return figure
+
+
+def _draw_likely(concepts: tuple[str, ...], weights: Floats, ax: Axes) -> None:
+    """Concepts without an edge are left out of a crowded graph."""
+    shown = np.flatnonzero(weights.any(axis=0) | weights.any(axis=1))
+    if len(concepts) <= 20 or not len(shown):
+        shown = np.arange(len(concepts))
+    draw_graph(FuzzyMap(weights[np.ix_(shown, shown)], [concepts[i] for i in shown]), ax)
+
+
+def _draw_ranking(edges: pd.DataFrame, ax: Axes) -> None:
+    places = np.arange(len(edges))
+    colours = np.where(edges["weight"] < 0, NEGATIVE, POSITIVE).tolist()
+    ax.barh(places, edges["probability"], color=colours, height=0.7)
+    pairs = zip(edges["source"], edges["target"], strict=True)
+    labels = [f"{shortened(source, 18)} → {shortened(target, 18)}" for source, target in pairs]
+    ax.set_yticks(places, labels, **text_properties(labels, 7))
+    ax.set(xlim=(0, 1.1), ylim=(max(len(edges), 12) - 0.4, -0.6), xlabel="probability")
+    ax.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
+    ax.set_title(f"The {len(edges)} likeliest")
+    ax.grid(False, axis="y")
+    if "true_weight" in edges:
+        exists, keys = edges["true_weight"].to_numpy() != 0, []
+        for rows, marker, label in ((exists, "o", "true edge"), (~exists, "x", "not a true edge")):
+            ax.plot(np.full(rows.sum(), 1.05), places[rows], marker, color=INK)
+            keys.append(Line2D([], [], marker=marker, ls="", color=INK, label=label))
+        ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, -0.07), ncols=2)

@@ -1,0 +1,66 @@
+"""Random forests that rank each target's sources, after Huynh-Thu and Geurts's dynGENIE3.
+
+A concept is taken to decay at its own rate α, and to be made at a rate that depends on the others.
+One forest for each target learns x(t + 1) - x(t) + α x(t) from the earlier states.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from fcmlab.dtypes import Flags, Floats
+from fcmlab.errors import import_extra
+from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.jit.compiling import off_the_clock
+from fcmlab.kernels.jit.threads import spread, threads_for
+from fcmlab.learners.parameters import Range
+from fcmlab.learners.regression.least_squares import least_squares
+from fcmlab.problems.objective import Estimate, Objective
+from fcmlab.validation import Count, NonNegative
+
+WORK = 5_000  # multiply-adds that take as long as one sample does in one tree
+
+
+def forest(
+    objective: Objective,
+    rng: Random,
+    trees: Annotated[Count, Range(20, 500, log=True)] = 100,
+    ridge: Annotated[NonNegative, Range(1e-4, 1.0, log=True)] = 0.01,
+) -> Estimate:
+    """Give each source's fraction of a target's importances, in place of a probability.
+
+    A forest has no weights, so the map is that of `least_squares` with `ridge`.
+    """
+    with off_the_clock():
+        ensemble = import_extra("sklearn.ensemble", "rivals")
+    weights = least_squares(objective, rng, ridge)
+    objective.spend(min(trees, objective.remaining))
+    train, n_concepts, seed = objective.train, objective.n_concepts, rng.below(2**31)
+    states, before = train.inputs[:, : train.order * n_concepts], train.inputs[:, :n_concepts]
+    floor = objective.inference.floor
+    production = train.targets - before + _decay_rates(before, train.follows) * (before - floor)
+
+    def importances(t: int) -> Floats:
+        model = ensemble.RandomForestRegressor(trees, max_features="sqrt", random_state=seed + t)
+        by_feature = model.fit(states, production[:, t]).feature_importances_
+        return np.asarray(by_feature).reshape(train.order, n_concepts).sum(axis=0)
+
+    threads = threads_for(WORK * trees * train.targets.size)
+    scores = np.column_stack(spread(importances, range(n_concepts), threads))
+    lower, upper = (bounds[: states.shape[1]] for bounds in objective.space.bounds)
+    possible = ((lower != 0) | (upper != 0)).reshape(-1, n_concepts, n_concepts).any(axis=0)
+    scores[~possible | np.eye(n_concepts, dtype=bool)] = 0.0
+    return Estimate(weights, scores / np.maximum(scores.sum(axis=0), 1e-300))
+
+
+def _decay_rates(states: Floats, follows: Flags) -> Floats:
+    """Per step, as if each concept decayed from a run's highest value to its lowest; the fastest.
+
+    Values are counted from a little below each concept's lowest, as the scaling lost their zero.
+    """
+    heights = states - states.min(axis=0) + 0.05 * np.ptp(states, axis=0) + 1e-12
+    rates = np.zeros(states.shape[1])
+    for run in np.split(heights, np.flatnonzero(~follows)[1:]):
+        steps = np.maximum(np.abs(run.argmax(axis=0) - run.argmin(axis=0)), 1)
+        rates = np.maximum(rates, np.log(run.max(axis=0) / run.min(axis=0)) / steps)
+    return rates
