@@ -57,7 +57,7 @@ class Goal:
 
     @property
     def offers(self) -> frozenset[str]:
-        return frozenset({"square"} if self.expert is None else {"square", "least change"})
+        return frozenset(() if self.expert is None else {"least change"})
 
     @property
     def content(self) -> dict[str, Any]:

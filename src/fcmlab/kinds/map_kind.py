@@ -156,9 +156,7 @@ class MapKind(LearnerKind):
         return {key: point.get(key, getattr(self, key)) for key in keys}
 
     def offers(self) -> frozenset[str]:
-        listed = MapKind.axes(self)
-        largest = [max(listed.get(key, [getattr(self, key)])) for key in MODEL_KEYS]
-        return offers_of(*largest)
+        return offers_of(max(self.free_run) if isinstance(self.free_run, list) else self.free_run)
 
     def measures(self) -> dict[str, Measure]:
         resolution = SQUARED if self.loss == "squared" else LINEAR

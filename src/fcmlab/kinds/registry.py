@@ -12,6 +12,7 @@ KINDS = {
     "recovery": "fcmlab.kinds.recovery.kind:RecoveryStudy",
     "measured": "fcmlab.kinds.measured.kind:MeasuredStudy",
     "control": "fcmlab.kinds.control.kind:ControlStudy",
+    "forecast": "fcmlab.kinds.forecast.kind:ForecastStudy",
 }
 
 

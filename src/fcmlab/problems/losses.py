@@ -75,7 +75,7 @@ class Transitions:
 
     @property
     def offers(self) -> frozenset[str]:
-        return offers_of(self.order, self.bias, self.free_run)
+        return offers_of(self.free_run)
 
     @property
     def content(self) -> dict[str, Any]:

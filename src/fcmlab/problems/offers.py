@@ -4,21 +4,17 @@ MEANINGS = {
     "transitions": "recorded transitions",
     "columns": "error as one term per concept (a one-step loss)",
     "gradient": "gradient of the error",
-    "square": "weights as a square matrix (order 1 and no bias)",
     "least change": "least change to an expert's map as its goal (a control problem)",
 }
 
 
-def offers_of(order: int = 1, bias: bool = False, free_run: int = 1) -> frozenset[str]:
+def offers_of(free_run: int = 1) -> frozenset[str]:
     """The offers of a problem that is made of recorded transitions."""
     offers = {"transitions", "gradient"}
     if free_run == 1:
         offers.add("columns")
-    if order == 1 and not bias:
-        offers.add("square")
     return frozenset(offers)
 
 
-ONE_STEP = offers_of()
-STEADY = frozenset({"square"})
+STEADY = frozenset[str]()
 LEAST_CHANGE = STEADY | {"least change"}

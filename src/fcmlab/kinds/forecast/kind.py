@@ -13,6 +13,7 @@ from fcmlab.kinds.descriptions import CPU_SECONDS, Axis, Fact, Measure
 from fcmlab.kinds.protocol import Case, DataSource, Kind, Labels, source_named
 from fcmlab.kinds.task import Outputs
 from fcmlab.learners.parameters import Range, ranges_of
+from fcmlab.learners.plugins import Plugin
 from fcmlab.tables.recording import as_observations
 from fcmlab.validation import Count, Fraction
 
@@ -32,6 +33,7 @@ class ForecastStudy(Kind):
         "one by one, and before each the method forecasts from all that it has seen. Fuzzy "
         "cognitive maps and their rivals are scored on the same forecasts, at each horizon."
     )
+    stores_data: ClassVar[bool] = True
     axis_descriptions: ClassVar[dict[str, Axis]] = {
         "horizon": Axis("horizon", "How many steps ahead a forecast looks.", unpooled=True)
     }
@@ -106,6 +108,10 @@ class ForecastStudy(Kind):
     @classmethod
     def is_foreign(cls, entry: Any) -> bool:
         return registry.is_foreign(entry)
+
+    def plugins(self, method: registry.Method) -> list[Plugin]:
+        learners = [link.learner for link in method.learner.links] if method.learner else []
+        return [code for code in (method.use, *learners) if isinstance(code, Plugin)]
 
     def ranges(self, method: registry.Method) -> dict[str, Range]:
         return ranges_of(method.function.func)
