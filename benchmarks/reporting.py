@@ -16,9 +16,11 @@ import numpy as np
 import xarray as xr
 
 from fcmlab.analysis.tables import write_tables
+from fcmlab.kinds.series.kind import SeriesStudy
 from fcmlab.problems.checkpoints import checkpoints
 from fcmlab.report.rendering import write_report
 from fcmlab.study.storage.results import Results
+from fcmlab.study.storage.results.describing import describe
 
 BUDGET = 20_000
 
@@ -85,8 +87,11 @@ def invented_results(
 
     study = {"algorithms": [{"name": name, "use": "de"} for name in algorithms], "claims": claims}
     runs.attrs = {"name": "invented", "kind": "series", "study": json.dumps(study)}
-    runs.attrs |= {"problem_axes": " ".join(axes), "unpooled_axes": unpooled, "budget": BUDGET}
+    runs.attrs |= {"problem_axes": " ".join(axes), "budget": BUDGET}
     runs.attrs |= {"loss": "squared", "rule": "kosko", "transfer": "sigmoid", "steepness": 5.0}
+    describe(runs, SeriesStudy.model_construct(loss="squared"))
+    if unpooled:
+        runs[unpooled].attrs["unpooled"] = 1
     groups = {}
     for size in axes["map_size"]:
         problems = np.flatnonzero(runs["concept_count"] == size)

@@ -6,15 +6,13 @@ its dimensions are the numbers of concepts. A seed is an instance.
 
 import json
 import sys
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import xarray as xr
 
-from fcmlab.analysis.measures import point_name
-from fcmlab.analysis.progress import Progress
-from fcmlab.analysis.scores import Scores
+from fcmlab.analysis.progress import trace
+from fcmlab.analysis.scores import scores_of
 from fcmlab.errors import InputError
 from fcmlab.study.storage.results import Results
 
@@ -30,29 +28,33 @@ def export(results: Results, folder: Path) -> None:
     folder = Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder; export to a new one")
-    progress = Progress(scores := Scores(results))
-    functions = defaultdict(list)
-    for problem, point in enumerate(scores.points):
-        others = {axis: label for axis, label in point.items() if axis != "map_size"}
-        functions[point_name(others)].append(problem)
-    spent = np.nan_to_num(scores.stored("evaluations"), nan=progress.checkpoints[-1]).astype(int)
+    if "trace" not in results.runs:
+        raise InputError("this study's runs have no traces, which is what IOHprofiler shows")
+    scores = scores_of(results)
+    budget = scores.labels("checkpoint")[-1]
+    runs = xr.Dataset(
+        {
+            "trace": trace(scores).clip(max=UNSCORED),
+            "spent": scores.runs["evaluations"].clip(max=budget).fillna(budget).astype(int),
+        }
+    )
+    functions = scores.split([axis for axis in scores.axes if axis != "map_size"])
 
-    for algorithm, name in enumerate(scores.algorithms):
-        home = folder / f"algorithm_{algorithm + 1}"
-        for number, (function, problems) in enumerate(functions.items(), 1):
+    for position, name in enumerate(scores.algorithms, 1):
+        home = folder / f"algorithm_{position}"
+        for number, (point, function) in enumerate(functions, 1):
             (home / f"data_f{number}").mkdir(parents=True)
             scenarios = []
-            for problem in problems:
-                size = int(scores.sizes[problem])
+            for problem, size in function.runs["concept_count"].to_series().items():
                 path = f"data_f{number}/IOHprofiler_f{number}_DIM{size}.dat"
-                text, runs = _runs(progress, problem, algorithm, spent[problem, algorithm].tolist())
+                text, described = _data_file(runs.sel(problem=problem, algorithm=name))
                 (home / path).write_text(text, encoding="ascii")
-                scenarios.append({"dimension": size, "path": path, "runs": runs})
+                scenarios.append({"dimension": size, "path": path, "runs": described})
             description = {
                 "version": FORMAT_VERSION,
-                "suite": scores.runs.attrs["name"],
+                "suite": results.name,
                 "function_id": number,
-                "function_name": function,
+                "function_name": scores.describe(point),
                 "maximization": False,
                 "algorithm": {"name": name, "info": "fcmlab"},
                 "attributes": ["evaluations", "raw_y"],
@@ -61,20 +63,18 @@ def export(results: Results, folder: Path) -> None:
             (home / f"IOHprofiler_f{number}.json").write_text(json.dumps(description), "ascii")
 
 
-def _runs(
-    progress: Progress, problem: int, algorithm: int, spent: list[int]
-) -> tuple[str, list[dict[str, Any]]]:
-    """The data file of one algorithm on one problem, and the description of each run in it."""
-    lines, runs = [], []
-    traces = np.minimum(progress.trace[problem, algorithm], UNSCORED).tolist()
-    for seed, trace, used in zip(progress.scores.labels["seed"], traces, spent, strict=True):
+def _data_file(runs: xr.Dataset) -> tuple[str, list[dict[str, Any]]]:
+    """The text for one algorithm's runs on one problem, and the description of each run in it."""
+    lines, described = [], []
+    seeds, traces, spent = (runs[name].data.tolist() for name in ("seed", "trace", "spent"))
+    for seed, values, used in zip(seeds, traces, spent, strict=True):
         # Checkpoints past the end of a run all stand for its last evaluation.
-        counts = np.minimum(progress.checkpoints, max(used, 1)).tolist()
-        errors = dict(zip(counts, trace, strict=True))
+        counts = runs["checkpoint"].data.clip(max=max(used, 1)).tolist()
+        errors = dict(zip(counts, values, strict=True))
         errors = {count: error for count, error in errors.items() if count == 1 or error < UNSCORED}
         lines += ["evaluations raw_y", *(f"{count} {error!r}" for count, error in errors.items())]
         best = min(errors, key=errors.__getitem__)
-        runs.append(
+        described.append(
             {"instance": seed, "evals": used, "best": {"evals": best, "y": errors[best], "x": []}}
         )
-    return "\n".join([*lines, ""]), runs
+    return "\n".join([*lines, ""]), described

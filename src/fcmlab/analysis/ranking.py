@@ -1,136 +1,155 @@
 """Which algorithms beat which. Problems are the blocks; seeds enter only through their median."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from fcmlab.analysis import statistics
-from fcmlab.analysis.measures import COMPARED_BY_CONDITION, RANKED, REPEATS, Measure, point_name
-from fcmlab.analysis.scores import Group, Scores
-from fcmlab.analysis.statistics import ALPHA, LEAST_BLOCKS
-from fcmlab.dtypes import Flags, Floats
+from fcmlab.analysis.scores import groups
+from fcmlab.analysis.statistics import MIN_BLOCKS
+from fcmlab.kinds.descriptions import Measure
+from fcmlab.kinds.figures.medians import ALPHA, ratio, sign
+from fcmlab.kinds.figures.scores import Scores
 
-MOST_CONDITIONS = 12  # labels on an axis, beyond which they are too many to compare one by one
+MAX_CONDITIONS = 12  # labels on an axis, beyond which they are too many to compare one by one
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
     measure: str
-    group: Group
-    problems: int
+    group: Scores
+    """The problems that have the measure."""
     order: pd.DataFrame
     """A row for each algorithm, best first."""
     pairs: pd.DataFrame
     """A row for each pair, the better ranked first. `p_holm` is NaN if they were not tested."""
     friedman: statistics.Friedman | None
-    cliques: list[tuple[int, int]]
-    """Runs of rows of `order` that no test tells apart."""
     note: str
     """Why a test was left out."""
+
+    @property
+    def problems(self) -> int:
+        return self.group.runs.sizes["problem"]
 
     @property
     def tested(self) -> bool:
         return bool(self.pairs["p_holm"].notna().any())
 
+    def tied_at(self, position: int) -> list[str]:
+        """The algorithms that share the mean rank of the first (0) or of the last (-1)."""
+        mean_rank = self.order["mean_rank"]
+        return list(self.order["algorithm"][mean_rank == mean_rank.iloc[position]])
+
+    @property
+    def cliques(self) -> list[list[str]]:
+        """Stretches of neighbours in `order` that no test tells apart."""
+        names = self.order["algorithm"].tolist()
+        differ = np.zeros((len(names), len(names)), bool)
+        differ[np.triu_indices(len(names), 1)] = self.pairs["p_holm"] < ALPHA
+        found = statistics.cliques(differ) if self.tested else []
+        return [names[first : last + 1] for first, last in found]
+
 
 def rankings(scores: Scores) -> Iterator[Ranking]:
-    for name in RANKED:
-        for group in scores.groups:
-            if (members := _measured(scores, name, group.members)).any():
-                yield _ranking(scores, name, group, members)
+    """One for each ranked measure and each group of problems that has it."""
+    for name in scores.ranked:
+        for group in groups(scores):
+            if name in group.measured:
+                yield _ranking(having(group, name), name)
 
 
-def _measured(scores: Scores, name: str, members: Flags) -> Flags:
-    return np.asarray(members & ~np.isnan(scores.values(name)).any((1, 2)))
+def having(scores: Scores, name: str) -> Scores:
+    """The problems that have a measure."""
+    return scores.where(scores.runs[name].notnull().all(["algorithm", "seed"]))
 
 
-def _ranking(scores: Scores, name: str, group: Group, members: Flags) -> Ranking:
-    measure, medians = scores.measure(name), scores.medians(name)[members]
-    ranked = statistics.ranks(measure.sign * medians, measure.resolution)
-    best_first = np.argsort(ranked.sum(0), kind="stable")
-    problems, count = ranked.shape
-    order = pd.DataFrame(
-        {
-            "algorithm": scores.algorithms,
-            "mean_rank": ranked.sum(0) / problems,
-            "first_on": np.sum(ranked == ranked.min(1, keepdims=True), 0),
-            "failed_runs": scores.failed[members].sum((0, 2)),
-        }
-    ).iloc[best_first]
-    pairs = _pairs(medians[:, best_first], order["algorithm"].tolist(), measure)
+def _ranking(group: Scores, name: str) -> Ranking:
+    measure, medians = group.measures[name], group.medians(name)
+    ranked = statistics.ranks(sign(measure) * medians, "algorithm", measure.resolution)
+    problems, count = ranked.sizes["problem"], ranked.sizes["algorithm"]
+    standing = {
+        "mean_rank": ranked.sum("problem") / problems,
+        "first_on": (ranked == ranked.min("algorithm")).sum("problem"),
+        "failed_runs": group.runs["failed"].sum(["problem", "seed"]),
+    }
+    order = xr.Dataset(standing).to_dataframe().reset_index()
+    order = order.sort_values("mean_rank", kind="stable", ignore_index=True)
+    pairs = compare(medians, combinations(order["algorithm"], 2), measure)
 
     friedman, note = None, ""
     if count == 1:
         note = "With one algorithm there is nothing to test."
-    elif (ranked == ranked[:, :1]).all():
+    elif (ranked == ranked.min("algorithm")).all():
         note = "The algorithms tie on every problem, so there is nothing to test."
-    elif problems < LEAST_BLOCKS:
-        note = f"Too few problems for a test: {problems}, where {LEAST_BLOCKS} are needed."
+    elif problems < MIN_BLOCKS:
+        note = f"Too few problems for a test: {problems}, where {MIN_BLOCKS} are needed."
     else:
-        friedman = statistics.friedman(ranked) if count > 2 else None
-        if problems < (needed := statistics.least_blocks(len(pairs))):
+        friedman = statistics.friedman(ranked.to_numpy()) if count > 2 else None
+        if problems < (needed := statistics.blocks_needed(len(pairs))):
             note = (
                 f"Too few problems to test {len(pairs)} pairs: {problems}, "
                 f"where {needed} are needed."
             )
     if note:
         pairs["p"] = np.nan
-    pairs["p_holm"] = statistics.holm(pairs["p"].to_numpy())
-    differ = np.zeros((count, count), bool)
-    differ[np.triu_indices(count, 1)] = pairs["p_holm"] < ALPHA
-    cliques = [] if note else statistics.cliques(differ)
-    return Ranking(name, group, problems, order, pairs, friedman, cliques, note)
-
-
-def _pairs(medians: Floats, algorithms: list[str], measure: Measure) -> pd.DataFrame:
-    """Each algorithm against each later one. A positive effect favours the first."""
-    first, second = np.triu_indices(len(algorithms), 1)
-    own, other = medians.T[first], medians.T[second]
-    lead = measure.sign * statistics.contrast(other, own, measure.resolution)
-    p, effect = statistics.signed_rank(lead)
-    return pd.DataFrame(
-        {
-            "algorithm": np.array(algorithms)[first],
-            "against": np.array(algorithms)[second],
-            "wins": np.sum(lead > 0, 1),
-            "ties": np.sum(lead == 0, 1),
-            "losses": np.sum(lead < 0, 1),
-            "median_ratio": np.median(statistics.ratio(own, other, measure.resolution), 1),
-            "effect": effect,
-            "p": np.where(lead.any(1), p, np.nan),
-        }
+    return Ranking(
+        name, group, order, pairs.assign(p_holm=statistics.holm(pairs["p"])), friedman, note
     )
 
 
-def conditions(scores: Scores) -> pd.DataFrame:
+def compare(
+    medians: xr.DataArray, pairs: Iterable[tuple[str, str]], measure: Measure
+) -> pd.DataFrame:
+    """A signed-rank test of each pair of algorithms. A positive effect favours the first."""
+    table = pd.DataFrame(list(pairs), columns=["algorithm", "against"])
+    by_algorithm = medians.transpose("algorithm", "problem").to_pandas()
+    own, other = (by_algorithm.loc[table[side]].to_numpy() for side in table)
+    lead = sign(measure) * statistics.relative_difference(other, own, measure.resolution)
+    p, effect = statistics.signed_rank(lead)
+    return table.assign(
+        wins=np.sum(lead > 0, axis=1),
+        ties=np.sum(lead == 0, axis=1),
+        losses=np.sum(lead < 0, axis=1),
+        median_ratio=np.median(ratio(own, other, measure.resolution), axis=1),
+        effect=effect,
+        p=np.where(lead.any(axis=1), p, np.nan),
+    )
+
+
+def rivals(ranking: Ranking) -> pd.DataFrame:
+    """Each algorithm against each rival, corrected over the rivals of that algorithm alone."""
+    group, names = ranking.group, ranking.order["algorithm"]
+    medians, measure = group.medians(ranking.measure), group.measures[ranking.measure]
+    table = compare(medians, permutations(names, 2), measure)
+    if ranking.problems < statistics.blocks_needed(len(names) - 1):
+        table["p"] = np.nan
+    return table.assign(p_holm=table.groupby("algorithm")["p"].transform(statistics.holm))
+
+
+def conditions(ranking: Ranking, study: Scores) -> pd.DataFrame:
     """Each pair of algorithms at each label of each axis, corrected over the labels of an axis."""
-    axes = [
-        axis
-        for axis in scores.axes
-        if axis not in (*REPEATS, *scores.unpooled)
-        and 1 < len(scores.labels[axis]) <= MOST_CONDITIONS
-    ]
     tables = [
-        table
-        for name, scope, axis in product(COMPARED_BY_CONDITION, scores.scopes, axes)
-        for table in _along(scores, name, scope, axis)
+        _along(ranking.group, ranking.measure, name, study.labels(name))
+        for name, axis in study.axes.items()
+        if not (axis.repeat or axis.unpooled) and 1 < len(study.labels(name)) <= MAX_CONDITIONS
     ]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
-def _along(scores: Scores, name: str, scope: Group, axis: str) -> Iterator[pd.DataFrame]:
-    medians, family = scores.medians(name), {}
-    for label in scores.labels[axis]:
-        members = _measured(scores, name, scope.members & scores.where(**{axis: label}))
-        if members.any():
-            pairs = _pairs(medians[members], scores.algorithms, scores.measure(name))
-            if members.sum() < statistics.least_blocks(len(scores.labels[axis])):
-                pairs["p"] = np.nan
-            family[point_name({axis: label})] = pairs
-    adjusted = statistics.holm(np.array([pairs.pop("p") for pairs in family.values()]).T)
-    for (condition, pairs), p in zip(family.items(), adjusted.T, strict=True):
-        labels = {"measure": name, "scope": scope.scope, "condition": condition}
-        yield pd.DataFrame(labels | dict(pairs) | {"p_holm": p})
+def _along(group: Scores, name: str, axis: str, labels: list[Any]) -> pd.DataFrame:
+    medians, tables = group.medians(name), []
+    for label in group.labels(axis):
+        own = medians.isel(problem=medians[axis].to_numpy() == label)
+        table = compare(own, combinations(group.algorithms, 2), group.measures[name])
+        if own.sizes["problem"] < statistics.blocks_needed(len(labels)):
+            table["p"] = np.nan
+        table.insert(0, "condition", group.describe({axis: label}))
+        tables.append(table)
+    p = np.array([table.pop("p") for table in tables])  # over (label, pair)
+    adjusted = np.array([statistics.holm(family) for family in p.T])
+    return pd.concat(tables).assign(p_holm=adjusted.T.ravel())

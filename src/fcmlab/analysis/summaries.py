@@ -1,69 +1,57 @@
 """Medians and their intervals: over seeds for each problem, then over problems."""
 
-from typing import Any
-
-import numpy as np
 import pandas as pd
+import xarray as xr
 
-from fcmlab.analysis.measures import IN_OWN_UNITS, RANKED
-from fcmlab.analysis.scores import Scores
-from fcmlab.analysis.statistics import LEAST_SAMPLE, median_interval
-from fcmlab.dtypes import Flags, Floats
+from fcmlab.analysis.scores import distinct_runs, groups
+from fcmlab.kinds.figures.medians import MIN_SAMPLE, median_interval
+from fcmlab.kinds.figures.scores import Scores
 
 
 def by_problem(scores: Scores) -> pd.DataFrame:
     """A row for each problem and algorithm."""
-    table = scores.problems.merge(pd.DataFrame({"algorithm": scores.algorithms}), how="cross")
-    table["failed_runs"] = scores.failed.sum(-1).ravel()
+    columns = {"failed_runs": scores.runs["failed"].sum("seed")}
     for name in scores.measured:
-        table[name] = scores.medians(name).ravel()
-        if name in RANKED and scores.failed.shape[-1] >= LEAST_SAMPLE:
-            _, low, high = median_interval(scores.values(name))
-            table[f"{name}_low"], table[f"{name}_high"] = low.ravel(), high.ravel()
-    return table
+        found = median_interval(scores.runs[name], "seed")
+        columns[name] = found["median"]
+        if name in scores.ranked and scores.runs.sizes["seed"] >= MIN_SAMPLE:
+            columns |= {f"{name}_low": found["low"], f"{name}_high": found["high"]}
+    table = xr.Dataset(columns).to_dataframe(["problem", "algorithm"]).reset_index()
+    return table[[*scores.axes, "algorithm", *columns]]
 
 
 def by_algorithm(scores: Scores) -> pd.DataFrame:
-    """A row for each group of problems, measure and algorithm."""
-    rows = []
-    for name in (name for name in scores.measured if name not in IN_OWN_UNITS):
-        medians = scores.medians(name)
-        for group in scores.groups:
-            failed = scores.failed[group.members].sum((0, 2))
-            for algorithm, own, lost in zip(
-                scores.algorithms, medians[group.members].T, failed, strict=True
-            ):
-                if len(own := own[~np.isnan(own)]):
-                    interval = map(float, (*median_interval(own), own.mean()))
-                    rows.append(
-                        (name, group.scope, group.size, algorithm, len(own), lost, *interval)
-                    )
-    columns = ["measure", "scope", "size", "algorithm", "problems", "failed_runs"]
-    return pd.DataFrame(rows, columns=[*columns, "median", "low", "high", "mean"])
-
-
-def along(scores: Scores, name: str, members: Flags, labels: Any) -> tuple[list[Any], Floats]:
-    """The distinct labels of these problems, and the medians over (algorithm, label)."""
-    medians, labels = scores.medians(name)[members], np.asarray(labels)[members]
-    distinct = np.unique(labels).tolist()
-    return distinct, np.array([np.median(medians[labels == label], 0) for label in distinct]).T
+    """A row for each measure, group of problems and algorithm."""
+    names = [name for name in scores.measured if not scores.measures[name].own_units]
+    if not names:
+        return pd.DataFrame()
+    tables = []
+    for group in groups(scores):
+        medians = group.runs[names].to_dataarray("measure").median("seed")
+        found = median_interval(medians, "problem").assign(
+            mean=medians.mean("problem"),
+            problems=medians.count("problem"),
+            failed_runs=group.runs["failed"].sum(["problem", "seed"]),
+        )
+        table = found.to_dataframe(["measure", "algorithm"]).reset_index()
+        tables.append(table[table["problems"] > 0].assign(scope=group.name, size=group.size))
+    table = pd.concat(tables).sort_values(
+        "measure", key=lambda column: column.map(names.index), kind="stable", ignore_index=True
+    )
+    labels = ["measure", "scope", "size", "algorithm", "problems", "failed_runs"]
+    return table[[*labels, "median", "low", "high", "mean"]]
 
 
 def baselines(scores: Scores) -> pd.DataFrame:
     """What is known of each problem without any run."""
-    facts = [
-        str(name)
-        for name, variable in scores.runs.data_vars.items()
-        if set(variable.dims) == set(scores.axes) and name != "problem"
-    ]
-    return scores.problems.assign(**{name: scores.stored(name) for name in sorted(facts)})
+    names = sorted({*scores.facts, "best_known_error", "concept_count"} & {*scores.runs.variables})
+    if not names:
+        return pd.DataFrame()
+    return scores.points.assign(**{name: scores.runs[name].to_series() for name in names})
 
 
 def failures(scores: Scores) -> pd.DataFrame:
     """A row for each failed run."""
-    problem, algorithm, seed = np.nonzero(scores.failed)
-    return scores.problems.iloc[problem].assign(
-        algorithm=np.array(scores.algorithms)[algorithm],
-        seed=np.array(scores.labels["seed"])[seed],
-        failure=scores.stored("failure")[scores.failed],
-    )
+    runs = distinct_runs(scores).runs["failure"].to_dataframe().reset_index()
+    columns = [*scores.results.problem_axes, "algorithm", "seed", "failure"]
+    return runs.loc[runs["failure"] != "", columns]

@@ -1,6 +1,6 @@
-"""Everything that is computed from a study's results, and its tables as CSV and LaTeX."""
+"""Everything that is computed from a study's results, and its tables as CSV files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from math import isnan
@@ -9,114 +9,165 @@ from typing import Any
 
 import pandas as pd
 
-from fcmlab.analysis import summaries
-from fcmlab.analysis.progress import Progress
-from fcmlab.analysis.ranking import Ranking, conditions, rankings
-from fcmlab.analysis.scores import Scores
-from fcmlab.analysis.verdicts import judge
+from fcmlab.analysis import progress, summaries, tuning
+from fcmlab.analysis.ranking import Ranking, conditions, rankings, rivals
+from fcmlab.analysis.scores import chosen, scores_of
+from fcmlab.analysis.verdicts import Verdict, judge
+from fcmlab.kinds.protocol import Kind
+from fcmlab.kinds.registry import kind_class
+from fcmlab.plotting.figure_spec import TableSpec
 from fcmlab.study.config.claims import Claim
 from fcmlab.study.storage.results import Results
 from fcmlab.tables.writing import csv_bytes, guarded
 from fcmlab.validation import validated
 
-_LATEX = str.maketrans(
-    {mark: f"\\{mark}" for mark in "&%$#_{}"}
-    | {mark: f"{{{mark}}}" for mark in "[*"}  # at the start of a row they would join the \\
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
+PAIRS = (
+    "Wins, ties and losses count problems. The effect runs from −1 (loses everywhere) to 1 (wins "
+    "everywhere). The p-value is of Wilcoxon's signed-rank test, and Holm's correction runs over"
 )
+TITLES_AND_CAPTIONS = {
+    "ranking": ("Ranking", "Mean ranks over problems; 1 is the best."),
+    "friedman": ("Do the algorithms differ?", "Friedman's test; its effect is Kendall's W."),
+    "pairwise": ("Each pair of algorithms", f"{PAIRS} all pairs."),
+    "rivals": ("One against each rival", f"{PAIRS} the rivals of one algorithm."),
+    "conditions": ("Pairs under each condition", f"{PAIRS} the labels of one axis."),
+    "summary": (
+        "Medians",
+        "Medians over problems of the median over seeds, with 95% bootstrap intervals.",
+    ),
+    "medians": ("Each problem", "Medians over seeds, with 95% bootstrap intervals."),
+    "baselines": ("Baselines", "What is known of each problem without any run."),
+    "targets": ("Targets", "The fraction of targets reached by each number of evaluations."),
+    "claims": ("Claims", "The verdict on each claim."),
+    "evidence": ("Evidence", "The test of each part of each claim."),
+    "failures": ("Failures", "Each failed run, with its error."),
+    "tuning_choices": (
+        "Ranges and chosen values",
+        "The correlation is Spearman's, of a parameter with the score over the trials.",
+    ),
+    "tuning_sensitivity": (
+        "Sensitivity",
+        "Scores on the tuning problems: of the default, of the chosen trial, and the quartiles of "
+        "all trials. The farther apart these lie, the more the settings matter.",
+    ),
+    "tuning_gain": (
+        "Tuned against default",
+        f"On the study's own problems, which the tuning never saw. {PAIRS} the algorithms.",
+    ),
+}
 
 
 class Analysis:
-    def __init__(self, results: Results) -> None:
-        self.scores = Scores(results)
-        self.progress = Progress(self.scores)
-        self.rankings = list(rankings(self.scores))
-        claims = (validated(Claim, claim) for claim in results.study.get("claims", ()))
-        self.verdicts = [judge(claim, self.progress) for claim in claims]
+    """Of a whole study, or of some of its algorithms and data sets.
+
+    `kind` adds tables and figures of its own. It need be given only if it is not built in.
+    """
+
+    def __init__(
+        self,
+        results: Results,
+        kind: type[Kind] | None = None,
+        algorithms: Sequence[str] = (),
+        datasets: Sequence[str] = (),
+    ) -> None:
+        self.results, self.kind = results, kind or kind_class(results.runs.attrs["kind"])
+        self.whole = scores_of(results)
+        self.scores = chosen(self.whole, algorithms, datasets)
+        self.is_partial = self.scores.runs["failed"].size < self.whole.runs["failed"].size
+        self.tuning = tuning.tuned_trials(results.tuning, self.scores)
 
     @cached_property
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def rankings(self) -> list[Ranking]:
+        return list(rankings(self.scores))
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        """Claims are fixed for the whole study, so a part of it has no verdicts."""
+        claims = () if self.is_partial else self.results.study.get("claims", ())
+        return [judge(validated(Claim, claim), self.whole) for claim in claims]
+
+    def ranking(self, measure: str, scope: str = "", size: str = "all") -> Ranking | None:
+        """The ranking of one group of problems, if they have the measure."""
+        for one in self.rankings:
+            if (one.measure, one.group.name, one.group.size) == (measure, scope, size):
+                return one
+        return None
+
+    @cached_property
+    def tables(self) -> dict[str, TableSpec]:
         """Those that have a row, by the name of their files."""
-        tables = {
-            "ranking": _stacked((_about(one), one.order) for one in self.rankings),
-            "friedman": pd.DataFrame(
-                _about(one) | (asdict(one.friedman) if one.friedman else {}) | {"note": one.note}
-                for one in self.rankings
-            ),
-            "pairwise": _stacked((_about(one), one.pairs) for one in self.rankings),
-            "conditions": conditions(self.scores),
-            "summary": summaries.by_algorithm(self.scores),
-            "medians": summaries.by_problem(self.scores),
-            "baselines": summaries.baselines(self.scores),
-            "targets": self.progress.table(),
-            "claims": pd.DataFrame(
-                {"claim": n, "says": one.claim.says, "figure": one.figure, "verdict": one.verdict}
-                for n, one in enumerate(self.verdicts, 1)
-            ),
-            "evidence": _stacked(
-                ({"claim": n}, one.parts) for n, one in enumerate(self.verdicts, 1)
-            ),
-            "failures": summaries.failures(self.scores),
-        }
-        return {name: table for name, table in tables.items() if len(table)}
+        general = [TableSpec(name, *TITLES_AND_CAPTIONS[name], data) for name, data in self._data()]
+        own = self.kind.tables(self.scores) if self.kind else ()
+        return {table.name: table for table in (*general, *own) if len(table.data)}
 
-    def summary(self, measure: str, scope: str, size: str = "all") -> pd.DataFrame:
-        """The rows of the summary table for one group, by algorithm; NaN where there is none."""
-        table = self.tables["summary"]
-        rows = (table["measure"] == measure) & (table["scope"] == scope) & (table["size"] == size)
-        return table[rows].set_index("algorithm").reindex(self.scores.algorithms)
-
-    def ranking(self, measure: str, scope: str, size: str = "all") -> Ranking | None:
-        key = (measure, scope, size)
-        return next(
-            (r for r in self.rankings if (r.measure, r.group.scope, r.group.size) == key), None
+    def _data(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        scores, ranked = self.scores, self.rankings
+        of_all_sizes = [one for one in ranked if one.group.size == "all"]
+        tests = (
+            _about(one) | (asdict(one.friedman) if one.friedman else {}) | {"note": one.note}
+            for one in ranked
         )
+        verdicts = (
+            {"claim": n, "says": one.claim.says, "figure": one.quantity, "verdict": one.verdict}
+            for n, one in enumerate(self.verdicts, 1)
+        )
+        yield "ranking", _stacked((_about(one), one.order) for one in ranked)
+        yield "friedman", pd.DataFrame(tests)
+        yield "pairwise", _stacked((_about(one), one.pairs) for one in ranked)
+        yield "rivals", _stacked((_scope(one), rivals(one)) for one in of_all_sizes)
+        yield "conditions", _stacked((_scope(one), conditions(one, scores)) for one in of_all_sizes)
+        yield "summary", summaries.by_algorithm(scores)
+        yield "medians", summaries.by_problem(scores)
+        yield "baselines", summaries.baselines(scores)
+        if "trace" in scores.runs:
+            yield "targets", progress.targets_table(scores)
+        yield "claims", pd.DataFrame(verdicts)
+        yield "evidence", _stacked(({"claim": n}, v.parts) for n, v in enumerate(self.verdicts, 1))
+        yield "failures", summaries.failures(scores)
+        if self.tuning is not None:
+            yield "tuning_choices", tuning.choices(self.tuning)
+            yield "tuning_sensitivity", tuning.sensitivity(self.tuning)
+            yield "tuning_gain", tuning.against_default(self.tuning, scores)
+
+
+def _scope(ranking: Ranking) -> dict[str, Any]:
+    return {"measure": ranking.measure, "scope": ranking.group.name}
 
 
 def _about(ranking: Ranking) -> dict[str, Any]:
-    group = ranking.group
-    return {
-        "measure": ranking.measure,
-        "scope": group.scope,
-        "size": group.size,
-        "problems": ranking.problems,
-    }
+    return _scope(ranking) | {"size": ranking.group.size, "problems": ranking.problems}
 
 
 def _stacked(parts: Iterable[tuple[dict[str, Any], pd.DataFrame]]) -> pd.DataFrame:
     """Tables one under another, each with its labels as its first columns."""
-    labelled = [table.assign(**labels)[[*labels, *table]] for labels, table in parts]
+    labelled = [table.assign(**labels)[[*labels, *table]] for labels, table in parts if len(table)]
     return pd.concat(labelled, ignore_index=True) if labelled else pd.DataFrame()
 
 
-def write_tables(results: Results, folder: Path) -> None:
-    """Write `tables/NAME.csv` and `tables/NAME.tex` in `folder`."""
-    home = Path(folder) / "tables"
-    home.mkdir(parents=True, exist_ok=True)
-    for name, table in Analysis(results).tables.items():
-        if "scope" in table and not table["scope"].any():
-            table = table.drop(columns="scope")
-        rows = [list(table), *zip(*(table[column].tolist() for column in table), strict=True)]
-        cells = ([guarded(c) if isinstance(c, str) else _digits(c) for c in row] for row in rows)
-        (home / f"{name}.csv").write_bytes(csv_bytes(cells))
-        (home / f"{name}.tex").write_text(_latex(rows), encoding="utf-8", newline="")
+def without_empty_scope(table: pd.DataFrame) -> pd.DataFrame:
+    """A study that may be pooled as a whole has one scope, with no name."""
+    return table.drop(columns="scope") if "scope" in table and not table["scope"].any() else table
 
 
-def _digits(number: float) -> str:
-    """Four significant digits, which no difference between CPUs reaches."""
-    if isinstance(number, int):
-        return str(number)
-    return "" if isnan(number) else f"{number + 0.0:.4g}"
+def csv_files(analysis: Analysis) -> dict[str, bytes]:
+    """The content of `tables/NAME.csv` for each table."""
+    files = {}
+    for name, table in analysis.tables.items():
+        data = without_empty_scope(table.data)
+        rows = [list(data), *zip(*(data[column].tolist() for column in data), strict=True)]
+        files[f"tables/{name}.csv"] = csv_bytes([_cell(value) for value in row] for row in rows)
+    return files
 
 
-def _latex(rows: list[Any]) -> str:
-    """For the packages booktabs and longtable."""
-    head, *body = (
-        "&".join(cell.translate(_LATEX) if isinstance(cell, str) else _digits(cell) for cell in row)
-        + r"\\"
-        for row in rows
-    )
-    columns = "".join("l" if isinstance(cell, str) else "r" for cell in rows[1])
-    lines = [rf"\begin{{longtable}}{{{columns}}}", r"\toprule", head, r"\midrule", r"\endhead"]
-    return "\n".join([*lines, *body, r"\bottomrule", r"\end{longtable}", ""])
+def write_tables(results: Results, folder: Path, kind: type[Kind] | None = None) -> None:
+    """Write `tables/NAME.csv` in `folder`."""
+    (Path(folder) / "tables").mkdir(parents=True, exist_ok=True)
+    for name, content in csv_files(Analysis(results, kind)).items():
+        (Path(folder) / name).write_bytes(content)
+
+
+def _cell(value: object) -> str:
+    """Numbers get four significant digits, which no difference between CPUs reaches."""
+    if isinstance(value, float):
+        return "" if isnan(value) else f"{value:z.4g}"
+    return guarded(value) if isinstance(value, str) else str(value)

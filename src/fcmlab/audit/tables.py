@@ -1,46 +1,68 @@
 """Whether the tables follow from the results."""
 
+import csv
 import math
 import re
+from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
-from fcmlab.analysis.tables import write_tables
-from fcmlab.audit.findings import SHOWN, Findings
-from fcmlab.files import files_under
+from fcmlab.analysis.tables import Analysis, csv_files
+from fcmlab.audit import version_1_tables
+from fcmlab.audit.findings import Findings
+from fcmlab.kinds.protocol import Kind
 from fcmlab.study.storage.results import Results
 
 TOLERANCE = 1e-9  # statistics use NumPy and SciPy, whose last bits depend on the CPU
-NUMBER = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?)")
+NUMBER = re.compile(r"-?\d+\.\d+(?:e[-+]?\d+)?")
+
+Rows = list[list[str]]
 
 
 def check_tables(
-    results: Results, folder: Path, listed: list[str], scratch: Path, findings: Findings
+    results: Results,
+    kind: type[Kind],
+    folder: Path,
+    manifest: Mapping[str, Any],
+    findings: Findings,
 ) -> None:
-    scratch.mkdir()
-    write_tables(results, scratch)
-    tables = files_under(scratch)
+    """Recompute every table, and compare it with its file cell by cell."""
+    analysis = Analysis(results, kind)
+    expected = {name: _rows(content) for name, content in csv_files(analysis).items()}
+    listed = [name for name in manifest["outputs"] if name.startswith("tables/")]
+    stored = {
+        name: _rows((folder / name).read_bytes()) for name in expected if (folder / name).is_file()
+    }
+    if int(manifest["format_version"]) == 1:
+        listed = version_1_tables.check_latex(folder, listed, stored, findings)
+        expected = version_1_tables.as_they_were(expected, stored, analysis, findings)
+
     for name in listed:
-        if name.startswith("tables/") and name not in tables:
+        if name not in expected:
             findings.mismatches.append(f"{name} does not come from the results")
-    for name, expected in tables.items():
-        if not (folder / name).is_file():
+    for name, rows in expected.items():
+        if name in stored:
+            findings.add_mismatches(list(_differences(name, stored[name], rows)))
+        else:
             findings.mismatches.append(f"{name} comes from the results, but is missing")
-            continue
-        texts = (
-            file.read_text("utf-8", "replace").splitlines() for file in (folder / name, expected)
-        )
-        findings.mismatches += [
-            f"{name}, line {number}: {found!r:.200}, but the results give {right!r:.200}"
-            for number, (found, right) in enumerate(zip_longest(*texts, fillvalue=""), 1)
-            if found != right and not _alike(found, right)
-        ][:SHOWN]
-    findings.coverage.append(f"{len(tables)} table files, recomputed from the results")
+    findings.coverage.append(f"{len(expected)} tables, recomputed from the results")
+
+
+def _rows(content: bytes) -> Rows:
+    return list(csv.reader(content.decode("utf-8-sig", "replace").splitlines()))
+
+
+def _differences(name: str, stored: Rows, expected: Rows) -> Iterator[str]:
+    for line, (found, right) in enumerate(zip_longest(stored, expected, fillvalue=[""]), 1):
+        if found != right and (len(found) != len(right) or not all(map(_alike, found, right))):
+            yield (
+                f"{name}, line {line}: {','.join(found)!r:.200}, "
+                f"but the results give {','.join(right)!r:.200}"
+            )
 
 
 def _alike(first: str, second: str) -> bool:
-    one, other = NUMBER.split(first), NUMBER.split(second)
-    return one[::2] == other[::2] and all(
-        math.isclose(float(a), float(b), rel_tol=TOLERANCE)
-        for a, b in zip(one[1::2], other[1::2], strict=True)
-    )
+    if NUMBER.fullmatch(first) and NUMBER.fullmatch(second):
+        return math.isclose(float(first), float(second), rel_tol=TOLERANCE)
+    return first == second

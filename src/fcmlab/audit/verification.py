@@ -73,7 +73,7 @@ def _examine(
 
     plan = prepare(study, scratch / "problems", rerunner.cores)
     rescore(plan, results, findings)
-    check_tables(results, folder, list(manifest["outputs"]), scratch / "tables", findings)
+    check_tables(results, type(study.kind), folder, manifest, findings)
     same_search = study.kind.revision(None) <= manifest.get("search_revision", 1)
     if not same_search and any(problem.search for problem in plan.problems):
         findings.add_gap("no rerun of the best known errors, whose search a later release changed")

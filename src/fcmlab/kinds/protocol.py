@@ -17,8 +17,10 @@ from fcmlab.tables.limits import check_file
 from fcmlab.validation import Settings
 
 if TYPE_CHECKING:
+    from fcmlab.kinds.figures.scores import Scores
     from fcmlab.learners.parameters import Range
     from fcmlab.learners.plugins import Plugin
+    from fcmlab.plotting.figure_spec import FigureSpec, TableSpec
 
 Item = TypeVar("Item")
 Labels = Annotated[list[Item], Field(min_length=1)]
@@ -186,17 +188,17 @@ class Kind(Settings):
         return (USUAL_AXES | cls.axis_descriptions).get(axis, Axis(axis.replace("_", " ")))
 
     @classmethod
-    def figures(cls, scores: Any) -> Iterable[Any]:
+    def figures(cls, scores: "Scores") -> Iterable["FigureSpec"]:
         """The kind's own figures. In a package, they come from its module `figures`."""
         return _from_figures_module(cls, "figures", scores)
 
     @classmethod
-    def tables(cls, scores: Any) -> Iterable[Any]:
+    def tables(cls, scores: "Scores") -> Iterable["TableSpec"]:
         """The kind's own tables. In a package, they come from its module `figures`."""
         return _from_figures_module(cls, "tables", scores)
 
 
-def _from_figures_module(kind: type[Kind], function: str, scores: Any) -> list[Any]:
+def _from_figures_module(kind: type[Kind], function: str, scores: "Scores") -> list[Any]:
     """The module is imported this late because only the report needs matplotlib."""
     package = kind.__module__.rpartition(".")[0]
     if not package or not find_spec(f"{package}.figures"):

@@ -1,90 +1,134 @@
-"""A figure with its words, and its files."""
+"""What a report shows: figures and tables, as tidy data with their words.
 
-import io
-import re
-import textwrap
-import warnings
-import zlib
-from base64 import b64encode
-from dataclasses import dataclass
-from itertools import chain, count
-from pathlib import Path
-from typing import Literal
+A `Plot` says what to draw and not how, so that seaborn can draw it for a file, and the report's
+page for whichever algorithms a reader chooses.
+"""
 
-from matplotlib import rc_context
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
 
-from fcmlab.plotting.fonts import lettering
-from fcmlab.plotting.svg import compact
-from fcmlab.report.wording import opening
+import numpy as np
+import pandas as pd
 
-LETTERS_PER_INCH = 14
+from fcmlab.plotting.wording import capitalized
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Scale = Literal["linear", "log", "category"]
+EMPTY_DECADES = 2.5  # a wider gap in the lower part of a logarithmic axis is cut out
 
 
-@dataclass(frozen=True)
-class Plate:
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """One panel, drawn from a tidy table."""
+
+    data: pd.DataFrame
+    """The columns `x` and `y`; optionally `algorithm`, and `low` and `high` for an interval."""
+    x: str
+    """The name of a column, which also labels the axis."""
+    y: str
+    """Likewise. If the column holds text, each label gets a row, and the intervals are of `x`."""
+    x_scale: Scale = "linear"
+    y_scale: Scale = "linear"
+    mark: Literal["lines", "curves", "points"] = "lines"
+    """Lines have a marker and a bar at every point; curves have few markers, and bands."""
+    title: str = ""
+    references: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Baselines, named in the column `reference`. One with only values spans the panel."""
+    background: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Single values, over `x` and `y`, drawn faintly behind their summary."""
+    joined: Sequence[Sequence[str]] = ()
+    """Sets of neighbouring rows that a bar joins."""
+    floor: float = 0.0
+    """On a logarithmic axis of values, lower ones are drawn here."""
+
+    @property
+    def has_rows(self) -> bool:
+        return not pd.api.types.is_numeric_dtype(self.data[self.y])
+
+    @property
+    def value(self) -> str:
+        """The column that the intervals are of."""
+        return self.x if self.has_rows else self.y
+
+    @property
+    def value_scale(self) -> Scale:
+        return self.x_scale if self.has_rows else self.y_scale
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """One panel, drawn by any matplotlib code. It is as wide as a journal's column."""
+
+    draw: Callable[["Axes"], object]
+    title: str = ""
+    data: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The numbers behind it, for the page to list."""
+    height: float = 3.2
+    """In inches."""
+
+
+@dataclass(frozen=True, eq=False)
+class FigureSpec:
     tabs: tuple[str, ...]
     """The tabs that lead to it, outermost first; empty ones are skipped."""
     title: str
     """The finding."""
     caption: str
     """How to read it."""
-    figure: Figure
-    section: Literal["ranking", "figures", "maps"] = "figures"
+    panels: Sequence[Plot | Drawing]
+    section: Literal["claims", "ranking", "figures", "maps", "tuning"] = "figures"
+    measures: tuple[str, ...] = ()
+    """Claims about these measures link to it."""
     headline: bool = False
     """Whether its title is among the findings that open the report."""
-    group: str = ""
+    scope: str = ""
     """The problems that it is about, unless they are all."""
 
     @property
     def heading(self) -> str:
-        return f"{opening(self.group)}: {self.title}" if self.group else self.title
+        return f"{capitalized(self.scope)}: {self.title}" if self.scope else self.title
+
+    def floor(self, plot: Plot) -> float:
+        """The lowest place on a plot's logarithmic axis of values, or 0 if nothing lies below it.
+
+        Panels of the same value share it. Exact results lie many decades under the rest, which
+        they would squeeze into a corner; so they are drawn at a floor, whose tick says so.
+        """
+        if plot.value_scale != "log":
+            return 0.0
+        alike = [one for one in self.panels if isinstance(one, Plot) and one.value == plot.value]
+        values = np.concatenate(
+            [
+                table[plot.value].to_numpy(float)
+                for one in alike
+                for table in (one.data, one.references, one.background)
+                if plot.value in table
+            ]
+        )
+        decades = np.sort(np.log10(values[np.isfinite(values) & (values > plot.floor)]))
+        if not len(decades):
+            return plot.floor or 1.0
+        gaps = np.flatnonzero(np.diff(decades[: len(decades) // 2 + 1]) > EMPTY_DECADES)
+        if len(gaps):
+            return float(10 ** np.floor(decades[gaps[-1] + 1] - 0.3))
+        if (values <= plot.floor).any():
+            return max(plot.floor, float(10 ** np.floor(decades[0] - 0.3)))
+        return plot.floor
 
 
-@dataclass(frozen=True)
-class Print:
-    """A plate that has been saved."""
-
-    plate: Plate
+@dataclass(frozen=True, eq=False)
+class TableSpec:
     name: str
-    packed: str
-    """The SVG, deflated and in base 64, for the page to hold."""
+    """Of its files, such as "ranking" for tables/ranking.csv."""
+    title: str
+    caption: str
+    """What a row holds."""
+    data: pd.DataFrame
 
 
-def save(plate: Plate, folder: Path, taken: set[str]) -> Print:
-    """Write the plate as SVG and PDF, under a name not yet `taken`."""
-    words = " ".join((plate.section.removesuffix("figures"), *plate.tabs)).lower()
-    stem = "-".join(re.findall("[a-z0-9]+", words))[:80]
-    name = next(one for one in chain([stem], (f"{stem}-{n}" for n in count(2))) if one not in taken)
-    taken.add(name)
-
-    figure, drawn = plate.figure, io.BytesIO()
-    with rc_context({"svg.hashsalt": name}), warnings.catch_warnings():
-        # A letter that no installed font has is a box in the PDF, but still text in the SVG.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        _lay_out(figure, plate.heading)
-        figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
-        figure.savefig(drawn, format="svg")
-    figure.clear()  # a study may have hundreds
-    svg = compact(drawn.getvalue(), plate.heading)
-    (folder / f"{name}.svg").write_text(svg, encoding="utf-8", newline="")
-    return Print(plate, name, b64encode(zlib.compress(svg.encode(), 9)).decode())
-
-
-def _lay_out(figure: Figure, heading: str) -> None:
-    """Make room for the heading, and fix the layout once for both formats."""
-    width, height = figure.get_size_inches()
-    lines = textwrap.wrap(heading, int(LETTERS_PER_INCH * width))
-    figure.set_figheight(taller := height + 0.15 * len(lines))
-    title = figure.suptitle("\n".join(lines), x=0.008, ha="left", **lettering(lines, 9))
-    if isinstance(engine := figure.get_layout_engine(), ConstrainedLayoutEngine):
-        # Axes of a fixed aspect need further passes to settle.
-        for _ in range(1 + 2 * any(ax.get_aspect() != "auto" for ax in figure.axes)):
-            engine.execute(figure)
-        figure.set_layout_engine(None)
-    else:
-        title.set_y(1 - 0.04 / taller)
-        for ax in figure.axes:  # each keeps its place in inches, a little lower than the heading
-            left, bottom, across, up = ax.get_position(original=True).bounds
-            ax.set_position((left, bottom * height / taller, across, (up * height - 0.1) / taller))
+def level(name: str, axis: str, *values: float) -> pd.DataFrame:
+    """The `references` of a plot for lines across the panel, at these values of an axis."""
+    return pd.DataFrame({"reference": name, axis: values})

@@ -7,7 +7,6 @@ from typing import Any
 
 from matplotlib import font_manager, rcParams
 
-INK = "#333333"
 LONGEST_LABEL = 44
 
 
@@ -46,6 +45,3 @@ def _fonts_for(missing: frozenset[int]) -> list[str]:
         "".join(map(chr, sorted(missing)))[:20],
     )
     return families + boxes
-
-
-lettering = text_properties

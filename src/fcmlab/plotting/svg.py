@@ -6,11 +6,10 @@ from hashlib import sha256
 from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 SVG, XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
-ALGORITHM = re.compile(r"algorithm-\d+")
 
 
 def compact(drawing: bytes, title: str) -> str:
-    """Styles become classes, as does the id of an algorithm's marks, which the page highlights.
+    """The same drawing, with classes for styles, rounded coordinates and fewer groups.
 
     Clipping is dropped, so a figure must draw nothing beyond the limits of its axes.
     """
@@ -55,8 +54,6 @@ def _shorten(tag: str, given: dict[str, str], styles: dict[str, str]) -> None:
     name = given.pop("id", "")
     if tag == "path" and name:
         given["id"] = _name(name)
-    elif ALGORITHM.fullmatch(name):
-        given["class"] = name
     if style := given.pop("style", None):
         style = re.sub(r"(font(-family)?: [^;]*')(?=;|$)", r"\1, sans-serif", style)
         given["class"] = _name(style)

@@ -1,28 +1,28 @@
 """The analysis arranged as the page and the README show it."""
 
 import json
-from collections.abc import Iterable
-from itertools import product
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+from urllib.parse import urlencode
 
-import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fcmlab.analysis.measures import MEASURES, SKILLS, axis_name
-from fcmlab.analysis.ranking import Ranking
-from fcmlab.analysis.statistics import ALPHA
-from fcmlab.analysis.tables import Analysis
-from fcmlab.plotting.figure_spec import Print
+from fcmlab.analysis import statistics
+from fcmlab.analysis.tables import TITLES_AND_CAPTIONS, Analysis
+from fcmlab.analysis.verdicts import Verdict
+from fcmlab.kinds.figures import medians
+from fcmlab.kinds.figures.scores import LARGEST_SMALL_MAP, Scores
+from fcmlab.plotting import wording
+from fcmlab.plotting.figure_spec import FigureSpec
 from fcmlab.report import findings
-from fcmlab.report.wording import counted, listed, number, opening
+from fcmlab.report.figures.ranks import ranking_tabs
 
 MOST_FAILURES = 200
-TOPICS = {
-    "Against baselines": ("gap", *SKILLS, "test_to_train"),
-    "Weights and cost": ("saturation", "weight_spread", "evaluations", "cpu_seconds"),
-}
 
-# Items to show, then tabs: by label, the deck behind each.
 Deck = dict[str, Any]
+"""The `items` to show, then the `tabs`: by label, the deck behind each."""
 
 
 def deck(items: Iterable[tuple[Iterable[str], Any]]) -> Deck:
@@ -36,103 +36,135 @@ def deck(items: Iterable[tuple[Iterable[str], Any]]) -> Deck:
     return root
 
 
-def contents(analysis: Analysis, prints: list[Print]) -> dict[str, Any]:
+def contents(
+    analysis: Analysis, figures: Mapping[str, FigureSpec], provenance: Mapping[str, Any]
+) -> dict[str, Any]:
     """What the templates are filled with."""
-    scores, study = analysis.scores, analysis.scores.results.study
-    headlines = [one for one in prints if one.plate.headline]
-    in_section = {
-        section: [(one.plate.tabs, one) for one in prints if one.plate.section == section]
-        for section in ("ranking", "figures", "maps")
-    }
-    by_size = [
-        ((*findings.ranking_tabs(one), f"{one.group.size} maps"), one) for one in analysis.rankings
-    ]
-    failures = analysis.tables.get("failures")
+    scores, results, tables = analysis.scores, analysis.results, analysis.tables
+
+    def section(name: str) -> list[tuple[tuple[str, ...], Any]]:
+        return [(spec.tabs, key) for key, spec in figures.items() if spec.section == name]
+
+    rankings = [((*ranking_tabs(one), f"{one.group.size} maps"), one) for one in analysis.rankings]
     return {
-        "name": scores.runs.attrs["name"],
-        "description": study.get("description"),
-        "extent": _extent(analysis),
-        "algorithms": scores.algorithms,
+        "name": results.name,
+        "description": results.study.get("description"),
+        "about": results.runs.attrs.get("about"),
+        "extent": findings.extent(analysis),
+        "terms": dict(_terms(scores)),
+        "scores": scores,
+        "warnings": list(findings.warnings(analysis)),
         "overall": list(findings.overall(analysis)),
-        "findings": {
-            scope.name: [
-                *findings.of_scope(analysis, scope),
-                *(f"{one.plate.title}." for one in headlines if one.plate.group == scope.name),
-            ]
-            for scope in scores.scopes
-        },
+        "findings": {scope.name: _findings(analysis, scope, figures) for scope in scores.scopes},
         "verdicts": analysis.verdicts,
+        "related": [_related_view(verdict, figures, scores) for verdict in analysis.verdicts],
         "rankings": analysis.rankings,
-        "ranking_deck": deck([*in_section["ranking"], *by_size]),
-        "figure_deck": deck(in_section["figures"]),
-        "map_deck": deck(in_section["maps"]),
-        "summary_deck": _summaries(analysis),
-        "conditions": _conditions(analysis),
-        "prints": prints,
-        "tables": list(analysis.tables),
-        "failed": int(scores.failed.sum()),
-        "failures": None if failures is None else failures.head(MOST_FAILURES),
-        "settings": {key: study[key] for key in study if key not in ("algorithms", "claims")},
-        "entries": dict(zip(scores.algorithms, study["algorithms"], strict=True)),
+        "figures": figures,
+        "decks": {name: deck(section(name)) for name in ("figures", "maps", "tuning")}
+        | {"ranking": deck([*section("ranking"), *rankings]), "medians": _medians(analysis)},
+        "tables": tables,
+        "own_tables": [name for name in tables if name not in TITLES_AND_CAPTIONS],
+        "failures": tables["failures"].data if "failures" in tables else pd.DataFrame(),
+        "settings": {k: v for k, v in results.study.items() if k not in ("algorithms", "claims")},
+        "entries": {name: results.algorithms[name] for name in scores.algorithms},
+        "lacks_kind": analysis.kind is None,
+        "provenance": provenance,
     }
 
 
-def _extent(analysis: Analysis) -> str:
-    scores = analysis.scores
-    problems, algorithms, seeds = scores.failed.shape
-    axes = listed((axis_name(axis) for axis in scores.axes if scores.labels[axis][1:]), 9)
-    return (
-        f"{counted(algorithms, 'algorithm')} on {counted(problems, 'problem')}"
-        f"{f' (by {axes})' * bool(axes)}, with {counted(seeds, 'seed')} and a budget of "
-        f"{counted(int(scores.runs.attrs['budget']), 'evaluation')}: "
-        f"{counted(scores.failed.size, 'run')}."
-    )
+def _findings(
+    analysis: Analysis, scope: Scores, figures: Mapping[str, FigureSpec]
+) -> list[tuple[str, str]]:
+    """Each sentence about a scope, with the name of the figure that it is the title of, if any."""
+    if scope.runs["failed"].all():
+        return []
+    titles = [
+        (f"{spec.title}.", name)
+        for name, spec in figures.items()
+        if spec.headline and spec.scope in (scope.name, "")
+    ]
+    return [*((sentence, "") for sentence in findings.of_scope(analysis, scope)), *titles]
 
 
-def _summaries(analysis: Analysis) -> Deck:
-    """The cells of tables of algorithms by measures."""
+def _terms(scores: Scores) -> Iterator[tuple[str, str]]:
+    """The label and the definition of each measure, baseline and axis that has one."""
+    measures = (scores.measures[name] for name in scores.measured)
+    for described in (*measures, *scores.facts.values(), *scores.axes.values()):
+        if described.definition:
+            yield described.label, described.definition
+
+
+def _related_view(
+    verdict: Verdict, figures: Mapping[str, FigureSpec], scores: Scores
+) -> tuple[str, str] | None:
+    """The address and the name of a figure of the claim's measure, with its algorithms chosen."""
+    claim = verdict.claim
+    selections = (claim.where, claim.of, claim.denominators({"algorithm": scores.algorithms}))
+    named = [name for selection in selections for name in selection.get("algorithm", ())]
+    query = urlencode([("algorithm", name) for name in dict.fromkeys(named)])
+    for name, spec in figures.items():
+        if spec.section == "figures" and claim.measure in spec.measures:
+            return f"#figure-{name}?{query}", spec.tabs[0].lower()
+    return None
+
+
+def _medians(analysis: Analysis) -> Deck:
+    """Tables of algorithms by measures: for each measure's label, its rows by algorithm."""
+    if "summary" not in analysis.tables:
+        return deck([])
+    scores, summary = analysis.scores, analysis.tables["summary"].data
+    skills = {fact.skill for fact in scores.facts.values()}
     tables: dict[tuple[str, str], dict[str, Any]] = {}
-    for scope, name in product(analysis.scores.scopes, analysis.scores.measured):
-        summary = analysis.summary(name, scope.scope)[["median", "low", "high"]]
-        if summary["median"].notna().any():
-            topic = next((topic for topic in TOPICS if name in TOPICS[topic]), "Accuracy")
-            columns = tables.setdefault((topic, scope.name), {})
-            columns[MEASURES[name].label] = summary.to_numpy(float).tolist()
+    of_all_sizes = summary[summary["size"] == "all"]
+    for (name, scope), rows in of_all_sizes.groupby(["measure", "scope"], sort=False):
+        topic = "Ranked" if name in scores.ranked else "Skills" if name in skills else "Others"
+        columns = tables.setdefault((topic, str(scope)), {})
+        by_algorithm = rows.set_index("algorithm").reindex(scores.algorithms)
+        columns[scores.measures[str(name)].label] = by_algorithm.to_dict("index")
     return deck(tables.items())
 
 
-def _conditions(analysis: Analysis) -> dict[str, Any] | None:
-    """The comparisons by condition, for the page's script: rows by the positions of a pair."""
-    if (table := analysis.tables.get("conditions")) is None:
-        return None
-    position = {name: n for n, name in enumerate(analysis.scores.algorithms)}
-    labels: dict[tuple[str, str], int] = {}
-    pairs: dict[str, list[Any]] = {}
-    for row in table.to_dict("records"):
-        family = ", ".join(filter(None, (opening(MEASURES[row["measure"]].label), row["scope"])))
-        label = labels.setdefault((family, row["condition"]), len(labels))
-        pairs.setdefault(f"{position[row['algorithm']]} {position[row['against']]}", []).append(
-            [
-                *(label, row["wins"], row["ties"], row["losses"]),
-                *(round(row["effect"], 2), number(row["p_holm"]), int(row["p_holm"] < ALPHA)),
-            ]
-        )
-    return {"labels": list(labels), "pairs": pairs}
-
-
-def pair_matrix(ranking: Ranking) -> list[list[dict[str, Any]]]:
-    """Row i holds the comparisons of algorithm i with each better ranked one, from its side."""
-    rows: list[list[dict[str, Any]]] = [[] for _ in range(len(ranking.order))]
-    later = np.triu_indices(len(rows), 1)[1]
-    for row, pair in zip(later, ranking.pairs.to_dict("records"), strict=True):
-        rows[row].append({"effect": pair["effect"], "p": pair["p_holm"]})
-    return rows
-
-
-def setting(value: Any) -> str:
+def _setting(value: Any) -> str:
     """A value of a study file or manifest, on one line."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {setting(one)}" for key, one in value.items()) + "}"
+        return "{" + ", ".join(f"{key}: {_setting(one)}" for key, one in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(setting, value)) + "]"
+        return "[" + ", ".join(map(_setting, value)) + "]"
     return value if isinstance(value, str) else json.dumps(value)
+
+
+def render(name: str, contents: Mapping[str, Any]) -> bytes:
+    """Fill a template. Whatever it prints is escaped, as HTML or as Markdown."""
+    html = name.endswith(".html")
+    templates = Environment(
+        loader=PackageLoader("fcmlab.report"),
+        autoescape=html,
+        finalize=None if html else _markdown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters |= {
+        "number": wording.number,
+        "counted": wording.counted,
+        "capitalized": wording.capitalized,
+        "claim_test": findings.claim_test,
+        "setting": _setting,
+    }
+    templates.globals |= {
+        "ALPHA": medians.ALPHA,
+        "MIN_SAMPLE": medians.MIN_SAMPLE,
+        "PRECISION": medians.PRECISION,
+        "MAX_EXACT": statistics.MAX_EXACT,
+        "LARGEST_SMALL_MAP": LARGEST_SMALL_MAP,
+        "MOST_FAILURES": MOST_FAILURES,
+    }
+    return templates.get_template(f"{name}.jinja").render(contents).encode()
+
+
+def _markdown(value: object) -> str:
+    """Text that stays text. An underscore inside a word, or a hyphen, has no power there."""
+    marks = r"[\\`*\[\]<>$|~&#]|(?<![^\W_])_|_(?![^\W_])|^[-+](?= )"
+    text = re.sub(marks, r"\\\g<0>", " ".join(str(value).split()))
+    return re.sub(r"^(\d+)([.)] )", r"\1\\\2", text)  # or it would start a numbered list

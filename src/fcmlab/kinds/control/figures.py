@@ -1,65 +1,128 @@
-"""Trajectories of the starting map and of the tuned ones, over the target ranges."""
+"""What tuning did to an expert's map: where it now settles, and how far each weight moved."""
 
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.lines import Line2D
+import pandas as pd
 
-from fcmlab.analysis.scores import Scores
-from fcmlab.analysis.tables import Analysis
-from fcmlab.dtypes import Floats
-from fcmlab.plotting.figure_spec import Plate
-from fcmlab.plotting.panels import Lines, ticks
-from fcmlab.report.wording import listed, which
+from fcmlab.kinds.figures.learned_maps import learned_maps
+from fcmlab.kinds.figures.medians import tied
+from fcmlab.kinds.figures.scores import Scores
+from fcmlab.maps.fuzzy_map import FuzzyMap
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, TableSpec, level
+from fcmlab.plotting.wording import listed, number, which, with_verb
 
 STEPS = 20
-BAND = "#d9ead3"
+MOST_EDGES = 25  # in the figure of changes
 
 
-def plates(analysis: Analysis) -> Iterator[Plate]:
-    scores = analysis.scores
-    for problem in range(len(scores.points)):
-        maps = scores.maps(problem)
-        wanted = np.flatnonzero(maps["range_low"].notnull()).tolist()
-        for first in range(0, len(wanted), 2):
-            yield _trajectories(scores, problem, wanted[first : first + 2], headline=not first)
+def figures(scores: Scores) -> Iterator[FigureSpec]:
+    problems = scores.labels("problem")
+    for problem in problems:
+        if tuned := _tuned_maps(scores, problem):
+            yield _trajectories(scores, problem, tuned, headline=len(problems) <= 3)
+            yield _changes(scores, problem, tuned)
+    yield from learned_maps(scores, beside="start_weights", called="before tuning")
 
 
-def _trajectories(scores: Scores, problem: int, concepts: list[int], headline: bool) -> Plate:
-    maps, dataset = scores.maps(problem), scores.points[problem]["dataset"]
-    names = [str(name) for name in maps["concepts"].values[concepts]]
+def tables(scores: Scores) -> Iterator[TableSpec]:
+    changes = [
+        _weight_changes(scores, problem, tuned)
+        for problem in scores.labels("problem")
+        if (tuned := _tuned_maps(scores, problem))
+    ]
+    if changes:
+        caption = "Each edge before and after tuning, in the run of median error of each algorithm."
+        yield TableSpec("weight_changes", "Changes of weight", caption, pd.concat(changes))
 
-    def trajectory(weights: Floats, concept: int) -> list[float]:
-        states = [maps["start_state"].values]
-        for _ in range(STEPS):
-            states.append(scores.results.inference.step(states[-1], weights))
-        return [state[concept] for state in states]
 
-    lines = Lines(scores.algorithms, len(concepts), sharey="col")
-    for column, concept in enumerate(concepts):
-        low, high = (float(maps[end][concept]) for end in ("range_low", "range_high"))
-        for ax in lines.axes[:, column]:
-            ax.axhspan(low, high, color=BAND, linewidth=0, zorder=0)
-        tuned = np.full((len(scores.algorithms), STEPS + 1), np.nan)
-        for n in range(len(tuned)):
-            if (seed := scores.typical_seed(problem, n)) is not None:
-                tuned[n] = trajectory(maps["weights"].values[n, seed], concept)
-        lines.curves(column, range(STEPS + 1), tuned)
-        start = trajectory(maps["start_weights"].values, concept)
-        before = lines.reference(column, range(STEPS + 1), start, "before tuning")
-        lines.label(column, "step", "" if column else "value", names[column])
-        ticks(ax.xaxis)
+def _tuned_maps(scores: Scores, problem: int) -> dict[str, FuzzyMap]:
+    """The typical map of each algorithm that finished a run."""
+    maps = {name: scores.fuzzy_map(problem, name) for name in scores.algorithms}
+    return {name: tuned for name, tuned in maps.items() if tuned is not None}
 
-    always = (scores.values("inside")[problem] == 1).all(1)
-    others = [name for name, met in zip(scores.algorithms, always, strict=True) if not met]
-    title = (
-        f"On {dataset}, all runs settle inside the ranges for {which(scores.algorithms, always)}"
+
+def _weight_changes(scores: Scores, problem: int, tuned: dict[str, FuzzyMap]) -> pd.DataFrame:
+    before, tables = scores.maps(problem)["start_weights"].to_numpy(), []
+    for name, after in tuned.items():
+        edges, concepts = np.nonzero((before != 0) | (after.weights != 0)), np.array(after.concepts)
+        labels = {"algorithm": name, "source": concepts[edges[0]], "target": concepts[edges[1]]}
+        weights = {"before": before[edges], "after": after.weights[edges]}
+        tables.append(pd.DataFrame(scores.point(problem) | labels | weights))
+    table = pd.concat(tables, ignore_index=True)
+    unmoved = tied(table["after"].to_numpy(), table["before"].to_numpy())
+    return table.assign(change=np.where(unmoved, 0.0, table["after"] - table["before"]))
+
+
+def _changes(scores: Scores, problem: int, tuned: dict[str, FuzzyMap]) -> FigureSpec:
+    table, dataset = _weight_changes(scores, problem, tuned), scores.point(problem)["dataset"]
+    table["edge"] = table["source"] + " → " + table["target"]
+    table["change of weight"], moved = table["change"], table["change"].abs()
+    largest = moved.groupby(table["edge"], sort=False).max().nlargest(MOST_EDGES).index
+    shown = table.loc[table["edge"].isin(largest), ["algorithm", "edge", "change of weight"]]
+    inside = scores.medians("inside").sel(problem=problem).to_series() == 1
+    changes = (moved**2).groupby(table["algorithm"]).mean()[inside] ** 0.5
+    title = f"On {dataset}, no algorithm's typical run meets the ranges"
+    if len(changes):
+        least = with_verb(list(changes.index[tied(changes.to_numpy(), changes.min())]), "meet")
+        title = (
+            f"On {dataset}, {least} the ranges with the least change of the edges: "
+            f"{number(changes.min())}, as a root mean square"
+        )
+    untouched = level("before tuning", "change of weight", 0.0)
+    return FigureSpec(
+        ("Changes of weight", dataset),
+        title,
+        f"Each algorithm's run of median error, for up to {MOST_EDGES} edges that moved the most. "
+        "The table of changes has every weight before and after.",
+        [Plot(shown, "change of weight", "edge", mark="points", references=untouched)],
     )
-    return Plate(
-        ("Trajectories", dataset, listed(names)),
-        f"{title}; not for {listed(others)}" if others and always.any() else title,
-        "Each algorithm's run of median error, simulated from the start state with the plain "
-        "formula. The green band is the target range.",
-        lines.finish(before, Line2D([], [], color=BAND, linewidth=6, label="target range")),
-        headline=headline and len(scores.points) <= 3,
+
+
+def _trajectories(
+    scores: Scores, problem: int, tuned: dict[str, FuzzyMap], headline: bool
+) -> FigureSpec:
+    arrays, dataset = scores.maps(problem), scores.point(problem)["dataset"]
+    example = next(iter(tuned.values()))
+    untouched = FuzzyMap(arrays["start_weights"].to_numpy(), example.concepts, example.inference)
+    start, steps = arrays["start_state"].to_numpy(), np.arange(STEPS + 1)
+    before = untouched.free_run(start, STEPS)
+    after = {name: one.free_run(start, STEPS) for name, one in tuned.items()}
+
+    panels = []
+    for n, concept in enumerate(example.concepts):
+        ends = [float(arrays[end][n]) for end in ("range_low", "range_high")]
+        if np.isnan(ends).all():
+            continue
+        y = f"value of {concept}"
+        lines = pd.concat(
+            pd.DataFrame({"algorithm": name, "step": steps, y: states[:, n]})
+            for name, states in after.items()
+        )
+        untuned = pd.DataFrame({"reference": "before tuning", "step": steps, y: before[:, n]})
+        references = pd.concat([untuned, level("target range", y, *ends)])
+        panels.append(Plot(lines, "step", y, mark="curves", references=references))
+    return FigureSpec(
+        ("Trajectories", dataset),
+        f"On {dataset}, {_outcome(scores, problem)}",
+        "Each algorithm's run of median error, simulated from the start state.",
+        panels,
+        measures=("inside",),
+        headline=headline,
     )
+
+
+def _outcome(scores: Scores, problem: int) -> str:
+    """Who meets the ranges, and who ends worse than the map that was given."""
+    runs = scores.runs.sel(problem=problem)
+    always = (runs["inside"] == 1).all("seed").to_series()
+    outcome = f"all runs settle inside the ranges for {which(scores.algorithms, always)}"
+    if always.any() and not always.all():
+        outcome += f"; not for {listed(always.index[~always])}"
+    errors, untouched = runs["train_error"].where(~runs["failed"]), runs["start_error"]
+    worse = ((errors > untouched) & ~tied(errors, untouched)).sum("seed").to_series()
+    if worse.any():
+        counts = listed((f"{n} of {runs.sizes['seed']}" for n in worse[worse > 0]), len(worse))
+        culprits = with_verb(list(worse.index[worse > 0]), "end", most=len(worse))
+        outcome += f". In {counts} runs, {culprits} worse than the untouched map"
+    return outcome

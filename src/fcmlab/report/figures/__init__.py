@@ -1,1 +1,1 @@
-"""The figures of every study: a module for each subject, with `plates(analysis)`."""
+"""The figures of any study: a module for each subject, with `figures(analysis)`."""

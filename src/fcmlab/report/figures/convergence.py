@@ -2,83 +2,91 @@
 
 from collections.abc import Iterator
 
-import numpy as np
+import xarray as xr
 
-from fcmlab.analysis.progress import TARGETS, Progress
-from fcmlab.analysis.scores import Group
+from fcmlab.analysis import progress
+from fcmlab.analysis.progress import TARGETS
 from fcmlab.analysis.tables import Analysis
-from fcmlab.plotting.figure_spec import Plate
-from fcmlab.plotting.panels import Lines, ticks
-from fcmlab.report.findings import best_of
-from fcmlab.report.wording import listed, number, percent
+from fcmlab.kinds.figures.scores import Scores
+from fcmlab.plotting.figure_spec import FigureSpec, Plot
+from fcmlab.plotting.wording import listed, number, percent
 
-FLOOR = TARGETS[0] / 10
-EXCESS = (
-    "Excess error is the distance from the best known training error, as a share of the error "
-    "without learning (that of the mean predictor, or of the starting map)."
-)
+CLOSE = 0.01
+EXCESS, REACHED = "excess error", "fraction of targets reached"
 
 
-def plates(analysis: Analysis) -> Iterator[Plate]:
-    scores = analysis.scores
-    for scope in scores.scopes:
-        groups = scores.by_size(scope) or [scope]
-        for group in groups:
-            yield _bands(analysis.progress, group)
-        yield _targets(analysis.progress, scope, groups)
+def figures(analysis: Analysis) -> Iterator[FigureSpec]:
+    if "trace" not in analysis.scores.runs:
+        return
+    for scope in analysis.scores.scopes:
+        for group in scope.by_size or [scope]:
+            yield _convergence(group)
+        yield _targets(scope)
 
 
-def _bands(progress: Progress, group: Group) -> Plate:
-    algorithms = progress.scores.algorithms
-    lines, counted = Lines(algorithms, 2), progress.by_evaluations(group)
-    for column, curves in enumerate((counted, progress.by_seconds(group))):
-        low, median, high = np.maximum(curves.quartiles, FLOOR)
-        for n, ax in lines.column(column):
-            shade = lines.looks.shade(n)
-            ax.fill_between(curves.budgets, low[n], high[n], alpha=0.11, linewidth=0, **shade)
-        lines.curves(column, curves.budgets, median)
-        ticks(ax.xaxis, log=True)
-    lines.label(0, "evaluations", "excess error", log=True)
-    lines.label(1, "CPU seconds", log=True)
-
-    reached = counted.quartiles[1] <= 0.01
-    spent = np.where(reached, counted.budgets, np.inf).min(1)
-    title = "No algorithm's median run gets its excess error under 1%"
-    if reached.any():
-        title = (
-            f"An excess error of 1% is first reached by evaluation {number(spent.min())}, "
-            f"with {listed(best_of(algorithms, spent))}"
-        )
-    return Plate(
-        ("Convergence", group.scope, "" if group.size == "all" else f"{group.size} maps"),
-        title,
-        f"{EXCESS} Lines are medians over all runs, and bands their quartiles. A run counts as "
-        "infinite until it has scored a map, and throughout if it failed. Values under "
-        f"{number(FLOOR)} are drawn there.",
-        lines.finish(),
-        group=group.name,
+def _definition(scores: Scores) -> str:
+    baseline = scores.facts[progress.untrained(scores)].label
+    return (
+        "Excess error is the distance from the best known training error, as a fraction of the "
+        f"error of {baseline}."
     )
 
 
-def _targets(progress: Progress, scope: Group, groups: list[Group]) -> Plate:
-    algorithms = progress.scores.algorithms
-    lines = Lines(algorithms, len(groups))
-    for column, group in enumerate(groups):
-        curves = progress.by_evaluations(group)
-        lines.curves(column, curves.budgets, curves.reached)
-        ax = lines.axes[0, column]
-        ticks(ax.xaxis, log=True)
-        ax.set_ylim(-0.03, 1.03)
-        share = "" if column else "share of targets reached"
-        lines.label(column, "evaluations", share, f"{group.size} maps")
-    final = progress.by_evaluations(scope).reached[:, -1]
-    most = f"{percent(final.max())}, with {listed(best_of(algorithms, -final))}"
-    title = f"The greatest share of targets reached within the budget is {most}"
-    return Plate(
+def _convergence(group: Scores) -> FigureSpec:
+    panels = [_curves(progress.excess(group).rename(checkpoint="evaluations"), "evaluations")]
+    if "cpu_seconds" in group.measured:
+        errors = progress.excess_by_seconds(group).rename(seconds="CPU seconds")
+        panels.append(_curves(errors, "CPU seconds"))
+    firsts = list(filter(None, map(_first_to_get_close, panels)))
+    maps = "" if group.size == "all" else f"{group.size} maps"
+    title = f"No algorithm's median run gets its excess error under {percent(CLOSE)}"
+    if firsts:
+        title = f"The first to an excess error of {percent(CLOSE)}: {'; '.join(firsts)}"
+    return FigureSpec(
+        ("Convergence", group.name, maps),
+        f"On {maps}, {title[0].lower()}{title[1:]}" if maps else title,
+        f"{_definition(group)} Lines are medians over all runs; with five algorithms or fewer, "
+        "bands are their quartiles. A run counts as infinite until it has scored a map, and "
+        "throughout if it failed.",
+        panels,
+        measures=("evaluations_to_target", "seconds_to_target"),
+        headline=True,
+        scope=group.name,
+    )
+
+
+def _curves(errors: xr.DataArray, x: str) -> Plot:
+    table = progress.quartiles(errors).to_dataframe(["algorithm", x]).reset_index()
+    table = table.rename(columns={"median": EXCESS})[["algorithm", x, EXCESS, "low", "high"]]
+    return Plot(table, x, EXCESS, "log", "log", mark="curves", floor=TARGETS[0] / 10)
+
+
+def _first_to_get_close(plot: Plot) -> str:
+    """Such as "de, by 300 evaluations". It is read from the curves that are drawn."""
+    close = plot.data[plot.data[EXCESS] <= CLOSE]
+    first = close[close[plot.x] == close[plot.x].min()]
+    if not len(first):
+        return ""
+    spent = first[plot.x].iloc[0]
+    when = f"evaluation {spent:,}" if plot.x == "evaluations" else f"{number(spent)} {plot.x}"
+    return f"{listed(first['algorithm'])}, by {when}"
+
+
+def _targets(scope: Scores) -> FigureSpec:
+    panels = []
+    for group in scope.by_size or [scope]:
+        reached = progress.targets_reached(progress.excess(group)).rename(checkpoint="evaluations")
+        table = reached.to_series().reset_index(name=REACHED)
+        title = f"{group.size} maps" if scope.by_size else ""
+        panels.append(Plot(table, "evaluations", REACHED, "log", mark="curves", title=title))
+    final = progress.targets_reached(progress.excess(scope)).isel(checkpoint=-1).to_series()
+    most = f"{percent(final.max())}, with {listed(final.index[final == final.max()])}"
+    title = f"The most targets reached within the budget are {most}"
+    return FigureSpec(
         ("Targets", scope.name),
         title if final.any() else "No run reaches any target",
         f"Each run has {len(TARGETS)} targets: excess errors of 0.5, 0.2, 0.1 and so on, down to "
-        f"{number(TARGETS[0])}. {EXCESS} A failed run reaches none.",
-        lines.finish(),
-        group=scope.name,
+        f"{number(TARGETS[0])}. {_definition(scope)} A failed run reaches none.",
+        panels,
+        scope=scope.name,
     )

@@ -1,103 +1,109 @@
-"""A row for each algorithm: its accuracy against the baselines, and the state of its weights."""
+"""A row for each algorithm: its medians, its errors against the baselines, and its weights."""
 
 from collections.abc import Iterator
 
-import numpy as np
-from matplotlib.figure import Figure
+import pandas as pd
 
-from fcmlab.analysis.measures import SKILLS
-from fcmlab.analysis.scores import Group
-from fcmlab.analysis.statistics import PRECISION
 from fcmlab.analysis.tables import Analysis
-from fcmlab.plotting.algorithm_styles import Looks
-from fcmlab.plotting.figure_spec import Plate
-from fcmlab.plotting.fonts import INK
-from fcmlab.plotting.panels import name_rows, rows_canvas, ticks
-from fcmlab.report.wording import number, percent, which
+from fcmlab.kinds.figures.medians import PRECISION
+from fcmlab.kinds.figures.scores import Scores
+from fcmlab.kinds.figures.trends import NO_INTERVAL
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
+from fcmlab.plotting.wording import listed, percent, which
 
-HOW_TO_READ = (
-    "Marks are medians over problems, and bars their 95% bootstrap intervals where there are five "
-    "problems or more. A cross at the edge stands for a median that failed runs made infinite."
-)
-AXES = {
-    "train_skill": "training error ÷\nthe mean predictor's",
-    "test_skill": "test error ÷\nthe mean predictor's",
-    "persistence_skill": "test error ÷\nthat of persistence",
-    "saturation": "share of weights\non a bound",
-    "weight_spread": "spread of a weight\nover seeds",
-}
-RATIOS = ("train_skill", "test_skill", "persistence_skill", "test_to_train")
+HOW_TO_READ = f"Marks are medians over problems, and bars 95% bootstrap intervals. {NO_INTERVAL}"
+WIDE_RANGE = 20  # of the highest value to the lowest, beyond which an axis is logarithmic
 
 
-def plates(analysis: Analysis) -> Iterator[Plate]:
+def figures(analysis: Analysis) -> Iterator[FigureSpec]:
     for scope in analysis.scores.scopes:
-        if figure := dots(analysis, scope, *RATIOS):
-            yield Plate(
-                ("Baselines", scope.name),
-                _skill(analysis, scope),
-                "Left of the line at 1, an algorithm beats the baseline; skill is 1 minus the "
-                "ratio. The mean predictor always gives the training mean, and persistence the "
-                f"last state. {HOW_TO_READ} Ratios under {number(PRECISION)} are drawn there.",
-                figure,
-                headline=True,
-                group=scope.name,
+        if not scope.ranked or not (ranking := analysis.ranking(scope.ranked[0], scope.name)):
+            continue
+        order = ranking.order["algorithm"].tolist()
+        for figure in _medians, _baselines, _weights:
+            yield from figure(scope, order)
+
+
+def _rows(scope: Scores, name: str, order: list[str]) -> pd.DataFrame:
+    """The `median`, `low` and `high` of a measure, indexed by the algorithms in this order."""
+    return scope.summary(name).set_index("algorithm").loc[order]
+
+
+def _dots(scope: Scores, name: str, order: list[str]) -> Plot:
+    measure, rows = scope.measures[name], _rows(scope, name, order)
+    lowest, highest = rows["median"].min(), rows["median"].max()
+    wide = measure.direction == "lower" and lowest >= 0 and highest > WIDE_RANGE * lowest
+    chance = [] if measure.chance is None else [measure.chance]
+    return Plot(
+        rows.rename(columns={"median": measure.label}).reset_index(),
+        measure.label,
+        "algorithm",
+        x_scale="log" if wide else "linear",
+        mark="points",
+        references=level("chance", measure.label, *chance),
+        floor=measure.resolution,
+    )
+
+
+def _medians(scope: Scores, order: list[str]) -> Iterator[FigureSpec]:
+    if names := [name for name in scope.ranked if not scope.measures[name].own_units]:
+        yield FigureSpec(
+            ("Medians", scope.name),
+            f"The best median {scope.measures[names[0]].label} is {scope.record(names[0])}",
+            HOW_TO_READ,
+            [_dots(scope, name, order) for name in names],
+            measures=tuple(names),
+            scope=scope.name,
+        )
+
+
+def _baselines(scope: Scores, order: list[str]) -> Iterator[FigureSpec]:
+    panels = []
+    beaten: dict[str, str] = {}  # by baseline; on the test data where there are any
+    for fact in scope.facts.values():
+        if fact.skill in scope.measured:
+            error, skill = scope.measures[fact.baseline_of].label, _rows(scope, fact.skill, order)
+            x = f"{error} ÷ that of {fact.label}"
+            ratios = (1 - skill).rename(columns={"median": x, "low": "high", "high": "low"})
+            baseline = level("the baseline", x, 1.0)
+            panels.append(
+                Plot(
+                    ratios.reset_index(),
+                    x,
+                    "algorithm",
+                    "log",
+                    references=baseline,
+                    floor=PRECISION,
+                )
             )
-    for scope in analysis.scores.scopes:
-        if figure := dots(analysis, scope, "saturation", "weight_spread"):
-            shares = analysis.summary("saturation", scope.scope)["median"]
-            most = f"{shares.idxmax()} leaves the most weights on a bound: {percent(shares.max())}"
-            yield Plate(
-                ("Weights", scope.name),
-                most if shares.max() else "Typically no weight is on a bound",
-                "Both are of the runs that finished. The spread is the standard deviation over "
-                "seeds of a weight, averaged over the weights; it needs two seeds. Weights on a "
-                f"bound are no sign of failure, since the best map may have many. {HOW_TO_READ}",
-                figure,
-                group=scope.name,
-            )
+            if fact.baseline_of != "train_error" or not beaten:
+                winners = which(order, skill["median"] > 0)
+                beaten[fact.label] = f"{fact.label} is beaten in {error} by {winners}"
+    if panels:
+        yield FigureSpec(
+            ("Baselines", scope.name),
+            f"On the median problem, {'; '.join(beaten.values())}",
+            "Left of the line at 1, an algorithm beats the baseline; skill is 1 minus the ratio. "
+            + HOW_TO_READ,
+            panels,
+            headline=True,
+            scope=scope.name,
+        )
 
 
-def _skill(analysis: Analysis, scope: Group) -> str:
-    beaten = []
-    for name, baseline in (
-        ("test_skill", "the mean predictor"),
-        ("persistence_skill", "persistence"),
-    ):
-        skills = analysis.summary(name, scope.scope)["median"]
-        if skills.notna().any():
-            winners = which(analysis.scores.algorithms, skills > 0)
-            beaten.append(f"{baseline} is beaten by {winners} (best skill {number(skills.max())})")
-    if not beaten:
-        return "The baselines make no test error, so no algorithm can beat them"
-    return f"On the test data of the median problem, {', and '.join(beaten)}"
-
-
-def dots(analysis: Analysis, scope: Group, *names: str) -> Figure | None:
-    """A panel for each of these measures that the study has, in the order of training ranks."""
-    scores = analysis.scores
-    summaries = {
-        name: table[["median", "low", "high"]].to_numpy(float)
-        for name in names
-        if (table := analysis.summary(name, scope.scope))["median"].notna().any()
-    }
-    ranking = analysis.ranking("train_error", scope.scope)
-    if not summaries or not ranking:
-        return None
-    figure = rows_canvas(scores.algorithms, len(summaries))
-    panels = figure.subplots(1, len(summaries), sharey=True, squeeze=False)[0]
-    order, looks = ranking.order.index.tolist(), Looks(scores.algorithms)
-    for ax, (name, summary) in zip(panels, summaries.items(), strict=True):
-        if name in RATIOS:
-            summary = np.maximum(1 - summary if name in SKILLS else summary, PRECISION)
-            ax.axvline(1, color=INK, linewidth=0.8)
-        for row, n in enumerate(order):
-            ax.plot(summary[n, 1:], (row, row), **looks.shade(n))
-            if np.isinf(summary[n, 0]):
-                edge = ax.get_yaxis_transform()
-                ax.plot(0.98, row, "x", transform=edge, **looks.shade(n))
-            else:
-                ax.plot(summary[n, 0], row, markersize=4.5, **looks.marked(n))
-        ax.set_xlabel(AXES.get(name, scores.measure(name).label))
-        ticks(ax.xaxis, log=name in RATIOS)
-    name_rows(panels[0], scores.algorithms, order)
-    return figure
+def _weights(scope: Scores, order: list[str]) -> Iterator[FigureSpec]:
+    if "saturation" not in scope.measured:
+        return
+    bounded = _rows(scope, "saturation", order)["median"]
+    most = listed(bounded.index[bounded == bounded.max()])
+    title = f"The most weights on a bound are {percent(bounded.max())}, with {most}"
+    names = [name for name in ("saturation", "weight_spread") if name in scope.measured]
+    yield FigureSpec(
+        ("Weights", scope.name),
+        title if bounded.max() else "Typically no weight is on a bound",
+        "Of the runs that finished. Weights on a bound are no sign of failure, since the best map "
+        f"may have many. {HOW_TO_READ}",
+        [_dots(scope, name, order) for name in names],
+        measures=("saturation",),
+        scope=scope.name,
+    )

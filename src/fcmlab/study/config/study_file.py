@@ -146,7 +146,7 @@ def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
     check_count(runs, MAX_RUNS, "runs", "use fewer seeds, or split the study")
     for index, claim in enumerate(study.design.claims):
         with at("claims", index):
-            claim.check(axes)
+            claim.check(axes, study.kind.measures())
     return study
 
 

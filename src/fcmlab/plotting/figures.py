@@ -1,0 +1,244 @@
+"""Draw a `FigureSpec` with seaborn and matplotlib."""
+
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import cycle
+from math import ceil
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedFormatter
+
+from fcmlab.plotting.algorithm_styles import AlgorithmStyle
+from fcmlab.plotting.figure_spec import Drawing, FigureSpec, Plot
+from fcmlab.plotting.fonts import shortened, text_properties
+from fcmlab.plotting.style import GREY, INK, canvas, house_style, plain_ticks
+from fcmlab.plotting.wording import label_of, number
+
+NARROWEST_PANEL, PLOT_HEIGHT, ROW_HEIGHT, LINE_HEIGHT = 2.2, 2.5, 0.15, 0.145  # inches
+LETTERS_PER_INCH = 13.5
+MOST_BANDS = 5  # more would hide the curves
+MOST_CATEGORIES = 9  # that get a tick
+REFERENCE_DASHES = ((4, 2), (1, 1.5), (6, 1.5, 1, 1.5))
+PLAIN = AlgorithmStyle(INK, "o", ())
+
+Styles = Mapping[str, AlgorithmStyle]
+
+
+@house_style()
+def draw_figure(spec: FigureSpec, styles: Styles, width: float, titled: bool = True) -> Figure:
+    """The figure, `width` inches wide. The legend follows the order of `styles`."""
+    rows = ceil(len(spec.panels) / _panels_across(spec, width))
+    columns = ceil(len(spec.panels) / rows)
+    figure = canvas(1, width)
+    axes = figure.subplots(rows, columns, squeeze=False).ravel()
+    for ax in axes[len(spec.panels) :]:
+        ax.remove()
+
+    keys: dict[str, Line2D] = {}
+    plots = []
+    for panel, ax in zip(spec.panels, axes, strict=False):
+        if isinstance(panel, Drawing):
+            figure.set_figheight(rows * panel.height)  # a drawing may measure its axes
+            panel.draw(ax)
+        else:
+            plots.append(_Panel(panel, ax, styles, spec.floor(panel)))
+            keys |= plots[-1].draw()
+        if panel.title:
+            title = textwrap.fill(panel.title, int(LETTERS_PER_INCH * width / columns))
+            ax.set_title(title, **text_properties([title]))
+    for plot in plots:
+        plot.finish([other for other in plots if other.plot.value == plot.plot.value])
+
+    height = rows * max(map(_height, spec.panels)) + _legend(figure, keys)
+    if titled:
+        lines = textwrap.wrap(spec.heading, int(LETTERS_PER_INCH * width))
+        figure.suptitle("\n".join(lines), x=0.008, ha="left", **text_properties(lines))
+        height += LINE_HEIGHT * len(lines)
+    figure.set_figheight(height)
+    return figure
+
+
+def _panels_across(spec: FigureSpec, width: float) -> int:
+    """As many as leave each its least width, beside the names of its rows."""
+    needed = NARROWEST_PANEL
+    for panel in spec.panels:
+        if isinstance(panel, Drawing):
+            needed = max(needed, panel.height)
+        elif panel.has_rows:
+            longest = max(len(shortened(label)) for label in panel.data[panel.y])
+            needed = max(needed, 1.4 + longest / 17)
+    return max(1, int(width / needed))
+
+
+def _height(panel: Plot | Drawing) -> float:
+    if isinstance(panel, Drawing):
+        return panel.height
+    if not panel.has_rows:
+        return PLOT_HEIGHT
+    rows = panel.data[panel.y].nunique()
+    return 0.75 + ROW_HEIGHT * rows * (1 if len(panel.data) == rows else 2)
+
+
+def _legend(figure: Figure, keys: Mapping[str, Line2D]) -> float:
+    """Put the legend under the panels, where it covers nothing. Gives its height in inches."""
+    if not keys:
+        return 0.0
+    labels = [shortened(name) for name in keys]
+    columns = max(1, int(figure.get_figwidth() / (0.45 + max(map(len, labels)) / 18)))
+    font = {"family": text_properties(labels)["fontfamily"], "size": 7}
+    place: Any = "outside lower center"
+    figure.legend(keys.values(), labels, loc=place, ncols=columns, prop=font, columnspacing=1)
+    return 0.1 + LINE_HEIGHT * ceil(len(labels) / columns)
+
+
+@dataclass
+class _Panel:
+    """A plot on its axes. Labels are drawn at the positions 0, 1, 2 and so on."""
+
+    plot: Plot
+    ax: Axes
+    styles: Styles
+    floor: float
+
+    def __post_init__(self) -> None:
+        plot = self.plot
+        self.position = plot.y if plot.has_rows else plot.x
+        labelled = plot.has_rows or plot.x_scale == "category"
+        self.labels = plot.data[self.position].unique().tolist() if labelled else []
+        self.floored = bool(self.floor and (plot.data[plot.value] <= self.floor).any())
+
+    def draw(self) -> dict[str, Line2D]:
+        """Draw the marks, and give the entries of the legend."""
+        plot, data = self.plot, self._placed(self.plot.data)
+        if "algorithm" not in plot.data:
+            data["series"], styles = "", {"": PLAIN}
+        else:
+            data["series"] = plot.data["algorithm"].to_numpy()
+            styles = {name: self.styles[name] for name in self.styles if name in {*data["series"]}}
+        if self.labels and plot.y != "algorithm" and len(styles) > 1:  # so that ties show
+            shifts = np.linspace(-1, 1, len(styles)) * min(0.3, 0.03 * len(styles))
+            data[self.position] += data["series"].map(dict(zip(styles, shifts, strict=True)))
+
+        if len(plot.background):
+            faint = self._placed(plot.background)
+            self.ax.plot(faint[plot.x], faint[plot.y], "|", color=GREY, alpha=0.6, markersize=6)
+        self._marks(data, styles)
+        if "low" in data:
+            self._intervals(data, styles)
+        line = "" if plot.mark == "points" else "-"
+        keys = {name: _key(style, line) for name, style in styles.items() if name}
+        return ({} if plot.y == "algorithm" else keys) | self._references()
+
+    def _placed(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with positions for labels, values raised to the floor, and no infinity."""
+        table = table.replace([np.inf, -np.inf], np.nan).reset_index(drop=True)
+        if self.labels and self.position in table:
+            table[self.position] = table[self.position].map(self.labels.index).astype(float)
+        if self.floor:
+            values = table.columns.intersection([self.plot.value, "low", "high"])
+            table[values] = table[values].clip(lower=self.floor)
+        return table
+
+    def _marks(self, data: pd.DataFrame, styles: Styles) -> None:
+        plot = self.plot
+        if data[plot.value].isna().all():
+            return
+        options: dict[str, Any] = {
+            "hue": "series",
+            "style": "series",
+            "hue_order": list(styles)[::-1],  # the first is drawn last, on top
+            "palette": {name: style.colour for name, style in styles.items()},
+            "markers": {name: style.marker for name, style in styles.items()},
+            "legend": False,
+            "ax": self.ax,
+        }
+        if plot.mark == "points" or plot.has_rows:
+            size = 24 if len(data) < 100 else 9
+            sns.scatterplot(data, x=plot.x, y=plot.y, s=size, linewidth=0, zorder=3, **options)
+            return
+        dashes = {name: style.dashes or "" for name, style in styles.items()}
+        first = len(self.ax.lines)
+        sns.lineplot(data, x=plot.x, y=plot.y, dashes=dashes, estimator=None, mew=0, **options)
+        if plot.mark == "curves":
+            for shift, line in enumerate(self.ax.lines[first:]):
+                line.set_markevery((shift % 8, 8))
+
+    def _intervals(self, data: pd.DataFrame, styles: Styles) -> None:
+        if self.plot.mark != "curves":
+            bars = self.ax.hlines if self.plot.has_rows else self.ax.vlines
+            colours = [styles[name].colour for name in data["series"]]
+            bars(data[self.position], data["low"], data["high"], colours, linewidth=0.8)
+        elif len(styles) <= MOST_BANDS:
+            for name, own in data.groupby("series"):
+                band = own[self.position], own["low"], own["high"]
+                self.ax.fill_between(*band, color=styles[str(name)].colour, alpha=0.13, lw=0)
+
+    def _references(self) -> dict[str, Line2D]:
+        plot, keys = self.plot, {}
+        if not len(plot.references):
+            return {}
+        named = self._placed(plot.references).groupby("reference", sort=False)
+        for (name, own), dashes in zip(named, cycle(REFERENCE_DASHES)):
+            style: dict[str, Any] = {"color": INK, "lw": 0.7, "dashes": dashes, "zorder": 1.9}
+            keys[str(name)] = Line2D([], [], **style)
+            own = own.dropna(axis="columns", how="all")
+            if plot.x in own and plot.y in own and len(own) > 1:
+                self.ax.plot(own[plot.x], own[plot.y], **style)
+            elif plot.value in own:
+                rule = self.ax.axvline if plot.has_rows else self.ax.axhline
+                for value in own[plot.value].dropna():
+                    rule(value, **style)
+        return keys
+
+    def finish(self, alike: list["_Panel"]) -> None:
+        """Label the axes, and give the values the same limits as in the panels that are `alike`."""
+        plot, ax = self.plot, self.ax
+        values, positions = (ax.xaxis, ax.yaxis) if plot.has_rows else (ax.yaxis, ax.xaxis)
+        for other in alike:
+            corners = other.ax.dataLim.get_points()
+            ax.update_datalim(corners, updatex=plot.has_rows, updatey=not plot.has_rows)
+        ax.autoscale_view()
+        plain_ticks(values, log=plot.value_scale == "log")
+        if any(other.floored for other in alike):
+            ticks = [tick for tick in values.get_majorticklocs() if tick > 2.5 * self.floor]
+            labels = [f"≤{number(self.floor)}", *values.get_major_formatter().format_ticks(ticks)]
+            values.set_ticks([self.floor, *ticks])
+            values.set_major_formatter(FixedFormatter(labels))
+
+        if plot.has_rows:
+            names = [shortened(label) for label in self.labels]
+            positions.set_ticks(range(len(names)), names, **text_properties(names))
+            ax.set_ylim(len(names) - 0.4, -0.6)
+            self._join_rows()
+        elif self.labels:
+            shown = range(0, len(self.labels), ceil(len(self.labels) / MOST_CATEGORIES))
+            names = [shortened(label_of(self.labels[place]), 14) for place in shown]
+            positions.set_ticks(shown, names, **text_properties(names))
+            ax.set_xlim(-0.5, len(self.labels) - 0.5)
+        else:
+            plain_ticks(positions, log=plot.x_scale == "log")
+        ax.set_xlabel(textwrap.fill(plot.x, 32), **text_properties([plot.x]))
+        ax.set_ylabel("" if plot.has_rows else plot.y, **text_properties([plot.y]))
+
+    def _join_rows(self) -> None:
+        """Each bar stands right of the panel, in the first lane that is free."""
+        lane_ends: list[int] = []
+        for rows in self.plot.joined:
+            first, last = self.labels.index(rows[0]), self.labels.index(rows[-1])
+            lane = next((n for n, end in enumerate(lane_ends) if end < first), len(lane_ends))
+            lane_ends[lane : lane + 1] = [last]
+            x, ends = 1.03 + 0.035 * lane, (first - 0.25, last + 0.25)
+            beside = self.ax.get_yaxis_transform()
+            self.ax.plot((x, x), ends, color=INK, lw=1.6, transform=beside, clip_on=False)
+
+
+def _key(style: AlgorithmStyle, line: str) -> Line2D:
+    dashes: Any = (0, style.dashes) if line and style.dashes else line
+    return Line2D([], [], color=style.colour, marker=style.marker, mew=0, linestyle=dashes)

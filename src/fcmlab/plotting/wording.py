@@ -1,0 +1,60 @@
+"""Numbers and lists as they read in a title or a sentence."""
+
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from math import isinf, isnan
+
+
+def number(value: float) -> str:
+    """The value to three significant digits, or a dash for NaN."""
+    if isnan(value):
+        return "–"
+    if isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if 999.5 <= abs(value) < 1e6:
+        return f"{value:,.0f}".replace("-", "−")
+    mantissa, _, power = f"{value:z.3g}".partition("e")
+    return (f"{mantissa}e{int(power)}" if power else mantissa).replace("-", "−")
+
+
+def label_of(value: object) -> str:
+    """A label of an axis as a study file spells it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def percent(fraction: float) -> str:
+    """Such as "12.5%", or "0.034%" for a small fraction."""
+    return f"{number(100 * fraction if abs(fraction) < 0.01 else round(100 * fraction, 1))}%"
+
+
+def counted(count: int, thing: str) -> str:
+    """Such as "1 run" or "9,600 runs"."""
+    return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
+
+
+def listed(names: Iterable[object], most: int = 4, conjunction: str = "and") -> str:
+    """Such as "a, b and c", or "a, b, c and 7 others" if there are more than `most`."""
+    words = list(map(str, names))
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} others"]
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
+
+
+def which(algorithms: Sequence[str], flags: Iterable[object]) -> str:
+    """The algorithms whose flag is set: by name if they are few, and otherwise counted."""
+    names = list(compress(algorithms, flags))
+    if len(names) == len(algorithms) > 1:
+        return "every algorithm"
+    if len(names) > 3:
+        return f"{len(names)} of {len(algorithms)} algorithms"
+    return listed(names) or "no algorithm"
+
+
+def with_verb(subjects: Sequence[str], verb: str, most: int = 4) -> str:
+    """The subjects and their verb, such as "a ranks" or "a and b rank" for "rank"."""
+    return f"{listed(subjects, most)} {verb if len(subjects) > 1 else verb + 's'}"
+
+
+def capitalized(text: str) -> str:
+    """The text with a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,38 @@
+"""Each claim's numbers against its threshold."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from fcmlab.analysis.tables import Analysis
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
+from fcmlab.report.findings import claim_test
+
+
+def figures(analysis: Analysis) -> Iterator[FigureSpec]:
+    for position, verdict in enumerate(analysis.verdicts, 1):
+        claim, x = verdict.claim, verdict.quantity
+        if not verdict.parts["problems"].any():
+            continue
+        medians = verdict.parts[["part", "median", "low", "high"]].rename(columns={"median": x})
+        problems = pd.concat(
+            pd.DataFrame({"part": part, x: numbers}) for part, numbers in verdict.numbers.items()
+        )
+        limits = [limit for limit, _ in claim.limits]
+        plot = Plot(
+            medians,
+            x,
+            "part",
+            x_scale="log" if claim.is_ratio and min(*limits, problems[x].min()) > 0 else "linear",
+            mark="points",
+            references=level("threshold" if claim.within is None else "margin", x, *limits),
+            background=problems,
+        )
+        yield FigureSpec(
+            (f"Claim {position}",),
+            f"Claim {position} is {verdict.verdict}",
+            f"The claim is that {claim_test(verdict)}. Each grey stroke is a problem; dots are "
+            "medians, with 95% bootstrap intervals. Infinite values are not drawn.",
+            [plot],
+            section="claims",
+        )

@@ -1,0 +1,57 @@
+"""The trials of the tuning: how much the settings matter, and which of them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from fcmlab.analysis import tuning
+from fcmlab.analysis.tables import Analysis
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
+from fcmlab.plotting.wording import number
+
+
+def figures(analysis: Analysis) -> Iterator[FigureSpec]:
+    if (trials := analysis.tuning) is None:
+        return
+    measure = analysis.scores.measures[trials.attrs["measure"]]
+    score = f"{measure.label} on the tuning problems"
+    scale: Any = "log" if measure.direction == "lower" and trials["score"].min() >= 0 else "linear"
+    spread = tuning.sensitivity(trials).set_index("algorithm")
+    quartiles = {"median": score, "lower_quartile": "low", "upper_quartile": "high"}
+    medians = spread[list(quartiles)].rename(columns=quartiles).reset_index()
+    every = trials["score"].to_series().reset_index(name=score)[["algorithm", score]]
+    gain = (spread["median"] - spread["chosen"]).abs() / spread["median"].abs()
+    most = str(gain.fillna(0).idxmax())
+    yield FigureSpec(
+        ("All trials",),
+        f"The settings matter most to {most}: its median trial scores "
+        f"{number(spread['median'][most])}, and its chosen one {number(spread['chosen'][most])}",
+        "Each grey stroke is a trial; dots are medians, and bars quartiles. A failed trial is not "
+        "drawn.",
+        [Plot(medians, score, "algorithm", scale, mark="points", background=every)],
+        section="tuning",
+    )
+
+    values, choices = tuning.trials(trials), tuning.choices(trials)
+    for algorithm, parameters in choices.groupby("algorithm", sort=False):
+        own = spread.loc[str(algorithm)].to_dict()
+        lines = pd.concat(
+            level(f"{name} setting", score, own[name]) for name in ("default", "chosen")
+        )
+        panels = []
+        for name, spacing in zip(parameters["parameter"], parameters["scale"], strict=True):
+            tried = values[(values["algorithm"] == algorithm) & (values["parameter"] == name)]
+            data = tried[["algorithm", "value", "score"]].rename(
+                columns={"value": name, "score": score}
+            )
+            panels.append(Plot(data, name, score, spacing, scale, mark="points", references=lines))
+        yield FigureSpec(
+            (str(algorithm),),
+            f"On the tuning problems, {algorithm} goes from {number(own['default'])} with its "
+            f"default setting to {number(own['chosen'])} with the chosen one",
+            "A dot for each trial. The choice was made by these scores, which therefore flatter "
+            "it; the study's own problems give the fair comparison.",
+            panels,
+            section="tuning",
+        )

@@ -1,0 +1,26 @@
+"""A study's report with all that a paper needs: every figure as a file, and LaTeX tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fcmlab.analysis.tables import Analysis, csv_files
+from fcmlab.errors import unknown
+from fcmlab.report import paper
+from fcmlab.report.rendering import FigureFiles, named_figures, report_files, saved_figures
+
+
+def redrawn_files(
+    analysis: Analysis,
+    provenance: Mapping[str, Any],
+    wanted: FigureFiles,
+    against: str | None = None,
+    cores: int = 1,
+) -> dict[str, bytes]:
+    """The content of each file, by its path. The tables' tests are `against` one algorithm."""
+    if against is not None and against not in analysis.scores.algorithms:
+        raise unknown("algorithm", against, analysis.scores.algorithms)
+    figures = named_figures(analysis)
+    files = report_files(analysis, figures, provenance, wanted, cores, redrawn=True)
+    if {"pdf", "png"} & set(wanted.formats):
+        files["figures.tex"] = paper.latex_figures(saved_figures(figures, wanted), wanted.titled)
+    return files | csv_files(analysis) | paper.latex_tables(analysis, against)
