@@ -20,8 +20,9 @@ def blocks(page):
 
 def test_the_tutorial(tmp_path):
     for language, text in blocks("tutorial.md") + blocks("python.md"):
-        if language == "yaml":
-            (tmp_path / "study.yaml").write_text(text)
+        named = re.match(r"# (\w+\.\w+)\n", text)
+        if named or language == "yaml":
+            (tmp_path / (named[1] if named else "study.yaml")).write_text(text)
             continue
         lines = [["-m", *shlex.split(line)] for line in text.splitlines() if language == "sh"]
         for arguments in lines or [["-c", text]]:
@@ -32,6 +33,7 @@ def test_the_tutorial(tmp_path):
     for name in ("load-fit/map.png", "load-fit/forecast.png", "next.csv", "map.png"):
         assert (tmp_path / name).stat().st_size > 1000
     assert "DE ends below" in (tmp_path / "reports/first/index.html").read_text()
+    assert '"computed": 18,' in (tmp_path / "reports/mine/manifest.json").read_text()
 
 
 def test_every_learner_and_parameter_is_documented():

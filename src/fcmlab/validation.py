@@ -1,5 +1,6 @@
 """Settings as pydantic models, whose faults come out as one `InputError`."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -14,6 +15,8 @@ from pydantic import (
 )
 
 from fcmlab.errors import InputError, unknown
+
+_TYPE_NAME = re.compile(r"^(constrained-\w+|int|float|bool|str|[a-z-]+\[.*\])$")
 
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
@@ -51,7 +54,7 @@ def validated(model: type[Model], given: Any, **context: Any) -> Model:
     try:
         return model.model_validate(given, context=context)
     except ValidationError as faults:
-        fault = faults.errors()[0]
+        fault = _likeliest(faults.errors())
         cause = fault.get("ctx", {}).get("error")
         if isinstance(cause, InputError):
             raise cause.within(*fault["loc"]) from None
@@ -61,6 +64,25 @@ def validated(model: type[Model], given: Any, **context: Any) -> Model:
         if fault["type"] == "missing":
             raise InputError("this key is required; add it", fault["loc"]) from None
         raise InputError(f"{fault['msg']}; got {fault['input']!r:.80}", fault["loc"]) from None
+
+
+def _likeliest(faults: list[Any]) -> Any:
+    """The first fault, with a place that the user wrote.
+
+    A key of several types, such as a number or a list, has a fault for each of them. The one that
+    reaches furthest into the value is about the type that was meant.
+    """
+
+    def place(fault: Any) -> tuple[Any, ...]:
+        """Without the names that pydantic gives to the members of a union."""
+        return tuple(key for key in fault["loc"] if not _TYPE_NAME.search(str(key)))
+
+    first = place(faults[0])
+    rivals = [
+        one for one in faults if first != faults[0]["loc"] and place(one)[: len(first)] == first
+    ]
+    fault = max(rivals or faults[:1], key=lambda one: len(place(one)))
+    return fault | {"loc": place(fault)}
 
 
 def _beside_study(path: Path, info: ValidationInfo) -> Path:

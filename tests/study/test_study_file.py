@@ -37,6 +37,10 @@ def load(tmp_path):
         (DATA + "seeds: [1, 1]", r"line 2: .*seed 1 is repeated"),
         (DATA + "dimensionalities: [2, 2]", r"line 2: .*dimensionality 2 is repeated"),
         (DATA + "algorithms: [de, ga, de]", r"algorithms\[2\]: 'de' is repeated"),
+        (DATA + "map_sizes: [4.5]", r"line 2: map_sizes\[0\]: .*integer"),
+        (DATA + "order: [1, 0]", r"line 2: order\[1\]: .*greater than or equal to 1"),
+        (DATA + "order: 0", "line 2: order: .*greater than or equal to 1"),
+        (DATA + "free_run: [1, 5]\nalgorithms: [gauss_newton]", "line 3: .*gauss_newton needs"),
         (DATA + "seeds: 0", "give a count"),
         (DATA + "seeds: 1000000000000", "over the limit"),
         (DATA + "seeds: 1000000", "6,000,000 runs are over the limit"),
@@ -76,6 +80,16 @@ def test_words_and_numbers_mean_what_they_look_like(load, encoding):
     design = load(text, encoding).design
     assert (design.name, design.description) == ("no", "Łódź 12:00:00")
     assert (design.evaluations, len(design.seeds)) == (20_000, 10)
+
+
+def test_whole_numbers_may_be_written_as_floats_and_a_date_stays_text(load):
+    study = load(
+        DATA + "name: 2026-01-01\nevaluations: 1e4\nmap_sizes: [4.0]\nseeds: 1e1\norder: 2.0\n"
+        "algorithms: [{use: de, population: 5e1}]"
+    )
+    found = study.design.evaluations, study.kind.map_sizes[0], study.kind.order
+    assert repr((*found, study.algorithms[0].entry["population"])) == "(10000, 4, 2, 50)"
+    assert (study.design.name, len(study.design.seeds)) == ("2026-01-01", 10)
 
 
 def test_a_resolved_study_resolves_to_itself_and_holds_no_absolute_path(lab):
