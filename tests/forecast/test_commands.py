@@ -25,7 +25,11 @@ def test_fit_reports_saves_and_draws(folder, chaos):
     errors = pd.read_csv(folder / "errors.csv").iloc[0]
     values = chaos.to_numpy()
     assert errors["naive"] == pytest.approx(np.sqrt(np.mean(np.diff(values)[629:] ** 2)))
-    assert errors["forecast"] == pytest.approx(-Forecaster().fit(values[:630]).score(values[630:]))
+    assert errors["forecast"] == errors["map"] < 0.5 * errors["linear"]
+    steps = pd.read_csv(folder / "steps.csv").set_index("step")
+    assert steps["naive"][5] == pytest.approx(
+        np.sqrt(np.mean((values[634:] - values[629:-5]) ** 2))
+    )
     model = Forecaster.load(folder / "model.json")
     assert read_map(folder / "map.csv") == model.map_
     saved = pd.read_csv(folder / "forecast.csv", dtype=str)

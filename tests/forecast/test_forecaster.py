@@ -65,12 +65,25 @@ def test_the_history_itself_is_predicted_without_its_end(fitted, chaos):
     assert np.isnan(fitted.predict_one_step(chaos[:600]).iloc[0])
 
 
-def test_steps_ahead_are_one_step_forecasts_of_each_other(fitted, chaos):
+def test_far_steps_feed_on_earlier_forecasts(fitted, chaos):
     path = fitted.predict(horizon=12)
     assert (path.name, path.index.tolist()) == ("level", chaos.index[600:612].tolist())
-    assert fitted.predict_one_step(path).equals(path)
-    assert fitted.predict(5, after=path[:7]).equals(path[7:])
-    assert fitted.predict(5, after=path[:7].to_numpy()).equals(path[7:])
+    assert fitted.predict(5, after=path[:7]).equals(fitted.predict(5, after=path[:7].to_numpy()))
+    long = fitted.predict(30)
+    assert fitted.predict(6, after=long[:24]).equals(long[24:])
+
+
+def test_rolling_forecasts_are_those_after_each_later_value(fitted, chaos):
+    later = chaos[600:660].copy()
+    later.iloc[[20, 38]] = np.nan
+    rolling = fitted.predict_rolling(later, 5, 0.8)
+    assert rolling.forecast[0].tolist() == fitted.predict(5).tolist()
+    for seen in (1, 21, 22, 40, 59):
+        after = later[:seen]
+        expected = fitted.predict(5, after), *fitted.predict_interval(5, 0.8, after)
+        np.testing.assert_allclose(np.array(rolling)[:, seen], expected, rtol=1e-9, atol=1e-12)
+    shorter = fitted.predict_rolling(later[:30], 5, 0.8)
+    assert np.array_equal(shorter, np.array(rolling)[:, :30])
 
 
 @pytest.mark.parametrize(
@@ -90,16 +103,10 @@ def test_units_do_not_matter(fitted, chaos, factor, shift):
     assert ((forecast - shift) / factor).tolist() == pytest.approx(fitted.predict(2), abs=0.01)
 
 
-def test_nothing_is_learned_or_predicted_across_a_hole():
-    ramps = np.concatenate([[*np.arange(20.0) - 100 * (i % 3), np.nan] for i in range(12)])
-    forecaster = Forecaster().fit(ramps)
-    assert forecaster.predict(2) == pytest.approx([-179, -178])  # the missing step is skipped
-    predicted = forecaster.predict_one_step([0, 1, np.nan, 50, 51])
-    assert predicted == pytest.approx([-181, 1, 2, 1, 51])
-
-
-def test_a_gap_before_the_later_values_is_a_hole(fitted, chaos):
-    assert fitted.predict_one_step(chaos[605:]).iloc[0] == chaos.iloc[599]
+def test_nothing_is_learned_across_a_hole():
+    offsets = [*np.random.default_rng(0).uniform(0, 900, 11), 200]
+    ramps = np.concatenate([[*np.arange(20.0) - offset, np.nan] for offset in offsets])
+    assert Forecaster().fit(ramps).predict(2) == pytest.approx([-179, -178])
 
 
 def test_rainfall_is_never_forecast_below_zero():
@@ -166,11 +173,14 @@ def test_a_version_1_model_opens(request):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda content: content.update(version=2), "version 2.*upgrade"),
+        (lambda content: content.update(version=3), "version 3.*upgrade"),
         (lambda content: content.pop("format"), "not a whole fcmlab model"),
-        (lambda content: content["model"]["concepts"]["weights"].pop(), "damaged"),
-        (lambda content: content["model"]["linear"].update(linear={}), "damaged"),
-        (lambda content: content["ending"]["last"].update(value="soon"), "damaged"),
+        (lambda content: content["model"]["concepts"]["names"].pop(), "damaged"),
+        (
+            lambda content: content["model"]["columns"][0]["baseline"].update(coefficients={}),
+            "damaged",
+        ),
+        (lambda content: content["tail"]["last"].update(value="soon"), "damaged"),
     ],
 )
 def test_bad_model_files(fitted, tmp_path, damage, message):

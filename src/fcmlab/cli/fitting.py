@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import math
 import re
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,8 @@ from fcmlab.tables.writing import aligned
 
 if TYPE_CHECKING:
     from fcmlab.forecast.forecaster import Forecaster
-    from fcmlab.forecast.holdout import Holdout
+    from fcmlab.forecast.result import Forecast
+    from fcmlab.forecast.summary import Rows
 
 commands = typer.Typer()
 
@@ -42,11 +44,13 @@ def fit(
     ] = None,
     horizon: Horizon = 12,
     coverage: Coverage = 0.9,
-    map_size: Annotated[int | None, Option(help="Concepts. [default: by validation]")] = None,
-    dimensionality: Annotated[int | None, Option(help="[default: by validation]")] = None,
+    map_size: Annotated[int | None, Option(help="Concepts. [default: chosen]")] = None,
+    dimensionality: Annotated[int | None, Option(help="[default: chosen]")] = None,
+    spacing: Annotated[int | None, Option(help="Of a point's lags. [default: chosen]")] = None,
+    season: Annotated[int | None, Option(help="Its steps; 1 for none. [default: found]")] = None,
     lags: Annotated[int | None, Option(help="Of the linear baseline. [default: chosen]")] = None,
     use_map: Annotated[
-        bool | None, Option("--use-map/--no-use-map", help="[default: if validation favours it]")
+        bool | None, Option("--use-map/--no-use-map", help="[default: if it wins the test]")
     ] = None,
     algorithm: Annotated[str, Option(metavar="NAME", help="The learner.")] = "gauss_newton",
     evaluations: Annotated[int, Option(help="The learner's budget.")] = 20_000,
@@ -56,30 +60,28 @@ def fit(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a map to a series or table, test it beside the baselines, and forecast."""
-    _spare_the_collector(context)
+    _collect_garbage_rarely(context)
     from fcmlab.forecast.folder import check_folder, write_folder
     from fcmlab.forecast.forecaster import Forecaster
-    from fcmlab.forecast.holdout import hold_out
-    from fcmlab.forecast.result import Outlook
+    from fcmlab.forecast.result import Forecast
+    from fcmlab.forecast.summary import error_rows
+    from fcmlab.tables.recording import as_observations
 
     chosen = [re.sub(r"\W+", "_", name)[:40] for name in column or ()]
     out = out or Path("-".join([Path(file).stem, *chosen[:3], "fit"]))
     if not overwrite:
         check_folder(out)
     values = read_values(file, column, all_columns, context)
-    forecaster = Forecaster()
-    forecaster.set_params(**{name: context.params[name] for name in forecaster.get_params()})
+    options = {name: context.params[name] for name in Forecaster().get_params() if name != "gate"}
     notes = logging.getLogger(Forecaster.__module__)
     notes.setLevel(logging.ERROR)  # the report says it all
     context.call_on_close(lambda: notes.setLevel(logging.NOTSET))
-    holdout = hold_out(forecaster, values, train_share, coverage)
-    typer.echo(_test_report(forecaster, holdout, coverage))
-    outlook = Outlook.of(forecaster.refit(values), horizon, coverage)
-    written = write_folder(out, forecaster, values, holdout, outlook, plots)
-    if overdue := forecaster.fitted_.ending.overdue:
-        typer.echo(f"note: the last {overdue:,} row(s) lack values, so are forecast across too")
-    if len(outlook.names) == 1:
-        typer.echo(f"\nForecast, after refitting to all the rows:\n{_aligned(outlook.rows())}")
+    forecaster = Forecaster(**options).fit(values)
+    errors = error_rows(forecaster.fitted_, forecaster.holdout_, coverage)
+    typer.echo(_test_report(forecaster, errors, coverage))
+    forecast = Forecast.of(forecaster, horizon, coverage)
+    written = write_folder(out, forecast, as_observations(values), errors, plots)
+    typer.echo(_forecast_report(forecast))
     typer.echo(f"\nWrote {out}: {', '.join(written)}")
 
 
@@ -100,49 +102,62 @@ def forecast(
     """Forecast from a model that `fit` saved."""
     from fcmlab.forecast.folder import MODEL
     from fcmlab.forecast.forecaster import Forecaster
-    from fcmlab.forecast.result import Outlook
+    from fcmlab.forecast.result import Forecast
 
     forecaster = Forecaster.load(model / MODEL if model.is_dir() else model)
     names = column or [str(label) for label in forecaster.fitted_.labels if label is not None]
     later = read_values(after, names, False, context) if after else None
-    rows = Outlook.of(forecaster, horizon, coverage, later).rows()
+    rows = Forecast.of(forecaster, horizon, coverage, later).rows()
     typer.echo(_aligned(rows, _PRINTED_ROWS if out else len(rows)))
     if out:
         save_table(rows, out, overwrite, "forecast")
 
 
-def _spare_the_collector(context: typer.Context) -> None:
+def _collect_garbage_rarely(context: typer.Context) -> None:
     """Searching the libraries' objects for garbage, again and again, slows a short fit."""
     context.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
 
 
-def _test_report(forecaster: "Forecaster", holdout: "Holdout", coverage: float) -> str:
-    errors, forms = holdout.errors, forecaster.fitted_.choice.forms
-    heading = f"\nOne-step RMSE on {holdout.scored:,} test rows, after fitting to {holdout.cut:,}:"
-    table = holdout.rows()
-    if len(errors) == 1:
-        size, dimensionality = forecaster.map_size_, forecaster.dimensionality_
-        labels = {
-            "naive": "naive (the last value)",
-            "linear": f"linear baseline, {forms[0]}",
-            "map": f"map ({size} concepts, dimensionality {dimensionality})",
-        }
-        row = errors.iloc[0]
-        table = [["method", "RMSE", "against naive"]] + [
-            [labels.get(name, name), row[name], f"{row[name] / (row['naive'] or 1):.3f}"]
-            for name in errors.columns.drop("forecast")
-        ]
-    held = (
-        f"The {100 * coverage:g}% one-step interval held {holdout.covered:.0%} of the test values."
-    )
-    return "\n".join([heading, _aligned(table), "", forecaster.summary(), held])
+def _test_report(forecaster: "Forecaster", errors: "Rows", coverage: float) -> str:
+    """The methods' errors on the test part, and the verdict that the same errors give."""
+    from fcmlab.forecast.summary import comparison_of_columns, comparison_of_methods
 
-
-def _aligned(rows: list[list[Any]], most: int = _PRINTED_ROWS) -> str:
-
-    texts = [
-        [f"{cell:.6g}" if isinstance(cell, float) else cell for cell in r] for r in rows[:most]
+    if (holdout := forecaster.holdout_) is None:
+        return f"\n{forecaster.summary()}"
+    origins, fitted_rows = len(holdout.origins), holdout.n_training
+    lines = [
+        f"\nTest RMSE from {origins:,} origins, after fitting to the {fitted_rows:,} rows before:"
     ]
-    return aligned(texts) + f"\n... and {len(rows) - most:,} more rows" * (len(rows) > most)
+    if len(forecaster.fitted_.labels) > 1:
+        lines += [_aligned(comparison_of_columns(forecaster.fitted_, errors)), ""]
+    else:
+        steps = sorted({1, holdout.steps})
+        held = " and ".join(f"{errors[step][-1]:.0%} at step {step}" for step in steps)
+        lines += [_aligned(comparison_of_methods(holdout)), ""]
+        lines.append(f"Of the test values, the {100 * coverage:g}% interval held {held}.")
+    if holdout.steps < forecaster.horizon:
+        lines.append(f"The test stops at step {holdout.steps}; it has too few rows for later ones.")
+    return "\n".join([*lines, forecaster.summary()])
+
+
+def _forecast_report(forecast: "Forecast") -> str:
+    from fcmlab.forecast.summary import model_name
+
+    if len(forecast.names) > 1:
+        return "\nThe forecasts come from refitting to all the rows."
+    model = model_name(forecast.forecaster.fitted_, 0)
+    return f"\nForecast after refitting to all the rows, by {model}:\n{_aligned(forecast.rows())}"
+
+
+def _aligned(rows: "Rows", most: int = _PRINTED_ROWS) -> str:
+    """At most so many rows, as a table for the terminal."""
+    text = aligned([[_cell(value) for value in row] for row in rows[:most]])
+    return text if len(rows) <= most else f"{text}\n... and {len(rows) - most:,} more rows"
+
+
+def _cell(value: Any) -> Any:
+    if not isinstance(value, float):
+        return value
+    return "" if math.isnan(value) else f"{value:.6g}"

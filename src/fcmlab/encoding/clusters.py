@@ -230,7 +230,8 @@ def _distances_to(centres: Matrix, points: Matrix) -> Matrix:
         for places, values in zip(centres.T, points.T, strict=True):
             offsets = values - places[:, None]
             distances += offsets * offsets
-    return np.minimum(distances, 1 / TINY, out=distances)
+    np.minimum(distances, 1 / TINY, out=distances)
+    return distances
 
 
 @compiled

@@ -1,19 +1,60 @@
-"""A learned map, with the way from a window of values to the state of its concepts."""
+"""A forecaster's map, with the way from windows of values to the states of its concepts."""
 
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
+from pydantic import NonNegativeInt, PositiveInt, model_validator
 
-from fcmlab.dtypes import Flags, Floats
+from fcmlab.dtypes import Floats
+from fcmlab.encoding.embedding import Coordinates
+from fcmlab.errors import InputError
 from fcmlab.forecast.arrays import Array
-from fcmlab.forecast.windows import Windows
+from fcmlab.forecast.windows import Column
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.recording import Recording
 from fcmlab.validation import Settings
 
-MARGIN = 0.25  # of the range
+if TYPE_CHECKING:
+    from fcmlab.encoding.encoders import SeriesEncoder, TableEncoder
+
+Gate = Literal["predicted", "present", "none"]
+
+MARGIN = 0.25  # of the range: how far beyond it the concepts still apply
+STEEPNESS = 8.0  # of a series' map, so that a weight of 1 lifts a membership from 0.01 to 0.97
+CLUSTERED_POINTS = 3000
+
+
+class Layout(Settings):
+    """How a series becomes concepts: their number, and the values that make up a point."""
+
+    map_size: PositiveInt
+    dimensionality: PositiveInt
+    spacing: PositiveInt = 1
+
+    @property
+    def coordinates(self) -> Coordinates:
+        return Coordinates(self.dimensionality, "lags", self.spacing)
+
+    def encode(self, column: Column) -> tuple["SeriesEncoder", Floats]:
+        """An encoder fitted to the column, and each row's state, which is NaN near a hole."""
+        from fcmlab.encoding.encoders import SeriesEncoder
+
+        coordinates = self.coordinates
+        rows = np.flatnonzero(column.lengths >= coordinates.span)
+        if len(rows) <= self.map_size:
+            raise InputError(
+                f"the history is too short: it gives {len(rows)} points for {self.map_size} "
+                "concepts; use a longer history, a smaller map or a lower dimensionality"
+            )
+        points = coordinates.from_lags(column.values[rows[:, None] - coordinates.lags])
+        # An even stride could fall in step with a season. RandomState's stream never changes.
+        sample = np.sort(np.random.RandomState(0).permutation(len(points))[:CLUSTERED_POINTS])
+        encoder = SeriesEncoder.fit(points[sample], coordinates, self.map_size)
+        states = np.full((len(column.values), self.map_size), np.nan)
+        states[rows] = encoder.transform(points)
+        return encoder, states
 
 
 class Concepts(Settings):
@@ -21,61 +62,120 @@ class Concepts(Settings):
 
     names: tuple[str, ...]
     weights: Array
+    """(feature, target)"""
     inference: Inference
     ranges: Array
-    """The lowest value of each column that the map has seen, above the highest."""
+    """Row 0 is each column's minimum in training, and row 1 its maximum."""
     centres: Array | None = None
+    coordinates: Coordinates = Coordinates(1)
+    halvings: NonNegativeInt = 0
+    """Of the clusters' fuzzifier."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        size = len(self.fuzzy_map.concepts)
+        fits = self.ranges.shape == (2, size if self.centres is None else 1)
+        if self.centres is not None:
+            fits &= self.centres.shape == (size, self.coordinates.dimensionality)
+        if not fits or self.fuzzy_map.order != 1:
+            raise ValueError("its arrays do not fit each other")
+        return self
 
     @classmethod
-    def learn(cls, recording: Recording, shape: tuple[int, int] | None, **learning: Any) -> Self:
-        """`shape` is the map size and the dimensionality for a series, and None for a table."""
+    def of_table(cls, grid: Recording, **learning: Any) -> Self:
+        """Learn a map among the columns. `learning` goes to `fcmlab.learn`."""
         from fcmlab.learners.learning import learn
         from fcmlab.problems.measured import measured_problem
-        from fcmlab.problems.series import series_problem
 
-        problem: Any
-        if shape:
-            problem = series_problem(recording, *shape, train_share=1.0)
-
-        else:
-            problem = measured_problem(recording, train_share=1.0)
-
+        problem = measured_problem(grid[grid.complete], train_share=1.0, bias=True)
         return cls(
             names=problem.concepts,
             weights=learn(problem, **learning).weights,
             inference=problem.inference,
-            ranges=np.array([recording.values.min(axis=0), recording.values.max(axis=0)]),
-            centres=problem.clusters.centres if shape else None,
+            ranges=np.array([problem.encoder.low, problem.encoder.high]),
+        )
+
+    @classmethod
+    def of_series(cls, column: Column, layout: Layout, **learning: Any) -> Self:
+        """Learn a map in which an edge means that its source leads to its target.
+
+        Each concept's bias holds it at its median membership, and edges can only raise it.
+        """
+        from fcmlab.learners.learning import learn
+        from fcmlab.problems.transitions import transition_problem
+
+        encoder, states = layout.encode(column)
+        origins = column.origins(layout.coordinates.span)
+        inputs, targets = states[origins], states[origins + 1]
+        resting = np.clip(np.median(targets, axis=0), 0.01, 0.5)
+        bias = np.log(resting / (1 - resting)).round(2) / STEEPNESS
+        edges = np.ones((layout.map_size, layout.map_size))
+        problem = transition_problem(
+            inputs,
+            targets,
+            "kosko",
+            STEEPNESS,
+            bias=True,
+            lower=np.vstack([0 * edges, bias]),
+            upper=np.vstack([edges, bias]),
+        )
+        return cls(
+            names=encoder.concepts,
+            weights=learn(problem, **learning).weights,
+            inference=Inference("kosko", "sigmoid", STEEPNESS, normalize=True),
+            ranges=np.array([[np.nanmin(column.values)], [np.nanmax(column.values)]]),
+            centres=encoder.clusters.centres,
+            coordinates=encoder.coordinates,
+            halvings=encoder.clusters.halvings,
         )
 
     @cached_property
     def fuzzy_map(self) -> FuzzyMap:
-        return FuzzyMap(self.weights, self.names, self.inference)
+        return FuzzyMap.from_features(self.weights, self.names, self.inference)
 
-    @property
-    def dimensionality(self) -> int:
-        return 1 if self.centres is None else int(self.centres.shape[1])
-
-    def knows(self, windows: Windows) -> Flags:
-        """(window, 1): whether the values are near those learned from. A trend soon leaves them."""
-        near = np.abs(self._scaled(windows) - 0.5) <= 0.5 + MARGIN
-        return np.asarray(near.all(axis=1, keepdims=True))
-
-    def _scaled(self, windows: Windows) -> Floats:
-        low, high = self.ranges
-        return np.asarray((windows.values[0] - low) / (high - low))
-
-    def predicted(self, windows: Windows) -> Floats:
-        """What the map expects next, as (feature, window, column): every concept's membership
-        for a series, and for a table each column's own concept."""
+    @cached_property
+    def _encoder(self) -> "SeriesEncoder | TableEncoder":
         from fcmlab.encoding.clusters import Clusters
-        from fcmlab.encoding.embedding import Coordinates
-        from fcmlab.kernels.transitions import predict
+        from fcmlab.encoding.encoders import SeriesEncoder, TableEncoder
 
         if self.centres is None:
-            return predict(self._scaled(windows), self.weights, self.inference)[None]
-        depth = self.dimensionality
-        values = windows.values[depth - 1 :: -1, :, 0].T.ravel()  # each window is one stretch
-        points, _ = Coordinates(depth).embed(values, np.arange(len(values)) // depth)
-        states = Clusters(self.centres).memberships(points)
-        return predict(states, self.weights, self.inference).T[:, :, None]
+            return TableEncoder(self.names, self.ranges[0], self.ranges[1])
+        clusters = Clusters(self.centres, halvings=self.halvings)
+        return SeriesEncoder(self.names, self.coordinates, clusters)
+
+    def n_gates(self, gate: Gate) -> int:
+        """How many concepts bear on one column: all of a series', or a table's column's own."""
+        return 1 if self.centres is None or gate == "none" else len(self.names)
+
+    def gates(self, windows: Floats, gate: Gate) -> Floats:
+        """(window, column, gate): the concepts' present states, or those that the map predicts.
+
+        They are NaN where a value lies far outside the range that was learned from, as on a trend.
+        """
+        latest = windows[:, :, 0]
+        if gate == "none":
+            states = np.ones(latest.shape)
+        elif self.centres is None:
+            states = self._encoder.transform(latest)
+        else:
+            points = self.coordinates.from_lags(windows[:, 0, self.coordinates.lags])
+            states = self._encoder.transform(points)
+        if gate == "predicted":
+            states = self._next_states(states)
+        if self.inference.normalize:
+            states = sharpened(states)
+        low, high = self.ranges
+        in_range = np.abs((latest - low) / (high - low) - 0.5) <= 0.5 + MARGIN
+        states[~in_range.all(axis=1)] = np.nan
+        return states.reshape(*latest.shape, self.n_gates(gate))
+
+    def _next_states(self, states: Floats) -> Floats:
+        constant = np.ones((len(states), len(self.weights) - len(self.names)))
+        # Stacked rows are multiplied one at a time, so none affects another's bits.
+        return self.inference.step(np.hstack([states, constant])[:, None], self.weights)[:, 0]
+
+
+def sharpened(memberships: Floats) -> Floats:
+    """The squares of the memberships, summing to 1. c-means weighs its points by squares too."""
+    squares = memberships * memberships
+    return np.asarray(squares / squares.sum(axis=1, keepdims=True))

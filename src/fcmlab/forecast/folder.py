@@ -1,22 +1,19 @@
 """The folder that `fcmlab fit` writes. It replaces only files that are as it last left them."""
 
-import io
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from fcmlab.files import OutputFolder
-from fcmlab.forecast.forecaster import Forecaster
-from fcmlab.forecast.holdout import Holdout
-from fcmlab.forecast.result import Outlook
+from fcmlab.forecast.result import Forecast
+from fcmlab.forecast.saving import model_bytes
+from fcmlab.forecast.summary import Rows
 from fcmlab.maps.formats.matrix import matrix_rows
+from fcmlab.tables.recording import Recording
 from fcmlab.tables.writing import table_bytes
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 MODEL = "model.json"
-TABLES = (MODEL, "map.csv", "forecast.csv", "errors.csv")
+TABLES = (MODEL, "map.csv", "forecast.csv", "errors.csv", "steps.csv")
 PLOTS = ("forecast.png", "map.png")
+LARGEST_GRAPH = 12  # concepts of a series; more are drawn as a heat map
 _RECORD = ".fcmlab-checksums"
 
 
@@ -26,29 +23,23 @@ def check_folder(folder: Path) -> None:
 
 
 def write_folder(
-    folder: Path,
-    forecaster: Forecaster,
-    history: Any,
-    holdout: Holdout,
-    outlook: Outlook,
-    plots: bool,
+    folder: Path, forecast: Forecast, history: Recording, errors: Rows, plots: bool
 ) -> list[str]:
-    """The names of the files written."""
-    contents = {
-        MODEL: forecaster.fitted_.encode(),
-        "map.csv": table_bytes({"map": matrix_rows(forecaster.map_)}, ".csv"),
-        "forecast.csv": table_bytes({"forecast": outlook.rows()}, ".csv"),
-        "errors.csv": table_bytes({"errors": holdout.rows()}, ".csv"),
+    """Write the model, its map, the forecast and the `error_rows`. Returns the files' names."""
+    fuzzy_map = forecast.forecaster.map_
+    tables = {
+        "map": matrix_rows(fuzzy_map),
+        "forecast": forecast.rows(),
+        "errors": [[name, *row] for name, step, *row, _ in errors if step in ("step", 1)],
+        "steps": errors,
     }
+    contents = {MODEL: model_bytes(forecast.forecaster.fitted_)}
+    contents |= {f"{name}.csv": table_bytes({name: rows}, ".csv") for name, rows in tables.items()}
     if plots:
-        contents["forecast.png"] = _png(outlook.draw(history, holdout))
-        # A series' concepts nearly all inhibit each other, which a graph shows as a tangle.
-        contents["map.png"] = _png(forecaster.map_.draw(heat_map=len(outlook.names) == 1))
+        from fcmlab.plotting.saving import figure_bytes
+
+        heat_map = len(forecast.names) == 1 and len(fuzzy_map.concepts) > LARGEST_GRAPH
+        contents["forecast.png"] = figure_bytes(forecast.draw(history), ".png", crop=False)
+        contents["map.png"] = figure_bytes(fuzzy_map.draw(heat_map=heat_map), ".png")
     OutputFolder(folder, folder / _RECORD).replace(contents, overwrite=True)  # after check_folder
     return list(contents)
-
-
-def _png(figure: "Figure") -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format="png", pil_kwargs={"compress_level": 3})
-    return file.getvalue()

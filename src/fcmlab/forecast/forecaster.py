@@ -4,37 +4,84 @@ import logging
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from fcmlab.dtypes import Floats
-from fcmlab.errors import InputError, check_choice, unknown
-from fcmlab.forecast.history_tail import Ending
-from fcmlab.forecast.model import Method
-from fcmlab.forecast.saving import Fitted, read_fitted
-from fcmlab.forecast.training import Choice, Plan, build, choose
-from fcmlab.forecast.windows import unbroken_lengths
+from fcmlab.encoding.splits import root_mean_square
+from fcmlab.errors import InputError, check_choice, unknown, whole_number
+from fcmlab.forecast.choosing import Choice, choose
+from fcmlab.forecast.concepts import Gate
+from fcmlab.forecast.fitted import Container, Fitted, Method, uses_map
+from fcmlab.forecast.history_tail import LastTime, Tail
+from fcmlab.forecast.holdout import Holdout, Verdict, check_history
+from fcmlab.forecast.parameters import MAX_HORIZON, Parameters
+from fcmlab.forecast.saving import read_model, write_model
+from fcmlab.forecast.summary import summarize
+from fcmlab.forecast.training import build, learn_concepts
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.limits import check_count
-from fcmlab.tables.observations import Observations
-from fcmlab.tables.recording import as_observations
+from fcmlab.tables.recording import Recording, as_observations, as_recording
 from fcmlab.validation import validated
 
-MAX_HORIZON = 100_000
+FEWEST_TRANSITIONS = 12
+FITTED_ROWS = 30_000  # the latest complete ones; more would not move so few coefficients
+MAX_FORECASTS = 100_000_000  # origins × steps × columns
 
 
 class NotFittedError(InputError, AttributeError):
     """Also an `AttributeError`, as in scikit-learn, so that `hasattr` works."""
 
 
-class Forecaster:
-    """Forecasts one series, or the columns of a table, with a map and a linear read-out.
+class RollingForecast(NamedTuple):
+    """Arrays over (origin, step), or for a table over (origin, step, column)."""
 
-    Whatever is left at None is chosen from the history alone: `map_size` and `dimensionality` of
-    a series' concepts, the `lags` of the linear baseline, and `use_map`, which falls back on that
-    baseline where validation finds that the map adds nothing. The rest goes to `fcmlab.learn`.
+    forecast: Floats
+    lower: Floats
+    upper: Floats
+
+
+class Forecaster:
+    """Forecast one series, or the columns of a table, with a fuzzy cognitive map.
+
+    An autoregression is the baseline. The map predicts the next state of its concepts, and each
+    concept weighs a local linear model that corrects the baseline. Parameters left at None are
+    chosen from the history.
+
+    Parameters
+    ----------
+    map_size, dimensionality, spacing : int, optional
+        A series' concepts: how many there are, how many values make up a point, and how many
+        steps apart those lie.
+    horizon : int, default=12
+        Choices are made, and the map is tested, for the steps up to this one.
+    season : int, optional
+        The steps in a season; 1 for none.
+    lags : int, optional
+        Fixes the baseline as AR(lags).
+    use_map : bool, optional
+        By default, forecasts use the map only if it beats the baseline in a test.
+    gate : {"predicted", "present", "none"}, default="predicted"
+        What weighs the local models: the states that the map predicts; the present states, so that
+        no edge plays a part; or nothing, which leaves a single linear correction.
+    train_share : float, default=0.7
+        The fraction of the history that is fitted for that test.
+    algorithm, evaluations, seed
+        As for `fcmlab.learn`.
+
+    Attributes
+    ----------
+    map_ : FuzzyMap
+    uses_map_ : bool
+
+    Examples
+    --------
+    >>> model = Forecaster().fit([10 + t + 5 * (t % 4 == 0) for t in range(60)])
+    >>> model.predict(horizon=3).round(1).tolist()
+    [75.0, 71.0, 72.0]
     """
 
     def __init__(
@@ -42,116 +89,147 @@ class Forecaster:
         map_size: int | None = None,
         dimensionality: int | None = None,
         *,
+        horizon: int = 12,
+        season: int | None = None,
+        spacing: int | None = None,
         lags: int | None = None,
         use_map: bool | None = None,
+        gate: Gate = "predicted",
+        train_share: float = 0.7,
         algorithm: Any = "gauss_newton",
         evaluations: int = 20_000,
         seed: int = 0,
     ) -> None:
         self.map_size = map_size
         self.dimensionality = dimensionality
+        self.horizon = horizon
+        self.season = season
+        self.spacing = spacing
         self.lags = lags
         self.use_map = use_map
+        self.gate = gate
+        self.train_share = train_share
         self.algorithm = algorithm
         self.evaluations = evaluations
         self.seed = seed
 
+    # On systems this small, threads cost more than they save, and would change the last bits.
+    @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
     def fit(self, history: Any, y: None = None) -> Self:
-        """Learn from an array, list, Series or DataFrame. NaN and calendar breaks are holes."""
+        """Choose a model, test it on the end of the history, and then fit it to the whole.
+
+        Parameters
+        ----------
+        history : array, list, Series or DataFrame
+            In time order. NaN and breaks in the calendar are holes.
+
+        Returns
+        -------
+        self
+        """
         if y is not None:
             raise InputError("a Forecaster learns from the history alone; call fit(history)")
-        plan = validated(Plan, self.get_params())
-        rows = as_observations(history)
-        self._build(history, rows, plan, choose(rows, plan))
-        remarks = len(getattr(history, "attrs", {}).get("notes", ()))  # the reader has told these
-        fell_back = plan.use_map is None and not self.uses_map_
-        for note in (*rows.notes[remarks:], *[self.summary()] * fell_back):
+        parameters, rows = validated(Parameters, self.get_params()), as_observations(history)
+        grid = _training_grid(rows, parameters)
+        try:
+            holdout = Holdout.of(grid, parameters)
+        except InputError:  # too short to be split; any other fault shows again on the whole
+            holdout = None
+        choice = choose(grid, parameters, holdout.choice.layout if holdout else None)
+        self._build(history, rows, parameters, choice, holdout.verdicts() if holdout else [])
+        self.holdout_ = holdout
+
+        told = len(getattr(history, "attrs", {}).get("notes", ()))  # by the reader
+        notes = list(rows.notes[told:])
+        if parameters.use_map is None and not self.uses_map_:
+            notes.append(self.summary())
+        for note in notes:
             logging.getLogger(__name__).warning("note: %s", note)
         return self
 
+    @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
     def refit(self, history: Any) -> Self:
         """Learn from another history, such as a longer one, with the choices already made."""
-        fitted = self.fitted_
-        return self._build(history, self._matched(history, False), fitted.plan, fitted.choice)
+        fitted, rows = self.fitted_, self._matched(history, same_calendar=False)
+        self._build(history, rows, fitted.parameters, fitted.choice, list(fitted.verdicts))
+        return self
 
     def predict(self, horizon: int = 1, after: Any = None) -> Any:
-        """The next `horizon` values: after the history, or `after` values that came since."""
-        ending, model = self._ending(horizon, after), self.fitted_.model
-        with np.errstate(over="ignore", invalid="ignore"):
-            path = model.path(ending.window(model.depth), ending.overdue + horizon)
-        return self._ahead(path[ending.overdue :], ending)
+        """Forecast the next values.
+
+        Parameters
+        ----------
+        horizon : int, default=1
+            The number of steps.
+        after : array, list, Series or DataFrame, optional
+            Values that came since the history, to go on from. They may overlap it.
+
+        Returns
+        -------
+        array, Series or DataFrame
+            Like the history, with the next times as its index.
+        """
+        return self._ahead(horizon, None, after)[0]
 
     def predict_interval(
         self, horizon: int = 1, coverage: float = 0.9, after: Any = None
     ) -> tuple[Any, Any]:
-        """Lower and upper bounds that should hold each of those values with chance `coverage`."""
-        if not 0 < coverage < 1:
-            raise InputError(f"coverage must be between 0 and 1, such as 0.9; got {coverage}")
-        ending, model = self._ending(horizon, after), self.fitted_.model
-        window, steps = ending.window(model.depth), ending.overdue + horizon
-        with np.errstate(over="ignore", invalid="ignore"):
-            path, (lower, upper) = model.path(window, steps), model.band(window, steps, coverage)
-        return (
-            self._ahead(np.minimum(lower, path)[ending.overdue :], ending),
-            self._ahead(np.maximum(upper, path)[ending.overdue :], ending),
-        )
+        """Bounds that should hold each of the next values with the chance `coverage`.
+
+        Returns
+        -------
+        lower, upper
+            Each like the result of `predict`.
+        """
+        _, lower, upper = self._ahead(horizon, coverage, after)
+        return lower, upper
+
+    def predict_rolling(
+        self, later_values: Any, horizon: int = 1, coverage: float = 0.9
+    ) -> RollingForecast:
+        """Forecast from just before each of the values that follow the history, without refitting.
+
+        Returns
+        -------
+        forecast, lower, upper : arrays of shape (n_later, horizon)
+            Row i has seen the history and the first i later values, so `[i, h]` is a forecast of
+            `later_values[i + h]`. A table's have a third axis for its columns.
+        """
+        later, horizon = self._matched(later_values), _checked_horizon(horizon)
+        check_count(later.values.size * horizon, MAX_FORECASTS, "forecasts", "ask for fewer")
+        parts = self.fitted_.rolling(later, horizon, coverage)
+        return RollingForecast(*(parts[..., 0] if len(later.columns) == 1 else parts))
 
     def predict_one_step(self, later_values: Any, method: Method = "chosen") -> Any:
         """Predict each of the values that follow the history, from the values before it alone.
 
-        Right after a hole that is the last known value, and at the start of a run NaN. `method`
-        may be "linear" or "map", to see either whatever validation chose.
+        The first value of a new run gets NaN. `method` may be "linear" or "map", to see either
+        whatever the test chose.
         """
         check_choice("method", method, Method)
         later = self._matched(later_values)
-        rows = self.fitted_.ending.before(later)
-        first, lengths = len(rows) - len(later), unbroken_lengths(rows)
-        known = pd.DataFrame(rows.values).groupby(rows.run).ffill().to_numpy()
-        predictions = np.where((np.diff(rows.run) == 0)[:, None], known[:-1], np.nan)
-        onward = (lengths[:-1] > 0) & (np.diff(rows.run) == 0) & ~(rows.gaps | rows.repeats)[1:]
-        ends = first - 1 + np.flatnonzero(onward[first - 1 :])
-        predictions[ends] = self.fitted_.model.after(ends, rows.values, lengths, method)
-        return self._wrapped(predictions[first - 1 :], later.index, _container(later_values, later))
+        forecasts = self.fitted_.rolling(later, 1, None, method)[0, :, 0]
+        return self._wrapped(forecasts, later.index, _container(later_values))
 
     def score(self, later_values: Any, y: None = None) -> float:
         """Minus the one-step RMSE, averaged over the columns, so that higher is better."""
         later = self._matched(later_values)
-        misses = (
-            np.reshape(np.asarray(self.predict_one_step(later)), (len(later), -1)) - later.values
-        )
-        return -float(np.sqrt(np.nanmean(misses**2, axis=0)).mean())
+        residuals = self.fitted_.rolling(later, 1, None)[0, :, 0] - later.values
+        return -float(root_mean_square(residuals).mean())
 
     def summary(self) -> str:
-        """What validation found, and what the forecasts therefore come from."""
-        choice, labels = self.fitted_.choice, self.fitted_.labels
-        if len(labels) > 1:
-            used = [str(label) for label, uses in zip(labels, choice.uses_map, strict=True) if uses]
-            if self.fitted_.plan.use_map is not None:
-                return f"As asked, forecasts use {'the map' if used else 'the linear baselines'}."
-            if not used:
-                return "The map added nothing in validation, so forecasts use the linear baselines."
-            rest = "; the other columns use their linear baselines" * (len(used) < len(labels))
-            return f"The map beat the linear baseline in validation for {', '.join(used)}{rest}."
-        gain, baseline = choice.gains[0], f"the linear baseline, {choice.forms[0]}"
-        found = f"The map's validation error was {abs(gain):.1%} {'below' if gain > 0 else 'above'}"
-        if self.fitted_.plan.use_map is not None:
-            verdict = f"as asked, forecasts use the {'map' if choice.uses_map[0] else 'baseline'}"
-        elif choice.uses_map[0]:
-            verdict = "forecasts use the map"
-        else:
-            verdict = (
-                f"it adds nothing{' beyond chance' * (gain > 0)}, so forecasts use the baseline"
-            )
-        return f"{found} that of {baseline}; {verdict}."
+        """What the test found, and what the forecasts therefore come from."""
+        return summarize(self.fitted_)
 
     def save(self, path: Path | str, overwrite: bool = False) -> None:
         """Write the model as JSON. A file that is not a model is replaced only on request."""
-        self.fitted_.write(Path(path), overwrite)
+        write_model(self.fitted_, Path(path), overwrite)
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
-        fitted = read_fitted(Path(path))
-        forecaster = cls(**dict(fitted.plan))
+        """Read a model that `save` or `fcmlab fit` wrote, in this or an earlier release."""
+        fitted = read_model(Path(path))
+        forecaster = cls(**dict(fitted.parameters))
         forecaster._fitted = fitted
         return forecaster
 
@@ -163,6 +241,7 @@ class Forecaster:
 
     @property
     def map_(self) -> FuzzyMap:
+        """The map, which is learned whether or not the forecasts use it."""
         return self.fitted_.model.concepts.fuzzy_map
 
     @property
@@ -171,28 +250,32 @@ class Forecaster:
 
     @property
     def dimensionality_(self) -> int:
-        return self.fitted_.model.concepts.dimensionality
+        return self.fitted_.model.concepts.coordinates.dimensionality
+
+    @property
+    def season_(self) -> int | None:
+        """The steps in the season of the first column, if it has one."""
+        return self.fitted_.choice.seasons[0]
 
     @property
     def uses_map_(self) -> bool:
         """Whether the forecast of any column comes from the map."""
-        return any(self.fitted_.model.uses_map)
+        return any(self.fitted_.uses_map)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in Plan.model_fields}
+        return {name: getattr(self, name) for name in Parameters.model_fields}
 
     def set_params(self, **parameters: Any) -> Self:
         for name, value in parameters.items():
-            if name not in Plan.model_fields:
-                raise unknown("parameter", name, Plan.model_fields)
+            if name not in Parameters.model_fields:
+                raise unknown("parameter", name, Parameters.model_fields)
             setattr(self, name, value)
         return self
 
     def __repr__(self) -> str:
-        changed = [
-            (k, v) for k, v in self.get_params().items() if v != Plan.model_fields[k].default
-        ]
-        return f"Forecaster({', '.join(f'{name}={value!r}' for name, value in changed)})"
+        fields, values = Parameters.model_fields, self.get_params().items()
+        changed = [f"{name}={value!r}" for name, value in values if value != fields[name].default]
+        return f"Forecaster({', '.join(changed)})"
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")
@@ -203,23 +286,35 @@ class Forecaster:
         inputs = InputTags(one_d_array=True, allow_nan=True)
         return Tags(None, TargetTags(required=False), input_tags=inputs)
 
-    def _build(self, history: Any, rows: Observations, plan: Plan, choice: Choice) -> Self:
-        model, container = build(rows, plan, choice), _container(history, rows)
-        given = (
-            [history.name] if isinstance(history, pd.Series) else getattr(history, "columns", [])
-        )
-        kept = {str(label): int(label) for label in given if isinstance(label, Integral)}
-        labels = [None] if list(given) == [None] else [kept.get(n, n) for n in rows.columns]
-        ending = Ending.of(rows, model.depth)
+    def _build(
+        self,
+        history: Any,
+        rows: Recording,
+        parameters: Parameters,
+        choice: Choice,
+        verdicts: list[Verdict],
+    ) -> None:
+        grid = _training_grid(rows, parameters)
+        concepts = learn_concepts(grid, parameters, choice)
+        model, validations = build(grid, parameters, choice, concepts)
+        mapped = uses_map(parameters, verdicts, len(rows.columns))
         self._fitted = Fitted(
-            container=container, labels=labels, plan=plan, choice=choice, model=model, ending=ending
+            container=_container(history),
+            labels=_labels(history, rows),
+            parameters=parameters,
+            choice=choice,
+            verdicts=verdicts,
+            model=model,
+            intervals=[
+                each.intervals(used) for each, used in zip(validations, mapped, strict=True)
+            ],
+            tail=Tail.of(rows.on_grid()[0], model.depth, LastTime.of(rows)),
         )
-        return self
 
-    def _matched(self, values: Any, same_calendar: bool = True) -> Observations:
+    def _matched(self, values: Any, same_calendar: bool = True) -> Recording:
         """`values` with the history's columns, and with holes by the history's own calendar."""
         fitted, rows = self.fitted_, as_observations(values)
-        last = fitted.ending.last
+        last = fitted.tail.last
         if same_calendar and last and last.times_of(rows) is not None:
             rows = as_observations(values, last.calendar)
         wanted = tuple(map(str, fitted.labels))
@@ -234,24 +329,18 @@ class Forecaster:
             raise InputError(f"the history had {len(wanted)} column(s); got {len(rows.columns)}")
         return rows
 
-    def _ending(self, horizon: int, after: Any) -> Ending:
-        if not isinstance(horizon, Integral) or horizon < 1:
-            raise InputError(
-                f"horizon must be a whole number of steps, from 1; got {horizon!r:.40}"
-            )
-        ending = self.fitted_.ending
-        if after is not None:
-            ending = ending.moved(self._matched(after), self.fitted_.model.depth)
-        check_count(horizon + ending.overdue, MAX_HORIZON, "steps", "use a shorter horizon")
-        return ending
-
-    def _ahead(self, rows: Floats, ending: Ending) -> Any:
-        if not (finite := np.isfinite(rows).all(axis=1)).all():
+    def _ahead(self, horizon: int, coverage: float | None, after: Any) -> list[Any]:
+        """The forecast, and with a `coverage` its bounds, each in the history's container."""
+        fitted, horizon = self.fitted_, _checked_horizon(horizon)
+        with np.errstate(over="ignore", invalid="ignore"):
+            fitted = fitted if after is None else fitted.after(self._matched(after))
+            parts = fitted.ahead(horizon, coverage)
+        if not (finite := np.isfinite(parts).all(axis=(0, 2))).all():
             raise InputError(f"the forecast overflows at step {finite.argmin() + 1}; stop sooner")
-        times = ending.last.following(len(rows)) if ending.last else None
-        return self._wrapped(rows, times, self.fitted_.container)
+        times = fitted.tail.last.following(horizon) if fitted.tail.last else None
+        return [self._wrapped(part, times, fitted.container) for part in parts]
 
-    def _wrapped(self, rows: Floats, index: "pd.Index[Any] | None", container: str) -> Any:
+    def _wrapped(self, rows: Floats, index: "pd.Index[Any] | None", container: Container) -> Any:
         labels = self.fitted_.labels
         if container == "series":
             return pd.Series(rows[:, 0], index, name=labels[0])
@@ -260,7 +349,37 @@ class Forecaster:
         return rows[:, 0] if container == "vector" else rows
 
 
-def _container(given: Any, rows: Observations) -> Any:
+def _training_grid(rows: Recording, parameters: Parameters) -> Recording:
+    """The latest rows, one for each step, if a forecaster can learn from them."""
+    as_recording(rows)  # refuses a history that is mostly holes
+    if len(set(rows.columns)) < len(rows.columns):
+        raise InputError("two columns have the same name; rename one")
+    if len(rows.columns) > 1 and (parameters.map_size or parameters.dimensionality):
+        raise InputError("a table's concepts are its columns; drop map_size and dimensionality")
+    complete = np.flatnonzero(rows.complete)
+    grid, _ = rows[complete[-FITTED_ROWS] if len(complete) > FITTED_ROWS else 0 :].on_grid()
+    check_history(grid, FEWEST_TRANSITIONS)
+    return grid
+
+
+def _checked_horizon(horizon: object) -> int:
+    steps = whole_number("horizon", horizon)
+    if steps < 1:
+        raise InputError(f"horizon must be at least 1 step; got {steps}")
+    check_count(steps, MAX_HORIZON, "steps", "use a shorter horizon")
+    return steps
+
+
+def _labels(history: Any, rows: Recording) -> list[str | int | None]:
+    """The columns' labels as pandas had them, where a number stays a number."""
+    given = [history.name] if isinstance(history, pd.Series) else getattr(history, "columns", [])
+    if list(given) == [None]:
+        return [None]
+    numbers = {str(label): int(label) for label in given if isinstance(label, Integral)}
+    return [numbers.get(name, name) for name in rows.columns]
+
+
+def _container(given: Any) -> Container:
     if isinstance(given, pd.Series | pd.DataFrame):
         return "series" if given.ndim == 1 else "frame"
-    return "matrix" if given is rows or np.ndim(given) == 2 else "vector"
+    return "matrix" if isinstance(given, Recording) or np.ndim(given) == 2 else "vector"

@@ -6,18 +6,20 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
-from pydantic import NonNegativeInt
 
-from fcmlab.forecast.arrays import Array
-from fcmlab.forecast.windows import Windows, unbroken_lengths
+from fcmlab.dtypes import Integers
+from fcmlab.forecast.arrays import ArrayWithHoles
+from fcmlab.forecast.windows import Column
 from fcmlab.tables.calendars import Calendar
-from fcmlab.tables.observations import Observations
+from fcmlab.tables.recording import LONGEST_GAP, Recording
 from fcmlab.validation import Settings
 
 Clock = Literal["number", "date", "period", "duration"]
 
 
 class LastTime(Settings):
+    """The time of a history's last row, with its calendar."""
+
     clock: Clock
     value: int | float | str
     calendar: Calendar
@@ -27,7 +29,8 @@ class LastTime(Settings):
     """That of the history's index, which the calendar stands in for where there is none."""
 
     @classmethod
-    def of(cls, rows: Observations) -> Self | None:
+    def of(cls, rows: Recording) -> Self | None:
+        """None if the rows have no times."""
         if rows.index is None or rows.calendar is None:
             return None
         times: Any = rows.index.get_level_values(-1)
@@ -61,6 +64,7 @@ class LastTime(Settings):
         return self.value
 
     def following(self, count: int) -> "pd.Index[Any]":
+        """The next `count` times."""
         if self.clock == "date" and self.frequency:
             with suppress(ValueError):  # pandas renames its frequencies now and then
                 times = pd.date_range(self.time, periods=count + 1, freq=self.frequency)
@@ -68,9 +72,10 @@ class LastTime(Settings):
         return self.calendar.following(self.time, count).rename(self.name)
 
     def at(self, time: Any) -> Self:
+        """The same calendar at another time."""
         return self.model_copy(update={"value": _spelled(time)})
 
-    def times_of(self, later: Observations) -> Any:
+    def times_of(self, later: Recording) -> Any:
         """The times of `later` if they are on this clock. A plain count from 0 tells no time."""
         if later.index is None or later.calendar is None:
             return None
@@ -79,64 +84,78 @@ class LastTime(Settings):
         times = later.index.get_level_values(-1)
         return times if _clock_of(times) == self.clock else None
 
-    def meets(self, later: Observations) -> Literal["directly", "after a gap", "never"]:
-        """How `later` goes on from here. Rows without times are taken to go on directly."""
-        if (times := self.times_of(later)) is None:
-            return "directly"
+    def steps_to(self, times: "pd.Index[Any]") -> Integers:
+        """The steps from this time to each of `times`, which are in order; negative if earlier."""
         last = self.time
-        if self.clock == "date" and (last.tz is None) != (times.tz is None):
-            last = last.tz_localize(times.tz, ambiguous=True, nonexistent="shift_forward")
-        if times[0] <= last:
-            return "never"
-        last = last.tz_convert(times.tz) if self.clock == "date" and times.tz else last
-        _, gap = self.calendar.compare(pd.Index([last, times[0]]))
-        return "after a gap" if gap[0] else "directly"
+        if self.clock == "date":
+            zone = times.tz  # type: ignore[attr-defined]
+            if (last.tz is None) != (zone is None):
+                last = last.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+            last = last.tz_convert(zone) if zone else last
+        place = int(np.count_nonzero(times < last))
+        merged = times[:place].append(pd.Index([last])).append(times[place:])
+        counts = np.concatenate([[0], np.cumsum(self.calendar.steps(merged))])
+        return np.delete(counts - counts[place], place)
 
 
-class Ending(Settings):
-    rows: Array
-    """The last complete rows without a hole between them, as many as a forecast needs."""
-    overdue: NonNegativeInt
-    """The incomplete rows after them."""
+class Tail(Settings):
+    """The end of a history, from which forecasts go on."""
+
+    rows: ArrayWithHoles
+    """(step, column): as many rows as a forecast needs, and so more after a recent hole."""
     last: LastTime | None
 
     @classmethod
-    def of(cls, rows: Observations, depth: int) -> Self:
-        lengths = unbroken_lengths(rows)
-        end = np.flatnonzero(lengths)[-1] + 1
-        return cls(
-            rows=rows.values[end - min(depth, lengths[end - 1]) : end],
-            overdue=len(rows) - end,
-            last=LastTime.of(rows),
-        )
+    def of(cls, grid: Recording, depth: int, last: LastTime | None) -> Self:
+        """The end of a recording on its grid, for windows of `depth`."""
+        grid = grid[int(np.searchsorted(grid.run, grid.run[-1])) :]
+        lengths = np.array([column.lengths for column in Column.all_of(grid)])
+        whole = np.flatnonzero(lengths.min(axis=0) >= depth)
+        last_known = [np.flatnonzero(each)[-1] for each in lengths if each.any()]
+        # A few windows back, what was unknown no longer matters.
+        far_enough = min(last_known, default=0) - 5 * depth
+        start = max(whole[-1] + 1 - depth if len(whole) else 0, far_enough)
+        return cls(rows=grid.values[start:], last=last)
 
-    def window(self, depth: int) -> Windows:
-        lengths = np.arange(1, len(self.rows) + 1)
-        return Windows.ending_at(lengths[-1:] - 1, self.rows, lengths, depth)
+    def grid(self) -> Recording:
+        return Recording(self.rows, ("",) * self.rows.shape[1])
 
-    def before(self, later: Observations) -> Observations:
-        """These rows and then `later`. They are a run of their own unless `later` is later."""
-        meeting = self.last.meets(later) if self.last else "directly"
-        count = len(self.rows)
-        flags = np.zeros(count, bool)
-        gaps = np.concatenate([flags, later.gaps])
-        gaps[count] = meeting == "after a gap" or self.overdue > 0
-        run = np.full(count, later.run[0] - (meeting == "never"))
-        return Observations(
-            values=np.concatenate([self.rows, later.values]),
-            columns=later.columns,
-            run=np.concatenate([run, later.run]),
-            step=np.cumsum(1 + gaps - np.concatenate([flags, later.repeats])),
-        )
+    def followed_by(self, later: Recording) -> tuple[Recording, Integers]:
+        """One grid of these rows and `later`, and the row in it of each of the later ones.
 
-    def moved(self, later: Observations, depth: int) -> "Ending":
-        """The ending after `later` has been seen too."""
+        The grid ends where `later` does. Where both have a value, the later one counts.
+        """
+        grid, rows = later.on_grid()
+        start = self._start_of(later, rows)
+        if start is None:
+            return grid, rows
+        values = np.full((max(start, 0) + len(grid), len(later.columns)), np.nan)
+        own = self.rows[: start + np.count_nonzero(grid.run == grid.run[0])]
+        values[max(-start, 0) :][: len(own)] = own
+        start = max(start, 0)
+        values[start:] = np.where(np.isnan(grid.values), values[start:], grid.values)
+        run = np.pad(grid.run, (start, 0), "edge")
+        return Recording(values, later.columns, run=run), rows + start
+
+    def _start_of(self, later: Recording, rows: Integers) -> int | None:
+        """Where `later` starts among these rows; None if it is another run, or ends before them."""
+        if not self.last or (times := self.last.times_of(later)) is None:
+            return len(self.rows)
+        steps = self.last.steps_to(times[later.run == later.run[0]])
+        is_run = later.index is not None and later.index.nlevels > 1
+        if (is_run and steps[0] <= 0) or steps[-1] <= -len(self.rows):
+            return None
+        nearest = np.abs(steps).argmin()
+        return int(len(self.rows) - 1 + min(steps[nearest], LONGEST_GAP + 1) - rows[nearest])
+
+    def last_after(self, later: Recording) -> LastTime | None:
+        """The last time once `later` has been seen too."""
         last = LastTime.of(later)
         if self.last and self.last.times_of(later) is None:
-            last = self.last.at(self.last.following(len(later))[-1])
-        elif self.last and last and not last.frequency:
-            last = self.last.at(last.time)
-        return Ending.of(self.before(later), depth).model_copy(update={"last": last})
+            return self.last.at(self.last.following(len(later))[-1])
+        if self.last and last and not last.frequency:
+            return self.last.at(last.time)
+        return last
 
 
 def _clock_of(times: "pd.Index[Any]") -> Clock:
@@ -148,6 +167,7 @@ def _clock_of(times: "pd.Index[Any]") -> Clock:
 
 
 def _spelled(time: Any) -> int | float | str:
+    """A time as JSON can hold it."""
     if isinstance(time, pd.Timestamp | pd.Timedelta):
         return time.isoformat()
     return time.ordinal if isinstance(time, pd.Period) else np.asarray(time).item()

@@ -1,154 +1,151 @@
-"""The linear step from a window, and from what the map expects, to the next change of value."""
+"""The read-out: local linear models, weighed by the concepts, that correct the baseline.
+
+Each step ahead has its own coefficients, since a nonlinear model that feeds on its own forecasts
+soon drifts.
+"""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
 
-from fcmlab.dtypes import Floats, Integers
+from fcmlab.dtypes import Floats
 from fcmlab.forecast.arrays import Array
-from fcmlab.forecast.windows import Windows, origins
+from fcmlab.forecast.autoregression import Autoregression, Form, Samples, Scale, cross_products
+from fcmlab.forecast.windows import Column, times_matrix
 from fcmlab.validation import Settings
 
-MAX_LAGS = 400
-LONGEST_CHOSEN = 100  # covers the weeks of a year, and the quarter hours of a day
-LEVEL_PRICE = 8.2  # the square of 2.86, the 5% critical value of Dickey and Fuller's test
-ROWS_PER_LAG = 6
-FITTED_ROWS = 100_000  # the latest; more would not move so few coefficients
+FOLDS = 5
+RIDGES = (30.0, 1.0, 0.03, 0.001)  # on terms that are uncorrelated and have a variance of 1
+LEAST_WEIGHT = 0.1  # of a correction, however poorly it does in cross-validation
+
+Terms = list[Annotated[int, Field(ge=0, le=10_000)]]
 
 
-class Form(Settings):
-    """An autoregression of the change on a constant, the level, and the changes before it.
+class LocalInputs(Settings):
+    """What each concept's own linear model sees."""
 
-    With the level it is the usual AR(lags). Without, it has a unit root and follows any trend.
-    """
+    terms: Terms
+    steps: Terms = Field(default_factory=list)
+    """It sees the baseline's forecast for each of these steps, counted from 0."""
 
-    lags: Annotated[int, Field(ge=1, le=MAX_LAGS)]
-    constant: bool = True
-    level: bool = True
-
-    @property
-    def terms(self) -> list[int]:
-        return [0] * self.constant + [1] * self.level + list(range(2, self.lags + 1))
-
-    def __str__(self) -> str:
-        if self.level:
-            return f"AR({self.lags})"
-        if self.lags > 1:
-            return f"AR({self.lags - 1}) of the changes"
-        return "last value plus drift" if self.constant else "last value"
+    def table(self, windows: Floats, linear: Floats, scale: Scale) -> Floats:
+        """(window, input), given the changes that the baseline forecasts."""
+        return np.hstack([scale.terms(windows, self.terms), linear[:, self.steps]])
 
 
 class ReadOut(Settings):
-    forms: tuple[Form, ...]
-    linear: Array
-    """(term, column): the constant, then factors for the level and for each earlier change."""
-    mapped: Array | None = None
-    """(feature, column): factors for what the map expects."""
+    """A correction is shared terms, plus each concept's gate times its own local inputs."""
+
+    shared: Terms
+    local: LocalInputs
+    coefficients: Array
+    """(feature, step): for the shared terms, then for the local inputs of each concept in turn."""
 
     @property
-    def lags(self) -> Integers:
-        return np.array([form.lags for form in self.forms])
+    def depth(self) -> int:
+        return max(1, *self.shared, *self.local.terms)
 
-    def changes(self, windows: Windows, predicted: Floats | None = None) -> Floats:
-        """(window, column), summed in a fixed order so that no window affects another's bits."""
-        values = windows.values
-        total = self.linear[0] + self.linear[1] * values[0]
-        for lag, factors in enumerate(self.linear[2:]):
-            total += factors * (values[lag] - values[lag + 1])
-        if self.mapped is not None and predicted is not None:
-            for factors, feature in zip(self.mapped, predicted, strict=True):
-                total += factors * feature
-        return np.asarray(total)
+    def fits(self, n_gates: int, steps: int) -> bool:
+        """Whether the arrays suit so many gates and steps."""
+        features = len(self.shared) + n_gates * (len(self.local.terms) + len(self.local.steps))
+        return self.coefficients.shape == (features, steps) and max([0, *self.local.steps]) < steps
+
+    def corrections(self, windows: Floats, linear: Floats, gates: Floats, scale: Scale) -> Floats:
+        """(window, step): what to add to the baseline's changes; 0 where the gates are NaN."""
+        shared, local = scale.terms(windows, self.shared), self.local.table(windows, linear, scale)
+        return times_matrix(gated_features(shared, local, gates), self.coefficients)
+
+
+def gated_features(shared: Floats, local: Floats, gates: Floats) -> Floats:
+    """(row, feature): the shared terms, then each gate times each local input. NaN zeroes a row."""
+    gated = gates[:, :, None] * local[:, None, :]
+    features = np.hstack([shared, gated.reshape(len(gated), -1)])
+    features[np.isnan(gates).any(axis=1) | np.isnan(local).any(axis=1)] = 0.0
+    return features
 
 
 @dataclass(frozen=True, eq=False)
-class Regression:
-    """The cross products of one column's terms, the map's features and, last, the next change."""
+class Backtest:
+    """A column's baseline, fitted to all its samples and without each block of them in turn."""
 
-    products: Floats
-    lags: int
-    centre: float
-    unit: float
+    samples: Samples
+    baseline: Autoregression
+    folds: list[slice]
+    linear: Floats
+    """(origin, step): the changes that `baseline` forecasts."""
+    residuals: list[Floats]
+    """(origin, step) for the baseline without each fold, and last for the whole; 0 if unknown."""
 
     @classmethod
-    def of(cls, series: Floats, ends: Integers, lags: int, features: Floats | None = None) -> Self:
-        centre = float(series[ends].mean())
-        steps = np.diff(series[ends[0] - lags + 1 : ends[-1] + 2])
-        at = ends - ends[0] + lags - 1
-        unit = float(np.abs(steps[at]).max()) or 1.0
-        steps /= unit
-        terms = [np.ones(len(ends)), (series[ends] - centre) / unit]
-        terms += [steps[at - lag] for lag in range(1, lags)]
-        rows = np.array([*terms, *(() if features is None else features), steps[at]])
-        products = rows @ rows.T
-        # A trace of ridge settles terms that are collinear, as on a straight line.
-        return cls(products + np.diag(1e-12 * products.diagonal() + 1e-20), lags, centre, unit)
+    def of(cls, column: Column, form: Form, depth: int, steps: int) -> Self:
+        """`depth` is the length of the samples' windows, of which only the form's must be known."""
+        samples = Samples.of(column, form, depth, steps)
+        count = len(samples.origins)
+        edges = np.linspace(0, count, min(FOLDS, count) + 1).astype(int)
+        folds = [slice(first, last) for first, last in pairwise(edges)]
+        table, every_term = samples.table(form.terms), samples.terms(list(range(form.depth + 1)))
+        products = [cross_products(table[fold]) for fold in folds]
+        parts = [np.sum(products[:k] + products[k + 1 :], axis=0) for k in range(len(folds))]
+        baselines = [
+            Autoregression.solve(form, part) for part in (*parts, np.sum(products, axis=0))
+        ]
+        forecasts = [every_term @ baseline.ahead(steps) for baseline in baselines]
+        residuals = [np.nan_to_num(samples.changes - each) for each in forecasts]
+        return cls(samples, baselines[-1], folds, forecasts[-1], residuals)
 
-    def best_form(self) -> Form:
-        """By Hannan and Quinn's criterion. The level must also pass Dickey and Fuller's test."""
-        count = self.products[0, 0]
-        price = max(2 * np.log(np.log(count + 2)), 2.0)
-        scores = {Form(lags=1, constant=False, level=False): count * np.log(self.products[-1, -1])}
-        for level in (False, True):
-            kept = [*Form(lags=self.lags, level=level).terms, -1]
-            last = np.linalg.cholesky(self.products[np.ix_(kept, kept)])[-1]
-            left = np.cumsum(last[::-1] ** 2)[::-1][1 + level :]  # unexplained, by lags
-            left = np.maximum(left, 1e-9 * self.products[-1, -1])
-            costs = count * np.log(left) + price * np.arange(1, self.lags + 1) + LEVEL_PRICE * level
-            scores[Form(lags=int(costs.argmin()) + 1, level=level)] = costs.min()
-        return min(scores, key=lambda form: scores[form])
-
-    def solve(self, form: Form, ridge: float = 0.0) -> tuple[Floats, Floats]:
-        """The factors for the terms and for the features, in the series' own units.
-
-        `ridge` holds back the features alone, so that a large one leaves the plain autoregression.
-        """
-        features = list(range(self.lags + 1, len(self.products) - 1))
-        kept = form.terms + features
-        penalty = np.diag([0.0] * len(form.terms) + [ridge] * len(features))
-        factors = np.zeros(len(self.products) - 1)
-        factors[kept] = np.linalg.solve(
-            self.products[np.ix_(kept, kept)] + penalty, self.products[kept, -1]
-        )
-        factors[0] = factors[0] * self.unit - factors[1] * self.centre
-        return factors[: self.lags + 1], factors[self.lags + 1 :] * self.unit
+    @property
+    def errors(self) -> Floats:
+        """(origin, step): the baseline's errors on the folds that it did not see; 0 if unknown."""
+        return np.concatenate([self.residuals[k][fold] for k, fold in enumerate(self.folds)])
 
 
-def longest_lags(lengths: Integers) -> int:
-    """As many lags as the series can tell apart, and as leave most rows clear of holes."""
-    reach = lengths[lengths > 1] - 1
-    return int(max(1, min(LONGEST_CHOSEN, len(reach) // ROWS_PER_LAG, np.quantile(reach, 0.3))))
+def fit_read_out(backtest: Backtest, gates: Floats, local: LocalInputs) -> tuple[ReadOut, Floats]:
+    """A read-out for the gates at the backtest's origins, and its errors in cross-validation.
+
+    For each step, cross-validation picks the ridge, and how far to shrink towards the baseline.
+    """
+    samples, folds = backtest.samples, backtest.folds
+    shared = sorted({0, 1, *backtest.baseline.form.terms})
+    shared_terms, local_terms = (
+        samples.terms(shared),
+        local.table(samples.windows, backtest.linear, samples.scale),
+    )
+    shared_basis, local_basis = _whitening(shared_terms), _whitening(local_terms)
+    features = gated_features(shared_terms @ shared_basis, local_terms @ local_basis, gates)
+
+    products = [features[fold].T @ features[fold] for fold in folds]
+    total, identity = np.sum(products, axis=0), np.eye(features.shape[1])
+    corrections = np.empty((len(RIDGES), *samples.changes.shape))
+    for fold, own, residuals in zip(folds, products, backtest.residuals, strict=False):
+        moments = features.T @ residuals - features[fold].T @ residuals[fold]
+        for k, ridge in enumerate(RIDGES):
+            solution = np.linalg.solve(total - own + ridge * identity, moments)
+            corrections[k, fold] = features[fold] @ solution
+    corrections[:, np.isnan(samples.changes)] = 0.0
+
+    errors, steps = backtest.errors, np.arange(samples.changes.shape[1])
+    agreement, size = (corrections * errors).sum(axis=1), (corrections**2).sum(axis=1)
+    weights = np.clip(agreement / (size + 1e-300), LEAST_WEIGHT, 1.0)  # (ridge, step)
+    best = (weights * (2 * agreement - weights * size)).argmax(axis=0)  # the error removed
+    weights = weights[best, steps]
+
+    coefficients = features.T @ backtest.residuals[-1] * weights
+    for k in np.unique(best):
+        matrix = total + RIDGES[k] * identity
+        coefficients[:, best == k] = np.linalg.solve(matrix, coefficients[:, best == k])
+    of_shared, of_local = np.split(coefficients, [shared_basis.shape[1]])
+    of_local = local_basis @ of_local.reshape(gates.shape[1], -1, len(steps))
+    coefficients = np.vstack([shared_basis @ of_shared, *of_local])
+    read_out = ReadOut(shared=shared, local=local, coefficients=coefficients)
+    return read_out, errors - weights * corrections[best, :, steps].T
 
 
-def choose_forms(values: Floats, lengths: Integers, lags: int) -> tuple[Form, ...]:
-    """For each column, the best form with at most `lags`."""
-    forms = []
-    for series in values.T:
-        moves = int(np.count_nonzero(np.diff(series[-FITTED_ROWS:])))  # flat parts tell nothing
-        most = max(1, min(lags, moves // ROWS_PER_LAG))
-        forms.append(Regression.of(series, origins(lengths, most)[-FITTED_ROWS:], most).best_form())
-    return tuple(forms)
-
-
-def fit_linear(values: Floats, lengths: Integers, forms: tuple[Form, ...]) -> ReadOut:
-    factors = np.zeros((max(form.lags for form in forms) + 1, len(forms)))
-    for column, form in enumerate(forms):
-        ends = origins(lengths, form.lags)[-FITTED_ROWS:]
-        regression = Regression.of(values[:, column], ends, form.lags)
-        factors[: form.lags + 1, column] = regression.solve(form)[0]
-    return ReadOut(forms=forms, linear=factors)
-
-
-def fit_mapped(
-    values: Floats, ends: Integers, forms: tuple[Form, ...], predicted: Floats, ridges: list[float]
-) -> list[ReadOut]:
-    """A read-out for each of `ridges`, from what the map expects after each of `ends`."""
-    linear = np.zeros((len(ridges), max(form.lags for form in forms) + 1, len(forms)))
-    mapped = np.zeros((len(ridges), len(predicted), len(forms)))
-    for column, form in enumerate(forms):
-        regression = Regression.of(values[:, column], ends, form.lags, predicted[:, :, column])
-        for i, ridge in enumerate(ridges):
-            linear[i, : form.lags + 1, column], mapped[i, :, column] = regression.solve(form, ridge)
-    return [ReadOut(forms=forms, linear=a, mapped=b) for a, b in zip(linear, mapped, strict=True)]
+def _whitening(terms: Floats) -> Floats:
+    """A matrix that makes the terms uncorrelated with a variance of 1, and drops collinear ones."""
+    known = terms[~np.isnan(terms).any(axis=1)]
+    variances, directions = np.linalg.eigh(known.T @ known / max(len(known), 1))
+    kept = variances >= max(1e-13 * variances[-1], 0.0)
+    return np.asarray(directions[:, kept] / np.sqrt(np.maximum(variances[kept], 1e-13)))

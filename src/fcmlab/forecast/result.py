@@ -8,19 +8,23 @@ import pandas as pd
 
 from fcmlab.dtypes import Floats
 from fcmlab.forecast.forecaster import Forecaster
-from fcmlab.forecast.holdout import Holdout
+from fcmlab.forecast.summary import model_name
+from fcmlab.tables.recording import Recording
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MOST_PANELS = 12
-TESTED, FORECAST = "#e69f00", "#0072b2"
+TESTED = "#e69f00"
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class Forecast:
+    """The next values of each column, with their intervals."""
+
+    forecaster: Forecaster
     times: "pd.Index[Any]"
-    names: list[str]
     values: Floats
     """(forecast or lower or upper, step, column)"""
     coverage: float
@@ -29,67 +33,73 @@ class Outlook:
     def of(cls, forecaster: Forecaster, horizon: int, coverage: float, after: Any = None) -> Self:
         path = forecaster.predict(horizon, after)
         parts = path, *forecaster.predict_interval(horizon, coverage, after)
-        timed = forecaster.fitted_.ending.last is not None
-        times = path.index if timed else pd.RangeIndex(1, horizon + 1, name="step")
-        names = [str(label or "value") for label in forecaster.fitted_.labels]
-        return cls(times, names, np.array(parts).reshape(3, horizon, -1), coverage)
+        has_times = forecaster.fitted_.tail.last is not None
+        times = path.index if has_times else pd.RangeIndex(1, horizon + 1, name="step")
+        return cls(forecaster, times, np.array(parts).reshape(3, horizon, -1), coverage)
+
+    @property
+    def names(self) -> list[str]:
+        return self.forecaster.fitted_.names
 
     def rows(self) -> list[list[Any]]:
         """A header, then a row for each step of each column."""
-        several = len(self.names) > 1
         ends = [f"{end} {100 * self.coverage:g}%" for end in ("lower", "upper")]
-        rows: list[list[Any]] = [
-            [*["column"] * several, self.times.name or "time", "forecast", *ends]
-        ]
+        rows: list[list[Any]] = [["column", self.times.name or "time", "forecast", *ends]]
         times = self.times.tolist() if self.times.dtype.kind in "iu" else self.times.astype(str)
         for name, values in zip(self.names, self.values.T.tolist(), strict=True):
-            rows += [[*[name] * several, t, *row] for t, row in zip(times, values, strict=True)]
-        return rows
+            rows += [[name, time, *row] for time, row in zip(times, values, strict=True)]
+        return rows if len(self.names) > 1 else [row[1:] for row in rows]
 
-    def draw(self, history: Any, holdout: Holdout) -> "Figure":
+    def draw(self, history: Recording) -> "Figure":
         """The end of the history with its one-step test forecasts, and then the forecast."""
-        from matplotlib.dates import ConciseDateFormatter
         from matplotlib.figure import Figure
 
-        from fcmlab.plotting.fonts import shortened, text_properties
-        from fcmlab.plotting.style import INK
+        from fcmlab.plotting.style import house_style
 
-        names = self.names[:MOST_PANELS]
-        across = 1 + (len(names) > 3)
-        down = -(-len(names) // across)
-        height = 1.3 + (2.8 if down == 1 else 1.9) * down
-        figure = Figure(figsize=(6 + 3 * across, height), dpi=120)
-        # A layout engine would draw the figure twice.
-        figure.subplots_adjust(0.09, 0.6 / height, 0.98, 1 - 0.95 / height, 0.17, 0.45)
-        runs = history.index.codes[0] if history.index.nlevels > 1 else np.zeros(len(history))
-        shown = min(int(np.count_nonzero(runs == runs[-1])), max(120, 3 * len(self.times)))
-        past, future = history.index.get_level_values(-1)[-shown:], self.times
-        observed = history.to_numpy().reshape(len(history), -1)[-shown:]
-        tested = holdout.predictions[-shown:]
-        for column, name in enumerate(names):
-            ax = figure.add_subplot(down, across, column + 1)
-            middle, lower, upper = self.values[:, :, column]
-            label = f"{100 * self.coverage:g}% interval"
-            ax.plot(past, observed[:, column], ".-", c=INK, lw=1, ms=2, label="observed")
-            ax.plot(past[-len(tested) :], tested[:, column], c=TESTED, lw=1, label="one step ahead")
-            ax.plot(future, middle, ".-", c=FORECAST, ms=3, label="forecast")
-            ax.fill_between(future, lower, upper, color=FORECAST, alpha=0.2, label=label)
-            title = shortened(name, 80 // across)
-            ax.set_title(title, loc="left", **text_properties([title], 10))
-            ax.tick_params(labelsize=8)
-            ax.xaxis.get_offset_text().set_fontsize(8)
-            ax.spines[["top", "right"]].set_visible(False)
-            if isinstance(past, pd.DatetimeIndex):
-                locator = ax.xaxis.get_major_locator()
-                ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, past.tz))  # type: ignore[no-untyped-call]
-            if column >= len(names) - across:
-                axis = shortened(str(past.name or "time"))
-                ax.set_xlabel(axis, **text_properties([axis], 9))
-        ratio = np.median(holdout.errors["forecast"] / holdout.errors["naive"])
-        finding = f"One step ahead, the test error is {ratio:.2f} times the naive forecast's"
-        finding += " (median)" * (len(self.names) > 1)
-        finding += f"; {len(names)} of {len(self.names)} columns" * (len(names) < len(self.names))
-        figure.suptitle(finding, y=1 - 0.1 / height, fontsize=11)
-        place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 1 - 0.3 / height)}
-        figure.legend(*ax.get_legend_handles_labels(), ncols=4, frameon=False, fontsize=9, **place)
+        count = min(len(self.names), MOST_PANELS)
+        across = 2 if count > 3 else 1
+        down = -(-count // across)
+        height = 0.8 + (2.4 if down == 1 else 1.6) * down
+        with house_style():
+            figure = Figure(figsize=(4.5 + 2.5 * across, height))
+            # A layout engine would draw the figure twice.
+            figure.subplots_adjust(0.09, 0.45 / height, 0.98, 1 - 0.5 / height, 0.17, 0.45)
+            for column in range(count):
+                ax = figure.add_subplot(down, across, column + 1)
+                self._draw_column(ax, history, column, 110 // across, column >= count - across)
+            left_out = f"{count} of {len(self.names)} columns" if count < len(self.names) else ""
+            figure.text(0.98, 1 - 0.18 / height, left_out, ha="right")
+            figure.legend(*ax.get_legend_handles_labels(), ncols=4, loc="upper center")
         return figure
+
+    def _draw_column(
+        self, ax: "Axes", history: Recording, column: int, letters: int, is_lowest: bool
+    ) -> None:
+        from matplotlib.dates import ConciseDateFormatter
+
+        from fcmlab.plotting.fonts import shortened, text_properties
+        from fcmlab.plotting.style import ACCENT, INK
+
+        last_run = history[int(np.searchsorted(history.run, history.run[-1])) :]
+        shown = last_run[-max(120, 3 * len(self.times)) :]
+        assert shown.index is not None
+        past = shown.index.get_level_values(-1)
+        middle, lower, upper = self.values[:, :, column]
+        ax.plot(past, shown.values[:, column], ".-", c=INK, lw=0.8, ms=1.5, label="observed")
+        if holdout := self.forecaster.holdout_:
+            rows = shown.on_grid()[1]
+            tested = holdout.one_step(self.forecaster.fitted_.uses_map)[rows - rows[-1] - 1, column]
+            ax.plot(past, tested, c=TESTED, lw=0.8, label="tested one step ahead")
+        ax.plot(self.times, middle, ".-", c=ACCENT, ms=2.5, label="forecast")
+        label = f"{100 * self.coverage:g}% interval"
+        ax.fill_between(self.times, lower, upper, color=ACCENT, alpha=0.2, lw=0, label=label)
+
+        name, model = self.names[column], model_name(self.forecaster.fitted_, column)
+        title = shortened(f"{shortened(name, letters // 3)}: forecast by {model}", letters)
+        ax.set_title(title, loc="left", **text_properties([title], 8))
+        if isinstance(past, pd.DatetimeIndex):
+            locator = ax.xaxis.get_major_locator()
+            ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, past.tz))  # type: ignore[no-untyped-call]
+        if is_lowest:
+            axis = shortened(str(past.name or "time"))
+            ax.set_xlabel(axis, **text_properties([axis], 8))

@@ -2,50 +2,31 @@
 
 import json
 from pathlib import Path
-from typing import Literal, Self
-
-from pydantic import model_validator
 
 from fcmlab.errors import InputError
 from fcmlab.files import save
-from fcmlab.forecast.history_tail import Ending
-from fcmlab.forecast.model import Model
-from fcmlab.forecast.training import Choice, Plan
+from fcmlab.forecast.fitted import Fitted
+from fcmlab.forecast.version_1 import migrate
 from fcmlab.tables.limits import MAX_DOCUMENT_BYTES, check_file
-from fcmlab.validation import Settings, validated
+from fcmlab.validation import validated
 
-FORMAT, VERSION = "fcmlab forecaster", 1
+FORMAT, VERSION = "fcmlab forecaster", 2
 _OPENING = json.dumps({"format": FORMAT})[:-1].encode()
 
 
-class Fitted(Settings):
-    """Everything that a fitted `Forecaster` knows."""
-
-    container: Literal["vector", "matrix", "series", "frame"]
-    """What the history came in, and so what forecasts come in."""
-    labels: tuple[str | int | None, ...]
-    plan: Plan
-    choice: Choice
-    model: Model
-    ending: Ending
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        width = len(self.model.uses_map)
-        if self.ending.rows.shape[1:] != (width,) or len(self.labels) != width:
-            raise ValueError("its arrays do not fit each other")
-        return self
-
-    def encode(self) -> bytes:
-        content = {"format": FORMAT, "version": VERSION} | self.model_dump()
-        return json.dumps(content, default=_name_of).encode()
-
-    def write(self, path: Path, overwrite: bool) -> None:
-        """An earlier model at `path` is replaced, and any other file only on request."""
-        save(self.encode(), path, overwrite or is_model(path))
+def model_bytes(fitted: Fitted) -> bytes:
+    """The content of the model's file."""
+    content = {"format": FORMAT, "version": VERSION} | fitted.model_dump()
+    return json.dumps(content, default=_name_of).encode()
 
 
-def read_fitted(path: Path) -> Fitted:
+def write_model(fitted: Fitted, path: Path, overwrite: bool) -> None:
+    """An earlier model at `path` is replaced, and any other file only on request."""
+    save(model_bytes(fitted), path, overwrite or _is_model(path))
+
+
+def read_model(path: Path) -> Fitted:
+    """A model of this or an earlier format version."""
     check_file(path, MAX_DOCUMENT_BYTES)
     try:
         content = json.loads(path.read_bytes())
@@ -53,18 +34,18 @@ def read_fitted(path: Path) -> Fitted:
         content = None
     if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
         raise InputError(f"{path} is not a whole fcmlab model; `fcmlab fit` writes one")
-    if (version := content.pop("version", None)) != VERSION:
+    if (version := content.pop("version", None)) not in (1, VERSION):
         raise InputError(f"{path} has format version {version}, not {VERSION}; upgrade fcmlab")
     try:
-        fitted = validated(Fitted, content)
-        if fitted.ending.last:
-            fitted.ending.last.following(1)
+        fitted = validated(Fitted, migrate(content) if version == 1 else content)
+        if fitted.tail.last:
+            fitted.tail.last.following(1)
         return fitted
     except (ValueError, TypeError, LookupError, ArithmeticError) as error:
         raise InputError(f"{path} is damaged ({error}); fit the model again") from None
 
 
-def is_model(path: Path) -> bool:
+def _is_model(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:

@@ -1,0 +1,223 @@
+"""Prediction intervals for any forecaster, calibrated for each step on the errors of a backtest.
+
+An error is taken to be a draw from its step's distribution, times a scale. The scale follows the
+level of the forecast and the size of the recent one-step errors, as far as the backtest shows that
+the errors do.
+"""
+
+from typing import Annotated, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pydantic import Field, model_validator
+from scipy.special import ndtr, ndtri, stdtrit
+
+from fcmlab.dtypes import Floats, Integers
+from fcmlab.errors import InputError
+from fcmlab.forecast.arrays import Array
+from fcmlab.validation import NonNegative, Positive, Settings
+
+NORMAL_SCORES = np.linspace(-3.5, 3.5, 29)  # where the quantiles are kept
+POWERS = (0.0, 0.5, 1.0)
+FORGETTING = (0.01, 0.04, 0.15)
+RESPONSES = (0.0, 0.3, 0.6, 0.8, 0.95)
+LEVEL_FLOOR = 0.05  # of the usual level, so that a forecast of 0 still has errors
+SHAPE_ERRORS = 40  # independent errors at which their own shape counts as much as the normal one
+MAX_ORIGINS = 5000  # the latest
+
+
+class Intervals(Settings):
+    """How a forecaster's errors are spread at each step ahead.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> actual = rng.normal(size=(4000, 1))
+    >>> intervals = Intervals.fit(np.zeros((4000, 1)), actual)
+    >>> lower, upper = intervals.bounds(np.zeros((1, 1)), coverage=0.9)
+    >>> round(float(upper[0, 0] - lower[0, 0]))
+    3
+    """
+
+    quantiles: Array
+    """(normal score, step): of the errors, divided by their scale."""
+    responses: Array
+    """For each step, the fraction of the scale that follows the recent errors."""
+    power: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The power of the level that errors grow with."""
+    usual_level: Positive = 1.0
+    usual_size: Positive = 1.0
+    """The mean absolute one-step error at the usual level."""
+    forgetting: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """The weight of the newest error in the recent size."""
+    recent_size: NonNegative = 1.0
+    """The size of the one-step errors at the end of the backtest, beside `usual_size`."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.quantiles.shape != (len(NORMAL_SCORES), self.responses.size or -1):
+            raise ValueError("its arrays do not fit each other")
+        return self
+
+    @classmethod
+    def fit(cls, forecasts: ArrayLike, actual: ArrayLike, widening: float = 1.0) -> Self:
+        """Calibrate on a backtest.
+
+        Parameters
+        ----------
+        forecasts, actual : arrays of shape (n_origins, n_steps)
+            For consecutive origins in time order, with NaN where unknown. The forecasts should be
+            of values that the forecaster was not fitted to.
+        widening : float
+            A factor on the errors, if the backtest is known to flatter the forecaster.
+
+        Returns
+        -------
+        Intervals
+        """
+        forecasts = np.asarray(forecasts, np.float64)[-MAX_ORIGINS:]
+        actual = np.asarray(actual, np.float64)[-MAX_ORIGINS:]
+        # Steps with too few errors are left out, and `bounds` extrapolates to them.
+        steps = int(np.cumprod(np.isfinite(actual - forecasts).sum(axis=0) >= 2).sum())
+        if not steps:
+            raise InputError("the backtest has too few errors for an interval; use more origins")
+        forecasts, actual = forecasts[:, :steps], actual[:, :steps]
+        errors = actual - forecasts
+
+        model = cls(quantiles=np.zeros((len(NORMAL_SCORES), steps)), responses=np.zeros(steps))
+        if np.nanmin(actual) >= 0 and (usual := float(np.nanmean(actual))) > 0:
+            trials = [model._with(power=power, usual_level=usual) for power in POWERS]
+            model = min(trials, key=lambda each: _overall(_cost(errors, each._by_level(forecasts))))
+        errors = errors / model._by_level(forecasts)
+        model = model._with(usual_size=float(np.nanmean(np.abs(errors[:, 0]))) or 1e-300)
+
+        trials = [model._with(forgetting=forgetting) for forgetting in FORGETTING]
+        model, _ = min((each._responding_to(errors) for each in trials), key=lambda pair: pair[1])
+        sizes = model._recent_sizes(errors[:, 0])
+        errors = errors / model._by_recent_size(sizes[:-1], steps)
+        quantiles = np.column_stack([_quantiles(errors[:, k], k + 1) for k in range(steps)])
+        return model._with(quantiles=widening * quantiles, recent_size=float(sizes[-1]))
+
+    def bounds(
+        self,
+        forecasts: ArrayLike,
+        coverage: float = 0.9,
+        actual: ArrayLike = (),
+        variances: Floats | None = None,
+    ) -> tuple[Floats, Floats]:
+        """The intervals around forecasts from the origins that follow the backtest.
+
+        Parameters
+        ----------
+        forecasts : array of shape (n_origins, n_steps)
+        coverage : float
+            The chance that an interval holds its value.
+        actual : array of shape (n_origins,), optional
+            The value after each origin. Only later origins use it.
+        variances : array of shape (n_steps,), optional
+            How the errors' variance grows beyond the calibrated steps; by default with the step.
+
+        Returns
+        -------
+        lower, upper : arrays of shape (n_origins, n_steps)
+        """
+        if not 0 < coverage < 1:
+            raise InputError(f"coverage must be between 0 and 1, such as 0.9; got {coverage}")
+        forecasts = np.asarray(forecasts, np.float64)
+        steps = forecasts.shape[1]
+        calibrated = np.minimum(np.arange(steps), len(self.responses) - 1)
+        variances = np.arange(1.0, steps + 1) if variances is None else variances
+        sizes = self._sizes_after(forecasts[:, 0], actual)[: len(forecasts)]
+        scales = self._by_level(forecasts) * self._by_recent_size(sizes, steps)
+        scales *= np.sqrt(variances / variances[calibrated])
+        score = ndtri((1 + coverage) / 2)
+        low, high = np.transpose(
+            [np.interp([-score, score], NORMAL_SCORES, errors) for errors in self.quantiles.T]
+        )
+        return (
+            forecasts + scales * np.minimum(low, 0)[calibrated],
+            forecasts + scales * np.maximum(high, 0)[calibrated],
+        )
+
+    def widening(self, delays: Integers, steps: int) -> Floats:
+        """(delay, step): how much wider the interval is that many steps further ahead."""
+        middle, last = len(NORMAL_SCORES) // 2, len(self.responses) - 1
+        widths = self.quantiles[middle + 6] - self.quantiles[middle - 6] + 1e-300
+        ahead = np.arange(steps)
+        later = widths[np.minimum(ahead + delays[:, None], last)]
+        return np.asarray(later / widths[np.minimum(ahead, last)])
+
+    def updated(self, forecasts: Floats, actual: Floats) -> Self:
+        """These intervals once further one-step forecasts have met their actual values."""
+        return self._with(recent_size=float(self._sizes_after(forecasts, actual)[-1]))
+
+    def _with(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+    def _by_level(self, forecasts: Floats) -> Floats:
+        levels = np.maximum(forecasts / self.usual_level, 0) + LEVEL_FLOOR
+        return np.asarray(levels**self.power)
+
+    def _by_recent_size(self, sizes: Floats, steps: int) -> Floats:
+        responses = self.responses[np.minimum(np.arange(steps), len(self.responses) - 1)]
+        return np.asarray(1 + responses * (sizes[:, None] - 1))
+
+    def _sizes_after(self, forecasts: Floats, actual: ArrayLike) -> Floats:
+        known = np.full(len(forecasts), np.nan)
+        actual = np.asarray(actual, np.float64)[: len(known)]
+        known[: len(actual)] = actual
+        return self._recent_sizes((known - forecasts) / self._by_level(forecasts))
+
+    def _recent_sizes(self, errors: Floats) -> Floats:
+        """The moving average of the one-step errors' size: before each of them, and after all."""
+        sizes = pd.Series(np.append(self.recent_size, np.abs(errors) / self.usual_size))
+        return sizes.ewm(alpha=self.forgetting, adjust=False, ignore_na=True).mean().to_numpy()
+
+    def _responding_to(self, errors: Floats) -> tuple[Self, float]:
+        """With the responses that suit these errors best, and their cost."""
+        sizes = self._recent_sizes(errors[:, 0])[:-1, None]
+        costs = np.array([_cost(errors, 1 + response * (sizes - 1)) for response in RESPONSES])
+        responses = np.array(RESPONSES)[costs.argmin(axis=0)]
+        return self._with(responses=responses), _overall(costs.min(axis=0))
+
+
+def _cost(errors: Floats, scales: Floats) -> Floats:
+    """For each step, the negative log-likelihood of Laplace errors in proportion to `scales`."""
+    known = ~np.isnan(errors)
+    sizes = np.mean(np.abs(errors) / scales, axis=0, where=known)
+    log_scales = np.mean(np.broadcast_to(np.log(scales), errors.shape), axis=0, where=known)
+    return np.asarray(np.log(sizes + 1e-300) + log_scales)
+
+
+def _overall(costs: Floats) -> float:
+    """One cost for all steps. Later ones have fewer independent errors, and so count for less."""
+    return float(np.sum(costs / np.arange(1, len(costs) + 1)))
+
+
+def _quantiles(errors: Floats, step: int) -> Floats:
+    """The quantiles of a new error, at `NORMAL_SCORES`.
+
+    Errors from neighbouring origins overlap. With few independent ones their shape gives way to the
+    normal distribution, and the quantiles widen as Student's do.
+    """
+    errors = errors[~np.isnan(errors)]
+    unit = np.abs(errors).max()
+    if unit == 0:
+        return np.zeros(len(NORMAL_SCORES))
+    errors = errors / unit
+    total = errors @ errors
+    correlations = np.array([errors[lag:] @ errors[:-lag] / total for lag in range(1, step)])
+    independent = len(errors) / (1 + 2 * np.sum(correlations**2))
+    # Halved, as a short backtest understates the correlations, and its scale was fitted too.
+    freedom = max(independent / 2, 2.0)
+
+    probabilities = ndtr(NORMAL_SCORES)
+    deviation = np.sqrt(total / len(errors))
+    own = np.quantile(errors, probabilities)
+    # A sample says little about quantiles that few of its members lie beyond.
+    support = independent * np.minimum(probabilities, 1 - probabilities) / 0.05
+    trust = support / (support + SHAPE_ERRORS)
+    student = deviation * stdtrit(freedom, probabilities)
+    widening = stdtrit(freedom, 0.95) / ndtri(0.95)
+    return np.asarray(unit * np.sort(trust * own * widening + (1 - trust) * student))

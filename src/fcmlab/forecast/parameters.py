@@ -1,0 +1,31 @@
+"""The parameters of a `Forecaster`, and their limits."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, PositiveInt
+
+from fcmlab.encoding.options import MAX_DIMENSIONALITY
+from fcmlab.forecast.autoregression import MAX_LAGS
+from fcmlab.forecast.concepts import Gate
+from fcmlab.tables.limits import MAX_CONCEPTS
+from fcmlab.validation import Count, Settings
+
+MAX_HORIZON = 100_000
+MOST_STEPS = 200  # that get their own coefficients and intervals
+
+
+class Parameters(Settings):
+    """See `Forecaster` for their meaning."""
+
+    map_size: Annotated[int, Field(ge=2, le=MAX_CONCEPTS)] | None = None
+    dimensionality: Annotated[int, Field(ge=1, le=MAX_DIMENSIONALITY)] | None = None
+    horizon: Annotated[int, Field(ge=1, le=MAX_HORIZON)] = 12
+    season: PositiveInt | None = None
+    spacing: Annotated[int, Field(ge=1, le=100)] | None = None
+    lags: Annotated[int, Field(ge=1, le=MAX_LAGS)] | None = None
+    use_map: bool | None = None
+    gate: Gate = "predicted"
+    train_share: Annotated[float, Field(gt=0, lt=1)] = 0.7
+    algorithm: Any = "gauss_newton"
+    evaluations: Count = 20_000
+    seed: int = 0

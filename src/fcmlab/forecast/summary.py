@@ -1,0 +1,115 @@
+"""What a forecaster's test found, in words and in tables."""
+
+from typing import Any
+
+import numpy as np
+
+from fcmlab.encoding.splits import root_mean_square
+from fcmlab.forecast.fitted import Fitted
+from fcmlab.forecast.holdout import LEVEL, Holdout, Verdict
+
+Rows = list[list[Any]]
+
+
+def model_name(fitted: Fitted, column: int) -> str:
+    """What a column's forecasts come from."""
+    if fitted.uses_map[column]:
+        return f"the map of {len(fitted.model.concepts.names)} concepts"
+    return f"the linear baseline, {fitted.choice.forms[column]}"
+
+
+def summarize(fitted: Fitted) -> str:
+    """The finding of the test, and what the forecasts therefore come from."""
+    source = "the map" if any(fitted.uses_map) else "the baseline"
+    was_asked = fitted.parameters.use_map is not None
+    if not fitted.verdicts:
+        reason = "; as asked," if was_asked else ", so"
+        return f"The history is too short to test the map{reason} forecasts use {source}."
+    verdict = fitted.verdicts[0]
+    span = "One step ahead" if verdict.steps == 1 else f"Over steps 1 to {verdict.steps}"
+    if len(fitted.labels) > 1:
+        return f"As asked, forecasts use {source}." if was_asked else _of_table(fitted, span)
+    found = (
+        f"{span}, the map's test error was {abs(verdict.gain):.1%} "
+        f"{'below' if verdict.gain > 0 else 'above'} that of the linear baseline"
+    )
+    if was_asked:
+        return f"{found}; as asked, forecasts use {source}."
+    return f"{found}. {_conclusion(verdict)}, so forecasts use {source}."
+
+
+def _conclusion(verdict: Verdict) -> str:
+    if verdict.significant:
+        return f"That is significant at {LEVEL:.0%}"
+    if verdict.gain <= 0:
+        return "It adds nothing"
+    if verdict.beats_baseline:
+        return "A read-out without concepts comes close to that: the map adds nothing beyond chance"
+    return f"That is not significant at {LEVEL:.0%}: it adds nothing beyond chance"
+
+
+def _of_table(fitted: Fitted, span: str) -> str:
+    winners = [name for name, used in zip(fitted.names, fitted.uses_map, strict=True) if used]
+    if not winners:
+        return (
+            f"{span}, the map added nothing beyond chance, so forecasts use the linear baselines."
+        )
+    others = "; the other columns use their baselines" if len(winners) < len(fitted.names) else ""
+    return (
+        f"{span}, the map beat the linear baseline for {', '.join(winners)}, significantly at "
+        f"{LEVEL:.0%} over all columns{others}."
+    )
+
+
+def error_rows(fitted: Fitted, holdout: Holdout | None, coverage: float) -> Rows:
+    """A header, then for each column and step each method's test RMSE and the interval's coverage.
+
+    The method `forecast` is `map` or `linear`, whichever the column uses.
+    """
+    if holdout is None:
+        return [["column", "step", "naive", "linear", "map", "forecast", "coverage"]]
+    errors = {method: holdout.errors(method) for method in holdout.forecasts}
+    errors["forecast"] = root_mean_square(holdout.chosen(fitted.uses_map) - holdout.actual)
+    errors["coverage"] = holdout.covered(fitted.uses_map, coverage)
+    table = np.stack(list(errors.values()), axis=-1).tolist()
+    rows: Rows = [["column", "step", *errors]]
+    for name, steps in zip(fitted.names, table, strict=True):
+        rows += [[name, step, *row] for step, row in enumerate(steps, 1)]
+    return rows
+
+
+def comparison_of_methods(holdout: Holdout) -> Rows:
+    """For one series: each method's RMSE at the first and the last step, and over all steps."""
+    choice, steps = holdout.choice, sorted({1, holdout.steps})
+    assert choice.layout is not None
+    labels = {
+        "naive": "naive (the last value)",
+        "seasonal naive": f"seasonal naive ({choice.seasons[0]} steps back)",
+        "linear": "linear baseline",
+        "no concepts": "read-out without concepts",
+        "map": f"map of {choice.layout.map_size} concepts",
+    }
+    overall = f"steps 1 to {holdout.steps}, against the baseline" if steps[1:] else "against it"
+    rows: Rows = [["method", *(f"step {step}" for step in steps), overall]]
+    for method in holdout.forecasts:
+        errors = holdout.errors(method)[0, np.array(steps) - 1].tolist()
+        rows.append(
+            [labels.get(method, method), *errors, f"{holdout.against_linear(method)[0]:.3f}"]
+        )
+    return rows
+
+
+def comparison_of_columns(fitted: Fitted, errors: Rows) -> Rows:
+    """For a table: the `error_rows` of the first and the last step, with each column's verdict."""
+    header, *body = errors
+    hidden = ("AR(3)", "no concepts", "forecast", "coverage")
+    shown = [place for place, name in enumerate(header) if name not in hidden]
+    steps = fitted.verdicts[0].steps
+    rows: Rows = [[*(header[place] for place in shown), "interval held", "map's gain", "uses"]]
+    for k, (verdict, uses_map) in enumerate(zip(fitted.verdicts, fitted.uses_map, strict=True)):
+        outcome = [f"{verdict.gain:+.1%}", "map" if uses_map else "linear"]
+        for step in sorted({0, steps - 1}):
+            row = body[k * steps + step]
+            cells = [*(row[place] for place in shown), f"{row[-1]:.0%}"]
+            rows.append(cells + (["", ""] if step else outcome))
+    return rows
