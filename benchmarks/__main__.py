@@ -9,6 +9,8 @@ ALL = [
     "kernel",
     "peers",
     "searches",
+    "richer",
+    "structs",
     "newton",
     "large",
     "simulation",

@@ -53,7 +53,8 @@ def microseconds(function, candidates):
     for x in cycle(candidates):
         times.append(fastest(lambda x=x: function(x), 1)[0])
         if len(times) > 4 and time.perf_counter() > end:
-            return 1e6 * min(times)
+            break
+    return 1e6 * min(times)
 
 
 def race(label, problem):

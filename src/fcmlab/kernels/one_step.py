@@ -40,7 +40,7 @@ P, Q = 8.677839, 25.039106  # 2**f is (f² + P f + Q) / (f² - P f + Q) to 5e-7,
 
 @inlined
 def logistic(u: Lanes, steep: bool) -> Lanes:
-    """1 / (1 + 2**u)"""
+    """1 / (1 + 2**u). With `steep`, u is first clipped so that nothing overflows."""
     if steep:
         u = maximum(minimum(u, SAFE_EXPONENT), -SAFE_EXPONENT)
     rounded = u + ROUNDER
@@ -81,6 +81,8 @@ def one_step_kernel(samples: Samples, gradient: Gradient) -> Kernel:
 
 @cache
 def _compile(absolute_loss: bool, steep: bool) -> Any:
+    """The kernel with these two choices fixed, so that its loops hold no test for them."""
+
     def score(
         samples: Samples,
         matrix: Matrix32,
@@ -106,6 +108,7 @@ def _score(
     absolute_loss: bool,
     steep: bool,
 ) -> bool:
+    """Write the `wanted` terms, or return False once their sum is sure to pass `limit`."""
     blocks, n_features, _ = samples.inputs.shape
     tiled = 3 * len(samples.sources) > 2 * matrix.size
     stride = 4 if n_features <= 16 else 2 if n_features <= 32 else 1  # blocks that fit the cache

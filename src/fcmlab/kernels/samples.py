@@ -25,6 +25,8 @@ Blocks = Annotated[NDArray[np.float32], types.float32[:, :, ::1]]
 
 
 class Samples(Struct):
+    """Transitions in blocks of `BLOCK` samples, the last one padded with zeros."""
+
     inputs: Blocks  # (block, feature, sample in the block)
     targets: Blocks  # (block, concept, sample in the block)
     multipliers: Vector32  # √(how many samples were merged into each); 0 in the padding
@@ -97,7 +99,11 @@ def _pack(
     scatter: Vector,
     packed: Blocks,
 ) -> None:
-    """Write one sample for each group of members: its first, or if `merge` its weighted mean."""
+    """Write `gain` times a row of `values`, plus `offset`, for each group of equal samples.
+
+    Group n is `members[starts[n]:starts[n + 1]]`. The row is its first, or with `merge` its mean
+    times its multiplier; the squared deviations from that mean are then added to `scatter`.
+    """
     for n in range(len(starts) - 1):
         group = members[starts[n] : starts[n + 1] if merge else starts[n] + 1]
         multiplier = np.sqrt(len(group))
@@ -116,6 +122,7 @@ def _pack(
 
 @compiled
 def _largest_exponent(inputs: Blocks, reach: Vector) -> float:
+    """A bound on |inputs · weights|, where each feature's weights are within `reach`."""
     largest = 0.0
     for block in range(len(inputs)):
         for n in range(BLOCK):

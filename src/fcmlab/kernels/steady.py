@@ -20,7 +20,7 @@ from fcmlab.kernels.jit.compiling import (
     jitable,
 )
 from fcmlab.kernels.jit.structs import Struct
-from fcmlab.kernels.transitions import Rule, rule_of, step
+from fcmlab.kernels.transitions import PackedInference, pack_inference, step
 
 STEPS = 500
 TOLERANCE = 1e-10  # a map has settled once no concept moves by more in a step
@@ -78,10 +78,10 @@ class Goal:
     def steady_state(self, weights: Table, inference: Inference) -> Vector:
         """Where the map settles, with the same bits on every CPU; NaN if it does not."""
         start = np.array(self.state, np.float64)
-        return _steady_state(start, self._checked(weights), rule_of(inference))
+        return _steady_state(start, self._checked(weights), pack_inference(inference))
 
     def error(self, weights: Table, inference: Inference, loss: Loss) -> float:
-        return _error(self._packed(rule_of(inference)), self._checked(weights))
+        return _error(self._packed(pack_inference(inference)), self._checked(weights))
 
     def plain_error(self, weights: Table, inference: Inference, loss: Loss) -> float:
         """The same as `error` from the formula in NumPy, as a check on the compiled code."""
@@ -100,7 +100,7 @@ class Goal:
 
     def kernel(self, inference: Inference, loss: Loss, reach: Table) -> Kernel:
         self._checked(reach)
-        rule = rule_of(inference, memory=False)  # the objective's matrix holds it
+        rule = pack_inference(inference, memory=False)  # the objective's matrix holds it
         return Kernel(_compile(), self._packed(rule), separable=False)
 
     def _checked(self, weights: Table) -> Table:
@@ -108,7 +108,7 @@ class Goal:
             raise InputError(f"the goal has {len(self.state)} concepts; got {np.shape(weights)}")
         return table(weights)
 
-    def _packed(self, rule: Rule) -> "PackedGoal":
+    def _packed(self, rule: PackedInference) -> "PackedGoal":
         state, low, high = (np.array(v, np.float64) for v in (self.state, *self.narrowed()))
         expert = table(np.empty((0, 0)) if self.expert is None else self.expert)
         return PackedGoal.of(state=state, low=low, high=high, expert=expert, rule=rule)
@@ -121,11 +121,11 @@ class PackedGoal(Struct):
     low: Vector
     high: Vector
     expert: Table  # empty if the change costs nothing
-    rule: Rule
+    rule: PackedInference
 
 
 @jitable
-def _settle(state: Vector, weights: Table, rule: Rule) -> float:
+def _settle(state: Vector, weights: Table, rule: PackedInference) -> float:
     """Step `state` in place until it settles or the steps run out. Returns its last move."""
     following, move = np.empty(len(state)), 0.0
     for _ in range(STEPS):
@@ -170,7 +170,7 @@ def _error(goal: PackedGoal, weights: Table) -> float:
 
 
 @compiled
-def _steady_state(start: Vector, weights: Table, rule: Rule) -> Vector:
+def _steady_state(start: Vector, weights: Table, rule: PackedInference) -> Vector:
     state = start.copy()
     if _settle(state, weights, rule) > TOLERANCE:
         for t in range(len(state)):

@@ -14,7 +14,7 @@ from fcmlab.kernels.jit.structs import Struct
 BLOCK = 64  # states that go through a loop side by side
 
 
-class Rule(Struct):
+class PackedInference(Struct):
     """An inference as compiled code takes it."""
 
     rescaled: bool
@@ -23,9 +23,9 @@ class Rule(Struct):
     floor: float
 
 
-def rule_of(inference: Inference, memory: bool = True) -> Rule:
+def pack_inference(inference: Inference, memory: bool = True) -> PackedInference:
     """Without `memory`, for weights whose diagonal already holds it."""
-    return Rule.of(
+    return PackedInference.of(
         rescaled=inference.rule == "rescaled",
         memory=inference.memory if memory else 0.0,
         steepness=inference.steepness,
@@ -41,18 +41,18 @@ def predict(features: ArrayLike, weights: ArrayLike, inference: Inference) -> Ma
     n_features, n_concepts = weights.shape
     if features.shape[-1] != n_features:
         raise InputError(f"each row needs {n_features} values; got shape {features.shape}")
-    predicted = _predict(features.reshape(-1, n_features), weights, rule_of(inference))
+    predicted = _predict(features.reshape(-1, n_features), weights, pack_inference(inference))
     return predicted.reshape(*features.shape[:-1], n_concepts)
 
 
 @jitable
-def signal(value: float, rule: Rule) -> float:
+def signal(value: float, rule: PackedInference) -> float:
     """What a concept of this value sends along its edges."""
     return 2 * value - 1 if rule.rescaled else value
 
 
 @jitable
-def activation(net: float, own: float, rule: Rule) -> float:
+def activation(net: float, own: float, rule: PackedInference) -> float:
     """A concept's next value from its net input and own signal. tanh(u) is 2 sigmoid(2u) - 1."""
     span = 1 - rule.floor
     net += rule.memory * own
@@ -60,7 +60,7 @@ def activation(net: float, own: float, rule: Rule) -> float:
 
 
 @jitable
-def step(features: Vector, weights: Table, rule: Rule, following: Vector) -> None:
+def step(features: Vector, weights: Table, rule: PackedInference, following: Vector) -> None:
     """Write the state that follows `features`, which start with the latest state."""
     for t in range(len(following)):
         following[t] = 0.0
@@ -73,7 +73,7 @@ def step(features: Vector, weights: Table, rule: Rule, following: Vector) -> Non
 
 
 @compiled
-def _predict(features: Table, weights: Table, rule: Rule) -> Matrix:
+def _predict(features: Table, weights: Table, rule: PackedInference) -> Matrix:
     """`step` for a block of samples side by side, with the same operations in the same order."""
     n_features, n_concepts = weights.shape
     predicted = np.empty((len(features), n_concepts))

@@ -23,7 +23,6 @@ from fcmlab.problems.problem import Problem
 from fcmlab.problems.space import Space
 from fcmlab.problems.user_objective import UserObjective
 
-BEST_KNOWN = {"use": "gauss_newton", "starts": 5, "tolerance": 1e-7}
 MAX_EVALUATIONS = 10**12
 
 
@@ -195,7 +194,7 @@ def _run(link: Link, objective: Objective, rng: Random) -> Matrix | None:
             probabilities = _checked_probabilities(result.probabilities, objective.n_concepts)
             result = result.weights
         if result is not None:
-            objective.settle(_as_candidate(result, objective.space))
+            objective.set_result(_as_candidate(result, objective.space))
 
     space, best = objective.space, objective.ledger.best
     if np.isnan(objective.ledger.best_error[0]):

@@ -38,7 +38,7 @@ class Lags:
         if self.order > len(stretch):
             return rows[:0]
         rows = rows[rows >= self.order - 1]
-        return rows[stretch[rows - (self.order - 1)] == stretch[rows]]
+        return rows.compress(stretch[rows - (self.order - 1)] == stretch[rows])
 
     def earlier_states(self, states: Floats, rows: Integers) -> Floats:
         """For each of `rows`, its state and those before it side by side, the latest first."""

@@ -15,18 +15,21 @@ clock = types.ExternalFunction("clock", types.int64())  # the process's CPU time
 
 
 class Ledger(Struct):
-    used: Integers
+    """Numbers that change are arrays of one element, which Python and compiled code share."""
+
+    used: Integers  # evaluations
     best: Vector32
     best_error: Vector  # NaN until a candidate is scored
     checkpoints: Integers
-    passed: Integers  # how many checkpoints are
-    trace: Vector
+    passed: Integers  # how many of the checkpoints lie behind
+    trace: Vector  # the best error at each checkpoint
     trace_seconds: Vector
-    uncounted: Vector
-    opened: float
+    uncounted: Vector  # the process's seconds of compiling
+    opened: float  # its other CPU seconds when the run began
 
     @classmethod
     def open(cls, size: int, evaluations: int) -> Self:
+        """Start the clock, for candidates of `size` weights and a budget of `evaluations`."""
         marks = checkpoints(evaluations)
         return cls.of(
             used=np.zeros(1, np.int64),
@@ -48,13 +51,14 @@ class Ledger(Struct):
         return seconds
 
     def keep(self, candidate: Vector32, error: float) -> None:
-        """Make `candidate` the best, if it is."""
+        """Remember `candidate` if its error is finite and the lowest so far."""
         if not error >= self.best_error[0] and error < np.inf:
             assign(self.best, candidate)
             self.best_error[0] = error
 
     @compiled
     def charge(self, evaluations: int) -> None:
+        """Count evaluations, and fill in the trace at the checkpoints that they pass."""
         self.used[0] += evaluations
         k = self.passed[0]
         while k < len(self.checkpoints) and self.checkpoints[k] <= self.used[0]:
@@ -65,4 +69,5 @@ class Ledger(Struct):
 
 
 def _cpu_seconds() -> float:
+    """The CPU time of the process, without compiling."""
     return time.process_time() - float(uncounted_seconds[0])

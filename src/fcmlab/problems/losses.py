@@ -79,8 +79,8 @@ class Transitions:
 
     @property
     def content(self) -> dict[str, Any]:
-        """The digest seeds a run, so a setting counts only where it is used."""
-        content = {"inputs": self.inputs, "targets": self.targets}
+        """What enters the problem's digest. That seeds a run, so unused settings stay out."""
+        content: dict[str, Any] = {"inputs": self.inputs, "targets": self.targets}
         if self.free_run > 1:
             content["lengths"] = self.lengths
         if self.perturbed is not None:
@@ -88,7 +88,7 @@ class Transitions:
         return content
 
     @property
-    def lengths(self) -> Any:
+    def lengths(self) -> Integers:
         """The number of steps in the free run from each sample."""
         samples = np.arange(len(self))
         breaks = np.append(np.flatnonzero(~self.follows), len(self))
@@ -96,10 +96,12 @@ class Transitions:
         return np.minimum(next_break - samples, min(self.free_run, len(self)))
 
     def cost(self, n_free: int) -> float:
-        steps = int(self.lengths.sum())
-        return 2e-7 + 1e-9 * n_free + 1.2e-11 * steps * (n_free + 16 * self.targets.shape[1])
+        """Rough seconds per call of the kernel."""
+        steps, n_concepts = int(self.lengths.sum()), int(self.targets.shape[1])
+        return 2e-7 + 1e-9 * n_free + 1.2e-11 * steps * (n_free + 16 * n_concepts)
 
     def kernel(self, inference: Inference, loss: Loss, reach: Table) -> Kernel:
+        """The float32 error for searches, for weights whose absolute values are within `reach`."""
         if self.free_run > 1:
             records = self.inputs, self.targets, self.lengths
             return free_run_kernel(FreeRuns.pack(*records, self.bias, inference, loss))
@@ -107,9 +109,11 @@ class Transitions:
         return one_step_kernel(samples, one_step_gradient)
 
     def error(self, weights: Table, inference: Inference, loss: Loss) -> float:
+        """The mean loss in float64, with the same bits on every CPU."""
         return self._mean_loss(partial(predict, weights=weights, inference=inference), loss)
 
     def plain_error(self, weights: Table, inference: Inference, loss: Loss) -> float:
+        """The same from the formula in NumPy, as a check on the compiled code."""
         return self._mean_loss(partial(inference.step, weights=weights), loss)
 
     def baseline_errors(self, mean: Any, loss: Loss) -> dict[str, float]:

@@ -1,9 +1,4 @@
-"""What a learner works on. It alone scores candidates, counts them and keeps the best.
-
-A candidate is one evaluation however it is scored. Two shortcuts change no bit of any result: the
-error is a sum of one term per column of the map, so only the columns that moved are rescored; and
-a candidate that has to beat a threshold is dropped once it is sure not to.
-"""
+"""What a learner works on. It alone scores candidates, counts them and keeps the best."""
 
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +9,7 @@ from fcmlab.errors import InputError, whole_number
 from fcmlab.kernels.arithmetic.arrays import assign
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.inference import Inference
-from fcmlab.kernels.jit.calling import Gradient, Kernel, call_kernel
+from fcmlab.kernels.jit.calling import Gradient, Kernel
 from fcmlab.kernels.jit.compiling import (
     Indices,
     Integers,
@@ -25,13 +20,12 @@ from fcmlab.kernels.jit.compiling import (
     compiled,
     without_refcounts,
 )
-from fcmlab.kernels.jit.lanes import differ, load_first, store_first
 from fcmlab.kernels.jit.structs import Struct
 from fcmlab.problems.ledger import Ledger
 from fcmlab.problems.population import Population, adopt
+from fcmlab.problems.scoring import score_changed, take_better_columns
 from fcmlab.problems.space import Space
 
-MARGIN = 1 + 1e-4  # covers the rounding of a partial sum, so that stopping early decides nothing
 GRADIENT_COST = 1  # evaluations beyond the one that goes with it: one more pass over the samples
 
 
@@ -81,7 +75,6 @@ class Objective(Struct):
     last_terms: Vector
     # What a Python learner may read besides.
     space: Space
-    separable: bool  # whether the error has a term for each target concept
     gradient: Gradient | None  # the kernel's, if the error has one
     inference: Inference
     train: Any  # the training Transitions, or the Goal of a control problem
@@ -118,7 +111,6 @@ class Objective(Struct):
             last=np.zeros(size, np.float32),
             last_terms=np.full(terms, np.nan),
             space=space,
-            separable=kernel.separable,
             gradient=kernel.gradient,
             packed=kernel.data,
             **facts,
@@ -172,7 +164,9 @@ class Objective(Struct):
         error = _score_offered.unchecked(self, threshold)  # type: ignore[attr-defined]
         if error >= 0:
             return error
-        raise BudgetSpent if error < 0 else ValueError("the candidate holds NaN")
+        if error < 0:
+            raise BudgetSpent
+        raise InputError("the candidate holds NaN")
 
     def terms_of(self, candidate: ArrayLike) -> Vector:
         """The error of `candidate` as one term per target concept, for one evaluation."""
@@ -196,7 +190,7 @@ class Objective(Struct):
             raise BudgetSpent
         self.ledger.charge(max(evaluations, 0))
 
-    def settle(self, candidate: ArrayLike) -> None:
+    def set_result(self, candidate: ArrayLike) -> None:
         """Make `candidate` the result, best or not. With no budget left it is still scored."""
         self.space.check(candidate)
         self.ledger.used[0] = min(self.ledger.used[0], self.limit - 1)
@@ -219,7 +213,7 @@ class Objective(Struct):
         return self.starts[0].copy() if len(self.starts) else self.sample_uniform(rng)
 
     def matrix_of(self, candidate: Vector32) -> Matrix32:
-        """What the kernels multiply by, as [target, feature]."""
+        """`candidate` in the form that the kernels multiply by, [target, feature]."""
         matrix = self.matrix.copy()
         flat, slots = matrix.ravel(), self.slots
         for j in range(len(slots)):
@@ -227,7 +221,7 @@ class Objective(Struct):
         return matrix
 
     def populate(self, rng: Random, count: int) -> Population:
-        """`count` scored candidates: the `first`, and the rest uniform."""
+        """`count` scored candidates: one from `first`, and the rest uniform."""
         population = self.empty_population(count)
         for i in range(count):
             self.replace(population, i, self.sample_uniform(rng) if i else self.first(rng))
@@ -244,8 +238,11 @@ class Objective(Struct):
 
     @without_refcounts
     def score(self, candidate: Vector32, level: float) -> float:
-        """The error of a candidate that has no place in a population, with its `terms`."""
-        error = _score(self, candidate, self.last, self.last_terms, level)
+        """The error of a candidate outside any population, with its terms left in `terms`.
+
+        An error above `level` may come back as infinite.
+        """
+        error = score_changed(self, candidate, self.last, self.last_terms, level)
         if error < np.inf:
             assign(self.last, candidate)
             assign(self.last_terms, self.terms)
@@ -260,7 +257,7 @@ class Objective(Struct):
     @without_refcounts
     def accept(self, population: Population, i: int, candidate: Vector32, level: float) -> bool:
         """Put `candidate` in the place of member `i` if its error is at most `level`."""
-        error = _score(self, candidate, population.members[i], population.terms[i], level)
+        error = score_changed(self, candidate, population.members[i], population.terms[i], level)
         accepted = error <= level and error < np.inf
         if accepted:
             adopt(population, i, candidate, self.terms, error)
@@ -275,9 +272,9 @@ class Objective(Struct):
         With `per_column`, each column takes the place of the member's if its own term is lower.
         """
         member, terms, standing = population.members[i], population.terms[i], population.errors[i]
-        error = _score(self, candidate, member, terms, np.inf if per_column else standing)
+        error = score_changed(self, candidate, member, terms, np.inf if per_column else standing)
         if per_column and error < np.inf and standing < np.inf:
-            error = _take_better_columns(self, candidate, member, terms)
+            error = take_better_columns(self, candidate, member, terms)
             population.errors[i] = error
             self.ledger.keep(member, error)
         elif error < standing:
@@ -285,68 +282,12 @@ class Objective(Struct):
         return bool(error < standing)
 
 
-@without_refcounts
-def _score(
-    objective: Objective, candidate: Vector32, known: Vector32, known_terms: Vector, level: float
-) -> float:
-    """Clip `candidate` and leave its terms in `objective.terms`, reusing those of `known`.
-
-    Infinite if the budget is spent, and maybe if the error is above `level`.
-    """
-    if objective.remaining <= 0:
-        return np.inf
-    lower, upper = objective.lower, objective.upper
-    pieces, first_pieces, slots = objective.pieces, objective.first_pieces, objective.slots
-    terms, moved, ledger = objective.terms, objective.moved, objective.ledger
-    for j in range(len(candidate)):
-        candidate[j] = min(max(candidate[j], lower[j]), upper[j])
-
-    matrix, count = objective.flat, 0
-    allowance = max(level, ledger.best_error[0]) * MARGIN if ledger.best_error[0] >= 0 else np.inf
-    for t in range(len(terms)):
-        changed = False
-        for k in range(first_pieces[t], first_pieces[t + 1]):
-            first, length = pieces[k], pieces[k + np.uint32(1)] - pieces[k]
-            weights = load_first(candidate, first, length)
-            store_first(matrix, slots[first], length, weights)
-            changed |= differ(weights, load_first(known, first, length))
-        if not changed and known_terms[t] >= 0:
-            terms[t] = known_terms[t]
-            allowance -= terms[t]
-        else:
-            moved[count] = t
-            count += 1
-
-    arguments = objective.data, objective.matrix, moved[:count], allowance, terms, objective.scratch
-    error = np.inf
-    if count == 0 or call_kernel(objective.kernel, arguments):
-        error = 0.0
-        for t in range(len(terms)):
-            error += terms[t]
-    ledger.keep(candidate, error)
-    ledger.charge(1)
-    return error
-
-
-@without_refcounts
-def _take_better_columns(
-    objective: Objective, candidate: Vector32, member: Vector32, terms: Vector
-) -> float:
-    columns, scored, error = objective.columns, objective.terms, 0.0
-    for t in range(len(terms)):
-        if scored[t] < terms[t]:
-            terms[t] = scored[t]
-            assign(member[columns[t] : columns[t + 1]], candidate[columns[t] : columns[t + 1]])
-        error += terms[t]
-    return error
-
-
 @compiled
 def _score_offered(objective: Objective, threshold: float) -> float:
-    """Negative if the budget is spent, and NaN if the candidate holds one."""
-    candidate, faults = objective.offered, 0
+    """The error of `objective.offered`; -1 if the budget is spent, and NaN if it holds a NaN."""
+    candidate, nans = objective.offered, 0
     for j in range(len(candidate)):
-        faults += candidate[j] != candidate[j]
-    if faults or objective.remaining <= 0:
-        return np.nan if faults else -1.0
+        nans += np.isnan(candidate[j])
+    if nans or objective.remaining <= 0:
+        return np.nan if nans else -1.0
     return objective.score(candidate, threshold)

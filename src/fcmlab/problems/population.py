@@ -7,13 +7,14 @@ from fcmlab.kernels.jit.compiling import Matrix, Matrix32, Vector, Vector32, wit
 
 
 class Population(NamedTuple):
-    members: Matrix32
-    terms: Matrix
+    members: Matrix32  # (member, free weight)
+    terms: Matrix  # (member, term)
     errors: Vector
 
 
 @without_refcounts
 def adopt(population: Population, i: int, candidate: Vector32, terms: Vector, error: float) -> None:
+    """Make a scored candidate member `i`."""
     assign(population.members[i], candidate)
     assign(population.terms[i], terms)
     population.errors[i] = error
@@ -21,4 +22,5 @@ def adopt(population: Population, i: int, candidate: Vector32, terms: Vector, er
 
 @without_refcounts
 def copy_member(source: Population, i: int, destination: Population, k: int) -> None:
+    """Copy member `i` of `source` over member `k` of `destination`."""
     adopt(destination, k, source.members[i], source.terms[i], source.errors[i])

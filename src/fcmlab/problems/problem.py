@@ -169,10 +169,6 @@ class Problem:
         test_error = self.test.plain_error(*model) if self.test else np.nan
         return self._criterion.plain_error(*model), test_error
 
-    def loss_of(self, residuals: Matrix) -> float:
-        """The mean squared or absolute residual."""
-        return float(np.mean(np.abs(residuals) if self.loss == "absolute" else residuals**2))
-
     def objective(self, ledger: Ledger, limit: int, start: Vector32 | None) -> Objective:
         """What one learner works on, until `ledger` has counted `limit` evaluations."""
         facts = {"inference": self.inference, "train": self.train}

@@ -10,13 +10,14 @@ from fcmlab.kernels.jit.compiling import Integers, Vector, jitable, without_refc
 
 @without_refcounts
 def assign(destination: NDArray[Any], source: NDArray[Any]) -> None:
+    """`destination[:] = source`, for vectors."""
     for j in range(len(destination)):
         destination[j] = source[j]
 
 
 @without_refcounts
 def lowest(errors: Vector) -> int:
-    """The index of the first of the lowest."""
+    """`np.argmin`: the index of the first minimum."""
     found = 0
     for i in range(len(errors)):
         if errors[i] < errors[found]:
@@ -26,7 +27,7 @@ def lowest(errors: Vector) -> int:
 
 @without_refcounts
 def highest(errors: NDArray[Any]) -> int:
-    """The index of the first of the highest."""
+    """`np.argmax`: the index of the first maximum."""
     found, value = 0, errors[0]
     for i in range(len(errors)):
         if errors[i] > value:
@@ -36,7 +37,7 @@ def highest(errors: NDArray[Any]) -> int:
 
 @jitable
 def ranking(errors: Vector) -> Integers:
-    """Indices from the lowest error up, ties in their given order. Counting vectorises."""
+    """A stable `np.argsort`, by counting the errors ahead of each, which vectorises."""
     order = np.empty(len(errors), np.int64)
     for i in range(len(errors)):
         error, rank = errors[i], 0

@@ -20,6 +20,7 @@ STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 @jitable
 def scramble(z: np.uint64) -> np.uint64:
+    """SplitMix64's hash of a 64-bit word."""
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))
@@ -31,6 +32,8 @@ def _halves(word: np.uint64) -> tuple[np.uint32, np.uint32]:
 
 
 class Random(Struct):
+    """A stream of random numbers, for Python and for compiled code."""
+
     counter: Annotated[NDArray[np.uint64], types.uint64[::1]]
 
     @classmethod
@@ -46,17 +49,18 @@ class Random(Struct):
 
     @compiled
     def below(self, count: int) -> int:
+        """A whole number from 0 to `count` - 1."""
         return int(self.uniform() * count)
 
     def other(self, count: int, a: int, b: int = -1, c: int = -1) -> int:
-        """A number below `count` that is none of the others."""
+        """A number below `count` that is not `a`, `b` or `c`."""
         while True:
             drawn = self.below(count)
             if drawn != a and drawn != b and drawn != c:
                 return drawn
 
     def weighted(self, cumulative: Vector) -> int:
-        """An index, in proportion to the steps of `cumulative`."""
+        """An index, drawn in proportion to the weights whose running sum is `cumulative`."""
         mark = self.uniform() * cumulative[-1]
         index = 0
         for i in range(len(cumulative) - 1):
@@ -90,6 +94,7 @@ class Random(Struct):
 
     @compiled
     def permutation(self, count: int) -> Integers:
+        """The numbers below `count` in random order, by Fisher and Yates's shuffle."""
         order = np.zeros(count, np.int64)
         for i in range(count):
             j = self.below(i + 1)

@@ -43,12 +43,15 @@ class Kernel:
 
 
 def compile_kernel(score: Callable[..., bool], data: type[Struct]) -> Any:
+    """Machine code for a `Kernel` whose first argument is a struct of the class `data`."""
     arguments = map(numba_type, (data, Matrix32, Integers, float, Vector, Vector32))
     return compile_cached(score, partial(numba.cfunc, types.int64(*arguments)))
 
 
 @intrinsic
 def call_kernel(_: Any, address: Any, arguments: Any) -> Any:
+    """Call the kernel at `address` with a tuple of arguments."""
+
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         given = [builder.extract_value(values[1], i) for i in range(len(arguments))]
         signature = ir.FunctionType(ir.IntType(64), [value.type for value in given])

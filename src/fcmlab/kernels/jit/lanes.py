@@ -23,6 +23,8 @@ Lanes = Any  # as Python's type checker sees a vector
 
 
 class LanesType(types.Type):  # type: ignore[misc]
+    """numba's type for a vector of `width` numbers."""
+
     def __init__(self, width: int, scalar: Any = types.float32) -> None:
         self.width, self.scalar = width, scalar
         super().__init__(f"{scalar}x{width}")
@@ -37,6 +39,7 @@ register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, k
 
 
 def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    """A vector of the given lanes of `vector`."""
     mask = ir.Constant(ir.VectorType(INDEX, len(lanes)), list(lanes))
     return builder.shuffle_vector(vector, vector, mask)
 
@@ -51,6 +54,7 @@ def _widen(context: Any, builder: Any, value: Any, kind: Any, wide: LanesType) -
 
 
 def _llvm(builder: Any, name: str, *operands: Any) -> Any:
+    """Call LLVM's lane-by-lane function of this name, such as sqrt."""
     kind = operands[0].type
     return _call(
         builder, f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}", kind, *operands
@@ -69,6 +73,8 @@ def _lanewise(kinds: tuple[Any, ...], operation: Any) -> Any:
 
 
 def _define(symbol: Any, operation: Any) -> None:
+    """Give a Python operator its meaning for two vectors, or a vector and a float."""
+
     def typer(a: Any, b: Any) -> Any:
         return next((kind for kind in (a, b) if isinstance(kind, LanesType)), None)
 
@@ -178,6 +184,8 @@ def load(_: Any, array: Any, offset: Any, width: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write `vector` at a flat `offset`, with no bounds check."""
+
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         address = _address(context, builder, array, values[0], values[1], vector)
         builder.store(values[2], address, align=4)
@@ -237,6 +245,8 @@ def differ(_: Any, a: Any, b: Any) -> Any:
 
 
 def _folded(total: Any, factors: tuple[Any, ...], step: Any) -> Any:
+    """The signature and code that apply `step` to `total` for every `LANES` lanes of `factors`."""
+
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         result = values[0]
         for first in range(0, factors[0].width, LANES):

@@ -60,6 +60,7 @@ class Struct:
 
     @classmethod
     def of(cls, **fields: Any) -> Self:
+        """A struct with these fields. Its arrays are shared, not copied."""
         struct = cls()
         vars(struct).update(fields)
         words = [word for name, kind in cls._fields.items() for word in _words(fields[name], kind)]
@@ -78,6 +79,7 @@ class Struct:
 
 
 def _words(value: Any, kind: Any) -> tuple[int, ...]:
+    """A field as 64-bit words: an array's address and shape, a struct's address, or a number."""
     if isinstance(kind, types.Array):
         layout = value.dtype.type.__name__, value.ndim, value.flags.c_contiguous
         if layout != (kind.dtype.name, kind.ndim, True):
@@ -89,6 +91,7 @@ def _words(value: Any, kind: Any) -> tuple[int, ...]:
 
 
 def _register(kind: type, fields: dict[str, Any]) -> None:
+    """Teach numba a struct's type: how to take it from Python, and how to read its fields."""
     offsets, size = {}, 0
     for name, field in fields.items():
         offsets[name] = size
@@ -117,6 +120,8 @@ def _register(kind: type, fields: dict[str, Any]) -> None:
 
 
 def _read(context: Any, builder: Any, address: Any, offset: int, kind: Any) -> Any:
+    """Emit the code that rebuilds a field from its words, the inverse of `_words`."""
+
     def word(index: int) -> Any:
         words = builder.inttoptr(address, WORD.as_pointer())
         value = builder.load(builder.gep(words, [WORD(offset + index)]))
@@ -138,6 +143,8 @@ def _read(context: Any, builder: Any, address: Any, offset: int, kind: Any) -> A
 
 
 def _expose(overload: Any, kind: type, name: str, function: Any) -> None:
+    """Let compiled code use a method or a property."""
+
     @wraps(function)
     def typer(*arguments: Any, **named: Any) -> Callable[..., Any]:
         return function  # type: ignore[no-any-return]

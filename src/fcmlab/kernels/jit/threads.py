@@ -30,6 +30,7 @@ def threads_for(work: float) -> int:
 
 
 def spread(job: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    """The result of `job` for each item, in order, on up to so many threads."""
     if threads == 1 or len(items) < 2:
         return [job(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:

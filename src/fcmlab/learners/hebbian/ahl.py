@@ -8,7 +8,7 @@ from fcmlab.errors import InputError
 from fcmlab.kernels.arithmetic.arrays import assign
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Integers, Matrix, Table, Vector32, compiled
-from fcmlab.kernels.transitions import Rule, activation, rule_of, signal
+from fcmlab.kernels.transitions import PackedInference, activation, pack_inference, signal
 from fcmlab.learners.hebbian.iteration import Synapses, train
 from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
@@ -33,7 +33,7 @@ def ahl(
     if not set(order or ()) <= set(concepts):
         raise InputError(f"ahl's `order` must hold positions from 0 to {concepts[-1]}; got {order}")
     firing = np.array(order or concepts, np.int64)
-    settings = rule_of(objective.inference), firing, rate, forgetting, decay
+    settings = pack_inference(objective.inference), firing, rate, forgetting, decay
     return train(objective, rng, ahl_pass, settings, passes, tolerance, grow=True)
 
 
@@ -43,7 +43,7 @@ def ahl_pass(
     inputs: Table,
     targets: Table,
     k: int,
-    rule: Rule,
+    rule: PackedInference,
     order: Integers,
     rate: float,
     forgetting: float,

@@ -6,7 +6,7 @@ import numpy as np
 
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, compiled
-from fcmlab.kernels.transitions import Rule, rule_of, step
+from fcmlab.kernels.transitions import PackedInference, pack_inference, step
 from fcmlab.learners.hebbian.iteration import Synapses, train
 from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
@@ -29,7 +29,7 @@ def nhl(
     FCMpy's form of the update.
     """
     form = (False, 1.0) if retention is None else (True, retention)
-    settings = rule_of(objective.inference), rate, decay, recorded, *form
+    settings = pack_inference(objective.inference), rate, decay, recorded, *form
     return train(objective, rng, nhl_pass, settings, passes, tolerance, grow=False)
 
 
@@ -39,7 +39,7 @@ def nhl_pass(
     inputs: Table,
     targets: Table,
     k: int,
-    rule: Rule,
+    rule: PackedInference,
     rate: float,
     decay: float,
     recorded: bool,
