@@ -5,6 +5,10 @@ start when no concept moves by more than 0.001 (FCMpy's default) or 1e-6 (ours),
 same states to 1e-9. Times are CPU seconds on one core, the best of three. The peers take one start
 at a time, so they are timed on the first 200 and scaled to 10,000.
 
+The second table ranks all levers on one goal for 13 invented participants, over 1,000 resamples
+(100 at 200 concepts) and 12 inferences. The NumPy loop does the resamples alone, with all clamps of
+one resample in a batch; the target at 40 concepts is 10 s.
+
 FCMpy's pinned dependencies have no wheels for Python 3.11, but its simulator runs on current ones.
 Its rows appear after `pip install --no-deps fcmpy scikit-fuzzy tqdm`.
 """
@@ -16,12 +20,13 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from fcmlab import FuzzyMap, combine_maps
 from fcmlab.dtypes import Floats
-from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.maps.simulation.dynamics import STEPS
 
 CONCEPTS, STARTS, PEER_STARTS = 40, 10_000, 200
@@ -61,14 +66,43 @@ def fcmpy(fuzzy_map: FuzzyMap, starts: Floats, tolerance: float) -> Floats:
     return np.array(ends)
 
 
-def timed(run: Callable[[], Floats]) -> tuple[float, Floats]:
+def timed(run: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
     seconds = []
-    for _ in range(3):
+    for _ in range(repeats):
         with threadpool_limits(1):
             begun = time.process_time()
             ends = run()
             seconds.append(time.process_time() - begun)
     return min(seconds), ends
+
+
+def numpy_levers(weights: Floats, resamples: int) -> Floats:
+    random, size, effects = np.random.default_rng(0), weights.shape[1], []
+    rows, ends = np.arange(2 * size), np.tile([1.0, 0.0], size)
+    for _ in range(resamples):
+        mean = weights[random.integers(len(weights), size=len(weights))].mean(axis=0)
+        states = np.ones((2 * size, size))
+        for _ in range(STEPS):
+            before, states = states, 1 / (1 + np.exp(-(states + states @ mean)))
+            states[rows, rows // 2] = ends
+            if np.abs(states - before).max() <= 1e-6:
+                break
+        effects.append(states[0::2, 0] - states[1::2, 0])
+    return np.quantile(effects, [0.05, 0.95], axis=0)
+
+
+def measure_levers() -> Iterator[dict[str, str | float]]:
+    for size, resamples in (40, 1000), (200, 100):
+        random, shape = np.random.default_rng(0), (size, size)
+        truth = (
+            random.uniform(-1, 1, shape) * (random.random(shape) < 3 / size) * (1 - np.eye(size))
+        )
+        weights = truth * random.uniform(0, 1, (13, *shape))
+        group = combine_maps(map(FuzzyMap, weights))
+        group.levers("C1", ["C2"], resamples=1)  # imports pandas
+        seconds, _ = timed(partial(group.levers, "C1", resamples=resamples), repeats=1)
+        peer_seconds, _ = timed(partial(numpy_levers, weights, resamples), repeats=1)
+        yield {"levers of": f"{size} concepts", "fcmlab s": seconds, "NumPy loop s": peer_seconds}
 
 
 def measure() -> Iterator[dict[str, str | float]]:
@@ -91,3 +125,4 @@ def measure() -> Iterator[dict[str, str | float]]:
                 "times faster": peer_seconds / seconds,
                 "largest difference": float(np.abs(ends[:PEER_STARTS] - theirs).max()),
             }
+    yield from measure_levers()

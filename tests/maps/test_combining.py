@@ -59,3 +59,34 @@ def test_a_shared_rule_is_kept_and_a_clash_is_refused(tank):
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
         combine_maps(EXPERTS, **options)
+
+
+def test_contested_edges_and_maps_apart_are_named(caplog):
+    combine_maps(EXPERTS)
+    assert not caplog.text
+    against, apart = FuzzyMap([[0, -1], [0, 0]], ["Rain", "Crop"]), FuzzyMap([[1]], ["Regen"])
+    combine_maps(EXPERTS | {"fifth": against, "sixth": apart})
+    assert "contested: Rain → Crop (2 positive, 1 negative)" in caplog.text
+    assert "share no concept with sixth" in caplog.text
+
+
+def test_a_bias_and_earlier_states_are_combined():
+    first = FuzzyMap([[[0, 1], [0, 0]], [[0, 0], [0.5, 0]]], ["a", "b"], bias=[0.2, 0])
+    combined = combine_maps([first, FuzzyMap([[0, 0], [0.5, 0]], ["b", "a"], bias=[0.4, 0])])
+    expected = [[[0, 0.75], [0, 0]], [[0, 0], [0.25, 0]]]
+    assert combined == FuzzyMap(expected, ["a", "b"], bias=[0.1, 0.2])
+
+
+@pytest.mark.parametrize(
+    ("votes", "expected"),
+    [
+        ([0.5, 0.7, 0.7, 0.7, 0.9, 0.9], 0.7020320073159579),
+        ([-0.3, 0.7, -0.9], 0.021103426192763258),
+        ([0.1, 0.1], 0.08),
+        ([-0.1, 0.3, 0, 0], 0.12901937046004838),
+    ],
+)
+def test_fuzzy_inference_gives_what_fcmpy_gave(votes, expected):
+    """FCMpy 0.0.21's `ExpertFcm.build`, with the terms of its tutorial and a universe of 0.01."""
+    combined = combine_maps([FuzzyMap([[0, vote], [0, 0]]) for vote in votes], "fuzzy")
+    np.testing.assert_allclose(combined.weights, [[0, expected], [0, 0]], atol=1e-12)

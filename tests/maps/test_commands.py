@@ -1,5 +1,7 @@
 import re
 import shlex
+import shutil
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +11,11 @@ import typer
 import xarray as xr
 from typer.testing import CliRunner
 
-from fcmlab import InputError, read_map
+from fcmlab import InputError, open_results, read_map
 from fcmlab.cli.maps import commands
 from fcmlab.study.storage.results import Results, write_results
 
-MANUAL = Path(__file__).parents[2] / "docs/maps.md"
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -91,6 +93,10 @@ def test_a_run_s_map_comes_out_of_a_study(fcmlab, tank):
         ("simulate tank.csv --rule kosco", "did you mean 'kosko'"),
         ("simulate tank.csv --starts 5 --start 1", "drop one"),
         ("simulate tank.csv --out tank.csv", "exists"),
+        ("map what-if tank.csv", "say what to hold"),
+        ("map draw tank.csv tank.png --layout saved", "no saved positions"),
+        ("map tune tank.csv tuned.csv --range height=0.7", "CONCEPT=LOW:HIGH"),
+        ("map tune tank.csv tuned.csv --range height=0.99:1", "found no map"),
         ("map convert tank.csv tank.doc", "unknown map format"),
         ("map draw tank.csv tank.doc", "unknown picture format"),
     ],
@@ -100,18 +106,50 @@ def test_faults_name_their_cause(fcmlab, line, message):
         fcmlab(line)
 
 
-def test_the_manual_s_examples_run(fcmlab):
-    blocks = re.findall(r"```(\w+)\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
-    files = iter(["tank.csv", "experts.csv"])
-    output = ""
-    for kind, text in blocks:
+def test_a_measured_study_gives_the_map_that_was_scored(fcmlab):
+    with tarfile.open(ROOT / "tests/released/version_1/measured.tar.xz") as archive:
+        archive.extractall(filter="data")
+    results = open_results("results")
+    point = {axis: results.runs[axis].values[0].item() for axis in results.problem_axes}
+    arrays = results.maps(**point).isel(algorithm=0, seed=0)
+    point |= {axis: arrays[axis].item() for axis in ("algorithm", "seed")}
+    at = " ".join(f"--at {axis}={label}" for axis, label in point.items())
+    assert "the reported AUROC" in fcmlab(f"map extract results scored.csv {at}")
+    assert "training rows" in fcmlab(f"map extract results training.csv --training {at}")
+    np.testing.assert_array_equal(read_map("scored.csv").weights, arrays["refit_weights"])
+    np.testing.assert_array_equal(read_map("training.csv").weights, arrays["weights"])
+
+
+def test_a_mental_modeler_file_gives_the_changes_that_its_author_saw(fcmlab):
+    farm = read_map(ROOT / "tests/maps/formats/cases/farm.mmp")
+    farm.scenarios = {"Wet year": {"Rain": 1}, "Spraying": {"Pests": -1}}
+    farm.write("farm.mmp")
+    wet = r"Pests .* 0.0370\nCrop .* 0.0925\nIncome .* 0.0156"
+    assert re.search(wet, fcmlab("simulate farm.mmp --clamp Rain=1"))
+    assert re.search(wet, fcmlab("simulate farm.mmp --scenario 'wet year'"))
+    fcmlab("map what-if farm.mmp --out all.csv")
+    changes = pd.read_csv("all.csv", index_col=["name", "concept"])["change"]
+    assert changes["Wet year", "Crop"] == pytest.approx(0.0925, abs=5e-5)
+    sprayed = 1 / (1 + np.exp(-(0.8 * 0.5 + 0.6)))
+    assert changes["Spraying", "Crop"] == pytest.approx(sprayed - 0.5194, abs=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("page", "picture"), [("maps.md", "tank.png"), ("experts.md", "levers.png")]
+)
+def test_the_examples_in_the_docs_run(fcmlab, page, picture):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    shutil.copy(ROOT / "docs/examples/fishery.xlsx", ".")
+    files, output = iter(["tank.csv", "experts.csv"]), ""
+    for kind, block in re.findall(r"```(\w+)\n(.*?)```", text.replace("\\\n", ""), re.DOTALL):
         if kind == "csv":
-            Path(next(files)).write_text(text, encoding="utf-8")
+            Path(next(files)).write_text(block, encoding="utf-8")
         elif kind == "sh":
-            lines = [line.split("  #")[0].removeprefix("fcmlab") for line in text.splitlines()]
+            lines = [line.split("  #")[0].removeprefix("fcmlab") for line in block.splitlines()]
             output = "".join(fcmlab(line) for line in lines if "reports/" not in line)
         elif kind == "text":
-            assert text in output
+            for line in block.splitlines():  # the page may leave out rows, and the last columns
+                assert " ".join(line.split()) in " ".join(output.split())
         else:
-            exec(text, {})
-    assert Path("tank.png").stat().st_size
+            exec(block, {})
+    assert Path(picture).stat().st_size

@@ -6,7 +6,8 @@ import pytest
 from matplotlib.colors import same_color
 from matplotlib.patches import FancyArrowPatch
 
-from fcmlab import FuzzyMap
+from fcmlab import FuzzyMap, combine_maps, compare_maps
+from fcmlab.maps.drawing import lever_chart
 from fcmlab.plotting.saving import figure_bytes
 from fcmlab.plotting.style import NEGATIVE
 
@@ -80,3 +81,50 @@ def test_letters_that_no_font_has_are_told_once_and_kept_in_svg(caplog):
     figure = FuzzyMap([[1]], ["\U0010fff0"]).draw()
     assert "\U0010fff0" in figure_bytes(figure, ".svg").decode()
     assert caplog.text.count("no installed font") == 1
+
+
+def places(figure):
+    return {text.get_text(): text.get_position() for text in figure.axes[0].texts}
+
+
+def test_by_structure_causes_stand_left_of_their_effects():
+    chain = FuzzyMap([[0, 0, 0], [0, 0, 1], [-0.5, 0, 0]], ["third", "first", "second"])
+    at = places(chain.draw(layout="structure", weight_labels=True))
+    assert at["first"][0] < at["1.00"][0] < at["second"][0] < at["−0.50"][0] < at["third"][0]
+
+
+def test_saved_positions_are_kept_with_y_downward():
+    positions = {"C1": (0, 0), "C2": (300, 0), "C3": (0, 150)}
+    at = places(FuzzyMap(np.eye(3)[::-1], positions=positions).draw())
+    assert at["C1"] == (0, 0) and at["C3"][1] == pytest.approx(-at["C2"][0] / 2) and at["C2"][0] > 0
+
+
+@pytest.mark.parametrize("options", [{}, {"heat_map": True}, {"layout": "structure"}])
+def test_long_names_are_not_cut(options):
+    name = "Restrictions on building at the border between the town and the wildland"
+    svg = figure_bytes(FuzzyMap(np.eye(2), [name, "b"]).draw(**options), ".svg")
+    assert name in " ".join(" ".join(ElementTree.fromstring(svg).itertext()).split())
+
+
+def test_lags_and_a_bias_are_drawn():
+    fuzzy_map = FuzzyMap([[[0, 1], [0, 0]], [[0, 0], [-1, 0]]], bias=[0.5, 0])
+    figure = fuzzy_map.draw()
+    keys = {text.get_text() for text in figure.axes[0].get_legend().get_texts()}
+    assert len(arrows(figure)) == 2 and {"at lag 2", "bias 0.50", "weight ±1"} <= keys
+    rows = [label.get_text() for label in fuzzy_map.draw(heat_map=True).axes[0].get_yticklabels()]
+    assert rows == ["C1", "C2", "C1 (lag 2)", "C2 (lag 2)", "(bias)"]
+
+
+def test_names_stay_text_in_charts(awkward_names):
+    maps = {
+        name: FuzzyMap(dense(6).weights + n / 9, awkward_names)
+        for n, name in enumerate(awkward_names)
+    }
+    group, first = combine_maps(maps), awkward_names[0]
+    for figure in (
+        group.what_if({first: 0}, resamples=20, steps=50).draw(),
+        lever_chart(group.levers(first, resamples=20, steps=50)),
+        compare_maps(maps).draw(),
+    ):
+        texts = ElementTree.fromstring(figure_bytes(figure, ".svg")).itertext()
+        assert set(awkward_names[1:]) <= {text.removesuffix(" †") for text in texts}

@@ -60,6 +60,18 @@ def numbers(pairs: list[str] | None, option: str) -> dict[str, float]:
     return found
 
 
+def ranges(given: list[str]) -> dict[str, tuple[float, float]]:
+    """The values of --range options."""
+    found = {}
+    for text in given:
+        name, _, ends = text.rpartition("=")
+        low, high = map(to_number, ends.partition(":")[::2])
+        if not name or low is None or high is None or name in found:
+            raise InputError(f"--range takes CONCEPT=LOW:HIGH, once for a concept; got {text!r}")
+        found[name] = low, high
+    return found
+
+
 def start_state(given: list[str] | None, concepts: tuple[str, ...]) -> list[float] | None:
     """The state that the --start options describe."""
     if not given:

@@ -145,14 +145,64 @@ def convert(
 
 
 @map_commands.command()
+def tune(
+    file: options.File,
+    out: options.MapOut,
+    ranges: Annotated[
+        list[str],
+        Option(
+            "--range", metavar="CONCEPT=LOW:HIGH", help="Where it is to settle. Repeat for more."
+        ),
+    ],
+    start: options.Start = None,
+    rule: options.Rule = None,
+    transfer: options.Transfer = None,
+    steepness: options.Steepness = None,
+    sheet: options.Sheet = None,
+    words: options.Words = None,
+    edge_list: options.EdgeList = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Change the weights as little as it takes for some concepts to settle within ranges."""
+    from fcmlab.cli.map_tables import frame_table
+    from fcmlab.learners.learning import learn
+    from fcmlab.problems.control import control_problem
+
+    expert = options.using(options.read_one(file, sheet, words), rule, transfer, steepness)
+    state = options.start_state(start, expert.concepts) or [1.0] * len(expert.concepts)
+    wanted = options.ranges(ranges)
+    fit, tuned = learn(control_problem(expert, state, wanted)), expert.using()
+    tuned.weights = fit.weights  # the copy keeps the positions and scenarios
+    before, after = expert.simulate(state).level, tuned.simulate(state).level
+    rows = [[name, *ends, before[name], after[name]] for name, ends in wanted.items()]
+    typer.echo(aligned([["concept", "low", "high", "before", "after"], *rows]))
+    if not fit.problem.train.is_met(fit.train_error):
+        raise InputError(
+            "found no map with these edges and signs that meets the ranges; widen them"
+        )
+    changes = tuned.changes_from(expert)
+    typer.echo(
+        f"\n{aligned(frame_table(changes)) if len(changes) else 'No weight needs to change.'}"
+    )
+    options.save_maps({out.stem: tuned}, out, edge_list, overwrite)
+
+
+@map_commands.command()
 def extract(
     results: Annotated[Path, Argument(metavar="DIR", help="A study's folder.")],
     out: options.MapOut,
     at: Annotated[list[str] | None, options.repeated("AXIS=LABEL", "Such as algorithm=de.")] = None,
+    training: Annotated[
+        bool,
+        Option("--training", help="Take the map of the training rows, even if another was scored."),
+    ] = False,
     edge_list: options.EdgeList = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Save the map that one run of a study learned."""
+    """Save the map that one run of a study learned.
+
+    Where edges were scored against a true network, that is the map that was learned from all rows.
+    """
     from fcmlab.study.storage.results import open_results
 
     study = open_results(results)
@@ -162,7 +212,17 @@ def extract(
             raise unknown("axis", axis, axes)
         labels = study.runs[axis].to_numpy().tolist()
         point[axis] = next((known for known in labels if _is_label(label, known)), label)
-    options.save_maps({out.stem: study.fuzzy_map(**point)}, out, edge_list, overwrite)
+    arrays = study.maps(**{axis: point[axis] for axis in study.problem_axes if axis in point})
+    has_two = "refit_weights" in arrays and bool(arrays["refit_weights"].notnull().any())
+    learned = study.fuzzy_map(refit=has_two and not training, **point)
+    options.save_maps({out.stem: learned}, out, edge_list, overwrite)
+    if has_two and training:
+        typer.echo("This map was learned from the training rows, and has the reported errors.")
+    elif has_two:
+        typer.echo(
+            "This map was learned from all the rows, and has the reported AUROC and AUPR. "
+            "--training gives the one that has the training and test errors."
+        )
 
 
 def _is_label(text: str, label: object) -> bool:

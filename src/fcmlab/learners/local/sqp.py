@@ -21,12 +21,11 @@ SWEEPS, BISECTIONS = 300, 60
 
 
 def sqp(objective: Objective, rng: Random, starts: Count = 10, iterations: Count = 100) -> None:
-    """Descend from the starting map and, while the ranges are not met, from random weights."""
-    for attempt in range(starts):
-        start = objective.sample_uniform(rng) if attempt else objective.first(rng)
-        _descend(objective, start, iterations)
-        if objective.train.is_met(objective.ledger.best_error[0]):
-            return
+    """Descend from the starting map and, if that misses the ranges, from random weights too."""
+    _descend(objective, objective.first(rng), iterations)
+    if not objective.train.is_met(objective.ledger.best_error[0]):
+        for _ in range(starts - 1):
+            _descend(objective, objective.sample_uniform(rng), iterations)
 
 
 def _descend(objective: Objective, x: Vector32, iterations: int) -> None:

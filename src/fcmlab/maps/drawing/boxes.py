@@ -17,8 +17,9 @@ from fcmlab.plotting.fonts import text_properties
 from fcmlab.plotting.style import GREY
 
 FONT_SIZE, LINE_LETTERS, PADDING, MARGIN = 8, 15, 4, 20
+SMALLEST_SIDE = 320
 GAPS = np.array([54, 30])  # between columns, and between rows
-BENDS = np.array([0.06, *np.outer(np.arange(0.12, 0.6, 0.04), [1, -1]).flat])  # the least first
+BENDS = np.array([0.06, *np.outer(np.geomspace(0.1, 0.9, 16), [1, -1]).flat])  # the least first
 ALONG = np.linspace(0, 1, 200)[:, None]
 
 
@@ -36,7 +37,8 @@ class Placement:
         labels, sizes = _boxes(names)
         levels = _trophic_levels(linked)
         order = np.argsort(levels, kind="stable")
-        steps = np.round(levels[order] + 1e-6)
+        columns_per_level = 2 if len(names) <= 15 else 1  # a small map has the room
+        steps = np.round(columns_per_level * levels[order] + 1e-6)
         tallest = int(np.ceil(1.3 * np.sqrt(len(names))))
         heights = [
             len(column)
@@ -53,7 +55,7 @@ class Placement:
 
     @classmethod
     def as_saved(cls, names: list[str], positions: Floats) -> Self:
-        """The author's positions, spread just enough to keep the boxes apart."""
+        """The author's positions, spread enough to keep the boxes apart."""
         labels, sizes = _boxes(names)
         needed = (sizes[:, None] + sizes) / 2 + GAPS / 3
         apart = np.abs(positions[:, None] - positions)
@@ -61,6 +63,7 @@ class Placement:
         np.fill_diagonal(scales, 0)
         by_concept = np.where(apart.any(axis=-1), scales, 0).max(axis=1)
         scale = min(by_concept.max(), 2 * np.median(by_concept))  # some may lie on each other
+        scale = max(scale, SMALLEST_SIDE / (np.ptp(positions, axis=0).max() or 1))
         return cls(labels, positions * (scale, -scale), sizes)
 
     @property

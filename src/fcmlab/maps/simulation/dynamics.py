@@ -170,7 +170,7 @@ def _iterate_until_done(
         before, histories = histories, dynamics.step(histories)
         moved = distance(histories, before)
         settled = moved <= stopping.tolerance
-        done = running & (settled | (distance(histories, anchor) <= RECURRENCE * moved))
+        done = running & (settled | _is_near(histories, anchor, RECURRENCE * moved))
         if done.any():
             finished = rows[done]
             last[finished], steps[finished] = histories[done], step
@@ -187,6 +187,15 @@ def _iterate_until_done(
             anchor, anchor_step = histories, step
     last[rows[running]] = histories[running]
     return last.reshape(*shape, -1), periods.reshape(shape), steps.reshape(shape)
+
+
+def _is_near(histories: Floats, others: Floats, limits: Floats) -> Flags:
+    """Whether each distance is within its limit. The mean difference rules out most, sooner."""
+    differences, size = histories - others, histories.shape[-1]
+    near: Flags = np.abs(differences @ np.ones(size)) <= size * limits
+    if near.any():
+        near &= np.abs(differences).max(axis=-1) <= limits
+    return near
 
 
 def _shortest_periods(dynamics: Dynamics, histories: Floats, periods: Integers) -> Integers:
