@@ -110,7 +110,8 @@ def read_all(
     """Every map in the files, or the one in each that --sheet names."""
     from fcmlab.maps.files import read_maps
 
-    names, maps = [], []
+    names: list[str] = []
+    maps: list[FuzzyMap] = []
     for file in files:
         if sheet:
             found = {sheet: read_one(file, sheet, words)}

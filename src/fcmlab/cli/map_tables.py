@@ -1,7 +1,7 @@
 """Maps and simulations as sentences and tables for people to read."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -51,8 +51,8 @@ def concept_table(fuzzy_map: FuzzyMap) -> Rows:
 
 def frame_table(frame: "pd.DataFrame") -> Rows:
     """A frame's header and rows, with its index in front if that has a name."""
-    labels = [frame.index.get_level_values(name) for name in frame.index.names if name]
-    columns = [*labels, *(column for _, column in frame.items())]
+    labels = [frame.index.get_level_values(str(name)) for name in frame.index.names if name]
+    columns: list[Any] = [*labels, *(column for _, column in frame.items())]
     rows = zip(*(column.tolist() for column in columns), strict=True)
     return [[str(column.name) for column in columns], *map(list, rows)]
 

@@ -174,7 +174,7 @@ def tune(
     fit, tuned = learn(control_problem(expert, state, wanted)), expert.using()
     tuned.weights = fit.weights  # the copy keeps the positions and scenarios
     before, after = expert.simulate(state).level, tuned.simulate(state).level
-    rows = [[name, *ends, before[name], after[name]] for name, ends in wanted.items()]
+    rows: list[Any] = [[name, *ends, before[name], after[name]] for name, ends in wanted.items()]
     typer.echo(aligned([["concept", "low", "high", "before", "after"], *rows]))
     if not fit.problem.train.is_met(fit.train_error):
         raise InputError(

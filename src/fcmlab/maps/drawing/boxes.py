@@ -100,7 +100,8 @@ class Boxes:
         left = np.array([start[1] - end[1], end[0] - start[0]])
         bends = (start + end) / 2 + (BENDS[:, None] + 0.1 * lag) * left
         points = _blossom(start, bends[:, None], end, ALONG, ALONG)
-        inside = (np.abs(points[:, :, None] - self._centres) < self._sizes / 2 + 3).all(axis=-1)
+        offsets = np.abs(points[:, :, None] - self._centres)  # over (bend, point, box, axis)
+        inside = np.asarray((offsets < self._sizes / 2 + 3).all(axis=-1))
         crossings = np.delete(inside, [source, target], axis=2).any(axis=1).sum(axis=1)
         leaves = ((points < self._corners[0]) | (points > self._corners[1])).any(axis=(1, 2))
         best = np.lexsort((crossings, leaves))[0]
@@ -134,6 +135,7 @@ def _trophic_levels(linked: Flags) -> Floats:
     edges = linked.astype(np.float64)
     arriving, leaving = edges.sum(axis=0), edges.sum(axis=1)
     laplacian = np.diag(arriving + leaving) - edges - edges.T
-    levels = np.linalg.lstsq(laplacian, arriving - leaving)[0].round(9)
+    levels: Floats = np.linalg.lstsq(laplacian, arriving - leaving)[0].round(9)
     levels -= levels.min()
-    return np.where(arriving + leaving > 0, levels, levels.max() + 1)  # isolated concepts go last
+    levels[arriving + leaving == 0] = levels.max() + 1  # isolated concepts go last
+    return levels

@@ -115,7 +115,7 @@ def _bar_chart(
     values, rows = shown[column].to_numpy(), np.arange(len(shown))
     reverses = shown["rules_reversed"] > 0
     labels = [
-        wrapped(name, NAME_LETTERS) + (" †" if flag else "") for name, flag in reverses.items()
+        wrapped(str(name), NAME_LETTERS) + (" †" if flag else "") for name, flag in reverses.items()
     ]
     is_sure = _is_sure(shown)
     if len(shown) < len(table):

@@ -60,7 +60,7 @@ def _write_names(ax: Axes, names: list[str], points: Floats) -> float:
     widest, tallest = label_sizes(labels, font).max(axis=0)
     gap = min(16, 3 + 0.9 * side / len(names))
     radius = max(side / 2 - widest - gap, side / 5)
-    text = text_properties(labels, font) | {
+    text: dict[str, Any] = text_properties(labels, font) | {
         "textcoords": "offset points",
         "rotation_mode": "anchor",
     }

@@ -40,4 +40,4 @@ def label_sizes(labels: list[str], font_size: float) -> Floats:
 
 def axes_size(ax: Axes) -> Floats:
     """The width and height of the axes."""
-    return np.asarray(ax.get_window_extent().size * 72 / ax.figure.dpi)
+    return np.array(ax.get_window_extent().size, np.float64) * (72 / ax.figure.dpi)

@@ -145,7 +145,7 @@ def _settle_block(dynamics: Dynamics, histories: Floats, stopping: Stopping) -> 
     levels = np.where(periods[..., None] == 1, last[..., :size], np.nan)
     cycling = periods > 1
     if cycling.any():
-        maps, starts = cycling.any(axis=1), cycling.any(axis=0)
+        maps, starts = _rows_and_columns(cycling)
         part, dynamics = np.ix_(maps, starts), dynamics.subset(maps, starts)
         periods[part] = _shortest_periods(dynamics, last[part], periods[part])
         last[part], means = _go_round(dynamics, last[part], periods[part])
@@ -178,7 +178,7 @@ def _iterate_until_done(
             running &= ~done
             if not running.any():
                 break
-            maps, starts = running.any(axis=1), running.any(axis=0)
+            maps, starts = _rows_and_columns(running)
             if not (maps.all() and starts.all()):  # drop what has nothing left to run
                 part, dynamics = np.ix_(maps, starts), dynamics.subset(maps, starts)
                 rows, running = rows[part], running[part]
@@ -187,6 +187,11 @@ def _iterate_until_done(
             anchor, anchor_step = histories, step
     last[rows[running]] = histories[running]
     return last.reshape(*shape, -1), periods.reshape(shape), steps.reshape(shape)
+
+
+def _rows_and_columns(flags: Flags) -> tuple[Flags, Flags]:
+    """Which maps, and which starts, have a flag set."""
+    return np.asarray(flags.any(axis=1)), np.asarray(flags.any(axis=0))
 
 
 def _is_near(histories: Floats, others: Floats, limits: Floats) -> Flags:

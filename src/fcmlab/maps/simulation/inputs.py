@@ -30,7 +30,8 @@ def start_array(fuzzy_map: BaseMap, given: Any) -> Floats:
         starts = _activations(given)
     if starts.ndim < 3:
         starts = np.atleast_2d(starts if starts.ndim else np.full(size, starts))[:, None]
-    if starts.shape[1:] not in ((1, size), (fuzzy_map.order, size)) or not len(starts):
+    shapes: list[tuple[int, ...]] = [(1, size), (fuzzy_map.order, size)]
+    if starts.shape[1:] not in shapes or not len(starts):
         raise InputError(
             f"a start needs {size} values, one for each concept; got shape {np.shape(given)}"
         )

@@ -1,5 +1,7 @@
 """Simulate one map, from the starts and clamps that a user gives."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -38,7 +40,7 @@ def simulate_many(
     return Endings(concepts, states, levels, ends.periods[0], ends.steps[0], stopping.tolerance)
 
 
-def free_run(fuzzy_map: BaseMap, starts: Start, steps: int, clamp: Clamp) -> Floats:
+def free_run(fuzzy_map: BaseMap, starts: Any, steps: int, clamp: Clamp) -> Floats:
     """See `FuzzyMap.free_run`."""
     table, steps = start_array(fuzzy_map, starts), whole_number("steps", steps)
     if steps < 0:

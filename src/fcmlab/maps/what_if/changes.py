@@ -41,7 +41,7 @@ class WhatIf:
     def __init__(self, experiment: Experiment, clamp: Clamp) -> None:
         fuzzy_map, self._experiment = experiment.map, experiment
         concepts, held = pd.Index(fuzzy_map.concepts, name="concept"), clamp_array(fuzzy_map, clamp)
-        self.clamp: dict[str, float] = pd.Series(held, concepts).dropna().to_dict()
+        self.clamp = {concepts[each]: float(held[each]) for each in np.flatnonzero(~np.isnan(held))}
         if not self.clamp:
             raise InputError("a what-if needs at least one concept to hold at a value")
         self._clamps = np.array([np.full_like(held, np.nan), held])
@@ -84,7 +84,9 @@ class WhatIf:
         moves = self._experiment.signs(free.filter(["change", "low", "high"]).to_numpy()).any(
             axis=1
         )
-        return free[moves].sort_values("change", key=np.abs, ascending=False, kind="stable")
+        return free.iloc[np.flatnonzero(moves)].sort_values(
+            "change", key=np.abs, ascending=False, kind="stable"
+        )
 
     @property
     def has_derivatives(self) -> bool:

@@ -84,7 +84,7 @@ def find_best_clamps(
         return levels[:, 1:, targets] - levels[:, :1, targets]
 
     def scores(levels: Floats) -> Floats:
-        return changes(levels) @ importance
+        return np.asarray(changes(levels) @ importance)
 
     best: list[Choice] = [frozenset()]
     beam, best_score = best.copy(), 0.0
