@@ -41,7 +41,9 @@ class WhatIf:
     def __init__(self, experiment: Experiment, clamp: Clamp) -> None:
         fuzzy_map, self._experiment = experiment.map, experiment
         concepts, held = pd.Index(fuzzy_map.concepts, name="concept"), clamp_array(fuzzy_map, clamp)
-        self.clamp = {concepts[each]: float(held[each]) for each in np.flatnonzero(~np.isnan(held))}
+        self.clamp = {
+            fuzzy_map.concepts[each]: float(held[each]) for each in np.flatnonzero(~np.isnan(held))
+        }
         if not self.clamp:
             raise InputError("a what-if needs at least one concept to hold at a value")
         self._clamps = np.array([np.full_like(held, np.nan), held])
