@@ -1,0 +1,117 @@
+"""The default forecaster on the end of each series, from rolling origins: its RMSE over that of its
+own linear baseline, and how often its 90% interval held. Of several series, the median and the
+worst. Files that are not built in are read from the folder that FCMLAB_TEST_DATA names. Then the
+same coverage on invented series, and how often a gain is claimed on noise.
+"""
+
+import logging
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from fcmlab import Forecaster, InputError, read_series, read_table
+from fcmlab.datasets.sources import SeriesSource
+from fcmlab.encoding.splits import root_mean_square
+
+STEPS = (1, 12, 24)
+MOST_ORIGINS = 3100
+FILES = {
+    "New York taxis": ("nyc_taxi.csv", {}),
+    "Saugeen river": ("saugeen.dat", {"wrapped": True}),
+    "IBM shares": ("dailyibm.dat", {}),
+    "radioactivity": ("2h_radioactivity.dat", {}),
+    "Melbourne temperature": ("daily-minimum-temperatures-in-me.csv", {"missing": "?*"}),
+    "daily sunspots": ("SN_d_tot_V2.0.csv", {"column": 5, "missing": -1}),
+}
+TABLES = {
+    "air quality": ("AirQualityUCI.csv", {"missing": -200}),
+    "US economy": ("macrodata.csv", {}),
+}
+
+
+def real_series():
+    """A name, a group of series, and the fraction of each that is fitted."""
+    for name in SeriesSource.built_in:
+        try:
+            source = SeriesSource(name=name)
+            yield name, [source.values()], source.data_set.train_fraction or 0.7
+        except InputError as error:
+            print(f"skipped {name}: {error}", file=sys.stderr)
+    if folder := os.environ.get("FCMLAB_TEST_DATA"):
+        for name, (file, options) in FILES.items():
+            yield name, [read_series(Path(folder, "series", file), **options)], 0.7
+        for name, (file, options) in TABLES.items():
+            table = read_table(Path(folder, "series", file), **options)
+            yield f"{name}, {table.shape[1]} series", [table[column] for column in table], 0.7
+
+
+def backtest(series, fraction):
+    """Whether the map is used; and at each of STEPS the RMSE, the baseline's, and the coverage."""
+    values = np.asarray(series, float)
+    values = values[: np.flatnonzero(np.isfinite(values))[-1] + 1]
+    history, later = np.split(values, [int(fraction * len(values))])
+    later = later[:MOST_ORIGINS]
+    padded = np.append(later, [np.nan] * max(STEPS))
+    actual = np.column_stack([padded[step - 1 :][: len(later)] for step in STEPS])
+    forecaster = Forecaster().fit(history)
+    parts = np.array(forecaster.predict_rolling(later, max(STEPS)))[:, :, np.array(STEPS) - 1]
+    forecast, lower, upper = parts
+    linear = forecast
+    if forecaster.uses_map_:
+        baseline = Forecaster(2, 1, use_map=False).fit(history)
+        linear = baseline.predict_rolling(later, max(STEPS)).forecast[:, np.array(STEPS) - 1]
+    held = ((lower <= actual) & (actual <= upper)).sum(axis=0) / np.isfinite(actual).sum(axis=0)
+    errors = (root_mean_square(each - actual) for each in (forecast, linear))
+    return forecaster.uses_map_, *errors, held
+
+
+def invented(kind, rng, length):
+    steps, noise = np.arange(length), rng.normal(size=length)
+    season = 1 + 0.15 * np.sin(steps * np.pi / 6)
+    if kind == "growing":
+        return 100 * season * np.exp(0.01 * steps + 0.03 * noise)
+    if kind == "growing at random":
+        return 100 * season * np.exp(np.cumsum(0.01 + 0.02 * noise))
+    if kind == "seasonal":
+        return 20 * season + 0.3 * noise
+    if kind == "ever noisier":
+        return noise * np.linspace(1, 5, length)
+    variance = 1.0
+    for t in range(1, length):  # GARCH(1, 1)
+        variance = 0.05 + 0.15 * noise[t - 1] ** 2 + 0.8 * variance
+        noise[t] *= np.sqrt(variance)
+    return noise
+
+
+def coverages(held):
+    return {f"held at {step}": f"{each:.0%}" for step, each in zip(STEPS, held, strict=True)}
+
+
+def measure():
+    logging.getLogger("fcmlab").setLevel(logging.ERROR)
+    every_coverage = []
+    for name, group, fraction in real_series():
+        results = [backtest(series, fraction) for series in group]
+        used, errors, linear, held = map(np.array, zip(*results, strict=True))
+        every_coverage += list(held)
+        ratios = errors / linear
+        yield {
+            "series": name,
+            "values": f"{len(group[0]):,}",
+            "RMSE at 1": float(errors[0, 0]) if len(group) == 1 else "",
+            "map used": f"{used.sum()} of {len(group)}",
+            "at 1": f"{np.median(ratios[:, 0]):.3f}",
+            "at 12": f"{np.median(ratios[:, 1]):.3f}",
+            "worst": f"{ratios[:, :2].max():.3f}",
+        } | coverages(np.median(held, axis=0))
+    yield {"series": "the median real one"} | coverages(np.median(every_coverage, axis=0))
+
+    rng = np.random.default_rng(2027)
+    for kind in ("growing", "growing at random", "seasonal", "ever noisier", "GARCH"):
+        held = [backtest(invented(kind, rng, 300), 0.7)[-1] for _ in range(30)]
+        yield {"series": f"{kind}, mean of 30"} | coverages(np.mean(held, axis=0))
+    for shape in ((60,), (200,), (100, 8)):
+        claims = [Forecaster().fit(rng.normal(size=shape)).uses_map_ for _ in range(100)]
+        yield {"noise": " × ".join(map(str, shape)), "gain claimed": f"{sum(claims)} of 100"}
