@@ -16,6 +16,7 @@ ALL = [
     "simulation",
     "reading",
     "fitting",
+    "forecasting",
     "workflow",
     "reporting",
 ]

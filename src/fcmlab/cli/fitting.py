@@ -61,6 +61,7 @@ def fit(
 ) -> None:
     """Fit a map to a series or table, test it beside the baselines, and forecast."""
     _collect_garbage_rarely(context)
+    _compile_meanwhile(context, algorithm)
     from fcmlab.forecast.folder import check_folder, write_folder
     from fcmlab.forecast.forecaster import Forecaster
     from fcmlab.forecast.result import Forecast
@@ -118,6 +119,15 @@ def _collect_garbage_rarely(context: typer.Context) -> None:
     context.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+
+
+def _compile_meanwhile(context: typer.Context, algorithm: str) -> None:
+    """On a first run, idle cores compile the learner while this one reads and clusters."""
+    from fcmlab.kernels.jit.ahead import compiling_ahead
+    from fcmlab.learners.registry import BUILT_IN, module_of
+
+    if algorithm in BUILT_IN:
+        context.with_resource(compiling_ahead([module_of(algorithm), "fcmlab.kernels.transitions"]))
 
 
 def _test_report(forecaster: "Forecaster", errors: "Rows", coverage: float) -> str:

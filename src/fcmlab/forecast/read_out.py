@@ -86,13 +86,15 @@ class Backtest:
         count = len(samples.origins)
         edges = np.linspace(0, count, min(FOLDS, count) + 1).astype(int)
         folds = [slice(first, last) for first, last in pairwise(edges)]
-        table, every_term = samples.table(form.terms), samples.terms(list(range(form.depth + 1)))
+        table = samples.table(form.terms)
         products = [cross_products(table[fold]) for fold in folds]
         parts = [np.sum(products[:k] + products[k + 1 :], axis=0) for k in range(len(folds))]
         baselines = [
             Autoregression.solve(form, part) for part in (*parts, np.sum(products, axis=0))
         ]
-        forecasts = [every_term @ baseline.ahead(steps) for baseline in baselines]
+        coefficients = np.array([baseline.ahead(steps) for baseline in baselines])
+        used = np.flatnonzero(coefficients.any(axis=(0, 2)))
+        forecasts = samples.terms(used.tolist()) @ coefficients[:, used]
         residuals = [np.nan_to_num(samples.changes - each) for each in forecasts]
         return cls(samples, baselines[-1], folds, forecasts[-1], residuals)
 

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from fcmlab.kernels.arithmetic.elementary import exp, log
 from fcmlab.kernels.arithmetic.products import matmul as matmul
-from fcmlab.kernels.arithmetic.random import scramble
 from fcmlab.kernels.jit.compiling import Integers, Matrix, Table, Vector, compiled, jitable
 
 
@@ -106,30 +105,15 @@ def _solve_all(matrix: Matrix, sides: Matrix) -> Matrix:
     return sides
 
 
-@compiled
 def first_equal_rows(rows: Table) -> Integers:
     """For each row, the index of the first that equals it."""
-    bits = rows.view(np.uint64)
-    slots = np.empty(2 * len(rows) + 1, np.int64)
-    for slot in range(len(slots)):
-        slots[slot] = -1
-    first = np.empty(len(rows), np.int64)
-    for n in range(len(rows)):
-        code = np.uint64(0)
-        for j in range(rows.shape[1]):
-            code = scramble(code ^ bits[n, j]) if rows[n, j] != 0 else code + np.uint64(1)
-        slot = int(np.int64(code % np.uint64(len(slots))))
-        while slots[slot] >= 0 and not _equal(rows[slots[slot]], rows[n]):
-            slot = (slot + 1) % len(slots)
-        if slots[slot] < 0:
-            slots[slot] = n
-        first[n] = slots[slot]
+    bits = (rows + 0.0).view(np.uint64)  # adding 0 turns -0 into 0
+    bits ^= bits >> np.uint64(32)
+    factors = np.random.RandomState(0).randint(2**63, size=rows.shape[1], dtype=np.uint64)
+    hashes = bits @ (2 * factors + 1)
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    first = firsts[groups]
+    repeats = np.flatnonzero(first != np.arange(len(rows)))
+    collisions = repeats[(rows[repeats] != rows[first[repeats]]).any(axis=1)]
+    first[collisions] = collisions
     return first
-
-
-@jitable
-def _equal(a: Vector, b: Vector) -> bool:
-    for j in range(len(a)):  # noqa: SIM110 (numba compiles no generators)
-        if a[j] != b[j]:
-            return False
-    return True
