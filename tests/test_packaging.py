@@ -81,7 +81,7 @@ def install(source, folder):
 def test_a_wheel_runs_a_study_fits_and_simulates(repository, tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=repository)
     site = install(next(tmp_path.glob("*.whl")), tmp_path)
-    where = "from fcmlab.pipeline.driver import SNAKEFILE; print(SNAKEFILE)"
+    where = "import fcmlab; print(fcmlab.__file__)"
     assert run("env/bin/python", "-c", where, cwd=tmp_path).startswith(str(site))
 
     def fcmlab(*arguments):

@@ -25,6 +25,7 @@ from .maps.simulation.results import Endings as Endings
 from .maps.simulation.results import Scenario as Scenario
 from .maps.simulation.results import Simulation as Simulation
 from .maps.what_if.changes import WhatIf as WhatIf
+from .pipeline.running import run_study as run_study
 from .problems.control import control_problem as control_problem
 from .problems.losses import Transitions as Transitions
 from .problems.measured import measured_problem as measured_problem

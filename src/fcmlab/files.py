@@ -147,8 +147,3 @@ def cache_folder(name: str) -> Path:
     """The folder `name` under `FCMLAB_CACHE`, which is by default the user's cache."""
     root = os.environ.get("FCMLAB_CACHE") or user_cache_path("fcmlab")
     return Path(root, name).expanduser().absolute()
-
-
-def compiled_folder() -> Path:
-    """Where compiled code is kept: `NUMBA_CACHE_DIR`, or else the user's cache."""
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("fcmlab") / "compiled")

@@ -1,18 +1,18 @@
 """Real workers, and what can go wrong with them."""
 
-import asyncio
-import shlex
-import signal
 import subprocess
 import sys
+import urllib.request
 from dataclasses import replace
 
 import psutil
 import pytest
 
 from fcmlab.errors import InputError
-from fcmlab.study.execution.cluster import dispatch, fleet
-from fcmlab.study.execution.cluster.launchers import DIALECTS, WORKER, JobQueue, Site, read_states
+from fcmlab.pipeline.request import Request
+from fcmlab.pipeline.workspace import Workspace
+from fcmlab.study.execution.cluster import pool
+from fcmlab.study.execution.cluster.batches import MAX_LOSSES
 from fcmlab.study.execution.cluster.profile import Profile
 from fcmlab.study.storage.results import results_digest
 
@@ -80,94 +80,40 @@ def test_an_existing_scheduler_serves_unless_its_versions_differ(lab, scheduler,
         lab.compute(replace(plan, versions=plan.versions | {"numpy": "0.1"}), profile)
 
 
-def test_local_workers_stay_within_the_granted_cores_and_memory(lab, monkeypatch):
-    plan = lab.plan()
-    monkeypatch.setattr(dispatch, "granted_cores", lambda: 8)
-    monkeypatch.setattr(dispatch, "MEMORY_LIMIT", 64e9)
-    assert [dispatch.local_cores(plan, wanted) for wanted in (3, 100)] == [3, 8]
+def test_local_workers_stay_within_the_granted_cores_and_memory(monkeypatch):
+    monkeypatch.setattr(pool, "granted_cores", lambda: 8)
+    monkeypatch.setattr(pool, "MEMORY_LIMIT", 64e9)
+    assert [pool.local_cores(wanted) for wanted in (3, 100)] == [3, 8]
+    assert pool.local_cores(100, problem_bytes=4e9) == 2
     monkeypatch.setenv("SLURM_CPUS_ON_NODE", "6")
-    assert dispatch.local_cores(plan, 100) == 6
+    assert pool.local_cores(100) == 6
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "1000")
-    assert dispatch.local_cores(plan, 100) == 2
+    assert pool.local_cores(100) == 2
 
 
-class Idle:
-    """A launcher whose jobs all stay in one state."""
-
-    def __init__(self, state):
-        self.posts, self.fixed, self.starts = [1], state, 0
-
-    async def start(self, name, post):
-        self.starts += 1
-
-    async def state(self, name):
-        return self.fixed
-
-    async def stop(self, name):
-        pass
+@pytest.mark.parametrize(
+    ("settings", "cores"),
+    [("cluster: local", 32), ("{cluster: local, cores: 6}", 6), ("cluster: slurm", 4)],
+)
+def test_only_a_login_node_is_spared(tmp_path, settings, cores):
+    (tmp_path / "place.yaml").write_text(settings)
+    request = Request("study.yaml", "out", cluster=str(tmp_path / "place.yaml"), cores=32)
+    assert Workspace(request).cores == cores
 
 
-def tend(launcher, patience, logs):
-    async def loop():
-        jobs = fleet.Fleet(launcher, patience, logs)
-        for _ in range(20):
-            await jobs.tend([], runs_left=10)
-            await asyncio.sleep(0.01)
-
-    asyncio.run(loop())
-
-
-def test_waiting_in_the_queue_is_no_failure_but_other_waits_end(tmp_path):
-    tend(queued := Idle("queued"), 0.1, tmp_path)
-    assert queued.starts == 1
-    with pytest.raises(InputError, match=r"no worker has been connected for 0\.1 s"):
-        tend(Idle("running"), 0.1, tmp_path)
-    (tmp_path / "job.err").write_text("Traceback\nNo module named fcmlab\n")
-    with pytest.raises(InputError, match=r"6 workers in a row ended.*No module named fcmlab"):
-        tend(Idle("ended"), 100, tmp_path)
+def test_a_run_that_keeps_losing_its_worker_is_given_up(lab):
+    with (lab.folder / "mine.py").open("a") as file:
+        file.write("\n\ndef ends_its_worker(objective, rng):\n")
+        file.write("    os.kill(os.getppid(), 9)\n    time.sleep(60)\n")
+    plan = lab.plan(algorithms=["de", "mine.py:ends_its_worker"], map_sizes=[3], seeds=1)
+    failures = lab.compute(plan)[0].runs["failure"]
+    assert f"lost its worker {MAX_LOSSES} times" in failures.sel(algorithm="ends_its_worker").item()
+    assert failures.sel(algorithm="de").item() == ""
 
 
-DIRECTIVES = {
-    "slurm": ["#SBATCH --cpus-per-task=3", "#SBATCH --mem=6G", "#SBATCH -t 02:30:00", "-p short"],
-    "pbs": ["#PBS -l select=1:ncpus=3:mem=6144MB", "#PBS -l walltime=02:30:00", "#PBS -q short"],
-    "sge": ["#$ -pe smp 3", "#$ -l h_rt=02:30:00", "#$ -q short"],
-    "lsf": ["#BSUB -n 3", "#BSUB -W 02:30\n", "#BSUB -q short"],
-    "htcondor": ["RequestCpus = MY.DaskWorkerCores", "MY.DaskWorkerCores = 3"],
-}
-
-
-@pytest.mark.parametrize("cluster", DIALECTS)
-def test_job_scripts_ask_for_the_resources_and_keep_paths_as_text(tmp_path, cluster):
-    keys, handler = tmp_path / "a b; $(x)" / "keys", signal.getsignal(signal.SIGINT)
-    profile = Profile(cluster=cluster, cores=3, memory="6GiB", walltime="02:30:00", queue="short")
-    script = JobQueue(Site("tls://127.0.0.1:1", keys, tmp_path), profile).job("w").job_script()
-    assert signal.getsignal(signal.SIGINT) is handler
-    for directive in DIRECTIVES[cluster]:
-        assert directive in script
-    [command] = [line for line in script.splitlines() if WORKER in line]
-    if cluster == "htcondor":  # its quoting doubles a quote inside quotes
-        command = command.split("'", 1)[1].rsplit("'", 1)[0].replace("''", "'")
-    words = shlex.split(command)
-    assert words[words.index("--keys") + 1] == str(keys)
-    assert words[words.index("--nthreads") + 1] == "3"
-    subprocess.run(["sh", "-n", "-c", command], check=True)
-
-
-LISTINGS = {
-    "slurm": "11 PD\n12 R\n",
-    "pbs": "Job id    Name    User  Time Use S Queue\n--------- ------- ----- -------- - -----\n"
-    "11.head   fcmlab  me           0 Q short\n12.head   fcmlab  me    00:00:03 R short\n"
-    "13.head   fcmlab  me    00:00:03 C short\n",
-    "sge": "job-ID prior   name   user state submit/start at\n-----\n"
-    "    11 0.00000 fcmlab me   qw    01/02/2027 10:00:00    1\n"
-    "    12 0.55500 fcmlab me   r     01/02/2027 10:00:00 all.q@n1 1\n"
-    "    13 0.55500 fcmlab me   Eqw   01/02/2027 10:00:00    1\n",
-    "lsf": "11 PEND\n12 RUN\n",
-    "htcondor": "11.0 1\n12.0 2\n13.0 5\n",
-}
-
-
-@pytest.mark.parametrize("cluster", DIALECTS)
-def test_queue_listings(cluster):
-    states = read_states(LISTINGS[cluster], DIALECTS[cluster])
-    assert {float(job): state for job, state in states.items()} == {11: "queued", 12: "running"}
+def test_the_dashboard_is_served_on_request_and_on_loopback(tmp_path):
+    with pool.WorkerPool(Profile(dashboard=True), 1, tmp_path) as workers:
+        server = workers.client.cluster.scheduler.http_server
+        assert server.address == "127.0.0.1"
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        assert b"Dask" in opener.open(f"http://127.0.0.1:{server.port}/status").read()

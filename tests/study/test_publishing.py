@@ -4,8 +4,8 @@ import pytest
 
 from fcmlab.errors import InputError
 from fcmlab.files import files_under
-from fcmlab.pipeline.publishing import destination, publish
-from fcmlab.study.provenance.manifest import altered_outputs, read_manifest
+from fcmlab.pipeline.publishing import publish, results_folder
+from fcmlab.study.storage.manifest_file import altered_outputs, read_manifest
 
 MANIFEST = {"format_version": 1, "fcmlab": "1", "runs": {"failed": 0}}
 
@@ -17,9 +17,10 @@ def out(tmp_path):
 
 @pytest.fixture
 def put(tmp_path, out):
-    def put(text, *names):
+    def put(text, *names, overwrite=False):
         (tmp_path / "source").write_text(text)
-        publish(dict.fromkeys(names, tmp_path / "source"), MANIFEST, out)
+        files = dict.fromkeys(names, tmp_path / "source")
+        publish(files, MANIFEST, results_folder(out, tmp_path / "work"), overwrite)
 
     return put
 
@@ -35,7 +36,7 @@ def test_new_outputs_replace_old_ones_and_spare_the_users_files(put, out):
     put("new", "index.html", "figures/b.svg")
     expected = {"index.html": "new", "figures/b.svg": "new", "figures/mine.svg": "mine"}
     assert contents(out) == expected
-    with pytest.raises(InputError, match="in the way"):
+    with pytest.raises(InputError, match="not as fcmlab left it"):
         put("newer", "index.html", "figures/mine.svg")
     assert contents(out) == expected
 
@@ -49,7 +50,7 @@ def test_a_folder_of_someone_elses_is_refused(put, out, name):
     assert [path.name for path in out.iterdir()] == [name]
 
 
-@pytest.mark.parametrize("step", range(7))
+@pytest.mark.parametrize("step", range(5))
 def test_an_interruption_at_any_step_is_mended_by_a_rerun(put, out, monkeypatch, step):
     put("old", "a", "b")
     steps, replace = iter(range(99)), Path.replace
@@ -62,15 +63,19 @@ def test_an_interruption_at_any_step_is_mended_by_a_rerun(put, out, monkeypatch,
     monkeypatch.setattr(Path, "replace", faltering)
     with pytest.raises(KeyboardInterrupt):
         put("new", "b", "c")
-    if step < 4:  # nothing has moved yet
+    if step < 2:  # nothing has moved yet
         assert contents(out) == {"a": "old", "b": "old"}
     put("new", "b", "c")
     assert contents(out) == {"b": "new", "c": "new"}
     assert not altered_outputs(out, read_manifest(out))
 
 
-def test_failed_runs_never_replace_a_finished_study(put, out):
-    assert destination(out, failed=True) == out
-    put("old", "a")
-    assert destination(out, failed=False) == out
-    assert destination(out, failed=True).name == "out-incomplete"
+def test_edited_files_are_replaced_only_on_request_and_never_removed(put, out):
+    put("old", "README.md", "figures/a.svg")
+    for name in ("README.md", "figures/a.svg"):
+        (out / name).write_text("edited")
+    with pytest.raises(InputError, match=r"README\.md is not as fcmlab left it.*--overwrite"):
+        put("new", "README.md")
+    assert contents(out) == {"README.md": "edited", "figures/a.svg": "edited"}
+    put("new", "README.md", overwrite=True)
+    assert contents(out) == {"README.md": "new", "figures/a.svg": "edited"}

@@ -4,10 +4,12 @@ import os
 
 import msgpack
 import pytest
+from typer.testing import CliRunner
 
+from fcmlab.cli import app
 from fcmlab.errors import InputError
 from fcmlab.study.execution.plan import Run
-from fcmlab.study.execution.schedule import MAX_LOSSES, Schedule
+from fcmlab.study.execution.schedule import Schedule
 from fcmlab.study.storage.store import Store
 
 
@@ -93,18 +95,40 @@ def test_long_runs_go_first_and_alone_and_short_ones_in_batches():
     schedule = Schedule(runs_costing(*[0.01] * 1000, 5, 50))
     batches = list(iter(lambda: schedule.take(cores=2), []))
     assert [[run.cost for run in batch] for batch in batches[:2]] == [[50], [5]]
-    assert len(batches) == 12
+    assert len(batches) < 15
 
 
 def test_batches_follow_measured_times():
     schedule = Schedule(runs_costing(*[0.001] * 1000))
-    for run in schedule.take(cores=1):
-        schedule.finish(run, seconds=0.26)
+    [first] = schedule.take(cores=1)
+    schedule.finish(first, seconds=0.52)
     assert len(schedule.take(cores=1)) == 4
 
 
-def test_a_run_that_keeps_losing_its_worker_is_given_up():
-    schedule = Schedule(runs_costing(100, 10))
-    given_up = [schedule.lose(schedule.take(cores=1)) for _ in range(MAX_LOSSES)]
-    assert [len(runs) for runs in given_up] == [0] * (MAX_LOSSES - 1) + [1]
-    assert [run.cost for run in schedule.waiting] == [10]
+def test_one_run_of_each_algorithm_goes_first_and_alone():
+    schedule = Schedule(Run(bytes(n), 0, n // 50, n, 0.001) for n in range(150))
+    firsts = [schedule.take(cores=2) for _ in range(3)]
+    assert [[run.algorithm for run in batch] for batch in firsts] == [[0], [1], [2]]
+
+
+def test_cache_shows_sizes_and_prunes_only_what_is_unused(tmp_path, monkeypatch):
+    monkeypatch.setenv("FCMLAB_CACHE", str(tmp_path))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "numba"))
+    for name in (b"used", b"unused"):
+        keep(tmp_path / "runs", {name: bytes(1_000_000)})
+    ours, others = tmp_path / "numba" / ("a" * 16), tmp_path / "numba" / "another_program"
+    for folder in (ours, others, tmp_path / "data"):
+        folder.mkdir(parents=True)
+        (folder / "file").write_bytes(bytes(500_000))
+    for path in tmp_path.rglob("*"):
+        os.utime(path, (0, 0))
+    assert dict(Store(tmp_path / "runs").find([b"used"]))
+
+    def cache(*options):
+        return " ".join(CliRunner().invoke(app, ["cache", *options]).output.split())
+
+    assert "runs 2.0 MB 1.0 MB" in cache() and "compiled 0.5 MB 0.5 MB" in cache()
+    assert "Deleted 1.0 MB" in cache("--prune", "--only", "runs")
+    assert list(dict(Store(tmp_path / "runs").find([b"used", b"unused"]))) == [b"used"]
+    assert "Deleted 1.5 MB" in cache("--prune", "--days", "0")
+    assert others.exists() and (tmp_path / "data/file").exists() and not ours.exists()

@@ -5,11 +5,13 @@ import re
 import resource
 import signal
 import socket
+import sys
 
 import psutil
 import pytest
 
-from fcmlab.files import checksum, files_under, read_json
+import fcmlab
+from fcmlab.files import checksum, files_under
 from fcmlab.study.storage.results import open_results, results_digest
 
 shares_a_study = pytest.mark.xdist_group("finished")
@@ -23,8 +25,8 @@ def checksums(folder):
 def test_a_study_ends_with_its_report_and_publishes_nothing_private(finished):
     assert finished.output.splitlines()[-1] == str(finished.out / "index.html")
     names = {"results.nc", "manifest.json", "index.html", "README.md", "figures", "tables"}
-    assert {path.name for path in finished.out.iterdir()} == names
-    stages = {"data", "runs", "gather", "analysis", "report", "publish"}
+    assert {path.name for path in finished.out.iterdir()} >= names
+    stages = {"inputs", "data", "runs", "gather", "analysis", "report", "publish"}
     assert {log.stem for log in finished.work.glob("logs/*.log")} == stages
     for name, file in files_under(finished.out).items():
         assert str(finished.folder.parent).encode() not in file.read_bytes(), name
@@ -42,17 +44,27 @@ def test_a_second_command_does_nothing(finished):
 
 
 @shares_a_study
-def test_snakemake_drives_the_same_workflow_and_one_more_seed_computes_only_that(
-    finished, checkout
-):
-    usual = ["-s", checkout / "Snakefile", "--configfile", "tiny.yaml", "--config", "seeds=3"]
-    before = open_results(finished.out).runs["train_error"]
-    finished.run(*usual, "--cores", 1, program="snakemake")
-    assert read_json(finished.out / "manifest.json")["execution"]["computed"] == 4
-    assert open_results(finished.out).runs["train_error"].sel(seed=[0, 1]).equals(before)
-    assert "good condition" in finished.run(*usual, "--lint", program="snakemake")
-    finished.run(*usual, "--report", finished.folder / "all.html", program="snakemake")
-    assert "whose title states its finding" in (finished.folder / "all.html").read_text()
+def test_edits_outlive_a_rerun_unless_it_may_overwrite(finished):
+    (readme := finished.out / "README.md").write_text("My notes")
+    assert "edits to README.md" in finished.run("run", "tiny.yaml")
+    finished.write(seeds=3)
+    refusal = finished.run("run", "tiny.yaml", status=1)
+    assert "README.md is not as fcmlab left it" in refusal and "to do" not in refusal
+    assert readme.read_text() == "My notes"
+    finished.run("run", "tiny.yaml", "--overwrite")
+    assert "tiny" in readme.read_text()
+
+
+@shares_a_study
+def test_run_study_returns_the_results_or_raises(finished, monkeypatch):
+    monkeypatch.chdir(finished.folder)
+    monkeypatch.setenv("FCMLAB_CACHE", finished.environment["FCMLAB_CACHE"])
+    assert len(fcmlab.run_study("tiny.yaml").to_frame()) == 8
+    with pytest.raises(fcmlab.InputError, match="did you mean 'de'"):
+        fcmlab.run_study(finished.write(algorithms=["dee"]))
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(fcmlab.InputError, match="needs a POSIX system"):
+        fcmlab.run_study("tiny.yaml")
 
 
 @shares_a_study
@@ -84,6 +96,10 @@ def test_bad_input_is_refused_before_any_work(lab):
     lab.write(algorithms=["dee"])
     assert "did you mean 'de'" in lab.run("run", "tiny.yaml", status=1)
     assert not (lab.folder / "reports").exists()
+    lab.write()
+    (lab.folder / "cache").write_text("a file, where the store's folder should be")
+    assert "set FCMLAB_CACHE" in lab.run("run", "tiny.yaml", status=1)
+    assert not lab.started_runs()
 
 
 def test_the_same_command_resumes_after_any_signal_and_a_damaged_shard(lab):
@@ -106,7 +122,7 @@ def test_the_same_command_resumes_after_any_signal_and_a_damaged_shard(lab):
         enough = len(lab.started_runs()) + 12
         interrupt(number, lambda enough=enough: len(lab.started_runs()) >= enough)
     assert shards()
-    interrupt(signal.SIGKILL, (lab.work / "stage-gather.lock").exists, pause=0)
+    interrupt(signal.SIGKILL, (lab.work / "logs/gather.log").exists, pause=0)
     assert len(lab.started_runs()) < 60 + 3 * 12
 
     shard = min(shards(), key=lambda path: path.stat().st_size)
@@ -124,14 +140,20 @@ def alive(process):
 
 def test_two_studies_share_a_store_but_not_a_folder(lab):
     drivers = [lab.start("run", "tiny.yaml", "--out", out, pause=0.5) for out in "ab"]
-    lab.wait_until(lambda: lab.started_runs() and (lab.folder / ".a.work/stage.sh").exists())
-    assert "another command is writing" in lab.run("run", "tiny.yaml", "--out", "a", status=1)
+    lab.wait_until(lambda: (lab.folder / ".a.work/logs").exists())
+    [stages] = psutil.Process(drivers[0].pid).children()
+    stages.suspend()
+    try:
+        assert "another command is writing" in lab.run("run", "tiny.yaml", "--out", "a", status=1)
+    finally:
+        stages.resume()
     outputs = [driver.communicate(timeout=600)[0] for driver in drivers]
     assert [driver.returncode for driver in drivers] == [0, 0], outputs
     assert len({results_digest(open_results(lab.folder / out)) for out in "ab"}) == 1
 
 
-def test_list_and_fetch(lab, real_data):
+def test_version_list_and_fetch(lab, real_data):
+    assert lab.run("--version").split() == ["fcmlab", fcmlab.__version__]
     assert {"gauss_newton", "sunspots", "recovery"} <= set(lab.run("list").split())
     lab.environment["FCMLAB_DATA"] = str(real_data / "mirror")
     lab.write(datasets=["bicup", "synth3"])

@@ -1,66 +1,88 @@
 rule analysis:
-    """Ranks, tests, effect sizes and verdicts on the claims."""
+    """Write the tables: ranks, tests, effect sizes and verdicts on the claims."""
     input:
-        "results.nc",
+        f"{WORK}/results.nc",
     output:
         report(
-            directory("analysis/tables"),
+            directory(f"{WORK}/analysis/tables"),
             patterns=["{name}.csv"],
             caption="../report/table.rst",
             category="Tables",
             labels={"table": "{name}"},
         ),
     log:
-        "logs/analysis.log",
+        f"{WORK}/logs/analysis.log",
+    localrule: True
     conda:
-        "../../environment.yml"
+        "../envs/fcmlab.yaml"
     params:
-        code=study.code("analysis"),
+        command=study.command,
     shell:
-        "exec sh stage.sh analysis {log} {threads}"
+        "exec {params.command} --stage analysis"
 
 
 rule report:
-    """The figures and the pages. The manifest that they cite lists all of the source."""
+    """Draw the figures, and write the pages."""
     input:
-        "results.nc",
-        "inputs.json",
-        "gathered.json",
+        f"{WORK}/results.nc",
+        f"{WORK}/inputs.json",
+        f"{WORK}/gathered.json",
     output:
-        report("report/index.html", caption="../report/index.rst", category="Results"),
         report(
-            directory("report/figures"),
+            directory(f"{WORK}/report/figures"),
             patterns=["{name}.svg"],
             caption="../report/figure.rst",
             category="Figures",
             labels={"figure": "{name}"},
         ),
-        "provenance.json",
+        f"{WORK}/provenance.json",
     log:
-        "logs/report.log",
+        f"{WORK}/logs/report.log",
+    localrule: True
     conda:
-        "../../environment.yml"
-    threads: ALL_CORES  # so that analysis does not hold the results in memory at the same time
+        "../envs/fcmlab.yaml"
+    threads: ALL_CORES
     params:
-        code=study.code(*PRESENTING_LAYERS),
+        command=study.command,
     shell:
-        "exec sh stage.sh report {log} {threads}"
+        "exec {params.command} --stage report"
 
 
 rule publish:
-    """Copy the finished outputs to the study's folder, with their manifest."""
+    """Copy the finished outputs to the study's folder. With `update`, a failure keeps the old."""
     input:
-        "plan.pickle",
-        "results.nc",
-        "analysis/tables",
-        "report/index.html",
-        "report/figures",
-        "provenance.json",
+        f"{WORK}/results.nc",
+        f"{WORK}/study.yaml",
+        f"{WORK}/analysis/tables",
+        f"{WORK}/report/figures",
+        f"{WORK}/provenance.json",
     output:
-        "published.json",
+        report(update(f"{OUT}/results.nc"), caption="../report/results.rst", category="Results"),
+        report(update(f"{OUT}/index.html"), caption="../report/index.rst", category="Results"),
+        update(f"{OUT}/manifest.json"),
     log:
-        "logs/publish.log",
+        f"{WORK}/logs/publish.log",
+    localrule: True
     conda:
-        "../../environment.yml"
+        "../envs/fcmlab.yaml"
+    params:
+        command=study.command,
     shell:
-        "exec sh stage.sh publish {log} {threads}"
+        "exec {params.command} --stage publish"
+
+
+rule published_file:
+    """Let other rules ask for a table or a figure, whose names only the study knows."""
+    input:
+        f"{OUT}/manifest.json",
+    output:
+        update(f"{OUT}/{{file}}"),
+    log:
+        f"{WORK}/logs/{{file}}.log",
+    wildcard_constraints:
+        file=r"(tables|figures)/[^/]+",
+    localrule: True
+    conda:
+        "../envs/fcmlab.yaml"
+    shell:
+        "ls {output:q} > {log:q}"

@@ -1,10 +1,12 @@
 """The `fcmlab` command. Commands import what they need when they run, so that help is instant."""
 
 import sys
+from typing import Annotated
 
 import typer
 
-from fcmlab.cli import fitting, maps, studies
+from fcmlab import __version__
+from fcmlab.cli import cache, fitting, maps, report, studies
 from fcmlab.errors import InputError
 
 app = typer.Typer(
@@ -14,8 +16,23 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (studies, fitting, maps):
+for group in (studies, report, fitting, maps, cache):
     app.add_typer(group.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"fcmlab {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

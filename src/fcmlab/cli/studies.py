@@ -31,18 +31,31 @@ def run(
     dry_run: Annotated[
         bool, Option("--dry-run", "-n", help="Count the runs to do, and estimate their time.")
     ] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace files in DIR even if they were edited.")
+    ] = False,
+    dashboard: Annotated[
+        bool, Option("--dashboard", help="Serve Dask's dashboard on loopback.")
+    ] = False,
 ) -> None:
     """Run a study, or resume it, and write its results and report."""
-    import time
+    from fcmlab.pipeline import running
+    from fcmlab.pipeline.request import Request
 
-    started = time.time()
-    from fcmlab.pipeline import driver
-    from fcmlab.pipeline.workspace import Request
+    running.require_posix()
     from fcmlab.study.execution.logs import start_log
+    from fcmlab.study.execution.signals import exit_on_signals
 
     start_log()
-    request = Request(str(study), str(out) if out else None, cluster, workers, started=started)
-    print(driver.dry_run(request) if dry_run else driver.run_study(request))
+    exit_on_signals()
+    folder = str(out) if out else None
+    request = Request(str(study), folder, {}, cluster, workers, overwrite, dashboard)
+    if dry_run:
+        from fcmlab.pipeline import stages, workspace
+
+        print(stages.dry_run(workspace.Workspace(request)))
+    else:
+        print(running.run(request) / "index.html")
 
 
 @commands.command()
@@ -119,11 +132,3 @@ def export(
 
     export(open_results(folder), out)
     print(out)
-
-
-@commands.command(hidden=True)
-def stage(work: Path, name: str, log: Path, cores: int) -> None:
-    """One stage of the workflow, as Snakemake calls it."""
-    from fcmlab.pipeline.stages import run_stage
-
-    run_stage(name, work, log, cores)

@@ -1,1 +1,1 @@
-"""The workflow: the stages that Snakemake drives. A wheel keeps the Snakefile here too."""
+"""A study's stages, and the two ways to run them: `fcmlab run` and the Snakemake workflow."""

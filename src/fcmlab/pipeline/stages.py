@@ -1,138 +1,209 @@
-"""The stages of the workflow. Each is a process of its own, and imports only what it needs."""
+"""The stages of a study. They talk through files in the working folder, so that each can also be a
+Snakemake rule, and each imports only what it needs.
+"""
 
-import gc
 import logging
 import pickle
 import shutil
-import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
-
-from filelock import FileLock
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from fcmlab.errors import InputError
 from fcmlab.files import checksum, files_under, read_json, write_json, write_whole
-from fcmlab.pipeline.workspace import PLAN, RECEIPT, REQUEST, Request
+from fcmlab.pipeline import publishing
+from fcmlab.pipeline.workspace import STATE, Workspace
 from fcmlab.study.execution.logs import start_log
 from fcmlab.study.execution.plan import Plan
-from fcmlab.study.execution.signals import exit_on_signals, stop_with
-from fcmlab.study.provenance import environment, manifest
+from fcmlab.study.provenance import environment
+from fcmlab.study.storage import manifest_file
 from fcmlab.study.storage.store import Store, store_folder
+
+if TYPE_CHECKING:
+    from fcmlab.study.execution.running import Tally
 
 log = logging.getLogger(__name__)
 
 
-def data(work: Path, request: Request, cores: int) -> None:
+def inputs(space: Workspace) -> None:
+    """Find any obstacle before the work begins, and record what the study is made from."""
+    from fcmlab.study.config.paths import public_path
+    from fcmlab.study.provenance import manifest
+
+    out, study = publishing.results_folder(space.out, space.folder), space.study
+    if not space.request.overwrite:
+        out.check(name for name, _ in out.written())
+    Store(store_folder()).check_writable()
+    space.pool  # noqa: B018 (it refuses a cluster that cannot be used from here)
+    state = {"fingerprint": space.fingerprint, "started": space.request.started}
+    write_json(space.folder / STATE, state)
+    place = {"study_folder": public_path(study.folder, space.out)}
+    write_json(space.folder / "inputs.json", manifest.inputs(study) | place)
+    write_whole(space.folder / "study.yaml", manifest.study_file(study, space.out))
+
+
+def tune(space: Workspace) -> None:
+    """Choose each algorithm's parameters, by rounds of runs on the tuning problems."""
+    from fcmlab.study.execution import tuning
+
+    def compute(plan: Plan) -> tuple[Iterable[tuple[bytes, bytes]], dict[str, str]]:
+        failures = _compute_missing(plan, space).failures
+        return _stored_records(plan, failures), failures
+
+    chosen = tuning.tune(space.study, _emptied(space.folder / "tuning"), space.cores, compute)
+    write_whole(space.folder / "tuning.pickle", pickle.dumps(chosen))
+
+
+def data(space: Workspace) -> None:
+    """Read the data, and prepare each problem once."""
     from fcmlab.study.execution.preparing import prepare
 
-    study, out = request.load(), Path(str(request.out))
-    inputs = manifest.inputs(study) | {"study_folder": manifest.discreet(study.folder, out)}
-    shutil.rmtree(work / "problems", ignore_errors=True)
-    plan = prepare(study, work / "problems", cores)
-    write_json(work / "inputs.json", inputs)
-    write_whole(work / "study.yaml", manifest.study_file(study, out))
-    write_whole(work / PLAN, pickle.dumps(plan))
+    study, work = space.study, space.folder
+    tuning = pickle.loads((work / "tuning.pickle").read_bytes()) if study.design.tune else None
+    plan = prepare(study, _emptied(work / "problems"), space.cores, tuning)
+    write_whole(work / "plan.pickle", pickle.dumps(plan))
     log.info("%s: prepared %s problems", study.design.name, f"{len(plan.problems):,}")
 
 
-def runs(work: Path, request: Request, cores: int) -> None:
-    from fcmlab.study.execution.cluster.profile import load_profile
-    from fcmlab.study.execution.running import compute, describe, missing_runs
-
-    plan, store = Plan.load(work / PLAN), Store(store_folder())
-    profile = load_profile(request.cluster)
-    if request.workers:
-        profile = profile.model_copy(update={"jobs": -(-request.workers // profile.cores)})
-    missing = missing_runs(plan, store)
-    log.info("%s", describe(plan, missing))
-    try:
-        wanted = request.workers or cores
-        tally = compute(plan, missing, profile, wanted, work, store.add, store.flush_if_due)
-    finally:
-        store.flush()
-    write_json(work / "runs.json", vars(tally) | {"cluster": profile.cluster})
+def runs(space: Workspace) -> None:
+    """Compute the runs that the store lacks."""
+    tally = _compute_missing(Plan.load(space.folder / "plan.pickle"), space)
+    space.pool.close()
+    write_json(space.folder / "runs.json", vars(tally) | {"cluster": space.profile.cluster})
 
 
-def gather(work: Path, request: Request, cores: int) -> None:
+def gather(space: Workspace) -> None:
+    """Score the runs, and collect them over labelled axes."""
     from fcmlab.study.execution import gathering
-    from fcmlab.study.storage import results
+    from fcmlab.study.provenance.manifest import outcome
+    from fcmlab.study.storage.results import write_results
 
-    plan, tally = Plan.load(work / PLAN), read_json(work / "runs.json")
+    work = space.folder
+    plan, tally = Plan.load(work / "plan.pickle"), read_json(work / "runs.json")
     failures = tally.pop("failures")
-    keys = {run.key for run in plan.runs() if run.key.hex() not in failures}
-    gathered, platforms = gathering.gather(plan, Store(store_folder()).read(keys), failures)
-    results.write_results(gathered, work / results.FILE_NAME)
+    results, platforms = gathering.gather(plan, _stored_records(plan, failures), failures)
+    write_results(results, work / "results.nc")
 
-    wall = time.time() - request.started
-    share = tally["busy_seconds"] / (wall * max(tally["workers"], 1))
-    execution = tally | {"wall_seconds": wall, "busy_share": share}
-    summary = manifest.outcome(plan, gathered, platforms) | {
-        "execution": {k: round(v, 3) if isinstance(v, float) else v for k, v in execution.items()},
-    }
-    write_json(work / "gathered.json", summary)
-    busy = f", with workers busy for {share:.0%} of that" if tally["workers"] else ""
+    wall = time.time() - read_json(work / STATE)["started"]
+    fraction = tally["busy_seconds"] / (wall * max(tally["workers"], 1))
+    execution = tally | {"wall_seconds": wall, "busy_share": fraction}
+    rounded = {key: round(n, 3) if isinstance(n, float) else n for key, n in execution.items()}
+    write_json(work / "gathered.json", outcome(plan, results, platforms) | {"execution": rounded})
+    busy = f", with workers busy for {fraction:.0%} of that" if tally["workers"] else ""
     log.info("computed %s runs; results after %.1f s%s", f"{tally['computed']:,}", wall, busy)
 
 
-def analysis(work: Path, request: Request, cores: int) -> None:
+def analysis(space: Workspace) -> None:
+    """Write the tables: ranks, tests, effect sizes and verdicts on the claims."""
     from fcmlab.analysis.tables import write_tables
     from fcmlab.study.storage.results import open_results
 
-    write_tables(open_results(work), _emptied(work / "analysis"))
+    results, kind = open_results(space.folder), type(space.study.kind)
+    write_tables(results, _emptied(space.folder / "analysis"), kind)
     log.info("wrote the tables")
 
 
-def report(work: Path, request: Request, cores: int) -> None:
+def report(space: Workspace) -> None:
+    """Draw the figures, and write the pages."""
     from fcmlab.report.rendering import write_report
     from fcmlab.study.storage.results import open_results
 
+    work = space.folder
     provenance = read_json(work / "inputs.json") | read_json(work / "gathered.json")
     provenance["sources"] |= environment.sources_in(environment.PRESENTING_LAYERS)
     provenance["git"] = environment.git_state()
     timeless = {key: value for key, value in provenance.items() if key != "execution"}
-    write_report(open_results(work), timeless, _emptied(work / "report"))
+    results, kind = open_results(work), type(space.study.kind)
+    write_report(results, timeless, _emptied(work / "report"), kind, space.cores)
     write_json(work / "provenance.json", provenance)
     log.info("drew the report")
 
 
-def publish(work: Path, request: Request, cores: int) -> None:
-    from fcmlab.pipeline import publishing
+def publish(space: Workspace) -> None:
+    """Copy the finished outputs to the study's folder, with their manifest.
 
+    Results with failed runs go beside that folder if they would replace complete ones, or if
+    Snakemake would delete them as the outputs of a failed rule.
+    """
+    work, out, under_snakemake = space.folder, space.out, space.request.fingerprint is not None
     provenance = read_json(work / "provenance.json")
-    counts = provenance["runs"]
-    out = publishing.destination(Path(str(request.out)), failed=bool(counts["failed"]))
-    files = files_under(work / "analysis") | files_under(work / "report")
-    publishing.publish(
-        {name: work / name for name in ("results.nc", "study.yaml")} | files, provenance, out
-    )
-    if counts["failed"]:
+    failed, total = provenance["runs"]["failed"], provenance["runs"]["total"]
+    if failed and (under_snakemake or publishing.has_complete_results(out)):
+        out = out.with_name(f"{out.name}-incomplete")
+    files = {name: work / name for name in ("results.nc", "study.yaml")}
+    files |= files_under(work / "analysis") | files_under(work / "report")
+    folder = publishing.results_folder(out, work)
+    publishing.publish(files, provenance, folder, space.request.overwrite)
+    if failed:
         raise InputError(
-            f"{counts['failed']:,} of {counts['total']:,} runs failed. {work}/logs/runs.log has "
-            f"the details, and the report lists them: {out / 'index.html'}"
+            f"{failed:,} of {total:,} runs failed. {work}/logs/runs.log has the details, "
+            f"and the report lists them: {out / 'index.html'}"
         )
-    write_json(work / RECEIPT, checksum(out / manifest.FILE_NAME))
-    log.debug("published %s", out)
+    published = {"manifest": checksum(out / manifest_file.FILE_NAME)}
+    write_json(work / STATE, read_json(work / STATE) | published)
 
 
-STAGES = {stage.__name__: stage for stage in (data, runs, gather, analysis, report, publish)}
+STAGES = (inputs, tune, data, runs, gather, analysis, report, publish)
 
 
-def run_stage(name: str, work: Path, log_file: Path, cores: int) -> None:
-    """Run one stage, telling both the terminal and its log. It stops if the driver is killed."""
-    request = Request(**read_json(work / REQUEST))
-    exit_on_signals()
-    stop_with(request.driver)
-    start_log(work / log_file)
+def run_stages(space: Workspace, only: str | None = None) -> None:
+    """Run the stage named `only`, or else all that the study needs, each with a log of its own."""
+    space.profile  # noqa: B018 (bad input is refused before any folder is made)
+    publishing.results_folder(space.out, space.folder)
+    space.lock()
+    if only:
+        stages = [stage for stage in STAGES if stage.__name__ == only]
+        if only != "inputs" and read_json(space.folder / STATE)["fingerprint"] != space.fingerprint:
+            raise InputError(f"another command has begun to write {space.out}; wait for it to end")
+    elif space.is_up_to_date():
+        stages = []
+        if edited := space.edited_outputs():
+            log.info("nothing to do; --overwrite would undo the edits to %s", ", ".join(edited))
+    else:
+        stages = [stage for stage in STAGES if stage is not tune or space.study.design.tune]
+    for stage in stages:
+        start_log(space.folder / "logs" / f"{stage.__name__}.log")
+        stage(space)
+        if stage is inputs and not only:
+            _warm_up(space)
+
+
+def dry_run(space: Workspace) -> str:
+    """How many runs are to do and how many are stored. Only the problems are computed."""
+    from fcmlab.study.execution import tuning
+    from fcmlab.study.execution.preparing import prepare
+    from fcmlab.study.execution.running import describe, missing_runs
+
+    study, cores = space.study, space.cores
+    with TemporaryDirectory(prefix="fcmlab-") as folder:
+        lines = [tuning.estimate(study, Path(folder), cores)] if study.design.tune else []
+        plan = prepare(study, Path(folder), cores)
+    return "\n".join([*lines, describe(plan, missing_runs(plan, Store(store_folder())))])
+
+
+def _warm_up(space: Workspace) -> None:
+    """Use the cores that are idle while the problems are prepared."""
+    if space.profile.cluster == "local":
+        space.pool.request(runs=1)
+
+
+def _compute_missing(plan: Plan, space: Workspace) -> "Tally":
+    from fcmlab.study.execution.running import compute_on, describe, missing_runs
+
+    store = Store(store_folder())
+    missing = missing_runs(plan, store)
+    log.info("%s", describe(plan, missing))
     try:
-        with FileLock(work / f"stage-{name}.lock"):
-            STAGES[name](work, request, cores)
-    except (InputError, OSError) as error:
-        log.error("error: %s", error)
-        sys.exit(1)
-    except Exception:
-        log.exception("error: the stage %s broke", name)
-        sys.exit(1)
-    gc.freeze()  # or Python would search all of numba's objects for garbage as it exits
+        return compute_on(space.pool, plan, missing, store.add, store.flush_if_due)
+    finally:
+        store.flush()
+
+
+def _stored_records(plan: Plan, failures: dict[str, str]) -> Iterable[tuple[bytes, bytes]]:
+    keys = {run.key for run in plan.runs() if run.key.hex() not in failures}
+    return Store(store_folder()).read(keys)
 
 
 def _emptied(folder: Path) -> Path:

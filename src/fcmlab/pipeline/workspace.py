@@ -1,125 +1,113 @@
-"""A study's working folder, which lies hidden beside its folder of results.
+"""A study's folder of results, and the hidden working folder beside it in which stages run."""
 
-Snakemake runs there and declares its outputs there, so nothing that it deletes is ever published.
-"""
-
+import math
 import os
-import shlex
-import shutil
-import sys
-import time
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, SoftFileLock, Timeout
 
 from fcmlab.errors import InputError
-from fcmlab.files import checksum, read_json, write_json, write_whole
+from fcmlab.files import checksum, read_json
 from fcmlab.fingerprints import digest
-from fcmlab.pipeline.publishing import owned
-from fcmlab.study.provenance import environment, manifest
+from fcmlab.pipeline.request import Request
+from fcmlab.study.provenance import environment
+from fcmlab.study.storage import manifest_file
 from fcmlab.study.storage.store import store_folder
 
 if TYPE_CHECKING:
     from fcmlab.study.config.study_file import Study
+    from fcmlab.study.execution.cluster.pool import WorkerPool
+    from fcmlab.study.execution.cluster.profile import Profile
 
-REQUEST, PLAN, RECEIPT = "request.json", "plan.pickle", "published.json"
-LOCK_SECONDS = 15  # for the stages of a killed driver to stop
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the user asked for. Stages run in `cwd`, so relative paths keep their meaning."""
-
-    study: str
-    out: str | None = None
-    cluster: str = "local"
-    workers: int | None = None
-    overrides: dict[str, Any] = field(default_factory=dict)
-    cwd: str = field(default_factory=os.getcwd)
-    started: float = field(default_factory=time.time)
-    driver: int = field(default_factory=os.getpid)
-
-    def load(self) -> "Study":
-        from fcmlab.study.config.study_file import load_study
-
-        return load_study(Path(self.study), self.overrides)
+STATE = "state.json"  # the fingerprint of the study in hand and, once published, of its manifest
+LOGIN_NODE_CORES = 4
+LOCK_SECONDS = 5  # for the stages of a killed command to stop
 
 
-class Workspace:
-    """Opening one validates the request, takes the folder's lock, and clears what a crash left."""
+class Workspace(ExitStack):
+    """Reading its properties changes no file. Its `with` block holds the lock and the workers."""
 
     def __init__(self, request: Request) -> None:
+        super().__init__()
+        self.request = request
+        self.out_as_given = Path(request.out or f"reports/{self.study.design.name}").expanduser()
+        self.out = self.out_as_given.resolve()
+        self.folder = self.out.parent / f".{self.out.name}.work"
+
+    @cached_property
+    def study(self) -> "Study":
+        from fcmlab.study.config.study_file import load_study
+
+        return load_study(Path(self.request.study), self.request.overrides)
+
+    @cached_property
+    def profile(self) -> "Profile":
+        """The cluster file's settings, as the command's options change them."""
         from fcmlab.study.execution.cluster.profile import load_profile
 
-        study = request.load()
-        load_profile(request.cluster)
-        self.out = Path(request.out or Path("reports", study.design.name)).expanduser().resolve()
-        owned(self.out)
-        self.inputs = digest(manifest.inputs(study), str(store_folder()))
-        self.folder = work_folder(self.out)
+        profile = load_profile(self.request.cluster)
+        changes: dict[str, int] = {"dashboard": profile.dashboard or self.request.dashboard}
+        if self.request.workers:
+            changes["jobs"] = math.ceil(self.request.workers / profile.cores)
+        return profile.model_copy(update=changes)
+
+    @cached_property
+    def cores(self) -> int:
+        """How many cores of this machine to use. A driver of batch jobs spares its login node."""
+        from fcmlab.kernels.jit.threads import granted_cores
+
+        granted, profile = self.request.cores or granted_cores(), self.profile
+        if profile.cluster != "local":
+            return granted if profile.cluster == "allocation" else min(granted, LOGIN_NODE_CORES)
+        stated = profile.cores if "cores" in profile.model_fields_set else granted
+        return min(granted, self.request.workers or stated)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of all that shapes the outputs: settings, data, source and libraries."""
+        if self.request.fingerprint:
+            return self.request.fingerprint
+        from fcmlab.study.provenance.manifest import inputs
+
+        return digest(inputs(self.study), environment.sources(), str(store_folder()))
+
+    def edited_outputs(self) -> list[str]:
+        """The published files that have changed since."""
+        return manifest_file.altered_outputs(self.out, manifest_file.read_manifest(self.out))
+
+    def is_up_to_date(self) -> bool:
+        """Whether this very study was published, and none of its outputs needs writing again."""
+        with suppress(OSError, ValueError, KeyError):
+            state, manifest = read_json(self.folder / STATE), self.out / manifest_file.FILE_NAME
+            if (state["fingerprint"], state["manifest"]) == (self.fingerprint, checksum(manifest)):
+                if self.request.overwrite:
+                    return not self.edited_outputs()
+                return all((self.out / name).exists() for name in read_json(manifest)["outputs"])
+        return False
+
+    def lock(self) -> None:
+        """Make the working folder, and keep other commands out of it until the block ends."""
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         if self.folder.stat().st_uid != os.getuid():
             raise InputError(f"{self.folder} is another user's; choose another folder with --out")
-
-        self._held = self._lock(self.folder / "driver.lock", 0)
-        for lock in self.folder.glob("stage-*.lock"):
-            self._lock(lock, LOCK_SECONDS).release()
-        for stale in (".snakemake/locks", ".snakemake/incomplete", "keys"):
-            shutil.rmtree(self.folder / stale, ignore_errors=True)
-        if not self._intact():  # start from the first stage; the store keeps that cheap
-            (self.folder / PLAN).unlink(missing_ok=True)
-            self.reopen()
-        write_json(self.folder / REQUEST, vars(request) | {"out": str(self.out)})
-        stage = shlex.join([sys.executable, "-P", "-m", "fcmlab", "stage", str(self.folder)])
-        script = f'cd {shlex.quote(request.cwd)} && exec {stage} "$@"\n'
-        write_whole(self.folder / "stage.sh", os.fsencode(script))
-
-    @classmethod
-    def for_snakemake(cls, workflow: Any, default_study: Path) -> "Workspace":
-        """From `--configfile` and `--config`, or as `fcmlab run` has opened it already."""
-        given: dict[str, Any] = dict(workflow.config_settings.config or {})
-        if isinstance(given.get("workspace"), cls):
-            return given["workspace"]  # type: ignore[no-any-return]
-        workflow.overwrite_workdir = None  # --directory has had its effect: it is now the cwd
-        files = workflow.config_settings.configfiles
-        if len(files) > 1:
-            raise InputError("give one study file; change single keys with --config")
-        place = {key: str(given.pop(key)) for key in ("out", "cluster") if key in given}
-        return cls(Request(str(files[0] if files else default_study), overrides=given, **place))  # type: ignore[arg-type]
-
-    def __deepcopy__(self, _: Mapping[int, Any]) -> "Workspace":
-        return self  # Snakemake copies its config
-
-    def code(self, *layers: str) -> str:
-        """A digest of the source in `layers`, by which a rule notices an edit."""
-        return digest(environment.sources_in(layers))
-
-    def reopen(self) -> None:
-        """Note that the work is under way, until the last stage says otherwise."""
-        (self.folder / RECEIPT).unlink(missing_ok=True)
-
-    def _lock(self, file: Path, seconds: float) -> FileLock:
-        lock = FileLock(file, timeout=seconds)
+        busy = f"another command is writing {self.out}; wait for it to end"
         try:
-            lock.acquire()
+            self.enter_context(FileLock(self.folder / "lock", timeout=LOCK_SECONDS))
         except Timeout:
-            raise InputError(f"another command is writing {self.out}; wait for it to end") from None
-        return lock
+            raise InputError(busy) from None
+        except (OSError, NotImplementedError):  # no flock, as on Cray DVS or NFS without lockd
+            try:
+                self.enter_context(SoftFileLock(self.folder / "soft.lock", timeout=LOCK_SECONDS))
+            except Timeout as held:
+                raise InputError(f"{busy}, or if there is none, delete {held.lock_file}") from None
 
-    def _intact(self) -> bool:
-        """Whether the last command finished, and its outputs are as it left them."""
-        with suppress(OSError, ValueError):
-            written = read_json(self.folder / RECEIPT) == checksum(self.out / manifest.FILE_NAME)
-            return written and not manifest.altered_outputs(
-                self.out, manifest.read_manifest(self.out)
-            )
-        return False
+    @cached_property
+    def pool(self) -> "WorkerPool":
+        """The workers, which tuning and the study's own runs share."""
+        from fcmlab.study.execution.cluster.pool import WorkerPool
 
-
-def work_folder(out: Path) -> Path:
-    return out.with_name(f".{out.name}.work")
+        return self.enter_context(WorkerPool(self.profile, self.cores, self.folder))

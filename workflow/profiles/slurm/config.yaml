@@ -1,5 +1,6 @@
-# snakemake --profile workflow/profiles/slurm [--configfile STUDY.yaml]
+# snakemake --profile workflow/profiles/slurm [--configfile STUDY.yaml] [--config KEY=VALUE]
 # The cores prepare the problems on the login node. The runs go where cluster.yaml says.
 cores: 2
-config:
-  cluster: workflow/profiles/slurm/cluster.yaml
+# A resource, because any --config would replace a `config:` here whole.
+default-resources:
+  fcmlab_cluster: "'workflow/profiles/slurm/cluster.yaml'"

@@ -17,8 +17,11 @@ class Terminal(logging.Handler):
 def start_log(file: Path | None = None) -> None:
     """Send fcmlab's messages to the terminal, and with more detail to `file`."""
     logger = logging.getLogger("fcmlab")
+    for earlier in logger.handlers:
+        earlier.close()
     logger.handlers, logger.propagate = [Terminal(logging.INFO)], False
     logger.setLevel(logging.DEBUG)
     if file:
-        logger.addHandler(handler := logging.FileHandler(file, encoding="utf-8"))
+        file.parent.mkdir(exist_ok=True)
+        logger.addHandler(handler := logging.FileHandler(file, "w", encoding="utf-8"))
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from numpy import format_float_positional
 
@@ -15,6 +16,9 @@ from fcmlab.study.execution.plan import Plan, Run
 from fcmlab.study.execution.progress import Progress
 from fcmlab.study.execution.schedule import Schedule
 from fcmlab.study.storage.store import Store
+
+if TYPE_CHECKING:
+    from fcmlab.study.execution.cluster.pool import WorkerPool
 
 FAILURES_LOGGED = 3  # of each algorithm; the results hold them all
 log = logging.getLogger(__name__)
@@ -46,6 +50,7 @@ def missing_runs(plan: Plan, store: Store) -> list[Run]:
 
 
 def describe(plan: Plan, missing: Sequence[Run]) -> str:
+    """A line that counts the runs to do, and estimates their time."""
     keys = {run.key for run in missing}
     counts = Counter(run.key in keys for run in plan.runs() if run.algorithm is not None)
     hours = float(f"{sum(run.cost for run in missing) / 3600:.2g}")
@@ -63,6 +68,20 @@ def compute(
     folder: Path,
     keep: Callable[[bytes, bytes], None],
     tick: Callable[[], None] = lambda: None,
+) -> Tally:
+    """Like `compute_on`, with workers that last for just this call."""
+    from fcmlab.study.execution.cluster.pool import WorkerPool
+
+    with WorkerPool(profile, max(1, min(cores, len(runs))), folder) as pool:
+        return compute_on(pool, plan, runs, keep, tick)
+
+
+def compute_on(
+    pool: "WorkerPool",
+    plan: Plan,
+    runs: Sequence[Run],
+    keep: Callable[[bytes, bytes], None],
+    tick: Callable[[], None],
 ) -> Tally:
     """Compute `runs`, give each key and record to `keep`, and call `tick` a few times a second."""
     tally, failed = Tally(), Counter[int | None]()
@@ -92,6 +111,6 @@ def compute(
 
     start, schedule = time.process_time(), Schedule(runs)
     with Progress() as progress:
-        dispatch(plan, schedule, profile, cores, folder, receive, watch)
+        dispatch(plan, schedule, pool, receive, watch)
     tally.batches, tally.driver_seconds = schedule.batches, time.process_time() - start
     return tally

@@ -1,4 +1,4 @@
-"""The order of the runs: long ones first, and short ones in batches."""
+"""Cutting a study's runs into batches: long runs first and alone, and short ones together."""
 
 import math
 from collections import Counter, defaultdict, deque
@@ -7,48 +7,55 @@ from collections.abc import Iterable
 from fcmlab.study.execution.plan import Run
 
 BATCH_SECONDS = 1.0
-LEAST_BATCH_SECONDS = 0.05
+MIN_BATCH_SECONDS = 0.05
 MAX_BATCH_PROBLEMS = 16
-MAX_LOSSES = 5
 
 
 class Schedule:
-    """Runs wait here until a worker takes them. Measured times correct the rough costs."""
+    """The runs that Dask has not been given yet. Measured times correct their rough costs.
+
+    One run of each algorithm goes first, alone. So different workers compile different algorithms,
+    and each algorithm's speed is known before most of its runs are put in batches.
+    """
 
     def __init__(self, runs: Iterable[Run]) -> None:
         def rank(run: Run) -> tuple[int, int]:  # runs of like cost stay together, by problem
             return -round(2 * math.log2(run.cost + 1e-9)), run.problem
 
-        self.waiting = deque(sorted(runs, key=rank))
-        self.unfinished = Counter(run.problem for run in self.waiting)
-        self.left = self.total = len(self.waiting)
+        ordered = sorted(runs, key=rank)
+        self._firsts = {run.algorithm: run for run in reversed(ordered)}
+        self.waiting = deque(sorted(ordered, key=lambda run: not self._is_first(run)))
+        self.unfinished = Counter(run.problem for run in ordered)
+        """How many runs each problem has left."""
+        self.left = len(ordered)
         self.seconds_spent, self.batches = 0.0, 0
-        self._losses: Counter[bytes] = Counter()
         self._cost_left: defaultdict[int | None, float] = defaultdict(float)
         self._cost_done: defaultdict[int | None, float] = defaultdict(lambda: 1e-3)
         self._seconds: defaultdict[int | None, float] = defaultdict(lambda: 1e-3)
-        for run in self.waiting:
+        for run in ordered:
             self._cost_left[run.algorithm] += run.cost
 
     @property
     def seconds_left(self) -> float:
         """The core-seconds that the unfinished runs should take."""
-        return sum(cost * self._pace(algorithm) for algorithm, cost in self._cost_left.items())
+        costs = self._cost_left.items()
+        return sum(cost * self._correction(algorithm) for algorithm, cost in costs)
 
     def take(self, cores: int) -> list[Run]:
         """The next batch. Batches shrink towards the end, so that all cores finish together."""
-        room = min(batch_seconds(cores), max(self.seconds_left / (2 * cores), LEAST_BATCH_SECONDS))
+        room = min(batch_seconds(cores), max(self.seconds_left / (4 * cores), MIN_BATCH_SECONDS))
         batch: list[Run] = []
         problems: set[int] = set()
         while self.waiting and room > 0 and len(problems) < MAX_BATCH_PROBLEMS:
             run = self.waiting.popleft()
             batch.append(run)
             problems.add(run.problem)
-            room -= run.cost * self._pace(run.algorithm)
-        self.batches += bool(batch)
+            room -= math.inf if self._is_first(run) else run.cost * self._correction(run.algorithm)
+        self.batches += 1
         return batch
 
     def finish(self, run: Run, seconds: float) -> None:
+        """Note that a run has ended, and how long it took."""
         self.left -= 1
         self.seconds_spent += seconds
         self.unfinished[run.problem] -= 1
@@ -57,17 +64,14 @@ class Schedule:
         self._seconds[run.algorithm] += seconds
 
     def put_back(self, runs: list[Run]) -> None:
+        """Return runs that were taken but not done. They go next."""
         self.waiting.extendleft(reversed(runs))
 
-    def lose(self, batch: list[Run]) -> list[Run]:
-        """Put back a batch whose worker vanished. Its first run takes the blame, and is returned
-        instead once it has had all its tries."""
-        self._losses[batch[0].key] += 1
-        hopeless = batch[:1] if self._losses[batch[0].key] >= MAX_LOSSES else []
-        self.put_back(batch[len(hopeless) :])
-        return hopeless
+    def _is_first(self, run: Run) -> bool:
+        return self._firsts[run.algorithm] is run
 
-    def _pace(self, algorithm: int | None) -> float:
+    def _correction(self, algorithm: int | None) -> float:
+        """The measured seconds of an algorithm's finished runs, over their estimate."""
         return self._seconds[algorithm] / self._cost_done[algorithm]
 
 

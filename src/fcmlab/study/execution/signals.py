@@ -4,21 +4,22 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from types import FrameType
 
 STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def handle_stopping(handler: Callable[[int, FrameType | None], None]) -> None:
+    """Call `handler` on each signal that asks a process to stop."""
     for number in STOPPING:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
             signal.signal(number, handler)
 
 
 def exit_on_signals() -> None:
-    """The first signal unwinds the stack; later ones must not interrupt the tidying."""
+    """Turn the first signal into `SystemExit`, and ignore later ones during the cleanup."""
 
     def leave(number: int, _: FrameType | None) -> None:
         handle_stopping(lambda *_: None)
@@ -46,22 +47,7 @@ def forward_signals() -> None:
     handle_stopping(forward)
 
 
-@contextmanager
-def held_signals() -> Iterator[list[int]]:
-    """Collect signals in a list for the block to watch, and deliver them after it."""
-    caught: list[int] = []
-    usual = {number: signal.getsignal(number) for number in STOPPING}
-    handle_stopping(lambda number, _: caught.append(number))
-    try:
-        yield caught
-    finally:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
-        if caught:
-            signal.raise_signal(caught[0])
-
-
-def stop_with(parent: int) -> None:
+def stop_with_parent(parent: int) -> None:
     """Send this process SIGTERM once `parent` has gone, even if that was killed outright."""
 
     def watch() -> None:

@@ -6,6 +6,7 @@ three MessagePack objects: the format's version, the keys, and their records.
 
 import hashlib
 import logging
+import os
 import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def store_folder() -> Path:
+    """Where finished runs are kept."""
     return cache_folder("runs")
 
 
@@ -33,6 +35,17 @@ class Store:
         self._pending: dict[bytes, bytes] = {}
         self._pending_bytes = 0
         self._opened = self._flushed = time.monotonic()
+
+    def check_writable(self) -> None:
+        """Refuse a store that could keep no run, before any is computed."""
+        probe = self.folder / f".{os.getpid()}-{time.time_ns()}.probe"
+        try:
+            write_whole(probe, bytes(8192))  # an empty file would pass a full quota
+            probe.unlink()
+        except OSError as error:
+            cause = str(error).partition(". Nothing")[0]
+            remedy = "make room with `fcmlab cache --prune`, or set FCMLAB_CACHE to another folder"
+            raise InputError(f"the run store can keep nothing: {cause}; {remedy}") from None
 
     def find(self, keys: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
         """Each of `keys` that is stored, once, with its record. A damaged shard is removed."""
@@ -56,16 +69,19 @@ class Store:
             raise InputError(f"{left:,} runs have gone from the store; run the same command again")
 
     def add(self, key: bytes, record: bytes) -> None:
+        """Keep a record in memory until the next flush."""
         self._pending[key] = record
         self._pending_bytes += len(record)
 
     def flush_if_due(self) -> None:
+        """Flush if enough time has passed, or enough bytes are waiting."""
         now = time.monotonic()
         interval = min(max((now - self._opened) / 100, 1), 10)
         if now - self._flushed > interval or self._pending_bytes > SHARD_BYTES:
             self.flush()
 
     def flush(self) -> None:
+        """Write the waiting records as one shard."""
         if self._pending:
             parts = FORMAT_VERSION, list(self._pending), list(self._pending.values())
             content = b"".join(map(msgpack.packb, parts))
@@ -84,6 +100,8 @@ class Store:
             log.warning("%s is damaged; its runs will be computed again", shard)
             shard.unlink(missing_ok=True)
             return []
+        with suppress(OSError):
+            os.utime(shard)  # `fcmlab cache` prunes by the last use
         parts = msgpack.Unpacker(max_buffer_size=len(content))
         parts.feed(content)
         if parts.unpack() > FORMAT_VERSION:

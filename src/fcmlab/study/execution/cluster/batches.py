@@ -13,18 +13,23 @@ from multiprocessing import Pipe
 from typing import NamedTuple
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+MAX_LOSSES = 5  # workers that may die holding a batch before its first run counts as failed
 
 
-class Order(NamedTuple):
+class RunRequest(NamedTuple):
+    """What a sandbox needs to know of one run."""
+
     problem: int
     algorithm: bytes | None  # pickled
     seed: int
-    limit: float
+    limit: float  # seconds
 
 
 @dataclass(frozen=True)
 class Batch:
-    orders: list[Order]
+    """Runs that travel together, so that short ones do not each pay for a Dask task."""
+
+    runs: list[RunRequest]
     evaluations: int
     seconds: float  # after which no further run starts
     versions: dict[str, str]  # what the worker must match
@@ -40,8 +45,14 @@ class Outcome(NamedTuple):
     compiling: float = 0.0  # a part of `seconds`
 
 
-class Unfit(Exception):
-    """This worker cannot compute the study's runs."""
+class UnfitWorker(Exception):
+    """A worker cannot compute the study's runs. The arguments are its name and the reason."""
+
+
+def _unfit(reason: str) -> UnfitWorker:
+    from distributed import get_worker
+
+    return UnfitWorker(str(get_worker().name), reason)
 
 
 class Sandbox:
@@ -59,21 +70,23 @@ class Sandbox:
             )
         self.versions: dict[str, str] = {}
 
-    def perform(self, batch: Batch, cases: dict[int, bytes]) -> Iterator[Outcome]:
+    def perform(self, batch: Batch, problems: dict[int, bytes]) -> Iterator[Outcome]:
+        """Send a batch and its pickled problems, and yield the outcomes as they come."""
         self.versions = self.versions or self.connection.recv()
         if self.versions != batch.versions:
             self.close()
-            raise Unfit(
+            raise _unfit(
                 "; ".join(
                     f"its {name} is {self.versions.get(name)}, but the driver's is {version}"
                     for name, version in batch.versions.items()
                     if self.versions.get(name) != version
                 )
             )
-        self.connection.send((batch, cases))
+        self.connection.send((batch, problems))
         return iter(self.connection.recv, None)
 
     def close(self) -> int:
+        """End the process, and return its exit status."""
         self.connection.close()
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(2)
@@ -84,7 +97,7 @@ class Sandbox:
 idle: deque[Sandbox] = deque()
 
 
-def perform_batch(batch: Batch, cases: dict[int, bytes]) -> list[Outcome]:
+def perform_batch(batch: Batch, problems: dict[int, bytes]) -> list[Outcome]:
     """The outcomes of the batch's first runs: at least one, and as many as fit its time.
 
     A run whose process dies is tried once more, since something else may have killed it.
@@ -94,16 +107,16 @@ def perform_batch(batch: Batch, cases: dict[int, bytes]) -> list[Outcome]:
         sandbox = Sandbox() if retry else _idle_sandbox()
         start = time.perf_counter()
         try:
-            for outcome in sandbox.perform(batch, cases):
+            for outcome in sandbox.perform(batch, problems):
                 outcomes.append(outcome)
             idle.append(sandbox)
             return outcomes
         except (EOFError, ConnectionError):
             status = sandbox.close()
-        if len(outcomes) == len(batch.orders):
+        if len(outcomes) == len(batch.runs):
             return outcomes
         if status == -signal.SIGALRM:
-            limit = batch.orders[len(outcomes)].limit
+            limit = batch.runs[len(outcomes)].limit
             return [
                 *outcomes,
                 Outcome(failure=f"ran past the time_limit of {limit:g} s", seconds=limit),
@@ -112,7 +125,7 @@ def perform_batch(batch: Batch, cases: dict[int, bytes]) -> list[Outcome]:
             return outcomes
     cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
     if not sandbox.versions:
-        raise Unfit(f"it cannot start a process that imports fcmlab ({cause})")
+        raise _unfit(f"it cannot start a process that imports fcmlab ({cause})")
     return [Outcome(failure=f"crashed its process ({cause})", seconds=time.perf_counter() - start)]
 
 

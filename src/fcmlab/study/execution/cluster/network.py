@@ -1,97 +1,67 @@
-"""The scheduler's side of the network: TLS with keys that last one study, and no web pages."""
+"""How a study's Dask processes talk: over TLS, with keys that last one command."""
 
-import os
 import shutil
 import socket
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
 
-import dask.config
-from distributed import Client, Scheduler, Security
+import psutil
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from distributed import Security
 
 from fcmlab.errors import InputError
-from fcmlab.study.execution.cluster.profile import Profile
-
-# Dask always opens an HTTP port. This keeps it on loopback, and `quiet_dask` leaves it no routes.
-NO_DASHBOARD: dict[str, Any] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-
-
-def quiet_dask() -> dask.config.set:
-    return dask.config.set(
-        {
-            "distributed.scheduler.http.routes": [],
-            "distributed.worker.http.routes": [],
-            "distributed.scheduler.work-stealing": False,
-            "distributed.scheduler.active-memory-manager.start": False,
-            "distributed.worker.profile.enabled": False,
-            "distributed.admin.system-monitor.gil.enabled": False,
-            "distributed.admin.tick.interval": "500ms",
-            "distributed.admin.large-graph-warning-threshold": "1TB",
-        }
-    )
 
 
 @contextmanager
 def temporary_keys(folder: Path) -> Iterator[Security]:
-    """New keys in a folder that only this user can read, removed afterwards."""
-    shutil.rmtree(folder, ignore_errors=True)  # left by a driver that was killed
+    """Make new keys in a folder that only this user can read, and remove them afterwards.
+
+    The certificate is backdated, since Dask's own is not yet valid on a node whose clock lags.
+    """
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name, year = x509.Name.from_rfc4514_string("CN=fcmlab"), timedelta(days=365)
+    certificate = x509.CertificateBuilder(
+        name, name, key.public_key(), x509.random_serial_number()
+    ).not_valid_before(now - year)
+    signed = certificate.not_valid_after(now + year).sign(key, hashes.SHA256())
+    pem, file = serialization.Encoding.PEM, folder / "tls.pem"
+    private = key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    shutil.rmtree(folder, ignore_errors=True)  # left by a command that was killed
     folder.mkdir(mode=0o700)
     try:
-        made = Security.temporary().get_tls_config_for_role("worker")
-        for part in ("cert", "key"):
-            with os.fdopen(
-                os.open(folder / f"{part}.pem", os.O_CREAT | os.O_WRONLY, 0o600), "w"
-            ) as file:
-                file.write(made[part])
-        yield read_keys(folder)
+        file.touch(mode=0o600)
+        file.write_bytes(signed.public_bytes(pem) + private)
+        roles = ("client", "scheduler", "worker")
+        files = {f"tls_{role}_{part}": str(file) for role in roles for part in ("cert", "key")}
+        yield Security(require_encryption=True, tls_ca_file=str(file), **files)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def read_keys(folder: Path) -> Security:
-    files = {
-        f"tls_{role}_{part}": str(folder / f"{part}.pem")
-        for role in ("client", "scheduler", "worker")
-        for part in ("cert", "key")
+def reachable_host() -> str:
+    """The name or address at which other nodes can reach this one.
+
+    That is its host name, unless the name stands for loopback, as it does on Debian and Ubuntu.
+    """
+    with suppress(OSError):
+        if not socket.gethostbyname(socket.gethostname()).startswith("127."):
+            return socket.gethostname()
+    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    addresses = {
+        name: str(entry.address)
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if name in up and entry.family == socket.AF_INET and not entry.address.startswith("127.")
     }
-    return Security(require_encryption=True, tls_ca_file=str(folder / "cert.pem"), **files)
-
-
-@asynccontextmanager
-async def connected(profile: Profile, keys: Path) -> AsyncIterator[Client]:
-    """A client of the profile's existing scheduler, or of a new one in this process."""
-    options: dict[str, Any] = {"asynchronous": True, "set_as_default": False, "timeout": 15}
-    if profile.address:
-        try:
-            client = await Client(profile.address, **options)
-        except (OSError, TypeError, ValueError) as error:
-            raise InputError(
-                f"cannot connect to {profile.address}: {error}. Check the address and, for TLS, "
-                "distributed.comm.tls in Dask's configuration"
-            ) from None
-        async with client:
-            yield client
-        return
-
-    # With no host or interface, Dask would find its own address by probing a public one.
-    usual = "127.0.0.1" if profile.cluster == "local" else socket.gethostname()
-    host = None if profile.interface else profile.host or usual
-    with quiet_dask(), temporary_keys(keys) as security:
-        try:
-            scheduler = await Scheduler(
-                host=host,
-                interface=profile.interface,
-                port=0,
-                protocol="tls",
-                security=security,
-                **NO_DASHBOARD,
-            )
-        except (RuntimeError, ValueError) as error:
-            raise InputError(
-                f"cannot listen on {host or profile.interface}: {error.__cause__ or error}. "
-                "Set `host` or `interface` in the cluster file"
-            ) from None
-        async with scheduler, Client(scheduler.address, security=security, **options) as client:
-            yield client
+    if len(addresses) > 1:
+        raise InputError(
+            "other nodes cannot reach this one by its host name; in a cluster file, set "
+            f"`interface` to the one that they share with it: {', '.join(addresses)}"
+        )
+    return next(iter(addresses.values()), "127.0.0.1")

@@ -21,14 +21,14 @@ class Profile(Settings):
     jobs: Count = 4
     """How many jobs to keep in the queue."""
     cores: Count = 4
-    """Of each job."""
+    """Of each job, or of a local cluster."""
     memory: str = "4GB"
     """Of each job."""
     walltime: str = "01:00:00"
     """Of each job."""
     queue: str | None = None
     options: dict[str, Any] = Field({})
-    """Passed to dask-jobqueue's job class: `account`, `job_script_prologue` and so on."""
+    """Passed to dask-jobqueue's cluster class: `account`, `job_script_prologue` and so on."""
     host: str | None = None
     """The name or address at which workers reach the driver. By default, its host name."""
     interface: str | None = None
@@ -37,6 +37,13 @@ class Profile(Settings):
     """Of an existing scheduler. Its TLS files are those in Dask's own configuration."""
     patience: Positive = 300
     """Seconds to go on with no worker connected and no job waiting in the queue."""
+    dashboard: bool = False
+    """Whether to serve Dask's dashboard, on loopback."""
+
+    @property
+    def has_queue(self) -> bool:
+        """Whether the workers are batch jobs that fcmlab submits."""
+        return self.cluster in get_args(Queue)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

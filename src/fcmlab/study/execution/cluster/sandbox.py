@@ -19,7 +19,7 @@ from numba.core import event
 from fcmlab.kernels.jit import threads
 from fcmlab.study.execution.cluster.batches import Outcome
 from fcmlab.study.execution.performing import perform
-from fcmlab.study.execution.signals import stop_with
+from fcmlab.study.execution.signals import stop_with_parent
 from fcmlab.study.provenance.environment import computing_versions, this_platform
 
 
@@ -31,36 +31,40 @@ class Timer(event.Listener):  # type: ignore[misc]
         self.compiling = 0.0
 
     def set(self, seconds: float) -> float:
+        """Start the countdown, or stop it with 0. Returns the seconds that were left."""
         return signal.setitimer(signal.ITIMER_REAL, seconds)[0]
 
     def on_start(self, _: Any) -> None:
-        self.compiling -= 0 if self.paused else time.perf_counter()
+        if not self.paused:  # compiling nests, and only the outermost call is timed
+            self.compiling -= time.perf_counter()
         self.paused.append(self.set(0))
 
     def on_end(self, _: Any) -> None:
         self.set(self.paused.pop())
-        self.compiling += 0 if self.paused else time.perf_counter()
+        if not self.paused:
+            self.compiling += time.perf_counter()
 
 
 def serve(connection: Connection) -> None:
+    """Perform the batches that arrive, until the worker closes the connection."""
     threads.limit(1)
     timer, platform = Timer(), this_platform()
     event.register("numba:compiler_lock", timer)
     connection.send(computing_versions())
     while True:
-        batch, cases = connection.recv()
+        batch, problems = connection.recv()
         unpickled = cache(pickle.loads)
         deadline = time.perf_counter() + batch.seconds
-        for order in batch.orders:
+        for run in batch.runs:
             start, timer.compiling = time.perf_counter(), 0.0
             record, failure, details = b"", "", ""
-            timer.set(order.limit)
+            timer.set(run.limit)
             try:
-                case = unpickled(cases[order.problem])
-                algorithm = order.algorithm and unpickled(order.algorithm)
-                record = perform(case, algorithm, order.seed, batch.evaluations, platform).pack()
+                problem = unpickled(problems[run.problem])
+                algorithm = run.algorithm and unpickled(run.algorithm)
+                record = perform(problem, algorithm, run.seed, batch.evaluations, platform).pack()
             except BaseException as error:  # a learner may even call sys.exit
-                failure, details = _publishable(error), traceback.format_exc()
+                failure, details = _public_message(error), traceback.format_exc()
             timer.set(0)
             end = time.perf_counter()
             connection.send(Outcome(record, failure, details, end - start, timer.compiling))
@@ -69,7 +73,7 @@ def serve(connection: Connection) -> None:
         connection.send(None)
 
 
-def _publishable(error: BaseException) -> str:
+def _public_message(error: BaseException) -> str:
     """One line, in which an absolute path is cut down to its last part."""
     text = " ".join(f"{type(error).__name__}: {error}".split())[:200]
     return re.sub(r"(?<![\w.])/([^\s/'\"]+/)+", "", "".join(filter(str.isprintable, text)))
@@ -78,7 +82,7 @@ def _publishable(error: BaseException) -> str:
 if __name__ == "__main__":
     descriptor, worker = map(int, sys.argv[1:])
     os.set_inheritable(descriptor, False)
-    stop_with(worker)
+    stop_with_parent(worker)
     try:
         serve(Connection(descriptor))
     except (EOFError, ConnectionError):

@@ -1,0 +1,28 @@
+"""What the user asked for. It travels as JSON to the process that runs the stages."""
+
+import json
+import time
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `fcmlab run`. Relative paths start from the current folder."""
+
+    study: str
+    out: str | None = None
+    overrides: dict[str, Any] = field(default_factory=dict)
+    """Keys that replace the study file's."""
+    cluster: str = "local"
+    workers: int | None = None
+    overwrite: bool = False
+    dashboard: bool = False
+    cores: int | None = None
+    """What Snakemake grants a stage."""
+    fingerprint: str | None = None
+    """Of the study as Snakemake saw it, perhaps from another environment than the stage's."""
+    started: float = field(default_factory=time.time)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
