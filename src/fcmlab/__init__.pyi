@@ -1,5 +1,8 @@
 from .errors import InputError as InputError
 from .forecast.forecaster import Forecaster as Forecaster
+from .forecast.methods.conformance import check_forecaster as check_forecaster
+from .forecast.methods.contract import AllOrigins as AllOrigins
+from .forecast.methods.contract import Training as Training
 from .kernels.inference import Inference as Inference
 from .kinds.descriptions import Axis as Axis
 from .kinds.descriptions import Fact as Fact

@@ -107,8 +107,11 @@ def test_rolling_forecasts_are_those_of_statsmodels(growth):
 @pytest.mark.parametrize("method", [statistical.ets, statistical.arima, statistical.theta])
 def test_a_long_season_is_followed(method):
     values = seasonal(400, season=48)
-    forecast = backtest(method, Training(values[:300], 12, 48), values[300:], 0).forecast
-    assert np.nanmean(np.abs(forecast - targets_of(values[300:], 12))) < 1.3
+    with_season, without = (
+        backtest(one, Training(values[:300], 24, 48), values[300:], 0).forecast[:-23, -1]
+        for one in (method, naive.naive)
+    )
+    assert np.abs(with_season - values[323:]).mean() < 0.6 * np.abs(without - values[323:]).mean()
 
 
 def test_haar_levels_sum_to_the_series_and_end_in_its_moving_average():

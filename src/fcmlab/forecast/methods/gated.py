@@ -31,7 +31,7 @@ def autoregression(training: Training, rng: np.random.Generator) -> AllOrigins:
 def _fitted(training: Training, **settings: Any) -> AllOrigins:
     model = Forecaster(
         horizon=training.horizon,
-        season=training.season if training.season > 1 else None,
+        season=training.season,
         evaluations=training.evaluations,
         **settings,
     ).fit(training.values)

@@ -107,7 +107,7 @@ def _fit_wavelet_map(
         recent = np.concatenate([values[-_reach(map_size, order) :], later])
         levels = haar_levels((recent - middle) / spread, map_size)
         latest = np.arange(order - 1, len(levels))
-        starts = levels[latest[:, None] - np.arange(order)]
+        starts = levels[latest[:, None] - np.arange(order)].clip(-1, 1)
         return np.asarray(middle + spread * fuzzy_map.free_run(starts, horizon)[:, 1:].sum(axis=2))
 
     return predict
