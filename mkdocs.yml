@@ -44,6 +44,7 @@ nav:
       - reports.md
       - clusters.md
       - auditing.md
+      - archives.md
   - Evidence:
       - findings.md
       - departures.md

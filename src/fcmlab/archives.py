@@ -60,6 +60,8 @@ def _unpack(path: Path, folder: Path) -> Path:
                     shutil.copyfileobj(source, copy)  # zipfile gives no more than is declared
     except (FileExistsError, NotADirectoryError):
         raise InputError(f"{path} holds two files under one name; get it again") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be unpacked into the cache: {error.strerror}") from None
     except (BadZipFile, EOFError, zlib.error, NotImplementedError, UnicodeError) as error:
         raise InputError(
             f"{path} is neither a results folder nor a whole archive ({error}); "

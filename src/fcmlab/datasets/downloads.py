@@ -64,6 +64,11 @@ class Shipped:
         return Path(spec.origin).parent / self.path
 
 
+def address_of(sha256: str) -> str | None:
+    """Where the built-in file with this checksum is downloaded from, if there is one."""
+    return next((url for pinned, url in _registry().values() if pinned == sha256), None)
+
+
 @cache
 def _registry() -> dict[str, list[str]]:
     lines = Path(__file__).with_name("downloads.txt").read_text().splitlines()[1:]

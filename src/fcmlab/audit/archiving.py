@@ -1,0 +1,193 @@
+"""One file that holds a finished study, with what a stranger needs to check and extend it."""
+
+import io
+import posixpath
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from ruamel.yaml import YAML
+
+from fcmlab import archives
+from fcmlab.audit.archive_metadata import CRATE_FILE, Member, describe
+from fcmlab.datasets.downloads import address_of
+from fcmlab.errors import InputError
+from fcmlab.files import checksum, json_bytes, save
+from fcmlab.kinds.registry import kind_class
+from fcmlab.learners.plugins import Plugin, is_reference
+from fcmlab.study.config.paths import FileFinder, public_path, with_paths
+from fcmlab.study.provenance.environment import CHECKOUT, PACKAGE
+from fcmlab.study.storage.manifest_file import (
+    FILE_NAME,
+    altered_outputs,
+    has_checksum,
+    read_manifest,
+)
+from fcmlab.tables.limits import check_count
+
+LOCK_FILE = "requirements.lock"
+OUTPUT, STUDY_FILE, CODE, DATA = "results and report", "study file", "your code", "your data"
+
+
+@dataclass
+class Contents:
+    """What an archive holds, and what it only points to."""
+
+    members: dict[str, Member] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        by_role: dict[str, list[str]] = {}
+        for name, member in self.members.items():
+            folder, slash, _ = name.partition("/")
+            shown = folder + slash if member.role == OUTPUT else name
+            by_role.setdefault(member.role, []).append(shown)
+        lines = [f"  {role}: {', '.join(dict.fromkeys(names))}" for role, names in by_role.items()]
+        return "\n".join(["It includes", *lines, *self.notes])
+
+
+def write_archive(
+    folder: Path,
+    out: Path,
+    include_data: bool = False,
+    data: Path | None = None,
+    license: str | None = None,
+    authors: tuple[str, ...] = (),
+    overwrite: bool = False,
+) -> Contents:
+    """Write the study in `folder` to the zip file `out`. None of the user's code is run.
+
+    `data` is where the study's own files are, if they have moved.
+    """
+    if out.suffix.lower() != ".zip":
+        raise InputError(f"an archive is a zip file; name it {out.with_suffix('.zip').name}")
+    folder = archives.results_folder(folder)
+    manifest = read_manifest(folder)
+    if altered := altered_outputs(folder, manifest):
+        raise InputError(
+            f"{folder / altered[0]} is missing or was changed, so the archive would not verify; "
+            "restore it, or run the study again with another --out"
+        )
+    contents, find = Contents(), FileFinder(folder, manifest, data)
+    for name in manifest["outputs"]:
+        contents.members[name] = Member((folder / name).read_bytes(), OUTPUT)
+    inputs = _study_file(manifest, find) | _code(manifest, find)
+    inputs |= _own_data(manifest, find, include_data, contents.notes)
+    # A path may start with "..", so the study file lies deep enough for each to stay in study/.
+    depth = max(posixpath.normpath(path).split("/").count("..") for path in inputs)
+    home = "study" + "/inner" * depth
+    for path, member in inputs.items():
+        contents.members[posixpath.normpath(f"{home}/{path}")] = member
+    manifest |= {"study_folder": home}
+    contents.members[FILE_NAME] = Member(json_bytes(manifest), OUTPUT)
+    contents.members[LOCK_FILE] = Member(_lock_file(manifest, contents.notes), "locked libraries")
+    crate = describe(manifest, contents.members, license, authors)
+    contents.members[CRATE_FILE] = Member(json_bytes(crate), "RO-Crate")
+    contents.notes += _about_the_rest(manifest, license)
+    save(_zipped(contents.members), out, overwrite)
+    return contents
+
+
+def _study_file(manifest: dict[str, Any], find: FileFinder) -> dict[str, Member]:
+    """As the user wrote it or, if that is gone or changed, with every default spelled out."""
+    if listed := manifest.get("study_file"):
+        file = find.home / Path(listed["path"]).name
+        if has_checksum(file, listed["sha256"]):
+            return {file.name: Member(file.read_bytes(), STUDY_FILE)}
+    text = io.BytesIO()
+    YAML(pure=True).dump(manifest["study"], text)
+    return {"study.yaml": Member(text.getvalue(), STUDY_FILE)}
+
+
+def _code(manifest: dict[str, Any], find: FileFinder) -> dict[str, Member]:
+    """The user's learners, kind and helper modules."""
+    listed = manifest["code"] if "code" in manifest else _code_of_version_1(manifest, find)
+    return {path: Member(_unchanged(path, sha256, find), CODE) for path, sha256 in listed.items()}
+
+
+def _code_of_version_1(manifest: dict[str, Any], find: FileFinder) -> dict[str, str]:
+    """Its manifest lists no code, so the files are taken as they are now."""
+    uses = re.findall(r'"use": "([^"]+)"', json_bytes(manifest["study"]["algorithms"]).decode())
+    plugins = [Plugin.find(use, find.home) for use in uses if is_reference(use)]
+    own = [plugin for plugin in plugins if not plugin.root.name.endswith("-packages")]
+    files = [plugin.root / name for plugin in own for name in plugin.files]
+    return {public_path(file, find.home): checksum(file) for file in files}
+
+
+def _own_data(
+    manifest: dict[str, Any], find: FileFinder, include: bool, notes: list[str]
+) -> dict[str, Member]:
+    named: dict[str, str] = {}
+    with_paths(manifest["study"], lambda path: named.setdefault(path, path))
+    files = [file for source in manifest["data"] for file in source["files"]]
+    own = {file["path"]: file["sha256"] for file in files if file["path"] in named}
+    if include or not own:
+        return {path: Member(_unchanged(path, sha256, find), DATA) for path, sha256 in own.items()}
+    if getattr(kind_class(manifest["study"]["kind"]), "stores_data", False):
+        raise InputError(
+            f"results.nc and the report of this kind of study hold values of {', '.join(own)}; "
+            "if you may share those, add --include-data"
+        )
+    notes.append(
+        f"It leaves out your data, but for checksums: {', '.join(own)}. To verify or extend it, "
+        "others need those files; --include-data adds them."
+    )
+    return {}
+
+
+def _unchanged(path: str, sha256: str, find: FileFinder) -> bytes:
+    if posixpath.isabs(path):
+        raise InputError(f"{FILE_NAME} lists the absolute path {path}; run the study again")
+    if not has_checksum(file := Path(find(path)), sha256):
+        raise InputError(
+            f"{file} has changed since the study ran; restore it, name the folder of the earlier "
+            "file with --data, or run the study again"
+        )
+    return file.read_bytes()
+
+
+def _lock_file(manifest: dict[str, Any], notes: list[str]) -> bytes:
+    """That of this installation, with a note if the study ran on other versions."""
+    shipped = PACKAGE / "pipeline" / LOCK_FILE
+    lock = (shipped if shipped.is_file() else CHECKOUT / LOCK_FILE).read_bytes()
+    pins = {*re.findall(r"^([\w.-]+)==([^\s;]+)", lock.decode(), re.M)}
+    pinned = {name for name, _ in pins}
+    if others := [n for n, v in manifest["packages"].items() if n in pinned and (n, v) not in pins]:
+        notes.append(
+            f"The study ran with other versions of {', '.join(others)} than {LOCK_FILE} pins; "
+            f"{FILE_NAME} has those."
+        )
+    return lock
+
+
+def _about_the_rest(manifest: dict[str, Any], license: str | None) -> list[str]:
+    built_in = [
+        source["name"]
+        for source in manifest["data"]
+        if any(address_of(file["sha256"]) for file in source["files"])
+    ]
+    inherited = [name for name, one in manifest["algorithms"].items() if "inherited_from" in one]
+    notes = []
+    if built_in:
+        notes.append(f"It cites downloaded data by address and checksum: {', '.join(built_in)}.")
+    if inherited:
+        notes.append("It holds the runs of the study that this one extends, but not its code.")
+    if not license:
+        notes.append("It states no licence; to allow reuse, give one such as --license CC-BY-4.0.")
+    return notes
+
+
+def _zipped(members: dict[str, Member]) -> bytes:
+    """With no dates, owners or permissions of this machine."""
+    size = sum(len(member.content) for member in members.values())
+    check_count(size, archives.MAX_BYTES, "bytes", "leave out the data")
+    check_count(len(members), archives.MAX_FILES, "files", "leave out the data")
+    file = io.BytesIO()
+    with ZipFile(file, "w") as archive:
+        for name, member in sorted(members.items()):
+            entry = ZipInfo(name)
+            entry.external_attr = 0o100644 << 16  # a plain file that all may read
+            archive.writestr(entry, member.content, ZIP_DEFLATED)
+    return file.getvalue()
