@@ -75,6 +75,8 @@ ACROSS = {
     "GDP,Ax,1.5,2.5,..,4.5\nGDP,By,5,6.5,7.5,8.5\n,,,,,\nData from database: WDI,,,,,\n",
     "empty years at the ends": "Name,2000,2001,2002,2003,2004,2005,\n"
     "Ax,,1.5,2.5,,4.5,,\nBy,,5,6.5,7.5,8.5,,\nCz,,,,,,,\n",
+    "names last": "2004,2003,2002,2001,Name\n4.5,,2.5,1.5,Ax\n8.5,7.5,6.5,5,By\n",
+    "total": "Name,2001,2002,2003,2004\nAx,1.5,2.5,,4.5\nBy,5,6.5,7.5,8.5\nTotal,6.5,9,7.5,13\n",
     "newest first": "geo\\time\t2004 \t2003 \t2002 \t2001\n"
     "Ax\t4.5 p\t: c\t2.5 \t1.5 be\nBy\t8.5 \t7.5 e\t6.5 \t5 b\n",
     "flags in columns of their own": "Dataset:;GDP\nLast updated:;01/02/2024 23:00\n\n"
@@ -152,6 +154,19 @@ FOLDED = {
     + NAMED.assign(**{"J-D": 1.5, "DJF": 2.5}).to_csv(index_label="Year", na_rep="***"),
     "numbered months": GRID.to_csv(index_label="Year"),
     "padded": NAMED.rename(columns=str.upper).to_string(na_rep="---"),
+    "German": NAMED.rename(
+        columns={"Mar": "Mär", "May": "Mai", "Oct": "Okt", "Dec": "Dez"}
+    ).to_csv(),
+    "footer": NAMED.to_csv(index_label="Year") + "Example,--,value,:,40\n",
+    "long": "Year,Period,Value\n" + "".join(f"{t:%Y,M%m},{x}\n" for t, x in MONTHLY.items()),
+    "years over months": "\n".join(
+        ",".join([first, *map(str, row)])
+        for first, row in [
+            ("", [time.year if time.month == 1 else "" for time in MONTHLY.index]),
+            ("", MONTHLY.index.strftime("%b")),
+            ("Sales", MONTHLY),
+        ]
+    ),
     "months down": NAMED.T.to_csv(index_label="Month"),
 }
 
@@ -173,6 +188,25 @@ def test_days_by_hours(saved, title):
     series = read_series(saved(grid.to_csv(index_label="date")))
     assert series.index.tolist() == pd.date_range(days[0], periods=72, freq="h").tolist()
     assert series.tolist() == grid.to_numpy().ravel().tolist()
+
+
+def test_months_by_days(saved):
+    rows = [f"2001,{m}" + ",1.5" * n + ",-999" * (31 - n) for m, n in [(1, 31), (2, 28), (3, 31)]]
+    path = saved("\n".join(["year,month," + ",".join(map(str, range(1, 32))), *rows]))
+    days = pd.date_range("2001-01-01", "2001-03-31")
+    assert read_series(path, missing=-999).index.tolist() == days.tolist()
+
+
+def test_years_over_rows_without_names(saved):
+    years, values = ",".join(map(str, range(2001, 2007))), "1.5,2,3,4,5,6"
+    assert read_table(saved(f"{years}\n{values}\n{values}\n")).shape == (6, 2)
+    with pytest.raises(InputError, match="--transpose"):
+        read_table(saved(f"id,{years}\n7,{values}\n9,{values}\n"))
+
+
+def test_eurostats_codes_choose_a_series(saved):
+    path = saved("unit,geo\\time\t2001\t2002\t2003\nNR,AT\t1.5\t2\t3\nNR,BE\t4.5\t5\t6\n")
+    assert read_series(path, "BE").tolist() == [4.5, 5, 6]
 
 
 def test_eurostats_long_table(saved):

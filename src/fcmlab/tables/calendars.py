@@ -34,7 +34,7 @@ class DayOfMonth:
     def dates(self, months: Days) -> Days:
         last_days = (months + 1).astype("M8[D]") - 1
         days = np.minimum(months.astype("M8[D]") + (self.day - 1), last_days)
-        return np.busday_offset(days, 0, self.roll, self.weekdays)
+        return np.asarray(np.busday_offset(days, 0, self.roll, self.weekdays))
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,6 @@ class Calendar:
         if self.closures and isinstance(times, pd.DatetimeIndex) and len(long):
             steps[long] = self._open_steps(times[long], times[long + 1])
         return steps
-
-    def compare(self, times: "pd.Index[Any]") -> tuple[Flags, Flags]:
-        """For each row but the first: whether it repeats a time, and whether it ends a gap."""
-        steps = self.steps(times)
-        return steps == 0, steps > 1
 
     def following(self, last: Any, count: int) -> "pd.Index[Any]":
         """The next `count` times after `last`."""

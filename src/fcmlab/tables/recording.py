@@ -68,7 +68,7 @@ class Recording:
         """The rows that a transition reaches from the row before."""
         joined = self.complete & (self._advance() == 1)
         joined[1:] &= self.complete[:-1]
-        return joined
+        return np.asarray(joined)
 
     @cached_property
     def stretch(self) -> Integers:
@@ -113,7 +113,7 @@ class Recording:
 def as_recording(values: Any) -> Recording:
     """The complete rows of `as_observations(values)`, unless holes take most transitions."""
     rows = as_observations(values)
-    if rows is values and rows.complete.all():
+    if isinstance(values, Recording) and rows.complete.all():
         return rows
     _check_holes(rows)
     return rows if rows.complete.all() else rows[rows.complete]

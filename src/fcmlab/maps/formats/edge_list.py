@@ -110,7 +110,7 @@ def find_titled(lines: Lines, scale: Scale) -> EdgeList | None:
 
 
 def _has_role(title: str, scale: Scale) -> bool:
-    return folded(title) in ("id", "index", "lag") or scale.find(title) is not None
+    return folded(title) in ("id", "index", "lag", "weight") or scale.find(title) is not None
 
 
 def find_untitled(lines: Lines, scale: Scale) -> EdgeList | None:
@@ -174,6 +174,6 @@ def edge_rows(fuzzy_map: BaseMap) -> list[list[str | float]]:
             edges.append([name, names[target], weights.item(lag, target), lag + 1])
         if bias[source]:
             edges.append([name, name, bias[source], BIAS])
-    rows = [["source", "target", "weight", "lag"], *edges]
+    rows: list[list[str | float]] = [["source", "target", "weight", "lag"], *edges]
     width = 4 if fuzzy_map.order > 1 or any(bias) else 3
     return [[*row[:width], "" if number else as_text(fuzzy_map)] for number, row in enumerate(rows)]

@@ -28,7 +28,6 @@ UNDIRECTED = "the graph is undirected, and a map needs to know what acts on what
 _SIGN_TITLES = ("sign", "polarity", "direction", "type", "effect", "relation", "label", "column")
 _REMARKS = r"(edge )?(id|key|index|no|notes?|comments?|description|tags?|url)|networkx.key"
 _DIRECTIONS = {"directed", "undirected", "mutual", "bidirectional"}
-_TICKS = {"": 0, "0": 0, "0.0": 0, "1": 1, "1.0": 1, "x": 1, "+1": 1, "-1": -1, "-1.0": -1}
 
 
 def take_titled(titles: dict[Key, str], known: Sequence[str]) -> Key | None:
@@ -61,11 +60,11 @@ class Roles:
     def of(cls, columns: Columns, scale: Scale) -> Self:
         """Signs and directions are known by their cells, whatever the column is called."""
         cells = {title: set(column) - {""} for title, column in columns.items()}
-        terms = [title for title in cells if _is_term(title, cells[title], scale)]
+        terms = [title for title in cells if _is_term(title, scale)]
         terms = terms if len(terms) > 1 else []
         left = {t: t for t in cells if cells[t] and t not in terms}
         lag = take_titled(left, ("lag", "delay"))
-        direction = next((t for t in left if {*map(folded, cells[t])} <= _DIRECTIONS), None)
+        direction = next((t for t in left if all(folded(c) in _DIRECTIONS for c in cells[t])), None)
         signs = [title for title in left if _holds_signs(title, cells[title], scale)]
         left = {title: title for title in left if title not in (direction, *signs)}
         weight = None if terms else take_titled(left, WEIGHT_TITLES)
@@ -122,22 +121,32 @@ class Roles:
         return direction in ("mutual", "bidirectional")
 
     def _ticked(self, cells: dict[str, str]) -> float:
-        ticked = [term for term in self.terms if _TICKS[cells[term].lower()]]
+        if faulty := [cells[term] for term in self.terms if _tick(cells[term]) is None]:
+            raise InputError(f"{faulty[0]!r:.40} is no tick; write 1 under the answer")
+        ticked = [term for term in self.terms if _tick(cells[term])]
         if len(ticked) > 1:
             raise InputError(f"{listed(ticked)} are all ticked; keep one")
         if not ticked:
             return 0.0
-        return _TICKS[cells[ticked[0]].lower()] * (self.scale.find(ticked[0]) or 0.0)
+        return (_tick(cells[ticked[0]]) or 0) * (self.scale.find(ticked[0]) or 0.0)
 
 
-def _is_term(title: str, cells: set[str], scale: Scale) -> bool:
-    return scale.find(title) is not None and all(cell.lower() in _TICKS for cell in cells)
+def _tick(cell: str) -> float | None:
+    """1 for a ticked cell, -1 for one that also turns the sign, and 0 for an empty one."""
+    tick = {"": 0, "x": 1, "true": 1, "false": 0}.get(cell.lower(), to_number(cell))
+    return tick if tick in (0, 1, -1) else None
+
+
+def _is_term(title: str, scale: Scale) -> bool:
+    return scale.find(title) is not None and to_number(title) is None
 
 
 def _holds_signs(title: str, cells: set[str], scale: Scale) -> bool:
     """A lone dash may stand for nothing, and 1 for anything, so these need a fitting title."""
     if take_titled({0: title}, ("sign", "polarity")) is not None:
         return True
+    if len(cells) > 50:
+        return False
     signs = {cell for cell in cells if scale.sign(cell)}
     words = {cell for cell in signs if cell not in DASHES and to_number(cell) is None}
     if take_titled({0: title}, WEIGHT_TITLES) is not None:

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from itertools import islice
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from fcmlab.errors import InputError, about
 from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.maps.formats.inference_metadata import STAMP, Metadata, as_text
 from fcmlab.maps.formats.words import DASHES, Scale
-from fcmlab.tables.limits import MAX_CELLS, MAX_CONCEPTS, check_count
+from fcmlab.tables.limits import MAX_CELLS, check_count
 from fcmlab.tables.names import Names, folded, listed, tidy
 from fcmlab.tables.spellings import to_number
 
@@ -51,6 +50,13 @@ class Matrix:
             return True
         cells = (self.lines[line].get(c, "") for line in self.sources for c in self.targets)
         return 0 < self.matches == len(self.targets) and None not in map(self.scale.find, cells)
+
+    @property
+    def is_plausible(self) -> bool:
+        """Whether more matches than a number that happens to stand in the top row and below."""
+        sources = {*map(folded, self.sources.values())}
+        named = any(to_number(t) is None and folded(t) in sources for t in self.targets.values())
+        return named or 2 * self.matches > len(self.targets)
 
     def read(self, heading: str) -> BaseMap:
         """The map, with its concepts in the order of the columns, then of any further rows."""
@@ -160,9 +166,14 @@ def _check_unmatched(rows: dict[str, list[float]], columns: list[str], extra: li
         if near or np.abs(rows[name]).max() > 1:
             hint = f" (did you mean {near[0]!r}?)" if near else ""
             raise InputError(f"row {name!r} has no column; rename or remove it{hint}")
+    if extra and lacking and not (weights.any(axis=0).all() and weights.any(axis=1).all()):
+        raise InputError(
+            f"row {extra[0]!r} has no column, and column {lacking[0]!r} no row; give each "
+            "concept both, under one name"
+        )
     for name in lacking:
         too_large = np.abs(weights[:, columns.index(name)]).max(initial=0) > 1
-        has_empty_rows = not weights.any(axis=1).all() and not extra
+        has_empty_rows = not weights.any(axis=1).all()
         if too_large or has_empty_rows or re.fullmatch(_SUMMARY, folded(name)):
             raise InputError(
                 f"column {name!r} has no row; add one, even if empty, or remove the column"
@@ -188,7 +199,7 @@ def _rows_are_targets(corner: str) -> bool:
         if word in ("row", "↓", "column", "col"):
             is_target = named[min(named, key=lambda other: abs(other - place))]
             return is_target if word in ("row", "↓") else not is_target
-    return named[min(named)] != (words[0] == "\\")
+    return bool(named[min(named)] != (words[0] == "\\"))
 
 
 def _ends_in_sums(weights: Floats, heading: str) -> bool:
@@ -200,93 +211,6 @@ def _ends_in_sums(weights: Floats, heading: str) -> bool:
     )
 
 
-def with_matching_labels(lines: Lines) -> Lines:
-    """The table with the same names on both sides, where R or pandas wrote others on one.
-
-    Both number the rows of a frame that has no row names, and R writes `Rain fall` as `Rain.fall`
-    in a header.
-    """
-    column = min(min(cells) for cells in islice(lines.values(), TITLE_LINES))
-    labels = {line: cells[column] for line, cells in lines.items() if column in cells}
-    by_r_name = {_r_name(label): label for label in labels.values() if to_number(label) is None}
-    known = {*labels.values()}
-    for header, cells in islice(lines.items(), TITLE_LINES):
-        below = [line for line in labels if line > header]
-        names = [*cells.values()][-len(below) :]
-        numbers = [labels[line] for line in below]
-        counts = [[str(n) for n in range(start, start + len(below))] for start in (0, 1)]
-        titled = len(cells) == len(below) or re.fullmatch(
-            r"X|Unnamed: 0|index", cells.get(column, "")
-        )
-        if numbers in counts and titled and 0 < len(names) == len(below) >= len(cells) - 1:
-            if all(to_number(name) is None for name in names):
-                named = zip(below, names, strict=True)
-                return lines | {line: lines[line] | {column: name} for line, name in named}
-        elif len(cells) > 1 and not STAMP.search(cells.get(column, "")):
-            mended = {
-                c: by_r_name[t] for c, t in cells.items() if t in by_r_name and t not in known
-            }
-            if mended:
-                return lines | {header: cells | mended}
-    return lines
-
-
-def _r_name(name: str) -> str:
-    """As R's `make.names` spells it."""
-    dotted = re.sub(r"[^\w.]", ".", name)
-    return dotted if name[0].isalpha() or name[0] == "." else f"X{dotted}"
-
-
-def find_matrix(lines: Lines, scale: Scale) -> Matrix:
-    """The header line and the column of labels that have the most names in common."""
-    numbers = list(lines)[: MAX_CONCEPTS + TITLE_LINES]
-    top = {n: lines[n] for n in numbers[:TITLE_LINES]}
-    texts = Counter(c for row in top.values() for c in row if scale.find(row[c]) is None)
-    leftmost = min(min(row) for row in top.values())
-    readings = []
-    for column in sorted({leftmost, *dict(texts.most_common(3))}):
-        labels = [folded(lines[line].get(column, "")) for line in numbers]
-        for index, (header, cells) in enumerate(top.items()):
-            below = set(labels[index + 1 :])
-            known = {c for c in cells if folded(cells[c]) in below}
-            layouts = [{c: t for c, t in cells.items() if c > column or c in known - {column}}]
-            if column in known and len(known) == len(cells) < len(lines[numbers[index + 1]]):
-                layouts.append({c + 1: t for c, t in cells.items()})  # R omits the corner cell
-            for targets in layouts:
-                matches = len(below & _names_among([*targets.values()], cells.get(column, "")))
-                readings.append(Matrix(lines, scale, header, column, targets, matches))
-    return max(readings, key=lambda reading: reading.matches)
-
-
-def _names_among(labels: list[str], corner: str) -> set[str]:
-    """In a line of mostly numbers, they are weights unless they count the concepts."""
-    if STAMP.search(corner):
-        return {*map(folded, labels)}
-    numbers = [label for label in labels if to_number(label) is not None]
-    counted = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
-    names = labels if counted or len(numbers) < len(labels) / 2 else {*labels} - {*numbers}
-    return {*map(folded, names)}
-
-
-def read_unlabelled(lines: Lines, scale: Scale) -> BaseMap | None:
-    """A full square of weights within [-1, 1], perhaps under a line of names."""
-    rows = [list(cells.values()) for cells in lines.values()]
-    size = len(rows[0])
-    scale = scale.for_cells({cell for row in rows[-size:] for cell in row})
-    if len(rows) - size not in (0, 1) or any(len(row) != size for row in rows):
-        return None
-    weights = []
-    for row in rows[-size:]:
-        weights.append([scale.find(cell) for cell in row])
-        if any(weight is None or abs(weight) > 1 for weight in weights[-1]):
-            return None
-        check_size(size)
-    names = rows[0] if len(rows) > size else None
-    if names and any(to_number(name) is not None for name in names):
-        return None
-    return BaseMap(weights, names)
-
-
 def labelled_rows(fuzzy_map: BaseMap) -> dict[str, list[float]]:
     """The rows of a map's matrix by their labels, with one for the bias if there is any."""
     names = _feature_names([*fuzzy_map.concepts], fuzzy_map.order)
@@ -296,5 +220,6 @@ def labelled_rows(fuzzy_map: BaseMap) -> dict[str, list[float]]:
 
 
 def matrix_rows(fuzzy_map: BaseMap) -> list[list[str | float]]:
-    header: list[str | float] = [f"source \\ target ({as_text(fuzzy_map)})", *fuzzy_map.concepts]
-    return [header, *([name, *weights] for name, weights in labelled_rows(fuzzy_map).items())]
+    corner = f"source \\ target ({as_text(fuzzy_map)})"
+    rows = labelled_rows(fuzzy_map).items()
+    return [[corner, *fuzzy_map.concepts], *([name, *weights] for name, weights in rows)]

@@ -8,13 +8,8 @@ from fcmlab.errors import InputError
 from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.maps.formats.edge_list import find_titled, find_untitled, from_questionnaire
 from fcmlab.maps.formats.inference_metadata import STAMP, Metadata, as_attributes
-from fcmlab.maps.formats.matrix import (
-    TITLE_LINES,
-    find_matrix,
-    labelled_rows,
-    read_unlabelled,
-    with_matching_labels,
-)
+from fcmlab.maps.formats.matrix import TITLE_LINES, labelled_rows
+from fcmlab.maps.formats.matrix_layouts import find_matrix, read_unlabelled, with_matching_labels
 from fcmlab.maps.formats.words import Scale
 from fcmlab.tables.limits import MAX_CONCEPTS
 
@@ -51,12 +46,12 @@ def maps_in(rows: Sequence[Sequence[str]], scale: Scale) -> Iterator[tuple[str, 
     first = [*next(iter(lines.values())).values()]
     stamped_as_edges = first[0] == "source" and STAMP.match(first[-1])
     titled = find_titled(lines, scale)
-    matrix = find_matrix(lines if titled else with_matching_labels(lines), scale)
+    matrix = find_matrix(lines if titled else with_matching_labels(lines, scale), scale)
     if (stamped_as_edges or not matrix.is_certain) and (
         edges := titled or find_untitled(lines, scale)
     ):
         yield from edges.read(scale, heading)
-    elif matrix.matches:
+    elif matrix.matches and matrix.is_plausible:
         yield "", matrix.read(heading)
 
 

@@ -38,8 +38,7 @@ def to_floats(sheet: Sheet, column: int, options: ReadOptions) -> Floats:
         values[start : start + len(part)] = part.cast(pa.float64()).to_numpy(zero_copy_only=False)
         start += len(part)
     if flagged:
-        name = sheet.listed([column])
-        sheet.notes.append(f"read {flagged:,} value(s) of {name} without the flag after them")
+        sheet.notes.append("read some values without the flag after them, such as p or *")
     for code in codes:
         if re.fullmatch(NUMBER, code := code.replace(",", ".")):
             single = pa.types.is_float32(cells.type)

@@ -88,7 +88,7 @@ def _observed_rows(sheet: Sheet, values: Floats, times: "pd.Index[Any] | None") 
             f"{sheet.unit} {sheet.lines[lost.argmax()]} has a value but no time; fill it in, "
             f"or take the rows in the file's order with {option('time', 'none')}"
         )
-    return ~dropped
+    return np.asarray(~dropped)
 
 
 def _rows_since(times: "pd.Index[Any] | None", since: str | float) -> Flags:

@@ -101,6 +101,11 @@ class _Finder:
             if re.fullmatch(words, sheet.words[i])
             if sheet.kinds[i] == "number" or (part, sheet.kinds[i]) == ("month", "text")
         }
+        for i in self.free if "year" in parts else ():  # such as Q1 or M01
+            for part in ("quarter", "month", "week"):
+                coded = [re.fullmatch(rf"(?i){part[0]}\d\d?", cell) for cell in sheet.samples[i]]
+                if coded and all(coded) and re.fullmatch(f"period|{_PARTS[part]}", sheet.words[i]):
+                    parts[part] = i
         if parts or not (self.told or sheet.header is None):
             return parts
         ranges = {"year": (1000, 2999), "month": (1, 12), "day": (1, 31), "hour": (0, 24)}
@@ -208,7 +213,7 @@ class _Finder:
                 return np.ones(len(self.sheet.lines))
             column = parts[name]
             text = self.sheet.kinds[column] == "text"
-            values = self._month_numbers(column) if text else self.numbers(column)
+            values = self._named_numbers(column) if text else self.numbers(column)
             if (wrong := (values < 1) | (values > highest)).any():
                 remedy = f"correct it, or ignore the times with {option('time', 'none')}"
                 raise self.sheet.fault(int(wrong.argmax()), column, f"is no {name}; {remedy}")
@@ -222,12 +227,18 @@ class _Finder:
             month, day = np.ones_like(month), 7 * part("week", 53) - 6
         months = (12 * (part("year", 9999) - 1970) + month - 1).astype("M8[M]")
         days = pd.DatetimeIndex(months.astype("M8[us]") + (day - 1).astype("m8[D]"), name="time")
+        if "month" in parts and "day" in parts:  # there is no 30 February
+            days = days.where(days.month == month)
         return self._with_clock(days, parts)
 
-    def _month_numbers(self, column: int) -> Floats:
-        names = self.sheet.columns[column].to_pandas().str.strip().str[:3]
-        numbers = {name: month_number(name) or 0 for name in names.dropna().unique()}
-        return np.asarray(names.map(numbers).fillna(0), np.float64)
+    def _named_numbers(self, column: int) -> Floats:
+        """From cells such as `Mar`, `M03` or `Q1`, with 0 for any other."""
+        cells = self.sheet.columns[column].to_pandas().str.strip().str[:3]
+        numbers = {
+            cell: int(cell[1:]) if cell[1:].isdecimal() else month_number(cell) or 0
+            for cell in cells.dropna().unique()
+        }
+        return np.asarray(cells.map(numbers).fillna(0), np.float64)
 
     def _counted(self, counters: list[int], parts: dict[str, int]) -> "pd.Index[Any] | None":
         """From plain numbers. A lone month or hour that starts over is a season, not a time."""

@@ -1,6 +1,5 @@
 """Telling whether time runs across a table, from its first rows."""
 
-import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from fcmlab.errors import InputError
 from fcmlab.tables.cells import Rows
 from fcmlab.tables.names import Names, folded
 from fcmlab.tables.options import Column, ReadOptions, option
-from fcmlab.tables.sheets.layout import kind_of
+from fcmlab.tables.sheets.layout import filled_rightwards, kind_of
 from fcmlab.tables.spellings import month_number, to_number
 
 YEAR = re.compile(r"(?:[xy]|yr?_?)?([12]\d{3})(?:\.0| ?\[yr\d{4}\])?", re.I)
@@ -37,6 +36,7 @@ class Across:
 
 def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> Across | None:
     """None if time runs down, or if the `wanted` columns are there as the table stands."""
+    head = _with_years_in_titles(head)
     counts = {i: len(_numeric(row)) for i, row in enumerate(head[:_TITLE_ROWS]) if any(row)}
     numeric = [i for i in counts if counts[i] > 2] or [i for i in counts if counts[i]]
     if options.transpose is False or not numeric:
@@ -50,7 +50,8 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
             names = Names(across.header[column] for column in across.times)
             as_it_stands = any(isinstance(c, str) and names.find(c) is not None for c in wanted)
             return None if as_it_stands else across
-    header = head[first - 1] if first and len(head[first - 1]) > 2 else []
+    headers = [head[i] for i in above[:3] if len(head[i]) > 2]
+    header = max(headers, key=lambda row: len(_numbered(row)), default=[])
     if _counts(head[first][1:], from_one=True) and kind_of(head[first][0]) != "number":
         header, first = head[first], first + 1
     rows = [row for row in head[first:] if _numeric(row)]
@@ -58,13 +59,26 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
         return None
     if options.wrapped:
         return _wrapped_after_labels(rows, first, header)
-    start = next(i for i in itertools.count() if not is_label_column(rows, i))
-    values = dict.fromkeys(range(start, max(map(len, [header, *rows]))), "")
+    width = max(map(len, [header, *rows]))
+    columns = [i for i in range(width) if not is_label_column(rows, i)]
     if not options.transpose:
-        as_it_stands = wanted and all(Names(header).find(column) is not None for column in wanted)
-        if as_it_stands or options.time or not _rows_are_series(rows, header, start):
+        as_it_stands = bool(wanted) and all(
+            Names(header).find(column) is not None for column in wanted
+        )
+        if as_it_stands or options.time or not _rows_are_series(rows, header, columns):
             return None
-    return Across(first, header, values) if values else None
+    return Across(first, header, dict.fromkeys(columns, "")) if columns else None
+
+
+def _with_years_in_titles(head: Rows) -> Rows:
+    """With a row of years and the row of quarters or months below it as one row of titles."""
+    for i, (years, titles) in enumerate(pairwise(head[:_TITLE_ROWS])):
+        parts = [c for c, t in enumerate(titles) if re.fullmatch("[Qq][1-4]", t) or month_number(t)]
+        years = filled_rightwards([*years, *[""] * len(titles)])
+        if len(parts) > 3 and all(years[c].isdecimal() and YEAR.fullmatch(years[c]) for c in parts):
+            joined = [f"{years[c]} {t}" if c in parts else t for c, t in enumerate(titles)]
+            return [*head[:i], [], joined, *head[i + 2 :]]
+    return head
 
 
 def _under_times(head: Rows, row: int, options: ReadOptions) -> Across | None:
@@ -99,12 +113,24 @@ def _full_times(header: list[str], below: Rows, told: bool) -> dict[int, str]:
     spans = {after - year for year, after in pairwise(years)}
     if spans and (min(spans) <= 0 <= max(spans) or len(spans) > max(2, len(years) / 2)):
         return {}  # values that happen to look like years
-    labels = range(min(times))
-    if told or (not labels and len(below) == 1):
+    labels = label_columns(times, below)
+    if told:
         return times
-    if any(kind_of(cell) == "time" for row in below for cell in row[: len(labels)]):
+    if any(kind_of(cell) == "time" for row in below for cell in row[labels.start : labels.stop]):
         return {}
-    return times if any(is_label_column(below, i) for i in labels) else {}
+    few_rows = len(below) < min(len(times), 29)
+    if any(is_label_column(below, i) for i in labels) or (few_rows and not labels):
+        return times
+    if len(times) > 4 and (few_rows or not labels):
+        raise _in_doubt("the header holds times, and the rows have no names")
+    return {}
+
+
+def _in_doubt(cause: str) -> InputError:
+    return InputError(
+        f"{cause}; give {option('transpose', True)} if each row is a series, or "
+        f"{option('transpose', False)} if each is a time"
+    )
 
 
 def _plain_times(header: list[str]) -> dict[int, str]:
@@ -121,9 +147,15 @@ def _parts(header: list[str], row: list[str]) -> tuple[str, dict[int, str]] | No
     titles = dict(enumerate(header[:2000]))
     months = {i: str(month) for i, title in titles.items() if (month := month_number(title))}
     clocks = {i: title for i, title in titles.items() if re.fullmatch(r"\d\d?(:\d\d)+", title)}
-    counted = {i: found for i, title in titles.items() if (found := _NUMBERED.fullmatch(title))}
+    counted = _numbered(header[:2000])
     if len(months) > 3:
-        part, times = "month", months
+        january = {i - int(month) + 1 for i, month in months.items()}
+        if len(january) == 1 and "11" in months.values():  # the others are in another language
+            places = enumerate(range(min(january), min(january) + 12), 1)
+            months = {
+                i: str(month) for month, i in places if _is_month_like(titles.get(i, ""))
+            } | months
+        part, times = "month", dict(sorted(months.items()))
     elif len(clocks) > 3:
         part, times = "clock", clocks
     elif len(counted) in _PARTS and _counts([header[i] for i in counted], from_one=True):
@@ -133,11 +165,15 @@ def _parts(header: list[str], row: list[str]) -> tuple[str, dict[int, str]] | No
             return None
     else:
         return None
-    labels = row[: min(times)]
+    labels = [row[i] for i in label_columns(times, [row]) if i < len(row)]
     needed = {"month": 1, "quarter": 1, "day": 2}.get(part, 3)  # of year, month and day
     if any(map(YEAR.fullmatch, labels)) and len(labels) >= needed:
         return part, times
     return (part, times) if needed > 1 and "time" in map(kind_of, labels) else None
+
+
+def _is_month_like(title: str) -> bool:
+    return bool(re.fullmatch(r"(?i)(?!year|jahr|total|mean|sum|ann|avg)[^\W\d]{3,10}\.?", title))
 
 
 def _wrapped_after_labels(rows: Rows, first: int, header: list[str]) -> Across | None:
@@ -151,25 +187,21 @@ def _wrapped_after_labels(rows: Rows, first: int, header: list[str]) -> Across |
     return Across(first, header, {i: str(i) for i in range(1, count + 1)}, folded=True, part=part)
 
 
-def _rows_are_series(rows: Rows, header: list[str], start: int) -> bool:
+def _rows_are_series(rows: Rows, header: list[str], columns: list[int]) -> bool:
     """Whether named rows under numbered titles, or none, are series. Doubt is an error."""
-    labels, count = [row[0] for row in rows], max(map(len, rows)) - start
-    named = start and len({*labels}) == len(labels) and not any(map(month_number, labels))
-    dated = any(kind_of(cell) == "time" for cell in rows[0])
-    if count < 8 or not named or dated or (header and not _counts(header[start:])):
+    labels, count = [row[0] for row in rows], len(columns)
+    if count < 8 or columns[0] == 0 or len({*labels}) < len(labels):
         return False
-    filled = [_numeric(row[start:]) for row in rows[:30]]
-    if (
-        all(columns == [*range(len(columns))] for columns in filled)
-        and len({*map(len, filled)}) > 1
-    ):
+    if any(map(month_number, labels)) or "time" in map(kind_of, rows[0]):
+        return False
+    if header and not _counts([header[i] for i in columns if i < len(header)]):
+        return False
+    filled = [_numeric(row) for row in rows[:30]]
+    if all(own == columns[: len(own)] for own in filled) and len({*map(len, filled)}) > 1:
         return True  # each goes on without a blank, to an end of its own
     if count <= len(rows):
         return False
-    raise InputError(
-        f"each row has a name and {count:,} numbered values; give {option('transpose', True)} if "
-        f"each row is a series, or {option('transpose', False)} if each is a time"
-    )
+    raise _in_doubt(f"each row has a name and {count:,} numbered values")
 
 
 def _numeric(row: list[str]) -> list[int]:
@@ -181,6 +213,18 @@ def is_label_column(rows: Rows, column: int) -> bool:
     """Whether a column holds names rather than numbers."""
     kinds = [kind_of(row[column]) for row in rows[:30] if column < len(row)]
     return "text" in kinds and 2 * kinds.count("number") < len(kinds)
+
+
+def _numbered(titles: list[str]) -> dict[int, re.Match[str]]:
+    """The titles that are a word, if any, and a number."""
+    return {i: found for i, title in enumerate(titles) if (found := _NUMBERED.fullmatch(title))}
+
+
+def label_columns(times: dict[int, str], rows: Rows) -> range:
+    """The columns that say what a row is: those before its values or, if they are empty, after."""
+    if any(any(row[: min(times)]) for row in rows[:30]):
+        return range(min(times))
+    return range(max(times) + 1, min(map(len, rows)))
 
 
 def _counts(titles: list[str], from_one: bool = False) -> bool:

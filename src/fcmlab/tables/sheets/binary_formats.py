@@ -98,7 +98,7 @@ def _netcdf_times(counts: NDArray[Any], attributes: dict[str, Any], notes: list[
         times = xr.coders.CFDatetimeCoder().decode(coded).to_numpy()
         if times.dtype.kind == "M":
             return times
-        step = np.diff(times).min(initial=timedelta.max)
+        step = min(np.diff(times), default=timedelta.max)
         last_day = 28 if step >= timedelta(28) else 31  # a model's February may have 30 days
         dates = np.array([t.replace(day=min(t.day, last_day)).isoformat() for t in times], "M8[us]")
         if (np.diff(dates) / np.diff(times).astype("m8[us]") < 1.5).all():

@@ -182,8 +182,7 @@ def _joined_names(
     numeric = {column for column, kind in enumerate(kinds) if kind == "number"}
 
     def joined(rows: list[int]) -> list[str]:
-        # A name above several columns stands only over the first if their cells were merged.
-        levels = [[*accumulate(names[i], lambda left, own: own or left)] for i in rows[:-1]]
+        levels = [filled_rightwards(names[i]) for i in rows[:-1]]
         levels.append(names[rows[-1]])
         return [
             " ".join(level[column] for level in levels).strip() if column in numeric else name
@@ -198,6 +197,11 @@ def _joined_names(
         if abs(row - best) <= 2 and distinct(wider := sorted([*used, row])) > distinct(used):
             used = wider
     return joined(used), len(used)
+
+
+def filled_rightwards(names: list[str]) -> list[str]:
+    """A name above several columns stands only over the first if their cells were merged."""
+    return list(accumulate(names, lambda left, own: own or left))
 
 
 def _joined(row: list[str]) -> str:

@@ -6,18 +6,19 @@ import numpy as np
 
 from fcmlab.tables.cells import Rows
 from fcmlab.tables.limits import MAX_COLUMNS, check_count
-from fcmlab.tables.sheets.across import YEAR, Across, is_label_column
+from fcmlab.tables.sheets.across import YEAR, Across, is_label_column, label_columns
 from fcmlab.tables.sheets.layout import kind_of
 from fcmlab.tables.sheets.sheet import Sheet, text_columns
-from fcmlab.tables.spellings import month_number
+from fcmlab.tables.spellings import month_number, to_number
 
 Lines = list[tuple[int, list[str]]]
 """Rows of cells, each with its line in the file."""
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|mean|average)\b")
 
 
 def turned(across: Across, lines: Lines, unit: str) -> Sheet:
     """The sheet for all the `lines` of the table."""
-    first, width = min(across.times), max(across.times) + 1
+    first, width = min(across.times), max(len(across.header), max(across.times) + 1)
     body = [
         (line, row + [""] * (width - len(row)))
         for line, row in lines[across.start :]
@@ -34,32 +35,47 @@ def turned(across: Across, lines: Lines, unit: str) -> Sheet:
 def _transposed(across: Across, rows: Rows) -> Sheet:
     """A series from each row."""
     check_count(len(rows), MAX_COLUMNS, "series")
-    first, timed = min(across.times), any(across.times.values())
-    positions = [*across.times] if timed else [*range(first, max(map(len, rows)))]
-    names = _series_names([row[:first] for row in rows])
+    positions, timed = [*across.times], any(across.times.values())
+    if not timed:  # a row may run on past those that were seen at first
+        positions += range(min(map(len, rows)), max(map(len, rows)))
+    labels = label_columns(across.times, rows)
+    names = _series_names([row[labels.start : labels.stop] for row in rows])
     columns = [[row[i] if i < len(row) else "" for i in positions] for row in rows]
+    notes = ["took each row for a series, with time running across"]
+    if _TOTAL.match(" ".join(rows[-1][i] for i in labels).strip()) and _ends_in_sums(columns):
+        notes.append(f"skipped the total {names.pop()!r}")
+        columns.pop()
     if timed:
         names, columns = ["time", *names], [[*across.times.values()], *columns]
-    notes = ["took each row for a series, with time running across"]
     lines = np.array(positions, np.int32) + 1
     return Sheet(text_columns(columns), names, lines, "column", notes=notes, padded=True)
 
 
+def _ends_in_sums(series: Rows) -> bool:
+    values = np.array([[to_number(cell) or 0 for cell in cells[:5]] for cells in series])
+    return len(series) > 2 and np.allclose(values[:-1].sum(axis=0), values[-1])
+
+
 def _rows_in_turn(across: Across, body: Lines, unit: str) -> Sheet:
     """One series, with a row's labels and a column's title to tell the time of each value."""
-    labels = min(across.times)
+    labels = label_columns(across.times, [row for _, row in body])
+    while across.part and kind_of(body[-1][1][labels.start]) != kind_of(body[0][1][labels.start]):
+        body.pop()  # a footer
     cells = [
-        (line, [*row[:labels], time, row[column]] if across.part else [row[column]])
+        (
+            line,
+            [*row[labels.start : labels.stop], time, row[column]] if across.part else [row[column]],
+        )
         for line, row in body
-        if not re.match(r"(?i)total|mean|average|sum", row[0])
+        if not _TOTAL.match(row[0])
         for column, time in across.times.items()
-        if across.part != "day" or int(time) < 29 or kind_of(row[column]) == "number"
     ]
     if not across.part:
         return _one_series(cells, [], unit, "rows")
-    names = [*across.header, *[""] * labels][:labels]
-    if years := [i for i in range(labels) if YEAR.fullmatch(body[0][1][i])]:
-        names[years[-1]] = "year"
+    names = [*across.header, *[""] * labels.stop][labels.start : labels.stop]
+    years = [i for i in labels if YEAR.fullmatch(body[0][1][i])]
+    if years and "year" not in map(str.lower, names):
+        names[years[-1] - labels.start] = "year"
     return _one_series(cells, [*names, across.part], unit, "rows")
 
 
@@ -90,5 +106,5 @@ def _series_names(labels: Rows) -> list[str]:
     names = [""] * len(labels)
     for column in columns:
         longer = [f"{name} {cell}".strip() for name, cell in zip(names, column, strict=True)]
-        names = longer if len({*longer}) > len({*names}) else names
+        names = longer if len({*longer} - {""}) > len({*names} - {""}) else names
     return [name or f"series {number}" for number, name in enumerate(names, 1)]

@@ -65,8 +65,10 @@ class Sheet:
         names, wanted = Names(self.names), tidy(column)
         namesakes = [i for i, title in enumerate(self._titles) if tidy(title) == wanted]
         if names.find(wanted) is None and not wanted.isdecimal():  # a part of a longer name?
-            words = f" {folded(wanted)} "
-            namesakes = [i for i, name in enumerate(self.names) if words in f" {folded(name)} "]
+            spaced = [f" {folded(name).replace(',', ' ')} " for name in self.names]
+            namesakes = [i for i, name in enumerate(spaced) if f" {folded(wanted)} " in name]
+            if len(namesakes) == 1 and wanted in self.names[namesakes[0]].split(","):
+                return namesakes[0]  # one of Eurostat's codes, as in "A,NR,AT"
         if len(namesakes) > 1:
             raise InputError(
                 f"{wanted!r} fits the columns {self.listed(namesakes)}; choose one by its whole "
