@@ -34,11 +34,16 @@ def spin(values, turns):
     return lane_sum(a + b + c)
 
 
-def rows():
-    one_core()
+def fma_rate():
+    """The core's peak float32 FMAs a second."""
     values, turns = np.full(192, 0.5, np.float32), 500_000
     spin(values, 1)
-    rate = 3 * WIDTH * turns / fastest(lambda: spin(values, turns), 200)[0]
+    return 3 * WIDTH * turns / fastest(lambda: spin(values, turns), 200)[0]
+
+
+def rows():
+    one_core()
+    rate = fma_rate()
     for size in (4, 12, 27, 100):
         states = np.random.default_rng(0).dirichlet(np.ones(size), SAMPLES + 1)
         problem = fcmlab.transition_problem(states[:-1], states[1:], "kosko", 5.0)
