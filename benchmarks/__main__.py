@@ -8,6 +8,7 @@ from pathlib import Path
 ALL = [
     "kernel",
     "peers",
+    "leads",
     "searches",
     "richer",
     "structs",
