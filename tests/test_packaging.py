@@ -22,6 +22,7 @@ CONDA_NAMES = {
     "seaborn-base": "seaborn",
 }
 SHIPPED = ["src", "workflow", "Snakefile", "environment.yml", "pyproject.toml", "README.md"]
+SHIPPED += ["requirements.lock"]
 
 
 def test_environment_yml_lists_the_same_dependencies():
@@ -78,17 +79,21 @@ def install(source, folder):
     return site
 
 
-def test_a_wheel_runs_a_study_fits_and_simulates(repository, tmp_path):
+def test_a_wheel_runs_and_archives_a_study_fits_and_simulates(repository, tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=repository)
     site = install(next(tmp_path.glob("*.whl")), tmp_path)
     where = "import fcmlab; print(fcmlab.__file__)"
     assert run("env/bin/python", "-c", where, cwd=tmp_path).startswith(str(site))
 
-    def fcmlab(*arguments):
-        return run(tmp_path / "env/bin/fcmlab", *arguments, cwd=tmp_path)
+    def fcmlab(*arguments, cwd=tmp_path):
+        return run(tmp_path / "env/bin/fcmlab", *arguments, cwd=cwd)
 
     (tmp_path / "s.yaml").write_text("{datasets: [synth3], map_sizes: [3], dimensionalities: [2]}")
     assert Path(fcmlab("run", "s.yaml")).stat().st_size
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    assert "requirements.lock" in fcmlab("archive", "reports/s", "elsewhere/s.zip")
+    shutil.rmtree(tmp_path / "reports")
+    assert "Verified." in fcmlab("verify", "s.zip", "--sample", "2", cwd=elsewhere)
     (tmp_path / "x.csv").write_text("x\n" + "".join(f"{n * 7 % 11 + n % 3}\n" for n in range(200)))
     assert "naive" in fcmlab("fit", "x.csv").lower()
     (tmp_path / "map.csv").write_text(",rain,crop\nrain,0,0.7\ncrop,0,0\n")

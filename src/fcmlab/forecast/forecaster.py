@@ -24,6 +24,7 @@ from fcmlab.forecast.summary import summarize
 from fcmlab.forecast.training import build, learn_concepts
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.limits import check_count
+from fcmlab.tables.names import Names
 from fcmlab.tables.recording import Recording, as_observations, as_recording
 from fcmlab.validation import validated
 
@@ -319,9 +320,10 @@ class Forecaster:
             rows = as_observations(values, last.calendar)
         wanted = tuple(map(str, fitted.labels))
         if isinstance(values, pd.DataFrame) and fitted.container in ("frame", "series"):
-            absent = [name for name in wanted if name not in rows.columns]
+            given = Names(rows.columns)
+            absent = [name for name in wanted if given.find(name) is None]
             if not absent:
-                order = [rows.columns.index(name) for name in wanted]
+                order = [given.position(name) for name in wanted]
                 return replace(rows, values=rows.values[:, order], columns=wanted)
             if len(wanted) > 1:
                 raise InputError(f"the column {absent[0]!r} of the history is missing; add it")

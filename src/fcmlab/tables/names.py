@@ -42,7 +42,7 @@ class Names:
     """Finds a name's position: as it is spelt or, failing that, in any letter case."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._exact = {name: position for position, name in enumerate(names)}
+        self._exact = {tidy(name): position for position, name in enumerate(names)}
         alike = Counter(map(folded, self._exact))
         self._loose = {
             folded(name): position
