@@ -40,6 +40,7 @@ nav:
       - problems.md
       - algorithms.md
       - own-learner.md
+      - adding-a-kind.md
       - results.md
       - reports.md
       - clusters.md

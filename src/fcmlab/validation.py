@@ -22,7 +22,6 @@ Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
-Share = Fraction
 Count = Annotated[int, Field(ge=1, le=10**9)]
 
 

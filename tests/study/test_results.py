@@ -184,3 +184,14 @@ def test_large_weights_are_gathered_and_written_in_blocks(lab):
     assert results_digest(again) == digest
     last = Record.unpack(records[-1][1]).arrays["weights"]
     np.testing.assert_array_equal(again.fuzzy_map(seed=399).weights, last)
+
+
+def test_runs_from_two_cpu_models_are_told_apart(lab):
+    plan = lab.plan()
+    seeds = {run.key: run.seed for run in plan.runs()}
+    records = [
+        (key, Record.unpack(packed)._replace(platform=f"CPU {seeds[key]} #0").pack())
+        for key, packed in lab.compute_here(plan)[0]
+    ]
+    machines = saved(gather(plan, records, {})[0], lab.folder).runs["machine"]
+    assert machines.sel(map_size=3, algorithm="de").data.ravel().tolist() == ["CPU 0", "CPU 1"]

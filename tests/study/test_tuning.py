@@ -126,7 +126,8 @@ def test_one_random_map_cannot_serve_both_under_other_noise(tmp_path):
 
 def test_a_killed_study_resumes_to_the_same_bits_and_an_altered_choice_is_caught(lab):
     process = lab.start("run", "tiny.yaml", "--workers", 1, pause=0.4, start_new_session=True)
-    lab.wait_until(lambda: len(lab.started_runs()) >= 9)
+    lab.wait_until(lambda: len(lab.started_runs()) >= 9 or process.poll() is not None)
+    assert process.poll() is None, process.communicate()[0]
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
     before = len(lab.started_runs())

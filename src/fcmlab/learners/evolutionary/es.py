@@ -10,7 +10,7 @@ from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
 from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
-from fcmlab.validation import NonNegative, Positive, Share
+from fcmlab.validation import Fraction, NonNegative, Positive
 
 
 @compiled
@@ -18,7 +18,7 @@ def es(
     objective: Objective,
     rng: Random,
     population: PopulationSize = 100,
-    parents: Annotated[Share, Range(0.05, 0.5)] = 0.15,
+    parents: Annotated[Fraction, Range(0.05, 0.5)] = 0.15,
     first_step: Annotated[Positive, Range(0.01, 0.5, log=True)] = 0.1,
     adaptation: Annotated[NonNegative, Range(0.2, 3, log=True)] = 1.0,
 ) -> None:

@@ -10,7 +10,7 @@ from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Vector, compiled, jitable
 from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
-from fcmlab.validation import Share
+from fcmlab.validation import Fraction
 
 
 @compiled
@@ -19,7 +19,7 @@ def shade(
     rng: Random,
     population: PopulationSize = 100,
     history: Annotated[int, Field(ge=1, le=10_000), Range(4, 200, log=True)] = 100,
-    greed: Annotated[Share, Range(0.05, 0.5)] = 0.2,
+    greed: Annotated[Fraction, Range(0.05, 0.5)] = 0.2,
     per_column: bool = False,
 ) -> None:
     """`history` is the memory size H, and `greed` the most that p of current-to-pbest can be."""

@@ -7,13 +7,13 @@ from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, compiled
 from fcmlab.learners.hebbian.iteration import Synapses, train
 from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
-from fcmlab.validation import Count, Share
+from fcmlab.validation import Count, Fraction
 
 
 def dhl(
     objective: Objective,
     rng: Random,
-    rate: Annotated[Share, Range(0.001, 0.5, log=True)] = 0.1,
+    rate: Annotated[Fraction, Range(0.001, 0.5, log=True)] = 0.1,
     passes: Count = 1,
 ) -> Vector32:
     """Each weight moves towards the product of its two concepts' changes, at a falling rate."""

@@ -9,7 +9,7 @@ from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
 from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
-from fcmlab.validation import Count, Share
+from fcmlab.validation import Count, Fraction
 
 
 @compiled
@@ -17,7 +17,7 @@ def abc(
     objective: Objective,
     rng: Random,
     population: PopulationSize = 100,
-    employed: Annotated[Share, Range(0.1, 0.9)] = 0.5,
+    employed: Annotated[Fraction, Range(0.1, 0.9)] = 0.5,
     limit: Annotated[Count, Range(2, 5000, log=True)] = 3,
 ) -> None:
     """A food source is abandoned after more than `limit` failed moves in a row."""

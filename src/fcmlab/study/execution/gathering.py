@@ -1,6 +1,7 @@
 """From the records of runs to the labelled arrays of `results.nc`: collect, then score."""
 
 import pickle
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -45,7 +46,7 @@ class _Gathering:
         self.searched = np.full(problems, np.nan)
         self.search_failure = np.full(problems, "", object)
         self.origin = np.full(algorithms, "", object)
-        self.machine = np.full(algorithms, "", object)
+        self.machine = np.full(self.grid.shape, "", object)
         self.platforms: set[str] = set()
 
     def inherit(self, parent: Results) -> None:
@@ -53,12 +54,9 @@ class _Gathering:
         count = parent.runs.sizes["algorithm"]
         self.failure[:, :count] = parent.by_problem("failure")
         self.origin[:count] = [name or parent.name for name in parent.runs["origin"].data]
-        self.machine[:count] = [
-            machine if origin else f"that of {parent.name} ({parent.digest[:8]})"
-            for machine, origin in zip(
-                parent.runs["machine"].data, parent.runs["origin"].data, strict=True
-            )
-        ]
+        timed = parent.runs["machine"].broadcast_like(parent.runs["failure"])
+        timed = timed.where(parent.runs["origin"] != "", timed + f" in {parent.name}")
+        self.machine[:, :count] = timed.data.reshape(self.machine[:, :count].shape)
         if "best_known_error" in parent.runs:
             self.searched[:] = parent.by_problem("best_known_error")
         for number, problem in enumerate(self.plan.problems):
@@ -83,13 +81,12 @@ class _Gathering:
         for key, packed in records:
             record = Record.unpack(packed)
             self.platforms.add(record.platform)
+            cpu = sys.intern(record.platform.partition(" #")[0])
             for problem in searches.get(key, ()):
                 self.searched[problem] = record.numbers["best_known_error"]
             for cell in cells.get(key, ()):
                 self.grid.put(cell, record.numbers | record.arrays)
-                self.finished[cell] = True
-        cpus = sorted({platform.rpartition(" #")[0] for platform in self.platforms})
-        self.machine[self.origin == ""] = ", ".join(cpus)
+                self.finished[cell], self.machine[cell] = True, cpu
 
     def score(self) -> None:
         """Compute the kind's measures of every finished run, with one case in memory at a time."""
@@ -100,6 +97,10 @@ class _Gathering:
                 cell = number, algorithm, seed
                 self.grid.put(cell, self.kind.score(case, self.grid.outputs(cell)))
 
+    def _machines(self) -> NDArray[Any]:
+        """Where each run was timed. A failed one has no time, so it adds no machine."""
+        return np.where(self.finished, self.machine, next(iter(self.machine[self.finished]), ""))
+
     def results(self) -> Results:
         runs = self.grid.labelled_root()
 
@@ -109,7 +110,12 @@ class _Gathering:
             return xr.Variable((*problems.dims, *more), values.reshape(shape))
 
         runs["failure"] = over_problems(self.failure, "algorithm", "seed")
-        runs["origin"], runs["machine"] = ("algorithm", self.origin), ("algorithm", self.machine)
+        runs["origin"] = "algorithm", self.origin
+        machine = self._machines()
+        if (machine == machine[:1, :, :1]).all():
+            runs["machine"] = "algorithm", machine[0, :, 0]
+        else:
+            runs["machine"] = over_problems(machine, "algorithm", "seed")
         if "train_error" in runs:
             runs["best_known_error"] = over_problems(self.searched)
             runs = with_gaps(runs)

@@ -19,15 +19,7 @@ from fcmlab.study.config.extending import Parent
 from fcmlab.study.config.paths import public_path, with_paths
 from fcmlab.study.config.study_file import Study
 from fcmlab.study.provenance import environment
-from fcmlab.study.storage.manifest_file import (
-    FILE_NAME,
-    FORMAT_VERSION,
-    altered_outputs,
-    read_manifest,
-)
-
-__all__ = ["FILE_NAME", "altered_outputs", "discreet", "read_manifest", "with_paths"]
-discreet = public_path
+from fcmlab.study.storage.manifest_file import FORMAT_VERSION
 
 
 def resolved(study: Study) -> dict[str, Any]:

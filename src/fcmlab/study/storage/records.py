@@ -9,11 +9,14 @@ from fcmlab.dtypes import Floats
 
 
 class Record(NamedTuple):
+    """One entry of the run store."""
+
     numbers: dict[str, float]
     arrays: dict[str, Floats]
     platform: str
 
     def pack(self) -> bytes:
+        """As MessagePack, with arrays as little-endian float64."""
         numbers = {name: float(value) for name, value in self.numbers.items()}
         arrays = {
             name: (array.shape, array.astype("<f8").tobytes())
@@ -23,6 +26,7 @@ class Record(NamedTuple):
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Record":
+        """The reverse of `pack`. The arrays are read-only views."""
         numbers, raw, platform = msgpack.unpackb(packed)
         arrays = {name: np.ndarray(shape, "<f8", data) for name, (shape, data) in raw.items()}
         return cls(numbers, arrays, platform)

@@ -107,8 +107,8 @@ def open_results(path: str | PathLike[str]) -> Results:
 
 def _fill_in_version_1(runs: xr.Dataset) -> None:
     """Add what version 2 has besides: the descriptions, and where each run came from."""
-    for name in ("origin", "machine"):
-        runs[name] = "algorithm", np.full(runs.sizes["algorithm"], "", object)
+    for name, text in {"origin": "", "machine": "the CPU"}.items():
+        runs[name] = "algorithm", np.full(runs.sizes["algorithm"], text, object)
     if kind := kind_class(runs.attrs["kind"]):
         settings = kind.version_1_keys | {"loss": runs.attrs["loss"]}
         describe(runs, kind.model_construct(**settings))
