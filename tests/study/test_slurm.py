@@ -1,9 +1,10 @@
-"""Against the private Slurm of `.ci/slurm`. They never run unasked, since they submit real jobs."""
+"""Against the private Slurm of `.ci/slurm-tests`. They never run unasked: they submit real jobs."""
 
 import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -15,14 +16,37 @@ from fcmlab.study.storage.results import results_digest
 pytestmark = [
     pytest.mark.slurm,
     pytest.mark.xdist_group("slurm"),
-    pytest.mark.skipif("FCMLAB_TEST_SLURM" not in os.environ, reason="needs .ci/slurm"),
+    pytest.mark.skipif("FCMLAB_TEST_SLURM" not in os.environ, reason="needs .ci/slurm-tests"),
 ]
 JOBS = {"cluster": "slurm", "jobs": 2, "cores": 1, "memory": "1GB", "host": "127.0.0.1"}
 
 
 def jobs(states="PD,R"):
-    command = ["squeue", "--me", "--noheader", "--format=%i", f"--states={states}"]
+    command = ["squeue", "--me", "--all", "--noheader", "--format=%i", f"--states={states}"]
     return subprocess.check_output(command, text=True).split()
+
+
+def test_an_ordinary_user_waits_in_a_hidden_partition_behind_a_banner(lab, caplog):
+    """Other jobs fill the nodes for several listings of the queue, and must not be cancelled."""
+    command = ["sbatch", "--output=/dev/null", "--wrap=sleep 600"]
+    answers = [subprocess.check_output(command, text=True) for _ in range(2)]
+    others, seen = {answer.split()[-1] for answer in answers}, {}
+    assert os.getuid() != 0 and "Stampede3" in answers[0]
+    assert not subprocess.check_output(["squeue", "--me", "--noheader"])
+
+    def free_a_node():
+        seen.update({job: time.monotonic() for job in set(jobs("PD")) - others - seen.keys()})
+        if len(others) == 2 and seen and time.monotonic() - min(seen.values()) > 10:
+            subprocess.run(["scancel", others.pop()], check=True)
+
+    try:
+        plan = lab.plan()
+        results, _ = lab.compute(plan, Profile(**JOBS), tick=free_a_node)
+        assert set(jobs()) == others
+    finally:
+        subprocess.run(["scancel", *others], check=True)
+    assert len(seen) == 2 and "lost" not in caplog.text
+    assert results_digest(results) == results_digest(lab.undisturbed(plan))
 
 
 def test_cancelled_jobs_are_replaced(slow_lab):
@@ -69,6 +93,7 @@ def test_a_signal_cancels_running_and_queued_jobs(lab):
 
 def test_a_study_inside_one_allocation(lab, checkout):
     lab.write(seeds=8)
+    (lab.folder / "cluster.yaml").write_text("{cluster: allocation, host: 127.0.0.1}")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(
         [
@@ -76,6 +101,7 @@ def test_a_study_inside_one_allocation(lab, checkout):
             "--cpus-per-task=1",
             checkout / "workflow/profiles/slurm/study.sbatch",
             "tiny.yaml",
+            "--cluster=cluster.yaml",
         ],
         cwd=lab.folder,
         env=lab.environment | {"PATH": path, "MARKS": str(lab.marks), "PAUSE": "0.3"},
