@@ -2,19 +2,16 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from fcmlab.analysis.edges import detection
-from fcmlab.analysis.measures import MEASURES
-from fcmlab.analysis.progress import TARGETS
+from fcmlab.analysis import progress
 from fcmlab.analysis.tables import Analysis, write_tables
-from fcmlab.kinds.edge_scores import SHARES
-from fcmlab.study.config.claims import Claimable
+from fcmlab.kinds.edge_scores import RANKING_MEASURES, SHARES
+from fcmlab.kinds.figures.true_edges import mean_curves
 from fcmlab.study.config.study_file import load_study
 from fcmlab.study.storage.results import write_results
 
@@ -25,7 +22,8 @@ def test_medians_skill_and_stability_are_the_plain_formulas(invent):
     results = invent()
     point = {"dataset": "y", "map_size": 12, "dimensionality": 2}
     runs = results.runs.sel(point | {"algorithm": "b"})
-    row = Analysis(results).tables["medians"].set_index([*point, "algorithm"]).loc["y", 12, 2, "b"]
+    table = Analysis(results).tables["medians"].data
+    row = table.set_index([*point, "algorithm"]).loc["y", 12, 2, "b"]
     weights = results.maps(**point)["weights"].sel(algorithm="b")
     expected = {
         "train_error": runs["train_error"].median(),
@@ -40,17 +38,16 @@ def test_medians_skill_and_stability_are_the_plain_formulas(invent):
 
 def test_progress_against_evaluations_and_time(invent):
     results = invent()
-    runs, analysis = results.runs.sel(algorithm="b"), Analysis(results)
+    runs, scores = results.runs.sel(algorithm="b"), Analysis(results).scores
     excess = (runs["trace"] - runs["best_known_error"]) / runs["mean_train_error"]
-    group = analysis.scores.scopes[0]
-    counted = analysis.progress.by_evaluations(group)
-    assert counted.reached[1] == pytest.approx(
-        (excess.values[..., None] <= TARGETS).mean((0, 1, 2, 3, 5))
-    )
+    reached = progress.targets_reached(progress.excess(scores)).sel(algorithm="b")
+    met = excess.values[..., None] <= progress.TARGETS
+    assert reached.data == pytest.approx(met.mean((0, 1, 2, 3, 5)))
 
-    timed = analysis.progress.by_seconds(group)
-    reached = excess.where(runs["trace_seconds"] <= timed.budgets[20], np.inf).min("checkpoint")
-    assert timed.quartiles[1, 1, 20] == np.quantile(reached, 0.5, method="inverted_cdf")
+    timed = progress.quartiles(progress.excess_by_seconds(scores)).sel(algorithm="b")
+    moment = timed.isel(seconds=20)
+    lowest = excess.where(runs["trace_seconds"] <= moment["seconds"], np.inf).min("checkpoint")
+    assert moment["median"] == np.quantile(lowest, 0.5, method="inverted_cdf")
 
 
 def test_the_area_under_the_mean_roc_curve_is_the_mean_auroc(invent):
@@ -58,22 +55,20 @@ def test_the_area_under_the_mean_roc_curve_is_the_mean_auroc(invent):
     maps, between = results.groups[12], ~np.eye(12, dtype=bool)
     truth = abs(maps["weights"].values[0, 0, 0]) > 0.6
     maps["true_weights"] = ("problem", "source", "target"), truth[None] * 1.0
-    results.runs["auroc"] = results.runs["gap"]
-    scores = Analysis(results).scores
-    found = detection(scores, scores.scopes[0].members)
+    results.runs["auroc"] = results.runs["gap"].assign_attrs(RANKING_MEASURES["auroc"].attributes())
+    found = mean_curves(Analysis(results).scores).sel(algorithm="a")
     areas = [roc_auc_score(truth[between], abs(w[between])) for w in maps["weights"].values[0, 0]]
-    assert np.trapezoid(found.sensitivity[0], SHARES) == pytest.approx(np.mean(areas), abs=0.01)
-    assert found.precision[0, -1] == pytest.approx((1 + found.density) / 2, abs=0.02)
+    assert np.trapezoid(found["roc_curve"], SHARES) == pytest.approx(np.mean(areas), abs=0.01)
+    assert float(found["precision_curve"][-1]) == pytest.approx(
+        (1 + float(found["density"])) / 2, abs=0.02
+    )
 
 
-def test_names_stay_text_in_csv_and_latex(invent, tmp_path):
+def test_names_stay_text_in_csv(invent, tmp_path):
     write_tables(invent(["=1+1", "a_b & $c$ <d>", "[\\input{x}] μέθοδος"]), tmp_path)
     names = pd.read_csv(tmp_path / "tables/ranking.csv")["algorithm"][:3].tolist()
     assert names == ["'=1+1", "a_b & $c$ <d>", "[\\input{x}] μέθοδος"]
     assert (tmp_path / "tables/ranking.csv").read_bytes().startswith(b"\xef\xbb\xbf")
-    latex = (tmp_path / "tables/ranking.tex").read_text("utf-8")
-    assert r"a\_b \& \$c\$ \textless{}d\textgreater{}" in latex
-    assert r"{[}\textbackslash{}input\{x\}] μέθοδος" in latex
 
 
 def test_tables_have_the_same_bytes_from_a_file_on_an_older_cpu(invent, fail, tmp_path):
@@ -94,11 +89,7 @@ def test_tables_have_the_same_bytes_from_a_file_on_an_older_cpu(invent, fail, tm
         {path.name: path.read_bytes() for path in (tmp_path / folder).iterdir()}
         for folder in ("here/tables", "tables")
     )
-    assert here == there and len(here) == 22
-
-
-def test_every_measure_that_a_claim_may_name_is_known():
-    assert set(get_args(Claimable)) <= MEASURES.keys()
+    assert here == there and len(here) == 12
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ from fcmlab.errors import InputError
 from fcmlab.study.config.claims import Claim
 from fcmlab.validation import validated
 
-A_BEATS_B = {"of": {"algorithm": "a"}, "against": {"algorithm": "b"}, "below": 1}
+A_LIKE_B = {"of": {"algorithm": "a"}, "against": {"algorithm": "b"}}
+A_BEATS_B = A_LIKE_B | {"below": 1}
 HALFWAY = {"of": {"evaluations": 100}, "against": {"evaluations": 20_000}}
 
 
@@ -40,6 +41,14 @@ def claiming(invent):
         ({"correlated_with": "cpu_seconds", "below": 0}, "supported", 1),
         ({"measure": "gap", "where": {"algorithm": "a"}, "below": 0.04}, "supported", 1),
         (HALFWAY | {"below": 1.01}, "contradicted", 3),
+        (A_BEATS_B | {"against": {"algorithm": "others"}}, "supported", 2),
+        (A_LIKE_B | {"within": 0.1}, "supported", 1),
+        (A_LIKE_B | {"within": 0.05}, "inconclusive", 1),
+        (A_LIKE_B | {"within": 0.01}, "contradicted", 1),
+        (A_LIKE_B | {"within": 0.01, "around": 1 / 1.05}, "supported", 1),
+        (A_LIKE_B | {"within": 0.01, "measure": "evaluations"}, "supported", 1),
+        ({"measure": "saturation", "within": 0.01, "around": 0.05}, "supported", 3),
+        ({"measure": "saturation", "within": 0.01, "holds_for": "some"}, "contradicted", 3),
     ],
 )
 def test_verdicts_on_known_results(claiming, test, verdict, parts):
@@ -54,6 +63,25 @@ def test_the_evidence_is_the_signed_rank_test_of_the_log_ratios(claiming):
     part = judged(results).parts.iloc[0]
     assert part["p"] == pytest.approx(stats.wilcoxon(np.log(ratios / 0.955)).pvalue)
     assert (part["median"], part["holds_on"]) == (np.median(ratios), np.sum(ratios < 0.955))
+
+
+def test_equivalence_is_the_larger_p_of_two_one_sided_tests(claiming):
+    results = claiming(A_LIKE_B | {"within": 0.056})
+    medians = results.runs["train_error"].median("seed")
+    logs = np.log(medians.sel(algorithm="a") / medians.sel(algorithm="b")).values.ravel()
+    above = stats.wilcoxon(logs + np.log(1.056), alternative="greater").pvalue
+    below = stats.wilcoxon(logs - np.log(1.056), alternative="less").pvalue
+    assert judged(results).parts["p"][0] == pytest.approx(max(above, below))
+    assert above > below
+
+
+def test_a_claim_against_zero_gets_the_signed_rank_test_and_not_the_sign_test(claiming):
+    results = claiming({"measure": "saturation", "above": 0}, algorithms="a", seeds=1)
+    numbers = np.array([-1.0, -2, -3, *range(4, 13)])
+    results.runs["saturation"][:] = numbers.reshape(results.runs["saturation"].shape)
+    found = judged(results)
+    assert found.parts["p"][0] == pytest.approx(stats.wilcoxon(numbers).pvalue)
+    assert found.verdict == "supported" and stats.binomtest(9, 12).pvalue > 0.05
 
 
 def test_a_trace_is_read_at_the_nearest_checkpoint_which_is_named(claiming):
@@ -99,6 +127,9 @@ def test_a_rivals_crash_supports_nothing(claiming, fail):
     ("test", "message"),
     [
         ({}, "one threshold"),
+        ({"below": 1, "within": 0.1}, "one threshold"),
+        ({"below": 1, "around": 0.1}, "centre of `within`"),
+        ({"of": {"algorithm": "de"}, "against": {"algorithm": "others"}, "below": 1}, "no others"),
         ({"of": {"algorithm": "de"}, "below": 1}, "same axes"),
         ({"where": {"algorithm": "dee"}, "below": 1}, "where.algorithm: .* did you mean 'de'"),
         ({"where": {"mapsize": 4}, "below": 1}, "did you mean 'map_size'"),
@@ -114,4 +145,4 @@ def test_a_rivals_crash_supports_nothing(claiming, fail):
 def test_a_faulty_claim_is_refused_before_any_run(test, message):
     axes = {"map_size": [4], "algorithm": ["de"], "seed": [0]}
     with pytest.raises(InputError, match=message):
-        validated(Claim, {"says": "so", **test}).check(axes)
+        validated(Claim, {"says": "so", **test}).check(axes, ["train_error", "test_error"])

@@ -17,8 +17,8 @@ DASHES = ((), (5, 1.5), (1.2, 1.2), (5, 1.2, 1.2, 1.2))  # lengths on and off, i
 # In the order of the colours, so the algorithms that are most often compared differ the most.
 BUILT_IN = """
     gauss_newton de ga pso_informed lbfgsb lasso de_split abc random least_squares
-    hs pso sparse_bayes ihs shade cmaes egda sa nhl_egda nhl
-    rcga es bbbc ahl dhl nhl_de nhl_rcga
+    sa pso egda nhl nhl_egda cmaes shade ihs rcga hs
+    quasi_newton sparse_bayes es bbbc ahl dhl sqp nhl_de nhl_rcga
 """.split()  # noqa: SIM905
 
 

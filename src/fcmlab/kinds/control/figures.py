@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fcmlab.kinds.figures.learned_maps import learned_maps
+from fcmlab.kinds.figures.learned_maps import known_map, learned_maps
 from fcmlab.kinds.figures.medians import tied
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.maps.fuzzy_map import FuzzyMap
@@ -22,7 +22,7 @@ def figures(scores: Scores) -> Iterator[FigureSpec]:
         if tuned := _tuned_maps(scores, problem):
             yield _trajectories(scores, problem, tuned, headline=len(problems) <= 3)
             yield _changes(scores, problem, tuned)
-    yield from learned_maps(scores, beside="start_weights", called="before tuning")
+    yield from learned_maps(scores, beside="start_", called="before tuning")
 
 
 def tables(scores: Scores) -> Iterator[TableSpec]:
@@ -84,7 +84,8 @@ def _trajectories(
 ) -> FigureSpec:
     arrays, dataset = scores.maps(problem), scores.point(problem)["dataset"]
     example = next(iter(tuned.values()))
-    untouched = FuzzyMap(arrays["start_weights"].to_numpy(), example.concepts, example.inference)
+    untouched = known_map(arrays, "start_", example)
+    assert untouched is not None
     start, steps = arrays["start_state"].to_numpy(), np.arange(STEPS + 1)
     before = untouched.free_run(start, STEPS)
     after = {name: one.free_run(start, STEPS) for name, one in tuned.items()}

@@ -10,4 +10,4 @@ from fcmlab.plotting.figure_spec import FigureSpec
 
 def figures(scores: Scores) -> Iterator[FigureSpec]:
     yield from edge_curves(scores)
-    yield from learned_maps(scores, "auroc", beside="true_weights", called="true network")
+    yield from learned_maps(scores, "auroc", beside="true_", called="true network")

@@ -20,7 +20,7 @@ def figures(scores: Scores) -> Iterator[FigureSpec]:
         yield _by_condition(scope)
         yield from _true_against_learned(scope)
     yield from edge_curves(scores)
-    yield from learned_maps(scores, "model_error", beside="true_weights", called="true map")
+    yield from learned_maps(scores, "model_error", beside="true_", called="true map")
 
 
 def _by_condition(scope: Scores) -> FigureSpec:

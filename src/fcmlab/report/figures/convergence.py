@@ -37,14 +37,14 @@ def _convergence(group: Scores) -> FigureSpec:
     if "cpu_seconds" in group.measured:
         errors = progress.excess_by_seconds(group).rename(seconds="CPU seconds")
         panels.append(_curves(errors, "CPU seconds"))
-    firsts = list(filter(None, map(_first_to_get_close, panels)))
     maps = "" if group.size == "all" else f"{group.size} maps"
-    title = f"No algorithm's median run gets its excess error under {percent(CLOSE)}"
-    if firsts:
-        title = f"The first to an excess error of {percent(CLOSE)}: {'; '.join(firsts)}"
+    goal = f"an excess error of {percent(CLOSE)}{maps and ' on '}{maps}"
+    title = f"No algorithm's median run gets down to {goal}"
+    if firsts := list(filter(None, map(_first_to_get_close, panels))):
+        title = f"The first to {goal} is, {'; and '.join(firsts)}"
     return FigureSpec(
         ("Convergence", group.name, maps),
-        f"On {maps}, {title[0].lower()}{title[1:]}" if maps else title,
+        title,
         f"{_definition(group)} Lines are medians over all runs; with five algorithms or fewer, "
         "bands are their quartiles. A run counts as infinite until it has scored a map, and "
         "throughout if it failed.",
@@ -62,14 +62,12 @@ def _curves(errors: xr.DataArray, x: str) -> Plot:
 
 
 def _first_to_get_close(plot: Plot) -> str:
-    """Such as "de, by 300 evaluations". It is read from the curves that are drawn."""
+    """Such as "in evaluations, de (300)". It is read from the curves that are drawn."""
     close = plot.data[plot.data[EXCESS] <= CLOSE]
     first = close[close[plot.x] == close[plot.x].min()]
     if not len(first):
         return ""
-    spent = first[plot.x].iloc[0]
-    when = f"evaluation {spent:,}" if plot.x == "evaluations" else f"{number(spent)} {plot.x}"
-    return f"{listed(first['algorithm'])}, by {when}"
+    return f"in {plot.x}, {listed(first['algorithm'])} ({number(first[plot.x].iloc[0])})"
 
 
 def _targets(scope: Scores) -> FigureSpec:
@@ -80,8 +78,8 @@ def _targets(scope: Scores) -> FigureSpec:
         title = f"{group.size} maps" if scope.by_size else ""
         panels.append(Plot(table, "evaluations", REACHED, "log", mark="curves", title=title))
     final = progress.targets_reached(progress.excess(scope)).isel(checkpoint=-1).to_series()
-    most = f"{percent(final.max())}, with {listed(final.index[final == final.max()])}"
-    title = f"The most targets reached within the budget are {most}"
+    best = listed(final.index[final == final.max()])
+    title = f"Within the budget, the most targets ({percent(final.max())}) are reached by {best}"
     return FigureSpec(
         ("Targets", scope.name),
         title if final.any() else "No run reaches any target",

@@ -55,8 +55,8 @@ def _by_size(scope: Scores) -> FigureSpec:
     sizes = typical[0].index
     return FigureSpec(
         ("Map size", scope.name),
-        f"From {sizes[0]} to {sizes[-1]} concepts, the median algorithm goes in "
-        + ", and in ".join(changes),
+        f"From {sizes[0]} to {sizes[-1]} concepts, the median algorithm changes its "
+        + ", and its ".join(changes),
         f"Medians over the problems of each size. {GAP}",
         panels,
         scope=scope.name,

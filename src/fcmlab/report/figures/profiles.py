@@ -96,7 +96,7 @@ def _weights(scope: Scores, order: list[str]) -> Iterator[FigureSpec]:
         return
     bounded = _rows(scope, "saturation", order)["median"]
     most = listed(bounded.index[bounded == bounded.max()])
-    title = f"The most weights on a bound are {percent(bounded.max())}, with {most}"
+    title = f"The most weights on a bound ({percent(bounded.max())}) are left by {most}"
     names = [name for name in ("saturation", "weight_spread") if name in scope.measured]
     yield FigureSpec(
         ("Weights", scope.name),

@@ -1,6 +1,7 @@
 // The tables that are too long to stand in the page whole, and the lists that choose their rows.
 
 const SIGNIFICANT = 0.05;
+const MOST_ROWS = 40; // a longer table scrolls
 const PAIR_COLUMNS = ["wins", "ties", "losses", "median_ratio", "effect", "p_holm"];
 const tables = Object.fromEntries(Object.entries(report.tables).map(([name, t]) => [name, records(t)]));
 const heading = (column) => (Object.hasOwn(report.headings, column) ? report.headings[column] : column);
@@ -11,8 +12,8 @@ function table(rows, columns) {
   const cell = (row, column, n) => {
     const className = typeof row[column] === "string" ? "text" : "";
     const element = html(n ? "td" : "th", { className }, format(row[column]));
-    if (row[`${column}_low`] != null)
-      element.append(html("small", {}, `${format(row[`${column}_low`])} to ${format(row[`${column}_high`])}`));
+    const ends = distinct([row[`${column}_low`], row[`${column}_high`]].map(format));
+    if (ends.length > 1) element.append(html("small", {}, ends.join(" to ")));
     return element;
   };
   const title = (column) =>
@@ -84,6 +85,7 @@ function fillListing(box, choice, chosen) {
   const name = box.dataset.table;
   const made = Object.hasOwn(LISTINGS, name) ? LISTINGS[name](choice, chosen) : wholeTable(report.tables[name], chosen);
   box.replaceChildren(made);
+  box.classList.toggle("tall", made.rows.length > MOST_ROWS);
 }
 
 /** List the numbers of each panel of a figure. */

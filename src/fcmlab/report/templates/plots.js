@@ -94,7 +94,7 @@ function layOut(plot, alike, rows, chosen, width) {
       .flatMap((row) => [row[one.value], ...(hasIntervals(one, chosen) ? [row.low, row.high] : [])]),
   );
   if (!plot.has_rows) {
-    const frame = { left: 66, right: width - 14, top: 8, bottom: Math.min(340, 0.72 * width) };
+    const frame = { left: 66, right: width - 20, top: 8, bottom: Math.min(340, 0.72 * width) };
     const across = [frame.left, frame.right];
     const most = Math.floor((frame.right - frame.left) / 55);
     const xs = rows.map((row) => row[plot.x]);
@@ -113,7 +113,7 @@ function layOut(plot, alike, rows, chosen, width) {
   const lanes = Math.max(0, ...joiningBars(plot, names).map((bar) => bar.lane + 1));
   const frame = {
     left: namesAbove ? 16 : needed,
-    right: width - 18 - 7 * lanes,
+    right: width - 20 - 7 * lanes,
     top: namesAbove ? 8 : 2,
     bottom: 8 + rowHeight * names.length,
   };
