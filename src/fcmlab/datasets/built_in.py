@@ -8,6 +8,8 @@ from fcmlab.datasets.downloads import Download, Shipped
 
 @dataclass(frozen=True)
 class DataSet:
+    """What is known about a set of data, and where its files are."""
+
     summary: str
     credit: str
     files: tuple[Download | Shipped, ...] = ()

@@ -37,6 +37,7 @@ class Download:
         return path
 
     def _fetch(self, path: Path, mirror: str | None) -> None:
+        """Download the file to `path`, or say where to put it by hand."""
         import pooch
 
         try:
@@ -71,5 +72,6 @@ def address_of(sha256: str) -> str | None:
 
 @cache
 def _registry() -> dict[str, list[str]]:
+    """The checksum and the address of each file, by its name."""
     lines = Path(__file__).with_name("downloads.txt").read_text().splitlines()[1:]
     return {name: pin for name, *pin in map(str.split, lines)}

@@ -17,7 +17,7 @@ from fcmlab.validation import File
 BUILT_IN = {name: data_set.summary for name, data_set in (SERIES | TABLES).items()}
 
 
-class Source(ReadOptions):
+class DataEntry(ReadOptions):
     """A bare word names a built-in set. A file's name defaults to its stem."""
 
     built_in: ClassVar[dict[str, DataSet]]
@@ -29,6 +29,7 @@ class Source(ReadOptions):
     @model_validator(mode="before")
     @classmethod
     def _named(cls, given: Any) -> Any:
+        """Expand a bare word or path, and name a file after its stem."""
         if isinstance(given, str):
             given = {"path": given} if Path(given).suffix else {"name": given}
         if isinstance(given, dict) and isinstance(given.get("path"), str | Path):
@@ -40,6 +41,7 @@ class Source(ReadOptions):
 
     @model_validator(mode="after")
     def _known(self) -> Self:
+        """Without a path, the name must be built in and reading options make no sense."""
         if self.path is None:
             if self.name not in self.built_in:
                 raise unknown("data set", self.name, self.built_in)
@@ -80,7 +82,7 @@ class Source(ReadOptions):
         raise NotImplementedError
 
 
-class SeriesSource(Source):
+class SeriesSource(DataEntry):
     """One scalar series."""
 
     built_in = SERIES
@@ -99,7 +101,7 @@ class SeriesSource(Source):
         return series_of(path, self.column, self)
 
 
-class TableSource(Source):
+class TableSource(DataEntry):
     """A table whose columns are concepts."""
 
     built_in = TABLES
@@ -118,6 +120,7 @@ class TableSource(Source):
         return [*super().files(), self.network]
 
     def network_file(self) -> Path | None:
+        """The map file with the true network, if there is one."""
         return self.network if self.path else self.files()[1]
 
     def _read(self, path: Path) -> Any:
@@ -128,4 +131,5 @@ class TableSource(Source):
 
 @lru_cache(maxsize=1)
 def _loaded(source: SeriesSource, stamps: object) -> Recording:
-    return Source.load(source)
+    """Cached by `stamps`, the times and sizes of the files."""
+    return DataEntry.load(source)

@@ -12,10 +12,12 @@ NOISE = 0.7
 
 
 def synth3() -> Floats:
+    """A noisy cycle of 3 levels."""
     return _noisy_cycle([2, 6, 8])
 
 
 def synth10() -> Floats:
+    """A noisy cycle of 10 levels."""
     return _noisy_cycle([1, 5, 7, 3, 9, 9, 3, 7, 5, 1])
 
 

@@ -32,6 +32,7 @@ class DayOfMonth:
     roll: Literal["backward", "forward"] = "backward"
 
     def dates(self, months: Days) -> Days:
+        """This day in each of the months."""
         last_days = (months + 1).astype("M8[D]") - 1
         days = np.minimum(months.astype("M8[D]") + (self.day - 1), last_days)
         return np.asarray(np.busday_offset(days, 0, self.roll, self.weekdays))
@@ -39,6 +40,8 @@ class DayOfMonth:
 
 @dataclass(frozen=True)
 class Calendar:
+    """When the rows of a series come. Saved forecasters store these fields."""
+
     step: float
     """The usual time between rows; in microseconds for dates and durations."""
     closures: tuple[tuple[Cycle, int, int], ...] = ()

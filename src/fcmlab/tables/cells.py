@@ -35,6 +35,7 @@ WHITESPACE = " "
 
 
 def decode(raw: bytes, name: str) -> str:
+    """Bytes as text. `name` is for the error."""
     from charset_normalizer import from_bytes
 
     matches = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
@@ -45,6 +46,7 @@ def decode(raw: bytes, name: str) -> str:
 
 
 def read_text(path: Path) -> str:
+    """The text of a file that is parsed as a whole."""
     return decode(read_bytes(path, MAX_DOCUMENT_BYTES), path.name)
 
 
@@ -65,6 +67,7 @@ def read_bytes(path: Path, limit: int, member: str | int | None = None) -> bytes
 
 
 def _open_member(path: Path, member: str | int | None) -> IO[bytes]:
+    """The only file in a zip file, or the one that `member` names."""
     with ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.", name)]
         if member is None and len(names) != 1:
@@ -144,6 +147,7 @@ def _read_xlsx(file: BinaryIO) -> dict[str, Rows]:
 
 
 def _read_other_workbook(file: BinaryIO) -> dict[str, Rows]:
+    """An .xls, .xlsb or .ods workbook."""
     from python_calamine import SheetVisibleEnum, load_workbook
 
     book, sheets = load_workbook(file), {}
@@ -156,6 +160,7 @@ def _read_other_workbook(file: BinaryIO) -> dict[str, Rows]:
 
 
 def _sheet_rows(rows: Iterable[Sequence[object]], title: str) -> Iterator[list[str]]:
+    """A sheet's rows as text, within the limits."""
     cells = 0
     for line, row in enumerate(rows, 1):
         cells += len(row)
@@ -169,6 +174,7 @@ def _check_cells(count: int, title: str) -> None:
 
 
 def _spelled(value: object) -> str:
+    """A workbook's cell as a CSV file would spell it."""
     if isinstance(value, datetime):
         return value.isoformat(" ")
     if isinstance(value, float):  # calamine gives every number as one, even a year or a label

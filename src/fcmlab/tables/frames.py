@@ -26,12 +26,14 @@ _RUNS = r"(run|replicate|replication|trial|experiment|episode|trajectory)(id|no|
 
 
 def series_of(source: Any, column: Column | None, options: ReadOptions) -> "pd.Series[float]":
+    """As `read_series`, with checked options and without logging."""
     return _read(source, () if column is None else (column,), options, single=True).iloc[:, 0]
 
 
 def table_of(
     source: Any, columns: Sequence[Column] | Column | None, options: ReadOptions
 ) -> pd.DataFrame:
+    """As `read_table`, with checked options and without logging."""
     wanted = [columns] if isinstance(columns, str | int) else [] if columns is None else columns
     return _read(source, tuple(wanted), options, single=False)
 
@@ -39,6 +41,7 @@ def table_of(
 def _read(
     source: Any, wanted: tuple[Column, ...], options: ReadOptions, single: bool
 ) -> pd.DataFrame:
+    """The `wanted` columns, or the `single` or all variables. An error names the file."""
     if not isinstance(source, str | os.PathLike):
         return _frame(binary_formats.from_pandas(source, options, wanted), wanted, options, single)
     path = Path(source).expanduser()
@@ -53,6 +56,7 @@ def _read(
 
 
 def _open(path: Path, wanted: tuple[Column, ...], options: ReadOptions) -> Sheet:
+    """The sheet in a file, by the format that its suffix names."""
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
         return delimited.read_workbook(path, options, wanted)
@@ -68,6 +72,7 @@ def _open(path: Path, wanted: tuple[Column, ...], options: ReadOptions) -> Sheet
 def _frame(
     sheet: Sheet, wanted: tuple[Column, ...], options: ReadOptions, single: bool
 ) -> pd.DataFrame:
+    """The chosen columns of a sheet as numbers in time order, with the notes in `attrs`."""
     columns = [sheet.find(column) for column in wanted]
     if len(set(columns)) < len(columns):
         raise InputError(f"a column is named twice among {sheet.listed(columns)}")
@@ -99,6 +104,7 @@ def _frame(
 
 
 def _variables(sheet: Sheet, excluded: frozenset[int], single: bool) -> list[int]:
+    """The columns of numbers that are not `excluded`; with `single`, there must be just one."""
     others = [i for i in range(len(sheet.columns)) if i not in excluded]
     columns = [i for i in others if sheet.kinds[i] == "number"]
     unused = [i for i in others if sheet.kinds[i] in ("text", "empty") and sheet.words[i]]
@@ -126,6 +132,7 @@ def _variables(sheet: Sheet, excluded: frozenset[int], single: bool) -> list[int
 
 
 def _run_column(sheet: Sheet, options: ReadOptions, columns: list[int]) -> int | None:
+    """The column that names the runs: as given, or one called `run` or the like."""
     if options.run is not None:
         return None if options.run == "none" else sheet.find(options.run)
     for i, word in enumerate(sheet.words):
@@ -136,6 +143,7 @@ def _run_column(sheet: Sheet, options: ReadOptions, columns: list[int]) -> int |
 
 
 def _run_labels(sheet: Sheet, column: int) -> NDArray[Any]:
+    """Each row's run, numbered in order of appearance."""
     cells = sheet.columns[column]
     if cells.null_count:
         row = pc.index(cells.is_null(), True).as_py()

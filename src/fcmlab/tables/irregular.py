@@ -60,6 +60,7 @@ def _in_anothers_place(values: NDArray[Any], ordered: NDArray[Any], step: float)
 
 
 def _count_between(ordered: NDArray[Any], low: float, high: float) -> int:
+    """How many of the sorted values lie strictly between the two."""
     return int(np.searchsorted(ordered, high) - np.searchsorted(ordered, low, "right"))
 
 
@@ -78,6 +79,8 @@ def _ends_off_by_years(values: NDArray[Any], step: float) -> list[int]:
 
 @dataclass(frozen=True)
 class FrequencyChange:
+    """A place from which the rows come at another step."""
+
     time: str
     """The time from which the rows have another step."""
     description: str
@@ -113,6 +116,7 @@ def frequency_change(
 
 
 def _spelled(span: float, times: "pd.Index[Any]") -> str:
+    """A span in words, such as `31 days`."""
     if times.dtype.kind not in "mM":
         return f"{span:g}"
     units = {"day": DAY, "hour": DAY / 24, "minute": 60e6, "second": 1e6}

@@ -20,6 +20,7 @@ MAX_DOCUMENT_BYTES = 100_000_000
 
 
 def check_count(count: int, limit: int, what: str, remedy: str = "use a part of it") -> None:
+    """Refuse more than `limit` of `what`."""
     if count > limit:
         raise InputError(f"{count:,} {what} are over the limit of {limit:,}; {remedy}")
 

@@ -51,9 +51,11 @@ class Names:
         }
 
     def find(self, name: object) -> int | None:
+        """The name's position, or None."""
         return self._exact.get(tidy(name), self._loose.get(folded(name)))
 
     def position(self, name: object, what: str = "concept") -> int:
+        """The name's position. An unknown name is an error that suggests the nearest."""
         if (position := self.find(name)) is None:
             raise InputError(f"there is no {what} {name!r}; {self.hint(name)}")
         return position
@@ -66,6 +68,7 @@ class Names:
         return self.position(text, what)
 
     def positions(self, names: Iterable[object]) -> list[int]:
+        """The positions of several concepts, none of which may come twice."""
         given = list(names)
         positions = [self.position(name) for name in given]
         if len(set(positions)) < len(positions):

@@ -13,10 +13,12 @@ Column = str | int
 
 
 def _listed(given: Any) -> Any:
+    """One value stands for a list of it."""
     return [given] if isinstance(given, str | int | float) else given
 
 
 def _spelled(given: Any) -> Any:
+    """YAML reads an unquoted date or year as one; the reader wants its text."""
     return str(given) if isinstance(given, date | int) else given
 
 

@@ -22,6 +22,7 @@ LONGEST_GAP = 1000
 
 
 def _unset() -> Integers:
+    """What a `Recording` replaces by its default."""
     return np.empty(0, np.int64)
 
 
@@ -201,6 +202,7 @@ def _from_run_start(count: Integers, run: Integers) -> Integers:
 
 
 def _is_dated(times: "pd.Index[Any]") -> bool:
+    """Whether an index holds dates, durations or periods."""
     return times.dtype.kind in "mM" or hasattr(times, "to_timestamp")
 
 

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from fcmlab.errors import unknown
 from fcmlab.tables.names import distinct
 
-Table = Iterable[Sequence[str | float]]
+Cells = Iterable[Sequence[str | float]]
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 TABLES = (*SEPARATORS, ".xlsx")
 _FORMULA = r"'*[=+\-@\t\r]"
 
 
-def table_bytes(tables: Mapping[str, Table], suffix: str) -> bytes:
+def table_bytes(tables: Mapping[str, Cells], suffix: str) -> bytes:
     """A workbook of the tables, or a text file of the first."""
     if suffix.lower() not in TABLES:
         raise unknown("table format", suffix, TABLES)
@@ -25,14 +25,14 @@ def table_bytes(tables: Mapping[str, Table], suffix: str) -> bytes:
     return csv_bytes(rows, SEPARATORS[suffix.lower()])
 
 
-def csv_bytes(rows: Table, separator: str = ",") -> bytes:
+def csv_bytes(rows: Cells, separator: str = ",") -> bytes:
     """Rows whose text is `guarded`. Excel needs a byte-order mark for letters outside ASCII."""
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
     return text.getvalue().encode("utf-8-sig" if not text.getvalue().isascii() else "ascii")
 
 
-def _as_workbook(tables: Mapping[str, Table]) -> bytes:
+def _as_workbook(tables: Mapping[str, Cells]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -67,7 +67,7 @@ def unguarded(cell: str) -> str:
     return cell[1:] if re.match(f"'{_FORMULA}", cell) else cell
 
 
-def aligned(rows: Table) -> str:
+def aligned(rows: Cells) -> str:
     """A table for the terminal: names on the left, numbers on the right, a dash for NaN."""
     from tabulate import tabulate
 

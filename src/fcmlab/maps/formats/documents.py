@@ -11,6 +11,7 @@ from fcmlab.errors import InputError
 
 
 def parse_xml(text: str) -> Element:
+    """The root element. Entities are refused."""
     try:
         root: Element = fromstring(text.lstrip())
     except DefusedXmlException:

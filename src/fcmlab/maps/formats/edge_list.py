@@ -53,10 +53,12 @@ class EdgeList:
             yield expert, from_edges(names, ends, columns, roles, metadata, [*own])
 
     def _columns(self, lines: Lines) -> dict[str, list[str]]:
+        """The cells of each column besides the ends and the expert, by title."""
         titles = zip(self.titles, distinct(self.titles.values()), strict=True)
         return {title: [cells.get(c, "") for cells in lines.values()] for c, title in titles}
 
     def _by_expert(self, lines: Lines) -> dict[str, Lines]:
+        """The lines of each expert, however the expert's name is typed."""
         needed = {self.source, self.target} | ({self.expert} if self.expert is not None else set())
         experts, spellings = dict[str, Lines](), dict[str, str]()
         for line, cells in lines.items():
@@ -110,6 +112,7 @@ def find_titled(lines: Lines, scale: Scale) -> EdgeList | None:
 
 
 def _has_role(title: str, scale: Scale) -> bool:
+    """Whether a title already says what its column is for."""
     return folded(title) in ("id", "index", "lag", "weight") or scale.find(title) is not None
 
 

@@ -115,12 +115,14 @@ class Roles:
         return int(lag)
 
     def is_mutual(self, cells: dict[str, str]) -> bool:
+        """Whether the edge runs both ways. An undirected one is refused."""
         direction = folded(cells[self.direction]) if self.direction else ""
         if direction == "undirected":
             raise InputError(f"{UNDIRECTED}; write 'directed', or 'mutual' for an edge each way")
         return direction in ("mutual", "bidirectional")
 
     def _ticked(self, cells: dict[str, str]) -> float:
+        """The weight of the one term that is ticked, or 0 if none is."""
         if faulty := [cells[term] for term in self.terms if _tick(cells[term]) is None]:
             raise InputError(f"{faulty[0]!r:.40} is no tick; write 1 under the answer")
         ticked = [term for term in self.terms if _tick(cells[term])]
@@ -138,6 +140,7 @@ def _tick(cell: str) -> float | None:
 
 
 def _is_term(title: str, scale: Scale) -> bool:
+    """Whether a title is a weight in words, such as `-VH`."""
     return scale.find(title) is not None and to_number(title) is None
 
 

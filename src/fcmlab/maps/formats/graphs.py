@@ -60,6 +60,7 @@ def from_networkx(graph: Any, scale: Scale) -> BaseMap:
 
 
 def from_graphml(root: Element, scale: Scale) -> BaseMap:
+    """From the parsed XML of a GraphML file."""
     reader = nx.GraphMLReader()
     for edge in root.iterfind(".//{*}edge"):  # yEd may draw the arrowhead at the source
         arrows = edge.find(".//{*}Arrows")
@@ -73,6 +74,7 @@ def from_graphml(root: Element, scale: Scale) -> BaseMap:
 
 
 def from_gexf(root: Element, scale: Scale) -> BaseMap:
+    """From the parsed XML of a GEXF file."""
     reader = GEXFReader()
     for element in root.iter():  # every version of GEXF has its own namespace
         element.tag = f"{{{reader.NS_GEXF}}}{element.tag.rpartition('}')[2]}"
@@ -80,6 +82,7 @@ def from_gexf(root: Element, scale: Scale) -> BaseMap:
 
 
 def _only_graph(root: Element, read: Callable[[Element], Any]) -> Any:
+    """The document's one graph, as `read` makes it from its element."""
     graphs = root.findall("{*}graph")
     if len(graphs) != 1:
         raise InputError(f"it holds {len(graphs)} graphs; save one graph")
@@ -120,6 +123,7 @@ def from_pajek(text: str, scale: Scale) -> BaseMap:
 
 
 def _pajek_arcs(section: str, words: list[str], row: int) -> list[tuple[int, int, str]]:
+    """The source, target and weight of each arc on one line, the `row`th of its section."""
     if section == "*arcs":
         weighted = len(words) > 2 and not words[2].isalpha()  # a letter starts a drawing option
         return [(int(words[0]), int(words[1]), words[2] if weighted else "1")]

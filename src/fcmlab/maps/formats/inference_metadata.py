@@ -16,12 +16,15 @@ STAMP = re.compile(r"fcmlab (\d+):((?: \w+=[\w.+-]+)*)")
 
 @dataclass(frozen=True)
 class Metadata:
+    """What a file says about its map besides the weights."""
+
     inference: Inference = USUAL_INFERENCE
     order: int = 1
     """The least order of the map; its last lags may have no edge."""
 
     @classmethod
     def from_attributes(cls, attributes: Mapping[Any, Any]) -> Self:
+        """From what `as_attributes` gave; a key that is absent takes its usual value."""
         usual = USUAL_INFERENCE
         try:
             version, order = int(attributes.get("fcmlab", 1)), 1

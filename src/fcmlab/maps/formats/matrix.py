@@ -38,6 +38,7 @@ class Matrix:
 
     @property
     def sources(self) -> dict[int, str]:
+        """The label of each line below the header."""
         below = ((line, cells) for line, cells in self.lines.items() if line > self.header)
         return {line: cells.get(self.label_column, "") for line, cells in below}
 
@@ -120,6 +121,7 @@ class Matrix:
         return replace(self, lines=lines, scale=self.scale.for_cells(cells))
 
     def _row(self, cells: dict[int, str], source: str, targets: dict[int, str]) -> list[float]:
+        """The weights on one line. A weight outside the named columns is refused."""
         for column in cells.keys() - targets:
             if column > self.label_column and self.scale.find(cells[column]) is not None:
                 raise InputError(
@@ -203,6 +205,7 @@ def _rows_are_targets(corner: str) -> bool:
 
 
 def _ends_in_sums(weights: Floats, heading: str) -> bool:
+    """Whether the last row is the sum of the others, in a file that fcmlab did not write."""
     inner, last = weights[:-1, :-1], weights[-1, :-1]
     return (
         not STAMP.search(heading)
@@ -220,6 +223,9 @@ def labelled_rows(fuzzy_map: BaseMap) -> dict[str, list[float]]:
 
 
 def matrix_rows(fuzzy_map: BaseMap) -> list[list[str | float]]:
+    """The cells of the table to write, with the inference rule in the corner."""
     corner = f"source \\ target ({as_text(fuzzy_map)})"
-    rows = labelled_rows(fuzzy_map).items()
-    return [[corner, *fuzzy_map.concepts], *([name, *weights] for name, weights in rows)]
+    rows: list[list[str | float]] = [[corner, *fuzzy_map.concepts]]
+    for name, weights in labelled_rows(fuzzy_map).items():
+        rows.append([name, *weights])
+    return rows

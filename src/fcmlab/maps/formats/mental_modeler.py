@@ -138,6 +138,7 @@ def as_mmp(fuzzy_map: BaseMap) -> bytes:
 
 
 def _clamp_entries(names: tuple[str, ...], clamps: dict[str, float]) -> list[dict[str, str]]:
+    """A scenario as Mental Modeler lists it: every concept, with its clamp if it has one."""
     return [
         {"selected": "True", "name": name, "id": str(number)}
         | ({"influence": str(clamps[name])} if name in clamps else {})

@@ -56,6 +56,7 @@ def maps_in(rows: Sequence[Sequence[str]], scale: Scale) -> Iterator[tuple[str, 
 
 
 def from_pandas(frame: "pd.DataFrame", scale: Scale) -> BaseMap:
+    """The map in a frame, which is read like the same table in a file."""
     import pandas as pd
 
     counted = [axis.equals(pd.RangeIndex(len(axis))) for axis in frame.axes]
@@ -74,6 +75,7 @@ def from_pandas(frame: "pd.DataFrame", scale: Scale) -> BaseMap:
 
 
 def to_pandas(fuzzy_map: BaseMap) -> "pd.DataFrame":
+    """The matrix as a frame, with the inference rule in its `attrs`."""
     import pandas as pd
 
     rows = labelled_rows(fuzzy_map)

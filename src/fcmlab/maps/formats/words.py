@@ -45,6 +45,7 @@ class Scale:
         self.find = lru_cache(1024)(self._find)  # most cells of a map repeat a few values
 
     def _find(self, cell: str) -> float | None:
+        """The weight that a cell stands for, or None."""
         if cell in self._whole:
             return self._whole[cell]
         if (number := to_number(cell)) is not None:
@@ -83,6 +84,7 @@ class Scale:
         return cell.lower() in BLANKS and cell.lower() not in self._own
 
     def weight(self, cell: str, source: str, target: str) -> float:
+        """As `find`, but any other cell is an error that names the edge."""
         if (weight := self.find(cell)) is None:
             raise InputError(
                 f"{cell!r:.60}, from {source!r} to {target!r}, is no weight; write a number, or "
@@ -93,4 +95,5 @@ class Scale:
 
 
 def _plain(word: str) -> str:
+    """A word in lower case, with blanks for its hyphens and underscores."""
     return re.sub(r"(?<=\w)[_-](?=\w)", " ", folded(word))

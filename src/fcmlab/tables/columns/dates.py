@@ -49,6 +49,7 @@ def is_clock(sheet: Sheet, column: int) -> bool:
 
 
 def to_clock(sheet: Sheet, column: int) -> pd.TimedeltaIndex:
+    """A column of times of day, as times since midnight."""
     cells = sheet.columns[column]
     if pa.types.is_duration(cells.type):
         return pd.TimedeltaIndex(cells.to_numpy())
@@ -130,6 +131,7 @@ def _clocks(cells: pa.ChunkedArray) -> tuple[NDArray[np.timedelta64], Integers |
 
 
 def _offset(zone: str) -> int:
+    """The minutes by which a zone such as `+05:30` is ahead of UTC."""
     digits = re.sub(r"\D", "", zone).ljust(4, "0")
     return (-1 if zone.startswith("-") else 1) * (60 * int(digits[:2]) + int(digits[2:]))
 
@@ -188,6 +190,7 @@ def _candidates(order: str | None, named: bool) -> dict[str, list[str]]:
 
 
 def _by_formats(texts: "pd.Series[str]", formats: list[str]) -> Stamps:
+    """Each text by the first format that reads it, or NaT."""
     days = np.full(len(texts), "NaT", "M8[us]")
     for form in formats:
         unread = np.isnat(days)
@@ -201,6 +204,7 @@ def _by_formats(texts: "pd.Series[str]", formats: list[str]) -> Stamps:
 
 
 def _by_format(sheet: Sheet, column: int, form: str) -> pd.DatetimeIndex:
+    """A column's dates by the user's own format."""
     cells = pc.utf8_trim(sheet.columns[column].cast(pa.string()), PADDING)
     try:
         dates = pd.to_datetime(cells.to_pandas(), format=form, errors="coerce", utc="%z" in form)
@@ -211,6 +215,7 @@ def _by_format(sheet: Sheet, column: int, form: str) -> pd.DatetimeIndex:
 
 
 def _check_read(sheet: Sheet, column: int, cells: pa.ChunkedArray, unread: Flags) -> None:
+    """Stop at the first cell that is filled but was not read."""
     if (wrong := unread & cells.is_valid().to_numpy()).any():
         raise sheet.fault(
             int(wrong.argmax()),

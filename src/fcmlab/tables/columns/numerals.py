@@ -69,6 +69,7 @@ def check_for_codes(sheet: Sheet, column: int, values: Floats, options: ReadOpti
 
 
 def _stands_apart(code: float, values: Floats) -> bool:
+    """Whether `code` lies so far from the other values that it is hardly a measurement."""
     rest = values[(values != code) & ~np.isnan(values)]
     sample = rest[:: len(rest) // 100_000 + 1]
     if len(np.unique(sample)) < (6 if abs(code) < 10 else 2):
@@ -114,12 +115,14 @@ def _parsed(cells: pa.Array, decimal: Decimal, codes: list[str]) -> tuple[pa.Arr
 
 
 def _pointed(cells: pa.Array, decimal: Decimal) -> pa.Array:
+    """The cells with a point for their decimal mark."""
     if decimal == ".":
         return cells
     return pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
 
 
 def _ungrouped(cells: pa.Array, decimal: Decimal) -> pa.Array:
+    """The cells without marks between their thousands."""
     grouped, mark = grouping(decimal)
     bare = pc.replace_substring_regex(cells, mark, "")
     return pc.if_else(pc.match_substring_regex(cells, grouped), bare, cells)
@@ -149,6 +152,7 @@ def _decimal_mark(sheet: Sheet, column: int) -> Decimal:
 
 
 def _evident_mark(cells: list[str]) -> Decimal | None:
+    """The decimal mark of most cells that can be read in one way only, if any can."""
     votes = {".": 0, ",": 0}
     for cell in cells:
         digits = re.sub(r"[^\d.,]", "", re.sub(r"(?<=[\d.,])[eE].*", "0000", cell))

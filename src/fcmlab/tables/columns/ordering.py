@@ -92,6 +92,7 @@ def _observed_rows(sheet: Sheet, values: Floats, times: "pd.Index[Any] | None") 
 
 
 def _rows_since(times: "pd.Index[Any] | None", since: str | float) -> Flags:
+    """The rows whose time is not before `since`."""
     if times is None:
         raise InputError("the rows have no times; remove this option", ("since",))
     try:
@@ -109,6 +110,7 @@ def _rows_since(times: "pd.Index[Any] | None", since: str | float) -> Flags:
 
 
 def _check_for_slips(sheet: Sheet, times: "pd.Index[Any]", lines: NDArray[np.int32]) -> None:
+    """Stop at a mistyped date, and name its line."""
     if (row := mistyped_row(times)) is not None:
         time, neighbour = times[[row, row - 1 if row else 1]].astype(str)
         raise InputError(
@@ -119,6 +121,7 @@ def _check_for_slips(sheet: Sheet, times: "pd.Index[Any]", lines: NDArray[np.int
 
 
 def _ends_in_total(values: Floats) -> bool:
+    """Whether the last row is the sum of those above."""
     above = values[:-1]
     enough = (np.count_nonzero(above[:1000], axis=0) >= 8).all()
     totals = np.nansum(above, axis=0)

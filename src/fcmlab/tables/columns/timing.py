@@ -39,6 +39,8 @@ _LABELS = r"|unnamed\d*|id|no|nr|n|row|rownames|obs|trial|sample|instant|index"
 
 @dataclass(frozen=True)
 class Timing:
+    """The time of each row, if the sheet tells it."""
+
     times: "pd.Index[Any] | None"
     columns: frozenset[int]
     """The columns that tell the time or number the rows, and so are no variables."""
@@ -50,6 +52,8 @@ def find_timing(sheet: Sheet, options: ReadOptions, taken: set[int]) -> Timing:
 
 
 class _Finder:
+    """Tries each way of telling the time on the columns that are free for it."""
+
     def __init__(self, sheet: Sheet, options: ReadOptions, taken: set[int]) -> None:
         self.sheet, self.options, self.taken = sheet, options, taken
         self.told = options.time not in (None, ("none",))
@@ -176,6 +180,7 @@ class _Finder:
         return times.rename(sheet.names[column] if sheet.header else None)
 
     def _with_clock(self, days: pd.DatetimeIndex, parts: dict[str, int]) -> pd.DatetimeIndex:
+        """`days` plus the time of day, from a column of clock times or of hours."""
         sheet = self.sheet
         for i in self.free:
             if sheet.kinds[i] == "time" and is_clock(sheet, i):
@@ -208,6 +213,8 @@ class _Finder:
         return None
 
     def _assembled(self, parts: dict[str, int]) -> pd.DatetimeIndex:
+        """Dates from columns of the year and its parts."""
+
         def part(name: str, highest: int) -> Floats:
             if name not in parts:
                 return np.ones(len(self.sheet.lines))
@@ -228,7 +235,7 @@ class _Finder:
         months = (12 * (part("year", 9999) - 1970) + month - 1).astype("M8[M]")
         days = pd.DatetimeIndex(months.astype("M8[us]") + (day - 1).astype("m8[D]"), name="time")
         if "month" in parts and "day" in parts:  # there is no 30 February
-            days = days.where(days.month == month)
+            days = pd.DatetimeIndex(days.where(days.month == month))
         return self._with_clock(days, parts)
 
     def _named_numbers(self, column: int) -> Floats:
@@ -258,6 +265,7 @@ def _is_constant(cells: pa.ChunkedArray) -> bool:
 
 
 def _numbered(times: Floats, name: str | None) -> "pd.Index[Any]":
+    """An index of numbers, which are integers if all are whole."""
     whole = not (times % 1).any() and np.abs(times).max() < 2**53
     index: pd.Index[Any] = pd.Index(times.astype(np.int64) if whole else times, name=name)
     return index

@@ -99,6 +99,7 @@ def _under_times(head: Rows, row: int, options: ReadOptions) -> Across | None:
 
 
 def _time_in(title: str) -> str | None:
+    """The year or date that a title gives, as in `1990 [YR1990]`, or None."""
     if year := YEAR.fullmatch(title):
         return year[1]
     return title if kind_of(title) == "time" else None
@@ -127,6 +128,7 @@ def _full_times(header: list[str], below: Rows, told: bool) -> dict[int, str]:
 
 
 def _in_doubt(cause: str) -> InputError:
+    """The error for a table that may run either way."""
     return InputError(
         f"{cause}; give {option('transpose', True)} if each row is a series, or "
         f"{option('transpose', False)} if each is a time"
@@ -173,6 +175,7 @@ def _parts(header: list[str], row: list[str]) -> tuple[str, dict[int, str]] | No
 
 
 def _is_month_like(title: str) -> bool:
+    """Whether a title may be a month's name in some language."""
     return bool(re.fullmatch(r"(?i)(?!year|jahr|total|mean|sum|ann|avg)[^\W\d]{3,10}\.?", title))
 
 

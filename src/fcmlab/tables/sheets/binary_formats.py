@@ -154,6 +154,7 @@ def _as_rows(frame: pd.DataFrame, names: list[str]) -> list[list[str]]:
 
 
 def _arrow(values: "pd.Series[Any]") -> pa.ChunkedArray:
+    """A pandas column as an Arrow one; as text if its cells are of mixed types."""
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.to_timestamp()
     if isinstance(values.dtype, pd.CategoricalDtype):

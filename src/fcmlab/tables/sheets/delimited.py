@@ -29,6 +29,7 @@ _HEAD_BYTES, _HEAD_ROWS = 1_000_000, 1000
 
 
 def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
+    """The data in a text file, which may be compressed."""
     raw = cells.read_bytes(path, limits.MAX_FILE_BYTES, options.sheet)
     if not raw.isascii() or b"\0" in raw:
         raw = cells.decode(raw, "the file").encode()
@@ -66,6 +67,7 @@ def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[Column]) -
 
 
 def read_workbook(path: Path, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
+    """The data in one of a workbook's sheets."""
     rows = _chosen_sheet(cells.read_sheets(path), options.sheet)
     width = max(map(len, rows))
     limits.check_count(width, limits.MAX_COLUMNS, "columns")
@@ -83,6 +85,7 @@ def read_workbook(path: Path, options: ReadOptions, wanted: Sequence[Column]) ->
 
 
 def _chosen_sheet(sheets: dict[str, Rows], wanted: str | int | None) -> Rows:
+    """The `wanted` sheet, or else the only one that holds numbers."""
     if wanted is not None:
         name = [*sheets][Names(sheets).choose(wanted, "sheet")]
         sheets = {name: sheets[name]}
@@ -124,6 +127,7 @@ def _separator(head: str, options: ReadOptions) -> str:
 
 
 def _reads_without_commas(line: str) -> bool:
+    """Whether every comma in a line may be a decimal mark."""
     return all(
         kind_of(word) in ("time", "missing") or to_number(word) is not None
         for word in line.split()[:50]
@@ -150,6 +154,7 @@ def _single_spaced(raw: bytes) -> bytes:
 
 
 def _unwrapped(raw: bytes, first: int, separator: str) -> Sheet:
+    """One column of all the cells from line `first` on, row after row."""
     if (count := raw.count(separator.encode())) > 2 * limits.MAX_VALUES:
         limits.check_count(count, limits.MAX_VALUES, "values")
     lines = pc.split_pattern(pa.array([raw.replace(b"\r", b"")], pa.string()), "\n").flatten()
@@ -160,6 +165,7 @@ def _unwrapped(raw: bytes, first: int, separator: str) -> Sheet:
 
 
 def _flattened(rows: pa.ListArray, first: int, unit: str) -> Sheet:
+    """One column of all the cells in `rows`, each with its line."""
     values, parents = rows.flatten(), pc.list_parent_indices(rows).to_numpy()
     filled = pc.not_equal(values, "").to_numpy(zero_copy_only=False)
     last = np.full(len(rows), -1)
@@ -170,6 +176,7 @@ def _flattened(rows: pa.ListArray, first: int, unit: str) -> Sheet:
 
 
 def _table(rows: Rows, width: int) -> pa.Table:
+    """`rows` as an Arrow table, cut or padded to `width`."""
     columns = ([row[i] if i < len(row) else "" for row in rows] for i in range(width))
     return pa.table(text_columns(columns), [str(i) for i in range(width)])
 
@@ -231,6 +238,7 @@ def _inserted(table: pa.Table, extra: pa.Table, positions: list[int]) -> pa.Tabl
 def _line_numbers(
     table: pa.Table, first: int, line_count: int, separator: str
 ) -> NDArray[np.int32]:
+    """Each row's line in the file, where a quoted cell may span lines."""
     lines = np.arange(first, first + len(table), dtype=np.int32)
     if first + len(table) > line_count:
         return lines

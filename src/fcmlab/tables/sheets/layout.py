@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
 from typing import Literal
 
 from fcmlab.errors import InputError
@@ -40,6 +39,7 @@ _UNIT = re.compile(r"[(\[].*[)\]]|.*[/°%].*|[kMGmµun]?[gmsVWAJN]h?|[hk]?Pa|pp[
 
 @lru_cache(maxsize=4096)
 def kind_of(cell: str) -> Kind:
+    """What one cell holds."""
     if not cell:
         return "empty"
     if len(cell) > 400:
@@ -59,6 +59,8 @@ def is_comment(row: list[str]) -> bool:
 
 @dataclass(frozen=True)
 class Layout:
+    """Where the header and the data of a table are."""
+
     kinds: list[Kind]
     """What each column usually holds."""
     start: int
@@ -116,6 +118,7 @@ def _holds_values(row: list[str]) -> bool:
 
 
 def _usual_kinds(rows: Rows) -> list[Kind]:
+    """What each column holds most often, in the rows of the commonest length."""
     lengths = Counter(map(len, rows))
     width = max(lengths, key=lambda length: (lengths[length], length))
     kinds: list[Kind] = []
@@ -133,6 +136,7 @@ def _found(row: list[str], kinds: list[Kind], usual: Kind) -> list[Kind]:
 
 
 def _is_typical(row: list[str], kinds: list[Kind]) -> bool:
+    """Whether a row has numbers and times where the data have them."""
     numbers, times = _found(row, kinds, "number"), _found(row, kinds, "time")
     fitting = numbers.count("number") + times.count("time")
     if "text" in numbers + times or "text" in map(kind_of, row[len(kinds) :]):
@@ -201,10 +205,14 @@ def _joined_names(
 
 def filled_rightwards(names: list[str]) -> list[str]:
     """A name above several columns stands only over the first if their cells were merged."""
-    return list(accumulate(names, lambda left, own: own or left))
+    filled = names[:1]
+    for name in names[1:]:
+        filled.append(name or filled[-1])
+    return filled
 
 
 def _joined(row: list[str]) -> str:
+    """The cells between blanks, with NUL for a blank inside a cell."""
     return " ".join(cell.replace(" ", "\0") for cell in row)
 
 

@@ -52,6 +52,7 @@ def _transposed(across: Across, rows: Rows) -> Sheet:
 
 
 def _ends_in_sums(series: Rows) -> bool:
+    """Whether the last series is the sum of the others, by their first values."""
     values = np.array([[to_number(cell) or 0 for cell in cells[:5]] for cells in series])
     return len(series) > 2 and np.allclose(values[:-1].sum(axis=0), values[-1])
 
@@ -91,6 +92,7 @@ def _columns_in_turn(across: Across, body: Lines, unit: str) -> Sheet:
 
 
 def _one_series(cells: Lines, time_names: list[str], unit: str, pieces: str) -> Sheet:
+    """The sheet whose rows each hold the parts of a time, and then a value."""
     lines, rows = zip(*cells, strict=True)
     columns, names = text_columns(zip(*rows, strict=True)), [*time_names, "value"]
     note = f"read the {pieces} one after another, as one series"

@@ -20,6 +20,8 @@ PADDING = ' \t"\u00a0'
 
 @dataclass
 class Sheet:
+    """The data of a table, with titles, comments and footers left out."""
+
     columns: list[pa.ChunkedArray]
     header: list[str] | None
     lines: NDArray[np.int32]
@@ -58,6 +60,7 @@ class Sheet:
 
     @cached_property
     def kinds(self) -> list[Kind]:
+        """What each column holds."""
         return list(map(_kind, self.columns, self.samples))
 
     def find(self, column: Column) -> int:
@@ -77,9 +80,11 @@ class Sheet:
         return names.choose(wanted, "column")
 
     def listed(self, columns: Sequence[int]) -> str:
+        """The names of these columns, for a message."""
         return listed([self.names[column] for column in columns])
 
     def fault(self, row: int, column: int, problem: str) -> InputError:
+        """The error for one cell, with its place and content."""
         cell = self.columns[column][row].as_py()
         shown = "an empty cell" if cell in (None, "") else f"{str(cell).strip()[:60]!r}"
         across = "row" if self.unit == "column" else "column"
@@ -112,6 +117,7 @@ def _spread(column: pa.ChunkedArray, size: int) -> pa.ChunkedArray:
 
 
 def _sample(column: pa.ChunkedArray, size: int) -> list[str]:
+    """Up to about `size` cells that are not missing."""
     cells = trimmed(_spread(column, size)).drop_null()
     if len(cells) < 3:
         cells = _spread(trimmed(column.drop_null()).drop_null(), size)
@@ -119,6 +125,7 @@ def _sample(column: pa.ChunkedArray, size: int) -> list[str]:
 
 
 def _kind(column: pa.ChunkedArray, sample: list[str]) -> Kind:
+    """What a column holds: by its type or, if it is text, by most of its `sample`."""
     if is_text(column):
         kinds = [kind_of(cell) for cell in sample]
         if 2 * kinds.count("time") > len(kinds):
