@@ -1,0 +1,13 @@
+"""A forecaster that carries on the series' recent slope."""
+
+import numpy as np
+
+
+def drift(training, rng, window: int = 24):
+    steps = np.arange(1, training.horizon + 1)
+
+    def predict(past):
+        slope = (past[-1] - past[-1 - window]) / window
+        return past[-1] + slope * steps
+
+    return predict
