@@ -175,3 +175,17 @@ def test_an_experts_signs_hold_at_every_lag():
     problem = fcmlab.measured_problem(recording, expert=expert, order=2, bias=True)
     assert problem.lower.tolist() == [[0, 0], [-1, 0], [0, 0], [-1, 0], [-1, -1]]
     assert problem.start.tolist() == [[0, 0], [-0.5, 0], [0, 0], [0, 0], [0, 0.25]]
+
+
+def test_the_gradient_of_a_long_chaotic_run_is_finite():
+    rng = np.random.default_rng(0)
+    model = {"transfer": "tanh", "steepness": 3.0, "free_run": 10**9, "train_share": 1}
+    objective = objective_of(fcmlab.measured_problem(rng.uniform(size=(400, 40)), **model))
+    _, gradient = objective.error_and_gradient(rng.uniform(-1, 1, 1600))
+    assert 1e6 < np.abs(gradient).max() < np.inf
+
+
+def test_too_many_features_are_refused():
+    table = np.random.default_rng(0).uniform(size=(900, 30))
+    with pytest.raises(fcmlab.InputError, match="use a lower order"):
+        fcmlab.measured_problem(table, order=400)

@@ -26,6 +26,7 @@ from fcmlab.kernels.jit.compiling import (
 )
 from fcmlab.kernels.jit.lanes import (
     LANES,
+    TILE,
     Lanes,
     absolute,
     add_lanes,
@@ -40,8 +41,10 @@ from fcmlab.kernels.jit.lanes import (
     zeros,
 )
 from fcmlab.kernels.jit.structs import Struct
-from fcmlab.kernels.one_step import WIDTH, logistic
-from fcmlab.kernels.samples import BLOCK, NEGLIGIBLE, Blocks, aligned_zeros
+from fcmlab.kernels.one_step import logistic
+from fcmlab.kernels.samples import BLOCK, NEGLIGIBLE, Blocks, aligned_zeros, in_blocks
+
+HUGE = 1e15  # derivatives are clipped here, as those of a long chaotic run would overflow
 
 
 class FreeRuns(Struct):
@@ -73,14 +76,11 @@ class FreeRuns(Struct):
         to_exponent = -span * inference.steepness / LN2
         lowest, highest = inference.signals(np.array([inference.floor, 1.0])) * to_exponent
 
-        rows = np.zeros((blocks * BLOCK, n_lagged), np.float32)
-        rows[:count] = inference.signals(features[:, :n_lagged]) * to_exponent
-        inputs = aligned_zeros(blocks, n_lagged, BLOCK)
-        inputs[:] = rows.reshape(blocks, BLOCK, n_lagged).transpose(0, 2, 1)
+        origin, unit = inference.signals(np.array([0.0, 1.0])) * to_exponent
+        inputs = in_blocks(features[:, :n_lagged], np.arange(count), unit - origin, origin)
         targets = aligned_zeros(n_concepts, blocks * BLOCK + int(lengths.max()))
         targets[:, :count] = (states.T - inference.floor) / span
-        for values in (inputs, targets):
-            values[np.abs(values) < NEGLIGIBLE] = 0
+        targets[np.abs(targets) < NEGLIGIBLE] = 0
         padded = np.pad(lengths, (0, blocks * BLOCK - count))
         return cls.of(
             inputs=inputs,
@@ -171,7 +171,7 @@ def _add_product(
     matrix: Matrix32, height: int, width: int, rows: Vector32, source: int, destination: int
 ) -> None:
     """Add `matrix[:height, :width]` times the rows from `source` to those from `destination`."""
-    tiled = height - height % 4 if WIDTH == BLOCK else 0
+    tiled = height - height % 4 if TILE == 4 else 0
     for t in range(0, tiled, 4):
         at = (destination + t) * BLOCK
         a, b = load(rows, at, BLOCK), load(rows, at + BLOCK, BLOCK)
@@ -227,6 +227,7 @@ def _backpropagate(
                 else:
                     direct = residual * 2.0
                 in_output = fma(load(adjoints, at, BLOCK), runs.gain, direct * going)
+                in_output = maximum(minimum(in_output, HUGE), -HUGE)
                 store(adjoints, at, in_output * LN2 * output * (output - 1.0))
             predicted = min(k * n_concepts, n_lagged)  # the other features are recorded
             _add_product(transposed, predicted, n_concepts, adjoints, new, new + n_concepts)

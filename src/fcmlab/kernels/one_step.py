@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from fcmlab.kernels.jit.calling import Gradient, Kernel, compile_kernel
-from fcmlab.kernels.jit.compiling import CPU_FEATURES, Integers, Matrix32, Vector, Vector32, inlined
+from fcmlab.kernels.jit.compiling import Integers, Matrix32, Vector, Vector32, inlined
 from fcmlab.kernels.jit.lanes import (
     LANES,
+    TILE,
+    WIDTH,
     Lanes,
     absolute,
     add_lanes,
@@ -31,8 +33,6 @@ from fcmlab.kernels.jit.lanes import (
 )
 from fcmlab.kernels.samples import BLOCK, SAFE_EXPONENT, Samples
 
-# The targets and samples of a tile, whose sums fill half the registers of AVX-512 or of AVX2.
-TILE, WIDTH = (4, BLOCK) if "+avx512f" in CPU_FEATURES else (2, BLOCK // 2)
 FLUSH = 64  # blocks whose errors float32 may add up before float64 takes over
 ROUNDER = 1.5 * 2**23 + 127  # adding it leaves the nearest integer, as an exponent, in the low bits
 P, Q = 8.677839, 25.039106  # 2**f is (f² + P f + Q) / (f² - P f + Q) to 5e-7, for f within ±1/2

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from fcmlab.kernels.arithmetic.algebra import first_equal_rows
 from fcmlab.kernels.arithmetic.elementary import LN2
 from fcmlab.kernels.inference import Inference, Loss
-from fcmlab.kernels.jit.compiling import Indices, Integers, Table, Vector, Vector32, compiled
+from fcmlab.kernels.jit.compiling import Indices, Integers, Table, Vector, Vector32
 from fcmlab.kernels.jit.lanes import LANES, aligned
 from fcmlab.kernels.jit.structs import Struct
 
 BLOCK = 64  # samples that lie side by side in memory
+PIECE = 2**15  # values
 NEGLIGIBLE = 1e-12  # smaller values become 0: their products would be denormal, which is slow
 SAFE_EXPONENT = 50.0  # the product of two such powers of 2 still fits in float32
 
@@ -46,25 +47,20 @@ class Samples(Struct):
         `reach[feature, target]` is the largest absolute value that each weight can take.
         """
         (count, n_features), n_concepts = features.shape, states.shape[1]
-        # Under squared loss, equal inputs merge into one sample with their mean target.
-        first = first_equal_rows(features) if loss == "squared" else np.arange(count)
-        distinct = np.flatnonzero(first == np.arange(count))
-        merged = np.searchsorted(distinct, first)
-        members = np.argsort(merged, kind="stable")
-        starts = np.concatenate([[0], np.cumsum(np.bincount(merged))])
-
         span = 1 - inference.floor
         gain = -span * inference.steepness / LN2
         origin, unit = inference.signals(np.array([0.0, 1.0])) * gain
-        blocks = -(-len(distinct) // BLOCK)
-        inputs, targets = (
-            aligned_zeros(blocks, n_features, BLOCK),
-            aligned_zeros(blocks, n_concepts, BLOCK),
-        )
-        multipliers, scatter = aligned_zeros(blocks * BLOCK), np.zeros(n_concepts)
-        layout = members, starts, multipliers, scatter
-        _pack(features, unit - origin, origin, False, *layout, inputs)
-        _pack(states, 1 / span, -inference.floor / span, True, *layout, targets)
+
+        # Under squared loss, equal inputs merge into one sample with their mean target.
+        first = first_equal_rows(features) if loss == "squared" else np.arange(count)
+        distinct = np.flatnonzero(first == np.arange(count))
+        inputs = in_blocks(features, distinct, unit - origin, origin)
+        targets = in_blocks(states, distinct, 1 / span, -inference.floor / span)
+        multipliers, scatter = aligned_zeros(len(inputs) * BLOCK), np.zeros(n_concepts)
+        groups = np.searchsorted(distinct, first)
+        multipliers[: len(distinct)] = np.sqrt(np.bincount(groups))
+        if len(distinct) < count:
+            scatter = _merge(states, groups, 1 / span, -inference.floor / span, targets)
 
         reach = reach + inference.memory * np.eye(n_features, n_concepts)
         scale = (span if loss == "absolute" else span * span) / (count * n_concepts)
@@ -87,47 +83,50 @@ def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     return aligned(np.zeros(size + LANES, np.float32))[:size].reshape(shape)
 
 
-@compiled
-def _pack(
-    values: Table,
-    gain: float,
-    offset: float,
-    merge: bool,
-    members: Integers,
-    starts: Integers,
-    multipliers: Vector32,
-    scatter: Vector,
-    packed: Blocks,
-) -> None:
-    """Write `gain` times a row of `values`, plus `offset`, for each group of equal samples.
+def in_blocks(values: Table, rows: Integers, gain: float, offset: float) -> Blocks:
+    """`gain` times the given rows of `values`, plus `offset`, as (block, column, sample)."""
+    n_columns = values.shape[1]
+    packed = aligned_zeros(-(-len(rows) // BLOCK), n_columns, BLOCK)
+    for blocks in _pieces(packed):
+        some = rows[blocks.start * BLOCK : blocks.stop * BLOCK]
+        piece = np.zeros((len(packed[blocks]) * BLOCK, n_columns), np.float32)
+        piece[: len(some)] = _flushed(gain * values[some] + offset)
+        packed[blocks] = piece.reshape(-1, BLOCK, n_columns).transpose(0, 2, 1)
+    return packed
 
-    Group n is `members[starts[n]:starts[n + 1]]`. The row is its first, or with `merge` its mean
-    times its multiplier; the squared deviations from that mean are then added to `scatter`.
+
+def _pieces(packed: Blocks) -> list[slice]:
+    """Ranges of blocks that are small enough to work on within the cache."""
+    step = max(PIECE // packed[0].size, 1)
+    return [slice(first, first + step) for first in range(0, len(packed), step)]
+
+
+def _flushed(values: Table) -> Table:
+    """The same array, with negligible values set to 0."""
+    values[np.abs(values) <= NEGLIGIBLE] = 0.0
+    return values
+
+
+def _merge(states: Table, groups: Integers, gain: float, offset: float, targets: Blocks) -> Vector:
+    """Write into `targets` the mean state of each group of samples, times √(its size).
+
+    Returns, for each concept, the squared deviations from those means. `bincount` and `cumsum` add
+    in the same order on every CPU.
     """
-    for n in range(len(starts) - 1):
-        group = members[starts[n] : starts[n + 1] if merge else starts[n] + 1]
-        multiplier = np.sqrt(len(group))
-        for t in range(values.shape[1]):
-            mean = 0.0
-            for member in group:
-                mean += values[member, t]
-            mean /= len(group)
-            if merge:
-                for member in group:
-                    scatter[t] += (gain * (values[member, t] - mean)) ** 2
-            value = multiplier * (gain * mean + offset)
-            packed[n // BLOCK, t, n % BLOCK] = value if abs(value) > NEGLIGIBLE else 0.0
-        multipliers[n] = multiplier
+    shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
+    shared = shared[np.argsort(groups[shared], kind="stable")]
+    places, numbers, sizes = np.unique(groups[shared], return_inverse=True, return_counts=True)
+    scatter = np.empty(states.shape[1])
+    for t in range(len(scatter)):
+        values = states[shared, t]
+        means = np.bincount(numbers, values) / sizes
+        scatter[t] = np.cumsum(np.square(gain * (values - means[numbers])))[-1]
+        merged = _flushed(np.sqrt(sizes) * (gain * means + offset))
+        targets[places // BLOCK, t, places % BLOCK] = merged
+    return scatter
 
 
-@compiled
 def _largest_exponent(inputs: Blocks, reach: Vector) -> float:
     """A bound on |inputs · weights|, where each feature's weights are within `reach`."""
-    largest = 0.0
-    for block in range(len(inputs)):
-        for n in range(BLOCK):
-            exponent = 0.0
-            for s in range(len(reach)):
-                exponent += abs(inputs[block, s, n]) * reach[s]
-            largest = max(largest, exponent)
-    return largest
+    bounds = (np.abs(inputs[blocks]) * reach[:, None] for blocks in _pieces(inputs))
+    return max(float(bound.sum(axis=1).max()) for bound in bounds)

@@ -7,11 +7,12 @@ from fcmlab.errors import InputError
 from fcmlab.kernels.arithmetic.algebra import table
 from fcmlab.kernels.arithmetic.elementary import exp, fused
 from fcmlab.kernels.inference import Inference
-from fcmlab.kernels.jit.compiling import Matrix, Table, Vector, compiled, jitable
-from fcmlab.kernels.jit.lanes import fma, load, store
+from fcmlab.kernels.jit.compiling import Matrix, Table, Vector, compiled, inlined, jitable
+from fcmlab.kernels.jit.lanes import TILE, WIDTH, fma, load, store
 from fcmlab.kernels.jit.structs import Struct
 
 BLOCK = 64  # states that go through a loop side by side
+DOUBLES = WIDTH // 2  # float64 values in a row of a tile
 
 
 class PackedInference(Struct):
@@ -77,20 +78,36 @@ def _predict(features: Table, weights: Table, rule: PackedInference) -> Matrix:
     """`step` for a block of samples side by side, with the same operations in the same order."""
     n_features, n_concepts = weights.shape
     predicted = np.empty((len(features), n_concepts))
-    signals, nets = np.zeros((n_features, BLOCK)), np.empty((n_concepts, BLOCK))
+    signals, nets = np.zeros((n_features, BLOCK)), np.zeros((n_concepts + TILE, BLOCK))
     for first in range(0, len(features), BLOCK):
         count = min(BLOCK, len(features) - first)
         for n in range(count):
             for s in range(n_features):
                 signals[s, n] = signal(features[first + n, s], rule)
+        for t in range(0, n_concepts, TILE):
+            for lane in range(0, count, DOUBLES):
+                _multiply_tile(signals, weights, t, lane, nets)
         for t in range(n_concepts):
-            net = load(signals, 0, BLOCK) * weights[0, t]
-            for s in range(1, n_features):
-                net = fma(load(signals, s * BLOCK, BLOCK), weights[s, t], net)
-            store(nets, t * BLOCK, net)
             for n in range(BLOCK):
                 nets[t, n] = activation(nets[t, n], signals[t, n], rule)
         for n in range(count):
             for t in range(n_concepts):
                 predicted[first + n, t] = nets[t, n]
     return predicted
+
+
+@inlined
+def _multiply_tile(signals: Matrix, weights: Table, t: int, lane: int, nets: Matrix) -> None:
+    """Write the net inputs of `TILE` targets from `t`, for the samples from `lane`."""
+    last = weights.shape[1] - 1
+    tb, tc, td = min(t + 1, last), min(t + 2, last), min(t + 3, last)
+    x = load(signals, lane, DOUBLES)
+    a, b, c, d = x * weights[0, t], x * weights[0, tb], x * weights[0, tc], x * weights[0, td]
+    for s in range(1, len(weights)):
+        x, w = load(signals, s * BLOCK + lane, DOUBLES), weights[s]
+        a, b, c, d = fma(x, w[t], a), fma(x, w[tb], b), fma(x, w[tc], c), fma(x, w[td], d)
+    store(nets, t * BLOCK + lane, a)
+    store(nets, (t + 1) * BLOCK + lane, b)
+    if TILE == 4:
+        store(nets, (t + 2) * BLOCK + lane, c)
+        store(nets, (t + 3) * BLOCK + lane, d)

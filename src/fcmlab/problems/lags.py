@@ -10,6 +10,7 @@ from fcmlab.errors import InputError, whole_number
 from fcmlab.problems.losses import Transitions
 from fcmlab.tables.limits import check_count
 
+MAX_FEATURES = 10_000
 MAX_FEATURE_VALUES = 1_000_000_000  # 8 GB
 
 
@@ -44,8 +45,11 @@ class Lags:
         """For each of `rows`, its state and those before it side by side, the latest first."""
         if self.order == 1:
             return _take(states, rows)
-        size = len(rows) * self.order * states.shape[1]
-        check_count(size, MAX_FEATURE_VALUES, "lagged values", "use a lower order")
+        n_features = self.order * states.shape[1] + self.bias
+        check_count(n_features, MAX_FEATURES, "features", "use a lower order")
+        check_count(
+            len(rows) * n_features, MAX_FEATURE_VALUES, "lagged values", "use a lower order"
+        )
         return np.hstack([_take(states, rows - lag) for lag in range(self.order)])
 
     def transitions(

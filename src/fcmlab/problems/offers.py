@@ -2,7 +2,7 @@
 
 MEANINGS = {
     "transitions": "recorded transitions",
-    "columns": "error as one term per concept (a one-step loss)",
+    "columns": "error as one term per concept (a one-step loss, which per_column needs too)",
     "gradient": "gradient of the error",
     "least change": "least change to an expert's map as its goal (a control problem)",
 }

@@ -8,10 +8,8 @@ from numpy.typing import ArrayLike
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference
 from fcmlab.kernels.jit.compiling import Matrix
-from fcmlab.tables.limits import check_count
 
 LARGEST_WEIGHT = 1e6
-MAX_FEATURES = 10_000
 
 
 def prior(
@@ -30,7 +28,6 @@ def prior(
     lag. A rule with memory has no self-loops at the first lag.
     """
     n_features = order * n_concepts + bias
-    check_count(n_features, MAX_FEATURES, "features", "use a lower order")
     shape = n_features, n_concepts
     lower, upper = _matrix("lower", lower, shape), _matrix("upper", upper, shape)
     if len(lower) < n_features:
@@ -61,15 +58,18 @@ def signs_of(weights: Matrix, smallest: float = 0.0) -> tuple[Matrix, Matrix]:
 
 def _matrix(name: str, values: ArrayLike, shape: tuple[int, int]) -> Matrix:
     """A checked copy, of `shape` or square. A number fills `shape`."""
-    values, square = np.asarray(values, np.float64), (shape[1], shape[1])
+    values, square = np.asarray(values), (shape[1], shape[1])
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"`{name}` must be a number or a matrix of numbers")
     if values.shape not in ((), shape, square):
         sizes = " or ".join(f"{rows} × {columns}" for rows, columns in sorted({square, shape}))
         raise InputError(f"`{name}` must be a number or {sizes}; got shape {values.shape}")
-    matrix = np.broadcast_to(values, values.shape or shape) + 0.0  # without negative zeros
+    matrix = np.broadcast_to(values, values.shape or shape).astype(float) + 0.0  # no -0.0
     _require(np.abs(matrix) <= LARGEST_WEIGHT, f"`{name}`{{}} must be a number within ±1e6")
     return np.ascontiguousarray(matrix)
 
 
 def _require(holds: Any, complaint: str) -> None:
+    """Raise `complaint`, filled in with the first position where `holds` is false."""
     if not holds.all():
         raise InputError(complaint.format(np.argwhere(~holds)[0].tolist()))

@@ -89,6 +89,13 @@ def transition_problem(
     inference, lags = Inference(rule, transfer, steepness), Lags.checked(order, bias, free_run)
     n_concepts = _states("targets", targets).shape[1]
     check_size(n_concepts)
+    concepts = None if concepts is None else list(concepts)
+    if concepts is not None and len(concepts) != n_concepts:
+        raise InputError(
+            f"`concepts` must name the {n_concepts} columns; got {len(concepts)} names"
+        )
+    if test is not None and len(test) != 2:
+        raise InputError("`test` must be a pair: its inputs and its targets")
     columns = _columns_among([inputs, targets, start, lower, upper], n_concepts)
     names = BaseMap(np.zeros((n_concepts,) * 2), columns if concepts is None else concepts).concepts
     labels = [Names(names)]
@@ -100,7 +107,7 @@ def transition_problem(
             return given
         with about(f"`{what}`"):
             rows, targets = (_positions(axis, labels, n_concepts) for axis in given.axes)
-        return np.asarray(given)[np.ix_(rows, targets)]
+        return given.infer_objects().to_numpy()[np.ix_(rows, targets)]
 
     train = _transitions(inputs, targets, labels, n_concepts, lags)
     if lags.free_run > 1 and not train.follows.any():

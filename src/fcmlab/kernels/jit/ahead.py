@@ -19,9 +19,9 @@ def compiling_ahead(modules: Sequence[str]) -> Iterator[None]:
     """While the block runs, other processes put the `compiled` functions of `modules` in the cache.
 
     Give first the module that the block needs last, so that the two meet halfway. Nothing starts
-    for a module that has compiled code already, or on a single core.
+    for a module that was used before, or on a single core.
     """
-    cold = [module for module in modules if not any(folder_of(module).glob("*.nbc"))]
+    cold = [module for module in modules if _is_first_use(module)]
     count = min(granted_cores() - 1, MAX_HELPERS) if cold else 0
     silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     command = [sys.executable, "-P", "-m", __name__, *cold]
@@ -32,6 +32,15 @@ def compiling_ahead(modules: Sequence[str]) -> Iterator[None]:
         for helper in helpers:
             helper.terminate()
             helper.wait()
+
+
+def _is_first_use(module: str) -> bool:
+    """Whether the module's folder in the cache could be made, and did not exist until now."""
+    try:
+        folder_of(module).mkdir(parents=True)
+    except OSError:
+        return False
+    return True
 
 
 def compile_module(module: str) -> None:

@@ -14,9 +14,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from fcmlab.kernels.jit.compiling import Vector32, intrinsic, jitable
+from fcmlab.kernels.jit.compiling import CPU_FEATURES, Vector32, intrinsic, jitable
 
 LANES = 16
+# The rows of a tile and the float32 values in each, which fill half of the CPU's vector registers.
+TILE, WIDTH = (4, 64) if "+avx512f" in CPU_FEATURES else (2, 32)
 INDEX = ir.IntType(32)
 
 Lanes = Any  # as Python's type checker sees a vector
