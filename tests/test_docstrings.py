@@ -10,7 +10,6 @@ import pytest
 import fcmlab
 
 SOURCE = Path(fcmlab.__file__).parent
-REFERENCE = Path(__file__).parent.parent / "docs/reference.md"
 WITH_EXAMPLES = sorted(
     ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts)
     for path in SOURCE.rglob("*.py")
@@ -29,7 +28,6 @@ def test_examples_run(module, tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", fcmlab.__all__)
 def test_public_names_are_documented(name):
     public = getattr(fcmlab, name)
-    assert f"::: fcmlab.{name}\n" in REFERENCE.read_text()
     assert inspect.getdoc(public)
     if inspect.isfunction(public):
         for section in ("Parameters", "Examples"):

@@ -59,7 +59,7 @@ def _write_names(ax: Axes, names: list[str], points: Floats) -> float:
         labels = [wrapped(name) for name in names]
     widest, tallest = label_sizes(labels, font).max(axis=0)
     gap = min(16, 3 + 0.9 * side / len(names))
-    radius = max(side / 2 - widest - gap, side / 5)
+    radius = max(side / 2 - widest - gap - 4, side / 5)  # 4 points clear of the edge
     text: dict[str, Any] = text_properties(labels, font) | {
         "textcoords": "offset points",
         "rotation_mode": "anchor",
