@@ -39,11 +39,12 @@ class Tosses(fcmlab.Task):
     digest = property(lambda self: str(self.count))
 
     def outputs(self, evaluations):
-        return {"heads": {"toss": self.count}}
+        return {"heads": {"toss": self.count}, "twice": {"toss": self.count, "skipped": 2}}
 
     def run(self, coin, seed, evaluations):
         chance = 0.5 if coin.name == "fair" else 1
-        return {"heads": np.random.default_rng(seed).random(self.count) < chance}
+        heads = np.random.default_rng(seed).random(self.count) < chance
+        return {"heads": heads, "twice": np.column_stack([heads, heads])}
 
     def uses_seed(self, coin):
         return coin.name == "fair"
@@ -103,6 +104,7 @@ def test_a_kind_needs_no_maps_and_a_method_without_chance_runs_once(lab):
     rigged = results.to_frame().query("algorithm == 'rigged'")
     assert rigged["total_skipped_2"].tolist() == [2, 2, 2, 4, 4, 4]
     assert results.arrays(count=4)["heads"].isnull().sum("toss").values.max() == 2  # padding
+    assert results.arrays(count=6)["twice"].sel(algorithm="rigged", skipped=2).sum() == 3 * 6
 
     (lab.folder / "coins.py").unlink()  # as on a worker that does not share the study's folder
     load = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb')))"

@@ -100,7 +100,9 @@ class Grid:
             if not finished[list(group.rows)].any():
                 for array in group.run_layout.keys() - self.root.keys():
                     group.array(array)
-            groups[name] = xr.Dataset(group.variables(), {"problem": list(group.rows)} | labels)
+            arrays = xr.Dataset(group.variables(), {"problem": list(group.rows)} | labels)
+            used = {axis: own for axis, own in self.run_axes.items() if axis in arrays.dims}
+            groups[name] = arrays.assign_coords(used)
         return groups
 
 

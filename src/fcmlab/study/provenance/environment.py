@@ -19,12 +19,13 @@ from fcmlab.fingerprints import digest
 
 PACKAGE = Path(__file__).parents[2]
 CHECKOUT = PACKAGE.parent.parent
-COMPUTING_LAYERS = ("kernels", "encoding", "problems", "learners", "kinds", "study")
-PRESENTING_LAYERS = ("plotting", "analysis", "report", "audit", "pipeline", "forecast", "cli")
+COMPUTING_LAYERS = ("kernels", "encoding", "problems", "learners", "forecast", "kinds", "study")
+PRESENTING_LAYERS = ("plotting", "analysis", "report", "audit", "pipeline", "cli")
 COMPUTING_LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "cmaes", "dask", "distributed")
 
 
 def version() -> str:
+    """fcmlab's own."""
     return metadata.version("fcmlab")
 
 
@@ -37,14 +38,19 @@ def sources() -> dict[str, str]:
 
 
 def sources_in(layers: Collection[str]) -> dict[str, str]:
+    """Those of `sources` that lie in these packages."""
     return {name: sha for name, sha in sources().items() if name.partition("/")[0] in layers}
 
 
 @cache
 def packages() -> dict[str, str]:
-    """The version of each library that fcmlab names, or that computes for it."""
+    """The version of each library that fcmlab names, but for extras that are not installed."""
     required = (re.split(r"[^\w.-]", line)[0] for line in metadata.requires("fcmlab") or ())
-    return {name: metadata.version(name) for name in sorted({*required, *COMPUTING_LIBRARIES})}
+    versions = {}
+    for name in sorted({*required, *COMPUTING_LIBRARIES}):
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
 
 
 def computing_versions() -> dict[str, str]:
