@@ -6,39 +6,43 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - charset-normalizer>=3.4
+  - cftime>=1.6.4
   - cryptography>=44
-  - dask-core>=2026.1
+  - dask-core>=2026.1.1
   - dask-jobqueue>=0.9
   - defusedxml>=0.7
-  - distributed>=2026.1
-  - filelock>=3.16
+  - distributed>=2026.1.1
+  - filelock>=3.25
   - h5netcdf>=1.6
-  - h5py>=3.12
+  - h5py>=3.12.1
   - jinja2>=3.1
+  - lazy-loader>=0.4
   - matplotlib-base>=3.10
   - msgpack-python>=1.1
   - networkx>=3.4
-  - numba>=0.63
+  - numba>=0.68,<0.69
   - numpy>=2.2
   - openpyxl>=3.1
   - packaging<26
-  - pandas>=2.2
+  - pandas>=2.2.3
   - platformdirs>=4
   - pooch>=1.8
   - psutil>=6
   - pyarrow>=18
   - pydantic>=2.10
-  - pyyaml>=6
   - rich>=13
+  - ruamel.yaml>=0.19.1
   - scipy>=1.15
-  - seaborn-base>=0.13
-  - statsmodels>=0.14
+  - seaborn-base>=0.13.2
+  - statsmodels>=0.14.6
+  - tabulate>=0.9
   - threadpoolctl>=3.5
-  - typer>=0.15
+  - typer>=0.20
   - xarray>=2025.10
   - pip
   - pip:
       - clevercsv>=0.8
       - cmaes>=0.12
-      - snakemake>=9.13
+      - python-calamine>=0.12
+      - snakemake>=9.27
       - --editable .

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 CHECKOUT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
@@ -21,8 +22,14 @@ CONDA_NAMES = {
     "msgpack-python": "msgpack",
     "seaborn-base": "seaborn",
 }
-SHIPPED = ["src", "workflow", "Snakefile", "environment.yml", "pyproject.toml", "README.md"]
-SHIPPED += ["requirements.lock"]
+SHIPPED = ["src", "pyproject.toml", "README.md", "requirements.lock"]
+WITH_LOWEST_VERSIONS = [
+    "released",
+    "tables/test_formats.py",
+    "maps/test_commands.py",
+    "forecast/test_commands.py",
+    "study/test_snakemake.py::test_a_users_rules_build_on_the_results_and_follow_their_changes",
+]
 
 
 def test_environment_yml_lists_the_same_dependencies():
@@ -41,7 +48,9 @@ def test_the_lock_file_satisfies_the_dependencies_and_names_no_index():
     lock = (CHECKOUT / "requirements.lock").read_text()
     pins = [line.split()[0].split("==") for line in lock.splitlines() if line[:1].isalpha()]
     for requirement in map(Requirement, PROJECT["dependencies"]):
-        versions = [version for name, version in pins if name == requirement.name]
+        versions = [
+            version for name, version in pins if name == canonicalize_name(requirement.name)
+        ]
         assert versions and all(version in requirement.specifier for version in versions)
     assert "://" not in lock
 
@@ -104,8 +113,6 @@ def test_a_git_url_installs_the_same_files_and_knows_its_commit(repository, tmp_
     site = install(f"git+{repository.as_uri()}", tmp_path)
     [installed] = metadata.distributions(name="fcmlab", path=[str(site)])
     names = {file.as_posix() for file in installed.files}
-    workflow = [path for path in (repository / "workflow").rglob("*") if path.is_file()]
-    assert names >= {f"fcmlab/pipeline/{path.relative_to(repository)}" for path in workflow}
     assert names >= {
         str(path.relative_to(repository / "src"))
         for path in (repository / "src").rglob("*")
@@ -117,3 +124,24 @@ def test_a_git_url_installs_the_same_files_and_knows_its_commit(repository, tmp_
     )
     commit = run("git", "rev-parse", "HEAD", cwd=repository)
     assert run("env/bin/python", "-c", state, cwd=tmp_path) == commit
+
+
+@pytest.mark.skipif("FCMLAB_TEST_LOWEST" not in os.environ, reason="needs an index of packages")
+def test_the_lowest_allowed_versions_resolve_and_work(repository, tmp_path):
+    """Each lower bound is itself installed, beside the newest of what the libraries need."""
+    uv, python = Path(sys.executable).with_name("uv"), tmp_path / "env/bin/python"
+    extras = PROJECT["optional-dependencies"]
+    wanted = [*PROJECT["dependencies"], *(line for lines in extras.values() for line in lines)]
+    run(uv, "venv", "--python", sys.executable, "env", cwd=tmp_path)
+    install = [uv, "pip", "install", "--python", python]
+    run(
+        *install,
+        *(line.replace(">=", "==") for line in wanted),
+        "pytest",
+        "hypothesis",
+        cwd=tmp_path,
+    )
+    run(*install, "--no-deps", repository, cwd=tmp_path)
+    assert "Usage" in run("env/bin/fcmlab", "run", "--help", cwd=tmp_path)
+    tests = [CHECKOUT / "tests" / name for name in WITH_LOWEST_VERSIONS]
+    run(python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests, cwd=tmp_path)
