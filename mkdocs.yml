@@ -33,6 +33,7 @@ nav:
   - Your data and maps:
       - data.md
       - forecasting.md
+      - edges.md
       - maps.md
       - map-files.md
   - Studies:

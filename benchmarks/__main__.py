@@ -14,6 +14,8 @@ ALL = [
     "structs",
     "newton",
     "large",
+    "regression",
+    "edges",
     "simulation",
     "reading",
     "fitting",

@@ -13,6 +13,8 @@ from .kinds.protocol import Case as Case
 from .kinds.protocol import Kind as Kind
 from .kinds.task import Task as Task
 from .learners.conformance import check_learner as check_learner
+from .learners.edges import find_edges as find_edges
+from .learners.edges import score_edges as score_edges
 from .learners.learning import Fit as Fit
 from .learners.learning import learn as learn
 from .learners.parameters import Range as Range

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fcmlab import __version__
-from fcmlab.cli import archiving, cache, fitting, maps, report, studies
+from fcmlab.cli import archiving, cache, edges, fitting, maps, report, studies
 from fcmlab.errors import InputError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (studies, report, archiving, fitting, maps, cache):
+for group in (studies, report, archiving, fitting, edges, maps, cache):
     app.add_typer(group.commands)
 
 

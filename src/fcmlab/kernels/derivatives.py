@@ -1,7 +1,7 @@
-"""Derivatives of the one-step error, on the vector type, and their price in evaluations.
+"""Derivatives of the one-step error, on the vector type.
 
 Both come from each sample's residual r and its slope d with respect to the net input. A column's
-gradient is 2 Σ r d x, and its Gauss-Newton curvature is 2 Σ d² x xᵀ. Under absolute loss each
+gradient is 2 Σ r d x, and its Gauss-Newton Hessian is 2 Σ d² x xᵀ. Under absolute loss each
 sample is reweighted by 1 / (2 max(|r|, smoothing)), which makes it the gradient of Σ |r|.
 """
 
@@ -40,19 +40,6 @@ from fcmlab.kernels.samples import BLOCK, Samples
 
 CHUNK = 8  # blocks whose products float32 may add up before float64 takes over
 STRIDE = CHUNK * BLOCK + LANES  # off a power of 2, so that rows do not fight for one cache set
-
-
-@jitable
-def curvature_work(objective: Any, target: int) -> int:
-    """The multiply-adds per sample of `column_model`."""
-    free = objective.columns[target + 1] - objective.columns[target]
-    return int(free * (free + 5) // 2)
-
-
-@jitable
-def price_of(work: int, objective: Any) -> int:
-    """Multiply-adds per sample as evaluations, which take one for each free weight."""
-    return -(-work // objective.size)
 
 
 def error_and_gradient(objective: Any, candidate: ArrayLike) -> tuple[float, Vector]:
@@ -104,13 +91,13 @@ def _linearise(
 def slopes(
     samples: Samples, matrix: Matrix32, targets: Integers, smoothing: Vector, diagonals: bool
 ) -> tuple[Matrix, Matrix]:
-    """For each of `targets` and each feature, the gradient and perhaps the curvature's diagonal."""
+    """For each of `targets` and each feature, the gradient and perhaps the Hessian's diagonal."""
     inputs = samples.inputs
     blocks, n_features, _ = inputs.shape
     left, right = _padded(len(targets)), _padded(n_features)
     rows = _rows(2 * (left + right))  # r d, then x; d², then x²
     half = (left + right) * STRIDE
-    gradients, curvatures = np.zeros((left, left + right)), np.zeros((left, left + right))
+    gradients, hessians = np.zeros((left, left + right)), np.zeros((left, left + right))
     for first in range(0, blocks if len(targets) else 0, CHUNK):
         count = min(CHUNK, blocks - first)
         for k in range(count):
@@ -126,15 +113,15 @@ def slopes(
             for j in range(left, left + right, 4):
                 _add_tile(rows, i, j, count * BLOCK, 2 * samples.scale, gradients)
             for j in range(left, left + right * diagonals, 4):
-                _add_tile(rows[half:], i, j, count * BLOCK, 2 * samples.scale, curvatures)
-    return gradients[:, left:], curvatures[:, left:]
+                _add_tile(rows[half:], i, j, count * BLOCK, 2 * samples.scale, hessians)
+    return gradients[:, left:], hessians[:, left:]
 
 
 @jitable
 def column_model(
     samples: Samples, weights: Vector32, target: int, sources: Indices, smoothing: float
 ) -> tuple[Vector, Matrix]:
-    """The gradient and the curvature of one column's term, in the weights from `sources`.
+    """The gradient and the Hessian of one column's term, in the weights from `sources`.
 
     Both are read off one table of products among the rows d x and r.
     """
@@ -154,12 +141,12 @@ def column_model(
             for j in range(i, padded, 4):
                 _add_tile(rows, i, j, count * BLOCK, 2 * samples.scale, products)
 
-    gradient, curvature = np.empty(size), np.empty((size, size))
+    gradient, hessian = np.empty(size), np.empty((size, size))
     for i in range(size):
         gradient[i] = products[i, size]
         for j in range(i, size):
-            curvature[i, j] = curvature[j, i] = products[i, j]
-    return gradient, curvature
+            hessian[i, j] = hessian[j, i] = products[i, j]
+    return gradient, hessian
 
 
 @jitable

@@ -17,7 +17,7 @@ from fcmlab.problems.problem import Problem
 REFIT = "refit_"  # starts the names of the second fit's arrays
 BOUND_SLACK = 1e-6  # a search holds the bounds in float32
 RELATIVE, ABSOLUTE = 1e-8, 1e-14  # the plain formula sums in another order
-SEARCH_EFFORT = 100_000  # evaluations that take about as long as the search for the best error
+START_BUDGET = 20_000  # a run on this budget is as long as a start of the best-known search
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,11 +107,11 @@ class MapTask(Task):
         return found
 
     def search_plan(self) -> tuple[str, float] | None:
-        entry = best_known_search(self.problem.offers)
+        entry = best_known_search(self.problem)
         if entry is None:
             return None
         [search] = resolve(entry, Path())
-        return search.digest, search.cost(self.problem, SEARCH_EFFORT)
+        return search.digest, search.cost(self.problem, START_BUDGET * entry["starts"])
 
     def search(self) -> float:
         return best_known(self.problem)

@@ -149,16 +149,20 @@ def learn(
     )
 
 
-def best_known_search(offers: frozenset[str]) -> dict[str, Any] | None:
-    """The entry of the search for a problem's best known error; None without a gradient."""
-    if "gradient" not in offers:
+def best_known_search(problem: Problem) -> dict[str, Any] | None:
+    """The entry of the search for a problem's best known error; None without a gradient.
+
+    It makes five starts, and fewer on a large map, where further ones cost much and seldom gain.
+    """
+    if "gradient" not in problem.offers:
         return None
-    return {"use": default_for(offers), "starts": 5, "tolerance": 1e-7}
+    starts = max(1, min(5, 20_000 // len(problem.space.lower)))
+    return {"use": default_for(problem.offers), "starts": starts, "tolerance": 1e-7}
 
 
 def best_known(problem: Problem) -> float:
     """The lowest training error that `best_known_search` finds; NaN if there is no such search."""
-    search = best_known_search(problem.offers)
+    search = best_known_search(problem)
     return learn(problem, search, seed=-1, evaluations=10**9).train_error if search else np.nan
 
 

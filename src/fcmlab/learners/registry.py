@@ -46,13 +46,15 @@ LEARNERS = {
     "es": Listing("evolution strategy with self-adapted steps"),
     "bbbc": Listing("Big Bang-Big Crunch", revision=2),
     "gauss_newton": Listing(
-        "Levenberg-Marquardt per target concept", ("columns", "gradient"), effort=0.05
+        "Levenberg-Marquardt per target concept", ("columns", "gradient"), effort=0.01, revision=2
     ),
     "quasi_newton": Listing("limited-memory BFGS within bounds", ("gradient",), effort=0.1),
     "sqp": Listing("sequential quadratic programming", ("least change",), effort=0.05),
-    "least_squares": Listing("regression on the inverse transfer", RECORDS, effort=0.01),
-    "lasso": Listing("sparse regression on the inverse transfer", RECORDS, effort=0.1),
-    "sparse_bayes": Listing("Bayesian regression with a spike-and-slab prior", RECORDS, effort=0.1),
+    "least_squares": Listing(
+        "regression on the inverse transfer", RECORDS, effort=0.002, revision=2
+    ),
+    "lasso": Listing("sparse regression on the inverse transfer", RECORDS, effort=0.02, revision=2),
+    "sparse_bayes": Listing("Bayesian regression with a spike-and-slab prior", RECORDS, effort=0.5),
     "forest": Listing("random forests, after dynGENIE3", RECORDS, "scikit-learn", effort=20.0),
     "de_split": Listing("de with selection per column", base="de", preset={"per_column": True}),
     "shade": Listing("success-history based adaptive differential evolution", revision=2),

@@ -12,6 +12,7 @@ from fcmlab.kernels.jit.compiling import Integers, Matrix, Table, Vector, compil
 
 
 def table(values: ArrayLike) -> Table:
+    """`values` as compiled code takes them: float64, in C order."""
     return np.ascontiguousarray(values, np.float64)
 
 
@@ -52,35 +53,23 @@ def _exp_in_place(values: Vector) -> None:
 
 
 @jitable
-def row_times(row: Vector, matrix: Table, product: Vector) -> None:
-    for j in range(len(product)):
-        product[j] = 0.0
-    for i in range(len(row)):
-        factor = row[i]
-        for j in range(len(product)):
-            product[j] += factor * matrix[i, j]
-
-
-@jitable
 def factorise(matrix: Matrix) -> None:
     """Overwrite the upper triangle with U, where Uᵀ U is `matrix` (Cholesky).
 
     A pivot that rounding has all but cancelled becomes infinite, which holds its unknown at 0.
     """
-    size = len(matrix)
+    size = np.uint64(len(matrix))  # unsigned indices need no test for wrapping
     for i in range(size):
-        row = matrix[i, i:]
-        least = 1e-14 * row[0]
+        least = 1e-14 * matrix[i, i]
         for k in range(i):
-            above = matrix[k, i:]
-            factor = above[0]
-            for j in range(len(row)):
-                row[j] -= factor * above[j]
-        pivot = np.sqrt(row[0]) if row[0] > least else np.inf
+            factor = matrix[k, i]
+            for j in range(i, size):
+                matrix[i, j] -= factor * matrix[k, j]
+        pivot = np.sqrt(matrix[i, i]) if matrix[i, i] > least else np.inf
         inverse = 1 / pivot
-        for j in range(len(row)):
-            row[j] *= inverse
-        row[0] = pivot
+        for j in range(i, size):
+            matrix[i, j] *= inverse
+        matrix[i, i] = pivot
 
 
 @jitable

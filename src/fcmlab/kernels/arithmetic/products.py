@@ -62,6 +62,17 @@ def matmul(a: ArrayLike, b: ArrayLike) -> Matrix:
     return np.ascontiguousarray(product).reshape(len(left), *right.shape[1:])
 
 
+def gram_of(columns: NDArray[Any]) -> Matrix:
+    """`columns.T @ columns` in float64. One half is computed, and the other mirrored."""
+    size = columns.shape[1]
+    gram, band = np.empty((size, size)), max(ROWS, -(-size // (4 * ROWS)) * ROWS)
+    rows = np.ascontiguousarray(columns.T, np.float64)
+    for first in range(0, size, band):
+        part = rows[first:] @ RightFactor(columns[:, first : first + band])
+        gram[first:, first : first + band], gram[first : first + band, first:] = part, part.T
+    return gram
+
+
 def _aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     """Zeros that start on a cache line."""
     size = np.dtype(dtype).itemsize

@@ -2,103 +2,128 @@
 
 import numpy as np
 
-from fcmlab.kernels.arithmetic.algebra import factorise, row_times, substitute
+from fcmlab.kernels.arithmetic.algebra import factorise, substitute, table
 from fcmlab.kernels.jit.compiling import Matrix, Table, Vector, compiled, jitable
+from fcmlab.kernels.jit.threads import spread, threads_for
 
 STEPS = 60
 PASSES = 4
+MANY = 64  # weights
+
+
+def minimise_columns(
+    gradients: Table, hessian: Matrix, starts: Table, lower: Table, upper: Table, l1: float
+) -> Matrix:
+    """`minimise` for each column, all with the same Hessian."""
+    slopes, x, low, high = (
+        np.array(part.T, order="C") for part in (gradients, starts, lower, upper)
+    )
+    threads = threads_for(x.size * np.count_nonzero(low[0] < high[0]) ** 2)
+
+    def solve(part: int) -> None:
+        _minimise_rows(slopes, hessian, x, low, high, l1, part, threads)
+
+    spread(solve, range(threads), threads)
+    return table(x.T)
 
 
 @compiled
-def minimise_columns(
-    gradients: Table, curvature: Matrix, starts: Table, lower: Table, upper: Table, l1: float
-) -> Matrix:
-    """`minimise` for each column, all with the same curvature."""
-    minima = np.empty(starts.shape)
-    for t in range(starts.shape[1]):
-        bounds = _column(lower, t), _column(upper, t)
-        x, _ = minimise(_column(gradients, t), curvature, _column(starts, t), *bounds, l1)
-        for s in range(len(x)):
-            minima[s, t] = x[s]
-    return minima
-
-
-@jitable
-def _column(matrix: Table, t: int) -> Vector:
-    column = np.empty(len(matrix))
-    for s in range(len(matrix)):
-        column[s] = matrix[s, t]
-    return column
-
-
-@jitable
-def relax(
-    gradient: Vector, curvature: Matrix, start: Vector, lower: Vector, upper: Vector, l1: float
-) -> Vector:
-    """A quick, rough `minimise`: a few passes that each set one weight at a time."""
-    x, slope, reach = start.copy(), gradient.copy(), np.empty(len(start))
-    for i in range(len(x)):
-        reach[i] = 1 / curvature[i, i]
-    for _ in range(PASSES):
-        for i in range(len(x)):
-            aim = x[i] - slope[i] * reach[i]
-            aim -= min(max(aim, -l1 * reach[i]), l1 * reach[i])
-            aim = min(max(aim, lower[i]), upper[i])
-            move, x[i] = aim - x[i], aim
-            for j in range(len(x)):
-                slope[j] += move * curvature[i, j]
-    return x
+def _minimise_rows(
+    slopes: Matrix,
+    hessian: Matrix,
+    x: Matrix,
+    lower: Matrix,
+    upper: Matrix,
+    l1: float,
+    first: int,
+    stride: int,
+) -> None:
+    low, high = np.empty(len(hessian)), np.empty(len(hessian))
+    for t in range(first, len(x), stride):
+        if (
+            l1 and len(hessian) >= MANY
+        ):  # first the weights that are in, or all the rest would enter
+            for i in range(len(hessian)):
+                low[i], high[i] = (lower[t, i], upper[t, i]) if x[t, i] else (0.0, 0.0)
+            minimise(slopes[t], hessian, x[t], low, high, l1)
+        minimise(slopes[t], hessian, x[t], lower[t], upper[t], l1)
 
 
 @jitable
 def minimise(
-    gradient: Vector, curvature: Matrix, start: Vector, lower: Vector, upper: Vector, l1: float
-) -> tuple[Vector, float]:
-    """Minimise g·d + d·H·d / 2 + l1 Σ|x|, where d is x - `start`. Returns x and the gain.
+    slope: Vector, hessian: Matrix, x: Vector, lower: Vector, upper: Vector, l1: float
+) -> float:
+    """Move `x` by the d that minimises `slope`·d + d·H·d / 2 + l1 Σ|x + d|, and return the gain.
 
-    Each step is Newton's on the weights that are free to move. Should that not descend, it is one
-    of `relax`, which always does.
+    `slope` is updated with it. Each step is Newton's on the weights that are free to move. Should
+    that not descend, it is one of coordinate descent, which always does.
     """
-    x, slope, gain = start.copy(), gradient.copy(), 0.0
-    settled, bend = False, np.empty(len(start))
+    gain, settled = 0.0, False
+    aim, slope_change = np.empty(len(x)), np.empty(len(x))
     for _ in range(STEPS):
-        aim = _newton(slope, curvature, x, lower, upper, l1, settled)
-        change = _change(slope, curvature, x, aim, l1, bend)
+        _newton(slope, hessian, x, lower, upper, l1, settled, aim)
+        change = _change(slope, hessian, x, aim, l1, slope_change)
         if settled and change == 0:
             break
         settled = change < 0
         if not settled:
-            aim = relax(slope, curvature, x, lower, upper, l1)
-            change = _change(slope, curvature, x, aim, l1, bend)
+            _coordinate_descent(slope, hessian, x, lower, upper, l1, aim, slope_change)
+            change = _change(slope, hessian, x, aim, l1, slope_change)
         if not change < -1e-12 * gain:
             break
-        x, gain = aim, gain - change
+        gain -= change
         for i in range(len(x)):
-            slope[i] += bend[i]
-    return x, gain
+            x[i] = aim[i]
+            slope[i] += slope_change[i]
+    return gain
+
+
+@jitable
+def _coordinate_descent(
+    slope: Vector,
+    hessian: Matrix,
+    x: Vector,
+    lower: Vector,
+    upper: Vector,
+    l1: float,
+    aim: Vector,
+    work: Vector,
+) -> None:
+    """Write to `aim` the result of a few passes that each set one weight at a time."""
+    for i in range(len(x)):
+        aim[i], work[i] = x[i], slope[i]
+    for _ in range(PASSES):
+        for i in range(len(x)):
+            inverse = 1 / hessian[i, i]
+            value = aim[i] - work[i] * inverse
+            value -= min(max(value, -l1 * inverse), l1 * inverse)
+            value = min(max(value, lower[i]), upper[i])
+            move, aim[i] = value - aim[i], value
+            for j in range(len(x) if move else 0):
+                work[j] += move * hessian[i, j]
 
 
 @jitable
 def _newton(
     slope: Vector,
-    curvature: Matrix,
+    hessian: Matrix,
     x: Vector,
     lower: Vector,
     upper: Vector,
     l1: float,
     settled: bool,
-) -> Vector:
-    """The minimum over the weights that press on no bound, each kept on its own side of 0.
+    aim: Vector,
+) -> None:
+    """Write to `aim` the minimum over the weights that press on no bound, each on its side of 0.
 
     A weight that would cross a bound is held there, and the rest are solved for again. If x is
     `settled` (such a minimum itself) and no weight leaves a bound, x is the answer.
     """
-    size, aim = len(x), x.copy()
+    size, count = len(x), 0
     low, high, pull, free = np.empty(size), np.empty(size), np.empty(size), np.empty(size, np.int64)
-    count = 0
     for i in range(size):
         positive = x[i] > 0 or (x[i] == 0 and slope[i] < 0)
-        pull[i] = slope[i] + (l1 if positive else -l1)
+        aim[i], pull[i] = x[i], slope[i] + (l1 if positive else -l1)
         low[i] = max(lower[i], 0.0) if l1 and positive else lower[i]
         high[i] = min(upper[i], 0.0) if l1 and not positive else upper[i]
         if (x[i] > low[i] or pull[i] < 0) and (x[i] < high[i] or pull[i] > 0):
@@ -111,7 +136,7 @@ def _newton(
         for a in range(count):
             move[a] = -pull[free[a]]
             for b in range(a, count):
-                system[a, b] = curvature[free[a], free[b]]
+                system[a, b] = hessian[free[a], free[b]]
         factorise(system)
         substitute(system, move)
         count = 0
@@ -123,20 +148,23 @@ def _newton(
                 count += 1
             else:
                 for j in range(size):
-                    pull[j] += (aim[i] - x[i]) * curvature[i, j]
+                    pull[j] += (aim[i] - x[i]) * hessian[i, j]
         settled = count == len(move)
-    return aim
 
 
 @jitable
 def _change(
-    slope: Vector, curvature: Matrix, x: Vector, aim: Vector, l1: float, bend: Vector
+    slope: Vector, hessian: Matrix, x: Vector, aim: Vector, l1: float, slope_change: Vector
 ) -> float:
-    """What going from `x` to `aim` does to the value. `bend` receives what it does to the slope."""
-    move, change = np.empty(len(x)), 0.0
+    """What going from `x` to `aim` does to the value. `slope_change` is written too."""
+    for j in range(len(x)):
+        slope_change[j] = 0.0
     for i in range(len(x)):
-        move[i] = aim[i] - x[i]
-    row_times(move, curvature, bend)
+        move = aim[i] - x[i]
+        for j in range(len(x) if move else 0):
+            slope_change[j] += move * hessian[i, j]
+    change = 0.0
     for i in range(len(x)):
-        change += move[i] * (slope[i] + bend[i] / 2) + l1 * (abs(aim[i]) - abs(x[i]))
+        move = aim[i] - x[i]
+        change += move * (slope[i] + slope_change[i] / 2) + l1 * (abs(aim[i]) - abs(x[i]))
     return change

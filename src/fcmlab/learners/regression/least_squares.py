@@ -1,25 +1,33 @@
 """Bounded linear regression of each target's net input, found by inverting the transfer."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
-from fcmlab.kernels.arithmetic.algebra import matmul, table
+from fcmlab.kernels.arithmetic.algebra import table
 from fcmlab.kernels.arithmetic.elementary import log
+from fcmlab.kernels.arithmetic.products import gram_of, matmul
 from fcmlab.kernels.arithmetic.quadratic import minimise_columns
 from fcmlab.kernels.arithmetic.random import Random
+from fcmlab.kernels.arithmetic.shared_hessian import SharedHessian
 from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, compiled
+from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import NonNegative
 
-REGRESSION_PRICE = 2  # the products of the signals with each other, and with the net inputs
+REGRESSION_COST = 2  # the products of the signals with each other, and with the net inputs
+MANY_FEATURES = 64  # from here on, one inverse for all targets beats a factorisation for each
+
+Ridge = Annotated[NonNegative, Range(1e-6, 1.0, log=True)]
 
 
-def least_squares(objective: Objective, rng: Random, ridge: NonNegative = 0.0) -> Vector32:
+def least_squares(objective: Objective, rng: Random, ridge: Ridge = 0.0) -> Vector32:
+    """Minimise each net input's mean squared residual plus `ridge` Σ w², within the bounds."""
     signals, nets = linearised(objective)
-    return objective.space.candidate(
-        Regression.of(signals, nets).solve(objective.space.bounds, ridge=ridge)
-    )
+    regression = Regression.of(signals, nets, ridge)
+    return objective.space.candidate(regression.solve(objective.space.bounds))
 
 
 def linearised(objective: Objective) -> tuple[Table, Table]:
@@ -27,32 +35,52 @@ def linearised(objective: Objective) -> tuple[Table, Table]:
 
     A target that the transfer cannot reach takes the most extreme value in its column that it can.
     """
-    space, inference = objective.space, objective.inference
-    objective(space.origin)  # the result, should the budget end here
-    objective.spend(REGRESSION_PRICE)
+    train, inference = objective.train, objective.inference
+    objective(objective.space.origin)  # the result, should the budget end here
+    objective.spend(REGRESSION_COST)
     span = 1 - inference.floor
-    shares = (objective.train.targets - inference.floor) / span
-    inside = (shares > 1e-300) & (shares < 1)
-    least = shares.min(axis=0, where=inside, initial=0.5)
-    most = shares.max(axis=0, where=inside, initial=0.5)
-    blind = ~inside.any(axis=0)  # as a column of 0s and 1s is
-    logits = _logits(table(np.clip(shares, least - 0.49 * blind, most + 0.49 * blind)))
-    signals = table(inference.signals(objective.train.inputs))
-    own = signals[:, : objective.n_concepts]
-    return signals, logits / (span * inference.steepness) - inference.memory * own
+    signals, nets = table(inference.signals(train.inputs)), np.empty(train.targets.shape)
+    _invert(table(train.targets), inference.floor, span * inference.steepness, nets)
+    if inference.memory:
+        nets -= signals[:, : objective.n_concepts]
+    return signals, nets
+
+
+@compiled
+def _invert(targets: Table, floor: float, gain: float, nets: Matrix) -> None:
+    """Write the logit of each target's place in the transfer's range, over `gain`."""
+    count, size = targets.shape
+    lowest, highest, reached = np.full(size, 0.5), np.full(size, 0.5), np.zeros(size)
+    for n in range(count):
+        for t in range(size):
+            nets[n, t] = fraction = (targets[n, t] - floor) / (1 - floor)
+            inside = (fraction > 1e-300) & (fraction < 1)
+            lowest[t] = min(lowest[t], fraction if inside else 0.5)
+            highest[t] = max(highest[t], fraction if inside else 0.5)
+            reached[t] += inside
+    for t in range(size):
+        if not reached[t]:  # as in a column of 0s and 1s
+            lowest[t], highest[t] = 0.5 - 0.49, 0.5 + 0.49
+    for n in range(count):
+        for t in range(size):
+            fraction = min(max(nets[n, t], lowest[t]), highest[t])
+            nets[n, t] = log(fraction / (1 - fraction)) / gain
 
 
 @dataclass(frozen=True)
 class Regression:
-    """What a regression needs to know of its samples."""
+    """What a regression needs to know of its samples: the sums of their products."""
 
     gram: Matrix
+    """(feature, feature)"""
     moments: Matrix
+    """(feature, target)"""
     count: int
+    ridge: float = 0.0
 
     @classmethod
-    def of(cls, signals: Table, nets: Table) -> "Regression":
-        return cls(matmul(signals.T, signals), matmul(signals.T, nets), len(signals))
+    def of(cls, signals: Table, nets: Table, ridge: float = 0.0) -> "Regression":
+        return cls(gram_of(signals), matmul(signals.T, nets), len(signals), ridge)
 
     def __add__(self, other: "Regression") -> "Regression":
         return Regression(
@@ -62,22 +90,30 @@ class Regression:
     def solve(
         self,
         bounds: tuple[Table, Table],
-        ridge: float = 0.0,
         l1: float = 0.0,
         start: Matrix | None = None,
+        tolerance: float = 1e-14,
     ) -> Matrix:
-        """Minimise each target's mean squared miss plus `ridge` Σ w² plus `l1` Σ |w|."""
+        """Minimise each target's mean squared residual plus `ridge` Σ w² plus `l1` Σ |w|.
+
+        With many features, all targets are solved together, to about `tolerance` as a fraction of
+        the value. The exact method takes any that this leaves unsolved.
+        """
+        (lower, upper), moments = bounds, 2 * self.moments / self.count
+        weights = np.clip(0.0, lower, upper) if start is None else start.copy()
+        rest = np.ones(moments.shape[1], bool)
+        if len(moments) >= MANY_FEATURES and 2 * np.count_nonzero(lower < upper) > lower.size:
+            by_target = table(moments.T), table([lower.T, upper.T])
+            found, solved = self._shared.minimise(*by_target, l1, table(weights.T), tolerance)
+            weights, rest = found.T, ~solved
+        if rest.any():
+            hessian, start = self._shared.hessian, weights[:, rest]
+            gradients = matmul(hessian, start) - moments[:, rest]
+            limits = lower[:, rest], upper[:, rest]
+            weights[:, rest] = minimise_columns(gradients, hessian, start, *limits, l1)
+        return weights
+
+    @cached_property
+    def _shared(self) -> SharedHessian:
         gram = self.gram / self.count
-        curvature = 2 * (gram + np.diag(ridge + 1e-12 * gram.diagonal() + 1e-300))
-        start = np.clip(0.0, *bounds) if start is None else start
-        gradients = matmul(curvature, start) - 2 * self.moments / self.count
-        return minimise_columns(gradients, curvature, start, *bounds, l1)
-
-
-@compiled
-def _logits(shares: Table) -> Matrix:
-    logits = np.empty(shares.shape)
-    for n in range(len(shares)):
-        for t in range(shares.shape[1]):
-            logits[n, t] = log(shares[n, t] / (1 - shares[n, t]))
-    return logits
+        return SharedHessian(2 * (gram + np.diag(self.ridge + 1e-12 * gram.diagonal() + 1e-300)))

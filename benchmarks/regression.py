@@ -1,0 +1,85 @@
+"""The regression learners on large maps, beside what a user could run instead, on one core.
+
+Each map has 3,000 samples of uniform states, and targets with noise of standard deviation 0.02.
+Its weights are uniform within ±1, with 12 sources a target on average. Our times are of a first
+call to `learn` on the problem, which also hashes, packs and rescores the data.
+
+`gauss_newton`'s rival is float32 NumPy: regression on the inverse transfer, then gradient steps
+preconditioned by the inverse Gram matrix, timed to within 0.03% of the optimum. The optimum is that
+of `gauss_newton` at a tolerance of 1e-8. `Lasso` gets the penalty that gives about as many edges.
+"""
+
+import time
+
+import numpy as np
+from scipy.special import expit, logit
+from sklearn.linear_model import Lasso, Ridge
+
+import fcmlab
+from benchmarks.bench import one_core
+
+SAMPLES, NOISE, SOURCES = 3000, 0.02, 12
+
+
+def noisy_samples(size, sources=SOURCES, noise=NOISE):
+    rng = np.random.default_rng(size)
+    weights = rng.uniform(-1, 1, (size, size)) * (rng.random((size, size)) < sources / size)
+    np.fill_diagonal(weights, 0)
+    inputs = rng.random((SAMPLES, size))
+    return inputs, expit(inputs + inputs @ weights) + rng.normal(0, noise, inputs.shape)
+
+
+def nets_of(inputs, targets):
+    return logit(targets.clip(0.01, 0.99)) - inputs
+
+
+def numpy_descent(inputs, targets, goal, most=200):
+    x, t = inputs.astype(np.float32), targets.astype(np.float32)
+    inverse = np.linalg.inv(inputs.T @ inputs).astype(np.float32)
+
+    def solve(moments):  # with the diagonal pinned to 0
+        step = inverse @ moments
+        return step - inverse * (step.diagonal() / inverse.diagonal())
+
+    weights = solve(x.T @ nets_of(x, t)).clip(-1, 1)
+    for _ in range(most):
+        y = 0.5 + 0.5 * np.tanh(0.5 * (x + x @ weights))
+        residuals, slopes = y - t, y * (1 - y)
+        if np.mean(residuals * residuals) <= goal:
+            return True
+        step = solve(x.T @ (residuals * slopes))
+        change = slopes * (x @ step)
+        lengths = (residuals * change).sum(axis=0) / ((change * change).sum(axis=0) + 1e-30)
+        weights = (weights - lengths * step).clip(-1, 1)
+    return False
+
+
+def timed(job, *arguments, **settings):
+    start = time.process_time()
+    result = job(*arguments, **settings)
+    return time.process_time() - start, result
+
+
+def race(name, data, rival, seconds):
+    ours, fit = timed(fcmlab.learn, fcmlab.transition_problem(*data), name)
+    row = {"learner": name, "concepts": data[0].shape[1], "seconds": ours}
+    return fit, row | {"rival": rival, "its seconds": seconds, "ours over its": ours / seconds}
+
+
+def measure():
+    one_core()
+    for name in ("gauss_newton", "least_squares", "lasso"):  # compiles
+        fcmlab.learn(fcmlab.transition_problem(*noisy_samples(70)), name)
+
+    for size in (300, 450, 600, 1000):
+        data = noisy_samples(size)
+        optimum = fcmlab.learn(fcmlab.transition_problem(*data), tolerance=1e-8).train_error
+        seconds, arrived = timed(numpy_descent, *data, optimum * 1.0003)
+        fit, row = race("gauss_newton", data, "NumPy" if arrived else "NumPy, stalled", seconds)
+        yield row | {"gap to the optimum": fit.train_error / optimum - 1}
+
+    data = noisy_samples(600)
+    seconds, _ = timed(lambda: Ridge(1e-6, fit_intercept=False).fit(data[0], nets_of(*data)))
+    yield race("least_squares", data, "Ridge", seconds)[1]
+    seconds, _ = timed(lambda: Lasso(0.002, fit_intercept=False).fit(data[0], nets_of(*data)))
+    yield race("lasso", data, "Lasso, one penalty", seconds)[1]
