@@ -21,6 +21,7 @@ ALL = [
     "fitting",
     "forecasting",
     "workflow",
+    "gathering",
     "reporting",
 ]
 
