@@ -31,6 +31,7 @@ def digests():
     problems = {
         "series": fcmlab.series_problem(synth10()[:500], 7, 3),
         "gaussian": fcmlab.series_problem(synth10()[:200], 3, 2, membership="gaussian"),
+        "free run": fcmlab.series_problem(synth10()[:200], 5, order=2, bias=True, free_run=4),
         "recovery": recovery.case(
             map_size=6, density=0.4, noise=0.1, prior="expert", map=0
         ).problem,
