@@ -111,7 +111,8 @@ def test_a_cache_that_cannot_be_written_is_done_without(tmp_path):
 
 def test_a_helper_fills_the_cache(tmp_path):
     module = "fcmlab.problems.ledger"
-    helper = f"from fcmlab.kernels.jit.ahead import compile_module; compile_module({module!r})"
+    helper = "from fcmlab.kernels.jit.ahead import compile_named; "
+    helper += f"compile_named('{module}:Ledger.charge')"
     assert "data saved" in start(helper, tmp_path).communicate()[0]
     use = f"from {module} import Ledger; Ledger.open(1, 5).charge(1)"
     output = start(use, tmp_path).communicate()[0]

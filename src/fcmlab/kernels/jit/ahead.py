@@ -15,13 +15,13 @@ MAX_HELPERS = 4
 
 
 @contextmanager
-def compiling_ahead(modules: Sequence[str]) -> Iterator[None]:
-    """While the block runs, other processes put the `compiled` functions of `modules` in the cache.
+def compiling_ahead(names: Sequence[str]) -> Iterator[None]:
+    """While the block runs, other processes compile these functions into the cache, in order.
 
-    Give first the module that the block needs last, so that the two meet halfway. Nothing starts
-    for a module that was used before, or on a single core.
+    A name is `module:function`, or a module for all its `compiled` functions. Nothing starts for a
+    module that was used before, or on a single core.
     """
-    cold = [module for module in modules if _is_first_use(module)]
+    cold = [name for name in names if _is_first_use(name.partition(":")[0])]
     count = min(granted_cores() - 1, MAX_HELPERS) if cold else 0
     silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     command = [sys.executable, "-P", "-m", __name__, *cold]
@@ -43,10 +43,13 @@ def _is_first_use(module: str) -> bool:
     return True
 
 
-def compile_module(module: str) -> None:
-    """Compile those of its functions that no other process has in hand."""
+def compile_named(name: str) -> None:
+    """Compile what `name` stands for, except functions that another process has in hand."""
+    module, _, wanted = name.partition(":")
     import_module(module)
-    for function in reversed(Compiled.by_module[module]):
+    for function in Compiled.by_module[module]:
+        if wanted not in ("", function.function.__qualname__):
+            continue
         with sole_compiler(function.function, patience=0) as alone:
             if alone and not is_cached(function.function):
                 function.dispatcher  # noqa: B018 (compiles it)
@@ -55,4 +58,4 @@ def compile_module(module: str) -> None:
 if __name__ == "__main__":
     gc.disable()  # it would search numba's many objects again and again
     for name in sys.argv[1:]:
-        compile_module(name)
+        compile_named(name)
