@@ -7,10 +7,12 @@ from sklearn.linear_model import Lasso
 
 import fcmlab
 from fcmlab.datasets.synthetic import synth3
+from fcmlab.kernels.arithmetic.products import RightFactor, gram_of, matmul
 from fcmlab.kernels.jit import threads
 from fcmlab.kinds.recovery.cases import score_recovery
 from fcmlab.kinds.recovery.kind import RecoveryStudy
 from fcmlab.learners.learning import best_known
+from fcmlab.learners.regression import shared_descent
 
 
 def measures(case, weights):
@@ -112,3 +114,88 @@ def test_threads_change_no_bit(monkeypatch):
         monkeypatch.setattr(threads, "_limit", count)
         weights.append(fcmlab.learn(fcmlab.series_problem(values, 5, 2), starts=1).weights)
     assert np.array_equal(*weights)
+
+
+def large(size=70, order=1, noise=0.02, **settings):
+    """A problem with enough features for the methods that share one inverse, and its true map."""
+    rng, features = np.random.default_rng(size), order * size + settings.get("bias", False)
+    truth = rng.uniform(-1, 1, (features, size)) * (rng.random((features, size)) < 0.15)
+    truth[np.arange(order * size), np.tile(np.arange(size), order)] = 0
+    inputs = rng.random((400, features))
+    inputs[:, order * size :] = 1
+    targets = fcmlab.Inference("modified").step(inputs, truth) + rng.normal(0, noise, (400, size))
+    return fcmlab.transition_problem(inputs, targets, order=order, **settings), truth
+
+
+def with_pins_and_signs():
+    lower, upper = np.full((70, 70), -0.5), np.full((70, 70), 0.5)
+    lower[::3], upper[1::7], lower[1::7] = 0.0, 0.1, 0.1
+    return large(lower=lower, upper=upper)[0]
+
+
+@pytest.mark.parametrize("ridge", [0, 1e-4])
+@pytest.mark.parametrize("pinned", [False, True])
+def test_a_large_map_ends_where_exact_steps_do(monkeypatch, pinned, ridge):
+    problem = with_pins_and_signs() if pinned else large(35, order=2, bias=True)[0]
+
+    def value(fit):
+        return fit.train_error + ridge * np.sum(fit.weights**2) / problem.n_concepts
+
+    shared = fcmlab.learn(problem, ridge=ridge)
+    monkeypatch.setattr(shared_descent, "MANY_FEATURES", 10**6)
+    exact = fcmlab.learn(problem, ridge=ridge)
+    assert value(shared) == pytest.approx(value(exact), rel=1e-4)
+    assert shared.evaluations < exact.evaluations / 2
+
+
+@pytest.mark.parametrize("l1", [0, 1e-4, 2e-2])
+def test_large_regressions_meet_the_conditions_of_a_minimum(l1):
+    problem = with_pins_and_signs()
+    x, targets = problem.train.inputs, problem.train.targets
+    inside = np.where((targets > 0) & (targets < 1), targets, 0.5)
+    nets = special.logit(targets.clip(inside.min(axis=0), inside.max(axis=0))) - x
+    w = fcmlab.learn(problem, {"use": "lasso", "l1": l1} if l1 else "least_squares").weights
+    aim = w - 2 * x.T @ (x @ w - nets) / len(x)
+    proximal = (aim - aim.clip(-l1, l1)).clip(problem.lower, problem.upper)
+    assert proximal == pytest.approx(w, abs=2e-5)
+
+
+@pytest.mark.parametrize("name", ["gauss_newton", "least_squares", "lasso", "sparse_bayes"])
+@pytest.mark.parametrize("size", [8, 35])
+def test_a_second_order_map_with_a_bias_is_recovered(name, size):
+    problem, truth = large(size, order=2, bias=True, noise=0)
+    assert fcmlab.learn(problem, name).weights == pytest.approx(truth, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["gauss_newton", "least_squares", "lasso"])
+def test_a_large_map_with_fewer_samples_than_features(name):
+    train = large(noise=0)[0].train
+    problem = fcmlab.transition_problem(train.inputs[:30], train.targets[:30])
+    assert fcmlab.learn(problem, name).train_error < (0.02 if name == "lasso" else 1e-8)
+
+
+@pytest.mark.parametrize("budget", [1, 3, 6, 12])
+def test_a_large_fit_keeps_to_a_small_budget(budget):
+    fit = fcmlab.learn(large()[0], evaluations=budget)
+    assert fit.evaluations <= budget
+    assert fit.trace[-1] == pytest.approx(fit.train_error, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["gauss_newton", "least_squares", "lasso", "sparse_bayes"])
+def test_threads_change_no_bit_of_a_large_fit(monkeypatch, name):
+    monkeypatch.setattr(threads, "WORTH_THREADS", 0)
+    settings, weights = {"lasso": {"l1": 0.01}, "sparse_bayes": {"sweeps": 20}}.get(name, {}), []
+    for count in (1, 3):
+        monkeypatch.setattr(threads, "_limit", count)
+        weights.append(fcmlab.learn(with_pins_and_signs(), name, **settings).weights)
+    assert np.array_equal(*weights)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 300, 3), (67, 129, 131)])
+def test_products_are_plain_sums_in_order(shape):
+    rows, depth, columns = shape
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(rows, depth)), rng.normal(size=(depth, columns))
+    assert np.array_equal(matmul(a, b), np.cumsum(a[:, :, None] * b, axis=1)[:, -1])
+    assert np.array_equal(gram_of(b), matmul(b.T, b))
+    assert a @ RightFactor(b, np.float32) == pytest.approx(a @ b, abs=1e-4)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from fcmlab.dtypes import Floats
 from fcmlab.learners.edges import LIKELY, as_matrices
@@ -39,19 +39,23 @@ def _draw_likely(concepts: tuple[str, ...], weights: Floats, ax: Axes) -> None:
 
 
 def _draw_ranking(edges: pd.DataFrame, ax: Axes) -> None:
-    places = np.arange(len(edges))
-    colours = np.where(edges["weight"] < 0, NEGATIVE, POSITIVE).tolist()
-    ax.barh(places, edges["probability"], color=colours, height=0.7)
+    """A bar for each weight. A known false edge's bar is hollow."""
+    places, height = np.arange(len(edges)), (max(len(edges), 12) - 0.4, -0.6)
+    colours = np.where(edges["weight"] < 0, NEGATIVE, POSITIVE)
+    is_true = edges["true_weight"] != 0 if "true_weight" in edges else True
+    fills = np.where(is_true, colours, "white").tolist()
+    ax.barh(places, edges["weight"], 0.6, color=fills, edgecolor=colours.tolist(), linewidth=0.8)
+    ax.axvline(0, color=INK, linewidth=0.6)
     pairs = zip(edges["source"], edges["target"], strict=True)
     labels = [f"{shortened(source, 18)} → {shortened(target, 18)}" for source, target in pairs]
     ax.set_yticks(places, labels, **text_properties(labels, 7))
-    ax.set(xlim=(0, 1.1), ylim=(max(len(edges), 12) - 0.4, -0.6), xlabel="probability")
-    ax.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
-    ax.set_title(f"The {len(edges)} likeliest")
+    ax.set(ylim=height, xlabel="weight", title=f"The {len(edges)} likeliest")
     ax.grid(False, axis="y")
+    ax.use_sticky_edges = False
+    probabilities = ax.secondary_yaxis("right")
+    probabilities.set_ticks(places, [f"{value:.2f}" for value in edges["probability"]])
+    probabilities.set_ylabel("probability")
     if "true_weight" in edges:
-        exists, keys = edges["true_weight"].to_numpy() != 0, []
-        for rows, marker, label in ((exists, "o", "true edge"), (~exists, "x", "not a true edge")):
-            ax.plot(np.full(rows.sum(), 1.05), places[rows], marker, color=INK)
-            keys.append(Line2D([], [], marker=marker, ls="", color=INK, label=label))
+        kinds = {"true edge": INK, "not a true edge": "white"}
+        keys = [Patch(facecolor=fill, edgecolor=INK, label=name) for name, fill in kinds.items()]
         ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, -0.07), ncols=2)

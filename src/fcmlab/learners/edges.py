@@ -1,6 +1,7 @@
 """From a table to its likeliest edges, and their scores against a known map."""
 
 import os
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LIKELY = 0.5  # from this probability on, an edge counts as found
+WIDEST = 100.0  # a weight held at ±1 would leave its work to other edges
 
 
 def find_edges(
@@ -70,6 +72,7 @@ def find_edges(
     if not isinstance(table, Problem):
         model: dict[str, Any] = {"transfer": "tanh", "steepness": 1.0, "bias": True, "order": order}
         table = measured_problem(table, train_share=1.0, perturbed=perturbed, **model)
+        table = replace(table, lower=table.lower * WIDEST, upper=table.upper * WIDEST)
     elif perturbed or order != 1:
         raise InputError("give `perturbed` and `order` where the problem is built, not with it")
     if table.n_concepts < 2:
