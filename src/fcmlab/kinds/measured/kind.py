@@ -1,7 +1,9 @@
 """The keys and measures of a study of measured tables."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
 
 from fcmlab.datasets.sources import TableSource
 from fcmlab.encoding.options import Scaling
@@ -12,7 +14,6 @@ from fcmlab.kinds.map_file import MapFile
 from fcmlab.kinds.map_kind import MapKind
 from fcmlab.kinds.protocol import Case, DataSource, Labels, source_named
 from fcmlab.kinds.task import Outputs
-from fcmlab.validation import Fraction
 
 
 class MeasuredStudy(MapKind):
@@ -30,7 +31,8 @@ class MeasuredStudy(MapKind):
     store_networks: bool = True
     """Whether the results hold the true networks. If not, they hold each run's edge curves."""
     scaling: Scaling = "range"
-    train_share: Fraction = 0.7
+    train_share: Annotated[float, Field(gt=0, le=1)] = 0.7
+    """At 1 there is no test error, and one fit serves the scores of the edges too."""
 
     def axes(self) -> dict[str, list[Any]]:
         return {"dataset": [source.name for source in self.datasets]} | super().axes()
