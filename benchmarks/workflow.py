@@ -2,12 +2,14 @@
 already cached. The grids are the paper's (4 data sets, 8 sizes, 2 dimensionalities, 7
 metaheuristics, 20,000 evaluations), on all granted cores. A worker is busy while it is inside a
 run; the share is of the time from the command to `results.nc`. Overhead per run is the rest of that
-time, on all workers. The driver's memory is the peak resident size of `fcmlab run` and its current
-stage together, up to `results.nc`. Its cost per batch is measured with each batch cut to one run.
+time, on all workers. The driver's memory is the peak resident size of `fcmlab run` and its child
+together, up to `results.nc`. Its cost per batch is measured with each batch cut to one run. The
+default study is timed cold, with no compiled code, and then warm, with an empty run store again.
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -47,14 +49,14 @@ class Bench:
         data = folder / "data"  # downloads are shared, and stores are not
         data.mkdir(exist_ok=True)
         (self.folder / "data").symlink_to(data)
-        self.peak = 0
+        self.peak, self.environment = 0, os.environ | {"FCMLAB_CACHE": str(self.folder)}
 
     def time(self, *arguments: str) -> float:
         start = time.perf_counter()
         process = psutil.Popen(
             [sys.executable, "-m", "fcmlab", *arguments],
             cwd=self.folder,
-            env=os.environ | {"FCMLAB_CACHE": str(self.folder)},
+            env=self.environment,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
@@ -76,6 +78,18 @@ class Bench:
 
     def row(self, what: str, value: float, unit: str) -> Row:
         return {"study": self.name, "what": what, "measured": float(value), "unit": unit}
+
+
+def default_study(folder: Path) -> Iterator[Row]:
+    bench = Bench(folder, "the default study", {})
+    shutil.copy(Path(__file__).parents[1] / "config/config.yaml", bench.folder / "study.yaml")
+    bench.environment["NUMBA_CACHE_DIR"] = str(bench.folder / "compiled")
+    for state in ("cold", "warm"):
+        seconds, execution = bench.run()
+        yield bench.row(f"{state}: command to results.nc", execution["wall_seconds"], "s")
+        yield bench.row(f"{state}: command to report", seconds, "s")
+        for made in ("runs", "out", ".out.work"):
+            shutil.rmtree(bench.folder / made)
 
 
 def grid(folder: Path, seeds: int) -> Iterator[Row]:
@@ -124,6 +138,7 @@ def measure() -> Iterator[Row]:
         warm = Bench(folder, "none", PAPER | learners | {"map_sizes": [4]})
         warm.run()
         yield warm.row("fcmlab --help", min(warm.time("--help") for _ in range(5)), "s")
+        yield from default_study(folder)
         yield from batches(folder)
         for seeds in (1, 10):
             yield from grid(folder, seeds)

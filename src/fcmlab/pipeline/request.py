@@ -24,5 +24,9 @@ class Request:
     """Of the study as Snakemake saw it, perhaps from another environment than the stage's."""
     started: float = field(default_factory=time.time)
 
+    @property
+    def is_from_snakemake(self) -> bool:
+        return self.fingerprint is not None
+
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -7,6 +7,8 @@ import pickle
 import shutil
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -69,8 +71,12 @@ def data(space: Workspace) -> None:
 
 def runs(space: Workspace) -> None:
     """Compute the runs that the store lacks."""
-    tally = _compute_missing(Plan.load(space.folder / "plan.pickle"), space)
-    space.pool.close()
+    plan = Plan.load(space.folder / "plan.pickle")
+    with ThreadPoolExecutor(1) as meanwhile:
+        if not space.request.is_from_snakemake:  # this process will draw the report too
+            meanwhile.submit(import_module, "fcmlab.report.rendering")
+        tally = _compute_missing(plan, space)
+        space.pool.close()
     write_json(space.folder / "runs.json", vars(tally) | {"cluster": space.profile.cluster})
 
 
@@ -127,10 +133,10 @@ def publish(space: Workspace) -> None:
     Results with failed runs go beside that folder if they would replace complete ones, or if
     Snakemake would delete them as the outputs of a failed rule.
     """
-    work, out, under_snakemake = space.folder, space.out, space.request.fingerprint is not None
+    work, out = space.folder, space.out
     provenance = read_json(work / "provenance.json")
     failed, total = provenance["runs"]["failed"], provenance["runs"]["total"]
-    if failed and (under_snakemake or publishing.has_complete_results(out)):
+    if failed and (space.request.is_from_snakemake or publishing.has_complete_results(out)):
         out = out.with_name(f"{out.name}-incomplete")
     files = {name: work / name for name in ("results.nc", "study.yaml")}
     files |= files_under(work / "analysis") | files_under(work / "report")
@@ -184,7 +190,14 @@ def dry_run(space: Workspace) -> str:
 
 
 def _warm_up(space: Workspace) -> None:
-    """Use the cores that are idle while the problems are prepared."""
+    """Compile the learners and start local workers, on the cores that preparing leaves idle."""
+    from fcmlab.kernels.jit.ahead import compiling_ahead
+    from fcmlab.learners.registry import BUILT_IN, module_of
+
+    entries = [method.entry for method in space.study.algorithms]
+    learners = [link.get("use") for entry in entries for link in entry.get("chain", [entry])]
+    modules = [module_of(name) for name in dict.fromkeys(learners) if name in BUILT_IN]
+    space.enter_context(compiling_ahead(["fcmlab.problems.objective", *modules]))
     if space.profile.cluster == "local":
         space.pool.request(runs=1)
 

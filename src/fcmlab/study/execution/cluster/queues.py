@@ -8,6 +8,7 @@ import shutil
 import signal
 import sys
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -19,8 +20,7 @@ from fcmlab.study.execution.cluster import worker
 from fcmlab.study.execution.cluster.profile import Profile
 
 _handler = signal.getsignal(signal.SIGINT)
-import dask_jobqueue  # noqa: E402
-
+jobqueue = import_module("dask_jobqueue")
 signal.signal(signal.SIGINT, _handler)  # that import sets one which exits with status 0
 
 
@@ -36,35 +36,35 @@ class Dialect(NamedTuple):
 
 DIALECTS = {
     "slurm": Dialect(
-        dask_jobqueue.SLURMCluster,
+        jobqueue.SLURMCluster,
         "squeue --me --all --noheader --format='%i %t'",
         r"(?:Submitted batch job |\A(?=\S+\Z))(?P<id>\d+)(?:(?: on cluster |;)(?P<cluster>\S+))?",
         r"(\d+) (\S+)",
         "PD|CF|R[DFHQ]|S",
     ),
     "pbs": Dialect(
-        dask_jobqueue.PBSCluster,
+        jobqueue.PBSCluster,
         "qstat",
         r"(?:\A(?=\d+\Z)|(?=\d+\.[A-Za-z]))(?P<id>\d+)[\w.-]*",
         r"(\d+)\S* .* ([A-BD-EG-Z]) +\S+ *$",
         "[HQSTW]",
     ),
     "sge": Dialect(
-        dask_jobqueue.SGECluster,
+        jobqueue.SGECluster,
         "qstat",
         r"(?:Your job |\A(?=\d+\Z))(?P<id>\d+)(?: .* has been submitted)?",
         r" *(\d+) +\S+ +\S+ +\S+ +([^E\s]+) ",
         "h?R?qw|t",
     ),
     "lsf": Dialect(
-        dask_jobqueue.LSFCluster,
+        jobqueue.LSFCluster,
         "bjobs -noheader -o 'jobid stat'",
         r"Job <(?P<id>\d+)> is submitted.*",
         r"(\d+) (\S+)",
         "PEND|.SUSP",
     ),
     "htcondor": Dialect(
-        dask_jobqueue.HTCondorCluster,
+        jobqueue.HTCondorCluster,
         "condor_q -af:j JobStatus",
         r"\d+ job\(s\) submitted to cluster (?P<id>\d+)\.",
         r"(\d+)\.0 ([12])",
@@ -136,7 +136,7 @@ class QueueJob:
         filters = ("SQUEUE_", "SCANCEL_")
         kept = {name: text for name, text in os.environ.items() if not name.startswith(filters)}
         options |= {"cwd": cls.logs, "env": kept, "start_new_session": True}
-        return str(await dask_jobqueue.core.Job._call(command, **options))
+        return str(await jobqueue.core.Job._call(command, **options))
 
 
 def read_states(listing: str, dialect: Dialect) -> dict[str, str]:
