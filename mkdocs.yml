@@ -39,6 +39,7 @@ nav:
   - Studies:
       - study-file.md
       - problems.md
+      - richer-maps.md
       - algorithms.md
       - own-learner.md
       - adding-a-kind.md

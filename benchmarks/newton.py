@@ -20,7 +20,7 @@ NEAR = 1 + 1e-4
 
 
 def lbfgsb(problem, start, target=0.0):
-    x, t, size = problem.train.inputs * 5, problem.train.targets, problem.size
+    x, t, size = problem.train.inputs * 5, problem.train.targets, problem.n_concepts
 
     def error_and_gradient(flat):
         y = x @ -flat.reshape(size, size)
@@ -44,7 +44,7 @@ def lbfgsb(problem, start, target=0.0):
 
 
 def starts_for(problem):
-    return np.random.default_rng(0).uniform(-1, 1, (5, problem.size**2))
+    return np.random.default_rng(0).uniform(-1, 1, (5, problem.n_concepts**2))
 
 
 def race(problem, target):

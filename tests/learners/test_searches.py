@@ -85,7 +85,7 @@ def test_every_number_that_can_be_set_has_an_effect(problem, name):
 def deap_de(problem, seed, population, evaluations):
     """The loop of DEAP's example, with partners that differ from each other and from the agent."""
     random.seed(seed)
-    size = problem.size
+    size = problem.n_concepts
     fitness = type("Fitness", (base.Fitness,), {"weights": (-1.0,)})
 
     class Agent(list):

@@ -93,7 +93,8 @@ class Transitions:
         samples = np.arange(len(self))
         breaks = np.append(np.flatnonzero(~self.follows), len(self))
         next_break = breaks[np.searchsorted(breaks, samples, side="right")]
-        return np.minimum(next_break - samples, min(self.free_run, len(self)))
+        lengths: Integers = np.minimum(next_break - samples, min(self.free_run, len(self)))
+        return lengths
 
     def cost(self, n_free: int) -> float:
         """Rough seconds per call of the kernel."""
