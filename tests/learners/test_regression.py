@@ -26,7 +26,7 @@ def recovery(size, noise=0.0, prior="none", **settings):
 
 def scipy_minimum(problem, ridge=0.0, l1=0.0):
     """L-BFGS-B in float64 on the positive and negative parts of the weights."""
-    x, t, size = problem.train.inputs, problem.train.targets, problem.size
+    x, t, size = problem.train.inputs, problem.train.targets, problem.n_concepts
     steepness, memory = problem.inference.steepness, problem.inference.memory
 
     def value(parts):

@@ -110,8 +110,6 @@ class Problem:
     def n_concepts(self) -> int:
         return len(self.concepts)
 
-    size = n_concepts
-
     @property
     def n_features(self) -> int:
         """The rows of the weights: `order` times the concepts, and one more with `bias`."""
