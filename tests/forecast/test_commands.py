@@ -41,6 +41,20 @@ def test_fit_reports_saves_and_draws(folder, chaos):
     assert (folder / "forecast.csv").read_bytes() == folder.with_name("again.csv").read_bytes()
 
 
+def test_the_verdict_is_that_of_the_printed_table(folder):
+    steps = np.arange(240)
+    values = np.sin(steps * np.pi / 6) + np.random.default_rng(0).normal(0, 0.2, 240)
+    pd.Series(values, name="v").to_csv("load.csv", index=False)
+    told = run("fit", "load.csv", "--horizon", 6, "--no-plots")
+    assert "seasonal naive (12 steps back)" in told and "at step 6" in told
+    table = pd.read_csv(folder / "steps.csv")
+    assert table["seasonal naive"][0] == pytest.approx(
+        np.std(values[168:] - values[156:-12]), rel=0.01
+    )
+    ratio = np.sqrt(np.mean((table["map"] / table["linear"]) ** 2))
+    assert f"{ratio:.3f}" in told and f"{abs(1 - ratio):.1%}" in told
+
+
 def test_forecast_goes_on_after_newer_data(folder, chaos):
     chaos[:800].to_csv("early.csv")
     run("fit", "early.csv", "--out", folder, "--no-plots")

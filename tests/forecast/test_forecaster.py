@@ -232,3 +232,22 @@ def test_short_and_plain_histories_give_finite_forecasts(length, pattern):
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("name", ["level", "farm"])
+def test_a_version_1_model_keeps_its_intervals_and_saves_as_version_2(request, tmp_path, name):
+    stored = request.path.parent.parent / "released/version_1"
+    Forecaster.load(stored / f"{name}-model.json").save(tmp_path / "model.json")
+    bounds = Forecaster.load(tmp_path / "model.json").predict_interval(5)
+    expected = pd.read_csv(stored / f"{name}-forecast.csv").iloc[:, -2:].to_numpy().T
+    found = [np.asarray(bound).T.ravel() for bound in bounds]
+    assert np.abs((found - expected) / (expected[1] - expected[0])).max() < 0.05
+
+
+def test_a_growing_series_is_forecast_in_logarithms():
+    steps = np.arange(156)
+    truth = 100 * np.exp(0.02 * steps) * (1 + 0.3 * np.sin(steps * np.pi / 6))
+    values = truth * np.exp(np.random.default_rng(0).normal(0, 0.01, 156))
+    forecaster = Forecaster().fit(values[:144])
+    assert forecaster.fitted_.choice.forms[0].logarithmic
+    assert forecaster.predict(12) == pytest.approx(truth[144:], rel=0.03)

@@ -155,12 +155,18 @@ def _test_report(forecaster: "Forecaster", errors: "Rows", coverage: float) -> s
 
 
 def _forecast_report(forecast: "Forecast") -> str:
+    """The forecast of a series, and what it comes from. A table's is left to its file."""
     from fcmlab.forecast.summary import model_name
 
+    fitted, lines = forecast.forecaster.fitted_, [""]
+    if any(map(math.isnan, fitted.tail.rows[-1])):
+        lines.append("note: the last row lacks values, so the forecast is carried across them")
     if len(forecast.names) > 1:
-        return "\nThe forecasts come from refitting to all the rows."
-    model = model_name(forecast.forecaster.fitted_, 0)
-    return f"\nForecast after refitting to all the rows, by {model}:\n{_aligned(forecast.rows())}"
+        lines.append("The forecasts come from refitting to all the rows.")
+    else:
+        lines.append(f"Forecast after refitting to all the rows, by {model_name(fitted, 0)}:")
+        lines.append(_aligned(forecast.rows()))
+    return "\n".join(lines)
 
 
 def _aligned(rows: "Rows", most: int = _PRINTED_ROWS) -> str:

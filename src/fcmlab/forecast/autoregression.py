@@ -114,6 +114,7 @@ class Autoregression(Settings):
         return cls(form=form, coefficients=np.linalg.solve(products[:-1, :-1], products[:-1, -1]))
 
     def _by_term(self) -> Floats:
+        """A coefficient for every term up to the depth; 0 for those that the form lacks."""
         coefficients = np.zeros(self.form.depth + 1)
         coefficients[self.form.terms] = self.coefficients
         return coefficients

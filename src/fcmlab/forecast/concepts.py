@@ -170,6 +170,7 @@ class Concepts(Settings):
         return states.reshape(*latest.shape, self.n_gates(gate))
 
     def _next_states(self, states: Floats) -> Floats:
+        """One step of the map, not normalized."""
         constant = np.ones((len(states), len(self.weights) - len(self.names)))
         # Stacked rows are multiplied one at a time, so none affects another's bits.
         return self.inference.step(np.hstack([states, constant])[:, None], self.weights)[:, 0]

@@ -95,7 +95,7 @@ class Fitted(Settings):
         return result
 
     def _parts(self, forecasts: Forecasts, coverage: float | None, actual: Floats) -> Floats:
-        """(part, origin, step, column)"""
+        """(part, origin, step, column): the forecasts, then with a `coverage` their bounds."""
         if coverage is None:
             return forecasts.values.transpose(0, 2, 1)[None]
         parts = []

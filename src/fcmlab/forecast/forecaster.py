@@ -77,6 +77,8 @@ class Forecaster:
     ----------
     map_ : FuzzyMap
     uses_map_ : bool
+    map_size_, dimensionality_ : int
+    season_ : int or None
 
     Examples
     --------
@@ -177,6 +179,12 @@ class Forecaster:
     ) -> tuple[Any, Any]:
         """Bounds that should hold each of the next values with the chance `coverage`.
 
+        Parameters
+        ----------
+        horizon, after
+            As for `predict`.
+        coverage : float, default=0.9
+
         Returns
         -------
         lower, upper
@@ -189,6 +197,12 @@ class Forecaster:
         self, later_values: Any, horizon: int = 1, coverage: float = 0.9
     ) -> RollingForecast:
         """Forecast from just before each of the values that follow the history, without refitting.
+
+        Parameters
+        ----------
+        later_values : array, list, Series or DataFrame
+        horizon : int, default=1
+        coverage : float, default=0.9
 
         Returns
         -------
@@ -295,6 +309,7 @@ class Forecaster:
         choice: Choice,
         verdicts: list[Verdict],
     ) -> None:
+        """Fit the chosen model to all of `rows`, which came from `history`."""
         grid = _training_grid(rows, parameters)
         concepts = learn_concepts(grid, parameters, choice)
         model, validations = build(grid, parameters, choice, concepts)
@@ -343,6 +358,7 @@ class Forecaster:
         return [self._wrapped(part, times, fitted.container) for part in parts]
 
     def _wrapped(self, rows: Floats, index: "pd.Index[Any] | None", container: Container) -> Any:
+        """`rows` as an array or a pandas object, with the history's labels."""
         labels = self.fitted_.labels
         if container == "series":
             return pd.Series(rows[:, 0], index, name=labels[0])
@@ -382,6 +398,7 @@ def _labels(history: Any, rows: Recording) -> list[str | int | None]:
 
 
 def _container(given: Any) -> Container:
+    """The type that values came in."""
     if isinstance(given, pd.Series | pd.DataFrame):
         return "series" if given.ndim == 1 else "frame"
     return "matrix" if isinstance(given, Recording) or np.ndim(given) == 2 else "vector"

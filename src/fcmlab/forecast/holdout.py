@@ -50,6 +50,7 @@ class Holdout:
     n_training: int
     """The rows that were fitted."""
     n_rows: int
+    """Of the whole history, on its grid."""
     origins: Integers
     actual: Floats
     forecasts: dict[str, Floats]
@@ -59,7 +60,7 @@ class Holdout:
 
     @classmethod
     def of(cls, grid: Recording, parameters: Parameters) -> Self:
-        """An `InputError` means that the history is too short to be split."""
+        """Fit to the start of `grid` and forecast the rest; an `InputError` if one is too short."""
         complete = np.flatnonzero(grid.complete)
         n_training = training_rows(grid.run[complete], parameters.train_share)
         cut = int(complete[min(n_training, len(complete) - 1)])

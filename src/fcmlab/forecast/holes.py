@@ -42,6 +42,7 @@ class _Guesses:
 
     @classmethod
     def none_in(cls, model: ColumnModel, window: Floats) -> Self:
+        """For a window that is wholly known."""
         return cls(model, window.copy(), np.empty(0, np.int64), np.empty((0, 0)))
 
     @classmethod
@@ -77,6 +78,7 @@ class _Guesses:
         return np.asarray(np.sqrt(1 + np.maximum(added, 0) / self.model.error_variances))
 
     def overdue(self) -> int:
+        """The steps since the last known value."""
         return int(np.count_nonzero(self.lags == np.arange(len(self.lags))))
 
     def _sensitivities(self) -> Floats:

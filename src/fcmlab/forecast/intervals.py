@@ -47,6 +47,8 @@ class Intervals(Settings):
     power: Annotated[float, Field(ge=0, le=1)] = 0.0
     """The power of the level that errors grow with."""
     usual_level: Positive = 1.0
+    lowest_level: NonNegative = 0.0
+    """Errors shrink no further below this level, of which the backtest tells nothing."""
     usual_size: Positive = 1.0
     """The mean absolute one-step error at the usual level."""
     forgetting: Annotated[float, Field(gt=0, le=1)] = 1.0
@@ -87,7 +89,8 @@ class Intervals(Settings):
 
         model = cls(quantiles=np.zeros((len(NORMAL_SCORES), steps)), responses=np.zeros(steps))
         if np.nanmin(actual) >= 0 and (usual := float(np.nanmean(actual))) > 0:
-            trials = [model._with(power=power, usual_level=usual) for power in POWERS]
+            model = model._with(usual_level=usual, lowest_level=float(np.nanmin(actual)) / 2)
+            trials = [model._with(power=power) for power in POWERS]
             model = min(trials, key=lambda each: _overall(_cost(errors, each._by_level(forecasts))))
         errors = errors / model._by_level(forecasts)
         model = model._with(usual_size=float(np.nanmean(np.abs(errors[:, 0]))) or 1e-300)
@@ -156,14 +159,17 @@ class Intervals(Settings):
         return self.model_copy(update=changes)
 
     def _by_level(self, forecasts: Floats) -> Floats:
-        levels = np.maximum(forecasts / self.usual_level, 0) + LEVEL_FLOOR
+        """The factor on the errors' scale for the level of each forecast."""
+        levels = np.maximum(forecasts, self.lowest_level) / self.usual_level + LEVEL_FLOOR
         return np.asarray(levels**self.power)
 
     def _by_recent_size(self, sizes: Floats, steps: int) -> Floats:
+        """(origin, step): the factor on the errors' scale for each origin's recent size."""
         responses = self.responses[np.minimum(np.arange(steps), len(self.responses) - 1)]
         return np.asarray(1 + responses * (sizes[:, None] - 1))
 
     def _sizes_after(self, forecasts: Floats, actual: ArrayLike) -> Floats:
+        """`_recent_sizes` for one-step forecasts, and as many of their values as are known."""
         known = np.full(len(forecasts), np.nan)
         actual = np.asarray(actual, np.float64)[: len(known)]
         known[: len(actual)] = actual

@@ -90,6 +90,7 @@ class Model(Settings):
         return np.concatenate(blocks, axis=2)[:, :, :horizon]
 
     def _block(self, windows: Floats, uses_map: Sequence[bool]) -> Floats:
+        """The forecasts for the model's own number of steps."""
         gates = self.concepts.gates(windows, self.gate) if any(uses_map) else windows
         forecasts = [
             column.forecast(windows[:, k], gates[:, k] if uses_map[k] else None)

@@ -24,7 +24,9 @@ def summarize(fitted: Fitted) -> str:
     was_asked = fitted.parameters.use_map is not None
     if not fitted.verdicts:
         reason = "; as asked," if was_asked else ", so"
-        return f"The history is too short to test the map{reason} forecasts use {source}."
+        return (
+            f"The history is too short or too flat to test the map{reason} forecasts use {source}."
+        )
     verdict = fitted.verdicts[0]
     span = "One step ahead" if verdict.steps == 1 else f"Over steps 1 to {verdict.steps}"
     if len(fitted.labels) > 1:

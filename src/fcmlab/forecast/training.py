@@ -30,6 +30,7 @@ class CrossValidation:
     """How much larger new errors will be, since the baseline's terms were chosen on every block."""
 
     def intervals(self, uses_map: bool) -> Intervals:
+        """Calibrated on the errors of the map, or of the baseline."""
         return Intervals.fit(self.with_map if uses_map else self.linear, self.actual, self.optimism)
 
 

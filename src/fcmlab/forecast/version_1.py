@@ -52,6 +52,7 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _column(old: dict[str, Any], k: int) -> dict[str, Any]:
+    """Column `k`'s model. The read-out becomes what version 1's map added to its baseline."""
     low, high = (extremes[k] for extremes in old["concepts"]["ranges"])
     centre = low / 2 + high / 2
     linear, with_map = (_by_term(old[name]["linear"], k, centre) for name in ("linear", "with_map"))
