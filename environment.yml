@@ -2,7 +2,6 @@
 name: fcmlab
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python>=3.11,<3.14
   - charset-normalizer>=3.4
@@ -29,7 +28,7 @@ dependencies:
   - pooch>=1.8
   - psutil>=6
   - pyarrow>=18
-  - pydantic>=2.10
+  - pydantic>=2.11
   - rich>=13
   - ruamel.yaml>=0.19.1
   - scipy>=1.15

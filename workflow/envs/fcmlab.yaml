@@ -1,7 +1,6 @@
 # For --sdm conda. fcmlab.post-deploy.sh then installs the checkout, with the locked versions.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - uv
