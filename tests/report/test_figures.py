@@ -56,7 +56,8 @@ def test_the_fastest_is_the_first_to_get_close_and_not_the_first_to_stop():
         runs["trace_seconds"].loc[own] = seconds_each * runs["checkpoint"]
     runs["cpu_seconds"].loc[{"algorithm": "stops_early"}] = 1e-6
     titles = [spec.title for spec in named_figures(Analysis(results)).values() if spec.headline]
-    assert "in evaluations, runs_on" in titles[0] and "in CPU seconds, runs_on" in titles[0]
+    assert "runs_on needs the fewest evaluations" in titles[0]
+    assert "runs_on needs the fewest CPU seconds" in titles[0]
     assert not any("stops_early" in title for title in titles)
 
 

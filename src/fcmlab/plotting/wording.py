@@ -5,15 +5,16 @@ from itertools import compress
 from math import isinf, isnan
 
 
-def number(value: float) -> str:
-    """The value to three significant digits, or a dash for NaN."""
+def number(value: float, style: str = ".3g") -> str:
+    """The value, by default to three significant digits; a dash for NaN."""
     if isnan(value):
         return "–"
     if isinf(value):
         return "∞" if value > 0 else "−∞"
     if 999.5 <= abs(value) < 1e6:
         return f"{value:,.0f}".replace("-", "−")
-    mantissa, _, power = f"{value:z.3g}".partition("e")
+    mantissa, _, power = f"{value:z{style}}".partition("e")
+    mantissa = mantissa.removesuffix(".")
     return (f"{mantissa}e{int(power)}" if power else mantissa).replace("-", "−")
 
 

@@ -113,11 +113,10 @@ def _medians(analysis: Analysis) -> Deck:
     if "summary" not in analysis.tables:
         return deck([])
     scores, summary = analysis.scores, analysis.tables["summary"].data
-    skills = {fact.skill for fact in scores.facts.values()}
     tables: dict[tuple[str, str], dict[str, Any]] = {}
     of_all_sizes = summary[summary["size"] == "all"]
     for (name, scope), rows in of_all_sizes.groupby(["measure", "scope"], sort=False):
-        topic = "Ranked" if name in scores.ranked else "Skills" if name in skills else "Others"
+        topic = "Ranked" if name in scores.ranked else "Skills" if name in scores.skills else "Others"
         columns = tables.setdefault((topic, str(scope)), {})
         by_algorithm = rows.set_index("algorithm").reindex(scores.algorithms)
         columns[scores.measures[str(name)].label] = by_algorithm.to_dict("index")

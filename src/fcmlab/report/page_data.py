@@ -43,7 +43,7 @@ def page_data(
         },
         "headings": {column: heading(column, scores) for column in sorted(columns)},
         "ranked": scores.ranked,
-        "measured": scores.measured,
+        "measured": [name for name in scores.measured if name not in scores.skills],
         "tables": {name: _columns(table, 4) for name, table in tables.items()},
         "figures": {
             name: [

@@ -140,6 +140,10 @@ def _problems(scores: Scores, name: str, against: str) -> str:
     return long_tables(both, len(labels), caption)
 
 
+def _spread(value: float) -> str:
+    return f"({number(value, '.1e' if 0 < value < 0.01 else '.2g')})"
+
+
 def latex_figures(figures: Mapping[str, FigureSpec], titled: bool) -> bytes:
     """A `figure` environment for each figure, with its caption, for the package `graphicx`."""
     blocks = []

@@ -73,6 +73,11 @@ class Scores:
         """The measures by which the algorithms are ranked. The first is the main one."""
         return [name for name in self.measured if self.measures[name].ranked]
 
+    @property
+    def skills(self) -> set[str]:
+        """The measures that say how much better a run is than a baseline."""
+        return {fact.skill for fact in self.facts.values() if fact.skill}
+
     def labels(self, axis: str) -> list[Any]:
         """The distinct labels on an axis, in the study's order."""
         return list(dict.fromkeys(self.runs[axis].to_numpy().ravel().tolist()))

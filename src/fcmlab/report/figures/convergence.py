@@ -9,7 +9,7 @@ from fcmlab.analysis.progress import TARGETS
 from fcmlab.analysis.tables import Analysis
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.plotting.figure_spec import FigureSpec, Plot
-from fcmlab.plotting.wording import listed, number, percent
+from fcmlab.plotting.wording import listed, number, percent, with_verb
 
 CLOSE = 0.01
 EXCESS, REACHED = "excess error", "fraction of targets reached"
@@ -41,7 +41,7 @@ def _convergence(group: Scores) -> FigureSpec:
     goal = f"an excess error of {percent(CLOSE)}{maps and ' on '}{maps}"
     title = f"No algorithm's median run gets down to {goal}"
     if firsts := list(filter(None, map(_first_to_get_close, panels))):
-        title = f"The first to {goal} is, {'; and '.join(firsts)}"
+        title = f"To reach {goal}, {'; '.join(firsts)}"
     return FigureSpec(
         ("Convergence", group.name, maps),
         title,
@@ -62,12 +62,13 @@ def _curves(errors: xr.DataArray, x: str) -> Plot:
 
 
 def _first_to_get_close(plot: Plot) -> str:
-    """Such as "in evaluations, de (300)". It is read from the curves that are drawn."""
+    """Such as "de needs the fewest evaluations (300)". It is read from the drawn curves."""
     close = plot.data[plot.data[EXCESS] <= CLOSE]
     first = close[close[plot.x] == close[plot.x].min()]
     if not len(first):
         return ""
-    return f"in {plot.x}, {listed(first['algorithm'])} ({number(first[plot.x].iloc[0])})"
+    subjects = with_verb(list(first["algorithm"]), "need")
+    return f"{subjects} the fewest {plot.x} ({number(first[plot.x].iloc[0])})"
 
 
 def _targets(scope: Scores) -> FigureSpec:
