@@ -1,7 +1,7 @@
 """The statistics and the report, at the size of the metaheuristics study and at ten times that.
 
 The results are invented, in the layout of a real study, so that no search has to run. Each row is
-the CPU time of one call in this process, imports excluded, and the size of what it wrote. The
+the CPU time of one call on one core, imports excluded, and the size of what it wrote. The
 larger studies have ten times the seeds, or ten times the data sets and so more figures.
 """
 

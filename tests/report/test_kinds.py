@@ -120,6 +120,22 @@ def test_a_further_axis_is_never_pooled_and_counts_no_run_twice(real_results, re
     assert page.locator("#table-diebold_mariano tbody tr").count() == 4
 
 
+def test_a_claim_may_compare_the_labels_true_and_false(real_results):
+    claim = {"says": "so", "of": {"bias": True}, "against": {"bias": "others"}, "below": 9}
+    results = real_results(study("series", algorithms=["de"], claims=[claim]))
+    errors = results.runs["train_error"].median("seed")
+    part = Analysis(results).verdicts[0].parts.iloc[0]
+    assert part["part"] == "de: bias true ÷ bias false"
+    assert part["median"] == (errors.isel(bias=1) / errors.isel(bias=0)).median()
+
+
+def test_a_learners_probabilities_are_drawn_beside_the_true_network(real_results):
+    results = real_results(study("measured", algorithms=["sparse_bayes"], seeds=1))
+    panels = named_figures(Analysis(results))["maps-own"].panels
+    assert [panel.title for panel in panels][::2] == ["true network", "probability of each edge"]
+    assert panels[2].data["probability"].iloc[0] == results.maps()["refit_probabilities"].max()
+
+
 def test_25_algorithms_with_long_names_stay_legible(render, browse, typeset):
     axes = {"dataset": ["x"], "map_size": [4, 12], "dimensionality": [2]}
     names = [f"de(population=100, delta=0.{n}, crossover=0.5)" for n in range(25)]

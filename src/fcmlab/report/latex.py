@@ -39,7 +39,9 @@ class Cell:
 
     @property
     def width(self) -> float:
-        return max(_width(self.text + self.mark) * (1.16 if self.bold else 1), 0.92 * _width(self.below))
+        return max(
+            _width(self.text + self.mark) * (1.16 if self.bold else 1), 0.92 * _width(self.below)
+        )
 
 
 def escaped(text: str) -> str:

@@ -54,7 +54,10 @@ def contents(
         "terms": dict(_terms(scores)),
         "scores": scores,
         "warnings": list(findings.warnings(analysis)),
-        "overall": list(findings.overall(analysis)),
+        "overall": [
+            *((sentence, "") for sentence in findings.overall(analysis)),
+            *(_headlines(figures, "") if scores.scopes[1:] else ()),
+        ],
         "findings": {scope.name: _findings(analysis, scope, figures) for scope in scores.scopes},
         "verdicts": analysis.verdicts,
         "related": [_related_view(verdict, figures, scores) for verdict in analysis.verdicts],
@@ -78,12 +81,14 @@ def _findings(
     """Each sentence about a scope, with the name of the figure that it is the title of, if any."""
     if scope.runs["failed"].all():
         return []
-    titles = [
-        (f"{spec.title}.", name)
-        for name, spec in figures.items()
-        if spec.headline and spec.scope in (scope.name, "")
-    ]
-    return [*((sentence, "") for sentence in findings.of_scope(analysis, scope)), *titles]
+    sentences = [(sentence, "") for sentence in findings.of_scope(analysis, scope)]
+    return sentences + _headlines(figures, scope.name)
+
+
+def _headlines(figures: Mapping[str, FigureSpec], scope: str) -> list[tuple[str, str]]:
+    """The title and the name of each figure of a scope that belongs among the findings."""
+    chosen = {name: spec for name, spec in figures.items() if spec.headline and spec.scope == scope}
+    return [(f"{spec.title}.", name) for name, spec in chosen.items()]
 
 
 def _terms(scores: Scores) -> Iterator[tuple[str, str]]:
@@ -116,11 +121,13 @@ def _medians(analysis: Analysis) -> Deck:
     tables: dict[tuple[str, str], dict[str, Any]] = {}
     of_all_sizes = summary[summary["size"] == "all"]
     for (name, scope), rows in of_all_sizes.groupby(["measure", "scope"], sort=False):
-        topic = "Ranked" if name in scores.ranked else "Skills" if name in scores.skills else "Others"
+        topic = (
+            "Ranked" if name in scores.ranked else "Skills" if name in scores.skills else "Others"
+        )
         columns = tables.setdefault((topic, str(scope)), {})
         by_algorithm = rows.set_index("algorithm").reindex(scores.algorithms)
         columns[scores.measures[str(name)].label] = by_algorithm.to_dict("index")
-    return deck(tables.items())
+    return deck(sorted(tables.items(), key=lambda item: item[0][0] != "Ranked"))
 
 
 def _setting(value: Any) -> str:

@@ -106,10 +106,10 @@ def _problems(scores: Scores, name: str, against: str) -> str:
         own: Any = table.sel(algorithm=algorithm).to_dataframe()
         columns[algorithm] = [
             Cell(
-                number(row.median),
+                number(row.median, "#.3g"),
                 row.best,
                 row.mark,
-                f"({number(row.spread)})" if repeated else "",
+                _spread(row.spread) if repeated else "",
             )
             for row in own.itertuples()
         ]

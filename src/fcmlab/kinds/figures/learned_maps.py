@@ -7,10 +7,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib.axes import Axes
 
 from fcmlab.dtypes import Floats
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.maps.drawing import draw_graph, draw_heat_map
+from fcmlab.maps.drawing.heat_map import draw_matrix
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.plotting.figure_spec import Drawing, FigureSpec
 from fcmlab.plotting.wording import listed, number
@@ -64,6 +66,10 @@ def _figure(scores: Scores, by: str, beside: str, called: str) -> FigureSpec | N
         panels = [_heat_map(known, called), _heat_map(learned, title)]
     elif beside:
         caption += f" The results do not hold the {called}."
+    run = arrays.sel(algorithm=algorithm, seed=seed)
+    probabilities = run.get("refit_probabilities" if refit else "probabilities")
+    if probabilities is not None and probabilities.notnull().any():
+        panels.append(_probability_map(probabilities.to_numpy(), learned))
     if _has_long_names(learned):
         names = (f"{n} {concept}" for n, concept in enumerate(learned.concepts[:MOST_NAMED], 1))
         more = "; and so on" if learned.concepts[MOST_NAMED:] else ""
@@ -96,20 +102,39 @@ def known_map(arrays: xr.Dataset, prefix: str, like: FuzzyMap) -> FuzzyMap | Non
     return FuzzyMap(weights, like.concepts, like.inference, bias=stored("bias"))
 
 
+def _probability_map(probabilities: Floats, fuzzy_map: FuzzyMap) -> Drawing:
+    def draw(ax: Axes) -> None:
+        labels = _labels(fuzzy_map)
+        image = draw_matrix(ax, probabilities, labels, labels, (0, 1))
+        ax.figure.colorbar(image, ax=ax, shrink=0.6, pad=0.03, label="probability")
+        ax.set(xlabel="target", ylabel="source")
+
+    edges = _largest(probabilities[None], fuzzy_map, "probability")
+    return Drawing(draw, "probability of each edge", edges, height=3.0)
+
+
+def _labels(fuzzy_map: FuzzyMap) -> list[str]:
+    """What a heat map calls the concepts."""
+    numbered = _has_long_names(fuzzy_map)
+    return [str(n) if numbered else name for n, name in enumerate(fuzzy_map.concepts, 1)]
+
+
 def _has_long_names(fuzzy_map: FuzzyMap) -> bool:
     return max(map(len, fuzzy_map.concepts)) > LONGEST_NAME
 
 
 def _heat_map(fuzzy_map: FuzzyMap, title: str) -> Drawing:
     """A map's weights as colours, with its strongest edges as the numbers behind them."""
-    weights, concepts = fuzzy_map.lagged_weights, np.array(fuzzy_map.concepts)
-    lag, source, target = np.nonzero(weights)
+    labelled = FuzzyMap(fuzzy_map.lagged_weights, _labels(fuzzy_map), bias=fuzzy_map.bias)
+    edges = _largest(fuzzy_map.lagged_weights, fuzzy_map, "weight")
+    return Drawing(partial(draw_heat_map, labelled), title, edges, height=3.0)
+
+
+def _largest(values: Floats, fuzzy_map: FuzzyMap, name: str) -> pd.DataFrame:
+    """The edges with the largest of these values over (lag, source, target)."""
+    concepts, (lag, source, target) = np.array(fuzzy_map.concepts), np.nonzero(values)
     edges = pd.DataFrame({"source": concepts[source], "target": concepts[target]})
-    if fuzzy_map.order > 1:
+    if len(values) > 1:
         edges["lag"] = lag + 1
-    edges["weight"] = weights[lag, source, target]
-    strongest = edges.loc[edges["weight"].abs().nlargest(MOST_LISTED).index]
-    if _has_long_names(fuzzy_map):
-        numbers = [str(n + 1) for n in range(len(concepts))]
-        fuzzy_map = FuzzyMap(weights, numbers, bias=fuzzy_map.bias)
-    return Drawing(partial(draw_heat_map, fuzzy_map), title, strongest, height=3.0)
+    edges[name] = values[lag, source, target]
+    return edges.loc[edges[name].abs().nlargest(MOST_LISTED).index]

@@ -15,21 +15,21 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
     if (trials := analysis.tuning) is None:
         return
     measure = analysis.scores.measures[trials.attrs["measure"]]
-    score = f"{measure.label} on the tuning problems"
+    meaning = f"The score is the {measure.label}, averaged over the tuning problems."
     scale: Any = "log" if measure.direction == "lower" and trials["score"].min() >= 0 else "linear"
     spread = tuning.sensitivity(trials).set_index("algorithm")
-    quartiles = {"median": score, "lower_quartile": "low", "upper_quartile": "high"}
+    quartiles = {"median": "score", "lower_quartile": "low", "upper_quartile": "high"}
     medians = spread[list(quartiles)].rename(columns=quartiles).reset_index()
-    every = trials["score"].to_series().reset_index(name=score)[["algorithm", score]]
+    every = trials["score"].to_series().reset_index(name=score)[["algorithm", "score"]]
     gain = (spread["median"] - spread["chosen"]).abs() / spread["median"].abs()
     most = str(gain.fillna(0).idxmax())
     yield FigureSpec(
         ("All trials",),
         f"The settings matter most to {most}: its median trial scores "
         f"{number(spread['median'][most])}, and its chosen one {number(spread['chosen'][most])}",
-        "Each grey stroke is a trial; dots are medians, and bars quartiles. A failed trial is not "
-        "drawn.",
-        [Plot(medians, score, "algorithm", scale, mark="points", background=every)],
+        f"{meaning} Each grey stroke is a trial; dots are medians, and bars quartiles. A failed "
+        "trial is not drawn.",
+        [Plot(medians, "score", "algorithm", scale, mark="points", background=every)],
         section="tuning",
     )
 
@@ -37,21 +37,21 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
     for algorithm, parameters in choices.groupby("algorithm", sort=False):
         own = spread.loc[str(algorithm)].to_dict()
         lines = pd.concat(
-            level(f"{name} setting", score, own[name]) for name in ("default", "chosen")
+            level(f"{name} setting", "score", own[name]) for name in ("default", "chosen")
         )
         panels = []
         for name, spacing in zip(parameters["parameter"], parameters["scale"], strict=True):
             tried = values[(values["algorithm"] == algorithm) & (values["parameter"] == name)]
-            data = tried[["algorithm", "value", "score"]].rename(
-                columns={"value": name, "score": score}
+            data = tried[["algorithm", "value", "score"]].rename(columns={"value": name})
+            panels.append(
+                Plot(data, name, "score", spacing, scale, mark="points", references=lines)
             )
-            panels.append(Plot(data, name, score, spacing, scale, mark="points", references=lines))
         yield FigureSpec(
             (str(algorithm),),
             f"On the tuning problems, {algorithm} goes from {number(own['default'])} with its "
             f"default setting to {number(own['chosen'])} with the chosen one",
-            "A dot for each trial. The choice was made by these scores, which therefore flatter "
-            "it; the study's own problems give the fair comparison.",
+            f"A dot for each trial. {meaning} The choice was made by these scores, which "
+            "therefore flatter it; the study's own problems give the fair comparison.",
             panels,
             section="tuning",
         )

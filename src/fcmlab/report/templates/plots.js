@@ -39,7 +39,9 @@ function linearTicks(low, high, most) {
   const power = 10 ** Math.floor(Math.log10((high - low) / most));
   const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (factor * power) <= most);
   const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, n) => (first + n) * step + 0);
+  const length = Math.floor(high / step) - first + 1;
+  if (length < 2) return linearTicks(low, high, most + 1);
+  return Array.from({ length }, (_, n) => (first + n) * step + 0);
 }
 
 function logTicks(low, high, most) {

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from fcmlab.errors import InputError, Place, unknown
 from fcmlab.validation import Positive, Settings
 
-Label = int | float | str
+Label = bool | int | float | str
 Selection = dict[str, Annotated[list[Label], Field(min_length=1)]]
 
 # Not an axis of the grid: selecting on it reads the trace of the training error.
@@ -157,7 +157,7 @@ def _check_labels(
         raise InputError("a label is listed twice; remove one", place)
     for label in labels:
         if axis == TRACE_AXIS:
-            if not isinstance(label, int) or label < 1:
+            if type(label) is not int or label < 1:
                 raise InputError(f"give a whole number of evaluations; got {label!r}", place)
         elif label not in axes[axis]:
             raise unknown(axis, label, map(str, axes[axis]), place)
