@@ -20,7 +20,7 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
     spread = tuning.sensitivity(trials).set_index("algorithm")
     quartiles = {"median": "score", "lower_quartile": "low", "upper_quartile": "high"}
     medians = spread[list(quartiles)].rename(columns=quartiles).reset_index()
-    every = trials["score"].to_series().reset_index(name=score)[["algorithm", "score"]]
+    every = trials["score"].to_series().reset_index(name="score")[["algorithm", "score"]]
     gain = (spread["median"] - spread["chosen"]).abs() / spread["median"].abs()
     most = str(gain.fillna(0).idxmax())
     yield FigureSpec(
