@@ -84,11 +84,13 @@ def source_digest(module: str) -> str:
 
 
 def imported_modules(files: dict[str, bytes]) -> set[str]:
+    """The names of all that these source files import."""
     return {name for file, source in files.items() for name in _imports(source, file)}
 
 
 @cache
 def _imports(source: bytes, file: str) -> list[str]:
+    """The modules that one file may import. In `from a import b`, b may be one too."""
     folders = file.split("/")[:-1]
     names = []
     for node in _statements(ast.parse(source, file)):

@@ -85,6 +85,7 @@ def _likeliest(faults: list[Any]) -> Any:
 
 
 def _beside_study(path: Path, info: ValidationInfo) -> Path:
+    """Make a path absolute, starting from the study's folder."""
     return (Path((info.context or {}).get("folder", "")) / path.expanduser()).absolute()
 
 

@@ -7,6 +7,8 @@ SHOWN = 25  # mismatches of one check
 
 @dataclass
 class Findings:
+    """The lines of an audit, by section. As text, they end with the verdict."""
+
     coverage: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     """What could not be checked."""

@@ -88,4 +88,5 @@ def rerun_trials(
 
 
 def _untuned_entries(results: Results) -> dict[str, Any]:
+    """The study's entries as its file gave them, by name."""
     return {entry["name"]: entry for entry in results.study["algorithms"]}

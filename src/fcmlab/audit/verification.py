@@ -55,6 +55,7 @@ def verify(
 def _examine(
     folder: Path, manifest: dict[str, Any], find: FileFinder, foreign: bool, rerunner: Rerunner
 ) -> None:
+    """Every check that does not rely on checksums."""
     findings, scratch = rerunner.findings, rerunner.scratch
     results = open_results(folder)
     if results.digest != manifest["results_digest"]:

@@ -66,6 +66,7 @@ class Case:
 
     Examples
     --------
+    >>> from fcmlab import Task
     >>> Case(task=Task(), facts={"length": 200}).facts
     {'length': 200}
     """

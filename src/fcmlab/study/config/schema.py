@@ -14,6 +14,7 @@ NAMED_BY_A_WORD = ("SeriesSource", "TableSource", "ControlSource", "MapFile")
 
 
 def study_schema() -> Schema:
+    """A study of any built-in kind, an extension, or a study of the user's own kind."""
     definitions: Schema = {"Algorithm": _algorithm()}
     shared = Design.model_json_schema()
     definitions |= shared["$defs"]

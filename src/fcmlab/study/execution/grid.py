@@ -137,7 +137,8 @@ class _Group:
             return
         if name not in self.texts:
             self.texts[name] = np.full((len(self.rows), *self._own_shape(name)), "", object)
-        self.texts[name][self.rows[number], *map(slice, values.shape)] = values.tolist()
+        place: Any = (self.rows[number], *map(slice, values.shape))
+        self.texts[name][place] = values.tolist()
 
     def variables(self) -> dict[str, Any]:
         data = {name: array.lazy() for name, array in self.arrays.items()} | self.texts

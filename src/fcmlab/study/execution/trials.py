@@ -112,7 +112,7 @@ def _position_of(value: Any, span: Span) -> float:
     """The reverse of `_value_at`. A default such as None stands in the middle."""
     if not isinstance(value, int | float):
         return 0.5
-    value = min(max(value, span.low), span.high)
+    inside = min(max(float(value), span.low), span.high)
     if span.log:
-        return math.log(value / span.low) / math.log(span.high / span.low)
-    return (value - span.low) / (span.high - span.low)
+        return math.log(inside / span.low) / math.log(span.high / span.low)
+    return (inside - span.low) / (span.high - span.low)

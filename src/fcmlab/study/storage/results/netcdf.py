@@ -82,8 +82,12 @@ def open_results(path: str | PathLike[str]) -> Results:
 
     Examples
     --------
-    >>> results = open_results("reports/quick")  # doctest: +SKIP
-    >>> results.to_frame().groupby("algorithm").test_error.median()  # doctest: +SKIP
+    >>> import fcmlab
+    >>> _ = Path("tank.yaml").write_text("{kind: control, datasets: [tank], algorithms: [de]}")
+    >>> _ = fcmlab.run_study("tank.yaml")
+    >>> open_results("reports/tank").to_frame()[["dataset", "algorithm", "inside"]]
+      dataset algorithm  inside
+    0    tank        de     1.0
     """
     file = Path(path).expanduser()
     if file.is_dir() or file.suffix.lower() == ".zip":
