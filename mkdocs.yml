@@ -2,9 +2,9 @@ site_name: fcmlab
 site_description: Learn fuzzy cognitive maps and compare the algorithms that learn them
 use_directory_urls: false # so that the site opens from a folder
 strict: true
-validation: {omitted_files: info, unrecognized_links: warn, anchors: warn}
-exclude_docs: /checkout_links.py
-hooks: [docs/checkout_links.py]
+validation: {omitted_files: warn, unrecognized_links: warn, anchors: warn}
+exclude_docs: /site_hooks.py
+hooks: [docs/site_hooks.py]
 theme:
   name: material
   font: false
@@ -36,16 +36,19 @@ nav:
       - edges.md
       - maps.md
       - map-files.md
+      - experts.md
   - Studies:
       - study-file.md
       - problems.md
       - richer-maps.md
       - algorithms.md
       - own-learner.md
+      - forecast-studies.md
       - adding-a-kind.md
       - results.md
       - reports.md
       - clusters.md
+      - snakemake.md
       - auditing.md
       - archives.md
   - Evidence:

@@ -20,6 +20,6 @@ def _repeating(training: Training, period: int) -> AllOrigins:
     def predict(later: Floats) -> Floats:
         values = np.concatenate([training.values[-period:], later])
         origins = np.arange(len(later) + 1)
-        return values[origins[:, None] + np.arange(training.horizon) % period]
+        return np.asarray(values[origins[:, None] + np.arange(training.horizon) % period])
 
     return AllOrigins(predict)

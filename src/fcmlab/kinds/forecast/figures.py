@@ -63,17 +63,19 @@ def tables(scores: Scores) -> Iterator[TableSpec]:
 
 
 def _tests(scores: Scores, reference: str, rivals: list[str]) -> Iterator[pd.DataFrame]:
-    for problem, point in scores.points.iterrows():
-        arrays = scores.maps(problem).sel(horizon=point["horizon"])
+    for problem, dataset, horizon in scores.points[["dataset", "horizon"]].itertuples():
+        arrays = scores.maps(problem).sel(horizon=horizon)
         losses = ((arrays["forecast"] - arrays["actual"]) ** 2).mean("seed", skipna=False)
         differences = losses - losses.sel(algorithm=reference)
         table = pd.DataFrame(
             [
-                diebold_mariano(differences.sel(algorithm=rival).to_numpy(), point["horizon"])
+                diebold_mariano(differences.sel(algorithm=rival).to_numpy(), horizon)
                 for rival in rivals
             ],
             columns=["statistic", "p"],
         )
         corrected = multipletests(table["p"].fillna(1), method="holm")[1]
         table["p_holm"] = pd.Series(corrected).where(table["p"].notna())
-        yield pd.DataFrame({**point, "algorithm": rivals}).join(table)
+        yield pd.DataFrame({"dataset": dataset, "horizon": horizon, "algorithm": rivals}).join(
+            table
+        )

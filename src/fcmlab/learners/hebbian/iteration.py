@@ -44,7 +44,7 @@ def train(
     weights = space.weights(objective.first(rng))
     if objective.start is None:
         np.fill_diagonal(weights, np.clip(0.0, *space.bounds).diagonal())
-    frozen = np.eye(*weights.shape, dtype=bool) | ((weights == 0) & (not grow))
+    frozen = np.eye(len(weights), weights.shape[1], dtype=bool) | ((weights == 0) & (not grow))
     synapses = Synapses(weights, *(table(np.where(frozen, weights, b)) for b in space.bounds))
     with suppress(BudgetSpent):
         if isinstance(data, Goal):
