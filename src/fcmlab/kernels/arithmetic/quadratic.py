@@ -45,22 +45,22 @@ def _minimise_rows(
         ):  # first the weights that are in, or all the rest would enter
             for i in range(len(hessian)):
                 low[i], high[i] = (lower[t, i], upper[t, i]) if x[t, i] else (0.0, 0.0)
-            minimise(slopes[t], hessian, x[t], low, high, l1)
-        minimise(slopes[t], hessian, x[t], lower[t], upper[t], l1)
+            minimise(slopes[t], hessian, x[t], low, high, l1, STEPS)
+        minimise(slopes[t], hessian, x[t], lower[t], upper[t], l1, STEPS)
 
 
 @jitable
 def minimise(
-    slope: Vector, hessian: Matrix, x: Vector, lower: Vector, upper: Vector, l1: float
+    slope: Vector, hessian: Matrix, x: Vector, lower: Vector, upper: Vector, l1: float, steps: int
 ) -> float:
     """Move `x` by the d that minimises `slope`·d + d·H·d / 2 + l1 Σ|x + d|, and return the gain.
 
-    `slope` is updated with it. Each step is Newton's on the weights that are free to move. Should
-    that not descend, it is one of coordinate descent, which always does.
+    `slope` is updated with it. Each of up to `steps` is Newton's on the weights that are free to
+    move. Should that not descend, it is one of coordinate descent, which always does.
     """
     gain, settled = 0.0, False
     aim, slope_change = np.empty(len(x)), np.empty(len(x))
-    for _ in range(STEPS):
+    for _ in range(steps):
         _newton(slope, hessian, x, lower, upper, l1, settled, aim)
         change = _change(slope, hessian, x, aim, l1, slope_change)
         if settled and change == 0:

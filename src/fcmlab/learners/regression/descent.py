@@ -30,11 +30,13 @@ ROUGH, EXACT, DONE = 0, 1, 2  # a column's phase
 ROUGH_STEPS = 8  # at most, and only while each gains this fraction of the error:
 ROUGH_GAIN = 1e-4
 PASSES = 6  # of coordinate descent, in a rough step
+MODEL_STEPS = 4  # of the active-set method, in an exact step; the next one goes on from there
 GROUP = 2 * LANES  # columns that take their rough steps side by side
 SHORTEST, LONGEST = 0.2, 2.0  # multiples of a step that the line search may try
 FIRST_DAMPING, LEAST_DAMPING = 1e-5, 1e-9  # fractions of the Hessian's mean diagonal
 SMOOTHING = 0.01  # under absolute loss, residuals below this fraction of the mean count as squared
 RESOLUTION = 1e-14  # of the float32 kernel's mean squared error
+INTERPOLATED = 1e-9  # the same with too few samples, where 0 may be met by many maps, or by none
 
 # The rows of a rough model. ALONE is a weight's minimum if the others stay, COUPLING is how their
 # moves shift it, THRESHOLD is that of the L1 penalty, and MOVE is SCALE × (AIM - START).
@@ -54,6 +56,7 @@ class Descent(Struct):
     ridge: float
     l1: float
     tolerance: float
+    resolution: float  # a gain in one term that is too small to count
     gram: Matrix32  # 0 until a rough step needs it
     x: Vector32
     origin: Vector32  # x before this step
@@ -83,6 +86,7 @@ class Descent(Struct):
         count, free = objective.n_concepts, objective.columns[1:] - objective.columns[:-1]
         phase = np.where(free * (free + 3) > 4 * objective.n_features, ROUGH, EXACT)
         phase[free == 0] = DONE
+        underdetermined = len(objective.train) <= free.max()
         return cls.of(
             samples=objective.packed,
             columns=objective.columns,
@@ -94,6 +98,7 @@ class Descent(Struct):
             ridge=ridge,
             l1=l1,
             tolerance=tolerance,
+            resolution=(INTERPOLATED if underdetermined else RESOLUTION) / count,
             gram=gram,
             x=x,
             origin=x.copy(),
@@ -141,7 +146,7 @@ class Descent(Struct):
                 if gain <= ROUGH_GAIN * value or step == ROUGH_STEPS:
                     self.phase[t] = EXACT
             elif step:
-                if self.promised[t] <= self.tolerance * value + RESOLUTION / count:
+                if self.promised[t] <= self.tolerance * value + self.resolution:
                     self.phase[t] = DONE
                 elif gain > self.promised[t] / 4:
                     self.damping[t] = max(self.damping[t] / 10, LEAST_DAMPING)
@@ -215,7 +220,7 @@ def _exact_step(descent: Descent, t: int) -> None:
         x[i], lower[i], upper[i] = descent.x[j], descent.lower[j], descent.upper[j]
         slope[i] = gradient[i] + 2 * descent.ridge * x[i]
         hessian[i, i] += 2 * descent.ridge + descent.damping[t] * trace / size + 1e-30
-    descent.promised[t] = minimise(slope, hessian, x, lower, upper, descent.l1)
+    descent.promised[t] = minimise(slope, hessian, x, lower, upper, descent.l1, MODEL_STEPS)
     for i in range(size):
         _set_aim(descent, t, first + i, x[i], gradient[i])
 

@@ -5,6 +5,8 @@ in that matrix's metric. A column then takes the best mix of that direction and 
 its own Hessian, which makes this a method of conjugate gradients.
 """
 
+from functools import partial
+
 import numpy as np
 
 from fcmlab.dtypes import Floats
@@ -17,27 +19,38 @@ from fcmlab.kernels.jit.lanes import LANES, add_products, lane_sum, load, store,
 from fcmlab.kernels.jit.threads import spread, threads_for
 from fcmlab.kernels.one_step import logistic, residual_of
 from fcmlab.kernels.samples import BLOCK, Samples
-from fcmlab.learners.regression.descent import DONE, EXACT, RESOLUTION, Descent
+from fcmlab.learners.regression.descent import DONE, EXACT, Descent
 from fcmlab.problems.objective import Objective
 
 MANY_FEATURES = 64
+PEAKED = 8.0  # a feature's mean x⁴ over the square of its mean x²; 3 if it is normal
 CHUNK = 48  # columns whose nets are held at once
 STEP_COST, SET_UP_COST = 4, 3  # in evaluations
+QUICK_STEPS = 5  # a well-conditioned column needs about so many
 DAMPING = 1e-7  # of the Gram matrix's diagonal
 PROJECTION_TOLERANCE = 1e-3  # as a fraction of a step's squared length
 
 
 def suits(objective: Objective) -> bool:
-    """Whether the loss is squared, and most weights of a large map are free."""
+    """Whether most weights of a large map are free, and the columns' Hessians are alike.
+
+    They are not under absolute loss, nor if each feature is large in a few samples alone, as the
+    memberships of a series are.
+    """
     large = objective.n_features >= MANY_FEATURES and 2 * objective.size > objective.matrix.size
-    return large and not objective.packed.absolute
+    if not large or objective.packed.absolute:
+        return False
+    inputs = objective.train.inputs
+    squares = np.square(inputs[:: -(-len(inputs) // 500)])
+    peaked = (squares * squares).mean(axis=0) > PEAKED * np.square(squares.mean(axis=0))
+    return bool(peaked.mean() < 0.5)
 
 
 class SharedDescent:
     """Matrices here are [target, feature] or [target, sample], and include the pinned weights."""
 
-    def __init__(self, objective: Objective, ridge: float, tolerance: float) -> None:
-        self.objective, self.ridge, self.tolerance = objective, ridge, tolerance
+    def __init__(self, objective: Objective, ridge: float) -> None:
+        self.objective, self.ridge = objective, ridge
         self.samples: Samples = objective.packed
         inputs = self.samples.inputs.transpose(1, 0, 2).reshape(objective.n_features, -1)
         self.to_nets = RightFactor(inputs, np.float32)
@@ -52,34 +65,37 @@ class SharedDescent:
     def run(self, descent: Descent, iterations: int, guess: bool) -> int:
         """Move `descent` on, mark its converged columns, and return the number of steps taken.
 
-        With `guess`, the start is the regression on the inverse transfer.
+        With `guess`, a column starts from the regression on the inverse transfer if that is better.
         """
         objective, count = self.objective, self.objective.n_concepts
         descent.offer(objective, descent.x)
         objective.spend(SET_UP_COST)
-        self.trial = self._regression() if guess else self._as_matrix(descent.x)
+        if guess:
+            descent.offer(objective, self._regression().take(objective.slots))
+        self.trial = self._as_matrix(descent.x)
         self.x = self.trial.copy()
         self.multipliers = np.zeros(self.trial.shape)  # of the bounds, in the gradient's units
         self.nets = np.zeros((count, len(self.samples.multipliers)), np.float32)
         self.values, self.scales = np.full(count, np.inf), np.zeros(count)
         self.converged = ~self.free.any(axis=1)
 
-        steps, most = 0, min(iterations, max(objective.n_features // 4, 30))
+        steps, most = 0, min(iterations - iterations // 4, max(objective.n_features // 4, 30))
         while steps < most and len(rows := np.flatnonzero(~self.converged)):
             cost = -(-STEP_COST * len(rows) // count)
             if cost >= objective.remaining:
                 break
             objective.spend(cost)
             chunks = np.array_split(rows, -(-len(rows) // CHUNK))
-            spread(self._step, chunks, threads_for(len(rows) * self.samples.inputs.size))
+            threads = threads_for(len(rows) * self.samples.inputs.size)
+            spread(partial(self._step, descent, steps), chunks, threads)
             steps += 1
-            if steps in (1, 4, 16, 64):  # for the trace
+            if steps in (4, 16, 64):  # for the trace
                 descent.offer(objective, self.x.take(objective.slots))
         descent.offer(objective, self.x.take(objective.slots))
         descent.phase[:] = np.where(self.converged, DONE, EXACT)
         return steps
 
-    def _step(self, rows: Integers) -> None:
+    def _step(self, descent: Descent, step: int, rows: Integers) -> None:
         """Score each column's trial. If it is better, aim on from there; if not, halve its step."""
         trial, scale = self.trial[rows], 2 * self.samples.scale
         nets = np.ascontiguousarray(self.to_nets.multiply(trial))
@@ -112,9 +128,11 @@ class SharedDescent:
         tolerances = PROJECTION_TOLERANCE * np.abs(promised) / scales
         self.hessian.project(aim, np.zeros(aim.shape), *self._bounds(rows), tolerances)
 
-        better, enough = values < self.values[rows], self._negligible(values)
-        stuck = np.abs(_dots(gradients, last)) + ss <= 0.01 * enough
-        self.converged[rows] = np.where(better, np.abs(promised) <= enough, stuck)
+        # A column that takes many steps converges slowly, and so is further off than a step shows.
+        gains, enough = self.values[rows] - values, descent.tolerance * values + descent.resolution
+        expected = np.maximum(np.abs(promised), dd / 2) * max(1.0, step * step / QUICK_STEPS**2)
+        self.converged[rows] = (expected <= enough) & (np.abs(gains) <= 100 * enough)
+        better = gains > 0
         self.trial[rows] = np.where(better[:, None], aim, trial - 0.5 * last)
         kept = rows[better]
         self.x[kept], self.nets[kept], self.values[kept] = (
@@ -135,9 +153,6 @@ class SharedDescent:
         tolerances = PROJECTION_TOLERANCE * _dots(steps, pulls)
         self.hessian.project(aim, multipliers, *self._bounds(rows), tolerances)
         return aim - x, multipliers * scales[:, None]
-
-    def _negligible(self, values: Floats) -> Floats:
-        return self.tolerance * values + RESOLUTION / len(self.x)
 
     def _regression(self) -> Floats:
         """The bounded regression on the inverse transfer, of targets kept clear of its limits."""
