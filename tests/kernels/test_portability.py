@@ -44,6 +44,11 @@ def digests():
                 fit = fcmlab.learn(problem, algorithm, seed=1, evaluations=450)
                 numbers = fit.weights, fit.train_error, fit.test_error, fit.trace, fit.evaluations
                 found[f"{algorithm.name} on {name}"] = digest(*numbers)
+
+    states = np.arange(1, 151 * 70 + 1).reshape(151, 70) ** 3 % 1009 / 1009
+    large = fcmlab.transition_problem(states[:-1], states[1:], lower=-0.1, upper=0.1)
+    for name in ("gauss_newton", "least_squares", "lasso"):  # their methods for many features
+        found[f"{name} on a large map"] = digest(fcmlab.learn(large, name, evaluations=40).weights)
     return found
 
 

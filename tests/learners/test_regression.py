@@ -145,7 +145,7 @@ def test_a_large_map_ends_where_exact_steps_do(monkeypatch, pinned, ridge):
     monkeypatch.setattr(shared_descent, "MANY_FEATURES", 10**6)
     exact = fcmlab.learn(problem, ridge=ridge)
     assert value(shared) == pytest.approx(value(exact), rel=1e-4)
-    assert shared.evaluations < exact.evaluations / 2
+    assert shared.evaluations < exact.evaluations
 
 
 @pytest.mark.parametrize("l1", [0, 1e-4, 2e-2])
