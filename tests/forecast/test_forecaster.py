@@ -131,6 +131,12 @@ def test_columns_as_concepts(coupled):
         forecaster.predict_one_step(later[["follower"]])
 
 
+def test_a_trend_in_one_column_leaves_the_map_to_the_others(coupled):
+    table = coupled.assign(trend=1.02 ** np.arange(400))
+    predicted = Forecaster().fit(table[:300]).predict_one_step(table[300:])
+    assert rmse(predicted, table[300:])[1] < 0.3 * table["follower"].std()
+
+
 def test_a_column_of_dates_is_the_time(coupled):
     forecast = Forecaster().fit(coupled[:300].reset_index(names="month")).predict(1)
     assert (list(forecast), forecast.index[0]) == (list(coupled), coupled.index[300])

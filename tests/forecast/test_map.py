@@ -40,3 +40,10 @@ def test_the_season_is_found_beneath_a_trend(season):
     rng = np.random.default_rng(0)
     pattern = np.resize(rng.permutation(season or 1) / (season or 1) * 12, 400)
     assert find_season(pattern + rng.normal(0.3, 0.5, 400).cumsum()) == season
+
+
+def test_concepts_tell_the_way_up_from_the_way_down():
+    noise = np.random.default_rng(0).normal(0, 3, 1500)
+    load = 100 + 30 * np.sin(2 * np.pi * np.arange(1500) / 24) ** 3 + noise
+    concepts = Forecaster(4, horizon=24).fit(load).map_.concepts
+    assert {"medium, rising", "medium, falling"} < set(concepts)

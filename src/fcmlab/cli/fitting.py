@@ -6,6 +6,7 @@ import logging
 import math
 import re
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -74,6 +75,8 @@ def fit(
     if not overwrite:
         check_folder(out)
     values = read_values(file, column, all_columns, context)
+    if plots:  # on a first run this builds a font cache, best while the learner compiles
+        import_module("fcmlab.plotting.saving")
     options = {name: context.params[name] for name in Forecaster().get_params() if name != "gate"}
     notes = logging.getLogger(Forecaster.__module__)
     notes.setLevel(logging.ERROR)  # the report says it all

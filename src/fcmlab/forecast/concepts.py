@@ -35,7 +35,7 @@ class Layout(Settings):
 
     @property
     def coordinates(self) -> Coordinates:
-        return Coordinates(self.dimensionality, "lags", self.spacing)
+        return Coordinates(self.dimensionality, "differences", self.spacing)
 
     def encode(self, column: Column) -> tuple["SeriesEncoder", Floats]:
         """An encoder fitted to the column, and each row's state, which is NaN near a hole."""
@@ -70,6 +70,8 @@ class Concepts(Settings):
     coordinates: Coordinates = Coordinates(1)
     halvings: NonNegativeInt = 0
     """Of the clusters' fuzzifier."""
+    all_or_none: bool = False
+    """Whether one column outside its range suspends the map for all, as in format version 1."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -150,13 +152,13 @@ class Concepts(Settings):
     def gates(self, windows: Floats, gate: Gate) -> Floats:
         """(window, column, gate): the concepts' present states, or those that the map predicts.
 
-        They are NaN where a value lies far outside the range that was learned from, as on a trend.
+        They are NaN where a column lies far outside the range that was learned from, as on a trend.
         """
         latest = windows[:, :, 0]
         if gate == "none":
             states = np.ones(latest.shape)
         elif self.centres is None:
-            states = self._encoder.transform(latest)
+            states = np.clip(self._encoder.transform(latest), -MARGIN, 1 + MARGIN)
         else:
             points = self.coordinates.from_lags(windows[:, 0, self.coordinates.lags])
             states = self._encoder.transform(points)
@@ -166,8 +168,9 @@ class Concepts(Settings):
             states = sharpened(states)
         low, high = self.ranges
         in_range = np.abs((latest - low) / (high - low) - 0.5) <= 0.5 + MARGIN
-        states[~in_range.all(axis=1)] = np.nan
-        return states.reshape(*latest.shape, self.n_gates(gate))
+        gates = states.reshape(*latest.shape, self.n_gates(gate))
+        gates[~in_range.all(axis=1) if self.all_or_none else ~in_range] = np.nan
+        return gates
 
     def _next_states(self, states: Floats) -> Floats:
         """One step of the map, not normalized."""

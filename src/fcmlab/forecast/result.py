@@ -95,7 +95,9 @@ class Forecast:
         ax.fill_between(self.times, lower, upper, color=ACCENT, alpha=0.2, lw=0, label=label)
 
         name, model = self.names[column], model_name(self.forecaster.fitted_, column)
-        title = shortened(f"{shortened(name, letters // 3)}: forecast by {model}", letters)
+        title = f"{shortened(name, letters // 3)}: forecast by {model}"
+        if len(title) > letters:
+            title = title.rpartition(",")[0]  # the baseline's form
         ax.set_title(title, loc="left", **text_properties([title], 8))
         if isinstance(past, pd.DatetimeIndex):
             locator = ax.xaxis.get_major_locator()

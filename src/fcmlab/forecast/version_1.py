@@ -28,7 +28,7 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
         map_size, dimensionality = choice["shape"]
         layout = {"map_size": map_size, "dimensionality": dimensionality}
     columns = [_column(old["model"], k) for k in range(width)]
-    concepts = concepts | {"coordinates": {"dimensionality": dimensionality}}
+    concepts = concepts | {"coordinates": {"dimensionality": dimensionality}, "all_or_none": True}
     model = validated(
         Model, {"concepts": concepts, "gate": "predicted", "steps": 1, "columns": columns}
     )
