@@ -20,7 +20,7 @@ from fcmlab.tables.writing import unguarded
 
 __all__ = ["read_map", "read_maps", "write_maps"]
 
-_DOCUMENTS = (".mmp", ".json", ".xml", ".graphml", ".gexf", ".net", ".paj")
+_DOCUMENTS = (".mmp", ".json", ".cyjs", ".xml", ".graphml", ".gexf", ".gml", ".net", ".paj")
 Words = Mapping[str, float] | None
 
 
@@ -31,7 +31,7 @@ def read_map(path: Path | str, sheet: str | None = None, words: Words = None) ->
     ----------
     path : str or Path
         A matrix or an edge list in a text file or a workbook, or a file of Mental Modeler
-        (`.mmp`), GraphML, GEXF, Pajek (`.net`) or Kumu (`.json`).
+        (`.mmp`), GraphML, GEXF, GML, Pajek (`.net`), Cytoscape or Kumu (`.json`).
     sheet : str, optional
         The sheet or expert whose map is wanted, if the file holds several.
     words : mapping of str to float, optional
@@ -112,7 +112,9 @@ def _document(path: Path, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
 
     text = read_text(path)
     with about(path):
-        if re.match(r"\s*[*%]", text):
+        if path.suffix.lower() == ".gml" and not re.match(r"\s*<", text):
+            yield "", graphs.from_gml(text, scale)
+        elif re.match(r"\s*[*%]", text):
             yield "", graphs.from_pajek(text, scale)
         elif re.match(r"\s*<", text):
             root = parse_xml(text)

@@ -12,13 +12,15 @@ from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.maps.formats.edges import BIAS, Roles, from_edges, take_titled
 from fcmlab.maps.formats.inference_metadata import STAMP, Metadata, as_text
 from fcmlab.maps.formats.matrix import TITLE_LINES, Lines
-from fcmlab.maps.formats.words import Scale
+from fcmlab.maps.formats.words import END_PAIRS, Scale
 from fcmlab.tables.names import distinct, folded, tidy
 from fcmlab.tables.spellings import to_number
 
-SOURCE_TITLES = ("source", "from", "cause", "antecedent", "regulator")
+SOURCE_TITLES = ("source", "from", "cause", "antecedent", "regulator", "tf")
 TARGET_TITLES = ("target", "to", "effect", "consequent")
 EXPERT_TITLES = ("expert", "participant", "respondent", "stakeholder")
+_NAMED_EDGE = re.compile(r"(.+) \([^()]*\) (.+)")
+_CYTOSCAPE_TITLES = ("SUID", "name", "selected", "shared name", "shared interaction")
 _QUESTION = re.compile(r"(.+?) *(?:->|→) *(.+?) *(?:\(([-+−])\))?")
 
 
@@ -94,10 +96,9 @@ class EdgeList:
 def find_titled(lines: Lines, scale: Scale) -> EdgeList | None:
     """The edge list under a header that names a source and a target column."""
     for header, cells in islice(lines.items(), TITLE_LINES):
-        titles = dict(cells)
-        source, target = take_titled(titles, SOURCE_TITLES), take_titled(titles, TARGET_TITLES)
-        if source is None or target is None:
+        if not (found := _titled_ends(cells)):
             continue
+        source, target, titles = found
         expert = take_titled(titles, EXPERT_TITLES)
         below = {line: row for line, row in lines.items() if line > header and row != cells}
         for column in {column for row in below.values() for column in row} - cells.keys():
@@ -109,6 +110,42 @@ def find_titled(lines: Lines, scale: Scale) -> EdgeList | None:
                 titles[third] = "weight"  # the only other column, in any language
         return EdgeList(below, source, target, titles, expert)
     return None
+
+
+def _titled_ends(header: dict[int, str]) -> tuple[int, int, dict[int, str]] | None:
+    """The columns of the source and the target, and the titles of the others."""
+    for words in [(SOURCE_TITLES, TARGET_TITLES), *(([a], [b]) for a, b in END_PAIRS)]:
+        titles = dict(header)
+        source, target = (take_titled(titles, known) for known in words)
+        if source is not None and target is not None:
+            return source, target, titles
+    return None
+
+
+def as_plain_edges(lines: Lines, scale: Scale) -> Lines:
+    """The table with its ends in columns of their own, and without the numbers of its rows."""
+    (top, header), *rest = lines.items()
+    below = dict(rest)
+    if not below or STAMP.search([*header.values()][-1]):
+        return lines
+    for column, title in header.items():  # Cytoscape names an edge `rain (activates) crop`
+        if title == "shared name" and _titled_ends(header) is None:
+            found = {n: _NAMED_EDGE.fullmatch(row.get(column, "")[:400]) for n, row in rest}
+            ends = {n: {-2: match[1], -1: match[2]} for n, match in found.items() if match}
+            ends[top] = {-2: "source", -1: "target"}
+            kept = [c for c in header if header[c] not in _CYTOSCAPE_TITLES]
+            return {
+                n: ends.get(n, {}) | {c: row[c] for c in kept if c in row}
+                for n, row in lines.items()
+            }
+    start = int(rest[0][1].get(0) == "1")
+    numbered = all(row.get(0) == str(n) for n, row in enumerate(below.values(), start))
+    if numbered and all(scale.find(rest[0][1].get(c, "")) is None for c in (1, 2)):
+        shift = int(0 in header and max(header) < max(rest[0][1]))  # R omits the corner cell
+        if shift or 0 not in header:
+            rows = {n: {c: cell for c, cell in row.items() if c} for n, row in rest}
+            return {top: {c + shift: title for c, title in header.items()}} | rows
+    return lines
 
 
 def _has_role(title: str, scale: Scale) -> bool:
@@ -125,6 +162,9 @@ def find_untitled(lines: Lines, scale: Scale) -> EdgeList | None:
         weights = [cell for cell in rest if cell not in signs and scale.find(cell) is not None]
         return len(signs) <= 1 and len(weights) <= 1 and len(signs + weights) == len(rest) > 0
 
+    rows = [[*cells.values()] for cells in lines.values()]
+    if all(len(row) == 3 and scale.sign(row[1]) and scale.find(row[2]) is None for row in rows):
+        lines = {n: {0: a, 1: b, 2: sign} for n, (a, sign, b) in zip(lines, rows, strict=True)}
     first = next((line for line, cells in lines.items() if is_edge(cells)), None)
     if first is None:
         return None
@@ -136,6 +176,8 @@ def find_untitled(lines: Lines, scale: Scale) -> EdgeList | None:
     numbers = {to_number(name) for name in names - {""} if not name.startswith("#")}
     if numbers != {None} and not all(n is not None and n >= 0 and n % 1 == 0 for n in numbers):
         return None
+    if len(others) > 1 and any(abs(to_number(lines[first][c]) or 0) > 100 for c in others):
+        raise InputError(f"line {first} has a sign and a vast number; give the columns titles")
     # A line above that names a concept is no header, but an edge with a faulty weight.
     above = {n: lines[n] for n in lines if n < first and not names.isdisjoint(lines[n].values())}
     return EdgeList(above | below, source, target, dict.fromkeys(others, "weight"))

@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
 import numpy as np
@@ -27,6 +27,8 @@ WEIGHT_TITLES = ("weight", "influence", "strength", "value", "w")
 UNDIRECTED = "the graph is undirected, and a map needs to know what acts on what"
 _SIGN_TITLES = ("sign", "polarity", "direction", "type", "effect", "relation", "label", "column")
 _REMARKS = r"(edge )?(id|key|index|no|notes?|comments?|description|tags?|url)|networkx.key"
+_NO_SIGN_TITLES = ("color", "colour", "category", "group", "confidence", "evidence", "reference")
+_TICKS = {"": 0, "no": 0, "false": 0, "x": 1, "yes": 1, "true": 1}
 _DIRECTIONS = {"directed", "undirected", "mutual", "bidirectional"}
 
 
@@ -55,6 +57,8 @@ class Roles:
     signs: Sequence[str] = ()
     direction: str | None = None
     lag: str | None = None
+    flags: Mapping[str, int] = field(default_factory=dict)
+    """Those of the `signs` that are ticked where the sign in their title holds."""
 
     @classmethod
     def of(cls, columns: Columns, scale: Scale) -> Self:
@@ -65,7 +69,8 @@ class Roles:
         left = {t: t for t in cells if cells[t] and t not in terms}
         lag = take_titled(left, ("lag", "delay"))
         direction = next((t for t in left if all(folded(c) in _DIRECTIONS for c in cells[t])), None)
-        signs = [title for title in left if _holds_signs(title, cells[title], scale)]
+        flags = {title: sign for title in left if (sign := _flagged(title, cells[title], scale))}
+        signs = [t for t in left if t in flags or _holds_signs(t, cells[t], scale)]
         left = {title: title for title in left if title not in (direction, *signs)}
         weight = None if terms else take_titled(left, WEIGHT_TITLES)
         unknown = [title for title in left if not re.fullmatch(_REMARKS, folded(title))]
@@ -73,17 +78,22 @@ class Roles:
             weight = _untitled_weights({title: cells[title] for title in unknown}, signs, scale)
         if weight is None and not terms and not signs:  # an empty column of weights is a fault
             weight = take_titled({title: title for title in cells}, WEIGHT_TITLES)
+        weights = cells[weight] if weight is not None else cells[signs[0]] if signs else set()
+        scale = scale.for_cells(weights)
         if unknown := [title for title in unknown if title != weight]:
+            if not (signs or terms or any((scale.find(cell) or 0) < 0 for cell in weights)):
+                _check_for_hidden_signs({title: columns[title] for title in unknown})
             logging.getLogger("fcmlab").warning(
                 "note: left out the edges' %s; to read a column as signs, give its words the "
                 "values 1 and -1 with the option `words`",
                 listed(unknown),
             )
-        weights = cells[weight] if weight is not None else cells[signs[0]] if signs else set()
-        return cls(scale.for_cells(weights), weight, terms, signs, direction, lag)
+        return cls(scale, weight, terms, signs, direction, lag, flags)
 
     def weight_of(self, cells: dict[str, str], source: str, target: str) -> float:
         """The weight of the edge with these cells, with its sign."""
+        for title, sign in self.flags.items():
+            cells = cells | {title: str(sign if _tick(cells[title]) else -sign)}
         if self.terms:
             weight = self._ticked(cells)
         elif self.weight is None:
@@ -100,7 +110,7 @@ class Roles:
             return abs(weight) if signs == {1} else -abs(weight)
         raise InputError(
             f"{listed(marks)} in {listed(self.signs)} is no sign for the weight {weight:g}, from "
-            f"{source!r} to {target!r}; write + or -"
+            f"{source!r} to {target!r}; write + or -, or give the word 1 or -1 with `words`"
         )
 
     def lag_of(self, cells: dict[str, str]) -> int:
@@ -135,8 +145,29 @@ class Roles:
 
 def _tick(cell: str) -> float | None:
     """1 for a ticked cell, -1 for one that also turns the sign, and 0 for an empty one."""
-    tick = {"": 0, "x": 1, "true": 1, "false": 0}.get(cell.lower(), to_number(cell))
+    tick = _TICKS.get(cell.lower(), to_number(cell))
     return tick if tick in (0, 1, -1) else None
+
+
+def _flagged(title: str, cells: set[str], scale: Scale) -> int | None:
+    """The sign in a title such as `is_negative`, over a column of yes and no."""
+    if all(_tick(cell) in (0, 1) for cell in cells) and len(title) > 4:
+        return scale.sign(re.sub(r"^is[ _.]?|\?$", "", folded(title)))
+    return None
+
+
+def _check_for_hidden_signs(columns: Columns) -> None:
+    """Where no edge is negative, a column that sorts the edges into two kinds may hold signs."""
+    for title, cells in columns.items():
+        kinds = sorted({*map(folded, cells)} - {""})
+        if len(kinds) != 2 or take_titled({0: title}, _NO_SIGN_TITLES) is not None:
+            continue
+        in_words = len(cells) > 2 and all(to_number(kind) is None for kind in kinds)
+        if in_words or take_titled({0: title}, _SIGN_TITLES) is not None:
+            raise InputError(
+                f"no edge is negative, and {listed(kinds)} in {title!r} may be signs; give each "
+                "1 or -1 with the option `words`, write + and -, or remove the column"
+            )
 
 
 def _is_term(title: str, scale: Scale) -> bool:

@@ -20,6 +20,7 @@ from fcmlab.tables.names import distinct, folded
 from fcmlab.tables.spellings import to_number
 
 _ENDS = (("source", "from"), ("target", "to"))
+_IDS = ("_id", "suid", "name", "shared_name", "shared_interaction")
 
 
 def to_networkx(fuzzy_map: BaseMap) -> Any:
@@ -94,6 +95,15 @@ def _only_graph(root: Element, read: Callable[[Element], Any]) -> Any:
         raise InputError(f"the graph is faulty ({fault}); save it again") from None
 
 
+def from_gml(text: str, scale: Scale) -> BaseMap:
+    """From the text of a GML file."""
+    try:
+        graph = nx.parse_gml(text, label=None)
+    except (nx.NetworkXError, ValueError, TypeError, AttributeError, RecursionError) as fault:
+        raise InputError(f"the graph is faulty ({fault}); save it as GraphML") from None
+    return from_networkx(graph, scale)
+
+
 def from_pajek(text: str, scale: Scale) -> BaseMap:
     """networkx's own parser takes the `*Edges` and `*Arcslist` of such a file for `*Arcs`."""
     graph, section, row = nx.MultiDiGraph(), "", 0
@@ -135,7 +145,9 @@ def _pajek_arcs(section: str, words: list[str], row: int) -> list[tuple[int, int
 
 
 def from_links(document: Any, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
-    """From JSON: one graph as Kumu or networkx save it, or a list of edges for each expert."""
+    """From JSON: one graph as Kumu, Cytoscape or networkx save it, or edges for each expert."""
+    if isinstance(document.get("elements"), dict):  # Cytoscape
+        document = document["elements"]
     lists = {k: v for k, v in document.items() if isinstance(v, list)}
     edges = next((lists[key] for key in ("connections", "links", "edges") if key in lists), None)
     if document.get("directed") is False:
@@ -149,7 +161,7 @@ def from_links(document: Any, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
                 graph.add_nodes_from([(key, node)])
             for link in map(_flat, links):
                 ends = [link.pop(a) if a in link else link.pop(b) for a, b in _ENDS]
-                graph.add_edges_from([(*ends, {k: v for k, v in link.items() if k != "_id"})])
+                graph.add_edges_from([(*ends, {k: v for k, v in link.items() if k not in _IDS})])
         except (KeyError, TypeError, AttributeError, ValueError):
             return
         yield expert, from_networkx(graph, scale)
@@ -157,7 +169,7 @@ def from_links(document: Any, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
 
 def _flat(entry: dict[str, Any]) -> dict[str, Any]:
     """An entry's fields and attributes under titles in lower case, without those left unset."""
-    fields = entry | entry.get("attributes", {})
+    fields = entry.get("data") or entry | entry.get("attributes", {})
     fields.pop("attributes", None)
     return {k.lower(): v for k, v in fields.items() if v is not None and v is not False}
 

@@ -12,7 +12,7 @@ from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError, about
 from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.maps.formats.inference_metadata import STAMP, Metadata, as_text
-from fcmlab.maps.formats.words import DASHES, Scale
+from fcmlab.maps.formats.words import DASHES, END_PAIRS, Scale
 from fcmlab.tables.limits import MAX_CELLS, check_count
 from fcmlab.tables.names import Names, folded, listed, tidy
 from fcmlab.tables.spellings import to_number
@@ -188,14 +188,17 @@ def _check_unmatched(rows: dict[str, list[float]], columns: list[str], extra: li
 
 def _rows_are_targets(corner: str) -> bool:
     """Whether a corner cell says so, as in `target \\ source`, `to/from` or `columns: cause`."""
-    words = re.findall(r"[^\W_]+|[↓\\]", folded(STAMP.sub("", corner)))
-    words = [word.removesuffix("s") for word in words]
+    corner = folded(STAMP.sub("", corner))
+    acts = r"(influenc|affect|caus|impact|driv)"
+    if re.search(rf"^(rows? )?(is |are )?{acts}en?d? by|\bcol(umn)?s? {acts}\w* (on )?row", corner):
+        return True
+    words = [word.removesuffix("s") for word in re.findall(r"[^\W_]+|[↓\\]", corner)]
     roles = {"source": False, "target": True}
-    for source, target in (("from", "to"), ("cause", "effect"), ("antecedent", "consequent")):
+    for source, target in END_PAIRS:
         if {source, target} <= {*words} or len(words) <= 2:
             roles |= {source: False, target: True}
     named = {place: roles[word] for place, word in enumerate(words) if word in roles}
-    if not named or words == ["effect"]:
+    if not named or words in (["effect"], ["response"]):
         return False
     for place, word in enumerate(words):
         if word in ("row", "↓", "column", "col"):

@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING
 
 from fcmlab.errors import InputError
 from fcmlab.maps.base import BaseMap, check_size
-from fcmlab.maps.formats.edge_list import find_titled, find_untitled, from_questionnaire
+from fcmlab.maps.formats.edge_list import (
+    as_plain_edges,
+    find_titled,
+    find_untitled,
+    from_questionnaire,
+)
 from fcmlab.maps.formats.inference_metadata import STAMP, Metadata, as_attributes
 from fcmlab.maps.formats.matrix import TITLE_LINES, labelled_rows
 from fcmlab.maps.formats.matrix_layouts import find_matrix, read_unlabelled, with_matching_labels
@@ -45,10 +50,11 @@ def maps_in(rows: Sequence[Sequence[str]], scale: Scale) -> Iterator[tuple[str, 
     # Concepts called "source" or "1" can make even fcmlab's own edge list look like a matrix.
     first = [*next(iter(lines.values())).values()]
     stamped_as_edges = first[0] == "source" and STAMP.match(first[-1])
-    titled = find_titled(lines, scale)
+    listed = as_plain_edges(lines, scale)
+    titled = find_titled(listed, scale)
     matrix = find_matrix(lines if titled else with_matching_labels(lines, scale), scale)
     if (stamped_as_edges or not matrix.is_certain) and (
-        edges := titled or find_untitled(lines, scale)
+        edges := titled or find_untitled(listed, scale)
     ):
         yield from edges.read(scale, heading)
     elif matrix.matches and matrix.is_plausible:

@@ -20,14 +20,29 @@ STRENGTHS = {
     **dict.fromkeys(("very strong", "very high", "vh"), 0.9),
 }
 MENTAL_MODELER = {"h+": 1.0, "m+": 0.62, "l+": 0.25, "h-": -1.0, "m-": -0.62, "l-": -0.25}
+_NOUN = r"(?: (?:influence|effect|impact|link|relation(?:ship)?|direction|regulation))?"
 POSITIVE = re.compile(
-    r"\(?\+\)?|↑|pos(itive(ly)?)?|plus|up|same|s|direct|increas(e|es|ing)|activat(es?|ion|ing|or)"
-    r"|promot(es?|ion|ing)|stimulat(es?|ion|ing)|excitatory|enhances?|raises?"
+    r"(?:\(?\+\)?|↑|--?>|pos(iti\w+)?|plus|up|more|same|s|direct|adds to|excitatory|up ?regulat\w+"
+    rf"|(increas|activat|promot|stimulat|enhanc|rais|reinforc)(e[sd]?|ion|ing|or)){_NOUN}"
 )
 NEGATIVE = re.compile(
-    r"\(?[-−–—]\)?|↓|neg(ative(ly)?)?|minus|down|opposite|o|inverse|decreas(e|es|ing)|reduces?"
-    r"|inhibit(s|ion|ing|ory?)?|(re|sup)press(es|ion|ing|or)?|lowers?"
+    r"(?:\(?[-−–—]\)?|↓|--?\||neg(ati\w+)?|minus|down|less|opposite|o|inverse|subtracts from"
+    r"|down ?regulat\w+|(decreas|reduc|inhibit|repress|suppress|lower|balanc)"
+    rf"(e?[sd]?|t?ion|ing|ory?)){_NOUN}"
 )
+END_PAIRS = (
+    ("from", "to"),
+    ("cause", "effect"),
+    ("antecedent", "consequent"),
+    ("influencing", "influenced"),
+    ("affecting", "affected"),
+    ("sender", "receiver"),
+    ("transmitter", "receiver"),
+    ("predictor", "response"),
+    ("independent", "dependent"),
+    ("origin", "destination"),
+)
+"""Other words for a source and its target, which mean so when they come together."""
 BARE_SIGNS = {"+": 1.0, "positive": 1.0, "negative": -1.0}
 SIGNED = re.compile(
     r"(?:(?:\+|positive(?:ly)?)|([-−–]|negative(?:ly)?))?[ ,]*(.+?)"

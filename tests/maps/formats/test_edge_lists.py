@@ -1,0 +1,103 @@
+"""Signs, ends and corner cells under the many names that people give them."""
+
+import json
+
+import networkx as nx
+import pytest
+
+from fcmlab import InputError, read_map
+
+FARM = {("rain", "crop"): 0.8, ("pests", "crop"): -0.5, ("crop", "pests"): 0.3}
+SIGNS = {ends: 1 if weight > 0 else -1 for ends, weight in FARM.items()}
+
+
+@pytest.fixture
+def edges(tmp_path, edges_of):
+    """Reads a list with this header, and each of the farm's edges spelt as `row`."""
+
+    def read(header, row, signs="+-", **options):
+        lines = [
+            row.format(n=n, a=a, b=b, w=w, size=abs(w), sign=signs[w < 0])
+            for n, ((a, b), w) in enumerate(FARM.items(), 1)
+        ]
+        (path := tmp_path / "edges.txt").write_text("\n".join([header, *lines]), "utf-8")
+        return edges_of(read_map(path, **options))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("title", "signs"),
+    [
+        ("Vorzeichen", ("positiv", "negativ")),
+        ("interaction", ("->", "-|")),
+        ("kind", ("reinforcing", "balancing")),
+        ("Type", ("adds to", "subtracts from")),
+        ("nature", ("positive influence", "negative influence")),
+        ("impact", ("more", "less")),
+        ("mode", ("up-regulates", "down-regulates")),
+        ("negative", ("FALSE", "TRUE")),
+        ("is_inhibition", ("0", "1")),
+        ("positive?", ("yes", "no")),
+        ("negative", ("", "x")),
+    ],
+)
+def test_signs(edges, title, signs):
+    assert edges(f"from,to,weight,{title}", "{a},{b},{size},{sign}", signs) == FARM
+
+
+def test_unknown_words_of_two_kinds_are_asked_about(edges):
+    table = "from,to,weight,Wirkung", "{a},{b},{size},{sign}", ("fördert", "hemmt")
+    with pytest.raises(InputError, match="'fördert', 'hemmt' in 'Wirkung' may be signs"):
+        edges(*table)
+    assert edges(*table, words={"fördert": 1, "hemmt": -1}) == FARM
+    assert min(edges(*table, words={"fördert": 1, "hemmt": 1}).values()) == 0.3
+
+
+def test_two_kinds_are_no_signs_beside_a_negative_weight(edges):
+    assert edges("from,to,weight,field", "{a},{b},{w},{sign}", ("soil", "life")) == FARM
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "right"),
+    [
+        ("Influenced concept,Influencing concept,Weight", "{b},{a},{w}", FARM),
+        ("Response,Predictor,Estimate", "{b},{a},{w}", FARM),
+        ('"from" "to" "weight"', '"{n}" "{a}" "{b}" {w}', FARM),
+        ('"","Var1","Var2","value"', '"{n}","{a}","{b}",{w}', FARM),
+        ("SUID,selected,shared name,weight", "7{n},false,{a} (acts on) {b},{w}", FARM),
+        ("", "{a}\t{sign}\t{b}", SIGNS),
+    ],
+)
+def test_ends(edges, header, row, right):
+    assert edges(header, row) == right
+
+
+def test_a_reference_number_is_no_weight(edges):
+    with pytest.raises(InputError, match="give the columns titles"):
+        edges("", "{a},{b},{sign},1234{n}")
+
+
+@pytest.mark.parametrize(
+    ("corner", "edge"),
+    [
+        ("affected \\ affecting", ("b", "a")),
+        ("receiver/sender", ("b", "a")),
+        ("influenced by", ("b", "a")),
+        ("columns influence rows", ("b", "a")),
+        ("sender/receiver", ("a", "b")),
+        ("rows influence columns", ("a", "b")),
+        ("columns are influenced by rows", ("a", "b")),
+    ],
+)
+def test_corner_cells(tmp_path, edges_of, corner, edge):
+    (path := tmp_path / "map.csv").write_text(f"{corner},a,b\na,0,0.5\nb,0,0")
+    assert edges_of(read_map(path)) == {edge: 0.5}
+
+
+def test_gml_and_cytoscape(tmp_path, edges_of):
+    graph = nx.DiGraph([(*ends, {"weight": weight}) for ends, weight in FARM.items()])
+    nx.write_gml(graph, tmp_path / "map.gml")
+    (tmp_path / "map.cyjs").write_text(json.dumps(nx.cytoscape_data(graph)))
+    assert edges_of(read_map(tmp_path / "map.gml")) == FARM
+    assert edges_of(read_map(tmp_path / "map.cyjs")) == FARM
