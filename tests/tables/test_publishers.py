@@ -266,3 +266,35 @@ def test_netcdf_calendars_leave_no_holes(tmp_path, units, calendar, step, second
     xr.Dataset({"x": ("time", np.arange(100) + 0.5)}, {"time": time}).to_netcdf(tmp_path / "a.nc")
     rows = as_observations(read_series(tmp_path / "a.nc"))
     assert (rows.index[1], rows.step.tolist()) == (second, list(range(100)))
+
+
+def years_by_months(end=""):
+    """The numbers 0 to 35 in three rows, each after its year."""
+    months = np.arange(36).reshape(3, 12)
+    return "".join(f"{2000 + i} {' '.join(map(str, row))}{end}\n" for i, row in enumerate(months))
+
+
+def test_titles_with_numbers_above_years_by_months(saved):
+    header = "Year Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec J-D\n"
+    title = "Notes: 1950 DJF = Dec 1949 - Feb 1950 ; ***** = missing\n\n"
+    footer = "\nDivide by 100 to get degrees\nExample -- Table Value : 40\n"
+    series = read_series(saved(title + header + years_by_months(" ***") + header + footer))
+    assert series.tolist() == [*range(36)]
+
+
+def test_wrapped_years_between_their_range_and_a_footer(saved):
+    text = f" 2000 2002\n{years_by_months()} -99.99\n Nino 3.4 Index\n"
+    series = read_series(saved(text), wrapped=True)
+    assert (series.tolist(), str(series.index[-1].date())) == ([*range(36)], "2002-12-01")
+
+
+def test_countries_without_values_below_the_header(saved):
+    header = "Country," + ",".join(f"{year} [YR{year}]" for year in range(2000, 2005))
+    empty = "".join(f"\nLand {letter},..,..,..,..,.." for letter in "ABCDEF")
+    series = read_series(saved(f"{header}{empty}\nArvenia,3,1,4,1,5"), "Arvenia")
+    assert series.to_dict() == {2000: 3, 2001: 1, 2002: 4, 2003: 1, 2004: 5}
+
+
+def test_a_length_before_numbered_values_is_no_value(saved):
+    path = saved("Series,N,V1,V2,V3,V4,V5\na,5,3,1,4,1,5\nb,5,2,7,1,8,2")
+    assert read_series(path, "b", transpose=True).tolist() == [2, 7, 1, 8, 2]

@@ -121,7 +121,7 @@ def _variables(sheet: Sheet, excluded: frozenset[int], single: bool) -> list[int
             f"choose one, such as {option('column', sheet.names[columns[0]])}",
             "take all as concepts with read_table (--all-columns)",
         ]
-        if sheet.header is None:
+        if sheet.header is None or len(columns) > 3:
             remedies.append(f"give {option('wrapped', True)} if one series runs along the rows")
         if sheet.header is None and sheet.separator == "," and len(sheet.columns) == 2:
             remedies.append(f"give {option('decimal', ',')} if the comma is a decimal mark")

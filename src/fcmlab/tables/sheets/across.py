@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from fcmlab.errors import InputError
 from fcmlab.tables.cells import Rows
@@ -38,14 +38,16 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
     """None if time runs down, or if the `wanted` columns are there as the table stands."""
     head = _with_years_in_titles(head)
     counts = {i: len(_numeric(row)) for i, row in enumerate(head[:_TITLE_ROWS]) if any(row)}
-    numeric = [i for i in counts if counts[i] > 2] or [i for i in counts if counts[i]]
+    most = max(counts.values(), default=0)
+    numeric = [i for i in counts if counts[i] >= max(1, min(most, 3))]
+    numeric = [i for i in numeric if 2 * counts[i] > min(most, sum(map(bool, head[i])))]  # no title
     if options.transpose is False or not numeric:
         return None
     first = numeric[0]
     above = [i for i in reversed(counts) if i < first]
     # Years are numbers too, so the first row of numbers is a header if there is none above it.
     headed = any(2 * sum(map(bool, head[i])) > sum(map(bool, head[first])) + 2 for i in above)
-    for row in above[:3] if headed else [first, *above[:3]]:
+    for row in above if headed else [first, *above]:
         if across := _under_times(head, row, options):
             names = Names(across.header[column] for column in across.times)
             as_it_stands = any(isinstance(c, str) and names.find(c) is not None for c in wanted)
@@ -58,9 +60,12 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
     if not rows:
         return None
     if options.wrapped:
-        return _wrapped_after_labels(rows, first, header)
+        rows = [*takewhile(lambda row: len(row) > 1, rows)]  # a lone number starts a footer
+        return _wrapped_after_labels(rows, first, header) if rows else None
     width = max(map(len, [header, *rows]))
     columns = [i for i in range(width) if not is_label_column(rows, i)]
+    if _counts([header[i] for i in _numbered(header)]) and 2 * len(_numbered(header)) > width:
+        columns = [i for i in columns if i >= min(_numbered(header))]  # not a length or a code
     if not options.transpose:
         as_it_stands = bool(wanted) and all(
             Names(header).find(column) is not None for column in wanted
