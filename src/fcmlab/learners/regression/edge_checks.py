@@ -10,9 +10,16 @@ from fcmlab.kernels.arithmetic.algebra import regress
 from fcmlab.learners.regression.edge_model import Controls
 
 SHORTEST_RUNS, LONGEST_PERTURBATION = 8, 200  # in steps, for a perturbation to be looked for
+MOST_RUNS = 500  # as each would add an input
 EVIDENCE = 4.0  # standard deviations above chance
 BLOCK = 20  # a longer run counts as several, for `inflation`
 SHARED_NOISE = 0.25  # a value's noise is in two neighbouring samples, which residuals do not show
+
+
+def could_show_perturbation(follows: Flags) -> bool:
+    """Whether there are several runs, long enough and not too many, to look for one in."""
+    n_runs = np.count_nonzero(~follows)
+    return bool(2 <= n_runs <= MOST_RUNS and len(follows) >= SHORTEST_RUNS * n_runs)
 
 
 def hidden_perturbation(residuals: Floats, controls: Controls, follows: Flags) -> Integers | None:
@@ -23,8 +30,6 @@ def hidden_perturbation(residuals: Floats, controls: Controls, follows: Flags) -
     """
     runs, steps = _runs_and_steps(follows)
     n_runs, n_targets = runs[-1] + 1, residuals.shape[1]
-    if n_runs < 2 or len(runs) < SHORTEST_RUNS * n_runs:
-        return None
     shifts = np.zeros((n_runs, n_targets))
     overlaps = [np.zeros_like(shifts) for _ in controls.basis]
     counts, scores = np.zeros((n_runs, 1)), []

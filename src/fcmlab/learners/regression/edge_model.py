@@ -10,7 +10,9 @@ from fcmlab.kernels.arithmetic.algebra import exps, logs
 from fcmlab.kernels.arithmetic.products import RightFactor
 from fcmlab.kernels.inference import Inference
 from fcmlab.problems.losses import Transitions
+from fcmlab.tables.limits import check_count
 
+MOST_PERTURBED_RUNS = 2_000  # each is an input of every target
 VANISHING = 1e-9  # a column that shrinks by this factor holds nothing but rounding
 
 
@@ -32,7 +34,9 @@ class Inputs:
         signals = lagged_signals(train, inference)
         blocks = np.hsplit((1 - delay) * signals + delay * earlier(signals, train), train.order)
         if perturbed is not None and perturbed.max() >= 0:
-            blocks.append(perturbed[:, None] == np.unique(perturbed[perturbed >= 0]))
+            runs = np.unique(perturbed[perturbed >= 0])
+            check_count(len(runs), MOST_PERTURBED_RUNS, "perturbed runs", "use fewer runs")
+            blocks.append(perturbed[:, None] == runs)
         values = np.hstack(blocks)
         units, norms = unit_columns(values - values.mean(axis=0), values)
         groups = np.cumsum([0] + [block.shape[1] for block in blocks])

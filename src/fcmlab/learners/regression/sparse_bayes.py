@@ -15,7 +15,7 @@ from fcmlab.kernels.arithmetic.algebra import logs, regress
 from fcmlab.kernels.arithmetic.products import matmul
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.learners.parameters import Range
-from fcmlab.learners.regression import edge_checks
+from fcmlab.learners.regression import edge_checks as checks
 from fcmlab.learners.regression.edge_model import (
     Controls,
     Inputs,
@@ -30,6 +30,7 @@ from fcmlab.validation import Count, Positive
 
 MARGINS = (10.0, 0.1, 0.01, 0.0)  # of `net_inputs`, from a straight line to the exact inverse
 PILOT_FRACTION = 20  # a pilot run takes this many times fewer sweeps
+CAUTIOUS = 2.0  # a temperature at which false edges do not explain a perturbation away
 
 
 def sparse_bayes(
@@ -42,7 +43,7 @@ def sparse_bayes(
 ) -> Estimate:
     """Sample sparse maps, and return their mean and how often each edge is in them.
 
-    `hubs` is the prior mean of how unequal the sources are in their numbers of edges. The
+    `hubs` is the prior mean of how unequal the sources are in their numbers of edges. The log
     likelihood is divided by `temperature`, which by default comes from the residuals.
     """
     train, inference = objective.train, objective.inference
@@ -53,19 +54,18 @@ def sparse_bayes(
 
     nets, pilot = fitting.choose_response(inputs, short)
     perturbed = train.perturbed
-    if perturbed is None and find_perturbation:
-        perturbed = edge_checks.hidden_perturbation(
-            pilot.residuals, fitting.controls, train.follows
-        )
+    if perturbed is None and find_perturbation and checks.could_show_perturbation(train.follows):
+        residuals = fitting.fit(inputs, nets, short, CAUTIOUS).residuals
+        perturbed = checks.hidden_perturbation(residuals, fitting.controls, train.follows)
         if perturbed is not None:
             inputs = Inputs.of(train, inference, 0.0, perturbed)
             pilot = fitting.fit(inputs, nets, short)
     sources = inputs.values[:, : inputs.groups[train.order]]
-    temperature = temperature or edge_checks.inflation(pilot.residuals, sources, train.follows)
+    temperature = temperature or checks.inflation(pilot.residuals, sources, train.follows)
     if train.order == 1 and train.follows.any():
         effects = matmul(sources, pilot.means[: sources.shape[1]]) / pilot.noise
         both = map(fitting.controls.removed_from, (effects, earlier(effects, train)))
-        inputs = Inputs.of(train, inference, edge_checks.delay(pilot.residuals, *both), perturbed)
+        inputs = Inputs.of(train, inference, checks.delay(pilot.residuals, *both), perturbed)
 
     final = fitting.fit(inputs, nets, sweeps, temperature)
     return Estimate(_weights(objective, inputs, nets, final), _probabilities(objective, final))
