@@ -6,6 +6,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import numba
@@ -13,8 +14,9 @@ import numpy as np
 import pytest
 
 import fcmlab
-from fcmlab.kernels.jit.compiling import Indices, Matrix32, Vector
+from fcmlab.kernels.jit.compiling import Compiled, Indices, Matrix32, Vector
 from fcmlab.kernels.jit.structs import Struct
+from fcmlab.learners.registry import compiled_code_of
 
 
 class Inner(Struct):
@@ -118,3 +120,9 @@ def test_a_helper_fills_the_cache(tmp_path):
     output = start(use, tmp_path).communicate()[0]
     assert "data loaded" in output
     assert "data saved" not in output
+
+
+def test_what_gauss_newton_compiles_ahead_exists():
+    module, _, name = compiled_code_of("gauss_newton").partition(":")
+    import_module(module)
+    assert name in [function.function.__qualname__ for function in Compiled.by_module[module]]

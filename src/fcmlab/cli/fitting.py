@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _PRINTED_ROWS = 40
-_GAUSS_NEWTON_STEP = "fcmlab.learners.regression.descent:Descent.find_aims"  # half of all compiling
 
 
 Horizon = Annotated[int, Option(min=1, max=100_000, help="Steps to forecast.")]
@@ -128,10 +127,10 @@ def _collect_garbage_rarely(context: typer.Context) -> None:
 def _compile_meanwhile(context: typer.Context, algorithm: str) -> None:
     """On a first run, idle cores compile the learner while this one reads and clusters."""
     from fcmlab.kernels.jit.ahead import compiling_ahead
-    from fcmlab.learners.registry import LEARNERS, module_of
+    from fcmlab.learners.registry import LEARNERS, compiled_code_of
 
     if algorithm in LEARNERS:
-        learner = _GAUSS_NEWTON_STEP if algorithm == "gauss_newton" else module_of(algorithm)
+        learner = compiled_code_of(algorithm)
         context.with_resource(compiling_ahead([learner, "fcmlab.kernels.transitions"]))
 
 

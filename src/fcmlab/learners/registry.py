@@ -87,6 +87,13 @@ def module_of(name: str) -> str:
     return f"fcmlab.learners.{family}.{module}"
 
 
+def compiled_code_of(name: str) -> str:
+    """The bulk of what a learner compiles, as `compiling_ahead` takes it."""
+    if name == "gauss_newton":
+        return "fcmlab.learners.regression.descent:Descent.find_aims"
+    return module_of(name)
+
+
 def function_of(name: str) -> Callable[..., Any]:
     module = module_of(name)
     return cast(Callable[..., Any], getattr(import_module(module), module.rpartition(".")[2]))

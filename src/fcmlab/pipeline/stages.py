@@ -192,11 +192,11 @@ def dry_run(space: Workspace) -> str:
 def _warm_up(space: Workspace) -> None:
     """Compile the learners and start local workers, on the cores that preparing leaves idle."""
     from fcmlab.kernels.jit.ahead import compiling_ahead
-    from fcmlab.learners.registry import BUILT_IN, module_of
+    from fcmlab.learners.registry import LEARNERS, compiled_code_of
 
     entries = [method.entry for method in space.study.algorithms]
     learners = [link.get("use") for entry in entries for link in entry.get("chain", [entry])]
-    modules = [module_of(name) for name in dict.fromkeys(learners) if name in BUILT_IN]
+    modules = [compiled_code_of(name) for name in dict.fromkeys(learners) if name in LEARNERS]
     space.enter_context(compiling_ahead(["fcmlab.problems.objective", *modules]))
     if space.profile.cluster == "local":
         space.pool.request(runs=1)
