@@ -82,6 +82,11 @@ def test_undated(saved, text):
     assert read_series(saved(text)).tolist() == VALUES
 
 
+@pytest.mark.parametrize("name", ["€", "→", "±", "CO₂", "降水量"])
+def test_a_lone_symbol_stays_utf_8(saved, name):
+    assert read_series(saved(f"year,{name}\n2001,1\n2002,2\n")).name == name
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(saved, encoding):
     assert read_series(saved("date,Größe °C\n" + body(), encoding=encoding)).name == "Größe °C"

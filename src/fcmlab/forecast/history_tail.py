@@ -10,8 +10,8 @@ from pandas.tseries.frequencies import to_offset
 from fcmlab.dtypes import Integers
 from fcmlab.forecast.arrays import ArrayWithHoles
 from fcmlab.forecast.windows import Column
-from fcmlab.tables.calendars import Calendar
 from fcmlab.tables.recording import LONGEST_GAP, Recording
+from fcmlab.tables.times.calendars import Calendar
 from fcmlab.validation import Settings
 
 Clock = Literal["number", "date", "period", "duration"]

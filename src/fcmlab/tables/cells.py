@@ -38,8 +38,10 @@ def decode(raw: bytes, name: str) -> str:
     """Bytes as text. `name` is for the error."""
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+    # With next to no sample to judge by, the first of the encodings that fits all bytes wins.
+    match = from_bytes(
+        raw, steps=1, chunk_size=1, threshold=100, cp_isolation=["utf_8", "utf_16", "cp1252"]
+    ).best()
     if match is None or "\0" in str(match):
         raise InputError(f"{name} is not text in a known encoding; save it as UTF-8 CSV")
     return str(match)

@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from fcmlab.errors import InputError
 from fcmlab.tables import limits
 from fcmlab.tables.cells import WORKBOOKS
-from fcmlab.tables.columns.numerals import check_for_codes, to_floats
-from fcmlab.tables.columns.ordering import arranged
-from fcmlab.tables.columns.timing import find_timing
 from fcmlab.tables.options import Column, ReadOptions, option
 from fcmlab.tables.sheets import binary_formats, delimited
+from fcmlab.tables.sheets.numerals import check_for_codes, to_floats
 from fcmlab.tables.sheets.sheet import PADDING, Sheet, is_text
+from fcmlab.tables.times.ordering import arranged
+from fcmlab.tables.times.timing import find_timing
 
 _RUNS = r"(run|replicate|replication|trial|experiment|episode|trajectory)(id|no|number)?"
 

@@ -62,3 +62,7 @@ def option(name: str, value: object) -> str:
     values = value if isinstance(value, list) else [value]
     flags = " ".join(f"--{flag}={shlex.quote(str(each))}" for each in values)
     return f"{name}={value!r} ({flags})"
+
+
+IGNORE_TIMES = f"take the rows as evenly spaced, in their order, with {option('time', 'none')}"
+"""The remedy for any fault in the times."""

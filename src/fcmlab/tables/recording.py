@@ -10,12 +10,13 @@ import numpy as np
 from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.errors import InputError
 from fcmlab.tables.limits import MAX_CONCEPTS, MAX_VALUES, check_count
-from fcmlab.tables.options import ReadOptions, option
+from fcmlab.tables.options import IGNORE_TIMES, ReadOptions, option
+from fcmlab.tables.spellings import kind_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fcmlab.tables.calendars import Calendar
+    from fcmlab.tables.times.calendars import Calendar
 
 LONGEST_GAP = 1000
 """The most rows that `Recording.on_grid` puts into one gap."""
@@ -94,8 +95,7 @@ class Recording:
         advance = self._advance()
         rows = np.cumsum(np.where(advance < 0, 1, np.minimum(advance, LONGEST_GAP + 1))) - 1
         length = int(rows[-1]) + 1
-        remedy = f"take the rows as evenly spaced with {option('time', 'none')}"
-        check_count(length * len(self.columns), 2 * MAX_VALUES, "values and gaps", remedy)
+        check_count(length * len(self.columns), 2 * MAX_VALUES, "values and gaps", IGNORE_TIMES)
         values = np.full((length, len(self.columns)), np.nan)
         for column, given in enumerate(self.values.T):
             known = np.flatnonzero(~np.isnan(given))
@@ -147,8 +147,8 @@ def observe(given: Any, calendar: "Calendar | None" = None, strict: bool = False
 
     With `strict`, times that would mislead a learner are an error.
     """
-    from fcmlab.tables.calendars import Calendar
-    from fcmlab.tables.irregular import frequency_change
+    from fcmlab.tables.times.calendars import Calendar
+    from fcmlab.tables.times.irregular import frequency_change
 
     check_count(given.size, MAX_VALUES, "values")
     names = given.columns if given.ndim == 2 else ["1" if given.name is None else given.name]
@@ -168,8 +168,7 @@ def observe(given: Any, calendar: "Calendar | None" = None, strict: bool = False
         if strict and change.harmful:
             raise InputError(
                 f"{change.description}; resample the data to one step, keep the later rows with "
-                f"{option('since', change.time)}, or take all as evenly spaced with "
-                f"{option('time', 'none')}"
+                f"{option('since', change.time)}, or {IGNORE_TIMES}"
             )
         notes = (*notes, change.description)
     step = _from_run_start(np.concatenate([[0], np.cumsum(steps)]), rows.run)
@@ -178,7 +177,7 @@ def observe(given: Any, calendar: "Calendar | None" = None, strict: bool = False
 
 def _in_time_order(rows: Recording, index: "pd.Index[Any]", strict: bool) -> Recording:
     """`rows` with this index and its runs, sorted if it holds dates or runs."""
-    from fcmlab.tables.irregular import mistyped_row
+    from fcmlab.tables.times.irregular import mistyped_row
 
     times, run = index.get_level_values(-1), rows.run
     if index.nlevels > 1:
@@ -249,8 +248,6 @@ def _is_tidy(given: Any) -> bool:
         return False
     if given.index.inferred_type != "string":
         return bool(given.index.inferred_type != "date")
-    from fcmlab.tables.sheets.layout import kind_of
-
     return kind_of(given.index[0]) != "time"
 
 
@@ -274,7 +271,7 @@ def _check_holes(rows: Recording) -> None:
         remedy = "leave out the worst columns" if len(rows.columns) > 1 else "fill or drop them"
         causes.append(f"values are missing in {listed}: {remedy}")
     time = "the time" if rows.index is None or not rows.index.name else repr(rows.index.name)
-    in_order = f"take the rows as evenly spaced with {option('time', 'none')}, or pass an array"
+    in_order = f"{IGNORE_TIMES}, or pass an array"
     if (repeats := np.count_nonzero(rows.repeats)) > possible / 10:
         runs = f"name the column that tells series apart with {option('run', 'NAME')}"
         causes.append(f"{time} repeats {repeats:,} times: {runs}, or {in_order}")

@@ -1,7 +1,8 @@
-"""The ways in which people spell a number or a month in a cell."""
+"""What one cell holds, in the ways that people spell numbers, times and missing values."""
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 Decimal = Literal[".", ","]
@@ -17,6 +18,47 @@ RESPELLINGS = [  # valid in `re` and RE2 alike
 FLAG = r" +(?:b?c?d?e?f?i?p?r?s?u?|[nzPER])$| *(?:\([a-zA-Z]{1,2}\)|\[[a-zA-Z]\]|[*†]+)$"
 """What statistics offices put after a value: `98.9 p` is provisional, and `98.9 e` an estimate."""
 _MONTHS = "january february march april may june july august september october november december"
+TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|avg|count|min|max)\b")
+Kind = Literal["empty", "missing", "number", "time", "text"]
+
+MISSING = (
+    r"(?i)^(?:|[-+]?nan|na|n/a|n\.a\.|nat|<na>|null|none|nil|missing|[-–—?.*…]+|:(?: [a-z]{1,3})?"
+    r"|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#null!|#name\?)$"
+)
+CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATES = [
+    r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}|\d{1,4}\. ?\d{1,2}\. ?\d{1,4}\.?",
+    r"\d{4}[-/m]\d{1,2}|\d{1,2}[-/]\d{4}|\d{4}年\d{1,2}月(?:\d{1,2}日)?",
+    r"\d{4}[- ]?(?:q[1-4]|[sh][12]|w\d\d)|q[1-4][-/ ]?\d{4}",
+    rf"(?:\d{{1,2}}(?:st|nd|rd|th|\.)?[-/ ]?)?{_MONTH}[-/ ]?\d{{2,4}}",
+    rf"{_MONTH}[-/ ]\d{{1,2}}(?:st|nd|rd|th)?,?[-/ ]\d{{2,4}}|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?",
+]
+_TIME = re.compile(
+    rf"(?:[a-z]{{3,9}},? )?(?:{'|'.join(_DATES)})(?:[t ,_]+{CLOCK})?|(?:\d{{8}}[t ])?{CLOCK}", re.I
+)
+# A damaged number belongs to the data, where it is reported; it must never pass for a header.
+_DAMAGED = re.compile(
+    r"(?:(?:approx|about|ca|est)?\W{1,3})?\d[\d.,]*\W{0,3}"
+    r"|-?\d+[.,]\d+ ?\D{1,4}|[-+]?inf(?:inity)?",
+    re.I,
+)
+
+
+@lru_cache(maxsize=4096)
+def kind_of(cell: str) -> Kind:
+    """What one cell holds."""
+    if not cell:
+        return "empty"
+    if len(cell) > 400:
+        return "text"
+    if re.match(MISSING, cell):
+        return "missing"
+    if _TIME.fullmatch(cell):
+        return "time"
+    if _DAMAGED.fullmatch(cell) or to_number(re.sub(FLAG, "", cell)) is not None:
+        return "number"
+    return "text"
 
 
 def month_number(cell: str) -> int | None:

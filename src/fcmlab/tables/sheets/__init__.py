@@ -1,1 +1,1 @@
-"""From a file of any format and layout to a `Sheet`: named columns of cells."""
+"""From a file of any format and layout to a `Sheet` of named columns, and to their numbers."""

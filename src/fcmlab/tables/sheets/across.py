@@ -9,8 +9,8 @@ from fcmlab.errors import InputError
 from fcmlab.tables.cells import Rows
 from fcmlab.tables.names import Names, folded
 from fcmlab.tables.options import Column, ReadOptions, option
-from fcmlab.tables.sheets.layout import filled_rightwards, kind_of
-from fcmlab.tables.spellings import month_number, to_number
+from fcmlab.tables.sheets.layout import filled_rightwards
+from fcmlab.tables.spellings import kind_of, month_number, to_number
 
 YEAR = re.compile(r"(?:[xy]|yr?_?)?([12]\d{3})(?:\.0| ?\[yr\d{4}\])?", re.I)
 _TITLE_ROWS = 40

@@ -19,11 +19,11 @@ from fcmlab.tables.cells import WHITESPACE, Rows
 from fcmlab.tables.names import Names
 from fcmlab.tables.options import Column, ReadOptions, option
 from fcmlab.tables.sheets.across import find_across
-from fcmlab.tables.sheets.layout import Layout, find_layout, kind_of
+from fcmlab.tables.sheets.layout import Layout, find_layout
 from fcmlab.tables.sheets.reshaping import turned
 from fcmlab.tables.sheets.row_filter import WRAPPED, data_rows
 from fcmlab.tables.sheets.sheet import Sheet, text_columns
-from fcmlab.tables.spellings import to_number
+from fcmlab.tables.spellings import kind_of, to_number
 
 _HEAD_BYTES, _HEAD_ROWS = 1_000_000, 1000
 
@@ -31,8 +31,7 @@ _HEAD_BYTES, _HEAD_ROWS = 1_000_000, 1000
 def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
     """The data in a text file, which may be compressed."""
     raw = cells.read_bytes(path, limits.MAX_FILE_BYTES, options.sheet)
-    if not raw.isascii() or b"\0" in raw:
-        raw = cells.decode(raw, "the file").encode()
+    raw = cells.decode(raw, "the file").encode()
     if b"\r" in raw and raw.count(b"\r") != raw.count(b"\r\n"):
         raw = raw.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     line_count = raw.count(b"\n") + (not raw.endswith(b"\n"))
@@ -223,16 +222,11 @@ def _parsed(
 
 def _inserted(table: pa.Table, extra: pa.Table, positions: list[int]) -> pa.Table:
     """`table` with the rows of `extra` at `positions` of the result."""
-    if len(positions) > 100:
-        order = np.insert(
-            np.arange(len(table)),
-            positions - np.arange(len(extra)),
-            len(table) + np.arange(len(extra)),
-        )
-        return pa.concat_tables([table, extra]).take(order)
-    for i, position in enumerate(positions):  # slices copy nothing
-        table = pa.concat_tables([table[:position], extra[i : i + 1], table[position:]])
-    return table
+    if not positions:
+        return table
+    before = positions - np.arange(len(extra))
+    order = np.insert(np.arange(len(table)), before, len(table) + np.arange(len(extra)))
+    return pa.concat_tables([table, extra]).take(order)
 
 
 def _line_numbers(

@@ -3,54 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Literal
 
 from fcmlab.errors import InputError
 from fcmlab.tables.cells import Rows
-from fcmlab.tables.spellings import FLAG, to_number
+from fcmlab.tables.spellings import TOTAL, Kind, kind_of
 
-Kind = Literal["empty", "missing", "number", "time", "text"]
-
-MISSING = (
-    r"(?i)^(?:|[-+]?nan|na|n/a|n\.a\.|nat|<na>|null|none|nil|missing|[-–—?.*…]+|:(?: [a-z]{1,3})?"
-    r"|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#null!|#name\?)$"
-)
-CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DATES = [
-    r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}|\d{1,4}\. ?\d{1,2}\. ?\d{1,4}\.?",
-    r"\d{4}[-/m]\d{1,2}|\d{1,2}[-/]\d{4}|\d{4}年\d{1,2}月(?:\d{1,2}日)?",
-    r"\d{4}[- ]?(?:q[1-4]|[sh][12]|w\d\d)|q[1-4][-/ ]?\d{4}",
-    rf"(?:\d{{1,2}}(?:st|nd|rd|th|\.)?[-/ ]?)?{_MONTH}[-/ ]?\d{{2,4}}",
-    rf"{_MONTH}[-/ ]\d{{1,2}}(?:st|nd|rd|th)?,?[-/ ]\d{{2,4}}|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?",
-]
-_TIME = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(?:{'|'.join(_DATES)})(?:[t ,_]+{CLOCK})?|(?:\d{{8}}[t ])?{CLOCK}", re.I
-)
-# A damaged number belongs to the data, where it is reported; it must never pass for a header.
-_DAMAGED = re.compile(
-    r"(?:(?:approx|about|ca|est)?\W{1,3})?\d[\d.,]*\W{0,3}"
-    r"|-?\d+[.,]\d+ ?\D{1,4}|[-+]?inf(?:inity)?",
-    re.I,
-)
 _UNIT = re.compile(r"[(\[].*[)\]]|.*[/°%].*|[kMGmµun]?[gmsVWAJN]h?|[hk]?Pa|pp[mb]|[CFK]|deg.*|\W*")
-
-
-@lru_cache(maxsize=4096)
-def kind_of(cell: str) -> Kind:
-    """What one cell holds."""
-    if not cell:
-        return "empty"
-    if len(cell) > 400:
-        return "text"
-    if re.match(MISSING, cell):
-        return "missing"
-    if _TIME.fullmatch(cell):
-        return "time"
-    if _DAMAGED.fullmatch(cell) or to_number(re.sub(FLAG, "", cell)) is not None:
-        return "number"
-    return "text"
 
 
 def is_comment(row: list[str]) -> bool:
@@ -103,10 +61,9 @@ def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
 def is_footer(row: list[str], kinds: list[Kind], usual: set[str]) -> bool:
     """Whether a row at the end is a remark or a total. `usual` cells occur among the data."""
     row = [" ".join(row)] if len(kinds) == 1 else row
-    total = r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|avg|count|min|max)\b"
     if any(kind_of(cell) == "time" for cell in row):
         return False
-    if any(re.match(total, cell) and cell not in usual for cell in row):
+    if any(TOTAL.match(cell) and cell not in usual for cell in row):
         return True
     found = [kind_of(cell) for cell, kind in zip(row, kinds, strict=False) if kind != "text"]
     words = sum(kind_of(cell) == "text" for cell in row)
@@ -167,8 +124,8 @@ def _as_names(row: list[str], kinds: list[Kind], spaced: bool) -> list[str] | No
     if width == 1:
         name = " ".join(row).strip()
         return [name] if re.search(r"\w", name) and not name.startswith("sep=") else None
-    if spaced:  # a unit belongs to the name before it
-        row = [name.replace("\0", " ") for name in re.split(r" (?![(\[])", _joined(row))]
+    if spaced:
+        row = _with_units(row)
         if len(row) > width:
             return None
     if len(row) == width - 1 and spaced:  # R names no row labels; a time may fill two cells
@@ -211,9 +168,12 @@ def filled_rightwards(names: list[str]) -> list[str]:
     return filled
 
 
-def _joined(row: list[str]) -> str:
-    """The cells between blanks, with NUL for a blank inside a cell."""
-    return " ".join(cell.replace(" ", "\0") for cell in row)
+def _with_units(words: list[str]) -> list[str]:
+    """The names among a header's words, where a unit in brackets belongs to the word before it."""
+    names = words[:1]
+    for word in words[1:]:
+        names.append(f"{names.pop()} {word}" if word.startswith(("(", "[")) else word)
+    return names
 
 
 def _name_count(names: list[str], first: bool) -> float:

@@ -1,19 +1,15 @@
 """Turning a table whose time runs across into one whose time runs down."""
 
-import re
-
 import numpy as np
 
 from fcmlab.tables.cells import Rows
 from fcmlab.tables.limits import MAX_COLUMNS, check_count
 from fcmlab.tables.sheets.across import YEAR, Across, is_label_column, label_columns
-from fcmlab.tables.sheets.layout import kind_of
 from fcmlab.tables.sheets.sheet import Sheet, text_columns
-from fcmlab.tables.spellings import month_number, to_number
+from fcmlab.tables.spellings import TOTAL, kind_of, month_number, to_number
 
 Lines = list[tuple[int, list[str]]]
 """Rows of cells, each with its line in the file."""
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|mean|average)\b")
 
 
 def turned(across: Across, lines: Lines, unit: str) -> Sheet:
@@ -42,7 +38,7 @@ def _transposed(across: Across, rows: Rows) -> Sheet:
     names = _series_names([row[labels.start : labels.stop] for row in rows])
     columns = [[row[i] if i < len(row) else "" for i in positions] for row in rows]
     notes = ["took each row for a series, with time running across"]
-    if _TOTAL.match(" ".join(rows[-1][i] for i in labels).strip()) and _ends_in_sums(columns):
+    if TOTAL.match(" ".join(rows[-1][i] for i in labels).strip()) and _ends_in_sums(columns):
         notes.append(f"skipped the total {names.pop()!r}")
         columns.pop()
     if timed:
@@ -68,7 +64,7 @@ def _rows_in_turn(across: Across, body: Lines, unit: str) -> Sheet:
             [*row[labels.start : labels.stop], time, row[column]] if across.part else [row[column]],
         )
         for line, row in body
-        if not _TOTAL.match(row[0])
+        if not TOTAL.match(row[0])
         for column, time in across.times.items()
     ]
     if not across.part:

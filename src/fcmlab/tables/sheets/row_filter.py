@@ -8,8 +8,9 @@ from fcmlab.dtypes import Flags
 from fcmlab.errors import InputError
 from fcmlab.tables.cells import WHITESPACE, Rows
 from fcmlab.tables.options import option
-from fcmlab.tables.sheets.layout import MISSING, Layout, is_footer, kind_of
+from fcmlab.tables.sheets.layout import Layout, is_footer
 from fcmlab.tables.sheets.sheet import PADDING, Sheet
+from fcmlab.tables.spellings import MISSING, kind_of
 
 WRAPPED = f"if one series runs along the rows, give {option('wrapped', True)}"
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fcmlab.errors import InputError
 from fcmlab.tables.names import Names, folded, listed, tidy
 from fcmlab.tables.options import Column, option
-from fcmlab.tables.sheets.layout import MISSING, Kind, kind_of
+from fcmlab.tables.spellings import MISSING, Kind, kind_of
 
 PADDING = ' \t"\u00a0'
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fcmlab.dtypes import Flags, Integers
-from fcmlab.tables.calendars import DAY, Calendar, ticks
+from fcmlab.tables.times.calendars import DAY, Calendar, ticks
 
 _YEAR = 365.25 * DAY
 

@@ -12,11 +12,11 @@ import pyarrow as pa
 
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
-from fcmlab.tables.columns.dates import is_clock, to_clock, to_dates
-from fcmlab.tables.columns.numerals import to_floats
-from fcmlab.tables.options import ReadOptions, option
+from fcmlab.tables.options import IGNORE_TIMES, ReadOptions
+from fcmlab.tables.sheets.numerals import to_floats
 from fcmlab.tables.sheets.sheet import Sheet
 from fcmlab.tables.spellings import month_number
+from fcmlab.tables.times.dates import is_clock, to_clock, to_dates
 
 _PARTS = {
     "year": "year|yr|yyyy|jahr|año|année|annee",
@@ -222,7 +222,7 @@ class _Finder:
             text = self.sheet.kinds[column] == "text"
             values = self._named_numbers(column) if text else self.numbers(column)
             if (wrong := (values < 1) | (values > highest)).any():
-                remedy = f"correct it, or ignore the times with {option('time', 'none')}"
+                remedy = f"correct it, or {IGNORE_TIMES}"
                 raise self.sheet.fault(int(wrong.argmax()), column, f"is no {name}; {remedy}")
             return values
 
@@ -250,14 +250,16 @@ class _Finder:
     def _counted(self, counters: list[int], parts: dict[str, int]) -> "pd.Index[Any] | None":
         """From plain numbers. A lone month or hour that starts over is a season, not a time."""
         sheet = self.sheet
-        lone = []
-        for part, i in parts.items() if len(parts) == 1 else ():
-            if sheet.kinds[i] == "number":
-                times = pd.Index(self.numbers(i))
-                lone += [i] * (part == "year" or times.is_unique or times.max() > 366)
-        for column in sorted([*counters, *lone], key=lambda i: sheet.words[i] == "index"):
-            return _numbered(self.numbers(column), sheet.names[column] if sheet.header else None)
-        return None
+        if len(parts) == 1:
+            [(part, column)] = parts.items()
+            if sheet.kinds[column] == "number":
+                times = pd.Index(self.numbers(column))
+                if part == "year" or times.is_unique or times.max() > 366:
+                    counters = [*counters, column]
+        if not counters:
+            return None
+        column = min(counters, key=lambda i: sheet.words[i] == "index")
+        return _numbered(self.numbers(column), sheet.names[column] if sheet.header else None)
 
 
 def _is_constant(cells: pa.ChunkedArray) -> bool:

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from fcmlab.dtypes import Flags, Floats
 from fcmlab.errors import InputError
-from fcmlab.tables.irregular import mistyped_row
-from fcmlab.tables.options import ReadOptions, option
+from fcmlab.tables.options import IGNORE_TIMES, ReadOptions, option
 from fcmlab.tables.sheets.sheet import Sheet
+from fcmlab.tables.times.irregular import mistyped_row
 
 Runs = NDArray[np.integer[Any]]
 
@@ -86,7 +86,7 @@ def _observed_rows(sheet: Sheet, values: Floats, times: "pd.Index[Any] | None") 
     if (lost := timeless & ~dropped).any():
         raise InputError(
             f"{sheet.unit} {sheet.lines[lost.argmax()]} has a value but no time; fill it in, "
-            f"or take the rows in the file's order with {option('time', 'none')}"
+            f"or {IGNORE_TIMES}"
         )
     return np.asarray(~dropped)
 
@@ -115,8 +115,7 @@ def _check_for_slips(sheet: Sheet, times: "pd.Index[Any]", lines: NDArray[np.int
         time, neighbour = times[[row, row - 1 if row else 1]].astype(str)
         raise InputError(
             f"{sheet.unit} {lines[row]}: the time {time}, next to {neighbour}, looks mistyped; "
-            f"correct it, delete the {sheet.unit}, or take the rows in the file's order with "
-            f"{option('time', 'none')}"
+            f"correct it, delete the {sheet.unit}, or {IGNORE_TIMES}"
         )
 
 

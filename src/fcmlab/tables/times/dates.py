@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.errors import InputError, unknown
-from fcmlab.tables.options import option
-from fcmlab.tables.sheets.layout import CLOCK
+from fcmlab.tables.options import IGNORE_TIMES, option
 from fcmlab.tables.sheets.sheet import PADDING, Sheet, is_text, trimmed
+from fcmlab.tables.spellings import CLOCK
 
 Stamps = NDArray[np.datetime64]
 
@@ -151,13 +151,10 @@ def _days(sheet: Sheet, column: int, cells: pa.ChunkedArray, order: str | None) 
     }
     unread = {name: np.count_nonzero(np.isnat(days)) for name, days in readings.items()}
     best = {name: days for name, days in readings.items() if unread[name] == min(unread.values())}
-    spans = (
-        {name: np.nanmax(days) - np.nanmin(days) for name, days in best.items()}
-        if len(best) > 1 and not np.isnat(next(iter(best.values()))).all()
-        else {}
-    )
-    if "year-first" in spans and spans["year-first"] > min(spans.values()):
-        del best["year-first"]  # it would take the days of a month for years
+    if len(best) > 1 and "year-first" in best and min(unread.values()) < len(texts):
+        spans = {name: np.nanmax(days) - np.nanmin(days) for name, days in best.items()}
+        if spans["year-first"] > min(spans.values()):
+            del best["year-first"]  # it would take the days of a month for years
     unevenness = {name: _unevenness(days) for name, days in best.items() if len(best) > 1}
     plausible = [name for name in unevenness if unevenness[name] < 20]
     if len(plausible) == 1 and unevenness[name := plausible[0]] < 5:
@@ -221,5 +218,5 @@ def _check_read(sheet: Sheet, column: int, cells: pa.ChunkedArray, unread: Flags
             int(wrong.argmax()),
             column,
             f"is not a time like the others; correct it, give a format such as "
-            f"{option('dates', '%d/%m/%Y')}, or ignore the times with {option('time', 'none')}",
+            f"{option('dates', '%d/%m/%Y')}, or {IGNORE_TIMES}",
         )

@@ -1,1 +1,0 @@
-"""From a sheet's cells to numbers and times, in order."""
