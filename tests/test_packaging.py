@@ -137,7 +137,7 @@ def test_the_lowest_allowed_versions_resolve_and_work(repository, tmp_path):
     run(
         *install,
         *(line.replace(">=", "==") for line in wanted),
-        "pytest",
+        "pytest-xdist",
         "hypothesis",
         cwd=tmp_path,
     )
