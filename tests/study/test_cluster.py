@@ -13,7 +13,7 @@ from fcmlab.pipeline.request import Request
 from fcmlab.pipeline.workspace import Workspace
 from fcmlab.study.execution.cluster import pool
 from fcmlab.study.execution.cluster.batches import MAX_LOSSES
-from fcmlab.study.execution.cluster.profile import Profile
+from fcmlab.study.execution.cluster.profile import Profile, local_cores
 from fcmlab.study.storage.results import results_digest
 
 
@@ -81,14 +81,14 @@ def test_an_existing_scheduler_serves_unless_its_versions_differ(lab, scheduler,
 
 
 def test_local_workers_stay_within_the_granted_cores_and_memory(monkeypatch):
-    monkeypatch.setattr(pool, "granted_cores", lambda: 8)
-    monkeypatch.setattr(pool, "MEMORY_LIMIT", 64e9)
-    assert [pool.local_cores(wanted) for wanted in (3, 100)] == [3, 8]
-    assert pool.local_cores(100, problem_bytes=4e9) == 2
+    monkeypatch.setattr("fcmlab.study.execution.cluster.profile.granted_cores", lambda: 8)
+    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 64e9)
+    assert [local_cores(wanted) for wanted in (3, 100)] == [3, 8]
+    assert local_cores(100, problem_bytes=4e9) == 2
     monkeypatch.setenv("SLURM_CPUS_ON_NODE", "6")
-    assert pool.local_cores(100) == 6
+    assert local_cores(100) == 6
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "1000")
-    assert pool.local_cores(100) == 2
+    assert local_cores(100) == 2
 
 
 @pytest.mark.parametrize(

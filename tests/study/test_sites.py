@@ -19,10 +19,10 @@ from cryptography import x509
 from fcmlab.errors import InputError
 from fcmlab.pipeline import workspace
 from fcmlab.pipeline.request import Request
-from fcmlab.study.execution.cluster import network, supervisor
+from fcmlab.study.execution.cluster import network, scaling
+from fcmlab.study.execution.cluster.jobs import DIALECTS, read_states
 from fcmlab.study.execution.cluster.pool import WorkerPool
 from fcmlab.study.execution.cluster.profile import Profile
-from fcmlab.study.execution.cluster.queues import DIALECTS, read_states
 from fcmlab.study.storage.results import results_digest
 
 BANNER = "Welcome to the Stampede3 Supercomputer\n2024\n--> Checking allocation 12...OK\n"
@@ -65,7 +65,7 @@ class Site:
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(supervisor, "LISTING_SECONDS", 0.05)
+    monkeypatch.setattr(scaling, "LISTING_SECONDS", 0.05)
     return Site(tmp_path)
 
 

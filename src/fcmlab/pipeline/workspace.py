@@ -110,4 +110,6 @@ class Workspace(ExitStack):
         """The workers, which tuning and the study's own runs share."""
         from fcmlab.study.execution.cluster.pool import WorkerPool
 
-        return self.enter_context(WorkerPool(self.profile, self.cores, self.folder))
+        runs = math.prod(map(len, self.study.axes.values()))
+        cores = self.cores if self.study.design.tune else min(self.cores, runs)
+        return self.enter_context(WorkerPool(self.profile, cores, self.folder))

@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 
-class Terminal(logging.Handler):
+class TerminalHandler(logging.Handler):
     """Looks `sys.stderr` up for each line, since the bar swaps it to stay below the lines."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        with suppress(OSError):  # a closed terminal must not stop the tidying
+        with suppress(OSError):  # a closed terminal must not stop the cleanup
             print(self.format(record), file=sys.stderr, flush=True)
 
 
@@ -19,7 +19,7 @@ def start_log(file: Path | None = None) -> None:
     logger = logging.getLogger("fcmlab")
     for earlier in logger.handlers:
         earlier.close()
-    logger.handlers, logger.propagate = [Terminal(logging.INFO)], False
+    logger.handlers, logger.propagate = [TerminalHandler(logging.INFO)], False
     logger.setLevel(logging.DEBUG)
     if file:
         file.parent.mkdir(exist_ok=True)

@@ -18,7 +18,7 @@ class Progress:
         from rich.progress import BarColumn, TextColumn
         from rich.progress import Progress as Bar
 
-        self.started = self.told = time.monotonic()
+        self.started = self.last_line = time.monotonic()
         self.bar = Bar(
             BarColumn(),
             TextColumn("{task.description}"),
@@ -38,6 +38,7 @@ class Progress:
             self.bar.stop()
 
     def show(self, done: int, total: int, schedule: Schedule, cores: int, queued: int) -> None:
+        """Update the bar, and log a line if one is due."""
         left = schedule.seconds_left
         line = f"{done:,} of {total:,} runs"
         if cores:
@@ -48,6 +49,6 @@ class Progress:
         self.bar.update(self.task, description=line, completed=spent, total=spent + left + 1e-9)
         self.bar.refresh()
         now = time.monotonic()
-        if now - self.told > max(5, (now - self.started) / 20):
-            self.told = now
+        if now - self.last_line > max(5, (now - self.started) / 20):
+            self.last_line = now
             log.log(logging.INFO if self.bar.disable else logging.DEBUG, "%s", line)

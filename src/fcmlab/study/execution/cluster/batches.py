@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from multiprocessing import Pipe
 from typing import NamedTuple
 
+from fcmlab.errors import InputError
+
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 MAX_LOSSES = 5  # workers that may die holding a batch before its first run counts as failed
 
@@ -45,14 +47,11 @@ class Outcome(NamedTuple):
     compiling: float = 0.0  # a part of `seconds`
 
 
-class UnfitWorker(Exception):
-    """A worker cannot compute the study's runs. The arguments are its name and the reason."""
-
-
-def _unfit(reason: str) -> UnfitWorker:
+def _refusal(reason: str) -> InputError:
     from distributed import get_worker
 
-    return UnfitWorker(str(get_worker().name), reason)
+    remedy = "give it the driver's installation"
+    return InputError(f"worker {get_worker().name} was refused: {reason}; {remedy}")
 
 
 class Sandbox:
@@ -63,7 +62,7 @@ class Sandbox:
         module = "fcmlab.study.execution.cluster.sandbox"
         with far:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, str(far.fileno()), str(os.getpid())],
+                [sys.executable, "-Pu", "-m", module, str(far.fileno()), str(os.getpid())],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[far.fileno()],
                 env=os.environ | {f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS},
@@ -75,7 +74,7 @@ class Sandbox:
         self.versions = self.versions or self.connection.recv()
         if self.versions != batch.versions:
             self.close()
-            raise _unfit(
+            raise _refusal(
                 "; ".join(
                     f"its {name} is {self.versions.get(name)}, but the driver's is {version}"
                     for name, version in batch.versions.items()
@@ -125,7 +124,7 @@ def perform_batch(batch: Batch, problems: dict[int, bytes]) -> list[Outcome]:
             return outcomes
     cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
     if not sandbox.versions:
-        raise _unfit(f"it cannot start a process that imports fcmlab ({cause})")
+        raise _refusal(f"it cannot start a process that imports fcmlab ({cause})")
     return [Outcome(failure=f"crashed its process ({cause})", seconds=time.perf_counter() - start)]
 
 

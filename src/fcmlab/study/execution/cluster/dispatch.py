@@ -11,10 +11,10 @@ from fcmlab.study.execution.cluster.batches import (
     Batch,
     Outcome,
     RunRequest,
-    UnfitWorker,
     perform_batch,
 )
-from fcmlab.study.execution.cluster.pool import WorkerPool, local_cores
+from fcmlab.study.execution.cluster.pool import WorkerPool
+from fcmlab.study.execution.cluster.profile import local_cores
 from fcmlab.study.execution.plan import Plan, Run
 from fcmlab.study.execution.schedule import Schedule, batch_seconds
 
@@ -57,8 +57,8 @@ def dispatch(
                 return [Outcome(failure=f"lost its worker {MAX_LOSSES} times; {advice}")]
             case KilledWorker():  # the task of a problem, which is not to blame
                 problems.clear()
-            case UnfitWorker(args=(name, reason)):
-                pool.refuse(name, reason)
+            case InputError() as refusal:
+                raise refusal
             case error:
                 raise InputError(f"a worker failed with {error!r}; check its installation")
         return []
@@ -77,8 +77,6 @@ def dispatch(
             time.sleep(0.01)
         for future, result in finished.next_batch(block=False):
             runs = submitted.pop(future)
-            if isinstance(result, list):
-                pool.note_result()
             outcomes = result if isinstance(result, list) else outcomes_of(future)
             schedule.put_back(runs[len(outcomes) :])
             for run, outcome in zip(runs, outcomes, strict=False):

@@ -1,8 +1,7 @@
 """A study's Dask cluster, from the cluster file's settings to a connected client."""
 
-import asyncio
 import logging
-import os
+import math
 import shutil
 import time
 from contextlib import ExitStack, suppress
@@ -11,19 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import dask.config
-from distributed import Client, Scheduler, SpecCluster
-from distributed.system import MEMORY_LIMIT
+from distributed import Client
 
 from fcmlab.errors import InputError, import_extra
-from fcmlab.kernels.jit.threads import granted_cores
-from fcmlab.study.execution.cluster import batches
+from fcmlab.study.execution.cluster import batches, jobs
 from fcmlab.study.execution.cluster.network import reachable_host, temporary_keys
-from fcmlab.study.execution.cluster.processes import ProcessJob, allocation_slots
 from fcmlab.study.execution.cluster.profile import Profile
-from fcmlab.study.execution.cluster.supervisor import Supervisor
+from fcmlab.study.execution.cluster.scaling import Scaler
 from fcmlab.study.execution.cluster.worker import DASK_SETTINGS, LOOPBACK
 
-SANDBOX_BYTES = 300_000_000
 log = logging.getLogger(__name__)
 
 
@@ -33,150 +28,91 @@ class WorkerPool(ExitStack):
     `cores` is for a local cluster. The keys and the workers' logs go under `folder`.
     """
 
+    scaler: Scaler | None = None
+    _runs, _deadline = 0, math.inf
+
     def __init__(self, profile: Profile, cores: int, folder: Path) -> None:
         super().__init__()
-        self.profile = profile
-        self.supervisor: Supervisor | None = None
+        self.profile, self.slots = profile, jobs.slots_of(profile, cores)
         self.keys, self.logs = folder.absolute() / "keys", folder.absolute() / "logs" / "workers"
-        self.slots = allocation_slots() if profile.cluster == "allocation" else []
-        if profile.cluster == "local":
-            self.slots = [([], allowed := local_cores(cores))]
-            if allowed < cores:
-                log.info("using %d of %d workers, as cores and memory allow", allowed, cores)
-        elif profile.has_queue:
-            from fcmlab.study.execution.cluster.queues import check_commands
-
-            check_commands(profile)
         if profile.dashboard:
             import_extra("bokeh", "dashboard")
-        self._last_hope = time.monotonic()
 
     @cached_property
     def client(self) -> Client:
-        # Dask reports each worker that leaves as an error. The supervisor says what matters.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        if not self.profile.address:
-            return self.enter_context(Client(self._start_cluster(), set_as_default=False))
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # to it, any exit is an error
+        place = self.profile.address or self._start_cluster()
         try:
-            client = Client(self.profile.address, set_as_default=False, timeout=15)
+            client = self.enter_context(Client(place, set_as_default=False, timeout=15))
         except (OSError, TypeError, ValueError) as error:
-            raise InputError(
-                f"cannot connect to {self.profile.address}: {error}. Check the address and, for "
-                "TLS, distributed.comm.tls in Dask's configuration"
-            ) from None
-        self.enter_context(client)
-        self.callback(_close_sandboxes, client)
+            advice = "Check the address and, for TLS, distributed.comm.tls in Dask's configuration"
+            raise InputError(f"cannot connect to {place}: {error}. {advice}") from None
+        if self.profile.address:
+            self.callback(_close_sandboxes, client)
         return client
 
     def request(self, runs: int) -> tuple[int, int]:
         """Ask for workers for this many runs. Returns the connected cores and the queued jobs."""
-        client = self.client
+        client, queued = self.client, 0
         try:
             cores = sum(client.nthreads().values())
         except (OSError, AttributeError):
             raise InputError("the scheduler has gone; finished runs are kept") from None
-        queued, reason = 0, "start some on that scheduler"
-        if supervisor := self.supervisor:
-            if self._supervising.done():
-                self._supervising.result()
-            job_cores = min(cores for _, cores in self.slots) if self.slots else self.profile.cores
-            supervisor.wanted, queued = (
-                min(supervisor.size, -(-runs // job_cores)),
-                supervisor.queued,
-            )
-        if cores or queued:
-            self._last_hope = time.monotonic()
-        elif time.monotonic() - self._last_hope > self.profile.patience:
-            reason = supervisor.diagnosis() if supervisor else reason
-            raise InputError(
-                f"no worker has been connected for {self.profile.patience:g} s; {reason}"
-            )
+        if scaler := self.scaler:
+            if scaler.fatal:
+                raise InputError(f"{scaler.fatal}; {self._likely_cause()}")
+            if runs != self._runs:
+                self._runs, scaler.losses = runs, 0
+            scaler.wanted, queued = math.ceil(runs / min(n for _, n in self.slots)), scaler.queued
+        now, patience = time.monotonic(), self.profile.patience
+        self._deadline = math.inf if cores or queued else min(self._deadline, now + patience)
+        if now > self._deadline:
+            waited = f"no worker has been connected for {patience:g} s"
+            raise InputError(f"{waited}; {self._likely_cause()}")
         return cores, queued
 
-    def note_result(self) -> None:
-        """A finished batch shows that workers can work here."""
-        if self.supervisor:
-            self.supervisor.failed_starts = 0
-
-    def refuse(self, name: str, reason: str) -> None:
-        """End the job of a worker that cannot compute the runs. Another's worker ends the study."""
-        fault = f"worker {name} was refused: {reason}"
-        if not self.supervisor:
-            raise InputError(f"{fault}; give it the driver's installation")
-        if name not in self.supervisor.unfit:
-            log.warning("%s", fault)
-            self.supervisor.fault = fault
-            self.supervisor.unfit.add(name)
-
     def _start_cluster(self) -> Any:
+        profile = self.profile
         shutil.rmtree(self.logs, ignore_errors=True)
         self.logs.mkdir(parents=True)
         security = self.enter_context(temporary_keys(self.keys))
-        settings = DASK_SETTINGS | {"temporary-directory": str(self.keys)}
-        if self.profile.dashboard:
-            settings["distributed.scheduler.http.routes"] = ["distributed.http.statics"]
-        self.enter_context(dask.config.set(settings))
-        place = self._scheduler_place()
-        scheduler = {"port": 0, **place, "protocol": "tls", "security": security}
-        scheduler |= {"dashboard": self.profile.dashboard, "dashboard_address": LOOPBACK}
-        shared = {"security": security, "silence_logs": False}
+        self.enter_context(dask.config.set(DASK_SETTINGS | {"temporary-directory": str(self.keys)}))
+        if profile.dashboard:
+            dask.config.set({"distributed.scheduler.http.routes": ["distributed.http.statics"]})
+        scheduler = {"port": 0, **(jobs.setting(profile, "scheduler_options") or {})}
+        if profile.host:
+            scheduler["host"] = profile.host
+        elif interface := profile.interface or jobs.setting(profile, "interface"):
+            scheduler.setdefault("interface", interface)
+        if not scheduler.keys() & {"host", "interface"}:  # Dask would probe a public address
+            is_alone = len(self.slots) == 1 and not profile.has_queue
+            scheduler["host"] = "127.0.0.1" if is_alone else reachable_host()
+        scheduler |= {"dashboard": profile.dashboard, "dashboard_address": LOOPBACK}
+        options = jobs.cluster_options(profile, self.slots, self.keys, self.logs)
+        options |= {"scheduler_options": scheduler, "security": security, "silence_logs": False}
         try:
-            if self.profile.has_queue:
-                from fcmlab.study.execution.cluster.queues import queue_cluster
-
-                cluster = queue_cluster(
-                    self.profile, self.keys, self.logs, scheduler_options=scheduler, **shared
-                )
-            else:
-                options = {"free": self.slots[::-1], "keys": self.keys, "logs": self.logs}
-                job = {"cls": ProcessJob, "options": options}
-                cluster = SpecCluster({}, {"cls": Scheduler, "options": scheduler}, job, **shared)
-        except RuntimeError as error:
-            raise InputError(
-                f"cannot listen on {place.get('host') or place.get('interface')}: "
-                f"{error.__cause__ or error}. Set `host` or `interface` in the cluster file"
-            ) from None
-        self.enter_context(cluster)
-        if self.profile.dashboard:
+            cluster = self.enter_context(jobs.jobqueue.JobQueueCluster(**options))
+        except (RuntimeError, TypeError, ValueError) as error:
+            advice = "check `host`, `interface` and `options` in the cluster file"
+            raise InputError(f"Dask refuses: {error.__cause__ or error}; {advice}") from None
+        if profile.dashboard:
             port = cluster.scheduler.http_server.port
             log.info("Dask's dashboard is at http://127.0.0.1:%d/status", port)
-
-        self.supervisor = Supervisor(cluster, len(self.slots) or self.profile.jobs, self.logs)
-        loop = cluster.loop.asyncio_loop
-        self._supervising = asyncio.run_coroutine_threadsafe(self.supervisor.run(), loop)
-        self.callback(self._supervising.exception)  # wait, so that no submission is cut short
-        self.callback(setattr, self.supervisor, "stopping", True)
-        self._last_hope = time.monotonic()
+        idle_minute = {"interval": "50ms", "wait_count": 1200}
+        self.scaler = cluster.adapt(Scaler, minimum=0, maximum=len(self.slots), **idle_minute)
         return cluster
 
-    def _scheduler_place(self) -> dict[str, Any]:
-        """Where the scheduler listens. Left to itself, Dask would probe a public address."""
-        profile, site, interface = self.profile, {}, None
-        if profile.has_queue:
-            from fcmlab.study.execution.cluster.queues import setting
-
-            site = dict(setting(profile, "scheduler_options") or {})
-            interface = setting(profile, "interface")
-        host, interface = site.pop("host", None), site.pop("interface", interface)
-        if profile.host or profile.interface:
-            host, interface = profile.host, profile.interface
-        if host or not interface:
-            return site | {
-                "host": host or ("127.0.0.1" if len(self.slots) == 1 else reachable_host())
-            }
-        return site | {"interface": interface}
+    def _likely_cause(self) -> str:
+        if self.scaler and self.scaler.fault:
+            return self.scaler.fault
+        if written := [file for file in self.logs.glob("*") if file.stat().st_size]:
+            latest = max(written, key=lambda file: file.stat().st_mtime)
+            last_line = latest.read_text(errors="replace").strip().rpartition("\n")[2]
+            return f"{latest} ends with: {last_line}"
+        return "check that workers start, and that they can reach the scheduler's address"
 
 
 def _close_sandboxes(client: Client) -> None:
     """Leave nothing behind on workers that outlive the study, if they can still be reached."""
     with suppress(Exception):
         client.run(batches.close_idle)
-
-
-def local_cores(wanted: int, problem_bytes: int = 0) -> int:
-    """As many of `wanted` as the granted cores allow, and the memory for problems of this size."""
-    cores = min(granted_cores(), int(os.environ.get("SLURM_CPUS_ON_NODE", wanted)))
-    per_node = int(os.environ.get("SLURM_MEM_PER_NODE", 0))
-    megabytes = per_node or cores * int(os.environ.get("SLURM_MEM_PER_CPU", 0))
-    memory = min(MEMORY_LIMIT, megabytes * 2**20 or MEMORY_LIMIT)
-    return max(1, min(wanted, cores, int(memory // (SANDBOX_BYTES + 4 * problem_bytes)) - 1))

@@ -1,5 +1,6 @@
 """The place where a study runs, which is no part of the study."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
@@ -7,9 +8,11 @@ from typing import Any, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from fcmlab.errors import InputError, unknown
+from fcmlab.kernels.jit.threads import granted_cores
 from fcmlab.study.config.document import Document
 from fcmlab.validation import Count, Positive, Settings, validated
 
+SANDBOX_BYTES = 300_000_000
 Queue = Literal["slurm", "pbs", "sge", "lsf", "htcondor"]
 Cluster = Literal["local", "allocation", "scheduler", Queue]
 
@@ -65,3 +68,14 @@ def load_profile(choice: str) -> Profile:
     document = Document(Path(choice))
     with document.placing():
         return validated(Profile, document.values)
+
+
+def local_cores(wanted: int, problem_bytes: int = 0) -> int:
+    """As many of `wanted` as the granted cores allow, and the memory for problems of this size."""
+    from distributed.system import MEMORY_LIMIT
+
+    cores = min(granted_cores(), int(os.environ.get("SLURM_CPUS_ON_NODE", wanted)))
+    per_node = int(os.environ.get("SLURM_MEM_PER_NODE", 0))
+    megabytes = per_node or cores * int(os.environ.get("SLURM_MEM_PER_CPU", 0))
+    memory = min(MEMORY_LIMIT, megabytes * 2**20 or MEMORY_LIMIT)
+    return max(1, min(wanted, cores, int(memory // (SANDBOX_BYTES + 4 * problem_bytes)) - 1))

@@ -10,6 +10,7 @@ from fcmlab.study.execution.signals import stop_with_parent
 
 LOOPBACK = "127.0.0.1:0"  # Dask always opens an HTTP port; it is kept here, with no pages
 DASK_SETTINGS = {
+    "distributed.deploy.lost-worker-timeout": "0s",
     "distributed.scheduler.http.routes": [],
     "distributed.scheduler.allowed-failures": batches.MAX_LOSSES - 1,
     "distributed.scheduler.work-stealing-interval": "50ms",
