@@ -63,7 +63,8 @@ def compile_cached(function: Callable[..., Any], compiler: Callable[..., Any]) -
     options = OPTIONS | {"pipeline_class": OuterCompiler}
     with global_compiler_lock, off_the_clock(), cache_for(function) as usable:
         if usable:
-            with suppress(OSError):  # as when the disk is full
+            # A full disk raises OSError, or numba's RuntimeError if it cannot even make a file.
+            with suppress(OSError, RuntimeError):
                 return compiler(cache=True, **options)(function)
         return compiler(cache=False, **options)(function)
 
