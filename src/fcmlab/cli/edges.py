@@ -74,8 +74,9 @@ def edges(
 
     if known:
         scores = score_edges(found, known)
-        shown = [[SCORE_LABELS[name], value] for name, value in scores.items() if not isnan(value)]
-        typer.echo(f"\nAgainst {truth}:\n{aligned([['score', 'value'], *shown])}")
+        shown: list[list[Any]] = [["score", "value"]]
+        shown += [[SCORE_LABELS[name], value] for name, value in scores.items() if not isnan(value)]
+        typer.echo(f"\nAgainst {truth}:\n{aligned(shown)}")
         if isnan(scores["sign_accuracy"]):
             typer.echo("Signs are not scored, as the true map has none.")
         files[SCORES] = table_bytes({"scores": [list(scores), list(scores.values())]}, ".csv")

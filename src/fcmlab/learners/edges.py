@@ -156,7 +156,7 @@ def true_weights(truth: FuzzyMap | str | os.PathLike[str], concepts: tuple[str, 
     if not isinstance(truth, FuzzyMap):
         from fcmlab.maps.files import read_map
 
-        truth = read_map(truth)
+        truth = read_map(os.fspath(truth))
     lag = np.abs(truth.lagged_weights).argmax(axis=0)[None]
     strongest = np.take_along_axis(truth.lagged_weights, lag, axis=0)[0]
     return in_order(FuzzyMap(strongest, truth.concepts), concepts, "the true map")

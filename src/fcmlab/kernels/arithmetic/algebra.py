@@ -88,6 +88,7 @@ def substitute(factor: Matrix, x: Vector) -> None:
 
 @compiled
 def _solve_all(matrix: Matrix, sides: Matrix) -> Matrix:
+    """Solve for each row of `sides`. Both arguments are overwritten."""
     factorise(matrix)
     for i in range(len(sides)):
         substitute(matrix, sides[i])

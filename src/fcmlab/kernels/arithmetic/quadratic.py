@@ -18,7 +18,7 @@ def minimise_columns(
     slopes, x, low, high = (
         np.array(part.T, order="C") for part in (gradients, starts, lower, upper)
     )
-    threads = threads_for(x.size * np.count_nonzero(low[0] < high[0]) ** 2)
+    threads = threads_for(x.size * int(np.count_nonzero(low[0] < high[0])) ** 2)
 
     def solve(part: int) -> None:
         _minimise_rows(slopes, hessian, x, low, high, l1, part, threads)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fcmlab.kernels.arithmetic.quadratic import minimise
 from fcmlab.kernels.derivatives import column_model, slopes
@@ -130,7 +131,7 @@ class Descent(Struct):
                 objective(self.trial)
                 self.search(False)
 
-    def offer(self, objective: Objective, candidate: Vector32) -> None:
+    def offer(self, objective: Objective, candidate: ArrayLike) -> None:
         """Take those columns of `candidate` that lower the penalised error."""
         self.trial[:] = candidate
         objective(self.trial)
@@ -164,7 +165,10 @@ class Descent(Struct):
         """For one part of the columns, set `aim` to the minimum of the damped model."""
         if needs_gram:  # every part writes the same values
             nothing = np.zeros(len(self.gram), np.float32)
-            _, hessian = column_model(self.samples, nothing, np.int64(0), self.features, 1.0)
+            # At zero weights any target will do. A literal 0 would compile a second copy.
+            _, hessian = column_model(
+                self.samples, nothing, len(self.phase) - 1, self.features, 1.0
+            )
             for i in range(len(hessian)):
                 for j in range(len(hessian)):
                     self.gram[i, j] = hessian[i, j] + (1e-30 if i == j else 0.0)
@@ -208,6 +212,7 @@ class Descent(Struct):
 
 @jitable
 def _exact_step(descent: Descent, t: int) -> None:
+    """Aim column `t` at the bounded minimum of its own damped Gauss-Newton model."""
     first, end = descent.columns[t], descent.columns[t + 1]
     weights, sources, size = descent.matrix[t], descent.sources[first:end], end - first
     gradient, hessian = column_model(descent.samples, weights, t, sources, descent.smoothing[t])

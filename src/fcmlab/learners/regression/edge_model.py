@@ -79,7 +79,7 @@ class Controls:
         rest = columns - columns.mean(axis=0)
         for unit in self.basis:
             rest -= unit * (unit * rest).sum(axis=0)
-        return rest
+        return np.asarray(rest)
 
 
 def net_inputs(train: Transitions, inference: Inference, margin: float) -> tuple[Floats, float]:
@@ -95,6 +95,7 @@ def net_inputs(train: Transitions, inference: Inference, margin: float) -> tuple
     high = np.maximum(fractions.max(axis=0), 1) + margin
 
     def slope_at(values: Floats) -> Floats:
+        """Of the softened inverse against the exact one."""
         inside = np.clip(values, min(margin, 0.01), 1 - min(margin, 0.01))
         return np.asarray((high - low) * inside * (1 - inside) / ((values - low) * (high - values)))
 

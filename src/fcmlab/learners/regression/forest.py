@@ -1,4 +1,4 @@
-"""Random forests that rank each target's sources, after Huynh-Thu and Geurts's dynGENIE3.
+"""Random forests that rank each target's sources, after dynGENIE3 (vahuynh/dynGENIE3).
 
 A concept is taken to decay at its own rate α, and to be made at a rate that depends on the others.
 One forest for each target learns x(t + 1) - x(t) + α x(t) from the earlier states.
@@ -43,7 +43,7 @@ def forest(
     def importances(t: int) -> Floats:
         model = ensemble.RandomForestRegressor(trees, max_features="sqrt", random_state=seed + t)
         by_feature = model.fit(states, production[:, t]).feature_importances_
-        return np.asarray(by_feature).reshape(train.order, n_concepts).sum(axis=0)
+        return np.asarray(by_feature.reshape(train.order, n_concepts).sum(axis=0))
 
     threads = threads_for(WORK * trees * train.targets.size)
     scores = np.column_stack(spread(importances, range(n_concepts), threads))

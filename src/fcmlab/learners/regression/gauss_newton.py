@@ -32,8 +32,8 @@ def gauss_newton(
 ) -> Vector32:
     """Minimise each target's mean error plus `ridge` Σ w² plus `l1` Σ |w| over its weights.
 
-    The first start is the starting map, or 0. The others are random; small maps, whose local
-    minima differ most, get more of them by default.
+    The first start is the starting map, or else 0, or for a large map a linear regression. The
+    others are random; small maps, whose local minima differ most, get more of them by default.
     """
     n_concepts, given = objective.n_concepts, objective.start
     ridge, l1 = ridge / n_concepts, l1 / n_concepts  # a term is its column's part of the mean

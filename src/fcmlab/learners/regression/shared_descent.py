@@ -72,12 +72,12 @@ class SharedDescent:
         objective.spend(SET_UP_COST)
         if guess:
             descent.offer(objective, self._regression().take(objective.slots))
-        self.trial = self._as_matrix(descent.x)
-        self.x = self.trial.copy()
+        self.x = self._as_matrix(descent.x)  # the best so far, with its `nets` and `values`
+        self.trial = self.x.copy()  # what the next step scores
         self.multipliers = np.zeros(self.trial.shape)  # of the bounds, in the gradient's units
         self.nets = np.zeros((count, len(self.samples.multipliers)), np.float32)
         self.values, self.scales = np.full(count, np.inf), np.zeros(count)
-        self.converged = ~self.free.any(axis=1)
+        self.converged = np.asarray(~self.free.any(axis=1))
 
         steps, most = 0, min(iterations - iterations // 4, max(objective.n_features // 4, 30))
         while steps < most and len(rows := np.flatnonzero(~self.converged)):
@@ -112,36 +112,48 @@ class SharedDescent:
             scales = scale * mean.astype(np.float64) + 1e-30
         directions, multipliers = self._directions(rows, trial, gradients, scales)
 
-        # The quadratic model in the plane of the direction d and the last step s.
-        last, along = trial - self.x[rows], self.to_nets.multiply(directions)
-        moved = np.where(last.any(axis=1)[:, None], nets - self.nets[rows], np.float32(0))
-        weighted = curvatures * along
-        dd = scale * _dots(weighted, along) + 2 * self.ridge * _dots(directions, directions) + 1e-60
-        ds = scale * _dots(weighted, moved) + 2 * self.ridge * _dots(directions, last)
-        ss = scale * _dots(curvatures * moved, moved) + 2 * self.ridge * _dots(last, last)
-        gd, gs = _dots(gradients, directions), _dots(gradients + multipliers, last)
-        of_last = (gd * ds / dd - gs) / (1.001 * ss - ds * ds / dd + 1e-60)
-        of_direction = -(gd + of_last * ds) / dd
-        promised = -(of_direction * gd + of_last * gs) / 2
-
+        last = trial - self.x[rows]
+        moved = np.where(last.any(axis=1, keepdims=True), nets - self.nets[rows], np.float32(0))
+        slopes = _dots(gradients, directions), _dots(gradients + multipliers, last)
+        of_direction, of_last, promised, bend = self._best_mix(
+            curvatures, directions, last, moved, slopes
+        )
         aim = trial + of_direction[:, None] * directions + of_last[:, None] * last
         tolerances = PROJECTION_TOLERANCE * np.abs(promised) / scales
         self.hessian.project(aim, np.zeros(aim.shape), *self._bounds(rows), tolerances)
 
         # A column that takes many steps converges slowly, and so is further off than a step shows.
         gains, enough = self.values[rows] - values, descent.tolerance * values + descent.resolution
-        expected = np.maximum(np.abs(promised), dd / 2) * max(1.0, step * step / QUICK_STEPS**2)
+        expected = np.maximum(np.abs(promised), bend) * max(1.0, step * step / QUICK_STEPS**2)
         self.converged[rows] = (expected <= enough) & (np.abs(gains) <= 100 * enough)
         better = gains > 0
         self.trial[rows] = np.where(better[:, None], aim, trial - 0.5 * last)
         kept = rows[better]
-        self.x[kept], self.nets[kept], self.values[kept] = (
-            trial[better],
-            nets[better],
-            values[better],
-        )
-        self.multipliers[kept] = multipliers[better]
+        self.x[kept], self.nets[kept] = trial[better], nets[better]
+        self.values[kept], self.multipliers[kept] = values[better], multipliers[better]
         self.scales[kept] = (scales / np.clip(of_direction, 0.5, 2.0))[better]
+
+    def _best_mix(
+        self,
+        curvatures: Matrix32,
+        d: Floats,
+        s: Floats,
+        nets_of_s: Matrix32,
+        slopes: tuple[Floats, Floats],
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """Minimise each column's own quadratic model in the plane of a direction d and a step s.
+
+        Returns the multiples of d and of s, the gain that they promise, and d·H·d / 2.
+        """
+        scale, ridge, (gd, gs) = 2 * self.samples.scale, 2 * self.ridge, slopes
+        nets_of_d = self.to_nets.multiply(d)
+        weighted = curvatures * nets_of_d
+        dd = scale * _dots(weighted, nets_of_d) + ridge * _dots(d, d) + 1e-60
+        ds = scale * _dots(weighted, nets_of_s) + ridge * _dots(d, s)
+        ss = scale * _dots(curvatures * nets_of_s, nets_of_s) + ridge * _dots(s, s)
+        of_s = (gd * ds / dd - gs) / (1.001 * ss - ds * ds / dd + 1e-60)  # 1.001: d and s may align
+        of_d = -(gd + of_s * ds) / dd
+        return of_d, of_s, -(of_d * gd + of_s * gs) / 2, dd / 2
 
     def _directions(
         self, rows: Integers, x: Floats, gradients: Floats, scales: Floats
@@ -171,6 +183,7 @@ class SharedDescent:
         return self.lower[rows], self.upper[rows]
 
     def _as_matrix(self, candidate: np.ndarray) -> Floats:
+        """A candidate's weights among the pinned ones."""
         matrix = self.objective.space.matrix.astype(np.float64)
         matrix.put(self.objective.slots, candidate)
         return matrix
