@@ -1,5 +1,5 @@
 # Finding the edges of the 100-gene networks of the DREAM3 and DREAM4 challenges.
-# Every setting was chosen on invented networks, with `python -m benchmarks edges genes`.
+# Every setting was chosen on invented networks; see `python -m benchmarks edges`.
 name: dream100
 kind: measured
 datasets:

@@ -13,11 +13,13 @@ algorithms: # `python -m benchmarks genes` chose the penalties, on invented netw
   - {name: least_squares-penalised, use: least_squares, ridge: 0.03}
   - lasso
   - {name: lasso-fixed, use: lasso, l1: 0.003}
+  - sparse_bayes
+  - forest
 seeds: 1
 evaluations: 20000
 
 claims:
-  - says: The weights of every learner tell true edges from absent ones better than chance.
+  - says: Every learner tells true edges from absent ones better than chance.
     source: Ours
     measure: auroc
     above: 0.5
