@@ -10,8 +10,10 @@ import pytest
 from scipy import stats
 
 import fcmlab
+from fcmlab.forecast.methods import registry
 from fcmlab.kinds.forecast.kind import ForecastStudy
 from fcmlab.kinds.forecast.significance import diebold_mariano
+from fcmlab.learners import plugins
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -91,3 +93,19 @@ def test_the_manuals_study_runs_and_verifies(tmp_path):
     tests = pd.read_csv(tmp_path / "reports/study/tables/diebold_mariano.csv")
     drift = tests.query("algorithm == 'drift' and dataset == 'synth10'")
     assert len(tests) == 20 and (drift["statistic"] > 0).all() and (drift["p_holm"] < 0.01).all()
+
+
+@pytest.mark.parametrize("file", ["learners/regression/least_squares.py", "maps/base.py"])
+def test_the_key_of_a_method_covers_the_code_that_learns_and_runs_its_map(
+    file, tmp_path, monkeypatch
+):
+    edited = tmp_path / "fcmlab" / file
+    edited.parent.mkdir(parents=True)
+    monkeypatch.setattr(plugins, "INSTALLED", tmp_path)
+    monkeypatch.setattr(registry, "reachable_digest", plugins.reachable_digest.__wrapped__)
+    keys = {"wavelet_map": set(), "naive": set()}
+    for source in ("STEP = 1", "STEP = 2"):
+        edited.write_text(source)
+        for name, seen in keys.items():
+            seen.add(registry.resolve(name, tmp_path)[0].digest)
+    assert [len(seen) for seen in keys.values()] == [2, 1]

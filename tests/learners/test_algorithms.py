@@ -208,7 +208,7 @@ def test_a_users_key_covers_the_fcmlab_that_it_imports(tmp_path, monkeypatch, li
     kernel = tmp_path / "site/fcmlab/kernels/derivatives.py"
     kernel.parent.mkdir(parents=True)
     monkeypatch.setattr(plugins, "INSTALLED", tmp_path / "site")
-    monkeypatch.setattr(plugins, "_fcmlab_digest", plugins._fcmlab_digest.__wrapped__)
+    monkeypatch.setattr(plugins, "reachable_digest", plugins.reachable_digest.__wrapped__)
     keys = set()
     for source in ("STEP = 1", "STEP = 2"):
         kernel.write_text(source)

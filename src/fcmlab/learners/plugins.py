@@ -55,7 +55,10 @@ class Plugin:
 
     @classmethod
     def find(cls, use: str, folder: Path) -> "Plugin":
-        """`use` is `module:function`, `file.py:function`, `file.py` or an entry point's name."""
+        """Locate a user's code and read its source, without running it.
+
+        `use` is `module:function`, `file.py:function`, `file.py` or an entry point's name.
+        """
         place, _, name = (use if is_reference(use) else installed()[use]).partition(":")
         if place.endswith(".py"):
             file = folder / Path(place).expanduser()
@@ -67,23 +70,28 @@ class Plugin:
             module, root = place, _root_of(place.partition(".")[0], folder)
         if module.partition(".")[0] in sys.stdlib_module_names:
             raise InputError(f"{module!r} is also a module of Python's own; rename your file")
-        libraries = root.is_relative_to(sysconfig.get_path("purelib")) or root.name.endswith(
-            "-packages"
-        )
+        # Among installed libraries, imports are followed only within the plug-in's own package.
+        package = module.partition(".")[0] if _holds_installed_packages(root) else ""
         try:
-            files = source_files(module, root, module.partition(".")[0] if libraries else "")
+            files = source_files(module, root, package)
         except SyntaxError as error:
             raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
         return cls(use, module, name or module, root, files)
 
     @cached_property
     def digest(self) -> str:
-        """Of its source, of the versions of the libraries that it imports, and of fcmlab's."""
+        """A hash of its source, its libraries' versions, and fcmlab's source if it imports that."""
         imported = {name.partition(".")[0] for name in imported_modules(self.files)}
         owners = {owner for name in imported for owner in _distributions().get(name, ())}
         versions = {owner: metadata.version(owner) for owner in owners - {"fcmlab"}}
-        ours = _fcmlab_digest() if "fcmlab" in imported else None
+        ours = reachable_digest() if "fcmlab" in imported else None
         return digest(self.module, self.name, self.files, versions, ours)
+
+    def local_files(self) -> list[Path]:
+        """The paths of its source; none for an installed package, which its version identifies."""
+        if _holds_installed_packages(self.root):
+            return []
+        return [Path(os.path.normpath(self.root / name)) for name in self.files]
 
     def load(self) -> Callable[..., Any]:
         """Import the source that was carried, whatever has become of the files since."""
@@ -120,9 +128,14 @@ class Plugin:
 
 
 @cache
-def _fcmlab_digest() -> str:
+def reachable_digest() -> str:
+    """A hash of all of fcmlab's source that a learner or a forecasting method can reach."""
     files = (file for name in REACHABLE for file in (INSTALLED / "fcmlab" / name).rglob("*.py"))
     return digest({file.relative_to(INSTALLED).as_posix(): file.read_bytes() for file in files})
+
+
+def _holds_installed_packages(folder: Path) -> bool:
+    return folder.is_relative_to(sysconfig.get_path("purelib")) or folder.name.endswith("-packages")
 
 
 def _root_of(package: str, folder: Path) -> Path:

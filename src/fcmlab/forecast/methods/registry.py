@@ -11,12 +11,14 @@ from fcmlab.errors import InputError, at, import_extra, unknown
 from fcmlab.fingerprints import digest, source_digest
 from fcmlab.learners import algorithm as learners
 from fcmlab.learners.parameters import parameters_of, sweep, variant_name
-from fcmlab.learners.plugins import Plugin, installed, is_reference
+from fcmlab.learners.plugins import Plugin, installed, is_reference, reachable_digest
 
 ENTRY_POINTS = "fcmlab.forecasters"
 
 
 class Listing(NamedTuple):
+    """What is known of a built-in method without importing it."""
+
     module: str
     summary: str
     seconds: float
@@ -68,15 +70,21 @@ class Method:
         return self.listing.summary if self.listing else str(self.entry["use"])
 
     @property
+    def learns_map(self) -> bool:
+        return "algorithm" in self.parameters
+
+    @property
     def uses_seed(self) -> bool:
         """Of the built-in methods, only those that learn a map draw random numbers."""
-        return not self.listing or "algorithm" in self.parameters
+        return not self.listing or self.learns_map
 
     @cached_property
     def digest(self) -> str:
         if self.listing:
             libraries = "numpy", "scipy", self.listing.library
             module = source_digest(f"{__package__}.{self.listing.module}")
+            if self.learns_map:  # no import leads to its default learner, nor is `maps` followed
+                module = reachable_digest()
             source = digest(self.use, module, [metadata.version(name) for name in libraries])
         else:
             assert isinstance(self.use, Plugin), "a study names its methods"
@@ -95,8 +103,9 @@ def resolve(entry: Any, folder: Path) -> list[Method]:
     methods = []
     for swept, parameters in sweep(model, given):
         learner = None
-        if "algorithm" in parameters:
-            learner = _learner(parameters["algorithm"], folder, parameters)
+        if parameters.get("algorithm") is not None:
+            learner = _learner(parameters["algorithm"], folder)
+            parameters["algorithm"] = None  # the resolved learner stands for it
         methods.append(Method(variant_name(name, swept), use, parameters, learner))
     return methods
 
@@ -109,23 +118,23 @@ def is_foreign(entry: Any) -> bool:
     return _use_of(entry) not in METHODS or any(map(learners.is_foreign, filter(None, named)))
 
 
-def _learner(entry: Any, folder: Path, parameters: dict[str, Any]) -> learners.Algorithm | None:
-    if entry is None:
-        return None
+def _learner(entry: Any, folder: Path) -> learners.Algorithm:
+    """The one learner that a method's parameter `algorithm` names."""
     with at("algorithm"):
         learner, *others = learners.resolve(entry, folder)
         if others:
             raise InputError("to compare learners, make `algorithm` itself a list of them")
-    parameters["algorithm"] = None  # the resolved learner stands for it
     return learner
 
 
 def _use_of(entry: dict[str, Any]) -> Any:
+    """What an entry names. Built-in names match in any letter case."""
     use = entry.get("use", entry.get("name"))
     return str(use).lower() if str(use).lower() in METHODS else use
 
 
 def _find(use: Any, folder: Path) -> Any:
+    """A built-in method's name, a function, or a user's method as a `Plugin`."""
     if use == "boosted_trees":
         import_extra("sklearn", "rivals")
     if callable(use) or use in METHODS:
