@@ -71,6 +71,7 @@ def _unpack(path: Path, folder: Path) -> Path:
 
 
 def _check_members(members: list[ZipInfo], path: Path) -> None:
+    """Refuse an archive that is too large, or whose files are not safe to unpack."""
     if len(members) > MAX_FILES:
         raise InputError(f"{path} holds {len(members):,} files, over the limit of {MAX_FILES:,}")
     if (size := sum(member.file_size for member in members)) > MAX_BYTES:

@@ -26,6 +26,7 @@ class InputError(ValueError):
         return f"{path.removeprefix('.')}: {self.message}" if path else self.message
 
     def within(self, *place: str | int) -> "InputError":
+        """The same error, placed under these further keys."""
         return InputError(self.message, (*place, *self.place))
 
 
@@ -61,7 +62,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
 
 @contextmanager
 def at(*place: str | int) -> Iterator[None]:
-    """An `InputError` in the block lies under these keys of the settings."""
+    """Put these keys of the settings before the place of any `InputError` in the block."""
     try:
         yield
     except InputError as error:
@@ -70,7 +71,7 @@ def at(*place: str | int) -> Iterator[None]:
 
 @contextmanager
 def about(subject: object) -> Iterator[None]:
-    """An `InputError` in the block starts by naming `subject`, such as a file or a line."""
+    """Start the message of any `InputError` in the block with `subject`, such as a file."""
     try:
         yield
     except InputError as error:

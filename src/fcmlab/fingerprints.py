@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 INSTALLED = Path(__file__).parent.parent
 # Code that shapes no number of a run. Data and parameters enter a run's key by their content.
@@ -49,7 +50,9 @@ def digest(*parts: Any) -> str:
     return sha.hexdigest()
 
 
-def digest_of_blocks(dtype: Any, shape: tuple[int, ...], blocks: Iterable[Any]) -> str:
+def digest_of_blocks(
+    dtype: np.dtype[Any], shape: tuple[int, ...], blocks: Iterable[ArrayLike]
+) -> str:
     """The `digest` of one array, from its parts in C order."""
     sha = hashlib.sha256(f"[1{dtype.str}{shape}".encode())
     for block in blocks:
@@ -79,7 +82,7 @@ def source_files(module: str, root: Path, package: str = "") -> dict[str, bytes]
 
 @cache
 def source_digest(module: str) -> str:
-    """Changes when an fcmlab module does, or any that it imports."""
+    """A hash of the source of an fcmlab module, and of all that it imports."""
     return digest(source_files(module, INSTALLED, "fcmlab"))
 
 

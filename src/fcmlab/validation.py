@@ -39,9 +39,10 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise unknown("key", key, cls.model_fields, (str(key),))
+        if isinstance(given, dict):
+            for key in given:
+                if key not in cls.model_fields:
+                    raise unknown("key", key, cls.model_fields, (str(key),))
         return given
 
 
@@ -76,11 +77,10 @@ def _likeliest(faults: list[Any]) -> Any:
         """Without the names that pydantic gives to the members of a union."""
         return tuple(key for key in fault["loc"] if not _TYPE_NAME.search(str(key)))
 
-    first = place(faults[0])
-    rivals = [
-        one for one in faults if first != faults[0]["loc"] and place(one)[: len(first)] == first
-    ]
-    fault = max(rivals or faults[:1], key=lambda one: len(place(one)))
+    fault, first = faults[0], place(faults[0])
+    if first != fault["loc"]:  # it is about one member of a union
+        same_key = [one for one in faults if place(one)[: len(first)] == first]
+        fault = max(same_key, key=lambda one: len(place(one)))
     return fault | {"loc": place(fault)}
 
 

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from fcmlab.analysis import progress
 from fcmlab.analysis.tables import Analysis, write_tables
-from fcmlab.kinds.edge_scores import RANKING_MEASURES, SHARES
+from fcmlab.kinds.edge_scores import RANKING_MEASURES, RATES
 from fcmlab.kinds.figures.true_edges import mean_curves
 from fcmlab.study.config.study_file import load_study
 from fcmlab.study.storage.results import write_results
@@ -58,7 +58,7 @@ def test_the_area_under_the_mean_roc_curve_is_the_mean_auroc(invent):
     results.runs["auroc"] = results.runs["gap"].assign_attrs(RANKING_MEASURES["auroc"].attributes())
     found = mean_curves(Analysis(results).scores).sel(algorithm="a")
     areas = [roc_auc_score(truth[between], abs(w[between])) for w in maps["weights"].values[0, 0]]
-    assert np.trapezoid(found["roc_curve"], SHARES) == pytest.approx(np.mean(areas), abs=0.01)
+    assert np.trapezoid(found["roc_curve"], RATES) == pytest.approx(np.mean(areas), abs=0.01)
     assert float(found["precision_curve"][-1]) == pytest.approx(
         (1 + float(found["density"])) / 2, abs=0.02
     )

@@ -9,12 +9,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from fcmlab.audit.origins import recover_study
 from fcmlab.errors import InputError
 from fcmlab.files import read_json
 from fcmlab.fingerprints import INSTALLED, source_files
 from fcmlab.kinds.registry import KINDS
+from fcmlab.study.config.paths import FileFinder
 from fcmlab.study.config.study_file import load_study, parse_study
 from fcmlab.study.execution.preparing import prepare
+from fcmlab.study.provenance.manifest import resolved
 from fcmlab.study.storage.results import open_results
 
 PAGE = (Path(__file__).parents[2] / "docs/adding-a-kind.md").read_text()
@@ -110,6 +113,17 @@ def test_a_kind_needs_no_maps_and_a_method_without_chance_runs_once(lab):
     load = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb')))"
     shown = subprocess.check_output([sys.executable, "-c", load, plan.problems[0].file], text=True)
     assert shown == "Tosses(count=4)\n"
+
+
+def test_a_kind_needs_no_default_method(tmp_path):
+    (tmp_path / "coins.py").write_text(COINS)
+    given = {"name": "x", "kind": "coins.py:Coins"}
+    with pytest.raises(InputError, match="algorithms: this kind has no default"):
+        parse_study(given, tmp_path)
+    stored = resolved(parse_study(given | {"algorithms": ["fair"]}, tmp_path))
+    manifest = {"name": "x", "format_version": 2, "study": stored, "study_folder": "."}
+    audited = recover_study(manifest, FileFinder(tmp_path, manifest))
+    assert audited.kind.axes() == {"count": [4, 6]}
 
 
 def test_no_run_of_a_map_is_keyed_by_the_source_of_any_kind_or_measure():

@@ -141,7 +141,7 @@ def test_a_failed_best_known_search_is_stored_and_counted(lab):
     records = [pair for pair in lab.compute_here(plan)[0] if pair[0] != search.key]
     results, platforms = gather(plan, records, {search.key.hex(): "it broke"})
     assert results.runs["best_known_failure"].data.ravel().tolist() == ["it broke", ""]
-    assert outcome(plan, results, platforms)["runs"]["failed"] == 1
+    assert outcome(plan.provenance, results, platforms)["runs"]["failed"] == 1
 
 
 def test_the_file_describes_itself_and_gives_a_row_for_each_run(lab):

@@ -53,6 +53,20 @@ def tuned_here(lab):
     return lab.undisturbed(prepare(study, lab.folder / "problems", 1, tuning))
 
 
+@pytest.mark.parametrize(
+    ("link", "fixed", "free"),
+    [
+        ({"use": "climb.py", "step": 0.1}, "climb.step", "ga.elite"),
+        ({"use": "DE", "delta": 0.4}, "de.delta", "de.crossover"),
+        ({"use": "nhl_de", "de": {"delta": 0.4}}, "de.delta", "nhl.rate"),
+    ],
+)
+def test_a_parameter_set_in_a_chain_is_not_tuned_however_its_link_is_named(lab, link, fixed, free):
+    lab.write(algorithms=[{"name": "both", "chain": [link, "ga"]}], tune=TUNE)
+    spans = load_study(lab.file).design.tune.ranges["both"]
+    assert free in spans and fixed not in spans
+
+
 def test_the_trials_find_a_known_optimum():
     spans = {"x": Span(low=0, high=10), "n": Span(low=1, high=1000, log=True, whole=True)}
     trials = Trials(spans, {"x": 9.0, "n": None}, Measure("error"))

@@ -56,7 +56,7 @@ def scores_of(results: Results) -> Scores:
         if name in results.measures:  # where every run failed, nothing shows that it does not
             applies |= all_failed
         lost = applies & (runs["failed"] | runs[name].isnull())
-        runs[name] = runs[name].astype(float).where(~lost, measure.failed)
+        runs[name] = runs[name].astype(float).where(~lost, measure.failure_value)
     return replace(stored, runs=runs, measures=measures)
 
 

@@ -14,7 +14,7 @@ from fcmlab.analysis.ranking import Ranking, conditions, rankings, rivals
 from fcmlab.analysis.scores import chosen, scores_of
 from fcmlab.analysis.verdicts import Verdict, judge
 from fcmlab.kinds.protocol import Kind
-from fcmlab.kinds.registry import kind_class
+from fcmlab.kinds.registry import built_in_kind
 from fcmlab.plotting.figure_spec import TableSpec
 from fcmlab.study.config.claims import Claim
 from fcmlab.study.storage.results import Results
@@ -70,7 +70,7 @@ class Analysis:
         algorithms: Sequence[str] = (),
         datasets: Sequence[str] = (),
     ) -> None:
-        self.results, self.kind = results, kind or kind_class(results.runs.attrs["kind"])
+        self.results, self.kind = results, kind or built_in_kind(results.runs.attrs["kind"])
         self.whole = scores_of(results)
         self.scores = chosen(self.whole, algorithms, datasets)
         self.is_partial = self.scores.runs["failed"].size < self.whole.runs["failed"].size

@@ -43,7 +43,7 @@ def describe(
         {"@id": f"#author-{number}", "@type": "Person", "name": name}
         for number, name in enumerate(authors, 1)
     ]
-    terms = _terms(license)
+    terms = _licence(license)
     software = {
         "@id": "#fcmlab",
         "@type": "SoftwareApplication",
@@ -111,8 +111,8 @@ def _cited_data(manifest: dict[str, Any], included: set[str]) -> list[Entity]:
     return [entity for sha256, entity in cited.items() if sha256 not in included]
 
 
-def _terms(license: str | None) -> Entity:
-    """From an address or an SPDX identifier."""
+def _licence(license: str | None) -> Entity:
+    """The entity of a licence, given its address or its SPDX identifier."""
     if not license:
         return {"@id": "#no-licence", "@type": "CreativeWork", "name": "No licence is stated"}
     address = license if "://" in license else f"https://spdx.org/licenses/{quote(license)}"

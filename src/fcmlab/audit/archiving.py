@@ -15,9 +15,9 @@ from fcmlab.audit.archive_metadata import CRATE_FILE, Member, describe
 from fcmlab.datasets.downloads import address_of
 from fcmlab.errors import InputError
 from fcmlab.files import checksum, json_bytes, save
-from fcmlab.kinds.registry import kind_class
+from fcmlab.kinds.registry import built_in_kind
 from fcmlab.learners.plugins import Plugin, is_reference
-from fcmlab.study.config.paths import FileFinder, public_path, with_paths
+from fcmlab.study.config.paths import FileFinder, paths_in, public_path
 from fcmlab.study.provenance.environment import CHECKOUT, PACKAGE
 from fcmlab.study.storage.manifest_file import (
     FILE_NAME,
@@ -85,13 +85,13 @@ def write_archive(
     contents.members[LOCK_FILE] = Member(_lock_file(manifest, contents.notes), "locked libraries")
     crate = describe(manifest, contents.members, license, authors)
     contents.members[CRATE_FILE] = Member(json_bytes(crate), "RO-Crate")
-    contents.notes += _about_the_rest(manifest, license)
+    contents.notes += _notes_on_omissions(manifest, license)
     save(_zipped(contents.members), out, overwrite)
     return contents
 
 
 def _study_file(manifest: dict[str, Any], find: FileFinder) -> dict[str, Member]:
-    """As the user wrote it or, if that is gone or changed, with every default spelled out."""
+    """The study file as the user wrote it or, if that is gone or changed, from the manifest."""
     if listed := manifest.get("study_file"):
         file = find.home / Path(listed["path"]).name
         if has_checksum(file, listed["sha256"]):
@@ -108,36 +108,38 @@ def _code(manifest: dict[str, Any], find: FileFinder) -> dict[str, Member]:
 
 
 def _code_of_version_1(manifest: dict[str, Any], find: FileFinder) -> dict[str, str]:
-    """Its manifest lists no code, so the files are taken as they are now."""
+    """The checksums of the user's code as it is now, since a version-1 manifest lists none."""
     uses = re.findall(r'"use": "([^"]+)"', json_bytes(manifest["study"]["algorithms"]).decode())
     plugins = [Plugin.find(use, find.home) for use in uses if is_reference(use)]
-    own = [plugin for plugin in plugins if not plugin.root.name.endswith("-packages")]
-    files = [plugin.root / name for plugin in own for name in plugin.files]
+    files = [file for plugin in plugins for file in plugin.local_files()]
     return {public_path(file, find.home): checksum(file) for file in files}
 
 
 def _own_data(
     manifest: dict[str, Any], find: FileFinder, include: bool, notes: list[str]
 ) -> dict[str, Member]:
-    named: dict[str, str] = {}
-    with_paths(manifest["study"], lambda path: named.setdefault(path, path))
+    """The user's data files if they are to be included. Otherwise a note is added to `notes`."""
+    named = paths_in(manifest["study"])
     files = [file for source in manifest["data"] for file in source["files"]]
     own = {file["path"]: file["sha256"] for file in files if file["path"] in named}
     if include or not own:
         return {path: Member(_unchanged(path, sha256, find), DATA) for path, sha256 in own.items()}
-    if getattr(kind_class(manifest["study"]["kind"]), "stores_data", False):
+    kind = built_in_kind(manifest["study"]["kind"])
+    if kind and kind.stores_data:
         raise InputError(
             f"results.nc and the report of this kind of study hold values of {', '.join(own)}; "
             "if you may share those, add --include-data"
         )
     notes.append(
         f"It leaves out your data, but for checksums: {', '.join(own)}. To verify or extend it, "
-        "others need those files; --include-data adds them."
+        "others need those files; --include-data adds them. The results still hold concepts' "
+        "names and centres, any expert's map that was tuned, and any stored true network."
     )
     return {}
 
 
 def _unchanged(path: str, sha256: str, find: FileFinder) -> bytes:
+    """The content of one of the study's files, which must still match its checksum."""
     if posixpath.isabs(path):
         raise InputError(f"{FILE_NAME} lists the absolute path {path}; run the study again")
     if not has_checksum(file := Path(find(path)), sha256):
@@ -149,12 +151,13 @@ def _unchanged(path: str, sha256: str, find: FileFinder) -> bytes:
 
 
 def _lock_file(manifest: dict[str, Any], notes: list[str]) -> bytes:
-    """That of this installation, with a note if the study ran on other versions."""
+    """This installation's lock file. A note is added if the study ran on other versions."""
     shipped = PACKAGE / "pipeline" / LOCK_FILE
     lock = (shipped if shipped.is_file() else CHECKOUT / LOCK_FILE).read_bytes()
     pins = {*re.findall(r"^([\w.-]+)==([^\s;]+)", lock.decode(), re.M)}
     pinned = {name for name, _ in pins}
-    if others := [n for n, v in manifest["packages"].items() if n in pinned and (n, v) not in pins]:
+    used = manifest["packages"].items()
+    if others := [name for name, version in used if name in pinned and (name, version) not in pins]:
         notes.append(
             f"The study ran with other versions of {', '.join(others)} than {LOCK_FILE} pins; "
             f"{FILE_NAME} has those."
@@ -162,7 +165,7 @@ def _lock_file(manifest: dict[str, Any], notes: list[str]) -> bytes:
     return lock
 
 
-def _about_the_rest(manifest: dict[str, Any], license: str | None) -> list[str]:
+def _notes_on_omissions(manifest: dict[str, Any], license: str | None) -> list[str]:
     built_in = [
         source["name"]
         for source in manifest["data"]
@@ -180,7 +183,7 @@ def _about_the_rest(manifest: dict[str, Any], license: str | None) -> list[str]:
 
 
 def _zipped(members: dict[str, Member]) -> bytes:
-    """With no dates, owners or permissions of this machine."""
+    """The bytes of the zip file, with no dates, owners or permissions of this machine."""
     size = sum(len(member.content) for member in members.values())
     check_count(size, archives.MAX_BYTES, "bytes", "leave out the data")
     check_count(len(members), archives.MAX_FILES, "files", "leave out the data")

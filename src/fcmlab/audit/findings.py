@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-SHOWN = 25  # mismatches of one check
+MOST_SHOWN = 25  # mismatches of one check
 
 
 @dataclass
@@ -19,6 +19,7 @@ class Findings:
     """Whether a file differs from its checksum, which no change of code explains."""
 
     def add_altered(self, mismatch: str) -> None:
+        """Add a mismatch with a checksum or a digest."""
         self.mismatches.append(mismatch)
         self.altered = True
 
@@ -28,9 +29,9 @@ class Findings:
 
     def add_mismatches(self, mismatches: list[str]) -> None:
         """Add the first of many, and count the rest."""
-        self.mismatches += mismatches[:SHOWN]
-        if len(mismatches) > SHOWN:
-            self.mismatches.append(f"{len(mismatches) - SHOWN:,} more like those")
+        self.mismatches += mismatches[:MOST_SHOWN]
+        if len(mismatches) > MOST_SHOWN:
+            self.mismatches.append(f"{len(mismatches) - MOST_SHOWN:,} more like those")
 
     def __str__(self) -> str:
         if self.altered:

@@ -2,7 +2,6 @@
 
 import platform
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from fcmlab.audit.findings import Findings
@@ -10,23 +9,23 @@ from fcmlab.errors import InputError
 from fcmlab.kinds.task import Method
 from fcmlab.study.config.extending import problem_settings
 from fcmlab.study.config.paths import FileFinder, with_paths
-from fcmlab.study.config.study_file import Study, parse_study
+from fcmlab.study.config.study_file import Study, parse_without_algorithms
 from fcmlab.study.config.tune import Tune
 from fcmlab.study.provenance import environment
 from fcmlab.study.storage.manifest_file import has_checksum
 from fcmlab.validation import validated
 
-NAMED = 8  # changed files
-TRUST = "if you trust it, add --run-foreign-code"
+MOST_NAMED_FILES = 8
+TRUST_ADVICE = "if you trust it, add --run-foreign-code"
 
 
 def recover_study(manifest: dict[str, Any], find: FileFinder) -> Study:
     """The problems, seeds, budget and `tune:` of a finished study, with no algorithms."""
     given = with_paths({"name": manifest["name"], **problem_settings(manifest)}, find)
-    study = parse_study(given, find.home)
+    study = parse_without_algorithms(given, find.home)
     if tune := manifest["study"].get("tune"):
         tune = validated(Tune, tune | {"problems": with_paths(tune["problems"], find)})
-    return replace(study, algorithms=[], design=study.design.model_copy(update={"tune": tune}))
+    return replace(study, design=study.design.model_copy(update={"tune": tune}))
 
 
 def recover_algorithms(
@@ -55,7 +54,7 @@ def recover_algorithms(
             methods.append(method)
     if untrusted:
         names = ", ".join(untrusted)
-        findings.add_gap(f"no rerun of {names}, whose code is from outside fcmlab; {TRUST}")
+        findings.add_gap(f"no rerun of {names}, whose code is from outside fcmlab; {TRUST_ADVICE}")
     if revised:
         findings.add_gap(
             f"no rerun of {', '.join(revised)}, whose results a later release changed on purpose; "
@@ -66,8 +65,7 @@ def recover_algorithms(
 
 def check_data(study: Study, manifest: dict[str, Any], findings: Findings) -> None:
     """Compare the data files, those for tuning too, with their checksums."""
-    kinds = [study.kind, study.for_tuning().kind] if study.design.tune else [study.kind]
-    files = [file for kind in kinds for source in kind.sources() for file in source.files()]
+    files = [file for kind in study.kinds for source in kind.sources() for file in source.files()]
     listed = [file for source in manifest["data"] for file in source["files"]]
     if len(files) != len(listed):
         findings.mismatches.append("manifest.json does not list the study's data files")
@@ -81,19 +79,24 @@ def note_changes(study: Study, manifest: dict[str, Any], findings: Findings) -> 
     """Tell how today's code and libraries differ from those that ran the study."""
     then, now = manifest["sources"], environment.sources()
     if edited := sorted(name for name in then | now if then.get(name) != now.get(name)):
-        more = f" and {len(edited) - NAMED} more files" if len(edited) > NAMED else ""
-        findings.changes.append(f"fcmlab's code, in {', '.join(edited[:NAMED])}{more}")
+        more = (
+            f" and {len(edited) - MOST_NAMED_FILES} more files"
+            if len(edited) > MOST_NAMED_FILES
+            else ""
+        )
+        findings.changes.append(f"fcmlab's code, in {', '.join(edited[:MOST_NAMED_FILES])}{more}")
     then = manifest["packages"] | {"Python": manifest["python"]}
     now = environment.packages() | {"Python": platform.python_version()}
-    if moved := [f"{k} {then[k]} to {now[k]}" for k in now if then.get(k, now[k]) != now[k]]:
-        findings.changes.append(f"versions: {', '.join(moved)}")
+    if moved := [name for name in now if name in then and then[name] != now[name]]:
+        versions = ", ".join(f"{name} {then[name]} to {now[name]}" for name in moved)
+        findings.changes.append(f"versions: {versions}")
     changed = [
         algorithm.name
         for algorithm in study.algorithms
         if algorithm.digest != manifest["algorithms"][algorithm.name]["digest"]
     ]
-    for name, sha256 in manifest.get("code", {}).items() if study.kind_source else ():
-        if not has_checksum(study.folder / Path(name), sha256):
-            changed.append(name)
+    if study.kind_source:
+        code = manifest.get("code", {}).items()
+        changed += [name for name, sha256 in code if not has_checksum(study.folder / name, sha256)]
     if changed:
         findings.changes.append(f"the code or libraries behind {', '.join(changed)}")

@@ -27,6 +27,7 @@ class Rerunner:
     findings: Findings
 
     def draw(self, runs: Sequence[Run]) -> list[Run]:
+        """A random sample of the runs, or all of them."""
         if self.sample is None:
             return list(runs)
         return random.sample(runs, min(self.sample, len(runs)))
@@ -38,10 +39,10 @@ class Rerunner:
         differences: Callable[[Run, Record], list[str]],
         platforms: dict[int, list[str]],
     ) -> None:
-        """`differences` names what a rerun gives otherwise.
+        """Compute the runs again, and add those that differ to the findings.
 
-        The algorithms in `platforms` are not portable. They must match only if the platforms that
-        computed them are just this one.
+        `differences` names the outputs in which a rerun differs from what is stored. The algorithms
+        in `platforms` are not portable: they must match only if this platform alone computed them.
         """
         by_key = defaultdict(list)
         for run in runs:
@@ -99,7 +100,7 @@ class _StoredRuns:
     """The stored results, looked up by the runs of a plan that may hold only some algorithms."""
 
     def __init__(self, plan: Plan, results: Results) -> None:
-        self.plan, self.results, self.skipped = plan, results, results.circumstances
+        self.plan, self.results, self.skipped = plan, results, results.machine_dependent
         names = results.runs["algorithm"].data.tolist()
         self.columns = [names.index(name) for name in plan.axes["algorithm"]]
         self.seeds = {seed: index for index, seed in enumerate(plan.axes["seed"])}
@@ -111,6 +112,7 @@ class _StoredRuns:
         return bool(results.by_problem("failure")[run.problem][self._cell(run)])
 
     def differences(self, run: Run, record: Record) -> list[str]:
+        """The names of the outputs in which a rerun's record differs from the stored run."""
         results = self.results
         if run.algorithm is None:
             errors = results.by_problem("train_error")[run.problem].ravel()

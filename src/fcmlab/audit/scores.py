@@ -1,9 +1,9 @@
 """Whether the stored measures belong to the stored runs, and the stored facts to the data."""
 
 import pickle
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fcmlab.audit.findings import Findings
 from fcmlab.kinds.protocol import Case, Kind
@@ -11,14 +11,14 @@ from fcmlab.study.execution.plan import Plan
 from fcmlab.study.storage.results import Results
 from fcmlab.study.storage.results.describing import with_gaps
 
-RELATIVE, ABSOLUTE = 1e-8, 1e-14  # NumPy's last bits depend on the CPU
+RTOL, ATOL = 1e-8, 1e-14  # NumPy's last bits depend on the CPU
 
 
-def agree(stored: Any, expected: Any) -> bool:
+def agree(stored: ArrayLike, expected: ArrayLike) -> bool:
     """Whether two numbers or arrays are equal but for rounding. NaN equals NaN."""
     if np.asarray(expected).dtype.kind in "OU":
         return bool(np.array_equal(stored, expected))
-    return bool(np.allclose(stored, expected, RELATIVE, ABSOLUTE, equal_nan=True))
+    return bool(np.allclose(stored, expected, RTOL, ATOL, equal_nan=True))
 
 
 def rescore(plan: Plan, results: Results, findings: Findings) -> None:

@@ -54,6 +54,7 @@ def _rows(content: bytes) -> Rows:
 
 
 def _differences(name: str, stored: Rows, expected: Rows) -> Iterator[str]:
+    """A message for each line in which a stored table differs from the recomputed one."""
     for line, (found, right) in enumerate(zip_longest(stored, expected, fillvalue=[""]), 1):
         if found != right and (len(found) != len(right) or not all(map(_alike, found, right))):
             yield (
@@ -63,6 +64,7 @@ def _differences(name: str, stored: Rows, expected: Rows) -> Iterator[str]:
 
 
 def _alike(first: str, second: str) -> bool:
+    """Whether two cells are the same text, or numbers that are equal but for rounding."""
     if NUMBER.fullmatch(first) and NUMBER.fullmatch(second):
         return math.isclose(float(first), float(second), rel_tol=TOLERANCE)
     return first == second

@@ -61,7 +61,9 @@ def _examine(
     if results.digest != manifest["results_digest"]:
         findings.add_altered("the contents of results.nc differ from their digest")
     if (kind := manifest["study"]["kind"]) not in KINDS and not foreign:
-        findings.add_gap(f"the runs and tables: {kind} is from outside fcmlab; {origins.TRUST}")
+        findings.add_gap(
+            f"the runs and tables: {kind} is from outside fcmlab; {origins.TRUST_ADVICE}"
+        )
         return
     study = origins.recover_study(manifest, find)
     _check_grid(study, results, manifest)
@@ -87,22 +89,21 @@ def _examine(
 
 
 def _check_grid(study: Study, results: Results, manifest: dict[str, Any]) -> None:
-    """The two files must tell of one study, whose algorithms ran as it lists them."""
+    """Check that results.nc and the manifest describe the same grid and the same algorithms."""
     axes = study.axes | {"algorithm": list(manifest["algorithms"])}
-    stored = {axis: results.runs[axis].data.tolist() for axis in results.runs["failure"].dims}
     tuned = study.design.tune.ranges if study.design.tune else {}
     as_listed = all(
         tuned.get(entry["name"]) or results.algorithms[entry["name"]] == entry
         for entry in manifest["study"]["algorithms"]
     )
-    same_axes = list(stored.items()) == list(axes.items())
+    same_axes = list(results.grid.items()) == list(axes.items())
     same_names = list(results.algorithms) == axes["algorithm"]
     if not (results.study == manifest["study"] and same_axes and same_names and as_listed):
         raise ValueError("results.nc does not hold the study that manifest.json describes")
 
 
 def _platforms_of(algorithm: str, manifest: dict[str, Any]) -> list[str]:
-    """Those that computed an algorithm's runs; none if their libraries were not today's."""
+    """The platforms that computed an algorithm's runs; none if their libraries were not today's."""
     now = packages()
     same = all(manifest["packages"].get(name) == now[name] for name in COMPUTING_LIBRARIES)
     inherited = "inherited_from" in manifest["algorithms"][algorithm]

@@ -13,8 +13,19 @@ from fcmlab.audit.findings import Findings
 
 # The columns that tell the rows of each table apart, where it has them. Other tables came later.
 LABELS = {"measure", "scope", "size", "condition", "algorithm", "against", "claim", "part", "seed"}
-TABLES = """ranking friedman pairwise conditions summary medians baselines targets claims evidence
-    failures""".split()  # noqa: SIM905
+TABLES = (
+    "ranking",
+    "friedman",
+    "pairwise",
+    "conditions",
+    "summary",
+    "medians",
+    "baselines",
+    "targets",
+    "claims",
+    "evidence",
+    "failures",
+)
 COMPARED_BY_CONDITION = ("train_error", "model_error", "auroc")
 TEST_COLUMNS = ("effect", "p", "p_holm", "verdict")
 
@@ -38,6 +49,7 @@ def check_latex(
 
 
 def _words(text: str) -> str:
+    """The text without its spaces and punctuation."""
     return re.sub(r"[^\w.+-]", "", text)
 
 
@@ -58,10 +70,11 @@ def as_they_were(
         rows = []
         for then in old:
             now = by_labels.pop(tuple(map(then.get, labels)), {})
-            kept = [column for column in now if _only_shown_otherwise(column, then, now)]
+            kept = [column for column in now if _differs_harmlessly(column, then, now)]
             if then.get("claim") in retested:
                 tests = [column for column in TEST_COLUMNS if then.get(column) != now.get(column)]
-                differing.update([then["claim"]] if tests else [])
+                if tests:
+                    differing.add(then["claim"])
                 kept += tests
             rows.append(now | {column: then.get(column, "") for column in kept})
         rows += by_labels.values()
@@ -75,6 +88,7 @@ def as_they_were(
 
 
 def _records(rows: Rows) -> tuple[list[str], list[Row]]:
+    """A table's header, and each later row as a mapping by column."""
     return rows[0], [dict(zip(rows[0], row, strict=False)) for row in rows[1:]]
 
 
@@ -88,13 +102,12 @@ def _retested_claims(analysis: Analysis) -> set[str]:
     }
 
 
-def _only_shown_otherwise(column: str, then: Row, now: Row) -> bool:
+def _differs_harmlessly(column: str, then: Row, now: Row) -> bool:
     """Whether a cell differs from today's for a harmless reason, or not at all."""
     if column == "figure":  # words, which have changed
         return True
-    if (
-        column == "mean" and now[column] and then.get(column)
-    ):  # a sum in another order may round otherwise
+    if column == "mean" and now[column] and then.get(column):
+        # A sum in another order may round otherwise.
         return math.isclose(float(then[column]), float(now[column]), rel_tol=1e-3)
     # An interval of no width is now left blank.
     end = re.fullmatch("(?:(.*)_)?(?:low|high)", column)

@@ -88,14 +88,16 @@ def verify(
 def list_() -> None:
     """List the built-in algorithms, data sets and kinds of study."""
     from fcmlab.datasets.sources import BUILT_IN as data_sets
-    from fcmlab.kinds.registry import KINDS, kind_class
+    from fcmlab.kinds.registry import KINDS, built_in_kind
     from fcmlab.learners.plugins import installed
     from fcmlab.learners.registry import BUILT_IN as algorithms
 
     sections = {
         "Algorithms": algorithms | dict.fromkeys(installed(), "from an installed package"),
         "Data sets": data_sets | {"tank": "a liquid tank's expert map, for control studies"},
-        "Kinds of study": {name: str(kind_class(name).__doc__).splitlines()[0] for name in KINDS},
+        "Kinds of study": {
+            name: str(built_in_kind(name).__doc__).splitlines()[0] for name in KINDS
+        },
     }
     for title, entries in sections.items():
         print(title, *(f"  {name:<15} {summary}" for name, summary in entries.items()), sep="\n")

@@ -29,13 +29,15 @@ class Description:
 
     @classmethod
     def from_attributes(cls, attributes: Mapping[Any, Any], **known: Any) -> Self:
-        """The reverse of `attributes`."""
+        """Rebuild a description from stored `attributes`; `known` gives the fields they lack."""
         for field in fields(cls):
-            if field.name in attributes:
-                convert = {bool: bool, str: str}.get(type(field.default), float)
-                known[field.name] = (str if field.name == "label" else convert)(
-                    attributes[field.name]
-                )
+            if field.name not in attributes:
+                continue
+            value = attributes[field.name]
+            if isinstance(field.default, bool):
+                known[field.name] = bool(value)
+            else:
+                known[field.name] = str(value) if isinstance(value, str) else float(value)
         return cls(**known)
 
 
@@ -85,7 +87,7 @@ class Measure(Description):
         check_choice("direction", self.direction, Direction)
 
     @property
-    def failed(self) -> float:
+    def failure_value(self) -> float:
         """What a failed run scores; NaN if no value is worse than another."""
         if self.worst is not None:
             return self.worst

@@ -7,11 +7,10 @@ import numpy as np
 
 from fcmlab.dtypes import Floats
 from fcmlab.kinds.descriptions import Measure
-from fcmlab.maps.edge_ranking import edge_curves, has_edges_and_gaps
-from fcmlab.maps.edge_ranking import off_diagonal as off_diagonal
+from fcmlab.maps.edge_ranking import edge_curves, has_edges_and_non_edges, off_diagonal
 
-EDGE = 0.05  # a weight of greater absolute value counts as an edge
-SHARES = np.arange(51) / 50  # the rates at which the curves of a run are read
+EDGE_THRESHOLD = 0.05  # a weight of greater absolute value counts as an edge
+RATES = np.arange(51) / 50  # the rates at which the curves of a run are read
 CURVES = ("roc_curve", "precision_curve")
 RANKING_MEASURES = {
     "auroc": Measure(
@@ -48,13 +47,17 @@ def edge_strengths(run: Mapping[Any, Any]) -> Floats:
     return np.where(np.isnan(probabilities), strengths, probabilities)
 
 
-def read_curves(truth: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The recall at each of `SHARES` of false positives, and the precision at each of recall."""
-    if not has_edges_and_gaps(truth):
-        return np.full_like(SHARES, np.nan), np.full_like(SHARES, np.nan)
+def sampled_curves(truth: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The ROC curve and the precision-recall curve, each sampled at `RATES`.
+
+    The first is the recall at each false positive rate, and the second the precision at each
+    recall.
+    """
+    if not has_edges_and_non_edges(truth):
+        return np.full_like(RATES, np.nan), np.full_like(RATES, np.nan)
     false_rate, recall, precision = edge_curves(truth, weights)
-    reached = np.searchsorted(recall[1:], SHARES - 1e-12)
-    return np.interp(SHARES, false_rate, recall), precision[1:][reached]
+    reached = np.searchsorted(recall[1:], RATES - 1e-12)
+    return np.interp(RATES, false_rate, recall), precision[1:][reached]
 
 
 def density(truth: Floats) -> float:
@@ -64,8 +67,8 @@ def density(truth: Floats) -> float:
 
 def ss_mean(truth: Floats, weights: Floats) -> float:
     """The harmonic mean of sensitivity and specificity."""
-    if not has_edges_and_gaps(truth):
+    if not has_edges_and_non_edges(truth):
         return np.nan
-    edges, found = off_diagonal(truth) != 0, np.abs(off_diagonal(weights)) > EDGE
+    edges, found = off_diagonal(truth) != 0, np.abs(off_diagonal(weights)) > EDGE_THRESHOLD
     sensitivity, specificity = found[edges].mean(), 1 - found[~edges].mean()
-    return float(2 * sensitivity * specificity / (sensitivity + specificity or 1))
+    return float(2 * sensitivity * specificity / ((sensitivity + specificity) or 1))

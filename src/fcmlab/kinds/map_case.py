@@ -19,9 +19,11 @@ DIMENSIONS = {
 class MapCase(Case):
     """A case whose task is a `MapTask`."""
 
+    task: MapTask
+
     @property
-    def problem(self) -> Any:
-        """The `Problem` that the task learns."""
+    def problem(self) -> Problem:
+        """The problem that the task learns."""
         return self.task.problem
 
 

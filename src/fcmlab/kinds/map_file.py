@@ -17,7 +17,7 @@ class MapFile(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _bare(cls, given: Any) -> Any:
+    def _from_path(cls, given: Any) -> Any:
         return {"path": given} if isinstance(given, str) else given
 
     @property

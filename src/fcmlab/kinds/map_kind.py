@@ -20,7 +20,7 @@ from fcmlab.tables.limits import MAX_CONCEPTS
 from fcmlab.validation import Positive
 
 # The smallest differences that a float32 search resolves in an error, and in a squared error.
-LINEAR, SQUARED = 1e-6, 1e-12
+RESOLUTION, SQUARED_RESOLUTION = 1e-6, 1e-12
 MODEL_KEYS = ("order", "bias", "free_run")
 MapSize = Annotated[int, Field(ge=2, le=MAX_CONCEPTS)]
 Steps = Annotated[int, Field(ge=1, le=1_000)]
@@ -76,10 +76,11 @@ class LearnerKind(Kind):
     def revision(self, method: Algorithm | None) -> int:
         if method is None:  # the default learner also searches for the best known error
             return registry.LEARNERS[self.default_method()].revision
+        # Every link starts at revision 1, so a chain's rises whenever that of any link does.
         return 1 + sum(link.listing.revision - 1 for link in method.links if link.listing)
 
     def ranges(self, method: Algorithm) -> dict[str, Range]:
-        prefixes = _links(method.entry)
+        prefixes = _links_by_prefix(method.entry)
         return {
             prefix + name: ends
             for prefix, link in zip(prefixes, method.links, strict=True)
@@ -89,27 +90,28 @@ class LearnerKind(Kind):
     def parameters(self, entry: Mapping[str, Any]) -> dict[str, Any]:
         return {
             prefix + name: value
-            for prefix, link in _links(entry).items()
+            for prefix, link in _links_by_prefix(entry).items()
             for name, value in link.items()
             if name not in RESERVED
         }
 
     def with_parameters(self, entry: Mapping[str, Any], values: Mapping[str, Any]) -> Any:
         changed = deepcopy(dict(entry))
-        for prefix, link in _links(changed).items():
+        for prefix, link in _links_by_prefix(changed).items():
             link.update({name: values[prefix + name] for name in link if prefix + name in values})
         return changed
 
 
-def _links(entry: Mapping[str, Any]) -> dict[str, Any]:
-    """The links of an entry, by the prefix of their parameters: `nhl.` in a chain, else none."""
-    if "chain" not in entry:
-        parts = registry.HYBRIDS.get(str(entry.get("use", entry.get("name"))).lower())
-        return {f"{part}.": entry.get(part, {}) for part in parts} if parts else {"": entry}
+def _links_by_prefix(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """The links of an entry, by the prefix that tuning gives to their parameters.
+
+    A single learner has no prefix. In a chain it is `de.`, or `de3.` for a second `de` at link 3.
+    """
+    named = algorithm.named_links(entry)
+    if len(named) == 1 and "chain" not in entry:
+        return {"": entry}
     links: dict[str, Any] = {}
-    for position, link in enumerate(entry["chain"], 1):
-        link = {"use": link} if isinstance(link, str) else link
-        name = str(link.get("use", link.get("name"))).rpartition(":")[2]
+    for position, (name, link) in enumerate(named, 1):
         links[f"{name}{position}." if f"{name}." in links else f"{name}."] = link
     return links
 
@@ -159,7 +161,7 @@ class MapKind(LearnerKind):
         return offers_of(max(self.free_run) if isinstance(self.free_run, list) else self.free_run)
 
     def measures(self) -> dict[str, Measure]:
-        resolution = SQUARED if self.loss == "squared" else LINEAR
+        resolution = SQUARED_RESOLUTION if self.loss == "squared" else RESOLUTION
         error = f"The mean {self.loss} difference between the predicted and the recorded states"
         return {
             "train_error": Measure(

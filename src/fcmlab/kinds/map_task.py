@@ -14,9 +14,11 @@ from fcmlab.learners.learning import Fit, best_known, best_known_search, learn
 from fcmlab.problems.checkpoints import checkpoints
 from fcmlab.problems.problem import Problem
 
+NUMBERS = ("evaluations", "cpu_seconds", "saturation")  # of a `Fit`, stored beside its errors
+TRACES = ("trace", "trace_seconds")
 REFIT = "refit_"  # starts the names of the second fit's arrays
 BOUND_SLACK = 1e-6  # a search holds the bounds in float32
-RELATIVE, ABSOLUTE = 1e-8, 1e-14  # the plain formula sums in another order
+RTOL, ATOL = 1e-8, 1e-14  # the plain formula sums in another order
 START_BUDGET = 20_000  # a run on this budget is as long as a start of the best-known search
 
 
@@ -55,10 +57,8 @@ class MapTask(Task):
 
     def outputs(self, evaluations: int) -> Layout:
         errors = ["train_error", "test_error"] if self.problem.test else ["train_error"]
-        layout: Layout = {
-            name: {} for name in (*errors, "evaluations", "cpu_seconds", "saturation")
-        }
-        for name in ("trace", "trace_seconds"):
+        layout: Layout = {name: {} for name in (*errors, *NUMBERS)}
+        for name in TRACES:
             layout[name] = {"checkpoint": len(checkpoints(evaluations))}
         for prefix, problem in self._problems().items():
             square = {"source": problem.n_concepts, "target": problem.n_concepts}
@@ -71,15 +71,9 @@ class MapTask(Task):
 
     def run(self, method: Algorithm, seed: int, evaluations: int) -> Outputs:
         fit = learn(self.problem, method, seed, evaluations)
-        names = (
-            "train_error",
-            "evaluations",
-            "cpu_seconds",
-            "saturation",
-            "trace",
-            "trace_seconds",
-        )
-        outputs = {name: getattr(fit, name) for name in names} | _map_arrays(fit)
+        outputs = {
+            name: getattr(fit, name) for name in ("train_error", *NUMBERS, *TRACES)
+        } | _map_arrays(fit)
         if self.problem.test:
             outputs["test_error"] = fit.test_error
         if self.refit:
@@ -102,7 +96,7 @@ class MapTask(Task):
                 found.append(f"{prefix}weights are not the first of the lagged weights")
         errors = self.problem.plain_errors(feature_weights(run))
         for name, error in zip(("train_error", "test_error"), errors, strict=True):
-            if name in run and not abs(run[name] - error) <= ABSOLUTE + RELATIVE * abs(error):
+            if name in run and not abs(run[name] - error) <= ATOL + RTOL * abs(error):
                 found.append(f"{name} is not that of the stored weights")
         return found
 
@@ -117,11 +111,12 @@ class MapTask(Task):
         return best_known(self.problem)
 
     def _problems(self) -> dict[str, Problem]:
-        """By the prefix of their arrays' names."""
+        """The problem and any refit, by the prefix of their arrays' names."""
         return {"": self.problem} | ({REFIT: self.refit} if self.refit else {})
 
 
 def _map_arrays(fit: Fit) -> Outputs:
+    """The weights of a fit, and any probabilities, by the names that a run stores them under."""
     arrays = split_weights(fit.weights, fit.problem.order)
     return arrays if fit.probabilities is None else arrays | {"probabilities": fit.probabilities}
 
@@ -138,7 +133,7 @@ def split_weights(weights: Floats, order: int) -> dict[str, Floats]:
 
 
 def feature_weights(run: Outputs, prefix: str = "") -> Floats:
-    """The reverse of `split_weights`: the weights of a run as its problem takes them."""
+    """A run's stored weights as one (feature, target) matrix; the reverse of `split_weights`."""
     square: Floats = run[f"{prefix}weights"]
     rows = [run.get(f"{prefix}lagged_weights", square).reshape(-1, len(square))]
     if f"{prefix}bias" in run:

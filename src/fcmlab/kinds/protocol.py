@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Protocol, TypeVar
 from numpy.typing import NDArray
 from pydantic import Field
 
+from fcmlab.errors import InputError
 from fcmlab.files import checksum
 from fcmlab.kinds.descriptions import USUAL_AXES, Axis, Fact, Measure
 from fcmlab.kinds.task import Layout, Method, Outputs
@@ -101,6 +102,8 @@ class Kind(Settings):
     """Two or three sentences for the opening of the report."""
     axis_descriptions: ClassVar[dict[str, Axis]] = {}
     """For the axes that need more than their names."""
+    stores_data: ClassVar[bool] = False
+    """Whether the results hold the data's own values, so that archiving needs `--include-data`."""
     version_1_keys: ClassVar[dict[str, Any]] = {}
     """The values of newer keys that describe what studies of format 1 did."""
 
@@ -120,19 +123,20 @@ class Kind(Settings):
         """The data, for their credits and checksums."""
         return []
 
-    def subjects(self) -> dict[Any, str]:
-        """What the problems are made from, each with a name. Tuning may share none with a study.
+    def data_identities(self) -> dict[Any, str]:
+        """For each piece of data that problems are made from, an identity and words for messages.
 
-        By default these are the `datasets`, each known by its file's content and its column.
+        Tuning refuses problems with an identity that the study has too. By default these are the
+        `datasets`, each identified by its file's content and its column.
         """
-        subjects = {}
+        identities = {}
         for source in getattr(self, "datasets", ()):
             identity = source.name
             if path := getattr(source, "path", None):
                 check_file(path)
                 identity = checksum(path), str(getattr(source, "column", None))
-            subjects[identity] = f"the data set {source.name!r}"
-        return subjects
+            identities[identity] = f"the data set {source.name!r}"
+        return identities
 
     def attributes(self, case: Case) -> dict[str, Any]:
         """Further attributes for `results.nc`, given the first case."""
@@ -152,7 +156,7 @@ class Kind(Settings):
 
     def default_method(self) -> Any:
         """The entry of `algorithms` for a study that lists none."""
-        raise NotImplementedError
+        raise InputError("this kind has no default; list what to run", ("algorithms",))
 
     def methods(self, entry: Any, folder: Path) -> Sequence[Method]:
         """What one entry of `algorithms` stands for. A user's files are looked for in `folder`."""
@@ -168,7 +172,10 @@ class Kind(Settings):
         return []
 
     def revision(self, method: Any) -> int:
-        """Rises when a release changes a method's results on purpose. None is `Task.search`."""
+        """A number that rises when a release changes a method's results on purpose.
+
+        With None for the method, it is that of the search for the best known error.
+        """
         return 1
 
     def ranges(self, method: Any) -> dict[str, "Range"]:
@@ -200,7 +207,10 @@ class Kind(Settings):
 
 
 def _from_figures_module(kind: type[Kind], function: str, scores: "Scores") -> list[Any]:
-    """The module is imported this late because only the report needs matplotlib."""
+    """What `function` of the module `figures` beside a kind gives; nothing if there is none.
+
+    The module is imported this late because only the report needs matplotlib.
+    """
     package = kind.__module__.rpartition(".")[0]
     if not package or not find_spec(f"{package}.figures"):
         return []

@@ -16,7 +16,7 @@ KINDS = {
 }
 
 
-def kind_class(name: str) -> type[Kind] | None:
+def built_in_kind(name: str) -> type[Kind] | None:
     """The built-in kind of that name, if there is one. No user's code is run."""
     if name not in KINDS:
         return None
@@ -27,7 +27,7 @@ def kind_class(name: str) -> type[Kind] | None:
 
 def find_kind(name: str, folder: Path) -> tuple[type[Kind], Plugin | None]:
     """The kind that a study file names, and its source if it is the user's (`file.py:Class`)."""
-    if built_in := kind_class(name):
+    if built_in := built_in_kind(name):
         return built_in, None
     if not is_reference(name):
         raise unknown("kind", name, KINDS)

@@ -23,7 +23,7 @@ class Method(Protocol):
 
     @property
     def digest(self) -> str:
-        """Of its parameters, source and libraries."""
+        """A hash of its parameters, source and libraries."""
 
     @property
     def portable(self) -> bool:
@@ -53,7 +53,7 @@ class Task:
 
     @property
     def digest(self) -> str:
-        """Of all the data and settings that a run can depend on."""
+        """A hash of all the data and settings that a run can depend on."""
         raise NotImplementedError
 
     @property
@@ -74,7 +74,7 @@ class Task:
         return 0.1
 
     def uses_seed(self, method: Any) -> bool:
-        """If not, one run stands for all the seeds."""
+        """Whether the method draws random numbers. If not, one run stands for all the seeds."""
         return True
 
     def faults(self, run: Outputs) -> list[str]:
@@ -82,9 +82,9 @@ class Task:
         return []
 
     def search_plan(self) -> tuple[str, float] | None:
-        """The digest and the rough seconds of `search`, if the task has such a search."""
+        """The digest and rough seconds of `search`; None if no best known error is searched for."""
         return None
 
     def search(self) -> float:
-        """The lowest `train_error` that a thorough search finds."""
+        """Search thoroughly for the best known error: the lowest `train_error` to be found."""
         raise NotImplementedError

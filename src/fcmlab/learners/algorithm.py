@@ -99,6 +99,16 @@ def as_mapping(entry: Any) -> dict[str, Any]:
     return entry
 
 
+def named_links(entry: Any) -> list[tuple[str, dict[str, Any]]]:
+    """Each learner of an entry, in order: its name, and the mapping that holds its parameters."""
+    entry = as_mapping(entry)
+    if "chain" in entry:
+        return [named for link in entry["chain"] for named in named_links(link)]
+    if parts := registry.HYBRIDS.get(_use(entry)):
+        return [(part, entry.get(part, {})) for part in parts]
+    return [(default_name(entry), entry)]
+
+
 def _use(entry: dict[str, Any]) -> Any:
     """What an entry names. Built-in names match in any letter case."""
     use = entry.get("use", entry.get("name"))

@@ -7,7 +7,7 @@ from fcmlab.dtypes import Floats
 
 def ranking_scores(truth: Floats, strengths: Floats) -> dict[str, float]:
     """AUROC, and AUPR as the average precision. NaN unless some edges exist and some do not."""
-    if not has_edges_and_gaps(truth):
+    if not has_edges_and_non_edges(truth):
         return {"auroc": np.nan, "aupr": np.nan}
     false_rate, recall, precision = edge_curves(truth, strengths)
     auroc, aupr = np.trapezoid(recall, false_rate), np.sum(np.diff(recall) * precision[1:])
@@ -32,7 +32,7 @@ def off_diagonal(matrix: Floats) -> Floats:
     return matrix[~np.eye(len(matrix), dtype=bool)]
 
 
-def has_edges_and_gaps(truth: Floats) -> bool:
+def has_edges_and_non_edges(truth: Floats) -> bool:
     """Whether some possible edges exist and some do not, without which nothing can be ranked."""
     edges = off_diagonal(truth) != 0
     return bool(edges.any() and not edges.all())

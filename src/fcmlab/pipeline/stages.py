@@ -96,7 +96,10 @@ def gather(space: Workspace) -> None:
     fraction = tally["busy_seconds"] / (wall * max(tally["workers"], 1))
     execution = tally | {"wall_seconds": wall, "busy_share": fraction}
     rounded = {key: round(n, 3) if isinstance(n, float) else n for key, n in execution.items()}
-    write_json(work / "gathered.json", outcome(plan, results, platforms) | {"execution": rounded})
+    write_json(
+        work / "gathered.json",
+        outcome(plan.provenance, results, platforms) | {"execution": rounded},
+    )
     busy = f", with workers busy for {fraction:.0%} of that" if tally["workers"] else ""
     log.info("computed %s runs; results after %.1f s%s", f"{tally['computed']:,}", wall, busy)
 

@@ -33,12 +33,12 @@ def backtest(method: Fitter, training: Training, later: Floats, seed: int) -> Fo
 
 
 def targets_of(later: Floats, horizon: int) -> Floats:
-    """(origin, step): the value that each forecast aims at, or NaN past the end."""
+    """The value that each forecast aims at, over (origin, step); NaN past the end."""
     return sliding_window_view(np.append(later, np.full(horizon - 1, np.nan)), horizon)
 
 
 def _forecasts(method: Fitter, training: Training, later: Floats, seed: int) -> Floats:
-    """(part, origin, step), where the parts are the forecast and any bounds."""
+    """Fit a method and forecast, over (part, origin, step): the forecast, then any bounds."""
     predict = method(replace(training, values=training.values.copy()), np.random.default_rng(seed))
     if isinstance(predict, AllOrigins):
         result = np.array(predict.predict(later[:-1].copy()), np.float64, ndmin=3)
@@ -53,6 +53,7 @@ def _forecasts(method: Fitter, training: Training, later: Floats, seed: int) -> 
             f"each origin needs {training.horizon} forecasts, or a tuple of those and their lower "
             f"and upper bounds; got the shape {result.shape} over {len(later)} origins"
         )
-    for _, origin, step in np.argwhere(~np.isfinite(result))[:1]:
+    if not np.isfinite(result).all():
+        _, origin, step = np.argwhere(~np.isfinite(result))[0]
         raise InputError(f"the forecast from origin {origin} is not finite at step {step + 1}")
     return result

@@ -76,8 +76,11 @@ def wavelet_map(
 
 
 def haar_levels(values: Floats, count: int) -> Floats:
-    """(time, level): details at scales 1, 2, 4, ..., then the smooth rest. Each row sums to its
-    value and looks only backwards, so the first 2 ** (count - 1) - 1 times have no row."""
+    """The Haar transform over (time, level): details at scales 1, 2, 4, ..., then the smooth rest.
+
+    Each row sums to its value and looks only backwards, so the first 2 ** (count - 1) - 1 times
+    have no row.
+    """
     smooth, details = values, []
     for level in range(count - 1):
         shift = 2**level
@@ -89,12 +92,13 @@ def haar_levels(values: Floats, count: int) -> Floats:
 
 def _reach(map_size: int, order: int) -> int:
     """The number of values that one step of the map looks at."""
-    return (1 << map_size - 1) - 1 + order
+    return int(2 ** (map_size - 1)) - 1 + order
 
 
 def _fit_wavelet_map(
     values: Floats, map_size: int, order: int, horizon: int, learner: Callable[..., Fit]
 ) -> Callable[[Floats], Floats]:
+    """Learn a map of one size and order, and give the function that forecasts from all origins."""
     # The training range becomes [-0.5, 0.5], which leaves later values room under tanh's limits.
     middle, spread = (values.max() + values.min()) / 2, np.ptp(values)
     levels = haar_levels((values - middle) / spread, map_size)

@@ -12,9 +12,16 @@ from fcmlab.problems.control import control_problem, tank
 
 
 def control_case(
-    path: Path | None, sheet: str | None, start: Any, ranges: Any, **settings: Any
+    path: Path | None,
+    sheet: str | None,
+    start: dict[str, float] | list[float] | None,
+    ranges: dict[str, tuple[float, float]] | None,
+    **settings: Any,
 ) -> Case:
-    """For the map in a file, or else the tank. Its own rule holds unless `settings` name one."""
+    """The case of tuning the map in a file, or the built-in tank if there is no `path`.
+
+    The map keeps its own rule, transfer and steepness unless `settings` name others.
+    """
     expert, tank_start, tank_ranges = tank()
     problem = control_problem(
         read_map(path, sheet) if path else expert,

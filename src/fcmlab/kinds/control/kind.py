@@ -10,7 +10,7 @@ from fcmlab.errors import InputError, about, unknown
 from fcmlab.kernels.inference import Rule, SmoothTransfer
 from fcmlab.kinds.descriptions import Fact, Measure
 from fcmlab.kinds.map_file import MapFile
-from fcmlab.kinds.map_kind import LINEAR, LearnerKind
+from fcmlab.kinds.map_kind import RESOLUTION, LearnerKind
 from fcmlab.kinds.protocol import Case, DataSource, Labels, source_named
 from fcmlab.kinds.task import Outputs
 from fcmlab.problems.offers import LEAST_CHANGE, STEADY
@@ -28,13 +28,13 @@ class ControlSource(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _bare(cls, given: Any) -> Any:
+    def _from_name_or_path(cls, given: Any) -> Any:
         if isinstance(given, dict) and isinstance(given.get("path"), str):
             return {"name": Path(given["path"]).stem} | given
         return {"name": given} if isinstance(given, str) else given
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
+    def _check_complete(self) -> Self:
         if self.path is None and self.name != "tank":
             raise unknown("data set", self.name, ["tank"])
         for key in ("start", "ranges"):
@@ -98,7 +98,7 @@ class ControlStudy(LearnerKind):
                 "expert's weights, which is below 1. Otherwise 1 plus the summed distance outside."
             )
         return {
-            "train_error": Measure("training error", error, resolution=LINEAR, ranked=True),
+            "train_error": Measure("training error", error, resolution=RESOLUTION, ranked=True),
             "inside": Measure(
                 "inside the ranges",
                 "1 if the map settles with every range met, and otherwise 0.",

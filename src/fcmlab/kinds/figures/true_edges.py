@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fcmlab.kinds.edge_scores import CURVES, SHARES, density, edge_strengths, read_curves
+from fcmlab.kinds.edge_scores import CURVES, RATES, density, edge_strengths, sampled_curves
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
 
@@ -51,13 +51,13 @@ def _curves(scores: Scores, problem: int) -> xr.Dataset:
     arrays = scores.maps(problem)
     if "true_weights" in arrays:
         truth, strengths = arrays["true_weights"].to_numpy(), edge_strengths(arrays)
-        curves = np.full((len(CURVES), *strengths.shape[:2], len(SHARES)), np.nan)
+        curves = np.full((len(CURVES), *strengths.shape[:2], len(RATES)), np.nan)
         for algorithm, seed in np.argwhere(~scores.runs["failed"].sel(problem=problem).to_numpy()):
-            curves[:, algorithm, seed] = read_curves(truth, strengths[algorithm, seed])
+            curves[:, algorithm, seed] = sampled_curves(truth, strengths[algorithm, seed])
         true_density = density(truth)
     else:  # the network is withheld, so the results hold the curves
         curves = np.array([arrays[name] for name in CURVES])
         true_density = float(scores.runs["true_density"].sel(problem=problem))
     variables = {n: (("algorithm", "seed", "rate"), c) for n, c in zip(CURVES, curves, strict=True)}
-    labels = {"algorithm": scores.algorithms, "rate": SHARES}
+    labels = {"algorithm": scores.algorithms, "rate": RATES}
     return xr.Dataset(variables, labels).assign(density=true_density)

@@ -23,9 +23,10 @@ def forecast_case(
     season: int | None,
     coverage: float,
 ) -> Case:
-    """Every method gets the same values in place of the missing ones, which are never scored.
+    """Split a series into a training part and later values, which are to be forecast.
 
-    In the training part they are interpolated. Later ones repeat the last known value.
+    Every method gets the same values in place of the missing ones, which are never scored. In the
+    training part they are interpolated. Later ones repeat the last known value.
     """
     if recording.run.any():
         raise InputError("a forecast study needs one unbroken series; give each run its own file")
@@ -53,6 +54,7 @@ def forecast_case(
 
 
 def _check_lengths(training: Floats, later: Floats, horizon: int) -> None:
+    """Refuse a split whose parts are too short for this horizon."""
     n_known = np.count_nonzero(~np.isnan(training))
     needed = max(FEWEST_TRAINING_VALUES, 4 * horizon)
     if n_known < needed or len(later) <= horizon:

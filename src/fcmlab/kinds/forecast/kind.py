@@ -18,7 +18,7 @@ from fcmlab.tables.recording import as_observations
 from fcmlab.validation import Count, Fraction
 
 MAX_HORIZON = 1000
-USUAL_TRAIN_SHARE = 0.7
+USUAL_TRAIN_FRACTION = 0.7
 Horizons = Annotated[
     Labels[Annotated[int, Field(ge=1, le=MAX_HORIZON)]],
     AfterValidator(lambda horizons: sorted(set(horizons))),
@@ -64,7 +64,7 @@ class ForecastStudy(Kind):
         from fcmlab.kinds.forecast.cases import forecast_case
 
         source = source_named(point["dataset"], self.datasets)
-        train_share = self.train_share or source.data_set.train_fraction or USUAL_TRAIN_SHARE
+        train_share = self.train_share or source.data_set.train_fraction or USUAL_TRAIN_FRACTION
         season = self.season or source.data_set.season
         with about(f"data set {source.name!r}"):
             recording = as_observations(source.values())
@@ -76,7 +76,7 @@ class ForecastStudy(Kind):
         coverage = f"The fraction of values inside their {level} interval."
         score = (
             f"The mean width of the {level} interval, plus {2 / (1 - self.coverage):.3g} times the "
-            "distance by which a value misses it, on the scale of MASE."
+            "distance by which a value lies outside it, on the scale of MASE."
         )
         return {
             "mase": Measure("MASE", mase, ranked=True, axes=axes),
@@ -99,7 +99,7 @@ class ForecastStudy(Kind):
 
         return forecast_scores(case, run)
 
-    def default_method(self) -> Any:
+    def default_method(self) -> str:
         return "forecaster"
 
     def methods(self, entry: Any, folder: Path) -> Sequence[registry.Method]:

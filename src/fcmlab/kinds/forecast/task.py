@@ -16,7 +16,10 @@ from fcmlab.kinds.task import Layout, Outputs, Task
 
 @dataclass(frozen=True, eq=False)
 class ForecastTask(Task):
-    """Neither part has a missing value. Each later value is the first target of one origin."""
+    """Fit a method to `training`, then forecast from the origin before each `later` value.
+
+    Neither part has a missing value.
+    """
 
     training: Floats
     later: Floats

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fcmlab.kinds import edge_scores
-from fcmlab.kinds.edge_scores import CURVES, SHARES
+from fcmlab.kinds.edge_scores import CURVES, RATES
 from fcmlab.kinds.map_case import map_arrays, map_case
 from fcmlab.kinds.protocol import Case
 from fcmlab.kinds.task import Outputs
@@ -18,7 +18,11 @@ from fcmlab.tables.recording import Recording
 def measured_case(
     recording: Recording, network: FuzzyMap | None, store_network: bool, settings: dict[str, Any]
 ) -> Case:
-    """The true network is itself the held-out answer, so it is scored against a fit on all rows."""
+    """The case of learning a map over a table's columns, whose true `network` may be known.
+
+    That network is itself the held-out answer, so it is compared with a second fit, on all the
+    rows.
+    """
     problem = measured_problem(recording, **settings)
     truth, refit = np.full((problem.n_concepts, problem.n_concepts), np.nan), None
     if network is not None:
@@ -29,7 +33,7 @@ def measured_case(
     if store_network:
         stored = {"arrays": map_arrays("true_", truth)}
     else:  # the report cannot draw the curves without the network
-        curves = {name: {"share": len(SHARES)} for name in CURVES} if network else {}
+        curves = {name: {"share": len(RATES)} for name in CURVES} if network else {}
         stored = {"facts": {"true_density": edge_scores.density(truth)}, "scored_arrays": curves}
     return map_case(problem, refit=refit, hidden={"truth": truth}, notes=recording.notes, **stored)
 
@@ -41,5 +45,5 @@ def score_edges(case: Case, run: Outputs) -> Outputs:
     truth, strengths = case.hidden["truth"], edge_scores.edge_strengths(run)
     scores: Outputs = ranking_scores(truth, strengths)
     if case.scored_arrays:
-        scores |= zip(CURVES, edge_scores.read_curves(truth, strengths), strict=True)
+        scores |= zip(CURVES, edge_scores.sampled_curves(truth, strengths), strict=True)
     return scores

@@ -10,7 +10,7 @@ from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.inference import Inference
 from fcmlab.kernels.steady import STEPS, TOLERANCE
 from fcmlab.kernels.transitions import predict
-from fcmlab.kinds.edge_scores import EDGE, edge_strengths, ss_mean
+from fcmlab.kinds.edge_scores import EDGE_THRESHOLD, edge_strengths, ss_mean
 from fcmlab.kinds.map_case import map_arrays, map_case
 from fcmlab.kinds.map_task import feature_weights, split_weights
 from fcmlab.kinds.protocol import Case
@@ -23,11 +23,14 @@ Trajectories = Floats  # (step, start, concept); the first `order` steps are the
 
 
 def random_map(size: int, density: float, number: int, *more: Any) -> Floats:
-    """Ren's eq. 8 gives the count of edges. Their absolute weights are uniform from 0.05 to 1."""
+    """A random sparse map without self-loops, seeded by all of the arguments.
+
+    Ren's eq. 8 gives the count of edges. Their absolute weights are uniform from 0.05 to 1.
+    """
     rng = Random.seeded("map", size, float(density), number, *more)
     places = np.flatnonzero(~np.eye(size, dtype=bool))
     count = max(1, round(density * len(places)))
-    strengths = 1 - (1 - EDGE) * rng.uniforms(count).astype(np.float64)
+    strengths = 1 - (1 - EDGE_THRESHOLD) * rng.uniforms(count).astype(np.float64)
     weights = np.zeros((size, size))
     weights.flat[places[rng.permutation(len(places))[:count]]] = np.where(
         rng.uniforms(count) < 0.5, -strengths, strengths
@@ -69,7 +72,10 @@ def recovery_case(
     steps: int,
     expert_noise: float,
 ) -> Case:
-    """The map and its starts depend on neither the noise nor the prior, so those pair up."""
+    """Simulate a random map, and make the case of learning it back from noisy records.
+
+    The map and its starts depend on neither the noise nor the prior, so those pair up.
+    """
     inference = Inference(model["rule"], model["transfer"], model["steepness"])
     order = model["order"]
     truth = true_weights(map_size, density, map, order, model["bias"])
@@ -103,7 +109,7 @@ def score_recovery(case: Case, run: Outputs) -> Outputs:
     problem, truth, weights = case.task.problem, case.hidden["truth"], feature_weights(run)
 
     def residuals(states: Trajectories) -> Trajectories:
-        """Of the learned map, simulated from the same starts."""
+        """The learned map's states, simulated from the same starts, less the given ones."""
         order = problem.order
         simulated = simulate(weights, problem.inference, states[:order], len(states) - order)
         return (simulated - states)[order:]
@@ -122,7 +128,7 @@ def score_recovery(case: Case, run: Outputs) -> Outputs:
 
 
 def _transitions(states: Trajectories, order: int) -> tuple[Floats, Floats]:
-    """The earlier states, latest first, and the state that followed; one start after another."""
+    """Trajectories as inputs (the earlier states, latest first) and targets, start by start."""
     by_start, size = states.transpose(1, 0, 2), states.shape[2]
     earlier = [by_start[:, order - lag : len(states) - lag] for lag in range(1, order + 1)]
     inputs = np.concatenate(earlier, axis=2)
@@ -134,15 +140,16 @@ def _prior_knowledge(prior: str, truth: Floats, expert_noise: float) -> dict[str
     if prior == "none":
         return {}
     if prior == "structure":
-        return {"lower": -1.0 * (truth != 0), "upper": 1.0 * (truth != 0)}
+        upper = np.where(truth != 0, 1.0, 0.0)
+        return {"lower": -upper, "upper": upper}
     lower, upper = signs_of(truth)
     errors = Random.seeded("expert", truth).normals(truth.size).reshape(truth.shape)
-    guess = np.clip(np.abs(truth) + expert_noise * errors, EDGE, 1)
+    guess = np.clip(np.abs(truth) + expert_noise * errors, EDGE_THRESHOLD, 1)
     return {"lower": lower, "upper": upper, "start": np.sign(truth) * guess}
 
 
 def _steady_states(weights: Floats, inference: Inference, states: Trajectories) -> Trajectories:
-    """One step at each steady state. Starts that never settle are left out."""
+    """Simulate until the states settle, and give the last transition of each start that did."""
     order = len(states)
     for _ in range(STEPS):
         states = simulate(weights, inference, states[-order:], 1)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from fcmlab.kinds.edge_scores import off_diagonal
 from fcmlab.kinds.figures.learned_maps import learned_maps
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.kinds.figures.trends import trend
 from fcmlab.kinds.figures.true_edges import edge_curves
+from fcmlab.maps.edge_ranking import off_diagonal
 from fcmlab.plotting.figure_spec import FigureSpec, Plot
 
 CONDITIONS = ("map_size", "density", "noise")

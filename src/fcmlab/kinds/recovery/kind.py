@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from fcmlab.kernels.inference import Rule
 from fcmlab.kinds.descriptions import Axis, Measure
-from fcmlab.kinds.edge_scores import EDGE, RANKING_MEASURES
-from fcmlab.kinds.map_kind import LINEAR, SQUARED, MapKind, MapSize
+from fcmlab.kinds.edge_scores import EDGE_THRESHOLD, RANKING_MEASURES
+from fcmlab.kinds.map_kind import RESOLUTION, SQUARED_RESOLUTION, MapKind, MapSize
 from fcmlab.kinds.protocol import Case, Labels
 from fcmlab.kinds.task import Outputs
 from fcmlab.tables.limits import MAX_VALUES, check_count
@@ -19,32 +19,32 @@ MEASURES = {
         "model error",
         "The squared differences between the learned and the true weights, without self-loops, "
         "summed and divided by the number of weights.",
-        resolution=SQUARED,
+        resolution=SQUARED_RESOLUTION,
         ranked=True,
     ),
     "weight_error": Measure(
         "weight error",
         "The mean absolute difference between the learned and the true weights, without "
         "self-loops.",
-        resolution=LINEAR,
+        resolution=RESOLUTION,
     ),
     "data_error": Measure(
         "data error",
         "The mean squared error of the learned map, simulated from the training starts, against "
         "the records.",
-        resolution=SQUARED,
+        resolution=SQUARED_RESOLUTION,
     ),
     "free_run_error": Measure(
         "free-run error",
         "The mean absolute difference between the learned and the true map, both simulated from "
         "fresh starts.",
-        resolution=LINEAR,
+        resolution=RESOLUTION,
         ranked=True,
     ),
     "ss_mean": Measure(
         "SS mean",
-        f"The harmonic mean of sensitivity and specificity, where a weight beyond ±{EDGE} counts "
-        "as an edge.",
+        "The harmonic mean of sensitivity and specificity, where a weight beyond "
+        f"±{EDGE_THRESHOLD} counts as an edge.",
         direction="higher",
         worst=0.0,
     ),
@@ -96,7 +96,7 @@ class RecoveryStudy(MapKind):
             **super().axes(),
         }
 
-    def subjects(self) -> dict[Any, str]:
+    def data_identities(self) -> dict[Any, str]:
         """The random maps, whatever the noise and the prior."""
         return {
             (size, density, number): f"map {number} of {size} concepts and density {density}"

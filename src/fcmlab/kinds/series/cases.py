@@ -17,7 +17,7 @@ from fcmlab.tables.recording import Recording
 def series_case(
     recording: Recording, map_size: int, dimensionality: int, settings: dict[str, Any]
 ) -> Case:
-    """The problem, with each transition's point and the change of the series that follows it."""
+    """The case of a series, with the points and the changes that `forecast_rmse` needs."""
     problem = series_problem(recording, map_size, dimensionality, **settings)
     points, cut = problem.points[problem.origins], len(problem.train)
     changes = problem.points[problem.origins + 1, 0] - points[:, 0]

@@ -69,7 +69,7 @@ class Claim(Settings):
         return {axis: one if isinstance(one, list) else [one] for axis, one in given.items()}
 
     @model_validator(mode="after")
-    def _one_test(self) -> Self:
+    def _check_consistent(self) -> Self:
         if [self.below, self.above, self.within].count(None) != 2:
             raise InputError("give one threshold, as `below`, `above` or `within`")
         if self.around is not None and self.within is None:
@@ -153,6 +153,7 @@ class Claim(Settings):
 def _check_labels(
     axis: str, labels: list[Label], axes: Mapping[str, Sequence[Any]], place: Place
 ) -> None:
+    """Refuse a label that is repeated, or that the axis does not have."""
     if len(set(labels)) < len(labels):
         raise InputError("a label is listed twice; remove one", place)
     for label in labels:

@@ -31,7 +31,7 @@ for _tag in ("timestamp", "value"):
 
 
 class Document:
-    """`values` holds the keys that have a value. An `InputError` in `placing()` gains its line."""
+    """A YAML file of settings. `values` holds the keys that have a value."""
 
     def __init__(self, path: Path) -> None:
         check_file(path, MAX_BYTES)
@@ -39,7 +39,8 @@ class Document:
         reader = YAML(typ="safe", pure=True)
         reader.Constructor, reader.max_depth = _Constructor, MAX_DEPTH
         try:
-            root = reader.compose(PASTED_SPACES.sub(lambda run: " " * len(run[0]), read_text(path)))
+            text = PASTED_SPACES.sub(lambda spaces: " " * len(spaces[0]), read_text(path))
+            root = reader.compose(text)
             if not isinstance(root, MappingNode):
                 raise InputError("expected lines of `key: value`")
             self.root = root
@@ -64,7 +65,8 @@ class Document:
             yield
         except InputError as error:
             line = self._line(error.place)
-            raise InputError(f"{self.path}{f', line {line}' if line else ''}: {error}") from None
+            where = f"{self.path}, line {line}" if line else self.path
+            raise InputError(f"{where}: {error}") from None
 
     def _line(self, place: Place) -> int | None:
         """The line of the deepest part of `place` that the file holds."""
@@ -89,12 +91,19 @@ def _children(node: Node) -> dict[str | int, tuple[Node, Node]]:
 def _size(node: Node, sizes: dict[int, int]) -> int:
     """How many items `node` expands to, found without expanding it. Refuses a repeated key."""
     if id(node) not in sizes:
-        seen = set()
-        for key, _ in node.value if isinstance(node, MappingNode) else ():
-            plain = isinstance(key, ScalarNode)
-            if not plain or key.value in seen:
-                problem = f"the key {key.value!r} is repeated" if plain else "a key must be a word"
-                raise MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.add(key.value)
+        if isinstance(node, MappingNode):
+            _check_keys(node)
         sizes[id(node)] = 1 + sum(_size(child, sizes) for _, child in _children(node).values())
     return sizes[id(node)]
+
+
+def _check_keys(mapping: MappingNode) -> None:
+    """Refuse a key that is repeated, or that is itself a list or a mapping."""
+    seen = set()
+    for key, _ in mapping.value:
+        if not isinstance(key, ScalarNode):
+            raise MarkedYAMLError(problem="a key must be a word", problem_mark=key.start_mark)
+        if key.value in seen:
+            problem = f"the key {key.value!r} is repeated"
+            raise MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        seen.add(key.value)

@@ -7,7 +7,7 @@ from typing import Any
 
 from fcmlab.archives import results_folder
 from fcmlab.errors import InputError
-from fcmlab.kinds.registry import KINDS, kind_class
+from fcmlab.kinds.registry import KINDS, built_in_kind
 from fcmlab.study.config.paths import FileFinder, with_paths
 from fcmlab.study.storage.manifest_file import read_manifest
 
@@ -17,7 +17,7 @@ OWN_KEYS = ("name", "description", "algorithms", "claims", "extends", "tune")  #
 def problem_settings(manifest: Mapping[str, Any]) -> dict[str, Any]:
     """The keys of a finished study that say what was learned, with today's meaning."""
     settings = {key: value for key, value in manifest["study"].items() if key not in OWN_KEYS}
-    kind = kind_class(settings["kind"])
+    kind = built_in_kind(settings["kind"])
     if kind and manifest["format_version"] == 1:
         return kind.version_1_keys | settings
     return settings
@@ -34,7 +34,7 @@ class Parent:
 
     @classmethod
     def find(cls, path: Any, folder: Path) -> "Parent":
-        """`path` starts from the study's `folder`, or failing that from the current one."""
+        """Open the study at `path`, which starts from `folder` or else from the current one."""
         if not isinstance(path, str):
             raise InputError("give the path of a folder of results, or of an archive")
         places = [start / Path(path).expanduser() for start in (folder, Path.cwd())]

@@ -30,8 +30,15 @@ def with_paths(settings: Any, change: Callable[[str], str]) -> Any:
     return changed
 
 
+def paths_in(settings: Any) -> set[str]:
+    """The paths that `with_paths` would change."""
+    found: dict[str, str] = {}
+    with_paths(settings, lambda path: found.setdefault(path, path))
+    return set(found)
+
+
 def public_path(path: Path, base: Path) -> str:
-    """`path` from `base`; a file's name alone if the way there would tell of a home or a user."""
+    """`path` relative to `base`, or just its file name if that would reveal a home folder."""
     target = Path(os.path.normpath(base / path.expanduser()))
     shared = Path(os.path.commonpath([target, os.path.normpath(base)]))
     way, home = Path(os.path.relpath(target, base)), Path.home()
@@ -61,6 +68,7 @@ class FileFinder:
         self.home = next((place for place in self._places if place.is_dir()), Path.cwd())
 
     def __call__(self, path: str) -> str:
+        """Where the file that the manifest calls `path` is now."""
         for name in (path, Path(path).name):
             for place in self._places:
                 file = Path(os.path.normpath(place / name))

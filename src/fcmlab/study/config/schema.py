@@ -3,24 +3,25 @@
 import json
 from typing import Any
 
-from fcmlab.kinds.registry import KINDS, kind_class
+from fcmlab.kinds.registry import KINDS, built_in_kind
 from fcmlab.learners import registry
 from fcmlab.study.config.study_file import DEFAULT_KIND, Design
 
 Schema = dict[str, Any]
 TEXT = {"type": "string"}
 ALGORITHM = {"$ref": "#/$defs/Algorithm"}
-NAMED_BY_A_WORD = ("SeriesSource", "TableSource", "ControlSource", "MapFile")
+# The sections for which a plain string, a name or a path, may stand.
+STRING_OR_MAPPING = ("SeriesSource", "TableSource", "ControlSource", "MapFile")
 
 
 def study_schema() -> Schema:
-    """A study of any built-in kind, an extension, or a study of the user's own kind."""
+    """The schema of a study file: of a built-in kind, with `extends`, or of a user's own kind."""
     definitions: Schema = {"Algorithm": _algorithm()}
     shared = Design.model_json_schema()
     definitions |= shared["$defs"]
     shared["properties"]["algorithms"] |= {"anyOf": [ALGORITHM, _list_of(ALGORITHM)]}
     for name in KINDS:
-        kind = kind_class(name)
+        kind = built_in_kind(name)
         assert kind is not None
         own = kind.model_json_schema()
         definitions |= own.pop("$defs", {})
@@ -31,13 +32,7 @@ def study_schema() -> Schema:
     definitions["extension"] = {"properties": shared["properties"], "required": ["extends"]}
     own_kind = {"kind": TEXT | {"pattern": r":|\.py$"}}
     definitions["own_kind"] = {"properties": own_kind | shared["properties"], "required": ["kind"]}
-    definitions["Span"] = {"anyOf": [{"type": "array"}, definitions["Span"]]}
-    for name in NAMED_BY_A_WORD:
-        definitions[name] = {"anyOf": [TEXT, definitions[name] | {"required": []}]}
-    # A claim takes one label, or one selection, wherever it takes a list of them.
-    for key, value in definitions["Claim"]["properties"].items():
-        if "array" in json.dumps(value):
-            definitions["Claim"]["properties"][key] = {"description": value.get("description", "")}
+    _allow_short_forms(definitions)
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "An fcmlab study",
@@ -46,12 +41,23 @@ def study_schema() -> Schema:
     }
 
 
+def _allow_short_forms(definitions: Schema) -> None:
+    """Add the spellings that validators expand, which pydantic's own schema leaves out."""
+    definitions["Span"] = {"anyOf": [{"type": "array"}, definitions["Span"]]}
+    for name in STRING_OR_MAPPING:
+        definitions[name] = {"anyOf": [TEXT, definitions[name] | {"required": []}]}
+    # A claim takes one label, or one selection, wherever it takes a list of them.
+    for key, value in definitions["Claim"]["properties"].items():
+        if "array" in json.dumps(value):
+            definitions["Claim"]["properties"][key] = {"description": value.get("description", "")}
+
+
 def _list_of(item: Schema) -> Schema:
     return {"type": "array", "items": item, "minItems": 1}
 
 
 def _algorithm() -> Schema:
-    """A name, or a mapping in which a built-in learner allows its own parameters, or sweeps."""
+    """The schema of an entry of `algorithms`. A list in place of a parameter is a sweep."""
     keys = {"name": TEXT, "use": TEXT, "share": {"type": "number"}, "chain": _list_of(ALGORITHM)}
     rules = []
     for name in registry.LEARNERS:

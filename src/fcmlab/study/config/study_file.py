@@ -61,12 +61,12 @@ class Design(Settings):
 
     @field_validator("algorithms", mode="before")
     @classmethod
-    def _listed(cls, given: Any) -> Any:
+    def _as_list(cls, given: Any) -> Any:
         return [given] if isinstance(given, str | dict) else given
 
     @field_validator("seeds", mode="before", json_schema_input_type=Count | list[Seed])
     @classmethod
-    def _counted(cls, given: Any) -> Any:
+    def _seeds_from_count(cls, given: Any) -> Any:
         if isinstance(given, list):
             return given
         if not re.fullmatch(r"0*[1-9]\d*(\.0)?", str(given)):
@@ -99,7 +99,13 @@ class Study:
         return self.parent.algorithms if self.parent else []
 
     @property
+    def kinds(self) -> list[Kind]:
+        """The settings of the study's own problems, then those of any tuning problems."""
+        return [self.kind, self.for_tuning().kind] if self.design.tune else [self.kind]
+
+    @property
     def axes(self) -> dict[str, list[Any]]:
+        """The labels of each axis of the runs: the problems' axes, then algorithm and seed."""
         names = self.inherited + [algorithm.name for algorithm in self.algorithms]
         return {**self.kind.axes(), "algorithm": names, "seed": self.design.seeds}
 
@@ -130,13 +136,11 @@ def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
 
 def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
     """The study that the keys of a study file describe."""
-    study = _extension(given, folder) if "extends" in given else _problems_and_budget(given, folder)
+    study = (
+        _extension(given, folder) if "extends" in given else parse_without_algorithms(given, folder)
+    )
     study = _with_algorithms(study, must_tune="tune" in given)
-    for axis, labels in study.axes.items():
-        for label, count in Counter(labels).most_common(1):
-            if count > 1:
-                place = tuple(key for key in given if key.startswith(axis[:-1]))[:1]
-                raise InputError(f"the {axis} {label!r} is repeated; list each once", place)
+    _refuse_repeated_labels(study, given)
     axes = study.axes | study.kind.run_axes(study.design.evaluations)
     if study.design.tune:
         _refuse_overlap(study.kind, study.for_tuning().kind)
@@ -150,8 +154,8 @@ def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
     return study
 
 
-def _problems_and_budget(given: Mapping[str, Any], folder: Path) -> Study:
-    """The study with its keys validated, and as yet with no algorithms."""
+def parse_without_algorithms(given: Mapping[str, Any], folder: Path) -> Study:
+    """The study's problems, seeds and budget, validated. Its `algorithms` are left unresolved."""
     name = str(given.get("kind", DEFAULT_KIND))
     with at("kind"):
         kind_class, source = find_kind(name, folder)
@@ -168,16 +172,16 @@ def _problems_and_budget(given: Mapping[str, Any], folder: Path) -> Study:
 
 
 def _extension(given: Mapping[str, Any], folder: Path) -> Study:
-    """A file that extends a study may repeat that study's keys, but not change them."""
+    """The study of a file with `extends`, which may repeat its parent's keys but change none."""
     with at("extends"):
         parent = Parent.find(given["extends"], folder)
         inherited = parent.settings(given)
-        original = _problems_and_budget({"name": "parent", **inherited}, folder)
+        original = parse_without_algorithms({"name": "parent", **inherited}, folder)
         tune = {} if "tune" in given else {"tune": parent.tuning()}
     remedy = "differs from that of the extended study, whose runs must stay comparable; remove it"
     if given.get("kind", inherited["kind"]) != inherited["kind"]:
         raise InputError(f"this {remedy}", ("kind",))
-    study = _problems_and_budget({**inherited, **tune, **given}, folder)
+    study = parse_without_algorithms({**inherited, **tune, **given}, folder)
     ours, theirs = (
         with_paths(one.kind.model_dump(mode="json"), lambda path: Path(path).name)
         | one.design.model_dump(include={"seeds", "evaluations"})
@@ -215,10 +219,19 @@ def _with_algorithms(study: Study, must_tune: bool) -> Study:
     return replace(study, design=design, algorithms=methods)
 
 
+def _refuse_repeated_labels(study: Study, given: Mapping[str, Any]) -> None:
+    for axis, labels in study.axes.items():
+        if repeated := [label for label, count in Counter(labels).items() if count > 1]:
+            # The key of an axis is its plural, such as `densities` for `density`.
+            keys = [key for key in given if key.startswith(axis[:-1])]
+            message = f"the {axis} {repeated[0]!r} is repeated; list each once"
+            raise InputError(message, tuple(keys[:1]))
+
+
 def _refuse_overlap(scored: Kind, tuning: Kind) -> None:
     """No data may serve both to choose parameters and to judge them."""
-    subjects = scored.subjects()
-    for subject, name in tuning.subjects().items():
-        if subject in subjects:
+    scored_data = scored.data_identities()
+    for identity, name in tuning.data_identities().items():
+        if identity in scored_data:
             remedy = "tune on problems that it does not"
             raise InputError(f"the study scores {name} too; {remedy}", ("tune", "problems"))

@@ -32,7 +32,7 @@ class Span(Settings):
 
     @model_validator(mode="after")
     def _ordered(self) -> "Span":
-        Range(self.low, self.high, self.log)
+        Range(self.low, self.high, self.log)  # raises if the ends are out of order
         return self
 
 
@@ -64,8 +64,9 @@ class Tune(Settings):
 
         `fixed` has, for each algorithm, the parameters that its entry sets, which are not tuned.
         """
-        for name in self.ranges.keys() - fixed.keys():
-            raise unknown("algorithm", name, fixed, ("ranges", name))
+        for name in self.ranges:
+            if name not in fixed:
+                raise unknown("algorithm", name, fixed, ("ranges", name))
         ranges: dict[str, dict[str, Span]] = {}
         for method in methods:
             declared = {
@@ -80,10 +81,12 @@ class Tune(Settings):
         return self.model_copy(update={"measure": self._measure(kind), "ranges": ranges})
 
     def _measure(self, kind: Kind) -> str:
+        """The name of the measure that trials are judged by."""
         measures = kind.measures()
         usable = [name for name, one in measures.items() if one.direction != "none"]
         usable = [name for name in usable if not measures[name].timing]  # no rerun repeats a time
-        chosen = self.measure or max(usable, key=lambda name: measures[name].ranked)
+        ranked = [name for name in usable if measures[name].ranked]
+        chosen = self.measure or (ranked or usable)[0]
         if chosen not in usable:
             raise unknown("measure to tune by", chosen, usable, ("measure",))
         return chosen
@@ -95,18 +98,18 @@ def _checked(span: Span, parameter: str, method: Method, kind: Kind, folder: Pat
     if parameter not in values:
         raise unknown("parameter", parameter, values)
 
-    def try_out(value: float) -> None:
+    def check_allowed(value: float) -> None:
         try:
             kind.methods(kind.with_parameters(method.entry, {parameter: value}), folder)
         except InputError as error:
             raise InputError(error.message) from None
 
-    try_out(span.low)
-    try_out(span.high)
+    check_allowed(span.low)
+    check_allowed(span.high)
     if span.whole is not None or span.low % 1 or span.high % 1:
         return span.model_copy(update={"whole": bool(span.whole)})
     try:
-        try_out(span.low + 0.5)
+        check_allowed(span.low + 0.5)
     except InputError:
         return span.model_copy(update={"whole": True})
     counts = isinstance(values[parameter], int) and span.high - span.low > 1  # if not annotated

@@ -36,6 +36,8 @@ def gather(
 
 
 class _Gathering:
+    """A study's results while they are being collected and scored."""
+
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.kind: Kind = pickle.loads(plan.kind)
@@ -102,6 +104,7 @@ class _Gathering:
         return np.where(self.finished, self.machine, next(iter(self.machine[self.finished]), ""))
 
     def results(self) -> Results:
+        """Label all that was gathered, and add the failures, origins and gaps."""
         runs = self.grid.labelled_root()
 
         def over_problems(values: NDArray[Any], *more: str) -> xr.Variable:

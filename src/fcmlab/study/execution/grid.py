@@ -17,9 +17,10 @@ Cell = tuple[int, int, int]  # the positions of a run's problem, algorithm and s
 
 
 class Grid:
-    """Numbers and arrays over the kind's run axes stay in memory, for the root of `results.nc`.
+    """Storage for every run's outputs, addressed by cell.
 
-    Other arrays, such as weights, go to the disk, in the group that their problem names.
+    Numbers, and arrays over the kind's run axes, stay in memory for the root of `results.nc`. Other
+    arrays, such as weights, go to the disk, in the group that their problem names.
     """
 
     def __init__(self, plan: Plan, kind: Kind) -> None:

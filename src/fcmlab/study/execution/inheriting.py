@@ -18,8 +18,7 @@ def open_parent(study: Study) -> Results | None:
     intact = has_checksum(folder / FILE_NAME, manifest["outputs"].get(FILE_NAME, ""))
     if not intact or results.digest != manifest["results_digest"]:
         raise InputError(f"{folder / FILE_NAME} differs from its digests; {REMEDY}")
-    grid = {axis: results.runs[axis].data.tolist() for axis in results.runs["failure"].dims}
-    if list(grid.items()) != list((study.axes | {"algorithm": study.inherited}).items()):
+    if list(results.grid.items()) != list((study.axes | {"algorithm": study.inherited}).items()):
         raise InputError(f"{folder} does not hold the study that its manifest describes; {REMEDY}")
     files = (file for source in study.kind.sources() for file in source.files())
     listed = (file for source in manifest["data"] for file in source["files"])
@@ -34,7 +33,7 @@ def check_inherited_runs(
 ) -> None:
     """Rescore the parent's runs on one problem, as it is built today."""
     for (algorithm, seed), run in parent.finished_runs(problem, outputs):
-        for fault in task.faults(run):
+        if faults := task.faults(run):
             name, seed = parent.runs["algorithm"].data[algorithm], parent.runs["seed"].data[seed]
             place = f"{label}, algorithm={name}, seed={seed}"
-            raise InputError(f"in the extended study, at {place}: {fault}; {REMEDY}")
+            raise InputError(f"in the extended study, at {place}: {faults[0]}; {REMEDY}")

@@ -2,7 +2,7 @@
 
 import hashlib
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fcmlab.fingerprints import digest
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from fcmlab.kinds.protocol import Case
     from fcmlab.kinds.task import Layout
 
@@ -35,7 +37,7 @@ class PreparedProblem:
     file: Path
     """The task, which is all that a worker gets."""
     digest: str
-    """Of the task's content and source."""
+    """A hash of the task's content and source."""
     group: str
     outputs: "Layout"
     """What a run may leave."""
@@ -58,8 +60,8 @@ class Tuning(NamedTuple):
     """What `tune:` chose."""
 
     entries: list[dict[str, Any]]
-    """Of the algorithms that the study is to run."""
-    trials: Any
+    """The entries of the algorithms that the study is to run."""
+    trials: "xr.Dataset"
     """The Dataset that becomes `Results.tuning`."""
 
 
@@ -75,7 +77,7 @@ class Plan:
     algorithms: list[bytes]
     """Pickled; empty for one whose runs are inherited."""
     algorithm_digests: dict[int, str]
-    """Of those that are to be computed."""
+    """By position, for the algorithms that are to be computed."""
     evaluations: int
     time_limit: float | None
     code: str
@@ -83,12 +85,12 @@ class Plan:
     versions: dict[str, str]
     """What a worker must match."""
     attributes: dict[str, Any]
-    """Of `results.nc`."""
+    """The attributes of `results.nc`."""
     provenance: dict[str, dict[str, Any]]
     """What the manifest says of each algorithm."""
     parent: Path | None = None
     """The results from which the runs of the other algorithms are inherited."""
-    trials: Any = None
+    trials: "xr.Dataset | None" = None
     """The Dataset of the tuning that chose the algorithms' parameters, if there was any."""
 
     def runs(self) -> Iterator[Run]:
@@ -123,6 +125,11 @@ class Plan:
 
 def _key(stem: str, seed: int) -> bytes:
     return hashlib.blake2b(f"{stem}{seed}".encode(), digest_size=16).digest()
+
+
+def in_words(values: Mapping[str, Any]) -> str:
+    """Such as "map_size=4, noise=0.1"."""
+    return ", ".join(f"{name}={value}" for name, value in values.items())
 
 
 def points_of(axes: dict[str, list[Any]]) -> list[dict[str, Any]]:

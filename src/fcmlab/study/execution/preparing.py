@@ -19,7 +19,7 @@ from fcmlab.kinds.protocol import Case
 from fcmlab.learners.plugins import Plugin
 from fcmlab.study.config.study_file import Study
 from fcmlab.study.execution.inheriting import check_inherited_runs, open_parent
-from fcmlab.study.execution.plan import Plan, PreparedProblem, Tuning, points_of
+from fcmlab.study.execution.plan import Plan, PreparedProblem, Tuning, in_words, points_of
 from fcmlab.study.provenance.environment import computing_versions
 from fcmlab.study.provenance.manifest import described_algorithms, public_entries, resolved
 from fcmlab.study.storage.results import Results
@@ -79,11 +79,12 @@ class _Preparer:
         self.logged: set[str] = set()
 
     def build(self, number: int) -> Case:
+        """Build the case at one point of the grid, and log its notes."""
         point = self.points[number]
         try:
             case = self.study.kind.case(**point)
         except InputError as error:
-            raise InputError(f"{error} (at {_in_words(point)})") from None
+            raise InputError(f"{error} (at {in_words(point)})") from None
         for note in case.notes:
             if (line := f"{next(iter(point.values()))}: {note}") not in self.logged:
                 self.logged.add(line)
@@ -91,6 +92,7 @@ class _Preparer:
         return case
 
     def save(self, number: int, case: Case) -> PreparedProblem:
+        """Check a case's size and any inherited runs, pickle it, and describe it for the plan."""
         task, source = case.task, self.study.kind_source
         evaluations = self.study.design.evaluations
         outputs = task.outputs(evaluations)
@@ -98,13 +100,13 @@ class _Preparer:
         self.sizes.append(largest * self.runs_per_problem)
         check_count(sum(self.sizes), MAX_VALUES, "weights or forecasts", "split the study")
         if self.parent:
-            check_inherited_runs(self.parent, number, task, outputs, _in_words(self.points[number]))
+            check_inherited_runs(self.parent, number, task, outputs, in_words(self.points[number]))
 
         file = self.folder / f"{number}.pickle"
         file.write_bytes(_pickled(task, source))
         file.with_suffix(".case").write_bytes(_pickled(replace(case, task=None), source))
         return PreparedProblem(
-            label=_in_words(self.points[number]),
+            label=in_words(self.points[number]),
             file=file,
             digest=digest(task.digest, _source_of(type(task).__module__, source)),
             group=task.group,
@@ -131,7 +133,7 @@ def _source_of(module: str, kind_source: Plugin | None) -> str:
 
 
 def _pickled(value: Any, kind_source: Plugin | None) -> bytes:
-    """Under a user's kind, the pickle carries the kind's source, which no worker need have."""
+    """Pickle a value. Under a user's kind it carries the kind's source, which workers may lack."""
     pickled = pickle.dumps(value)
     return pickle.dumps(_WithSource(kind_source, pickled)) if kind_source else pickled
 
@@ -151,11 +153,8 @@ def _unpickle_with(source: Plugin, pickled: bytes) -> Any:
     return pickle.loads(pickled)
 
 
-def _in_words(point: dict[str, Any]) -> str:
-    return ", ".join(f"{axis}={label}" for axis, label in point.items())
-
-
 def _attributes(study: Study, case: Case, parent: Results | None) -> dict[str, Any]:
+    """The attributes of `results.nc`, given the study's first case."""
     settings = resolved(study)
     entries = [*(parent.algorithms.values() if parent else ()), *public_entries(study)]
     return {

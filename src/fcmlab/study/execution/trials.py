@@ -44,7 +44,10 @@ def trial_score(values: Floats, measure: Measure) -> float:
 
 
 class Trials:
-    """Trial 0 is `start`, the algorithm's untuned parameters."""
+    """The search for one algorithm's parameters: the settings tried so far, and their scores.
+
+    Trial 0 is `start`, the algorithm's untuned parameters.
+    """
 
     def __init__(
         self, spans: Mapping[str, Span], start: Mapping[str, Any], measure: Measure
@@ -74,10 +77,9 @@ class Trials:
     @property
     def best(self) -> int:
         """The number of the trial with the best score; the earliest of equals."""
-        sign = -1 if self.measure.direction == "higher" else 1
-        return int(
-            np.argmin(np.nan_to_num(sign * np.array(self.scores), nan=np.inf, posinf=np.inf))
-        )
+        scores = np.array(self.scores)
+        losses = -scores if self.measure.direction == "higher" else scores
+        return int(np.argmin(np.where(np.isnan(losses), np.inf, losses)))
 
     def _latin_hypercube(self, count: int) -> list[dict[str, Any]]:
         """Each parameter has one value in each of `count` equal parts of its range."""
@@ -89,6 +91,7 @@ class Trials:
         return settings
 
     def _near_best(self, step: float) -> dict[str, Any]:
+        """A random setting within `step` of the best so far, as a fraction of each range."""
         best = self.settings[self.best]
         return {
             name: _value_at(_position_of(best[name], span) + step * (2 * self._random() - 1), span)

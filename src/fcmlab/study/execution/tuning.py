@@ -16,7 +16,7 @@ from fcmlab.kinds.descriptions import Measure
 from fcmlab.study.config.study_file import Study
 from fcmlab.study.config.tune import Tune
 from fcmlab.study.execution.gathering import gather
-from fcmlab.study.execution.plan import Plan, Tuning, points_of
+from fcmlab.study.execution.plan import Plan, Tuning, in_words, points_of
 from fcmlab.study.execution.preparing import prepare
 from fcmlab.study.execution.trials import Trials, round_sizes
 
@@ -48,7 +48,7 @@ def tune(study: Study, folder: Path, cores: int, compute: Compute) -> Tuning:
         if not math.isfinite(trials.scores[trials.best]):
             cause = f"its runs failed, or the tuning problems have no {settings.measure}"
             raise InputError(f"no trial of {name} has a score: {cause}", ("tune",))
-        log.info("tuned %s: %s", name, _in_words(trials.settings[trials.best]))
+        log.info("tuned %s: %s", name, in_words(trials.settings[trials.best]))
     return Tuning(tuned_entries(study, entries, searches), trials_dataset(study, searches))
 
 
@@ -125,7 +125,7 @@ def trials_dataset(study: Study, searches: Mapping[str, Trials]) -> xr.Dataset:
         "algorithm": list(searches),
         "trial": range(settings.trials),
         "parameter": parameters,
-        "problem": [_in_words(point) for point in points_of(study.for_tuning().kind.axes())],
+        "problem": [in_words(point) for point in points_of(study.for_tuning().kind.axes())],
         "seed": range(settings.seeds),
     }
     attributes = {"measure": settings.measure, "better": _measure_of(study).direction}
@@ -133,15 +133,20 @@ def trials_dataset(study: Study, searches: Mapping[str, Trials]) -> xr.Dataset:
 
 
 def _measured(plan: Plan, compute: Compute, name: str, measure: Measure) -> Floats:
-    """Over (trial, problem, seed), as a mean over any axes of the measure. A failure is worst."""
+    """Run a plan of trials, and give the measure over (trial, problem, seed).
+
+    It is averaged over any axes of its own, and a failed run gets the worst value.
+    """
     results, _ = gather(plan, *compute(plan))
     values = results.by_problem(name)
     values = values.reshape(*values.shape[:3], -1).mean(axis=3)
-    return np.where(results.by_problem("failure") != "", measure.failed, values).swapaxes(0, 1)
+    return np.where(results.by_problem("failure") != "", measure.failure_value, values).swapaxes(
+        0, 1
+    )
 
 
 def _refuse_scored_problems(study: Study, trials: Plan, folder: Path, cores: int) -> None:
-    """Compare the problems by content, which catches one under another name."""
+    """Refuse a tuning problem that has the content of a scored one, whatever its name."""
     scored = prepare(replace(study, algorithms=[], parent=None), folder, cores).problems
     labels = {problem.digest: problem.label for problem in scored}
     for problem in trials.problems:
@@ -157,7 +162,3 @@ def _tune_of(study: Study) -> Tune:
 
 def _measure_of(study: Study) -> Measure:
     return study.kind.measures()[str(_tune_of(study).measure)]
-
-
-def _in_words(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in values.items())

@@ -25,7 +25,7 @@ COMPUTING_LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "cmaes", "dask", "
 
 
 def version() -> str:
-    """fcmlab's own."""
+    """The installed version of fcmlab."""
     return metadata.version("fcmlab")
 
 

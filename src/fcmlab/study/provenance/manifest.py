@@ -1,25 +1,25 @@
 """`manifest.json` and `study.yaml`: what a study was made from, in a form safe to publish."""
 
 import io
-import os
 import platform
 import re
-import sysconfig
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
 from ruamel.yaml import YAML
 
 from fcmlab.datasets.downloads import Download
 from fcmlab.files import checksum
-from fcmlab.learners.plugins import Plugin
 from fcmlab.study.config.extending import Parent
-from fcmlab.study.config.paths import public_path, with_paths
+from fcmlab.study.config.paths import paths_in, public_path, with_paths
 from fcmlab.study.config.study_file import Study
 from fcmlab.study.provenance import environment
 from fcmlab.study.storage.manifest_file import FORMAT_VERSION
+
+if TYPE_CHECKING:
+    from fcmlab.study.storage.results import Results
 
 
 def resolved(study: Study) -> dict[str, Any]:
@@ -47,6 +47,7 @@ def public_entries(study: Study) -> list[dict[str, Any]]:
 
 
 def _public(settings: Any, study: Study) -> Any:
+    """`settings` as plain JSON values, with each path made safe to publish."""
     plain = to_jsonable_python(settings, inf_nan_mode="strings")
     return with_paths(plain, lambda path: public_path(Path(path), study.folder))
 
@@ -63,17 +64,16 @@ def study_file(study: Study, out: Path) -> bytes:
 
 def data_files(study: Study) -> list[dict[str, Any]]:
     """Each source's credit and checksums. A built-in file is known by its name alone."""
-    kinds = [study.kind, study.for_tuning().kind] if study.design.tune else [study.kind]
-    own: dict[str, str] = {}
-    settings = [kind.model_dump(mode="json") for kind in kinds]
-    with_paths(settings, lambda path: own.setdefault(path, public_path(Path(path), study.folder)))
+    kinds = study.kinds
+    own = paths_in([kind.model_dump(mode="json") for kind in kinds])
 
     def listed(file: Path) -> dict[str, Any]:
-        entry = {"path": own.get(str(file), file.name), "sha256": checksum(file)}
-        return entry | ({"own": True} if str(file) in own else {})
+        if str(file) not in own:
+            return {"path": file.name, "sha256": checksum(file)}
+        return {"path": public_path(file, study.folder), "sha256": checksum(file), "own": True}
 
     def files_of(source: Any) -> list[dict[str, Any]]:
-        """A download's checksum is pinned, so nothing is fetched here."""
+        """Each file of a source. A download's checksum is pinned, so nothing is fetched."""
         known = source.data_set.files if hasattr(source, "data_set") else ()
         if known and all(isinstance(file, Download) for file in known):
             return [{"path": file.url.rpartition("/")[2], "sha256": file.sha256} for file in known]
@@ -106,6 +106,7 @@ def described_algorithms(study: Study) -> dict[str, dict[str, Any]]:
 
 
 def _described_parent(parent: Parent, folder: Path) -> dict[str, Any]:
+    """What the manifest says of the study that this one extends."""
     keys = ("name", "fcmlab", "git", "results_digest", "cpus", "platforms")
     described = {key: parent.manifest.get(key) for key in keys}
     return described | {"path": public_path(parent.path, folder)}
@@ -119,15 +120,8 @@ def user_code(study: Study) -> dict[str, str]:
     return {
         public_path(file, study.folder): checksum(file)
         for plugin in plugins
-        for file in _local_files(plugin)
+        for file in plugin.local_files()
     }
-
-
-def _local_files(plugin: Plugin) -> Iterator[Path]:
-    """None for an installed package, which its version identifies."""
-    libraries = sysconfig.get_path("purelib")
-    if not (plugin.root.is_relative_to(libraries) or plugin.root.name.endswith("-packages")):
-        yield from (Path(os.path.normpath(plugin.root / name)) for name in plugin.files)
 
 
 def inputs(study: Study) -> dict[str, Any]:
@@ -153,16 +147,19 @@ def inputs(study: Study) -> dict[str, Any]:
     }
 
 
-def outcome(plan: Any, results: Any, platforms: Collection[str]) -> dict[str, Any]:
-    """The part of the manifest that is known once the `Results` of a `Plan` are gathered.
+def outcome(
+    algorithms: dict[str, Any], results: "Results", platforms: Collection[str]
+) -> dict[str, Any]:
+    """The part of the manifest that is known once the results are gathered.
 
-    A failed search for a best known error counts as a failed run.
+    `algorithms` is as from `described_algorithms`. A failed search for a best known error counts
+    as a failed run.
     """
     failures = [
         results.runs[name] for name in ("failure", "best_known_failure") if name in results.runs
     ]
     return {
-        "algorithms": plan.provenance,
+        "algorithms": algorithms,
         "cpus": sorted({platform.rpartition(" #")[0] for platform in platforms}),
         "platforms": sorted(platforms),
         "runs": {

@@ -47,7 +47,10 @@ class DiskArray(BackendArray):
         self._file.truncate(max(1, self._written.size * self._cell_bytes))
 
     def write(self, cell: tuple[int, ...], values: Floats) -> None:
-        """Shorter `values` are padded with NaN."""
+        """Store the array of one cell.
+
+        Shorter `values` are padded with NaN.
+        """
         padded = np.full(self._cell_shape, np.nan)
         padded[tuple(map(slice, np.shape(values)))] = values
         offset = int(np.ravel_multi_index(cell, self._written.shape)) * self._cell_bytes
@@ -61,8 +64,8 @@ class DiskArray(BackendArray):
         written = self._written.reshape(self._written.shape + (1,) * len(self._cell_shape))
         return np.where(np.broadcast_to(written, self.shape)[key], values[key], np.nan)
 
-    def lazy(self) -> Any:
-        """As the data of an xarray variable, which reads only what is selected."""
+    def lazy(self) -> indexing.LazilyIndexedArray:
+        """A wrapper for an xarray variable's data, which reads only what is selected."""
         return indexing.LazilyIndexedArray(self)
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:

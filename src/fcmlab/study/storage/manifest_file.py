@@ -16,14 +16,16 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / FILE_NAME
     try:
         manifest = dict(read_json(path))
-        version, _, _ = int(manifest["format_version"]), manifest["fcmlab"], manifest["outputs"]
+        version, outputs = int(manifest["format_version"]), manifest["outputs"]
+        if "fcmlab" not in manifest:
+            raise KeyError("fcmlab")
     except FileNotFoundError:
         raise InputError(f"{path} does not exist; give a folder that `fcmlab run` wrote") from None
     except (ValueError, TypeError, KeyError):
         raise InputError(f"{path} is damaged, or is not fcmlab's manifest") from None
     if version > FORMAT_VERSION:
         raise InputError(f"{path} has format {version}, from a newer fcmlab; upgrade to read it")
-    for name in manifest["outputs"]:
+    for name in outputs:
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise InputError(f"{path} lists {name!r}, which is outside its folder")
     return manifest

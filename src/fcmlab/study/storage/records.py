@@ -16,7 +16,7 @@ class Record(NamedTuple):
     platform: str
 
     def pack(self) -> bytes:
-        """As MessagePack, with arrays as little-endian float64."""
+        """The record as MessagePack bytes, with arrays as little-endian float64."""
         numbers = {name: float(value) for name, value in self.numbers.items()}
         arrays = {
             name: (array.shape, array.astype("<f8").tobytes())

@@ -20,7 +20,7 @@ from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.study.storage.blocks import BLOCK_VALUES, blocks
 
 # They tell how and where runs were computed, so two computations of one study may differ in them.
-CIRCUMSTANCES = ("cpu_seconds", "trace_seconds", "machine", "origin", "best_known_failure")
+MACHINE_DEPENDENT = ("cpu_seconds", "trace_seconds", "machine", "origin", "best_known_failure")
 
 
 class Results:
@@ -144,7 +144,7 @@ class Results:
         """
         return self.arrays_of(int(self.runs["problem"].sel(self._labels(point, self.problem_axes))))
 
-    arrays = maps
+    arrays = maps  # the name that suits a kind without maps
 
     def arrays_of(self, problem: int) -> xr.Dataset:
         """The arrays of the problem with that number."""
@@ -188,6 +188,11 @@ class Results:
         concepts = [str(concept) for concept in arrays["concepts"].to_numpy()]
         return FuzzyMap(weights, concepts, _inference(self.runs.attrs | own), bias=stored("bias"))
 
+    @property
+    def grid(self) -> dict[str, list[Any]]:
+        """The labels of each axis of the runs: the problems' axes, then algorithm and seed."""
+        return {str(axis): self.runs[axis].data.tolist() for axis in self.runs["failure"].dims}
+
     def by_problem(self, name: str) -> NDArray[Any]:
         """A variable of `runs`, with the problem axes flattened into the problems' numbers."""
         values = self.runs.variables[name].to_numpy()
@@ -223,9 +228,9 @@ class Results:
                     yield (first_algorithm + row, first_seed + column), outputs
 
     @property
-    def circumstances(self) -> set[str]:
+    def machine_dependent(self) -> set[str]:
         """The variables that tell how and where runs were computed, such as their times."""
-        return {*CIRCUMSTANCES, *(name for name, one in self.measures.items() if one.timing)}
+        return {*MACHINE_DEPENDENT, *(name for name, one in self.measures.items() if one.timing)}
 
     @cached_property
     def digest(self) -> str:
@@ -234,6 +239,7 @@ class Results:
 
     @cached_property
     def _places(self) -> dict[int, tuple[xr.Dataset, int]]:
+        """For each problem's number, the group that holds its arrays and its row there."""
         return {
             number: (group, row)
             for group in self.groups.values()
@@ -246,8 +252,9 @@ class Results:
 
     def _labels(self, point: Mapping[str, Any], axes: tuple[str, ...]) -> dict[str, Any]:
         """A valid label for each of `axes`."""
-        for axis in point.keys() - axes:
-            raise unknown("axis", axis, axes)
+        for axis in point:
+            if axis not in axes:
+                raise unknown("axis", axis, axes)
         chosen = {}
         for axis in axes:
             labels = self.runs[axis].to_numpy().tolist()
@@ -265,7 +272,7 @@ def _inference(settings: Mapping[Any, Any]) -> Inference:
 
 
 def results_digest(results: Results) -> str:
-    """Of every label and number but the circumstances: equal for two computations of one study."""
+    """A hash of all labels and numbers but `machine_dependent` ones, which a rerun reproduces."""
 
     def content(variable: xr.Variable) -> str:
         if variable.dtype.kind != "f":
@@ -278,7 +285,7 @@ def results_digest(results: Results) -> str:
     parts = [results.runs, *(results.groups[name] for name in names)]
     if results.tuning is not None:
         parts.append(results.tuning)
-    skipped = results.circumstances
+    skipped = results.machine_dependent
     return digest(
         [
             {str(name): content(one) for name, one in part.variables.items() if name not in skipped}

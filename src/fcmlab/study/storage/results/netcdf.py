@@ -11,7 +11,7 @@ import xarray as xr
 
 from fcmlab.archives import results_folder
 from fcmlab.errors import InputError
-from fcmlab.kinds.registry import kind_class
+from fcmlab.kinds.registry import built_in_kind
 from fcmlab.study.storage.blocks import BLOCK_VALUES, block_shape, blocks
 from fcmlab.study.storage.results.describing import describe
 from fcmlab.study.storage.results.labelled import Results
@@ -41,7 +41,10 @@ def write_results(results: Results, path: Path) -> None:
 
 
 def _write_group(part: xr.Dataset, file: io.IOBase, group: str | None) -> None:
-    """Chunks hold whole maps or traces, which compress better than HDF5's own cubes."""
+    """Write a dataset as one group of the file, its large arrays block by block.
+
+    Chunks hold whole maps or traces, which compress better than HDF5's own cubes.
+    """
     floats = {name: array for name, array in part.items() if array.dtype.kind == "f" and array.ndim}
     large = {name: array for name, array in floats.items() if array.size > 4 * BLOCK_VALUES}
     encoding = {
@@ -113,6 +116,6 @@ def _fill_in_version_1(runs: xr.Dataset) -> None:
     """Add what version 2 has besides: the descriptions, and where each run came from."""
     for name, text in {"origin": "", "machine": "the CPU"}.items():
         runs[name] = "algorithm", np.full(runs.sizes["algorithm"], text, object)
-    if kind := kind_class(runs.attrs["kind"]):
+    if kind := built_in_kind(runs.attrs["kind"]):
         settings = kind.version_1_keys | {"loss": runs.attrs["loss"]}
         describe(runs, kind.model_construct(**settings))
