@@ -298,3 +298,8 @@ def test_countries_without_values_below_the_header(saved):
 def test_a_length_before_numbered_values_is_no_value(saved):
     path = saved("Series,N,V1,V2,V3,V4,V5\na,5,3,1,4,1,5\nb,5,2,7,1,8,2")
     assert read_series(path, "b", transpose=True).tolist() == [2, 7, 1, 8, 2]
+
+
+def test_dashes_for_units_above_years_by_months(saved):
+    header = f"Year,{','.join(f'M{month}' for month in range(1, 13))}\n{',-' * 12}\n"
+    assert read_series(saved(header + years_by_months().replace(" ", ","))).tolist() == [*range(36)]

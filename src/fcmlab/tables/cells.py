@@ -10,6 +10,7 @@ import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -83,7 +84,8 @@ def find_separator(text: str) -> str:
     """The separator of a table that starts with `text`."""
     if declared := re.match(r'"?sep=([\t -~])"?\s', text):
         return declared[1]
-    lines = [line[:2000] for line in text[:1_000_000].splitlines()[:1000] if line.strip()]
+    head = islice(io.StringIO(text[:1_000_000], newline=None), 1000)
+    lines = [line.rstrip("\n")[:2000] for line in head if line.strip()]
     lines = [line for line in lines if not line.startswith("#")][-60:] or lines[-60:]
     common = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) >= len(lines)]
     if len(common) < 2:

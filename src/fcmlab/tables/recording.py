@@ -207,10 +207,11 @@ def _is_dated(times: "pd.Index[Any]") -> bool:
 
 def _with_counts(rows: Recording) -> Recording:
     """`rows` with a note that counts their holes."""
+    advance = rows._advance()
     counts = {
         "separate runs": rows.run[-1] + 1 if rows.run[-1] else 0,
-        "repeated time(s)": np.count_nonzero(rows.repeats),
-        "gap(s) in time": np.count_nonzero(rows.gaps),
+        "repeated time(s)": np.count_nonzero(advance == 0),
+        "gap(s) in time": np.count_nonzero(advance > 1),
         "missing value(s)": np.count_nonzero(np.isnan(rows.values)),
     }
     if found := ", ".join(f"{count:,} {what}" for what, count in counts.items() if count):

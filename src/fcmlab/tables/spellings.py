@@ -7,6 +7,7 @@ from typing import Literal
 
 Decimal = Literal[".", ","]
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+\.?[0-9]*")
 _SPACES = " \u00a0\u202f\u2009"
 RESPELLINGS = [  # valid in `re` and RE2 alike
     ("[−–]", "-"),
@@ -52,6 +53,8 @@ def kind_of(cell: str) -> Kind:
         return "empty"
     if len(cell) > 400:
         return "text"
+    if _PLAIN_NUMBER.fullmatch(cell):
+        return "number"
     if re.match(MISSING, cell):
         return "missing"
     if _TIME.fullmatch(cell):

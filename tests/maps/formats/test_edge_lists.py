@@ -54,6 +54,11 @@ def test_unknown_words_of_two_kinds_are_asked_about(edges):
     assert min(edges(*table, words={"fördert": 1, "hemmt": 1}).values()) == 0.3
 
 
+@pytest.mark.parametrize("title", ["lower", "direct", "label"])
+def test_zeros_and_ones_under_another_title_are_no_signs(edges, title):
+    assert min(edges(f"from,to,weight,{title}", "{a},{b},{size},{sign}", "01").values()) == 0.3
+
+
 def test_two_kinds_are_no_signs_beside_a_negative_weight(edges):
     assert edges("from,to,weight,field", "{a},{b},{w},{sign}", ("soil", "life")) == FARM
 
@@ -101,3 +106,30 @@ def test_gml_and_cytoscape(tmp_path, edges_of):
     (tmp_path / "map.cyjs").write_text(json.dumps(nx.cytoscape_data(graph)))
     assert edges_of(read_map(tmp_path / "map.gml")) == FARM
     assert edges_of(read_map(tmp_path / "map.cyjs")) == FARM
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from,to,weight\n,,-\na,b,0.5",
+        ",a,b\n-,-,-\n1,0,0.5\n2,0,0",
+        "```csv\n,a,b\n1.0,0,0.5\n2.0,0,0\n```",
+    ],
+)
+def test_lines_that_say_nothing(tmp_path, edges_of, text):
+    (path := tmp_path / "map.csv").write_text(text)
+    assert edges_of(read_map(path)) == {("a", "b"): 0.5}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("b,a,\n0.5,0,1\n0,0,2", "name each row"),
+        (",a,b\n1,0,oops\n2,0,0", "line 2: 'oops'"),
+        ("To,Type,Strength\na,+,0.5\nb,-,0.2", "found no map"),
+    ],
+)
+def test_ends_in_doubt(tmp_path, text, message):
+    (path := tmp_path / "map.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_map(path)

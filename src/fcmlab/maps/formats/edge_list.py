@@ -12,7 +12,7 @@ from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.maps.formats.edges import BIAS, Roles, from_edges, take_titled
 from fcmlab.maps.formats.inference_metadata import STAMP, Metadata, as_text
 from fcmlab.maps.formats.matrix import TITLE_LINES, Lines
-from fcmlab.maps.formats.words import END_PAIRS, Scale
+from fcmlab.maps.formats.words import DASHES, END_PAIRS, Scale
 from fcmlab.tables.names import distinct, folded, tidy
 from fcmlab.tables.spellings import to_number
 
@@ -89,8 +89,13 @@ class EdgeList:
             for line, cells in self.lines.items()
             if line in complete
             or not known.isdisjoint(cells.values())
-            or (line < last and not next(iter(cells.values())).startswith("#"))
+            or (line < last and not _is_idle(cells))
         }
+
+
+def _is_idle(cells: dict[int, str]) -> bool:
+    """Whether a line is a comment, or nothing but dashes."""
+    return next(iter(cells.values())).startswith("#") or {*cells.values()} <= {*DASHES}
 
 
 def find_titled(lines: Lines, scale: Scale) -> EdgeList | None:
@@ -173,6 +178,8 @@ def find_untitled(lines: Lines, scale: Scale) -> EdgeList | None:
         return None
     source, target, *others = lines[first]
     names = {cells.get(end, "") for cells in below.values() for end in (source, target)}
+    if {"+", "-"} <= names:
+        return None
     numbers = {to_number(name) for name in names - {""} if not name.startswith("#")}
     if numbers != {None} and not all(n is not None and n >= 0 and n % 1 == 0 for n in numbers):
         return None

@@ -25,9 +25,11 @@ BIAS = "bias"
 """In place of a lag, this makes the weight a constant input to the target."""
 WEIGHT_TITLES = ("weight", "influence", "strength", "value", "w")
 UNDIRECTED = "the graph is undirected, and a map needs to know what acts on what"
-_SIGN_TITLES = ("sign", "polarity", "direction", "type", "effect", "relation", "label", "column")
+_KIND_TITLES = ("direction", "type", "effect", "relation")
+_SIGN_TITLES = ("sign", "polarity", *_KIND_TITLES, "label", "column")
 _REMARKS = r"(edge )?(id|key|index|no|notes?|comments?|description|tags?|url)|networkx.key"
 _NO_SIGN_TITLES = ("color", "colour", "category", "group", "confidence", "evidence", "reference")
+_FLAG_TITLE = re.compile(r"(?:is[ _.]?)?((?:pos|neg|activat|stimulat|inhibit|repress)\w*)\??")
 _TICKS = {"": 0, "no": 0, "false": 0, "x": 1, "yes": 1, "true": 1}
 _DIRECTIONS = {"directed", "undirected", "mutual", "bidirectional"}
 
@@ -151,9 +153,8 @@ def _tick(cell: str) -> float | None:
 
 def _flagged(title: str, cells: set[str], scale: Scale) -> int | None:
     """The sign in a title such as `is_negative`, over a column of yes and no."""
-    if all(_tick(cell) in (0, 1) for cell in cells) and len(title) > 4:
-        return scale.sign(re.sub(r"^is[ _.]?|\?$", "", folded(title)))
-    return None
+    found = _FLAG_TITLE.fullmatch(folded(title))
+    return scale.sign(found[1]) if found and all(_tick(c) in (0, 1) for c in cells) else None
 
 
 def _check_for_hidden_signs(columns: Columns) -> None:
@@ -162,8 +163,8 @@ def _check_for_hidden_signs(columns: Columns) -> None:
         kinds = sorted({*map(folded, cells)} - {""})
         if len(kinds) != 2 or take_titled({0: title}, _NO_SIGN_TITLES) is not None:
             continue
-        in_words = len(cells) > 2 and all(to_number(kind) is None for kind in kinds)
-        if in_words or take_titled({0: title}, _SIGN_TITLES) is not None:
+        in_words = sum(map(bool, cells)) > 2 and all(to_number(kind) is None for kind in kinds)
+        if in_words or take_titled({0: title}, _KIND_TITLES) is not None:
             raise InputError(
                 f"no edge is negative, and {listed(kinds)} in {title!r} may be signs; give each "
                 "1 or -1 with the option `words`, write + and -, or remove the column"

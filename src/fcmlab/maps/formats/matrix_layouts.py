@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from fcmlab.errors import InputError
 from fcmlab.maps.base import BaseMap, check_size
 from fcmlab.maps.formats.inference_metadata import STAMP
 from fcmlab.maps.formats.matrix import TITLE_LINES, Lines, Matrix
@@ -30,16 +31,19 @@ def with_matching_labels(lines: Lines, scale: Scale) -> Lines:
 def _named_rows(lines: Lines, labels: dict[int, str], column: int, scale: Scale) -> Lines:
     """Rows that are merely numbered, under as many names, each with its name for its number."""
     for header, cells in islice(lines.items(), TITLE_LINES):
-        below = [line for line in labels if line > header]
-        counts = [[str(n) for n in range(start, start + len(below))] for start in (0, 1)]
-        if not below or [labels[line] for line in below] not in counts:
+        numbers = {line: to_number(label) for line, label in labels.items() if line > header}
+        below = [line for line, number in numbers.items() if number is not None]
+        counts = [[*range(start, start + len(below))] for start in (0, 1)]
+        if not below or [numbers[line] for line in below] not in counts:
             continue
-        names = [
-            name for c, name in cells.items() if scale.find(lines[below[0]].get(c, "")) is not None
-        ]
+        filled = {c: [lines[line][c] for line in below if c in lines[line]] for c in cells}
+        remarks = {c for c in cells if {*map(scale.find, filled[c])} == {None}}
+        names = [name for c, name in cells.items() if c not in remarks]
         if names and re.fullmatch(r"X|Unnamed: 0|index", names[0]) and len(names) > len(below):
             del names[0]
         if len(names) == len(below) and all(to_number(name) is None for name in names):
+            if column > max(cells):  # columns that were moved may no longer match the rows
+                raise InputError("the rows have numbers at their end, and no names; name each row")
             return {
                 line: lines[line] | {column: name} for line, name in zip(below, names, strict=True)
             }

@@ -56,7 +56,7 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
     header = max(headers, key=lambda row: len(_numbered(row)), default=[])
     if _counts(head[first][1:], from_one=True) and kind_of(head[first][0]) != "number":
         header, first = head[first], first + 1
-    rows = [row for row in head[first:] if _numeric(row)]
+    rows = [row for row in head[first:] if "number" in map(kind_of, row)]
     if not rows:
         return None
     if options.wrapped:
@@ -78,7 +78,8 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
 def _with_years_in_titles(head: Rows) -> Rows:
     """With a row of years and the row of quarters or months below it as one row of titles."""
     for i, (years, titles) in enumerate(pairwise(head[:_TITLE_ROWS])):
-        parts = [c for c, t in enumerate(titles) if re.fullmatch("[Qq][1-4]", t) or month_number(t)]
+        words = {column: title for column, title in enumerate(titles) if title[:1].isalpha()}
+        parts = [c for c, t in words.items() if re.fullmatch("[Qq][1-4]", t) or month_number(t)]
         years = filled_rightwards([*years, *[""] * len(titles)])
         if len(parts) > 3 and all(years[c].isdecimal() and YEAR.fullmatch(years[c]) for c in parts):
             joined = [f"{years[c]} {t}" if c in parts else t for c, t in enumerate(titles)]
@@ -88,7 +89,8 @@ def _with_years_in_titles(head: Rows) -> Rows:
 
 def _under_times(head: Rows, row: int, options: ReadOptions) -> Across | None:
     """The table under this row, if the row's titles are times or parts of times."""
-    header, below = head[row], [cells for cells in head[row + 1 : row + 30] if _numeric(cells)]
+    header = head[row]
+    below = [cells for cells in head[row + 1 : row + 30] if "number" in map(kind_of, cells)]
     if not below:
         return None
     if len(header) + 1 == len(below[0]) and (month_number(header[0]) or _time_in(header[0])):

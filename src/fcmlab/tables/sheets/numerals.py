@@ -6,6 +6,7 @@ spellings of a number give the same bits.
 
 import re
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -88,18 +89,16 @@ def _parsed(cells: pa.Array, decimal: Decimal, codes: list[str]) -> tuple[pa.Arr
 
     The cheapest reading that works is taken.
     """
-    cells = pc.utf8_trim(cells, PADDING)
     for code in codes:
         if not re.fullmatch(NUMBER, code):
             wildcard = ".*".join(map(re.escape, code.split("*")))
+            cells = _unpadded(cells)
             cells = pc.if_else(pc.match_substring_regex(cells, f"^{wildcard}$"), None, cells)
-    with suppress(pa.ArrowInvalid):
-        return _pointed(cells, decimal).cast(pa.float64()), 0
-    cells = trimmed(cells)
-    with suppress(pa.ArrowInvalid):
-        return _pointed(cells, decimal).cast(pa.float64()), 0
-    with suppress(pa.ArrowInvalid):
-        return _pointed(_ungrouped(cells, decimal), decimal).cast(pa.float64()), 0
+    for tidy in (None, _unpadded, trimmed, partial(_ungrouped, decimal=decimal)):
+        cells = tidy(cells) if tidy else cells
+        with suppress(pa.ArrowInvalid):
+            _pointed(cells[:100], decimal).cast(pa.float64())  # Arrow is slow to fail on many
+            return _pointed(cells, decimal).cast(pa.float64()), 0
     flagged = pc.sum(pc.match_substring_regex(cells, FLAG)).as_py() or 0
     cells = pc.replace_substring_regex(cells, FLAG, "") if flagged else cells
     wide = pc.match_substring_regex(cells, "[０-９]")
@@ -112,6 +111,10 @@ def _parsed(cells: pa.Array, decimal: Decimal, codes: list[str]) -> tuple[pa.Arr
     cells = _pointed(_ungrouped(cells, decimal), decimal)
     cells = pc.if_else(pc.match_substring_regex(cells, _PLAIN), cells, "inf")
     return cells.cast(pa.float64()), flagged
+
+
+def _unpadded(cells: pa.Array) -> pa.Array:
+    return pc.utf8_trim(cells, PADDING)
 
 
 def _pointed(cells: pa.Array, decimal: Decimal) -> pa.Array:

@@ -20,6 +20,7 @@ def turned(across: Across, lines: Lines, unit: str) -> Sheet:
         for line, row in lines[across.start :]
         if any(kind_of(cell) in ("number", "missing") for cell in row[first:])
         if row != across.header and not row[0].startswith("#")
+        if any(row[:first]) or "number" in map(kind_of, row)  # not a row of dashes for units
     ]
     if across.folded:
         return _rows_in_turn(across, body, unit)
