@@ -51,7 +51,7 @@ def edge_labels(
 
 
 def weight_changes(before: BaseMap, after: BaseMap) -> "pd.DataFrame":
-    """See `FuzzyMap.changes_from`. A bias is no edge, and is left out."""
+    """A row for each weight that differs between two maps. A bias is no edge, and is left out."""
     import pandas as pd
 
     concepts, stacks, _ = align([before, after])

@@ -29,10 +29,10 @@ class Uncertainty(Protocol):
 
     @property
     def description(self) -> str:
-        """Completes "intervals from ..."."""
+        """Where the samples come from, in words that complete "intervals from ..."."""
 
     def sample(self, count: int, random: np.random.Generator) -> Floats:
-        """So many `stacked_weights`, over (sample, feature, target)."""
+        """Draw `count` sets of `stacked_weights`, over (sample, feature, target)."""
 
     def tail(self, confidence: float) -> float:
         """The fraction of the samples that an interval leaves out on each side."""
@@ -174,6 +174,7 @@ class BaseMap:
 
 
 def _finite(given: ArrayLike, requirement: str, ndmin: int = 0) -> Floats:
+    """A float64 copy of `given`, or an error that starts with `requirement`."""
     try:
         values = np.array(given, dtype=np.float64, ndmin=ndmin, order="C")
     except (TypeError, ValueError) as fault:

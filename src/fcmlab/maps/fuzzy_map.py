@@ -5,7 +5,7 @@ Methods import pandas, networkx and matplotlib when called, so that this module 
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
@@ -21,6 +21,7 @@ from fcmlab.maps.what_if.experiment import CONFIDENCE, RESAMPLES, Experiment
 from fcmlab.maps.what_if.ranges import WeightRanges
 
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
     from matplotlib.figure import Figure
 
@@ -66,7 +67,7 @@ class FuzzyMap(BaseMap):
         clamp : dict or str, optional
             Concepts to hold at the given values throughout, or the name of a saved scenario.
         steps : int
-            Give up after so many.
+            The most steps to take.
         tolerance : float
             The map has settled when no concept moves by more than this in a step.
 
@@ -93,7 +94,7 @@ class FuzzyMap(BaseMap):
         clamp, steps, tolerance
             As for `simulate`.
         seed : int
-            Of the random starts.
+            The seed of the random starts.
 
         Returns
         -------
@@ -177,7 +178,7 @@ class FuzzyMap(BaseMap):
         confidence : float
             The probability that an interval is to hold.
         seed : int
-            Of the resamples.
+            The seed of the resamples.
 
         Returns
         -------
@@ -298,9 +299,9 @@ class FuzzyMap(BaseMap):
         """A figure of the heat map, or of the graph with the options of `drawing.draw_graph`."""
         from fcmlab.maps.drawing import graph_figure, heat_map_figure
 
-        return (
-            heat_map_figure(self) if heat_map else graph_figure(self, edges, layout, weight_labels)
-        )
+        if heat_map:
+            return heat_map_figure(self)
+        return graph_figure(self, edges, layout, weight_labels)
 
     def write(self, path: Path | str, edge_list: bool = False, overwrite: bool = False) -> None:
         """Save in the format that the suffix names; a table is a matrix or an `edge_list`."""
@@ -316,21 +317,25 @@ class FuzzyMap(BaseMap):
 
     @staticmethod
     def from_pandas(frame: "pd.DataFrame", words: Mapping[str, float] | None = None) -> "FuzzyMap":
-        """From a matrix whose rows are the sources, or from columns source, target and weight."""
+        """Build a map from a matrix whose rows are the sources, or from an edge list.
+
+        An edge list has the columns source, target and weight. `words` gives numbers for weights
+        that are words.
+        """
         from fcmlab.maps.formats.tables import from_pandas
         from fcmlab.maps.formats.words import Scale
 
         return FuzzyMap.of(from_pandas(frame, Scale(words)))
 
-    def to_networkx(self) -> Any:
+    def to_networkx(self) -> "nx.DiGraph":
         """A directed graph whose edges have a `weight`."""
         from fcmlab.maps.formats.graphs import to_networkx
 
         return to_networkx(self)
 
     @staticmethod
-    def from_networkx(graph: Any, words: Mapping[str, float] | None = None) -> "FuzzyMap":
-        """From a directed graph; `words` gives numbers for weights that are words."""
+    def from_networkx(graph: "nx.DiGraph", words: Mapping[str, float] | None = None) -> "FuzzyMap":
+        """Build a map from a directed graph; `words` gives numbers for weights that are words."""
         from fcmlab.maps.formats.graphs import from_networkx
         from fcmlab.maps.formats.words import Scale
 

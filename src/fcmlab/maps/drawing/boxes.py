@@ -3,6 +3,7 @@
 Lengths are in points, at the size at which the names are in the full font.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -43,7 +44,7 @@ class Placement:
         heights = [
             len(column)
             for count in np.unique(steps, return_counts=True)[1]
-            for column in np.array_split(np.arange(count), -(-count // tallest))
+            for column in np.array_split(np.arange(count), math.ceil(count / tallest))
         ]
         cells = np.array(
             [(x, (height - 1) / 2 - y) for x, height in enumerate(heights) for y in range(height)]
@@ -99,7 +100,7 @@ class Boxes:
         start, end = self._centres[[source, target]]
         left = np.array([start[1] - end[1], end[0] - start[0]])
         bends = (start + end) / 2 + (BENDS[:, None] + 0.1 * lag) * left
-        points = _blossom(start, bends[:, None], end, ALONG, ALONG)
+        points = _bezier_point(start, bends[:, None], end, ALONG, ALONG)
         offsets = np.abs(points[:, :, None] - self._centres)  # over (bend, point, box, axis)
         inside = np.asarray((offsets < self._sizes / 2 + 3).all(axis=-1))
         crossings = np.delete(inside, [source, target], axis=2).any(axis=1).sum(axis=1)
@@ -108,7 +109,7 @@ class Boxes:
         outside = ALONG[~inside[best][:, [source, target]].any(axis=1)]
         first, last = outside[[0, -1]] if len(outside) > 1 else ALONG[[0, -1]]
         pairs = [(first, first), (first, last), (last, last)]
-        return np.array([_blossom(start, bends[best], end, *pair) for pair in pairs])
+        return np.array([_bezier_point(start, bends[best], end, *pair) for pair in pairs])
 
     def covers(self, points: Floats) -> Flags:
         """Which of the points lie in a box, or nearly."""
@@ -120,12 +121,13 @@ class Boxes:
         return self._centres[concept] + self._sizes[concept] / 2, 5 + 3 * lag
 
 
-def _blossom(start: Floats, bend: Floats, end: Floats, t: Floats, u: Floats) -> Floats:
+def _bezier_point(start: Floats, bend: Floats, end: Floats, t: Floats, u: Floats) -> Floats:
     """A quadratic Bézier curve's point at t = u, or else the control point of its part t to u."""
     return np.asarray((1 - t) * (1 - u) * start + (t + u - 2 * t * u) * bend + t * u * end)
 
 
 def _boxes(names: list[str]) -> tuple[list[str], Floats]:
+    """Each name as a wrapped label, and the size of the box around it."""
     labels = [wrapped(name, LINE_LETTERS) for name in names]
     return labels, label_sizes(labels, FONT_SIZE) + 2 * PADDING
 

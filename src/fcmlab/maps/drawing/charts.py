@@ -34,14 +34,13 @@ TITLE_LETTERS, FOOTNOTE_LETTERS, NAME_LETTERS = 50, 66, 24
 def what_if_chart(
     affected: "pd.DataFrame", clamp: dict[str, float], intervals: str, count: int
 ) -> Figure:
-    """See `WhatIf.draw`."""
+    """Bars of the largest changes in a what-if. See `WhatIf.draw`."""
     if affected.empty:
         raise InputError("no other concept has a change to draw")
     sure, finding = affected["change"][_is_sure(affected)], "no change is sure"
     if len(sure):
-        finding = (
-            f"{sure.index[0]} {'rises' if sure.iloc[0] > 0 else 'falls'} by {abs(sure.iloc[0]):.2g}"
-        )
+        concept, change = sure.index[0], sure.iloc[0]
+        finding = f"{concept} {'rises' if change > 0 else 'falls'} by {abs(change):.2g}"
     title = f"With {about_clamp(clamp)}, {finding}"
     return _bar_chart(affected, "change", title, "change from the baseline", intervals, count)
 
@@ -71,7 +70,7 @@ def lever_chart(levers: "pd.DataFrame", count: int = 15) -> Figure:
 
 @house_style()
 def agreement_chart(similarity: "pd.DataFrame", groups: "pd.Series") -> Figure:
-    """See `Comparison.draw`."""
+    """A heat map of the participants' similarity, with groups framed. See `Comparison.draw`."""
     mean_similarity = similarity.to_numpy().mean(axis=1)
     order = np.lexsort((-mean_similarity, groups.to_numpy()))
     names, values = list(similarity.index[order]), similarity.to_numpy()[np.ix_(order, order)]
@@ -125,10 +124,8 @@ def _bar_chart(
         footnotes.append(f"Lines are {intervals or 'intervals'}{pale}.")
     if reverses.any():
         footnotes.append("† Reverses under another rule or steepness.")
-    title, footnote = (
-        textwrap.fill(title, TITLE_LETTERS),
-        textwrap.fill(" ".join(footnotes), FOOTNOTE_LETTERS),
-    )
+    title = textwrap.fill(title, TITLE_LETTERS)
+    footnote = textwrap.fill(" ".join(footnotes), FOOTNOTE_LETTERS)
 
     row_inches = max(0.2, 0.115 * max(len(label.splitlines()) for label in labels) + 0.02)
     text_inches = 0.15 * len(f"{title}\n{footnote}".splitlines())

@@ -16,7 +16,7 @@ from fcmlab.errors import InputError, check_choice
 from fcmlab.maps.base import BaseMap
 from fcmlab.maps.drawing.boxes import Boxes, Placement
 from fcmlab.maps.drawing.ring import Ring
-from fcmlab.maps.drawing.text import LONGEST_NAME, axes_size, signed
+from fcmlab.maps.drawing.text import LONGEST_NAME, axes_size, number_label
 from fcmlab.maps.measures import measure
 from fcmlab.plotting.style import INK, NEGATIVE, POSITIVE, house_style
 
@@ -56,7 +56,9 @@ class _Shown:
 
     def labels(self, with_bias: bool) -> list[str]:
         pairs = zip(self.names, self.bias, strict=True)
-        return [f"{name} (bias {signed(b)})" if with_bias and b else name for name, b in pairs]
+        return [
+            f"{name} (bias {number_label(b)})" if with_bias and b else name for name, b in pairs
+        ]
 
 
 @house_style()
@@ -70,9 +72,8 @@ def graph_figure(
     shown = _Shown.of(fuzzy_map, MAX_CONCEPTS, edges)
     if placement := _placement(fuzzy_map, shown, layout, weight_labels):
         inches = np.ptp(placement.corners, axis=0) / 72
-        width, height = (
-            inches * np.clip(5 / inches.max(), 1, 1.25) * min(1, MAX_INCHES / inches.max())
-        )
+        enlarged = inches * np.clip(5 / inches.max(), 1, 1.25)  # a small map, towards 5 inches
+        width, height = enlarged * min(1, MAX_INCHES / inches.max())
     else:
         longest = min(max(map(len, shown.labels(weight_labels))), LONGEST_NAME)
         width = height = 4.6 + 0.07 * len(shown.names) + longest / 16
@@ -180,7 +181,7 @@ def _write_weight(ax: Axes, weight: float, colour: str, spots: Floats, taken: Fl
     ax.text(
         x,
         y,
-        signed(weight),
+        number_label(weight),
         ha="center",
         va="center",
         size=6.5,
@@ -201,14 +202,15 @@ def _draw_legend(
     for strength in (0.2, 1):
         width = _width(strength, thickest)
         keys.append(key(f"weight ±{strength * strongest:g}", linewidth=width))
-    for lag, label in enumerate(["at lag 2", "at a later lag"], start=1):
-        if shown.weights[lag : lag + 1 if lag == 1 else None].any():
-            keys.append(key(label, linestyle=DASHES[lag]))
+    if shown.weights[1:2].any():
+        keys.append(key("at lag 2", linestyle=DASHES[1]))
+    if shown.weights[2:].any():
+        keys.append(key("at a later lag", linestyle=DASHES[2]))
     if shown.linked.diagonal().any():
         keys.append(key("acts on itself", linestyle="", marker="o", markersize=7, fillstyle="none"))
     if shown.bias.any():
         for sign in (1, -1):
-            label = f"bias {signed(sign * np.abs(shown.bias).max())}"
+            label = f"bias {number_label(sign * np.abs(shown.bias).max())}"
             keys.append(key(label, _bias_colour(sign), linestyle="", marker="o", markersize=7))
     omissions = []
     if len(shown.names) < len(fuzzy_map.concepts):
@@ -220,12 +222,13 @@ def _draw_legend(
         omissions.append(f"the {drawn} strongest of {total:,} edges")
     is_wide = axes_size(ax)[0] > 320
     title = (" and " if is_wide else "\nand ").join(omissions)
+    narrow_columns = 3 if len(keys) > 4 else 2
     ax.legend(
         handles=keys,
         title=f"Showing {title}" if omissions else None,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        ncols=4 if is_wide else 2 + (len(keys) > 4),
+        ncols=4 if is_wide else narrow_columns,
         frameon=False,
         fontsize=8 if is_wide else 7,
         title_fontsize=8 if is_wide else 7,
@@ -233,7 +236,7 @@ def _draw_legend(
 
 
 def _rounded_up(number: float) -> float:
-    """To 1, 2 or 5 times a power of ten."""
+    """The number rounded up to 1, 2 or 5 times a power of ten."""
     power = 10 ** np.floor(np.log10(number))
     return float(next(step * power for step in (1, 2, 5, 10) if step * power >= number * 0.999))
 
@@ -243,12 +246,16 @@ def _width(strength: float, thickest: float) -> float:
 
 
 def _bias_colour(fraction: float) -> Any:
-    """Light enough for a name to be read on it."""
+    """The fill for a bias from -1 to 1 of the largest, light enough to read a name on."""
     return colormaps["RdBu"](0.5 + 0.25 * fraction)
 
 
 def _strongest(weights: Floats, count: int) -> Floats:
-    """Ties go by a fixed lot: a learned map has many at ±1, and the first rows would win them."""
+    """The weights with all but the `count` strongest set to 0.
+
+    Ties are broken by a fixed random order: a learned map has many weights at ±1, and the first
+    rows would otherwise win them all.
+    """
     kept = weights.flatten()
     kept[np.lexsort((np.random.default_rng(0).random(kept.size), -np.abs(kept)))[count:]] = 0
     return kept.reshape(weights.shape)

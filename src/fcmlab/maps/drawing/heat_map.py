@@ -9,7 +9,7 @@ from matplotlib.image import AxesImage
 
 from fcmlab.dtypes import Floats
 from fcmlab.maps.base import BaseMap
-from fcmlab.maps.drawing.text import LONGEST_NAME, axes_size, signed, wrapped
+from fcmlab.maps.drawing.text import LONGEST_NAME, axes_size, number_label, wrapped
 from fcmlab.plotting.fonts import text_properties
 from fcmlab.plotting.style import house_style
 
@@ -79,5 +79,7 @@ def draw_matrix(
         for row, column in np.argwhere(values):
             value, font = values[row, column], min(font_size, cell / 3.2)
             colour = "white" if sum(image.to_rgba(value)[:3]) < 1.4 else "black"
-            ax.text(column, row, signed(value), ha="center", va="center", color=colour, size=font)
+            ax.text(
+                column, row, number_label(value), ha="center", va="center", color=colour, size=font
+            )
     return image

@@ -10,7 +10,7 @@ from fcmlab.maps.drawing.text import axes_size, label_sizes, wrapped
 from fcmlab.plotting.fonts import text_properties
 from fcmlab.plotting.style import INK
 
-MAX_LEVEL_NAMES = 10  # more names than this point away from the centre
+MAX_HORIZONTAL_NAMES = 10  # more names than this point away from the centre
 
 
 class Ring:
@@ -49,9 +49,9 @@ class Ring:
 
 def _write_names(ax: Axes, names: list[str], points: Floats) -> float:
     """Write the names around the unit circle and make room for them. Gives its radius in points."""
-    side, is_level = float(axes_size(ax).min()), len(names) <= MAX_LEVEL_NAMES
+    side, horizontal = float(axes_size(ax).min()), len(names) <= MAX_HORIZONTAL_NAMES
     font = float(np.clip(min(1.3 * side / len(names), side / 36), 5.5, 10))
-    if is_level:
+    if horizontal:
         labels = [wrapped(name, 16) for name in names]
     elif side / len(names) > 1.3 * font:  # room for two lines
         labels = [wrapped(name, max(24, len(name) // 2 + 8)) for name in names]
@@ -67,7 +67,7 @@ def _write_names(ax: Axes, names: list[str], points: Floats) -> float:
     for label, (x, y) in zip(labels, points, strict=True):
         offset, side_of_dot = (gap * x, gap * y), "left" if x >= 0 else "right"
         alignment: dict[str, Any] = {"ha": side_of_dot, "va": "center"}
-        if not is_level:
+        if not horizontal:
             alignment["rotation"] = np.degrees(np.arctan2(y, x) if x >= 0 else np.arctan2(-y, -x))
         elif abs(y) < 0.9:  # beside the dot, the label must clear its whole width
             offset = (gap * np.sign(x), gap * y)
@@ -76,7 +76,7 @@ def _write_names(ax: Axes, names: list[str], points: Floats) -> float:
             alignment["va"] = "bottom" if y > 0 else "top"
         ax.annotate(label, (x, y), offset, **alignment, **text)
     reach = side / 2 / radius
-    height = min(reach, 1 + (gap + tallest + font) / radius) if is_level else reach
+    height = min(reach, 1 + (gap + tallest + font) / radius) if horizontal else reach
     ax.set(xlim=(-reach, reach), ylim=(-height, height))
     return float(radius)
 

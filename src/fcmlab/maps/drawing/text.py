@@ -15,19 +15,19 @@ LINE_HEIGHT = 1.2
 
 
 def wrapped(name: str, width: int = LONGEST_NAME) -> str:
-    """A name on lines of about `width` letters. Only one of paragraph length is cut."""
+    """A name on lines of about `width` letters, cut short if it has over `LONGEST_NAME`."""
     whole = shortened(name, LONGEST_NAME)
     longest_word = max(map(len, whole.split()), default=0)
     return textwrap.fill(whole, min(max(width, longest_word), 2 * width), break_on_hyphens=False)
 
 
-def signed(number: float, digits: int = 2) -> str:
-    """A number with a true minus sign."""
+def number_label(number: float, digits: int = 2) -> str:
+    """A number rounded for a figure, with a true minus sign if it is negative."""
     return f"{number:z.{digits}f}".replace("-", "−")
 
 
 def label_sizes(labels: list[str], font_size: float) -> Floats:
-    """Each label's width and height."""
+    """Each label's width and height in points, over (label, 2)."""
     face = FontProperties(family=text_properties(labels)["fontfamily"], size=font_size)
     sizes = []
     for lines in map(str.splitlines, labels):
@@ -39,5 +39,5 @@ def label_sizes(labels: list[str], font_size: float) -> Floats:
 
 
 def axes_size(ax: Axes) -> Floats:
-    """The width and height of the axes."""
+    """The width and height of the axes, in points."""
     return np.array(ax.get_window_extent().size, np.float64) * (72 / ax.figure.dpi)

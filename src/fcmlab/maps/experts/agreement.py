@@ -114,7 +114,7 @@ def indices(maps: Mapping[str, BaseMap]) -> pd.DataFrame:
 
 
 def _cosines(weights: Floats) -> Floats:
-    """Between each two rows. An empty map is like no other."""
+    """The cosine similarity of each two rows. An empty map has 0 with every other."""
     lengths = np.linalg.norm(weights, axis=1, keepdims=True)
     directions = np.divide(weights, lengths, out=np.zeros_like(weights), where=lengths > 0)
     cosines = np.clip(directions @ directions.T, -1, 1).round(12)

@@ -1,6 +1,7 @@
 """Ways to turn the votes on each edge into one weight.
 
-Each takes the `weights` that were voted for and the `say` of each vote, over (participant, edge).
+Each takes the `weights` that were voted for and how much each vote `counts`, both over
+(participant, edge).
 """
 
 import numpy as np
@@ -14,19 +15,19 @@ UNIVERSE = np.linspace(-1, 1, 201).round(2)
 BLOCK_EDGES = 4096
 
 
-def mean(weights: Floats, say: Floats) -> Floats:
+def mean(weights: Floats, counts: Floats) -> Floats:
     """The weighted mean."""
-    total, votes = (weights * say).sum(axis=0), say.sum(axis=0)
+    total, votes = (weights * counts).sum(axis=0), counts.sum(axis=0)
     # Opinions that cancel leave no edge, whatever the rounding of their sum.
-    remains = np.abs(total) > 1e-12 * (np.abs(weights) * say).sum(axis=0)
+    remains = np.abs(total) > 1e-12 * (np.abs(weights) * counts).sum(axis=0)
     return np.asarray(np.divide(total, votes, out=np.zeros_like(total), where=remains))
 
 
-def median(weights: Floats, say: Floats) -> Floats:
-    """The weighted median; where the say splits evenly, midway between the two middle weights."""
+def median(weights: Floats, counts: Floats) -> Floats:
+    """The weighted median; where the votes split evenly, midway between the two middle weights."""
     order = np.argsort(weights, axis=0)
     ranked = np.take_along_axis(weights, order, axis=0)
-    below = np.take_along_axis(say, order, axis=0).cumsum(axis=0)
+    below = np.take_along_axis(counts, order, axis=0).cumsum(axis=0)
     edges = np.arange(weights.shape[1])
     middles = [
         ranked[(below > fraction * below[-1]).argmax(axis=0), edges]
@@ -35,19 +36,19 @@ def median(weights: Floats, say: Floats) -> Floats:
     return np.where(below[-1] > 0, np.mean(middles, axis=0), 0)
 
 
-def fuzzy(weights: Floats, say: Floats) -> Floats:
+def fuzzy(weights: Floats, counts: Floats) -> Floats:
     """Mamdani inference on linguistic terms; a weight is a vote for the term of nearest peak.
 
-    Each term's triangle is cut off at the fraction of the say that voted for it. The result is
+    Each term's triangle is cut off at the fraction of the votes that it got. The result is
     the centroid of the triangles' maximum.
     """
     terms = [(sign, peak) for sign in (-1, 1) for peak in PEAKS]
     triangles = np.array([_triangle(sign, peak) for sign, peak in terms])
     nearest = PEAKS[np.abs(np.abs(weights)[..., None] - PEAKS).argmin(axis=-1)]
     votes = np.array(
-        [np.sum(say, 0, where=(sign * weights > 0) & (nearest == peak)) for sign, peak in terms]
+        [np.sum(counts, 0, where=(sign * weights > 0) & (nearest == peak)) for sign, peak in terms]
     )
-    fractions = np.divide(votes, say.sum(axis=0), out=np.zeros_like(votes), where=votes > 0)
+    fractions = np.divide(votes, counts.sum(axis=0), out=np.zeros_like(votes), where=votes > 0)
     distinct, of_edge = np.unique(fractions.T, axis=0, return_inverse=True)
     centroids = [
         _centroid(np.minimum(block[..., None], triangles).max(axis=1))
@@ -63,7 +64,7 @@ def _triangle(sign: int, peak: float) -> Floats:
 
 
 def _centroid(memberships: Floats) -> Floats:
-    """Of the polygon through each row's memberships; 0 if it is empty or symmetric."""
+    """The centroid of the polygon through each row's memberships; 0 if it is empty or symmetric."""
     x0, x1, y0, y1 = UNIVERSE[:-1], UNIVERSE[1:], memberships[:, :-1], memberships[:, 1:]
     area = (y0 + y1).sum(axis=1) / 2
     moment = (y0 @ (2 * x0 + x1) + y1 @ (x0 + 2 * x1)) / 6

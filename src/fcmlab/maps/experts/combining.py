@@ -39,10 +39,10 @@ def combine_maps(
     method : {"mean", "median", "fuzzy"}
         `fuzzy` is Mamdani inference on five linguistic terms for each sign, as in FCMpy.
     among : {"all", "concepts", "edge"}
-        Who has a say on an edge: everyone (leaving it out is a vote for 0), those whose maps have
+        Who votes on an edge: everyone (leaving it out is a vote for 0), those whose maps have
         both of its concepts, or those who drew it.
     credibility : dict or list of float, optional
-        The say of each participant, in order or by name (the others count 1).
+        How much each participant's vote counts, in order or by name (the others count 1).
     inference : Inference, optional
         Needed if the maps differ in theirs.
 
@@ -76,13 +76,13 @@ class Panel:
         credibilities = _credibilities(credibility, list(votes.maps))
         self._credibilities = credibilities[credibilities > 0]
         self._weights = votes.weights[credibilities > 0]
-        has_say = {
+        may_vote = {
             "all": np.ones_like(votes.weights),
             "concepts": votes.has_concept[:, votes.sources] & votes.has_concept[:, votes.targets],
             "edge": votes.weights != 0,
         }
-        self._say = has_say[among][credibilities > 0] * self._credibilities[:, None]
-        self.description = f"resampling {len(self._say)} participants"
+        self._vote_counts = may_vote[among][credibilities > 0] * self._credibilities[:, None]
+        self.description = f"resampling {len(self._vote_counts)} participants"
 
     def group_map(self, inference: Inference | None = None) -> FuzzyMap:
         """The combined map."""
@@ -93,7 +93,7 @@ class Panel:
                 f"the maps differ in their inference ({kinds}); "
                 "give the rule, transfer and steepness"
             )
-        stack = self._combine(np.ones((1, len(self._say))))[0]
+        stack = self._combine(np.ones((1, len(self._vote_counts))))[0]
         size = len(self.votes.concepts)
         group = FuzzyMap(
             stack[:-1].reshape(-1, size, size),
@@ -101,16 +101,19 @@ class Panel:
             inference or inferences.pop(),
             bias=stack[-1],
         )
-        group.uncertainty = self if len(self._say) > 1 else None
+        group.uncertainty = self if len(self._vote_counts) > 1 else None
         return group
 
     def sample(self, count: int, random: np.random.Generator) -> Floats:
         """The combined weights of panels that are drawn from this one with replacement."""
-        size = len(self._say)
+        size = len(self._vote_counts)
         return self._combine(random.multinomial(size, np.full(size, 1 / size), count))
 
     def tail(self, confidence: float) -> float:
-        """Hesterberg's expanded percentile, since plain ones are too narrow for a small panel."""
+        """The fraction of the samples that an interval leaves out on each side.
+
+        It is Hesterberg's expanded percentile, since plain ones are too narrow for a small panel.
+        """
         from scipy.special import ndtr, stdtrit
 
         size = self._credibilities.sum() ** 2 / np.sum(self._credibilities**2)  # Kish's effective
@@ -122,11 +125,14 @@ class Panel:
         votes, average = self.votes, AVERAGES[self.method]
         stacks = np.zeros((len(counts), *votes.shape))
         for stack, count in zip(stacks, counts, strict=True):
-            stack[votes.rows, votes.targets] = average(self._weights, self._say * count[:, None])
+            stack[votes.rows, votes.targets] = average(
+                self._weights, self._vote_counts * count[:, None]
+            )
         return stacks
 
 
 def _credibilities(given: Credibility, participants: list[str]) -> Floats:
+    """Each participant's credibility, in order and checked."""
     values = np.ones(len(participants))
     if hasattr(given, "items"):
         for name, value in given.items():  # type: ignore[union-attr]

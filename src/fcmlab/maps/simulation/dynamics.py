@@ -27,9 +27,10 @@ RECURRENCE = 1e-8
 
 @dataclass(frozen=True)
 class Stopping:
-    """A map has settled when no concept moved by more than `tolerance` in a step.
+    """When a simulation stops: once the map has settled, or else after `steps`.
 
-    With several lags, that must hold in each of the last `order` steps.
+    A map has settled when no concept moved by more than `tolerance` in a step. With several lags,
+    that must hold in each of the last `order` steps.
     """
 
     steps: int = STEPS
@@ -69,7 +70,7 @@ class Dynamics:
 
     @classmethod
     def of(cls, inference: Inference, stacks: Floats, clamps: Floats) -> Self:
-        """From each map's `stacked_weights`, over (map, feature, target)."""
+        """The dynamics of maps, given their `stacked_weights` over (map, feature, target)."""
         weights = stacks[:, :-1]
         memory = inference.memory * np.eye(*weights.shape[1:])
         return cls(inference, weights + memory, stacks[:, -1:], clamps)
@@ -113,7 +114,10 @@ class Dynamics:
         return np.concatenate([states, histories[..., : -self.n_concepts]], axis=-1)
 
     def _normalized(self, states: Floats) -> Floats:
-        """The free concepts share what the clamped ones leave of a sum of 1."""
+        """The states scaled to sum to 1.
+
+        Only the free concepts are scaled, to what the clamped ones leave.
+        """
         remainder = np.maximum(0, 1 - np.nansum(self.clamps, axis=-1, keepdims=True))
         positive = np.maximum(states, 1e-300)  # a sigmoid can round to 0 for every concept
         free = np.where(np.isnan(self.clamps), positive, 0)
@@ -140,6 +144,7 @@ def settle(dynamics: Dynamics, starts: Floats, stopping: Stopping) -> Ends:
 
 
 def _settle_block(dynamics: Dynamics, histories: Floats, stopping: Stopping) -> Ends:
+    """`settle` for one block of starts."""
     last, periods, steps = _iterate_until_done(dynamics, histories, stopping)
     size = dynamics.n_concepts
     levels = np.where(periods[..., None] == 1, last[..., :size], np.nan)
@@ -148,7 +153,7 @@ def _settle_block(dynamics: Dynamics, histories: Floats, stopping: Stopping) -> 
         maps, starts = _rows_and_columns(cycling)
         part, dynamics = np.ix_(maps, starts), dynamics.subset(maps, starts)
         periods[part] = _shortest_periods(dynamics, last[part], periods[part])
-        last[part], means = _go_round(dynamics, last[part], periods[part])
+        last[part], means = _summarise_cycles(dynamics, last[part], periods[part])
         levels[cycling] = means[cycling[part]][:, :size]
     return Ends(last, levels, periods, steps)
 
@@ -204,14 +209,19 @@ def _is_near(histories: Floats, others: Floats, limits: Floats) -> Flags:
 
 
 def _shortest_periods(dynamics: Dynamics, histories: Floats, periods: Integers) -> Integers:
-    """A history that is still closing in on a cycle may first recur after several rounds."""
+    """Reduce each period to its smallest divisor after which the history recurs.
+
+    A history that is still closing in on a cycle may first recur after several rounds.
+    """
     near = RECURRENCE**0.5 * distance(dynamics.step(histories), histories)
     for lag, later in enumerate(dynamics.iterate(histories, periods.max() // 2), start=1):
         periods[(periods > 1) & (periods % lag == 0) & (distance(later, histories) < near)] = lag
     return periods
 
 
-def _go_round(dynamics: Dynamics, histories: Floats, periods: Integers) -> tuple[Floats, Floats]:
+def _summarise_cycles(
+    dynamics: Dynamics, histories: Floats, periods: Integers
+) -> tuple[Floats, Floats]:
     """Each cycle's last history by `sort_key`, and its mean. Other histories stay as they are."""
     highest, total = histories, np.zeros_like(histories)
     for step, later in enumerate(dynamics.iterate(histories, periods.max()), start=1):

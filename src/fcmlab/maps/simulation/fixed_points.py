@@ -79,4 +79,5 @@ def _slope(inference: Inference, activations: Floats) -> Floats:
 
 
 def _signal_slope(inference: Inference) -> float:
+    """The derivative of what a concept sends by its value: 2 if rescaled, and otherwise 1."""
     return float(np.ptp(inference.signals(np.array([0.0, 1.0]))))

@@ -83,6 +83,7 @@ def _by_label(fuzzy_map: BaseMap, given: Any) -> tuple[list[int], Floats]:
 
 
 def _activations(given: Any) -> Floats:
+    """`given` as an array of concepts' values, each checked to lie from -1 to 1."""
     try:
         values = np.array(given, dtype=np.float64)
     except (TypeError, ValueError) as fault:

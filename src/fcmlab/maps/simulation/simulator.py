@@ -18,7 +18,7 @@ MAX_VALUES = 50_000_000
 
 
 def simulate(fuzzy_map: BaseMap, start: Start, clamp: Clamp, stopping: Stopping) -> Simulation:
-    """See `FuzzyMap.simulate`."""
+    """One map's trajectory from one start. See `FuzzyMap.simulate`."""
     starts, concepts = single_start(fuzzy_map, start), fuzzy_map.concepts
     dynamics = _dynamics(fuzzy_map, clamp, 1)
     ends = settle(dynamics, starts, stopping)
@@ -30,7 +30,7 @@ def simulate(fuzzy_map: BaseMap, start: Start, clamp: Clamp, stopping: Stopping)
 def simulate_many(
     fuzzy_map: BaseMap, starts: int | ArrayLike, clamp: Clamp, stopping: Stopping, seed: int
 ) -> Endings:
-    """See `FuzzyMap.simulate_many`."""
+    """How one map ends from each of many starts. See `FuzzyMap.simulate_many`."""
     if isinstance(starts, int | np.integer):
         starts = _random_starts(fuzzy_map, int(starts), seed)
     table, concepts = start_array(fuzzy_map, starts), fuzzy_map.concepts
@@ -41,7 +41,7 @@ def simulate_many(
 
 
 def free_run(fuzzy_map: BaseMap, starts: Any, steps: int, clamp: Clamp) -> Floats:
-    """See `FuzzyMap.free_run`."""
+    """The states over a fixed number of steps. See `FuzzyMap.free_run`."""
     table, steps = start_array(fuzzy_map, starts), whole_number("steps", steps)
     if steps < 0:
         raise InputError(f"steps cannot be negative; got {steps}")
@@ -63,7 +63,7 @@ def _trajectories(dynamics: Dynamics, starts: Floats, steps: int) -> Floats:
 
 
 def _random_starts(fuzzy_map: BaseMap, count: int, seed: int) -> Floats:
-    """Uniform over the states that the map can take."""
+    """Starts drawn uniformly from the states that the map can take."""
     size, random = len(fuzzy_map.concepts), np.random.default_rng(seed)
     most = MAX_VALUES // fuzzy_map.order // size
     if not 1 <= count <= most:

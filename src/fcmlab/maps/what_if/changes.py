@@ -47,7 +47,7 @@ class WhatIf:
         if not self.clamp:
             raise InputError("a what-if needs at least one concept to hold at a value")
         self._clamps = np.array([np.full_like(held, np.nan), held])
-        self._ends = experiment.run(self._clamps)
+        self._ends = experiment.simulate(self._clamps)
         baseline, scenario = self._ends.levels[0]
         change, samples = scenario - baseline, None
         columns: dict[str, np.ndarray] = {
@@ -63,7 +63,7 @@ class WhatIf:
         rules = [(each.rule, each.steepness) for each in experiment.inferences]
         index = pd.MultiIndex.from_tuples(rules, names=["rule", "steepness"])
         self.by_rule = pd.DataFrame(alternatives, index, concepts)
-        self.intervals = experiment.about_intervals
+        self.intervals = experiment.interval_source
         self.notes = [
             *experiment.convergence_notes(self._ends.periods, samples),
             *experiment.saturation_notes(baseline),
@@ -83,12 +83,9 @@ class WhatIf:
     def affected(self) -> pd.DataFrame:
         """The rows of `table` for the free concepts that change, the largest change first."""
         free = self.table.drop(index=list(self.clamp))
-        moves = self._experiment.signs(free.filter(["change", "low", "high"]).to_numpy()).any(
-            axis=1
-        )
-        return free.iloc[np.flatnonzero(moves)].sort_values(
-            "change", key=np.abs, ascending=False, kind="stable"
-        )
+        signs = self._experiment.signs(free.filter(["change", "low", "high"]).to_numpy())
+        changed = free.iloc[np.flatnonzero(signs.any(axis=1))]
+        return changed.sort_values("change", key=np.abs, ascending=False, kind="stable")
 
     @property
     def has_derivatives(self) -> bool:
@@ -131,17 +128,16 @@ class WhatIf:
         if experiment.has_intervals:
             squares = sum(((each - weights) ** 2).sum(0) for each in experiment.sample_weights())
             deviations = np.sqrt(squares / experiment.resamples)
-        stakes = np.abs(derivatives) * np.maximum(np.abs(weights), deviations)[:-1]
-        largest = np.argsort(-stakes, axis=None, kind="stable")[:count]
-        rows, targets = np.unravel_index(
-            largest[experiment.signs(stakes.flat[largest]) > 0], stakes.shape
-        )
+        influence = np.abs(derivatives) * np.maximum(np.abs(weights), deviations)[:-1]
+        largest = np.argsort(-influence, axis=None, kind="stable")[:count]
+        largest = largest[experiment.signs(influence.flat[largest]) > 0]
+        rows, targets = np.unravel_index(largest, influence.shape)
         position = Names(fuzzy_map.concepts).position(concept)
         changes_without = []
         for edge in zip(rows, targets, strict=True):
             pruned = weights.copy()
             pruned[edge] = 0
-            changes = _change(experiment.run(self._clamps, pruned[None]).levels)
+            changes = _change(experiment.simulate(self._clamps, pruned[None]).levels)
             changes_without.append(changes[0, position])
         return pd.DataFrame(
             {
@@ -179,4 +175,5 @@ class WhatIf:
 
 
 def _change(levels: Floats) -> Floats:
+    """The scenario's levels less the baseline's, from levels over (map, clamp, concept)."""
     return levels[:, 1] - levels[:, 0]

@@ -21,7 +21,7 @@ STEEPNESS_FACTORS = (0.5, 1, 2, 5)
 SATURATED = 0.05  # a level this near a limit, as a fraction of the range, barely responds
 BLOCK_WEIGHTS = 250_000
 
-Outcome = Callable[[Floats], Floats]
+Statistic = Callable[[Floats], Floats]
 """Turns levels over (map, clamp, concept) into the numbers of interest, over (map, number)."""
 
 
@@ -54,7 +54,7 @@ class Experiment:
         return self.map.uncertainty is not None and self.resamples > 0
 
     @property
-    def about_intervals(self) -> str:
+    def interval_source(self) -> str:
         """Such as "90% intervals from resampling 13 participants"; empty without intervals."""
         if self.map.uncertainty is None or not self.resamples:
             return ""
@@ -70,7 +70,7 @@ class Experiment:
             for factor in (STEEPNESS_FACTORS if own.is_smooth else [1])
         ]
 
-    def run(
+    def simulate(
         self, clamps: Floats, stacks: Floats | None = None, inference: Inference | None = None
     ) -> Ends:
         """Simulate each row of `clamps`, on the map or on other weights or another inference."""
@@ -78,16 +78,18 @@ class Experiment:
         dynamics = Dynamics.of(inference or self.map.inference, stacks, clamps)
         return settle(dynamics, single_start(self.map, self.start), self.stopping)
 
-    def under_each_inference(self, clamps: Floats, outcome: Outcome) -> Floats:
-        """The outcome, with a row for each of `inferences`."""
+    def under_each_inference(self, clamps: Floats, statistic: Statistic) -> Floats:
+        """The statistic, with a row for each of `inferences`."""
         return np.concatenate(
-            [outcome(self.run(clamps, inference=each).levels) for each in self.inferences]
+            [statistic(self.simulate(clamps, inference=each).levels) for each in self.inferences]
         )
 
-    def on_resamples(self, clamps: Floats, outcome: Outcome) -> Floats:
-        """The outcome, with a row for each resample of the weights."""
+    def on_resamples(self, clamps: Floats, statistic: Statistic) -> Floats:
+        """The statistic, with a row for each resample of the weights."""
         blocks = self.sample_weights(len(clamps))
-        return np.concatenate([outcome(self.run(clamps, stacks).levels) for stacks in blocks])
+        return np.concatenate(
+            [statistic(self.simulate(clamps, stacks).levels) for stacks in blocks]
+        )
 
     def sample_weights(self, n_clamps: int = 1) -> Iterator[Floats]:
         """The resamples' stacked weights, in blocks of a size that simulates fast."""
@@ -99,7 +101,7 @@ class Experiment:
             yield self.map.uncertainty.sample(min(block, self.resamples - first), random)
 
     def signs(self, changes: Floats) -> Integers:
-        """1 or -1, and 0 for NaN and for changes that stopping at the tolerance could explain."""
+        """The sign of each change; 0 for NaN, and for one that the tolerance could explain."""
         noise = 10 * self.stopping.tolerance
         return np.select([changes > noise, changes < -noise], [1, -1], 0)
 

@@ -23,7 +23,7 @@ Choice = frozenset[tuple[int, float]]
 def rank_levers(
     experiment: Experiment, goal: str, actionable: Iterable[str] | None
 ) -> pd.DataFrame:
-    """See `FuzzyMap.levers`."""
+    """Each actionable concept's effect on a goal, the strongest first. See `FuzzyMap.levers`."""
     fuzzy_map = experiment.map
     target = Names(fuzzy_map.concepts).position(goal)
     levers = _candidates(experiment, actionable, [target])
@@ -34,7 +34,7 @@ def rank_levers(
     def effects_on_goal(levels: Floats) -> Floats:
         return levels[:, 0::2, target] - levels[:, 1::2, target]
 
-    held, no_clamp = experiment.run(clamps), _clamps(experiment, [frozenset()])
+    held, no_clamp = experiment.simulate(clamps), _clamps(experiment, [frozenset()])
     effects, samples = effects_on_goal(held.levels)[0], None
     columns: dict[str, np.ndarray] = {"effect": effects}
     if experiment.has_intervals:
@@ -54,12 +54,12 @@ def rank_levers(
     table = table.sort_values("effect", key=np.abs, ascending=False, kind="stable")
     notes = [
         *experiment.convergence_notes(held.periods, samples),
-        *experiment.saturation_notes(experiment.run(no_clamp).levels[0, 0], target),
+        *experiment.saturation_notes(experiment.simulate(no_clamp).levels[0, 0], target),
         _strongest_note(experiment, strongest, names),
         start_note(has_one_fixed_point(fuzzy_map, no_clamp[0], under_any_clamp=True)),
     ]
     goal = fuzzy_map.concepts[target]
-    table.attrs.update(goal=goal, intervals=experiment.about_intervals, notes=notes)
+    table.attrs.update(goal=goal, intervals=experiment.interval_source, notes=notes)
     return table
 
 
@@ -69,7 +69,10 @@ def find_best_clamps(
     count: int,
     actionable: Iterable[str] | None,
 ) -> pd.DataFrame:
-    """See `FuzzyMap.best_clamps`. A beam search, which tries every choice while they are few."""
+    """The best concepts to hold, for each number of them. See `FuzzyMap.best_clamps`.
+
+    This is a beam search, which tries every choice while they are few.
+    """
     fuzzy_map, count = experiment.map, whole_number("count", count)
     if not isinstance(goals, Mapping) or not goals or not np.isfinite([*goals.values()]).all():
         raise InputError("give the goals as numbers by name: positive to raise, negative to lower")
@@ -90,7 +93,7 @@ def find_best_clamps(
     beam, best_score = best.copy(), 0.0
     for _ in range(min(count, len(levers))):
         choices = _extended(beam, options, fuzzy_map.inference.normalize)
-        found = scores(experiment.run(_clamps(experiment, [frozenset(), *choices])).levels)[0]
+        found = scores(experiment.simulate(_clamps(experiment, [frozenset(), *choices])).levels)[0]
         order = np.argsort(-found, kind="stable")  # NaN comes last
         if experiment.signs(found[order[0]] - best_score) > 0:
             best.append(choices[order[0]])
@@ -98,7 +101,7 @@ def find_best_clamps(
         beam = [choices[row] for row in order[:width]]
 
     clamps = _clamps(experiment, best)
-    levels = experiment.run(clamps).levels
+    levels = experiment.simulate(clamps).levels
     named = [{fuzzy_map.concepts[lever]: end for lever, end in sorted(each)} for each in best[1:]]
     columns: dict[str, object] = {"clamp": named, "score": scores(levels)[0]}
     if experiment.has_intervals and named:
@@ -122,7 +125,7 @@ def _candidates(
 
 
 def _clamps(experiment: Experiment, choices: list[Choice]) -> Floats:
-    """Over (choice, concept), with NaN where a concept is free."""
+    """The choices as clamps over (choice, concept), with NaN where a concept is free."""
     clamps = np.full((len(choices), len(experiment.map.concepts)), np.nan)
     for row, choice in zip(clamps, choices, strict=True):
         for position, value in choice:
@@ -152,6 +155,7 @@ def _is_strongest(experiment: Experiment, effects: Floats) -> Integers:
 
 
 def _largest_named(experiment: Experiment, changes: Floats) -> str:
+    """The largest changes in words, such as "Crop +0.120; Pests -0.050"."""
     largest = np.argsort(-np.abs(changes), kind="stable")[:SIDE_EFFECTS]
     visible = largest[np.abs(changes[largest]) >= 0.0005]
     return "; ".join(f"{experiment.map.concepts[each]} {changes[each]:+.3f}" for each in visible)
@@ -170,9 +174,8 @@ def _strongest_note(experiment: Experiment, strongest: Integers, names: list[str
     for winner in winners[np.argsort(-strongest.sum(axis=0)[winners], kind="stable")]:
         steepnesses: dict[str, list[str]] = {}
         for row in np.flatnonzero(strongest[:, winner]):
-            steepnesses.setdefault(inferences[row].rule, []).append(
-                f"{inferences[row].steepness:g}"
-            )
+            inference = inferences[row]
+            steepnesses.setdefault(inference.rule, []).append(f"{inference.steepness:g}")
         where = ", ".join(f"{rule} at {'/'.join(each)}" for rule, each in steepnesses.items())
         cases.append(f"{names[winner]} ({where})")
     return f"The strongest lever differs among {tried}: {listed(cases)}."

@@ -21,7 +21,7 @@ class WeightRanges:
 
     @classmethod
     def around(cls, fuzzy_map: BaseMap, spread: float) -> Self:
-        """Each weight but 0, give or take `spread`, and no further beyond ±1 than it is."""
+        """A range of ± `spread` for each weight but 0, cut off at ±1 or at a weight beyond that."""
         if not 0 < spread < np.inf:
             raise InputError(f"spread must be a positive number; got {spread}")
         weights = fuzzy_map.stacked_weights
@@ -31,14 +31,16 @@ class WeightRanges:
 
     @classmethod
     def between(cls, fuzzy_map: BaseMap, lower: BaseMap, upper: BaseMap) -> Self:
-        """From two maps of bounds. An edge that neither has keeps its weight."""
+        """The ranges that two maps of bounds give. An edge that neither has keeps its weight."""
         concepts, (weights, lowest, highest), _ = align([fuzzy_map, lower, upper])
         if extra := concepts[len(fuzzy_map.concepts) :]:
             raise InputError(f"the ranges name {extra[0]!r}, which the map lacks; rename it")
         if weights.shape != fuzzy_map.stacked_weights.shape:
             raise InputError("the ranges have more lags than the map; give them the map's order")
         lowest, highest = np.where((lowest != 0) | (highest != 0), [lowest, highest], weights)
-        for row, target in np.argwhere((weights < lowest) | (weights > highest)):
+        outside = (weights < lowest) | (weights > highest)
+        if outside.any():
+            row, target = np.argwhere(outside)[0]
             source = "the bias" if row == len(weights) - 1 else repr(concepts[row % len(concepts)])
             raise InputError(
                 f"the weight {weights[row, target]:g}, from {source} to {concepts[target]!r}, is "
@@ -56,5 +58,5 @@ class WeightRanges:
         return stacks
 
     def tail(self, confidence: float) -> float:
-        """The plain percentile."""
+        """The fraction of the samples left out on each side of a plain percentile interval."""
         return (1 - confidence) / 2
