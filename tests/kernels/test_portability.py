@@ -14,7 +14,6 @@ from fcmlab.datasets.synthetic import synth10
 from fcmlab.fingerprints import digest
 from fcmlab.kinds.control.kind import ControlStudy
 from fcmlab.kinds.recovery.kind import RecoveryStudy
-from fcmlab.learners.learning import single
 from fcmlab.learners.registry import BUILT_IN
 
 OLDER_CPU = {
@@ -38,7 +37,7 @@ def digests():
         "tank": ControlStudy(datasets=["tank"]).case(dataset="tank").problem,
     }
     found = {}
-    for algorithm in map(single, BUILT_IN):
+    for algorithm in map(single_algorithm, BUILT_IN):
         for name, problem in problems.items():
             if algorithm.portable and algorithm.needs <= problem.offers:
                 fit = fcmlab.learn(problem, algorithm, seed=1, evaluations=450)

@@ -15,12 +15,12 @@ import pytest
 
 import fcmlab
 from fcmlab.datasets.synthetic import synth10
-from fcmlab.learners.learning import single
+from fcmlab.learners.learning import single_algorithm
 from fcmlab.learners.registry import BUILT_IN
 from fcmlab.problems.control import tank
 
 GOLDEN = Path(__file__).with_name("golden_digests.json")
-PORTABLE = [name for name in BUILT_IN if single(name).portable]
+PORTABLE = [name for name in BUILT_IN if single_algorithm(name).portable]
 
 
 @cache
@@ -50,7 +50,7 @@ def digests(name):
     found = {}
     cases = {"tank": fcmlab.control_problem(*tank())} if name == "sqp" else problems()
     for label, problem in cases.items():
-        if single(name).needs <= problem.offers:
+        if single_algorithm(name).needs <= problem.offers:
             fit = fcmlab.learn(problem, name, seed=1, evaluations=450)
             numbers = [*fit.weights.flat, *fit.trace, fit.train_error, fit.evaluations]
             text = " ".join(float(number).hex() for number in numbers)

@@ -98,7 +98,9 @@ def slopes(
     rows = _rows(2 * (left + right))  # r d, then x; d², then x²
     half = (left + right) * STRIDE
     gradients, hessians = np.zeros((left, left + right)), np.zeros((left, left + right))
-    for first in range(0, blocks if len(targets) else 0, CHUNK):
+    if not len(targets):
+        return gradients[:, left:], hessians[:, left:]
+    for first in range(0, blocks, CHUNK):
         count = min(CHUNK, blocks - first)
         for k in range(count):
             for i, t in enumerate(targets):
@@ -112,8 +114,9 @@ def slopes(
         for i in range(0, left, 4):
             for j in range(left, left + right, 4):
                 _add_tile(rows, i, j, count * BLOCK, 2 * samples.scale, gradients)
-            for j in range(left, left + right * diagonals, 4):
-                _add_tile(rows[half:], i, j, count * BLOCK, 2 * samples.scale, hessians)
+            if diagonals:
+                for j in range(left, left + right, 4):
+                    _add_tile(rows[half:], i, j, count * BLOCK, 2 * samples.scale, hessians)
     return gradients[:, left:], hessians[:, left:]
 
 
@@ -151,6 +154,7 @@ def column_model(
 
 @jitable
 def _padded(count: int) -> int:
+    """`count`, rounded up to a multiple of 4."""
     return (count + 3) // 4 * 4
 
 

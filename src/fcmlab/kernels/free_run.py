@@ -70,7 +70,7 @@ class FreeRuns(Struct):
         inference: Inference,
         loss: Loss,
     ) -> Self:
-        """From each sample of `features`, a run is to follow `states` for `lengths` steps."""
+        """Pack the free runs: from each row of `features`, `lengths` steps along `states`."""
         (count, n_concepts), n_lagged = states.shape, features.shape[1] - bias
         blocks, span = -(-count // BLOCK), 1 - inference.floor
         to_exponent = -span * inference.steepness / LN2
@@ -119,6 +119,7 @@ def _score(
     terms: Vector,
     scratch: Vector32,
 ) -> bool:
+    """The kernel that searches call; see `Kernel` for its arguments."""
     history, error = aligned(scratch), 0.0
     for block in range(len(runs.inputs)):
         error += _run_block(runs, matrix, block, history) * runs.scale

@@ -25,7 +25,7 @@ from fcmlab.kernels.transitions import PackedInference, pack_inference, step
 STEPS = 500
 TOLERANCE = 1e-10  # a map has settled once no concept moves by more in a step
 UNSETTLED = 1.0  # added to the loss of a map that has not, with its last move
-OUTSIDE = 1.0  # added for a missed range, so that no change of the weights costs as much
+OUTSIDE = 1.0  # added if a range is not met, so that no change of the weights costs as much
 # The least change ends on the border of a range. This much inside it, a simulation that stops at
 # a looser tolerance still finds the range met.
 MARGIN = 2e-5
@@ -100,18 +100,18 @@ class Goal:
 
     def kernel(self, inference: Inference, loss: Loss, reach: Table) -> Kernel:
         self._checked(reach)
-        rule = pack_inference(inference, memory=False)  # the objective's matrix holds it
-        return Kernel(_compile(), self._packed(rule), separable=False)
+        packed = pack_inference(inference, memory=False)  # the objective's matrix holds it
+        return Kernel(_compile(), self._packed(packed), separable=False)
 
     def _checked(self, weights: Table) -> Table:
         if np.shape(weights) != (len(self.state),) * 2:
             raise InputError(f"the goal has {len(self.state)} concepts; got {np.shape(weights)}")
         return table(weights)
 
-    def _packed(self, rule: PackedInference) -> "PackedGoal":
+    def _packed(self, inference: PackedInference) -> "PackedGoal":
         state, low, high = (np.array(v, np.float64) for v in (self.state, *self.narrowed()))
         expert = table(np.empty((0, 0)) if self.expert is None else self.expert)
-        return PackedGoal.of(state=state, low=low, high=high, expert=expert, rule=rule)
+        return PackedGoal.of(state=state, low=low, high=high, expert=expert, inference=inference)
 
 
 class PackedGoal(Struct):
@@ -121,15 +121,15 @@ class PackedGoal(Struct):
     low: Vector
     high: Vector
     expert: Table  # empty if the change costs nothing
-    rule: PackedInference
+    inference: PackedInference
 
 
 @jitable
-def _settle(state: Vector, weights: Table, rule: PackedInference) -> float:
+def _settle(state: Vector, weights: Table, inference: PackedInference) -> float:
     """Step `state` in place until it settles or the steps run out. Returns its last move."""
     following, move = np.empty(len(state)), 0.0
     for _ in range(STEPS):
-        step(state, weights, rule, following)
+        step(state, weights, inference, following)
         move = 0.0
         for t in range(len(state)):
             move = max(move, abs(following[t] - state[t]))
@@ -154,8 +154,9 @@ def _change(expert: Table, weights: Table) -> float:
 
 @jitable
 def _loss(goal: PackedGoal, weights: Table) -> float:
+    """The error that `Goal` describes."""
     state = goal.state.copy()
-    move = _settle(state, weights, goal.rule)
+    move = _settle(state, weights, goal.inference)
     distance = 0.0 if move <= TOLERANCE else UNSETTLED + move
     for t in range(len(state)):
         distance += max(goal.low[t] - state[t], state[t] - goal.high[t], 0.0)
@@ -170,9 +171,9 @@ def _error(goal: PackedGoal, weights: Table) -> float:
 
 
 @compiled
-def _steady_state(start: Vector, weights: Table, rule: PackedInference) -> Vector:
+def _steady_state(start: Vector, weights: Table, inference: PackedInference) -> Vector:
     state = start.copy()
-    if _settle(state, weights, rule) > TOLERANCE:
+    if _settle(state, weights, inference) > TOLERANCE:
         for t in range(len(state)):
             state[t] = np.nan
     return state

@@ -25,7 +25,7 @@ class PackedInference(Struct):
 
 
 def pack_inference(inference: Inference, memory: bool = True) -> PackedInference:
-    """Without `memory`, for weights whose diagonal already holds it."""
+    """Pack an inference. `memory=False` is for weights whose diagonal already holds the memory."""
     return PackedInference.of(
         rescaled=inference.rule == "rescaled",
         memory=inference.memory if memory else 0.0,
@@ -47,34 +47,34 @@ def predict(features: ArrayLike, weights: ArrayLike, inference: Inference) -> Ma
 
 
 @jitable
-def signal(value: float, rule: PackedInference) -> float:
+def signal(value: float, inference: PackedInference) -> float:
     """What a concept of this value sends along its edges."""
-    return 2 * value - 1 if rule.rescaled else value
+    return 2 * value - 1 if inference.rescaled else value
 
 
 @jitable
-def activation(net: float, own: float, rule: PackedInference) -> float:
+def activation(net: float, own: float, inference: PackedInference) -> float:
     """A concept's next value from its net input and own signal. tanh(u) is 2 sigmoid(2u) - 1."""
-    span = 1 - rule.floor
-    net += rule.memory * own
-    return rule.floor + span / (1 + exp(-span * rule.steepness * net))
+    span = 1 - inference.floor
+    net += inference.memory * own
+    return inference.floor + span / (1 + exp(-span * inference.steepness * net))
 
 
 @jitable
-def step(features: Vector, weights: Table, rule: PackedInference, following: Vector) -> None:
+def step(features: Vector, weights: Table, inference: PackedInference, following: Vector) -> None:
     """Write the state that follows `features`, which start with the latest state."""
     for t in range(len(following)):
         following[t] = 0.0
     for s in range(len(features)):
-        sent = signal(features[s], rule)
+        sent = signal(features[s], inference)
         for t in range(len(following)):
             following[t] = fused(sent, weights[s, t], following[t])
     for t in range(len(following)):
-        following[t] = activation(following[t], signal(features[t], rule), rule)
+        following[t] = activation(following[t], signal(features[t], inference), inference)
 
 
 @compiled
-def _predict(features: Table, weights: Table, rule: PackedInference) -> Matrix:
+def _predict(features: Table, weights: Table, inference: PackedInference) -> Matrix:
     """`step` for a block of samples side by side, with the same operations in the same order."""
     n_features, n_concepts = weights.shape
     predicted = np.empty((len(features), n_concepts))
@@ -83,13 +83,13 @@ def _predict(features: Table, weights: Table, rule: PackedInference) -> Matrix:
         count = min(BLOCK, len(features) - first)
         for n in range(count):
             for s in range(n_features):
-                signals[s, n] = signal(features[first + n, s], rule)
+                signals[s, n] = signal(features[first + n, s], inference)
         for t in range(0, n_concepts, TILE):
             for lane in range(0, count, DOUBLES):
                 _multiply_tile(signals, weights, t, lane, nets)
         for t in range(n_concepts):
             for n in range(BLOCK):
-                nets[t, n] = activation(nets[t, n], signals[t, n], rule)
+                nets[t, n] = activation(nets[t, n], signals[t, n], inference)
         for n in range(count):
             for t in range(n_concepts):
                 predicted[first + n, t] = nets[t, n]

@@ -1,6 +1,7 @@
 """An entry of a study's `algorithms` as something to run: a variant, a sweep or a chain."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -20,12 +21,17 @@ if TYPE_CHECKING:
 
 SHARED_CODE = ("fcmlab.learners.learning", "fcmlab.problems.losses", "fcmlab.kernels.steady")
 """What shapes the result of every run, whatever the learner."""
+Entry = str | Callable[..., Any] | dict[str, Any]
+"""An algorithm as a user gives it: a name, a function, or a mapping as in a study file."""
 Variant = tuple[dict[str, Any], tuple[Link, ...]]  # the swept values, and the links with them
 
 
 @dataclass(frozen=True, eq=False)
 class Algorithm:
-    """Each link starts from the result of the one before, within one budget."""
+    """A named learner with its parameters, or a chain of them.
+
+    Each link starts from the result of the one before, within one budget.
+    """
 
     name: str
     links: tuple[Link, ...]
@@ -131,8 +137,9 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
     given = {key: value for key, value in entry.items() if key not in RESERVED}
     use, links = _use(entry), entry.get("chain")
     if "chain" in entry:
-        for key in entry.keys() - {"name", "chain"}:
-            raise unknown("key of a chain", key, ["name", "chain"], (key,))
+        for key in entry:
+            if key not in ("name", "chain"):
+                raise unknown("key of a chain", key, ["name", "chain"], (key,))
         if not isinstance(links, list) or not links:
             raise InputError("a chain is a list of learners, such as [nhl, de]", ("chain",))
         return _chained({("chain", i): link for i, link in enumerate(links)}, folder)
@@ -144,13 +151,13 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
                 raise InputError(f"parameters go under {' or '.join(parts)}, as {example}", (key,))
         return _chained({(part,): given.get(part, {}) | {"use": part} for part in parts}, folder)
 
-    with at(*entry.keys() & {"use"}):
+    with at(*(["use"] if "use" in entry else [])):
         learner = _learner(use, folder)
         function = function_of(learner)
-        model = registry.parameters(use) if isinstance(learner, str) else parameters_of(function)
-    needs = (
-        registry.LEARNERS[use].needs if isinstance(learner, str) else getattr(function, "needs", ())
-    )
+        if isinstance(learner, str):
+            model, needs = registry.parameters(use), registry.LEARNERS[use].needs
+        else:
+            model, needs = parameters_of(function), getattr(function, "needs", ())
     share = entry.get("share")
     if share is not None and not (isinstance(share, int | float) and 0 < share <= 1):
         raise InputError(f"a share is above 0 and at most 1; got {share!r}", ("share",))

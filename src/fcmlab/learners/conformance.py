@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from fcmlab.kernels.inference import Inference
-from fcmlab.learners.learning import Fit, learn, single
+from fcmlab.learners.algorithm import Entry
+from fcmlab.learners.learning import Fit, learn, single_algorithm
 from fcmlab.problems.control import control_problem, tank
 from fcmlab.problems.measured import measured_problem
-from fcmlab.problems.priors import signs_of
+from fcmlab.problems.priors import sign_bounds
 from fcmlab.problems.problem import Problem
 from fcmlab.problems.transitions import transition_problem
 
 BUDGETS = (1, 7, 600)
 
 
-def check_learner(learner: Any, **parameters: Any) -> None:
+def check_learner(learner: Entry, **parameters: Any) -> None:
     """Check a learner as the built-in ones are checked.
 
     It must keep to its bounds and budget, repeat itself given the seed, and report the error of
@@ -39,7 +40,7 @@ def check_learner(learner: Any, **parameters: Any) -> None:
     --------
     >>> check_learner(lambda objective, rng: rng.uniform(objective.lower, objective.upper))
     """
-    algorithm = single(learner, **parameters)
+    algorithm = single_algorithm(learner, **parameters)
     for (name, problem), budget in product(_problems().items(), BUDGETS):
         if algorithm.needs <= problem.offers:
             fit, again = (learn(problem, algorithm, 3, budget) for _ in range(2))
@@ -78,7 +79,7 @@ def _problems() -> dict[str, Problem]:
     noise = rng.normal(0, 0.02, inputs.shape)
     plain = Inference("kosko", "sigmoid", 5.0).step(inputs, truth) + noise
     signed = Inference("rescaled", "tanh", 0.7).step(inputs, truth) + noise
-    lower, upper = signs_of(truth, 0.1)
+    lower, upper = sign_bounds(truth, 0.1)
     lower[0, 1] = upper[0, 1] = 0.3
     lone = np.zeros((5, 5))
     lone[1, 3] = 0.9

@@ -11,7 +11,7 @@ from fcmlab.errors import InputError
 from fcmlab.learners.learning import learn
 from fcmlab.maps.edge_ranking import off_diagonal, ranking_scores
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.problems.measured import in_order, measured_problem
+from fcmlab.problems.measured import measured_problem, weights_by_column
 from fcmlab.problems.problem import Problem
 
 if TYPE_CHECKING:
@@ -159,7 +159,7 @@ def true_weights(truth: FuzzyMap | str | os.PathLike[str], concepts: tuple[str, 
         truth = read_map(os.fspath(truth))
     lag = np.abs(truth.lagged_weights).argmax(axis=0)[None]
     strongest = np.take_along_axis(truth.lagged_weights, lag, axis=0)[0]
-    return in_order(FuzzyMap(strongest, truth.concepts), concepts, "the true map")
+    return weights_by_column(FuzzyMap(strongest, truth.concepts), concepts, "the true map")
 
 
 def has_signs(true: Floats) -> bool:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from fcmlab.errors import InputError, whole_number
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix, Vector
-from fcmlab.learners.algorithm import Algorithm, resolve
+from fcmlab.learners.algorithm import Algorithm, Entry, resolve
 from fcmlab.learners.link import Link
 from fcmlab.learners.registry import default_for
 from fcmlab.maps.fuzzy_map import FuzzyMap
@@ -37,7 +37,7 @@ class Fit:
     map : FuzzyMap
         The same weights with their concepts, as lags and a bias.
     probabilities : array of shape (n_concepts, n_concepts), or None
-        That each edge exists, as [source, target], if the learner estimates it.
+        The probability that each edge exists, as [source, target], if the learner estimates it.
     train_error, test_error : float
         In float64. `test_error` is NaN without test data.
     evaluations : int
@@ -72,7 +72,7 @@ class Fit:
 
 def learn(
     problem: Problem,
-    algorithm: Any = None,
+    algorithm: Entry | Algorithm | None = None,
     seed: int = 0,
     evaluations: float = 20_000,
     **parameters: Any,
@@ -112,7 +112,7 @@ def learn(
             "series_problem, measured_problem or transition_problem"
         )
     if parameters or not isinstance(algorithm, Algorithm):
-        algorithm = single(algorithm or default_for(problem.offers), **parameters)
+        algorithm = single_algorithm(algorithm or default_for(problem.offers), **parameters)
     algorithm.check(problem.offers)
     evaluations = whole_number("evaluations", evaluations)
     if not 1 <= evaluations <= MAX_EVALUATIONS:
@@ -166,7 +166,7 @@ def best_known(problem: Problem) -> float:
     return learn(problem, search, seed=-1, evaluations=10**9).train_error if search else np.nan
 
 
-def single(use: Any, **parameters: Any) -> Algorithm:
+def single_algorithm(use: Entry | Algorithm, **parameters: Any) -> Algorithm:
     """The one algorithm that `use` stands for with these parameters. A sweep is refused."""
     use = use.entry if isinstance(use, Algorithm) else use
     entry = use if isinstance(use, dict) else {"use": use}
@@ -211,7 +211,7 @@ def _run(link: Link, objective: Objective, rng: Random) -> Matrix | None:
 
 
 def _call(link: Link, objective: Objective, rng: Random) -> Any:
-    """A user's learner is given nothing that another run, or the scoring, depends on."""
+    """Call a learner. A user's gets copies, which no other run and no scoring depends on."""
     if link.listing:
         return link.function(objective, rng, **link.parameters)
     parameters = link.parameters if callable(link.learner) else deepcopy(link.parameters)

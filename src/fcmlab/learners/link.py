@@ -13,17 +13,19 @@ from fcmlab.learners.plugins import Plugin
 
 @cache
 def _version(library: str) -> str | None:
-    """None for an extra that is not installed, which its learner reports when it runs."""
+    """A library's version; None for a missing extra, which its learner reports when it runs."""
     return next((found.version for found in metadata.distributions(name=library)), None)
 
 
 @dataclass(frozen=True, eq=False)
 class Link:
+    """A learner, its parameters, and what it needs of a problem."""
+
     learner: str | Plugin | Callable[..., Any]
     parameters: dict[str, Any]
     needs: frozenset[str]
     share: float | None = None
-    """The most that it may use of the budget."""
+    """The largest fraction of the budget that it may use."""
 
     @property
     def listing(self) -> registry.Listing | None:
@@ -56,6 +58,7 @@ class Link:
 
 
 def function_of(learner: str | Plugin | Callable[..., Any]) -> Callable[..., Any]:
+    """The function behind a built-in name or a plug-in."""
     if isinstance(learner, str):
         return registry.function_of(learner)
     return learner.load() if isinstance(learner, Plugin) else learner

@@ -78,8 +78,9 @@ def ranges_of(learner: Callable[..., Any]) -> dict[str, Range]:
 def sweep(model: type[Settings], given: dict[str, Any]) -> list[tuple[dict[str, Any], ...]]:
     """For each combination of the lists in `given`: the swept values, and all the parameters."""
     fields = model.model_fields
-    for key in given.keys() - fields.keys():
-        raise unknown("parameter", key, fields, (key,))
+    for key in given:
+        if key not in fields:
+            raise unknown("parameter", key, fields, (key,))
     lists = {key: value for key, value in given.items() if _is_swept(value, fields[key].annotation)}
     check_variants(lists.values())
     combinations = (dict(zip(lists, values, strict=True)) for values in product(*lists.values()))
@@ -101,7 +102,7 @@ def check_variants(choices: Iterable[Sized]) -> None:
 
 
 def _is_swept(value: Any, annotation: Any) -> bool:
-    """A list is a sweep. For a parameter that takes a list, a list of lists is."""
+    """Whether a value is a sweep: a list, or a list of lists if the parameter takes a list."""
     if not isinstance(value, list):
         return False
     types = {get_origin(option) or option for option in (annotation, *get_args(annotation))}

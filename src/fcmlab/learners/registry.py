@@ -13,6 +13,8 @@ from fcmlab.validation import Settings
 
 @dataclass(frozen=True)
 class Listing:
+    """What is known of a built-in learner without importing it."""
+
     summary: str
     needs: tuple[str, ...] = ()
     library: str | None = None
@@ -26,7 +28,7 @@ class Listing:
     """Rises when its results change on purpose, so that `verify` does not rerun older ones."""
 
 
-RECORDS = ("transitions",)
+NEEDS_TRANSITIONS = ("transitions",)
 LEARNERS = {
     "abc": Listing("artificial bee colony", effort=0.2),
     "de": Listing("differential evolution, rand/1/bin"),
@@ -39,7 +41,7 @@ LEARNERS = {
     "random": Listing("uniform sampling"),
     "nhl": Listing("nonlinear Hebbian learning", effort=0.2),
     "ahl": Listing("active Hebbian learning", effort=0.5),
-    "dhl": Listing("differential Hebbian learning", RECORDS, effort=0.01),
+    "dhl": Listing("differential Hebbian learning", NEEDS_TRANSITIONS, effort=0.01),
     "egda": Listing("extended great deluge"),
     "sa": Listing("simulated annealing"),
     "rcga": Listing("real-coded genetic algorithm"),
@@ -51,11 +53,17 @@ LEARNERS = {
     "quasi_newton": Listing("limited-memory BFGS within bounds", ("gradient",), effort=0.1),
     "sqp": Listing("sequential quadratic programming", ("least change",), effort=0.05),
     "least_squares": Listing(
-        "regression on the inverse transfer", RECORDS, effort=0.002, revision=2
+        "regression on the inverse transfer", NEEDS_TRANSITIONS, effort=0.002, revision=2
     ),
-    "lasso": Listing("sparse regression on the inverse transfer", RECORDS, effort=0.02, revision=2),
-    "sparse_bayes": Listing("Bayesian regression with a spike-and-slab prior", RECORDS, effort=0.5),
-    "forest": Listing("random forests, after dynGENIE3", RECORDS, "scikit-learn", effort=20.0),
+    "lasso": Listing(
+        "sparse regression on the inverse transfer", NEEDS_TRANSITIONS, effort=0.02, revision=2
+    ),
+    "sparse_bayes": Listing(
+        "Bayesian regression with a spike-and-slab prior", NEEDS_TRANSITIONS, effort=0.5
+    ),
+    "forest": Listing(
+        "random forests, after dynGENIE3", NEEDS_TRANSITIONS, "scikit-learn", effort=20.0
+    ),
     "de_split": Listing("de with selection per column", base="de", preset={"per_column": True}),
     "shade": Listing("success-history based adaptive differential evolution", revision=2),
     "cmaes": Listing("CMA-ES, separable at large sizes", library="cmaes", effort=4.0),
@@ -74,6 +82,7 @@ BUILT_IN = {name: listing.summary for name, listing in LEARNERS.items()} | {
 
 
 def default_for(offers: frozenset[str]) -> str:
+    """The name of the default learner for a problem with these offers."""
     if "least change" in offers:
         return "sqp"
     if "gradient" not in offers:
@@ -100,7 +109,10 @@ def function_of(name: str) -> Callable[..., Any]:
 
 
 def parameters(name: str) -> type[Settings]:
-    """A hybrid's are those of its parts, each under the part's name."""
+    """The model that validates a built-in algorithm's parameters.
+
+    A hybrid's are those of its parts, each under the part's name.
+    """
     fields: dict[str, Any]
     if name in HYBRIDS:
         fields = {part: (parameters(part) | None, None) for part in HYBRIDS[name]}

@@ -10,7 +10,7 @@ from fcmlab.kernels.inference import Rule, SmoothTransfer
 from fcmlab.kernels.jit.compiling import Vector
 from fcmlab.kernels.steady import Goal
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.problems.priors import prior, signs_of
+from fcmlab.problems.priors import prior, sign_bounds
 from fcmlab.problems.problem import Problem
 from fcmlab.tables.names import Names
 
@@ -73,7 +73,7 @@ def control_problem(
         loss="absolute",
         concepts=expert.concepts,
         train=Goal(state, low, high, weights if least_change else None),
-        **prior(len(weights), inference, *signs_of(weights, least_weight), weights),
+        **prior(len(weights), inference, *sign_bounds(weights, least_weight), weights),
     )
 
 

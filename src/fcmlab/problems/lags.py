@@ -24,7 +24,7 @@ class Lags:
 
     @classmethod
     def checked(cls, order: Any, bias: Any, free_run: Any) -> Self:
-        """From a user's arguments."""
+        """The settings that a user's arguments give, validated."""
         order, free_run = whole_number("order", order), whole_number("free_run", free_run)
         if order < 1:
             raise InputError(f"order must be at least 1; got {order}")
@@ -55,7 +55,7 @@ class Lags:
     def transitions(
         self, earlier: Floats, targets: Floats, follows: Flags, perturbed: Integers | None = None
     ) -> Transitions:
-        """From `earlier_states` to `targets`, with the constant added if there is a bias."""
+        """The transitions from `earlier` states to `targets`, with a constant for any bias."""
         inputs = np.column_stack([earlier, np.ones(len(earlier))]) if self.bias else earlier
         settings = self.order, self.bias, self.free_run
         return Transitions(np.ascontiguousarray(inputs), targets, follows, *settings, perturbed)

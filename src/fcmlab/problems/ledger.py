@@ -15,7 +15,10 @@ clock = types.ExternalFunction("clock", types.int64())  # the process's CPU time
 
 
 class Ledger(Struct):
-    """Numbers that change are arrays of one element, which Python and compiled code share."""
+    """A run's evaluations, best candidate and trace.
+
+    Numbers that change are arrays of one element, which Python and compiled code share.
+    """
 
     used: Integers  # evaluations
     best: Vector32

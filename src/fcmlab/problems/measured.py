@@ -1,9 +1,9 @@
 """Concepts are the columns of a table, scaled by their training range (Ren's eq. 1)."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fcmlab.encoding.encoders import TableEncoder
 from fcmlab.encoding.options import Scaling
@@ -13,7 +13,7 @@ from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
 from fcmlab.kernels.jit.compiling import Integers, Matrix
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.lags import Lags
-from fcmlab.problems.priors import prior, signs_of
+from fcmlab.problems.priors import prior, sign_bounds
 from fcmlab.problems.transitions import TransitionProblem
 from fcmlab.tables.limits import MAX_CONCEPTS, check_count
 from fcmlab.tables.names import Names
@@ -33,7 +33,7 @@ class MeasuredProblem(TransitionProblem):
 
 
 def measured_problem(
-    values: Any,
+    values: ArrayLike | Recording,
     *,
     train_share: float = 0.7,
     scaling: Scaling = "range",
@@ -109,7 +109,7 @@ def measured_problem(
     )
 
 
-def in_order(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> Matrix:
+def weights_by_column(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> Matrix:
     """The map's first-lag weights among `columns`. A column that the map lacks has no edges."""
     return _among(fuzzy_map, columns, what).weights
 
@@ -120,7 +120,7 @@ def _among(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> FuzzyMap
     places = [names.find(concept) for concept in fuzzy_map.concepts]
     kept = [k for k, place in enumerate(places) if place is not None]
     if len(kept) < min(size, len(places)):
-        with about(what):
+        with about(what):  # raises the error that names the nearest column
             names.position(fuzzy_map.concepts[places.index(None)], "column")
     to = np.array([places[k] for k in kept])
     weights, bias = np.zeros((fuzzy_map.order, size, size)), np.zeros(size)
@@ -136,7 +136,7 @@ def _known_from(expert: FuzzyMap, columns: tuple[str, ...], lags: Lags) -> tuple
         settings = f"order={expert.order}, bias={bool(expert.bias.any())}"
         raise InputError(f"the expert's map has more lags or a bias; give {settings}")
     given, further = list(expert.lagged_weights), lags.order - expert.order
-    lower, upper = signs_of(np.vstack(given + [given[-1]] * further))
+    lower, upper = sign_bounds(np.vstack(given + [given[-1]] * further))
     start = np.vstack(given + [np.zeros_like(given[-1])] * further)
     if not lags.bias:
         return lower, upper, start

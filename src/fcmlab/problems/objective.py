@@ -41,7 +41,7 @@ class Estimate(NamedTuple):
     weights : array
         A candidate, or a (feature, target) matrix.
     probabilities : array of shape (n_concepts, n_concepts)
-        That there is an edge, as [source, target]. It becomes `Fit.probabilities`.
+        The probability of each edge, as [source, target]. It becomes `Fit.probabilities`.
     """
 
     weights: ArrayLike
@@ -82,7 +82,13 @@ class Objective(Struct):
 
     @classmethod
     def over(
-        cls, space: Space, kernel: Kernel, ledger: Ledger, limit: int, start: Any, **facts: Any
+        cls,
+        space: Space,
+        kernel: Kernel,
+        ledger: Ledger,
+        limit: int,
+        start: Vector32 | None,
+        **facts: Any,
     ) -> Self:
         """An objective that stops when `ledger` has counted up to `limit`."""
         size = len(space.lower)
@@ -212,14 +218,6 @@ class Objective(Struct):
         """The starting map if there is one, or else a uniform candidate."""
         return self.starts[0].copy() if len(self.starts) else self.sample_uniform(rng)
 
-    def matrix_of(self, candidate: Vector32) -> Matrix32:
-        """`candidate` in the form that the kernels multiply by, [target, feature]."""
-        matrix = self.matrix.copy()
-        flat, slots = matrix.ravel(), self.slots
-        for j in range(len(slots)):
-            flat[slots[j]] = candidate[j]
-        return matrix
-
     def populate(self, rng: Random, count: int) -> Population:
         """`count` scored candidates: one from `first`, and the rest uniform."""
         population = self.empty_population(count)
@@ -237,12 +235,12 @@ class Objective(Struct):
         return Population(np.zeros((count, self.size), np.float32), terms, errors)
 
     @without_refcounts
-    def score(self, candidate: Vector32, level: float) -> float:
+    def score(self, candidate: Vector32, threshold: float) -> float:
         """The error of a candidate outside any population, with its terms left in `terms`.
 
-        An error above `level` may come back as infinite.
+        An error above `threshold` may come back as infinite.
         """
-        error = score_changed(self, candidate, self.last, self.last_terms, level)
+        error = score_changed(self, candidate, self.last, self.last_terms, threshold)
         if error < np.inf:
             assign(self.last, candidate)
             assign(self.last_terms, self.terms)
@@ -255,10 +253,11 @@ class Objective(Struct):
         return float(population.errors[i])
 
     @without_refcounts
-    def accept(self, population: Population, i: int, candidate: Vector32, level: float) -> bool:
-        """Put `candidate` in the place of member `i` if its error is at most `level`."""
-        error = score_changed(self, candidate, population.members[i], population.terms[i], level)
-        accepted = error <= level and error < np.inf
+    def accept(self, population: Population, i: int, candidate: Vector32, threshold: float) -> bool:
+        """Put `candidate` in the place of member `i` if its error is at most `threshold`."""
+        member, terms = population.members[i], population.terms[i]
+        error = score_changed(self, candidate, member, terms, threshold)
+        accepted = error <= threshold and error < np.inf
         if accepted:
             adopt(population, i, candidate, self.terms, error)
         return accepted
@@ -271,15 +270,15 @@ class Objective(Struct):
 
         With `per_column`, each column takes the place of the member's if its own term is lower.
         """
-        member, terms, standing = population.members[i], population.terms[i], population.errors[i]
-        error = score_changed(self, candidate, member, terms, np.inf if per_column else standing)
-        if per_column and error < np.inf and standing < np.inf:
+        member, terms, old_error = population.members[i], population.terms[i], population.errors[i]
+        error = score_changed(self, candidate, member, terms, np.inf if per_column else old_error)
+        if per_column and error < np.inf and old_error < np.inf:
             error = take_better_columns(self, candidate, member, terms)
             population.errors[i] = error
             self.ledger.keep(member, error)
-        elif error < standing:
+        elif error < old_error:
             adopt(population, i, candidate, self.terms, error)
-        return bool(error < standing)
+        return bool(error < old_error)
 
 
 @compiled

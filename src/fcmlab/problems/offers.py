@@ -16,5 +16,6 @@ def offers_of(free_run: int = 1) -> frozenset[str]:
     return frozenset(offers)
 
 
-STEADY = frozenset[str]()
-LEAST_CHANGE = STEADY | {"least change"}
+# The offers of a control problem, without and with `least_change`.
+RANGES_ONLY = frozenset[str]()
+LEAST_CHANGE = RANGES_ONLY | {"least change"}

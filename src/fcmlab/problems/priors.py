@@ -49,7 +49,7 @@ def prior(
     return {"lower": lower, "upper": upper, "start": start}
 
 
-def signs_of(weights: Matrix, smallest: float = 0.0) -> tuple[Matrix, Matrix]:
+def sign_bounds(weights: Matrix, smallest: float = 0.0) -> tuple[Matrix, Matrix]:
     """Bounds that keep a map's edges and their signs, with absolute values from `smallest` to 1."""
     _require(np.abs(weights) <= 1, "the map's weight {} is beyond ±1; scale the map")
     near, far = np.sign(weights) * np.minimum(smallest, np.abs(weights)), np.sign(weights)

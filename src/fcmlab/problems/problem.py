@@ -30,7 +30,7 @@ class Criterion(Protocol):
     """All of it that a learner can see, for the problem's digest."""
 
     def error(self, weights: Table, inference: Inference, loss: Loss) -> float:
-        """In float64, with the same bits on every CPU."""
+        """The error of the weights in float64, with the same bits on every CPU."""
 
     def plain_error(self, weights: Table, inference: Inference, loss: Loss) -> float:
         """The same from the formula in NumPy, as a check on the compiled code."""
@@ -142,7 +142,7 @@ class Problem:
 
     @cached_property
     def digest(self) -> str:
-        """Of all that a learner can see, and so of neither names nor test data."""
+        """A hash of all that a learner can see, which leaves out names and test data."""
         rule = self.inference.rule, self.inference.transfer, float(self.inference.steepness)
         return digest(rule, self.loss, self.lower, self.upper, self.start, self._criterion.content)
 

@@ -19,11 +19,12 @@ MARGIN = 1 + 1e-4  # covers the rounding of a partial sum, so that stopping earl
 
 @without_refcounts
 def score_changed(
-    objective: Any, candidate: Vector32, known: Vector32, known_terms: Vector, level: float
+    objective: Any, candidate: Vector32, known: Vector32, known_terms: Vector, threshold: float
 ) -> float:
-    """Clip `candidate` and leave its terms in `objective.terms`, reusing those of `known`.
+    """Clip and score `candidate`, reusing the terms of the columns in which it equals `known`.
 
-    Infinite if the budget is spent, and maybe if the error is above `level`.
+    Its terms are left in `objective.terms`. The error is infinite if the budget is spent, and may
+    be if it is above `threshold`.
     """
     if objective.remaining <= 0:
         return np.inf
@@ -36,7 +37,7 @@ def score_changed(
     matrix, count = objective.flat, 0
     allowance = np.inf  # what the terms of the changed columns may add up to
     if ledger.best_error[0] >= 0:
-        allowance = max(level, ledger.best_error[0]) * MARGIN
+        allowance = max(threshold, ledger.best_error[0]) * MARGIN
     for t in range(len(terms)):
         changed = False
         for k in range(first_pieces[t], first_pieces[t + 1]):

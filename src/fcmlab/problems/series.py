@@ -2,9 +2,9 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fcmlab.encoding.clusters import Clusters
 from fcmlab.encoding.embedding import Coordinates
@@ -38,7 +38,7 @@ class SeriesProblem(TransitionProblem):
 
 
 def series_problem(
-    values: Any,
+    values: ArrayLike | Recording,
     map_size: int,
     dimensionality: int = 2,
     *,

@@ -70,7 +70,7 @@ def _pieces(slots: Indices, targets: Integers) -> Integers:
 
 
 def _rounded(bounds: Table, up: bool) -> Vector32:
-    """In float32, rounded inwards, so that no candidate leaves the float64 bounds."""
+    """The bounds in float32, rounded inwards, so that no candidate leaves the float64 ones."""
     nearest = bounds.astype(np.float32)
     outside = nearest < bounds if up else nearest > bounds
     return np.where(outside, np.nextafter(nearest, np.float32(np.inf if up else -np.inf)), nearest)

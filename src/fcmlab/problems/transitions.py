@@ -128,6 +128,7 @@ def transition_problem(
 def _transitions(
     inputs: Any, targets: Any, labels: list[Names], n_concepts: int, lags: Lags
 ) -> Transitions:
+    """A user's inputs and targets as `Transitions`, checked and in the order of the concepts."""
     before, after = _states("inputs", inputs), _states("targets", targets)
     n_lagged = lags.order * n_concepts
     if lags.bias and before.shape[1] == n_lagged + 1 and (before[:, -1] == 1).all():
@@ -141,7 +142,9 @@ def _transitions(
             before = before.take(_positions(columns, labels, n_concepts), axis=1)
     if hasattr(targets, "columns"):
         with about("`targets`"):
-            after = after.take(_positions(targets.columns, labels, n_concepts, True), axis=1)
+            after = after.take(
+                _positions(targets.columns, labels, n_concepts, renamed=True), axis=1
+            )
 
     follows = np.append(False, (before[1:, :n_concepts] == after[:-1]).all(axis=1))
     samples = np.arange(len(before))
@@ -156,14 +159,16 @@ def _transitions(
 
 
 def _states(what: str, values: Any) -> Floats:
-    """A checked copy, as (sample, column)."""
+    """A checked float64 copy of a table of states, as (sample, column)."""
     try:
         states = np.array(values, np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise InputError(f"`{what}` must hold numbers alone: {error}") from None
     if states.ndim != 2 or not states.size:
         raise InputError(f"`{what}` must have the shape (sample, concept); got {states.shape}")
-    for row, column in np.argwhere(~(np.abs(states) <= LARGEST_STATE))[:1]:
+    usable = np.abs(states) <= LARGEST_STATE
+    if not usable.all():
+        row, column = np.argwhere(~usable)[0]
         remedy = "drop the row, or scale the data to the range of the transfer"
         raise InputError(f"{what}[{row}, {column}] is {states[row, column]}; {remedy}")
     return states

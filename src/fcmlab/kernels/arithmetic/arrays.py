@@ -16,7 +16,7 @@ def assign(destination: NDArray[Any], source: NDArray[Any]) -> None:
 
 
 @without_refcounts
-def lowest(errors: Vector) -> int:
+def argmin(errors: Vector) -> int:
     """`np.argmin`: the index of the first minimum."""
     found = 0
     for i in range(len(errors)):
@@ -26,7 +26,7 @@ def lowest(errors: Vector) -> int:
 
 
 @without_refcounts
-def highest(errors: NDArray[Any]) -> int:
+def argmax(errors: NDArray[Any]) -> int:
     """`np.argmax`: the index of the first maximum."""
     found, value = 0, errors[0]
     for i in range(len(errors)):
@@ -36,7 +36,7 @@ def highest(errors: NDArray[Any]) -> int:
 
 
 @jitable
-def ranking(errors: Vector) -> Integers:
+def argsort(errors: Vector) -> Integers:
     """A stable `np.argsort`, by counting the errors ahead of each, which vectorises."""
     order = np.empty(len(errors), np.int64)
     for i in range(len(errors)):

@@ -31,6 +31,7 @@ def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 @jitable
 def _horner(coefficients: tuple[float, ...], x: float) -> float:
+    """The polynomial with these coefficients, the highest power first, at `x`."""
     total = 0.0
     for coefficient in coefficients:
         total = fused(total, x, coefficient)
@@ -39,7 +40,7 @@ def _horner(coefficients: tuple[float, ...], x: float) -> float:
 
 @jitable
 def exp(x: float) -> float:
-    """Saturates beyond ±700."""
+    """e to the power `x`, which is first clipped to ±700."""
     x = min(max(x, -700.0), 700.0)
     rounded = x * (1 / LN2) + ROUNDER
     whole = rounded - ROUNDER
@@ -49,7 +50,7 @@ def exp(x: float) -> float:
 
 @jitable
 def log(x: float) -> float:
-    """For a positive, normal `x`."""
+    """The natural logarithm of a positive `x` that is not subnormal."""
     bits = np.float64(x).view(np.int64)
     exponent = (bits - SQRT_HALF_BITS) >> 52
     mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
@@ -59,7 +60,7 @@ def log(x: float) -> float:
 
 @jitable
 def sine(x: float) -> float:
-    """For `x` within ±π/2."""
+    """The sine of an `x` within ±π/2."""
     return x * _horner(SINE_SERIES, x * x)
 
 

@@ -38,12 +38,12 @@ class Random(Struct):
 
     @classmethod
     def seeded(cls, *content: Any) -> Self:
-        """The stream that belongs to `content`."""
+        """A stream whose seed is a hash of `content`."""
         return cls.of(counter=np.array([int(digest(*content)[:16], 16)], np.uint64))
 
     @compiled
     def uniform(self) -> float:
-        """In [0, 1)."""
+        """A uniform number in [0, 1)."""
         self.counter[0] += STRIDE
         return float(np.int64(scramble(self.counter[0]) >> np.uint64(11))) / 2**53
 
@@ -69,7 +69,7 @@ class Random(Struct):
 
     @compiled
     def uniforms(self, count: int) -> Vector32:
-        """In [0, 1), with 24 random bits each."""
+        """`count` uniform numbers in [0, 1), with 24 random bits each."""
         half, counter = (count + 1) // 2, self.counter[0]
         values = np.empty(2 * half, np.float32)
         for i in range(half):
@@ -82,7 +82,7 @@ class Random(Struct):
 
     @compiled
     def normals(self, count: int) -> Vector:
-        """Standard normal, by Box and Muller's transform."""
+        """`count` standard normal numbers, by Box and Muller's transform."""
         values, counter = np.empty(count), self.counter[0]
         for i in range(count):
             counter += STRIDE

@@ -26,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 Vector = Annotated[NDArray[np.float64], types.float64[::1]]
 Matrix = Annotated[NDArray[np.float64], types.float64[:, ::1]]
+# A matrix that compiled code only reads. It also takes read-only arrays, which `Matrix` refuses.
 Table = Annotated[NDArray[np.float64], types.Array(types.float64, 2, "C", readonly=True)]
 Vector32 = Annotated[NDArray[np.float32], types.float32[::1]]
 Matrix32 = Annotated[NDArray[np.float32], types.float32[:, ::1]]
@@ -36,7 +37,7 @@ OPTIONS = {"error_model": "numpy"}  # dividing by zero gives inf, so loops hold 
 INNER_OPTIONS = OPTIONS | {"pipeline_class": InnerCompiler}
 SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
-uncounted_seconds = np.zeros(1)
+uncounted_seconds = np.zeros(1)  # the CPU time so far in `off_the_clock`; compiled code reads it
 
 
 @contextmanager

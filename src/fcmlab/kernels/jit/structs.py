@@ -149,6 +149,5 @@ def _expose(overload: Any, kind: type, name: str, function: Any) -> None:
     def typer(*arguments: Any, **named: Any) -> Callable[..., Any]:
         return function  # type: ignore[no-any-return]
 
-    overload(kind, name, jit_options=getattr(function, "options", INNER_OPTIONS), strict=False)(
-        typer
-    )
+    options = getattr(function, "options", INNER_OPTIONS)
+    overload(kind, name, jit_options=options, strict=False)(typer)

@@ -19,14 +19,16 @@ def granted_cores() -> int:
 
 
 def limit(threads: int | None) -> None:
-    """Cap the threads of this process; None lifts the cap."""
+    """Set the most threads that `threads_for` gives; None means all the granted cores."""
     global _limit
     _limit = threads
 
 
 def threads_for(work: float) -> int:
-    """How many threads suit this many multiply-adds."""
-    return 1 if work < WORTH_THREADS else _limit or granted_cores()
+    """The threads for a job of `work` multiply-adds: one if it is small, or else all allowed."""
+    if work < WORTH_THREADS:
+        return 1
+    return _limit or granted_cores()
 
 
 def spread(job: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:

@@ -13,7 +13,7 @@ from fcmlab.kinds.map_file import MapFile
 from fcmlab.kinds.map_kind import RESOLUTION, LearnerKind
 from fcmlab.kinds.protocol import Case, DataSource, Labels, source_named
 from fcmlab.kinds.task import Outputs
-from fcmlab.problems.offers import LEAST_CHANGE, STEADY
+from fcmlab.problems.offers import LEAST_CHANGE, RANGES_ONLY
 from fcmlab.validation import File, Positive, Settings
 
 
@@ -74,7 +74,7 @@ class ControlStudy(LearnerKind):
     """By default, each map's own."""
 
     def offers(self) -> frozenset[str]:
-        return LEAST_CHANGE if self.least_change else STEADY
+        return LEAST_CHANGE if self.least_change else RANGES_ONLY
 
     def axes(self) -> dict[str, list[Any]]:
         return {"dataset": [source.name for source in self.datasets]}

@@ -11,7 +11,7 @@ from fcmlab.kinds.protocol import Case
 from fcmlab.kinds.task import Outputs
 from fcmlab.maps.edge_ranking import ranking_scores
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.problems.measured import in_order, measured_problem
+from fcmlab.problems.measured import measured_problem, weights_by_column
 from fcmlab.tables.recording import Recording
 
 
@@ -26,7 +26,7 @@ def measured_case(
     problem = measured_problem(recording, **settings)
     truth, refit = np.full((problem.n_concepts, problem.n_concepts), np.nan), None
     if network is not None:
-        truth = in_order(network, recording.columns, "the true network")
+        truth = weights_by_column(network, recording.columns, "the true network")
         on_all_rows: dict[str, Any] = settings | {"train_share": 1.0}
         refit = measured_problem(recording, **on_all_rows) if problem.test else None
     stored: dict[str, Any]

@@ -16,7 +16,7 @@ from fcmlab.kinds.map_task import feature_weights, split_weights
 from fcmlab.kinds.protocol import Case
 from fcmlab.kinds.task import Outputs
 from fcmlab.maps.edge_ranking import ranking_scores
-from fcmlab.problems.priors import signs_of
+from fcmlab.problems.priors import sign_bounds
 from fcmlab.problems.transitions import transition_problem
 
 Trajectories = Floats  # (step, start, concept); the first `order` steps are the starts
@@ -142,7 +142,7 @@ def _prior_knowledge(prior: str, truth: Floats, expert_noise: float) -> dict[str
     if prior == "structure":
         upper = np.where(truth != 0, 1.0, 0.0)
         return {"lower": -upper, "upper": upper}
-    lower, upper = signs_of(truth)
+    lower, upper = sign_bounds(truth)
     errors = Random.seeded("expert", truth).normals(truth.size).reshape(truth.shape)
     guess = np.clip(np.abs(truth) + expert_noise * errors, EDGE_THRESHOLD, 1)
     return {"lower": lower, "upper": upper, "start": np.sign(truth) * guess}

@@ -1,6 +1,6 @@
 """Selection and crossover, as the two genetic algorithms share them."""
 
-from fcmlab.kernels.arithmetic.arrays import ranking
+from fcmlab.kernels.arithmetic.arrays import argsort
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Vector, Vector32, jitable, without_refcounts
 from fcmlab.problems.objective import Objective
@@ -19,6 +19,7 @@ def tournament_winner(errors: Vector, rng: Random, entrants: int) -> int:
 
 @without_refcounts
 def swap_genes(a: Vector32, b: Vector32, first: int, end: int) -> None:
+    """Exchange the genes from `first` up to `end` between two candidates, in place."""
     a, b = a[first:end], b[first:end]
     for j in range(len(a)):
         a[j], b[j] = b[j], a[j]
@@ -26,7 +27,8 @@ def swap_genes(a: Vector32, b: Vector32, first: int, end: int) -> None:
 
 @jitable
 def keep_elite(parents: Population, children: Population, count: int) -> None:
-    order = ranking(parents.errors)
+    """Copy the `count` best parents over the first children."""
+    order = argsort(parents.errors)
     for i in range(count):
         copy_member(parents, order[i], children, i)
 

@@ -19,7 +19,9 @@ def cmaes(
     first_step: Annotated[Positive, Range(0.02, 0.5, log=True)] = 0.2,
     separable_above: Annotated[int, Field(ge=0)] = 64,
 ) -> None:
-    """With more free weights than `separable_above`, the covariance matrix is diagonal.
+    """Search by CMA-ES, with restarts.
+
+    With more free weights than `separable_above`, the covariance matrix is diagonal.
 
     The search is unbounded. A cosine folds it into the bounds, where weights can then settle.
     """

@@ -20,7 +20,10 @@ def de(
     crossover: Annotated[Probability, Range(0, 1)] = 0.5,
     per_column: bool = False,
 ) -> None:
-    """`delta` scales the difference of two members, and `crossover` is the rate per weight."""
+    """Search by differential evolution.
+
+    `delta` scales the difference of two members, and `crossover` is the rate per weight.
+    """
     pool = objective.populate(rng, population)
     x, trial = pool.members, np.empty(objective.size, np.float32)
     while objective.remaining:
@@ -32,6 +35,5 @@ def de(
             for j in range(len(trial)):
                 parent, mutant = x[i, j], x[a, j] + np.float32(delta) * (x[b, j] - x[c, j])
                 trial[j] = mutant if (chance[j] < crossover) | (j == forced) else parent
-            objective.replace_if_better(
-                pool, i, trial, per_column
-            )  # a better trial replaces it at once
+            # A better trial replaces its parent at once, not at the end of the generation.
+            objective.replace_if_better(pool, i, trial, per_column)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from fcmlab.kernels.arithmetic.arrays import ranking
+from fcmlab.kernels.arithmetic.arrays import argsort
 from fcmlab.kernels.arithmetic.elementary import exp
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
@@ -22,7 +22,10 @@ def es(
     first_step: Annotated[Positive, Range(0.01, 0.5, log=True)] = 0.1,
     adaptation: Annotated[NonNegative, Range(0.2, 3, log=True)] = 1.0,
 ) -> None:
-    """Steps are fractions of each weight's range."""
+    """Search by an evolution strategy that recombines the best fraction, `parents`.
+
+    Steps are fractions of each weight's range.
+    """
     lower, upper, size = objective.lower, objective.upper, objective.size
     mu, tau = max(1, int(parents * population + 0.5)), adaptation / np.sqrt(2 * size)
     pool, steps = objective.populate(rng, population), np.zeros(population)
@@ -31,7 +34,7 @@ def es(
         steps[i] = first_step
     while objective.remaining:
         centre, step = np.zeros(size), 0.0
-        for i in ranking(pool.errors)[:mu]:
+        for i in argsort(pool.errors)[:mu]:
             step += steps[i] / mu
             for j in range(size):
                 centre[j] += x[i, j] / mu

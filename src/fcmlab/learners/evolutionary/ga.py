@@ -25,7 +25,10 @@ def ga(
     tournament: Annotated[Count, Range(2, 20)] = 10,
     elite: Annotated[Probability, Range(0, 0.5)] = 0.25,
 ) -> None:
-    """`crossover` is a rate per pair, `mutation` one per gene, and `elite` the fraction kept."""
+    """Search by a genetic algorithm with tournaments, two-point crossover and an elite.
+
+    `crossover` is a rate per pair, `mutation` one per gene, and `elite` the fraction kept.
+    """
     parents, children = objective.populate(rng, population), objective.empty_population(population)
     survivors = min(int(elite * population + 0.5), population - 1)
     while objective.remaining:

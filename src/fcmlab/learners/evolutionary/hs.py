@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from fcmlab.kernels.arithmetic.arrays import highest
+from fcmlab.kernels.arithmetic.arrays import argmax
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix32, Vector32, compiled, jitable
 from fcmlab.learners.parameters import PopulationSize, Range
@@ -22,13 +22,16 @@ def hs(
     width: Annotated[Positive, Range(0.002, 0.5, log=True)] = 0.01,
     per_column: bool = False,
 ) -> None:
-    """`width` is the interval of a pitch adjustment, as a fraction of each weight's range."""
+    """Search by improvising candidates from a memory, each to replace its worst member.
+
+    `width` is the interval of a pitch adjustment, as a fraction of each weight's range.
+    """
     memory = objective.populate(rng, population)
-    worst = highest(memory.errors)
+    worst = argmax(memory.errors)
     while objective.remaining:
         harmony = improvise(objective, rng, memory.members, random_rate, pitch_rate, width)
         if objective.replace_if_better(memory, worst, harmony, per_column):
-            worst = highest(memory.errors)
+            worst = argmax(memory.errors)
 
 
 @jitable
@@ -40,14 +43,18 @@ def improvise(
     pitch_rate: float,
     width: float,
 ) -> Vector32:
-    """Each note is random, or is taken from a random member and perhaps adjusted."""
+    """Make a new candidate from the memory.
+
+    Each note is random, or is taken from a random member and perhaps adjusted.
+    """
     lower, upper, size = objective.lower, objective.upper, objective.size
     harmony, u = objective.sample_uniform(rng), rng.uniforms(4 * size)
     chance, member, pitch, shift = u[:size], u[size:], u[2 * size :], u[3 * size :]
-    for j in range(size):
+    for j in range(size):  # each draw of a member is overwritten by that member's note
         member[j] = memory[np.uint32(member[j] * np.float64(len(memory))), j]
     for j in range(size):
         adjustment = (shift[j] - np.float32(0.5)) * np.float32(width) * (upper[j] - lower[j])
-        note, random_note = member[j] + (pitch[j] < pitch_rate) * adjustment, harmony[j]
+        remembered, random_note = member[j], harmony[j]
+        note = remembered + adjustment if pitch[j] < pitch_rate else remembered
         harmony[j] = random_note if chance[j] < random_rate else note
     return harmony

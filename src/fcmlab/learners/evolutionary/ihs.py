@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fcmlab.kernels.arithmetic.arrays import highest
+from fcmlab.kernels.arithmetic.arrays import argmax
 from fcmlab.kernels.arithmetic.elementary import geometric
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
@@ -26,10 +26,10 @@ def ihs(
 ) -> None:
     """Harmony search whose pitch rate moves linearly, and whose width geometrically."""
     memory = objective.populate(rng, population)
-    worst = highest(memory.errors)
+    worst = argmax(memory.errors)
     while objective.remaining:
         pitch_rate = first_pitch_rate + (last_pitch_rate - first_pitch_rate) * objective.progress
         width = geometric(first_width, last_width, objective.progress)
         harmony = improvise(objective, rng, memory.members, random_rate, pitch_rate, width)
         if objective.replace_if_better(memory, worst, harmony, per_column):
-            worst = highest(memory.errors)
+            worst = argmax(memory.errors)

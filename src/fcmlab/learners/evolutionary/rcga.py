@@ -29,7 +29,9 @@ def rcga(
     roulette: bool = False,
     elite: Probability = 0.05,
 ) -> None:
-    """Mutations shrink as the budget is spent, and the faster the larger `shrink` is.
+    """Search by a genetic algorithm with one-point crossover and non-uniform mutation.
+
+    Mutations shrink as the budget is spent, and the faster the larger `shrink` is.
 
     `mutation` is a rate per gene. By default it moves three genes of a child on average.
     """

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from fcmlab.kernels.arithmetic.arrays import assign, ranking
+from fcmlab.kernels.arithmetic.arrays import argsort, assign
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Vector, compiled, jitable
 from fcmlab.learners.parameters import PopulationSize, Range
@@ -22,7 +22,10 @@ def shade(
     greed: Annotated[Fraction, Range(0.05, 0.5)] = 0.2,
     per_column: bool = False,
 ) -> None:
-    """`history` is the memory size H, and `greed` the most that p of current-to-pbest can be."""
+    """Search by differential evolution that adapts its rates to those that succeeded.
+
+    `history` is the memory size H, and `greed` the most that p of current-to-pbest can be.
+    """
     lower, upper, size = objective.lower, objective.upper, objective.size
     pool, trial = objective.populate(rng, population), np.empty(size, np.float32)
     x = np.empty((3 * population, size), np.float32)  # this generation, then the archive
@@ -33,7 +36,7 @@ def shade(
     while objective.remaining:
         for i in range(population):
             assign(x[i], pool.members[i])
-        order, before = ranking(pool.errors), pool.errors.copy()
+        order, before = argsort(pool.errors), pool.errors.copy()
         gains = crossovers = deltas = squared_deltas = 0.0
         for i in range(population):
             crossover, delta = _draw_settings(rng, memory[rng.below(history)])

@@ -25,7 +25,9 @@ def ahl(
     tolerance: NonNegative = 1e-4,
     order: list[int] | None = None,
 ) -> Vector32:
-    """Concepts fire one by one, in `order` (positions from 0; by default, as they stand).
+    """Train the weights by active Hebbian learning.
+
+    Concepts fire one by one, in `order` (positions from 0; by default, as they stand).
 
     η and γ are `rate` and `forgetting`, each over 1 + `decay` k at update k.
     """
@@ -43,7 +45,7 @@ def ahl_pass(
     inputs: Table,
     targets: Table,
     k: int,
-    rule: PackedInference,
+    inference: PackedInference,
     order: Integers,
     rate: float,
     forgetting: float,
@@ -58,8 +60,8 @@ def ahl_pass(
         for t in order:
             net = 0.0
             for s in range(len(a)):
-                net += signal(a[s], rule) * w[s, t]
-            a[t] = activation(net, signal(a[t], rule), rule)
+                net += signal(a[s], inference) * w[s, t]
+            a[t] = activation(net, signal(a[t], inference), inference)
             for s in range(len(a)):
                 new = (1 - gamma) * w[s, t] + eta * a[s] * (a[t] - w[s, t] * a[s])
                 w[s, t] = min(max(new, lower[s, t]), upper[s, t])

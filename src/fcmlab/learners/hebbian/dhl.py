@@ -18,15 +18,8 @@ def dhl(
 ) -> Vector32:
     """Each weight moves towards the product of its two concepts' changes, at a falling rate."""
     updates = passes * len(objective.train)
-    return train(
-        objective,
-        rng,
-        dhl_pass,
-        (rate, updates, objective.train.bias),
-        passes,
-        tolerance=0.0,
-        grow=True,
-    )
+    settings = rate, updates, objective.train.bias
+    return train(objective, rng, dhl_pass, settings, passes, tolerance=0.0, grow=True)
 
 
 @compiled
@@ -36,9 +29,10 @@ def dhl_pass(
     """Update the weights once for each record, and return the recorded next states."""
     w, lower, upper = synapses
     n_concepts = w.shape[1]
+    n_lagged = len(w) - 1 if bias else len(w)  # the constant never changes
     for n in range(len(inputs)):
         c = rate * (1 - (k + n) / (1.1 * updates))
-        for s in range(len(w) - bias):  # the constant never changes
+        for s in range(n_lagged):
             # A feature's next value is the target, or the same concept's at one lag less.
             following = targets[n, s] if s < n_concepts else inputs[n, s - n_concepts]
             change = following - inputs[n, s]

@@ -39,12 +39,17 @@ def train(
     tolerance: float,
     grow: bool,
 ) -> Vector32:
-    """Self-loops are never trained, and the start's absent edges only if they may `grow`."""
+    """Apply `one_pass` of a Hebbian rule until it converges, and return the free weights.
+
+    Self-loops are never trained, and the start's absent edges only if they may `grow`.
+    """
     space, data = objective.space, objective.train
     weights = space.weights(objective.first(rng))
     if objective.start is None:
         np.fill_diagonal(weights, np.clip(0.0, *space.bounds).diagonal())
-    frozen = np.eye(len(weights), weights.shape[1], dtype=bool) | ((weights == 0) & (not grow))
+    frozen = np.eye(len(weights), weights.shape[1], dtype=bool)
+    if not grow:
+        frozen |= weights == 0
     synapses = Synapses(weights, *(table(np.where(frozen, weights, b)) for b in space.bounds))
     with suppress(BudgetSpent):
         if isinstance(data, Goal):
@@ -59,6 +64,7 @@ def train(
                 objective.spend(PASS_COST)
                 states = one_pass(synapses, data.inputs, data.targets, k * len(data), *settings)
                 moves = states - data.inputs[:, : states.shape[1]]
-                if np.cumsum(moves * moves)[-1] / len(data) < tolerance:  # Ren's eq. 5
+                total = np.cumsum(moves * moves)[-1]  # a sum in the same order on every CPU
+                if total / len(data) < tolerance:  # Ren's eq. 5
                     break
     return space.candidate(weights)

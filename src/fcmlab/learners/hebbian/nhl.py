@@ -23,7 +23,9 @@ def nhl(
     recorded: bool = False,
     retention: Probability | None = None,
 ) -> Vector32:
-    """η is `rate` / (1 + `decay` k) at update k.
+    """Train the weights of the starting map's edges by nonlinear Hebbian learning.
+
+    η is `rate` / (1 + `decay` k) at update k.
 
     With `recorded`, A_t is the recorded next state and not the map's own. A `retention` γ selects
     FCMpy's form of the update.
@@ -39,7 +41,7 @@ def nhl_pass(
     inputs: Table,
     targets: Table,
     k: int,
-    rule: PackedInference,
+    inference: PackedInference,
     rate: float,
     decay: float,
     recorded: bool,
@@ -50,7 +52,7 @@ def nhl_pass(
     w, lower, upper = synapses
     states = np.empty((len(inputs), w.shape[1]))
     for n in range(len(inputs)):
-        step(inputs[n], w, rule, states[n])  # eq. 3
+        step(inputs[n], w, inference, states[n])  # eq. 3
         eta = rate / (1 + decay * (k + n))
         for s in range(len(w)):
             source = inputs[n, s]

@@ -20,7 +20,10 @@ def egda(
     last_step: Annotated[Positive, Range(1e-5, 0.1, log=True)] = 0.001,
     drain: Annotated[Positive, Range(0.01, 1, log=True)] = 0.1,
 ) -> None:
-    """The level falls from the first error to 0 over the fraction `drain` of the budget."""
+    """Search by random steps, accepting any whose error is no worse, or is below a falling level.
+
+    The level falls from the first error to 0 over the fraction `drain` of the budget.
+    """
     current = objective.populate(rng, 1)
     first_error = current.errors[0]
     while objective.remaining:
@@ -32,7 +35,7 @@ def egda(
 
 @jitable
 def neighbour(weights: Vector32, uniforms: Vector32, step: float) -> Vector32:
-    """Eq. 6, written over `uniforms`."""
+    """Move each weight by up to `step` (Ren's eq. 6). The result overwrites `uniforms`."""
     for j in range(len(weights)):
         uniforms[j] = weights[j] + (uniforms[j] - np.float32(0.5)) * np.float32(2 * step)
     return uniforms

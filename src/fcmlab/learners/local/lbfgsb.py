@@ -17,7 +17,10 @@ def lbfgsb(
     corrections: Annotated[Count, Range(3, 50, log=True)] = 10,
     tolerance: NonNegative = 0.0,
 ) -> None:
-    """Forward differences stand in for the gradient if asked, or if the problem has none."""
+    """Descend from the starting map, or from random weights, by SciPy's L-BFGS-B.
+
+    Forward differences stand in for the gradient if asked, or if the problem has none.
+    """
     with off_the_clock():
         from scipy.optimize import Bounds, minimize
 

@@ -46,6 +46,7 @@ def quasi_newton(
 def _descend(
     objective: Objective, x: Vector32, iterations: int, corrections: int, tolerance: float
 ) -> None:
+    """One descent from `x`, with a line search that halves the step."""
     lower, upper = objective.lower, objective.upper
     steps, changes = np.zeros((2, corrections, objective.size))  # of x and of the gradient
     error, gradient = objective.error_and_gradient(x)
@@ -101,6 +102,7 @@ def _direction(
 
 @without_refcounts
 def _dot(a: Vector, b: Vector, free: Vector) -> float:
+    """The dot product over the free weights."""
     total = 0.0
     for j in range(len(free)):
         total += a[j] * b[j] * free[j]
@@ -109,5 +111,6 @@ def _dot(a: Vector, b: Vector, free: Vector) -> float:
 
 @without_refcounts
 def _add(total: Vector, factor: float, values: Vector, free: Vector) -> None:
+    """Add `factor` times `values` to `total`, in the free weights."""
     for j in range(len(free)):
         total[j] += factor * values[j] * free[j]

@@ -20,14 +20,16 @@ def sa(
     first_temperature: Annotated[Positive, Range(1e-6, 0.1, log=True)] = 1e-3,
     last_temperature: Annotated[Positive, Range(1e-9, 1e-3, log=True)] = 1e-8,
 ) -> None:
-    """Temperatures are fractions of the first error."""
+    """Search by random steps, accepting a worse one by Metropolis's rule as the search cools.
+
+    Temperatures are fractions of the first error.
+    """
     current = objective.populate(rng, 1)
     first_error = current.errors[0]
     while objective.remaining:
         step = geometric(first_step, last_step, objective.progress)
-        temperature = first_error * geometric(
-            first_temperature, last_temperature, objective.progress
-        )
+        fraction = geometric(first_temperature, last_temperature, objective.progress)
+        temperature = first_error * fraction
         trial = neighbour(current.members[0], rng.uniforms(objective.size), step)
         # Metropolis: u < exp(-rise / T) is rise < -T log u, which can be drawn beforehand.
         rise = -temperature * log(1 - rng.uniform())

@@ -21,7 +21,7 @@ SWEEPS, BISECTIONS = 300, 60
 
 
 def sqp(objective: Objective, rng: Random, starts: Count = 10, iterations: Count = 100) -> None:
-    """Descend from the starting map and, if that misses the ranges, from random weights too."""
+    """Descend from the starting map and, if the ranges are not met, from random weights too."""
     _descend(objective, objective.first(rng), iterations)
     if not objective.train.is_met(objective.ledger.best_error[0]):
         for _ in range(starts - 1):
@@ -29,6 +29,7 @@ def sqp(objective: Objective, rng: Random, starts: Count = 10, iterations: Count
 
 
 def _descend(objective: Objective, x: Vector32, iterations: int) -> None:
+    """One descent from `x`, with a line search on an exact penalty function."""
     goal, space = objective.train, objective.space
     expert = goal.expert[space.sources, space.targets]
     bounds = table([objective.lower, objective.upper])
@@ -67,7 +68,10 @@ def _descend(objective: Objective, x: Vector32, iterations: int) -> None:
 
 
 def _derivatives(objective: Objective, x: Vector32, state: Vector, ranged: np.ndarray) -> Matrix:
-    """Of the steady state, over (ranged concept, free weight), by the implicit function theorem."""
+    """The steady state's derivatives, over (ranged concept, free weight).
+
+    They follow from the implicit function theorem.
+    """
     inference, space, identity = objective.inference, objective.space, np.eye(len(state))
     slopes = inference.steepness * (state - inference.floor) * (1 - state)  # of the transfer
     signal_slope = 2.0 if inference.rule == "rescaled" else 1.0

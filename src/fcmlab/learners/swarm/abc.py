@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from fcmlab.kernels.arithmetic.arrays import assign, highest
+from fcmlab.kernels.arithmetic.arrays import argmax, assign
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
 from fcmlab.learners.parameters import PopulationSize, Range
@@ -20,7 +20,10 @@ def abc(
     employed: Annotated[Fraction, Range(0.1, 0.9)] = 0.5,
     limit: Annotated[Count, Range(2, 5000, log=True)] = 3,
 ) -> None:
-    """A food source is abandoned after more than `limit` failed moves in a row."""
+    """Search by an artificial bee colony, which changes one weight at a time.
+
+    A food source is abandoned after more than `limit` failed moves in a row.
+    """
     count = max(2, int(population * employed + 0.5))
     food = objective.populate(rng, count)
     failures, cumulative_fitness = np.zeros(count, np.int64), np.empty(count)
@@ -43,7 +46,7 @@ def abc(
                 failures[i] += 1
 
         # At most one scout leaves an exhausted source.
-        i = highest(failures)
+        i = argmax(failures)
         if failures[i] > limit:
             objective.replace(food, i, objective.sample_uniform(rng))
             failures[i] = 0

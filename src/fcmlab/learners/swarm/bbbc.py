@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from fcmlab.kernels.arithmetic.arrays import assign, lowest
+from fcmlab.kernels.arithmetic.arrays import argmin, assign
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Vector, compiled, jitable
 from fcmlab.learners.parameters import PopulationSize, Range
@@ -33,7 +33,7 @@ def bbbc(
         if centre_of_mass:
             centre = _centre_of_mass(pool)
         else:
-            assign(centre, pool.members[lowest(pool.errors)])
+            assign(centre, pool.members[argmin(pool.errors)])
         for i in range(population):
             z = rng.normals(size)
             for j in range(size):

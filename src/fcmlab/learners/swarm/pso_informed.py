@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from fcmlab.kernels.arithmetic.arrays import lowest
+from fcmlab.kernels.arithmetic.arrays import argmin
 from fcmlab.kernels.arithmetic.elementary import LN2, exp, log
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
@@ -25,7 +25,10 @@ def pso_informed(
     social_pull: Annotated[NonNegative, Range(0.3, 2.2)] = 0.5 + LN2,
     per_column: bool = False,
 ) -> None:
-    """A `population` of 0 stands for the standard size, 10 + 2 √(free weights)."""
+    """Search by a swarm whose particles follow their own best and that of their informants.
+
+    A `population` of 0 stands for the standard size, 10 + 2 √(free weights).
+    """
     lower, upper, size = objective.lower, objective.upper, objective.size
     swarm = population or int(10 + 2 * np.sqrt(size))
     link_rate = 1 - exp(informants * log(max(1 - 1 / swarm, 1e-300)))
@@ -39,7 +42,7 @@ def pso_informed(
 
     links = rng.uniforms(swarm * swarm)
     while objective.remaining:
-        record = errors[lowest(errors)]
+        record = errors[argmin(errors)]
         for i in rng.permutation(swarm):
             guide = i
             for k in range(swarm):
@@ -55,5 +58,5 @@ def pso_informed(
                 x[i, j] = min(max(place, lower[j]), upper[j])
                 v[i, j] = speed if x[i, j] == place else np.float32(0)
             objective.replace_if_better(bests, i, x[i], per_column)
-        if errors[lowest(errors)] == record:
+        if errors[argmin(errors)] == record:
             links = rng.uniforms(swarm * swarm)
