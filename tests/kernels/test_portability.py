@@ -14,6 +14,7 @@ from fcmlab.datasets.synthetic import synth10
 from fcmlab.fingerprints import digest
 from fcmlab.kinds.control.kind import ControlStudy
 from fcmlab.kinds.recovery.kind import RecoveryStudy
+from fcmlab.learners.learning import single_algorithm
 from fcmlab.learners.registry import BUILT_IN
 
 OLDER_CPU = {
