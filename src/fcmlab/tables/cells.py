@@ -35,26 +35,20 @@ WHITESPACE = " "
 """The separator that stands for any run of blanks and tabs."""
 
 
-def decode(raw: bytes, name: str) -> str:
-    """Bytes as text. `name` is for the error."""
+def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES, member: str | int | None = None) -> str:
+    """The text of a file, which may be compressed. `member` picks a file in a zip file."""
     from charset_normalizer import from_bytes
 
     # With next to no sample to judge by, the first of the encodings that fits all bytes wins.
-    match = from_bytes(
-        raw, steps=1, chunk_size=1, threshold=100, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
+    raw, encodings = _unpacked(path, limit, member), ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(raw, steps=1, chunk_size=1, threshold=100, cp_isolation=encodings).best()
     if match is None or "\0" in str(match):
-        raise InputError(f"{name} is not text in a known encoding; save it as UTF-8 CSV")
+        raise InputError(f"{path} is not text in a known encoding; save it as UTF-8 CSV")
     return str(match)
 
 
-def read_text(path: Path) -> str:
-    """The text of a file that is parsed as a whole."""
-    return decode(read_bytes(path, MAX_DOCUMENT_BYTES), path.name)
-
-
-def read_bytes(path: Path, limit: int, member: str | int | None = None) -> bytes:
-    """A file's bytes, unpacked if its suffix says so. `member` picks a file in a zip file."""
+def _unpacked(path: Path, limit: int, member: str | int | None) -> bytes:
+    """A file's bytes, unpacked if its suffix says so."""
     check_file(path, limit)
     suffix = path.suffix.lower()
     if suffix not in COMPRESSED:

@@ -120,7 +120,7 @@ def from_pandas(given: Any, options: ReadOptions, wanted: Sequence[Column] = ())
         head = _as_rows(frame.iloc[:30], names)
         if across := find_across(head, options, wanted):
             check_count(frame.size, MAX_VALUES, "cells")
-            return turned(across, [*enumerate(_as_rows(frame, names))], "row")
+            return turned(across, [*enumerate(_as_rows(frame, names))]).in_rows()
     columns = [_arrow(frame.iloc[:, i]) for i in range(len(names))]
     index = frame.index
     if index.name or not index.equals(pd.RangeIndex(len(frame))):

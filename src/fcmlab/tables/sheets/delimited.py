@@ -1,5 +1,6 @@
 """Text files and workbooks as a `Sheet`. Python reads the first rows, and Arrow the rest."""
 
+import csv
 import io
 import re
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 from fcmlab.errors import InputError
 from fcmlab.tables import cells, limits
 from fcmlab.tables.cells import WHITESPACE, Rows
-from fcmlab.tables.names import Names
+from fcmlab.tables.names import Names, tidy
 from fcmlab.tables.options import Column, ReadOptions, option
 from fcmlab.tables.sheets.across import find_across
 from fcmlab.tables.sheets.layout import Layout, find_layout
@@ -30,8 +31,26 @@ _HEAD_BYTES, _HEAD_ROWS = 1_000_000, 1000
 
 def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
     """The data in a text file, which may be compressed."""
-    raw = cells.read_bytes(path, limits.MAX_FILE_BYTES, options.sheet)
-    raw = cells.decode(raw, "the file").encode()
+    return _sheet(
+        cells.read_text(path, limits.MAX_FILE_BYTES, options.sheet).encode(), options, wanted
+    )
+
+
+def read_workbook(path: Path, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
+    """The data in one of a workbook's sheets, read like the same table saved as text."""
+    rows = _chosen_sheet(cells.read_sheets(path), options.sheet)
+    width = max(map(len, rows))
+    limits.check_count(width, limits.MAX_COLUMNS, "columns")
+    limits.check_count(width * len(rows), limits.MAX_CELLS, "cells")
+    padded = (row + [""] * (width - len(row)) if any(row) else [] for row in rows)
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t").writerows(map(tidy, row) for row in padded)
+    as_text = options.model_copy(update={"separator": "tab"})
+    return replace(_sheet(text.getvalue().encode(), as_text, wanted), separator="").in_rows()
+
+
+def _sheet(raw: bytes, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
+    """The data in a table of UTF-8 text."""
     if b"\r" in raw and raw.count(b"\r") != raw.count(b"\r\n"):
         raw = raw.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     line_count = raw.count(b"\n") + (not raw.endswith(b"\n"))
@@ -45,7 +64,7 @@ def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[Column]) -
         rows.pop()  # it may be cut short
     if across := find_across(rows, options, wanted):
         limits.check_count(line_count * len(across.times), limits.MAX_VALUES, "values")
-        return turned(across, [*cells.numbered_rows(io.StringIO(raw.decode()), separator)], "line")
+        return turned(across, [*cells.numbered_rows(io.StringIO(raw.decode()), separator)])
     layout = find_layout(rows, separator == WHITESPACE, options.header)
     if layout.start == len(rows):
         raise InputError("there are no rows below the header")
@@ -63,24 +82,6 @@ def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[Column]) -
     lines = _line_numbers(table, first, line_count, separator)
     sheet = Sheet(table.columns, layout.names, lines, separator=separator)
     return data_rows(sheet, layout, rows, ragged)
-
-
-def read_workbook(path: Path, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
-    """The data in one of a workbook's sheets."""
-    rows = _chosen_sheet(cells.read_sheets(path), options.sheet)
-    width = max(map(len, rows))
-    limits.check_count(width, limits.MAX_COLUMNS, "columns")
-    limits.check_count(width * len(rows), limits.MAX_CELLS, "cells")
-    head = [row + [""] * (width - len(row)) for row in rows[:_HEAD_ROWS]]
-    if across := find_across(head, options, wanted):
-        return turned(across, [*enumerate(rows, 1)], "row")
-    layout = find_layout(head, False, options.header)
-    body = rows[layout.start :]
-    if options.wrapped:
-        return _flattened(pa.array(body, pa.list_(pa.string())), layout.start + 1, "row")
-    lines = np.arange(layout.start + 1, len(rows) + 1, dtype=np.int32)
-    sheet = Sheet(_table(body, width).columns, layout.names, lines, unit="row")
-    return data_rows(sheet, layout, head, {})
 
 
 def _chosen_sheet(sheets: dict[str, Rows], wanted: str | int | None) -> Rows:
@@ -158,26 +159,14 @@ def _unwrapped(raw: bytes, first: int, separator: str) -> Sheet:
         limits.check_count(count, limits.MAX_VALUES, "values")
     lines = pc.split_pattern(pa.array([raw.replace(b"\r", b"")], pa.string()), "\n").flatten()
     lines = pc.utf8_rtrim(lines[first - 1 :], separator)
-    sheet = _flattened(pc.split_pattern(lines, separator), first, "line")
-    sheet.separator = separator
-    return sheet
-
-
-def _flattened(rows: pa.ListArray, first: int, unit: str) -> Sheet:
-    """One column of all the cells in `rows`, each with its line."""
+    rows = pc.split_pattern(lines, separator)
     values, parents = rows.flatten(), pc.list_parent_indices(rows).to_numpy()
     filled = pc.not_equal(values, "").to_numpy(zero_copy_only=False)
     last = np.full(len(rows), -1)
     last[parents[filled]] = np.flatnonzero(filled)
     kept = np.arange(len(values)) <= last[parents]  # empty cells at a row's end are no values
-    lines = (parents[kept] + first).astype(np.int32)
-    return Sheet([pa.chunked_array([values.filter(kept)])], None, lines, unit)
-
-
-def _table(rows: Rows, width: int) -> pa.Table:
-    """`rows` as an Arrow table, cut or padded to `width`."""
-    columns = ([row[i] if i < len(row) else "" for row in rows] for i in range(width))
-    return pa.table(text_columns(columns), [str(i) for i in range(width)])
+    numbers = (parents[kept] + first).astype(np.int32)
+    return Sheet([pa.chunked_array([values.filter(kept)])], None, numbers, separator=separator)
 
 
 def _parsed(
@@ -217,15 +206,15 @@ def _parsed(
     except pa.ArrowInvalid:
         raise InputError("a row is over a megabyte long; look for an unclosed quote") from None
     ragged = {i: next(cells.numbered_rows(text, separator))[1] for i, text in ragged.items()}
-    return _inserted(table, _table(list(ragged.values()), width), list(ragged)), ragged
+    return _inserted(table, ragged) if ragged else table, ragged
 
 
-def _inserted(table: pa.Table, extra: pa.Table, positions: list[int]) -> pa.Table:
-    """`table` with the rows of `extra` at `positions` of the result."""
-    if not positions:
-        return table
-    before = positions - np.arange(len(extra))
-    order = np.insert(np.arange(len(table)), before, len(table) + np.arange(len(extra)))
+def _inserted(table: pa.Table, rows: dict[int, list[str]]) -> pa.Table:
+    """`table` with `rows`, cut or padded to its width, at their positions in the result."""
+    width, count = table.num_columns, np.arange(len(rows))
+    columns = ([row[i] if i < len(row) else "" for row in rows.values()] for i in range(width))
+    extra = pa.table(text_columns(columns), table.column_names)
+    order = np.insert(np.arange(len(table)), [*rows] - count, len(table) + count)
     return pa.concat_tables([table, extra]).take(order)
 
 

@@ -12,7 +12,7 @@ Lines = list[tuple[int, list[str]]]
 """Rows of cells, each with its line in the file."""
 
 
-def turned(across: Across, lines: Lines, unit: str) -> Sheet:
+def turned(across: Across, lines: Lines) -> Sheet:
     """The sheet for all the `lines` of the table."""
     first, width = min(across.times), max(len(across.header), max(across.times) + 1)
     body = [
@@ -23,9 +23,9 @@ def turned(across: Across, lines: Lines, unit: str) -> Sheet:
         if any(row[:first]) or "number" in map(kind_of, row)  # not a row of dashes for units
     ]
     if across.folded:
-        return _rows_in_turn(across, body, unit)
+        return _rows_in_turn(across, body)
     if len(body) > 1 and all(month_number(row[0]) for _, row in body[:12]):
-        return _columns_in_turn(across, body, unit)
+        return _columns_in_turn(across, body)
     return _transposed(across, [row for _, row in body])
 
 
@@ -54,7 +54,7 @@ def _ends_in_sums(series: Rows) -> bool:
     return len(series) > 2 and np.allclose(values[:-1].sum(axis=0), values[-1])
 
 
-def _rows_in_turn(across: Across, body: Lines, unit: str) -> Sheet:
+def _rows_in_turn(across: Across, body: Lines) -> Sheet:
     """One series, with a row's labels and a column's title to tell the time of each value."""
     labels = label_columns(across.times, [row for _, row in body])
     while across.part and kind_of(body[-1][1][labels.start]) != kind_of(body[0][1][labels.start]):
@@ -69,15 +69,15 @@ def _rows_in_turn(across: Across, body: Lines, unit: str) -> Sheet:
         for column, time in across.times.items()
     ]
     if not across.part:
-        return _one_series(cells, [], unit, "rows")
+        return _one_series(cells, [], "rows")
     names = [*across.header, *[""] * labels.stop][labels.start : labels.stop]
     years = [i for i in labels if YEAR.fullmatch(body[0][1][i])]
     if years and "year" not in map(str.lower, names):
         names[years[-1] - labels.start] = "year"
-    return _one_series(cells, [*names, across.part], unit, "rows")
+    return _one_series(cells, [*names, across.part], "rows")
 
 
-def _columns_in_turn(across: Across, body: Lines, unit: str) -> Sheet:
+def _columns_in_turn(across: Across, body: Lines) -> Sheet:
     """One series, from a column for each year and a row for each month."""
     cells = [
         (line, [year, row[0], row[column]])
@@ -85,15 +85,15 @@ def _columns_in_turn(across: Across, body: Lines, unit: str) -> Sheet:
         for line, row in body
         if month_number(row[0])
     ]
-    return _one_series(cells, ["year", "month"], unit, "columns")
+    return _one_series(cells, ["year", "month"], "columns")
 
 
-def _one_series(cells: Lines, time_names: list[str], unit: str, pieces: str) -> Sheet:
+def _one_series(cells: Lines, time_names: list[str], pieces: str) -> Sheet:
     """The sheet whose rows each hold the parts of a time, and then a value."""
     lines, rows = zip(*cells, strict=True)
     columns, names = text_columns(zip(*rows, strict=True)), [*time_names, "value"]
     note = f"read the {pieces} one after another, as one series"
-    return Sheet(columns, names, np.array(lines, np.int32), unit, notes=[note], padded=True)
+    return Sheet(columns, names, np.array(lines, np.int32), notes=[note], padded=True)
 
 
 def _series_names(labels: Rows) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -78,6 +78,11 @@ class Sheet:
                 f"name or its position, such as {option('column', namesakes[0] + 1)}"
             )
         return names.choose(wanted, "column")
+
+    def in_rows(self) -> "Sheet":
+        """The sheet for a table that has rows where a text file has lines."""
+        notes = [re.sub(r"\bline\b", "row", note) for note in self.notes]
+        return replace(self, unit=self.unit.replace("line", "row"), notes=notes)
 
     def listed(self, columns: Sequence[int]) -> str:
         """The names of these columns, for a message."""
