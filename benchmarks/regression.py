@@ -6,7 +6,10 @@ call to `learn` on the problem, which also hashes, packs and rescores the data.
 
 `gauss_newton`'s rival is float32 NumPy: regression on the inverse transfer, then gradient steps
 preconditioned by the inverse Gram matrix, timed to within 0.03% of the optimum. The optimum is that
-of `gauss_newton` at a tolerance of 1e-8. `Lasso` gets the penalty that gives about as many edges.
+of `gauss_newton` at a tolerance of 1e-8.
+
+`Lasso` gets one penalty, where `lasso` cross-validates, and an intercept, without which it does not
+converge. Without `precompute` it is timed on a tenth of the targets, times 10.
 """
 
 import time
@@ -81,5 +84,7 @@ def measure():
     data = noisy_samples(600)
     seconds, _ = timed(lambda: Ridge(1e-6, fit_intercept=False).fit(data[0], nets_of(*data)))
     yield race("least_squares", data, "Ridge", seconds)[1]
-    seconds, _ = timed(lambda: Lasso(0.002, fit_intercept=False).fit(data[0], nets_of(*data)))
-    yield race("lasso", data, "Lasso, one penalty", seconds)[1]
+    for rival, precompute in (("Lasso", False), ("Lasso(precompute=True)", True)):
+        targets = nets_of(*data)[:, :: 1 if precompute else 10]
+        seconds, _ = timed(Lasso(0.002, precompute=precompute).fit, data[0], targets)
+        yield race("lasso", data, rival, seconds * 600 / targets.shape[1])[1]
