@@ -4,7 +4,7 @@ import pytest
 
 from fcmlab.errors import InputError
 from fcmlab.files import files_under
-from fcmlab.pipeline.publishing import publish, results_folder
+from fcmlab.pipeline.publishing import output_folder, publish
 from fcmlab.study.storage.manifest_file import altered_outputs, read_manifest
 
 MANIFEST = {"format_version": 1, "fcmlab": "1", "runs": {"failed": 0}}
@@ -20,7 +20,7 @@ def put(tmp_path, out):
     def put(text, *names, overwrite=False):
         (tmp_path / "source").write_text(text)
         files = dict.fromkeys(names, tmp_path / "source")
-        publish(files, MANIFEST, results_folder(out, tmp_path / "work"), overwrite)
+        publish(files, MANIFEST, output_folder(out, tmp_path / "work"), overwrite)
 
     return put
 

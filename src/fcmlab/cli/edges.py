@@ -40,8 +40,10 @@ def edges(
     ] = 0,
     order: Annotated[int, Option(min=1, help="Over how many steps an edge may act.")] = 1,
     column: Columns = None,
-    algorithm: Annotated[str, Option(metavar="NAME", help="Or forest.")] = "sparse_bayes",
-    seed: Annotated[int, Option(help="Of the learner.")] = 0,
+    algorithm: Annotated[
+        str, Option(metavar="NAME", help="sparse_bayes or forest.")
+    ] = "sparse_bayes",
+    seed: Annotated[int, Option(help="The seed of the learner.")] = 0,
     top: Annotated[int, Option(min=1, help="How many edges to print.")] = 20,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="[default: FILE's name with -edges]")

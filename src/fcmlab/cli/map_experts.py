@@ -25,10 +25,10 @@ SHOWN_ROWS = 15
 Files = Annotated[list[Path], Argument(metavar="MAPS...", help="Every map in each file is used.")]
 Method = Annotated[str, Option(help="Combine several maps by their mean, median or fuzzy terms.")]
 Among = Annotated[
-    str, Option(help="Who has a say on an edge: all, those with both concepts, or with the edge.")
+    str, Option(help="Who votes on an edge: all, those with both concepts, or with the edge.")
 ]
 Credibility = Annotated[
-    list[str] | None, options.repeated("NAME=NUMBER", "The say of a sheet or file; otherwise 1.")
+    list[str] | None, options.repeated("NAME=NUMBER", "How much a sheet or file counts; else 1.")
 ]
 Spread = Annotated[
     float | None, Option(help="Take the intervals from each weight, give or take this.")
@@ -39,7 +39,7 @@ Ranges = Annotated[
 ]
 Resamples = Annotated[int, Option(min=0, help="Maps drawn for the intervals; 0 for none.")]
 Confidence = Annotated[float, Option(help="The probability that an interval is to hold.")]
-Seed = Annotated[int, Option(min=0, help="Of the resamples.")]
+Seed = Annotated[int, Option(min=0, help="The seed of the resamples.")]
 Picture = Annotated[Path | None, Option(help="Save a chart as .png, .svg or .pdf.")]
 
 
@@ -87,9 +87,8 @@ def compare(
             "\nSimilarity (the cosine between their weights)",
             found.similarity.map("{:z.2f}".format),
         )
-    summary = (
-        f"\n{len(found.edges):,} edges; {len(contested):,} contested, with votes of both signs"
-    )
+    n_edges = len(found.edges)
+    summary = f"\n{n_edges:,} edges; {len(contested):,} contested, with votes of both signs"
     _show(summary, contested if len(contested) else found.edges.drop(columns="contested"))
     _show_notes([note for note in found.notes if "no concept" in note])
     if out:
@@ -144,7 +143,7 @@ def what_if(
     from fcmlab.cli.map_tables import frame_table
 
     maps = _read(files, sheet, words, (rule, transfer, steepness))
-    fuzzy_map = _questioned(maps, (method, among, credibility), spread, ranges, words)
+    fuzzy_map = _map_with_uncertainty(maps, (method, among, credibility), spread, ranges, words)
     held = options.chosen_clamp(clamp, scenario)
     clamps: list[Any] = [held] if held else list(fuzzy_map.scenarios)
     if not clamps:
@@ -208,7 +207,7 @@ def levers(
     from fcmlab.maps.wording import about_clamp
 
     maps = _read(files, sheet, words, (rule, transfer, steepness))
-    fuzzy_map = _questioned(maps, (method, among, credibility), spread, ranges, words)
+    fuzzy_map = _map_with_uncertainty(maps, (method, among, credibility), spread, ranges, words)
     names, given = Names(fuzzy_map.concepts), {target: 1.0} | options.numbers(goal, "--goal")
     goals = {fuzzy_map.concepts[names.position(name)]: value for name, value in given.items()}
     settings = _settings(fuzzy_map, start, resamples, confidence, seed, steps, tolerance)
@@ -245,14 +244,14 @@ def _combined(
     from fcmlab.maps.experts.combining import Panel
     from fcmlab.maps.experts.votes import Votes
 
-    say = options.numbers(credibility, "--credibility")
-    panel = Panel(Votes(maps), method.lower(), among.lower(), say)
+    credibilities = options.numbers(credibility, "--credibility")
+    panel = Panel(Votes(maps), method.lower(), among.lower(), credibilities)
     group = panel.group_map()
     typer.echo("\n".join([f"Combined {', '.join(maps)}", *panel.votes.notes()]))
     return group
 
 
-def _questioned(
+def _map_with_uncertainty(
     maps: dict[str, "FuzzyMap"],
     combining: tuple[str, str, list[str] | None],
     spread: float | None,

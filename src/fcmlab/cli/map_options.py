@@ -28,7 +28,7 @@ Sheet = Annotated[str | None, Option(help="The sheet or participant, in a file o
 Words = Annotated[list[str] | None, repeated("WORD=WEIGHT", "The weight that a word stands for.")]
 Rule = Annotated[str | None, Option(help="kosko, modified or rescaled. [default: the map's own]")]
 Transfer = Annotated[str | None, Option(help="sigmoid, tanh, bivalent or trivalent.")]
-Steepness = Annotated[float | None, Option(help="Of the sigmoid or tanh.")]
+Steepness = Annotated[float | None, Option(help="The steepness of the sigmoid or tanh.")]
 EdgeList = Annotated[bool, Option("--edge-list", help="Write a table as edges, not as a matrix.")]
 Start = Annotated[
     list[str] | None,
@@ -65,7 +65,8 @@ def ranges(given: list[str]) -> dict[str, tuple[float, float]]:
     found = {}
     for text in given:
         name, _, ends = text.rpartition("=")
-        low, high = map(to_number, ends.partition(":")[::2])
+        first, _, second = ends.partition(":")
+        low, high = to_number(first), to_number(second)
         if not name or low is None or high is None or name in found:
             raise InputError(f"--range takes CONCEPT=LOW:HIGH, once for a concept; got {text!r}")
         found[name] = low, high
@@ -117,7 +118,7 @@ def read_all(
             found = {sheet: read_one(file, sheet, words)}
         else:
             found = read_maps(file, words=numbers(words, "--words"))
-        names += [file.stem] if len(found) == 1 < len(files) else list(found)
+        names += [file.stem] if len(found) == 1 and len(files) > 1 else list(found)
         maps += found.values()
     return dict(zip(distinct(names), maps, strict=True))
 

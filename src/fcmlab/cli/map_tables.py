@@ -31,14 +31,14 @@ def about_map(fuzzy_map: FuzzyMap) -> str:
     return f"{', '.join(parts)}; {about_inference(fuzzy_map.inference)}"
 
 
-def about_run(run: Simulation) -> str:
+def about_simulation(simulation: Simulation) -> str:
     """A line on how a simulation ended."""
-    steps = counted(run.steps, "step")
-    if run.period == 0:
+    steps = counted(simulation.steps, "step")
+    if simulation.period == 0:
         return f"no convergence in {steps}; more steps may tell"
-    if run.period == 1:
+    if simulation.period == 1:
         return f"fixed point after {steps}"
-    return f"cycle of period {run.period}, found after {steps}"
+    return f"cycle of period {simulation.period}, found after {steps}"
 
 
 def concept_table(fuzzy_map: FuzzyMap) -> Rows:
@@ -57,13 +57,17 @@ def frame_table(frame: "pd.DataFrame") -> Rows:
     return [[str(column.name) for column in columns], *map(list, rows)]
 
 
-def run_table(run: Simulation) -> Rows:
+def simulation_table(simulation: Simulation) -> Rows:
     """Each concept's start and end, and its range over a cycle."""
-    columns = {"start": run.trajectory[0], "end": run.state}
-    if run.period > 1:
-        cycle = run.trajectory[-run.period :]
-        columns |= {"cycle low": cycle.min(0), "cycle mean": run.level, "cycle high": cycle.max(0)}
-    return _table("concept", run.concepts, columns)
+    columns = {"start": simulation.trajectory[0], "end": simulation.state}
+    if simulation.period > 1:
+        cycle = simulation.trajectory[-simulation.period :]
+        columns |= {
+            "cycle low": cycle.min(0),
+            "cycle mean": simulation.level,
+            "cycle high": cycle.max(0),
+        }
+    return _table("concept", simulation.concepts, columns)
 
 
 def scenario_table(baseline: Simulation, clamped: Simulation) -> Rows:
@@ -73,17 +77,21 @@ def scenario_table(baseline: Simulation, clamped: Simulation) -> Rows:
     return _table("concept", baseline.concepts, columns)
 
 
-def trajectory_table(run: Simulation) -> Rows:
+def trajectory_table(simulation: Simulation) -> Rows:
     """A row for each step."""
-    return [["step", *run.concepts], *([n, *row] for n, row in enumerate(run.trajectory.tolist()))]
+    return [
+        ["step", *simulation.concepts],
+        *([n, *row] for n, row in enumerate(simulation.trajectory.tolist())),
+    ]
 
 
 def endings_table(endings: Endings) -> Rows:
     """A row for each start, with its last state."""
     fields = (endings.periods, endings.steps, endings.attractors, endings.states)
     rows: Rows = [["start", "outcome", "period", "steps", "attractor", *endings.concepts]]
-    for start, row in enumerate(zip(*(field.tolist() for field in fields), strict=True), 1):
-        rows.append([start, outcome(row[0]), *row[:3], *row[3]])
+    by_start = zip(*(field.tolist() for field in fields), strict=True)
+    for start, (period, steps, attractor, state) in enumerate(by_start, 1):
+        rows.append([start, outcome(period), period, steps, attractor, *state])
     return rows
 
 

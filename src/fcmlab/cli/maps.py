@@ -31,7 +31,7 @@ def simulate(
         str | None,
         Option(metavar="COUNT|FILE", help="Many starts: random ones, or the rows of a table."),
     ] = None,
-    seed: Annotated[int, Option(min=0, help="Of the random starts.")] = 0,
+    seed: Annotated[int, Option(min=0, help="The seed of the random starts.")] = 0,
     rule: options.Rule = None,
     transfer: options.Transfer = None,
     steepness: options.Steepness = None,
@@ -66,12 +66,16 @@ def simulate(
         table = map_tables.endings_table(endings) if out else []
     else:
         state = options.start_state(start, fuzzy_map.concepts)
-        runs = [fuzzy_map.simulate(state, values, steps, tolerance) for values in cases.values()]
-        lines += [label + map_tables.about_run(run) for label, run in zip(cases, runs, strict=True)]
+        simulations = []
+        for label, values in cases.items():
+            simulations.append(fuzzy_map.simulate(state, values, steps, tolerance))
+            lines.append(label + map_tables.about_simulation(simulations[-1]))
         if trajectory:
-            table = map_tables.trajectory_table(runs[-1])
+            table = map_tables.trajectory_table(simulations[-1])
+        elif held:
+            table = map_tables.scenario_table(*simulations)
         else:
-            table = map_tables.scenario_table(*runs) if held else map_tables.run_table(*runs)
+            table = map_tables.simulation_table(*simulations)
         lines += ["", aligned(table)]
     typer.echo("\n".join(lines))
     if out:

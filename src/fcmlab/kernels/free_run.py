@@ -5,6 +5,7 @@ Each lane holds one free run. As in `samples.py`, every rule and transfer is red
 writes its prediction in front of them, so the features of every step are one unbroken piece.
 """
 
+import math
 from functools import cache
 from typing import Any, Self
 
@@ -72,7 +73,7 @@ class FreeRuns(Struct):
     ) -> Self:
         """Pack the free runs: from each row of `features`, `lengths` steps along `states`."""
         (count, n_concepts), n_lagged = states.shape, features.shape[1] - bias
-        blocks, span = -(-count // BLOCK), 1 - inference.floor
+        blocks, span = math.ceil(count / BLOCK), 1 - inference.floor
         to_exponent = -span * inference.steepness / LN2
         lowest, highest = inference.signals(np.array([inference.floor, 1.0])) * to_exponent
 

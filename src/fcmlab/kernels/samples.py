@@ -4,6 +4,7 @@ For each target the kernel sums `multiplier / (1 + 2**(inputs · weights)) - tar
 or absolute. The steepness goes into the inputs, and tanh becomes a sigmoid with moved targets.
 """
 
+import math
 from typing import Annotated, Self
 
 import numpy as np
@@ -86,7 +87,7 @@ def aligned_zeros(*shape: int) -> NDArray[np.float32]:
 def in_blocks(values: Table, rows: Integers, gain: float, offset: float) -> Blocks:
     """`gain` times the given rows of `values`, plus `offset`, as (block, column, sample)."""
     n_columns = values.shape[1]
-    packed = aligned_zeros(-(-len(rows) // BLOCK), n_columns, BLOCK)
+    packed = aligned_zeros(math.ceil(len(rows) / BLOCK), n_columns, BLOCK)
     for blocks in _pieces(packed):
         some = rows[blocks.start * BLOCK : blocks.stop * BLOCK]
         piece = np.zeros((len(packed[blocks]) * BLOCK, n_columns), np.float32)

@@ -31,7 +31,10 @@ def edge_picture(edges: pd.DataFrame) -> Figure:
 
 
 def _draw_likely(concepts: tuple[str, ...], weights: Floats, ax: Axes) -> None:
-    """Concepts without an edge are left out of a crowded graph."""
+    """Draw the likely edges as a graph.
+
+    Concepts without an edge are left out of a crowded graph.
+    """
     shown = np.flatnonzero(weights.any(axis=0) | weights.any(axis=1))
     if len(concepts) <= 20 or not len(shown):
         shown = np.arange(len(concepts))

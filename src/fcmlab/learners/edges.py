@@ -5,28 +5,31 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fcmlab.dtypes import Floats
+from fcmlab.dtypes import Flags, Floats
 from fcmlab.errors import InputError
+from fcmlab.learners.algorithm import Entry
 from fcmlab.learners.learning import learn
 from fcmlab.maps.edge_ranking import off_diagonal, ranking_scores
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.measured import measured_problem, weights_by_column
 from fcmlab.problems.problem import Problem
+from fcmlab.tables.recording import Recording
 
 if TYPE_CHECKING:
     import pandas as pd
 
 LIKELY = 0.5  # from this probability on, an edge counts as found
-WIDEST = 100.0  # a weight held at ±1 would leave its work to other edges
+WIDEST = 100.0  # the bound on each weight; one held at ±1 would leave its work to other edges
 
 
 def find_edges(
-    table: Any,
+    table: ArrayLike | Recording | Problem,
     *,
     perturbed: int = 0,
     order: int = 1,
-    algorithm: Any = "sparse_bayes",
+    algorithm: Entry = "sparse_bayes",
     seed: int = 0,
     **parameters: Any,
 ) -> "pd.DataFrame":
@@ -167,5 +170,5 @@ def has_signs(true: Floats) -> bool:
     return not np.isin(true, (0, 1)).all()
 
 
-def _fraction(flags: Any) -> float:
+def _fraction(flags: Flags) -> float:
     return float(np.mean(flags)) if len(flags) else np.nan

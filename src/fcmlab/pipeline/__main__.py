@@ -45,7 +45,8 @@ def main() -> None:
         os.write(given.answer, json.dumps(outcome).encode())
     sys.stdout.flush()
     atexit._run_exitfuncs()
-    os._exit("error" in outcome)  # Python would spend a second freeing numba's objects one by one
+    # Leave at once: Python would spend a second freeing numba's objects one by one.
+    os._exit(1 if "error" in outcome else 0)
 
 
 if __name__ == "__main__":

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from fcmlab.errors import InputError
-from fcmlab.files import OutputFolder, checksum, json_bytes
+from fcmlab.files import OutputFolder, checksum, files_under, json_bytes
 from fcmlab.study.storage.manifest_file import FILE_NAME, read_manifest
 
 
-def results_folder(path: Path, work: Path) -> OutputFolder:
+def output_folder(path: Path, work: Path) -> OutputFolder:
     """The folder of results, with what fcmlab wrote in it. Refuses a folder that is someone else's.
 
     Its manifest lists those files. A record in `work` also covers an interrupted publication.
@@ -18,9 +18,7 @@ def results_folder(path: Path, work: Path) -> OutputFolder:
     if (manifest := path / FILE_NAME).exists():
         listed = {FILE_NAME: checksum(manifest), **read_manifest(path)["outputs"]}
         return OutputFolder(path, folder.record, listed)
-    occupied = (
-        any(file.is_file() for file in path.rglob("[!.]*")) if path.is_dir() else path.exists()
-    )
+    occupied = bool(files_under(path)) if path.is_dir() else path.exists()
     if occupied and not folder.record.exists():
         raise InputError(f"{path} exists, and fcmlab did not write it; choose another with --out")
     return folder

@@ -21,7 +21,7 @@ class Request:
     cores: int | None = None
     """What Snakemake grants a stage."""
     fingerprint: str | None = None
-    """Of the study as Snakemake saw it, perhaps from another environment than the stage's."""
+    """`Workspace.fingerprint` as Snakemake found it, perhaps in another environment."""
     started: float = field(default_factory=time.time)
 
     @property

@@ -29,64 +29,66 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def inputs(space: Workspace) -> None:
+def inputs(workspace: Workspace) -> None:
     """Find any obstacle before the work begins, and record what the study is made from."""
     from fcmlab.study.config.paths import public_path
     from fcmlab.study.provenance import manifest
 
-    out, study = publishing.results_folder(space.out, space.folder), space.study
-    if not space.request.overwrite:
+    out, study = publishing.output_folder(workspace.out, workspace.folder), workspace.study
+    if not workspace.request.overwrite:
         out.check(name for name, _ in out.written())
     Store(store_folder()).check_writable()
-    space.pool  # noqa: B018 (it refuses a cluster that cannot be used from here)
-    state = {"fingerprint": space.fingerprint, "started": space.request.started}
-    write_json(space.folder / STATE, state)
-    place = {"study_folder": public_path(study.folder, space.out)}
-    write_json(space.folder / "inputs.json", manifest.inputs(study) | place)
-    write_whole(space.folder / "study.yaml", manifest.study_file(study, space.out))
+    workspace.pool  # noqa: B018 (it refuses a cluster that cannot be used from here)
+    state = {"fingerprint": workspace.fingerprint, "started": workspace.request.started}
+    write_json(workspace.folder / STATE, state)
+    place = {"study_folder": public_path(study.folder, workspace.out)}
+    write_json(workspace.folder / "inputs.json", manifest.inputs(study) | place)
+    write_whole(workspace.folder / "study.yaml", manifest.study_file(study, workspace.out))
 
 
-def tune(space: Workspace) -> None:
+def tune(workspace: Workspace) -> None:
     """Choose each algorithm's parameters, by rounds of runs on the tuning problems."""
     from fcmlab.study.execution import tuning
 
     def compute(plan: Plan) -> tuple[Iterable[tuple[bytes, bytes]], dict[str, str]]:
-        failures = _compute_missing(plan, space).failures
+        failures = _compute_missing(plan, workspace).failures
         return _stored_records(plan, failures), failures
 
-    chosen = tuning.tune(space.study, _emptied(space.folder / "tuning"), space.cores, compute)
-    write_whole(space.folder / "tuning.pickle", pickle.dumps(chosen))
+    chosen = tuning.tune(
+        workspace.study, _emptied(workspace.folder / "tuning"), workspace.cores, compute
+    )
+    write_whole(workspace.folder / "tuning.pickle", pickle.dumps(chosen))
 
 
-def data(space: Workspace) -> None:
+def data(workspace: Workspace) -> None:
     """Read the data, and prepare each problem once."""
     from fcmlab.study.execution.preparing import prepare
 
-    study, work = space.study, space.folder
+    study, work = workspace.study, workspace.folder
     tuning = pickle.loads((work / "tuning.pickle").read_bytes()) if study.design.tune else None
-    plan = prepare(study, _emptied(work / "problems"), space.cores, tuning)
+    plan = prepare(study, _emptied(work / "problems"), workspace.cores, tuning)
     write_whole(work / "plan.pickle", pickle.dumps(plan))
     log.info("%s: prepared %s problems", study.design.name, f"{len(plan.problems):,}")
 
 
-def runs(space: Workspace) -> None:
+def runs(workspace: Workspace) -> None:
     """Compute the runs that the store lacks."""
-    plan = Plan.load(space.folder / "plan.pickle")
+    plan = Plan.load(workspace.folder / "plan.pickle")
     with ThreadPoolExecutor(1) as meanwhile:
-        if not space.request.is_from_snakemake:  # this process will draw the report too
+        if not workspace.request.is_from_snakemake:  # this process will draw the report too
             meanwhile.submit(import_module, "fcmlab.report.rendering")
-        tally = _compute_missing(plan, space)
-        space.pool.close()
-    write_json(space.folder / "runs.json", vars(tally) | {"cluster": space.profile.cluster})
+        tally = _compute_missing(plan, workspace)
+        workspace.pool.close()
+    write_json(workspace.folder / "runs.json", vars(tally) | {"cluster": workspace.profile.cluster})
 
 
-def gather(space: Workspace) -> None:
+def gather(workspace: Workspace) -> None:
     """Score the runs, and collect them over labelled axes."""
     from fcmlab.study.execution import gathering
     from fcmlab.study.provenance.manifest import outcome
     from fcmlab.study.storage.results import write_results
 
-    work = space.folder
+    work = workspace.folder
     plan, tally = Plan.load(work / "plan.pickle"), read_json(work / "runs.json")
     failures = tally.pop("failures")
     results, platforms = gathering.gather(plan, _stored_records(plan, failures), failures)
@@ -104,47 +106,47 @@ def gather(space: Workspace) -> None:
     log.info("computed %s runs; results after %.1f s%s", f"{tally['computed']:,}", wall, busy)
 
 
-def analysis(space: Workspace) -> None:
+def analysis(workspace: Workspace) -> None:
     """Write the tables: ranks, tests, effect sizes and verdicts on the claims."""
     from fcmlab.analysis.tables import write_tables
     from fcmlab.study.storage.results import open_results
 
-    results, kind = open_results(space.folder), type(space.study.kind)
-    write_tables(results, _emptied(space.folder / "analysis"), kind)
+    results, kind = open_results(workspace.folder), type(workspace.study.kind)
+    write_tables(results, _emptied(workspace.folder / "analysis"), kind)
     log.info("wrote the tables")
 
 
-def report(space: Workspace) -> None:
+def report(workspace: Workspace) -> None:
     """Draw the figures, and write the pages."""
     from fcmlab.report.rendering import write_report
     from fcmlab.study.storage.results import open_results
 
-    work = space.folder
+    work = workspace.folder
     provenance = read_json(work / "inputs.json") | read_json(work / "gathered.json")
     provenance["sources"] |= environment.sources_in(environment.PRESENTING_LAYERS)
     provenance["git"] = environment.git_state()
     timeless = {key: value for key, value in provenance.items() if key != "execution"}
-    results, kind = open_results(work), type(space.study.kind)
-    write_report(results, timeless, _emptied(work / "report"), kind, space.cores)
+    results, kind = open_results(work), type(workspace.study.kind)
+    write_report(results, timeless, _emptied(work / "report"), kind, workspace.cores)
     write_json(work / "provenance.json", provenance)
     log.info("drew the report")
 
 
-def publish(space: Workspace) -> None:
+def publish(workspace: Workspace) -> None:
     """Copy the finished outputs to the study's folder, with their manifest.
 
     Results with failed runs go beside that folder if they would replace complete ones, or if
     Snakemake would delete them as the outputs of a failed rule.
     """
-    work, out = space.folder, space.out
+    work, out = workspace.folder, workspace.out
     provenance = read_json(work / "provenance.json")
     failed, total = provenance["runs"]["failed"], provenance["runs"]["total"]
-    if failed and (space.request.is_from_snakemake or publishing.has_complete_results(out)):
+    if failed and (workspace.request.is_from_snakemake or publishing.has_complete_results(out)):
         out = out.with_name(f"{out.name}-incomplete")
     files = {name: work / name for name in ("results.nc", "study.yaml")}
     files |= files_under(work / "analysis") | files_under(work / "report")
-    folder = publishing.results_folder(out, work)
-    publishing.publish(files, provenance, folder, space.request.overwrite)
+    folder = publishing.output_folder(out, work)
+    publishing.publish(files, provenance, folder, workspace.request.overwrite)
     if failed:
         raise InputError(
             f"{failed:,} of {total:,} runs failed. {work}/logs/runs.log has the details, "
@@ -157,62 +159,68 @@ def publish(space: Workspace) -> None:
 STAGES = (inputs, tune, data, runs, gather, analysis, report, publish)
 
 
-def run_stages(space: Workspace, only: str | None = None) -> None:
+def run_stages(workspace: Workspace, only: str | None = None) -> None:
     """Run the stage named `only`, or else all that the study needs, each with a log of its own."""
-    space.profile  # noqa: B018 (bad input is refused before any folder is made)
-    publishing.results_folder(space.out, space.folder)
-    space.lock()
+    workspace.profile  # noqa: B018 (bad input is refused before any folder is made)
+    publishing.output_folder(workspace.out, workspace.folder)
+    workspace.lock()
     if only:
         stages = [stage for stage in STAGES if stage.__name__ == only]
-        if only != "inputs" and read_json(space.folder / STATE)["fingerprint"] != space.fingerprint:
-            raise InputError(f"another command has begun to write {space.out}; wait for it to end")
-    elif space.is_up_to_date():
+        if (
+            only != "inputs"
+            and read_json(workspace.folder / STATE)["fingerprint"] != workspace.fingerprint
+        ):
+            raise InputError(
+                f"another command has begun to write {workspace.out}; wait for it to end"
+            )
+    elif workspace.is_up_to_date():
         stages = []
-        if edited := space.edited_outputs():
+        if edited := workspace.edited_outputs():
             log.info("nothing to do; --overwrite would undo the edits to %s", ", ".join(edited))
     else:
-        stages = [stage for stage in STAGES if stage is not tune or space.study.design.tune]
+        stages = [stage for stage in STAGES if stage is not tune or workspace.study.design.tune]
     for stage in stages:
-        start_log(space.folder / "logs" / f"{stage.__name__}.log")
-        stage(space)
+        start_log(workspace.folder / "logs" / f"{stage.__name__}.log")
+        stage(workspace)
         if stage is inputs and not only:
-            _warm_up(space)
+            _warm_up(workspace)
 
 
-def dry_run(space: Workspace) -> str:
+def dry_run(workspace: Workspace) -> str:
     """How many runs are to do and how many are stored. Only the problems are computed."""
     from fcmlab.study.execution import tuning
     from fcmlab.study.execution.preparing import prepare
     from fcmlab.study.execution.running import describe, missing_runs
 
-    study, cores = space.study, space.cores
+    study, cores = workspace.study, workspace.cores
     with TemporaryDirectory(prefix="fcmlab-") as folder:
         lines = [tuning.estimate(study, Path(folder), cores)] if study.design.tune else []
         plan = prepare(study, Path(folder), cores)
     return "\n".join([*lines, describe(plan, missing_runs(plan, Store(store_folder())))])
 
 
-def _warm_up(space: Workspace) -> None:
+def _warm_up(workspace: Workspace) -> None:
     """Compile the learners and start local workers, on the cores that preparing leaves idle."""
     from fcmlab.kernels.jit.ahead import compiling_ahead
     from fcmlab.learners.registry import LEARNERS, compiled_code_of
 
-    entries = [method.entry for method in space.study.algorithms]
+    entries = [method.entry for method in workspace.study.algorithms]
     learners = [link.get("use") for entry in entries for link in entry.get("chain", [entry])]
     modules = [compiled_code_of(name) for name in dict.fromkeys(learners) if name in LEARNERS]
-    space.enter_context(compiling_ahead(["fcmlab.problems.objective", *modules]))
-    if space.profile.cluster == "local":
-        space.pool.request(runs=1)
+    workspace.enter_context(compiling_ahead(["fcmlab.problems.objective", *modules]))
+    if workspace.profile.cluster == "local":
+        workspace.pool.request(runs=1)
 
 
-def _compute_missing(plan: Plan, space: Workspace) -> "Tally":
+def _compute_missing(plan: Plan, workspace: Workspace) -> "Tally":
+    """Compute the runs of a plan that the store lacks, and add them to it."""
     from fcmlab.study.execution.running import compute_on, describe, missing_runs
 
     store = Store(store_folder())
     missing = missing_runs(plan, store)
     log.info("%s", describe(plan, missing))
     try:
-        return compute_on(space.pool, plan, missing, store.add, store.flush_if_due)
+        return compute_on(workspace.pool, plan, missing, store.add, store.flush_if_due)
     finally:
         store.flush()
 

@@ -72,7 +72,10 @@ def _quietly() -> Iterator[None]:
 
 
 def _standardised(fit: Callable[[Training], Predict], training: Training) -> AllOrigins:
-    """Fit to values of unit spread, which optimisers need, and without a season too long to model."""
+    """Fit a model to values of unit spread, which optimisers need.
+
+    A season that is too long to model is subtracted first, and added back to the forecasts.
+    """
     scale, season, count = training.values.std() or 1.0, training.season, len(training.values)
     values, profile = training.values / scale, np.zeros(1)
     if season > LONGEST_SEASON:

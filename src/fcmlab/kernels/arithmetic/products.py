@@ -4,6 +4,7 @@ Each entry is one sum, taken in the order of the inner index. So the size of a t
 CPU's registers, and the number of threads change no bit.
 """
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any
@@ -31,7 +32,7 @@ class RightFactor:
     def __init__(self, matrix: NDArray[Any], dtype: type = np.float64) -> None:
         depth, self.n_columns = matrix.shape
         width = PANEL_BYTES // np.dtype(dtype).itemsize
-        self.panels = _aligned_zeros((-(-self.n_columns // width), depth, width), dtype)
+        self.panels = _aligned_zeros((math.ceil(self.n_columns / width), depth, width), dtype)
         for panel, first in zip(self.panels, range(0, self.n_columns, width), strict=True):
             panel[:, : self.n_columns - first] = matrix[:, first : first + width]
 
@@ -65,7 +66,7 @@ def matmul(a: ArrayLike, b: ArrayLike) -> Matrix:
 def gram_of(columns: NDArray[Any]) -> Matrix:
     """`columns.T @ columns` in float64. One half is computed, and the other mirrored."""
     size = columns.shape[1]
-    gram, band = np.empty((size, size)), max(ROWS, -(-size // (4 * ROWS)) * ROWS)
+    gram, band = np.empty((size, size)), max(ROWS, math.ceil(size / (4 * ROWS)) * ROWS)
     rows = np.ascontiguousarray(columns.T, np.float64)
     for first in range(0, size, band):
         part = rows[first:] @ RightFactor(columns[:, first : first + band])
@@ -75,9 +76,7 @@ def gram_of(columns: NDArray[Any]) -> Matrix:
 
 def _aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     """Zeros that start on a cache line."""
-    size = np.dtype(dtype).itemsize
-    for length in shape:
-        size *= length
+    size = np.dtype(dtype).itemsize * math.prod(shape)
     memory = np.zeros(size + 64, np.uint8)
     first = -memory.ctypes.data % 64
     return np.ndarray(shape, dtype, memory, first)

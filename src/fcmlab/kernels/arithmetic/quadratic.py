@@ -38,11 +38,11 @@ def _minimise_rows(
     first: int,
     stride: int,
 ) -> None:
+    """`minimise` for every `stride`-th row of `x` from `first`, in place."""
     low, high = np.empty(len(hessian)), np.empty(len(hessian))
     for t in range(first, len(x), stride):
-        if (
-            l1 and len(hessian) >= MANY
-        ):  # first the weights that are in, or all the rest would enter
+        if l1 and len(hessian) >= MANY:
+            # Solve first for the weights that are not 0, or all the rest would leave 0 too.
             for i in range(len(hessian)):
                 low[i], high[i] = (lower[t, i], upper[t, i]) if x[t, i] else (0.0, 0.0)
             minimise(slopes[t], hessian, x[t], low, high, l1, STEPS)
@@ -99,8 +99,9 @@ def _coordinate_descent(
             value -= min(max(value, -l1 * inverse), l1 * inverse)
             value = min(max(value, lower[i]), upper[i])
             move, aim[i] = value - aim[i], value
-            for j in range(len(x) if move else 0):
-                work[j] += move * hessian[i, j]
+            if move:
+                for j in range(len(x)):
+                    work[j] += move * hessian[i, j]
 
 
 @jitable
@@ -161,8 +162,9 @@ def _change(
         slope_change[j] = 0.0
     for i in range(len(x)):
         move = aim[i] - x[i]
-        for j in range(len(x) if move else 0):
-            slope_change[j] += move * hessian[i, j]
+        if move:
+            for j in range(len(x)):
+                slope_change[j] += move * hessian[i, j]
     change = 0.0
     for i in range(len(x)):
         move = aim[i] - x[i]

@@ -36,14 +36,14 @@ def forecast_case(
     training, later = np.split(values, [training_count(len(values), train_share)])
     _check_lengths(training, later, max(horizons))
 
-    filled = pd.Series(training).interpolate().to_numpy(np.float64)
+    filled = np.asarray(pd.Series(training).interpolate(), np.float64)
     season = season or find_season(filled) or 1
     if len(training) < 2 * season:
         raise InputError(f"the training part must hold two seasons of {season}; lower `season`")
     scale = np.nanmean(np.abs(training[season:] - training[:-season]))
     if not scale > 0:
         raise InputError("the training part only repeats itself, so MASE has no scale")
-    carried = pd.Series(later).ffill().fillna(filled[-1]).to_numpy(np.float64)
+    carried = np.asarray(pd.Series(later).ffill().fillna(filled[-1]), np.float64)
     actual = targets_of(later, max(horizons))[:, np.array(horizons) - 1]
     return Case(
         task=ForecastTask(filled, carried, tuple(horizons), season, coverage),

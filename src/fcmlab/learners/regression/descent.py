@@ -4,6 +4,7 @@ Far from the minimum the exact Hessian is wasted, so a column's first steps are 
 inputs' Gram matrix, which all columns share, and scale it to the column's exact diagonal.
 """
 
+import math
 from functools import partial
 from typing import Self
 
@@ -83,7 +84,10 @@ class Descent(Struct):
         tolerance: float,
         gram: Matrix32,
     ) -> Self:
-        """A column with few free weights takes exact steps from the first, as they cost less."""
+        """A descent from `x`, with each column in its first phase.
+
+        A column with few free weights takes exact steps from the first, as they cost less.
+        """
         count, free = objective.n_concepts, objective.columns[1:] - objective.columns[:-1]
         phase = np.where(free * (free + 3) > 4 * objective.n_features, ROUGH, EXACT)
         phase[free == 0] = DONE
@@ -123,19 +127,19 @@ class Descent(Struct):
                 break
             needs_gram = not self.gram[0, 0] and ROUGH in self.phase
             work += self.gram.size // 2 if needs_gram else 0
-            objective.spend(-(-work // len(self.x)))
+            objective.spend(math.ceil(work / len(self.x)))
             threads = threads_for(work * len(self.samples.multipliers))
             spread(partial(self.find_aims, needs_gram, threads), range(threads), threads)
             objective(self.aim)
-            if self.search(True):
+            if self.take_better(True):
                 objective(self.trial)
-                self.search(False)
+                self.take_better(False)
 
     def offer(self, objective: Objective, candidate: ArrayLike) -> None:
         """Take those columns of `candidate` that lower the penalised error."""
         self.trial[:] = candidate
         objective(self.trial)
-        self.search(False)
+        self.take_better(False)
 
     @compiled
     def plan(self, step: int) -> int:
@@ -157,7 +161,10 @@ class Descent(Struct):
             for j in range(self.columns[t], self.columns[t + 1]):
                 self.matrix[t, self.sources[j]] = self.origin[j] = self.aim[j] = self.x[j]
             free = self.columns[t + 1] - self.columns[t]
-            work += (3 * free, free * (free + 5) // 2, 0)[self.phase[t]]
+            if self.phase[t] == ROUGH:
+                work += 3 * free
+            elif self.phase[t] == EXACT:
+                work += free * (free + 5) // 2
         return work
 
     @compiled
@@ -183,7 +190,7 @@ class Descent(Struct):
             _rough_steps(self, rough[first : min(first + GROUP, count)])
 
     @compiled
-    def search(self, at_aim: bool) -> bool:
+    def take_better(self, at_aim: bool) -> bool:
         """Take the better columns of the candidate just scored, which is `aim` or else `trial`.
 
         After `aim`, write to `trial` the minimum of the parabola along each column's step, and

@@ -12,7 +12,7 @@ from fcmlab.learners.regression.edge_model import Controls
 SHORTEST_RUNS, LONGEST_PERTURBATION = 8, 200  # in steps, for a perturbation to be looked for
 MOST_RUNS = 500  # as each would add an input
 EVIDENCE = 4.0  # standard deviations above chance
-BLOCK = 20  # a longer run counts as several, for `inflation`
+BLOCK = 20  # a longer run counts as several, for `variance_inflation`
 SHARED_NOISE = 0.25  # a value's noise is in two neighbouring samples, which residuals do not show
 
 
@@ -58,7 +58,7 @@ def delay(residuals: Floats, effects: Floats, earlier_effects: Floats) -> float:
     return float(min(2 * late / (prompt + late), 0.5)) if prompt > 0 and late > 0 else 0.0
 
 
-def inflation(residuals: Floats, sources: Floats, follows: Flags) -> float:
+def variance_inflation(residuals: Floats, sources: Floats, follows: Flags) -> float:
     """By what factor the evidence varies more than independent noise of one size would make it.
 
     This is the cluster-robust variance of Σ source × residual over its usual one, in the mean over
@@ -76,5 +76,6 @@ def inflation(residuals: Floats, sources: Floats, follows: Flags) -> float:
 
 
 def _runs_and_steps(follows: Flags) -> tuple[Integers, Integers]:
+    """For each sample, the number of its recorded run and its step within that run."""
     runs = np.cumsum(~follows) - 1
     return runs, np.arange(len(runs)) - np.flatnonzero(~follows)[runs]

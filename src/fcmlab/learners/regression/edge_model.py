@@ -30,7 +30,7 @@ class Inputs:
     def of(
         cls, train: Transitions, inference: Inference, delay: float, perturbed: Integers | None
     ) -> "Inputs":
-        """A fraction `delay` of each signal comes from one step earlier."""
+        """The inputs of some transitions, with a fraction `delay` of each signal one step late."""
         signals = lagged_signals(train, inference)
         blocks = np.hsplit((1 - delay) * signals + delay * earlier(signals, train), train.order)
         if perturbed is not None and perturbed.max() >= 0:
@@ -95,7 +95,7 @@ def net_inputs(train: Transitions, inference: Inference, margin: float) -> tuple
     high = np.maximum(fractions.max(axis=0), 1) + margin
 
     def slope_at(values: Floats) -> Floats:
-        """Of the softened inverse against the exact one."""
+        """The slope of the softened inverse, over that of the exact one."""
         inside = np.clip(values, min(margin, 0.01), 1 - min(margin, 0.01))
         return np.asarray((high - low) * inside * (1 - inside) / ((values - low) * (high - values)))
 
@@ -104,8 +104,8 @@ def net_inputs(train: Transitions, inference: Inference, margin: float) -> tuple
     typical = np.clip(high - (high - low) / (1 + exps(mean)), 1e-12, 1 - 1e-12)
     level = logs(typical / (1 - typical)) * slope_at(typical)
     gain = 1 / (slope * span * inference.steepness)
-    stretch = logs(gain * (high - low) / ((fractions - low) * (high - fractions)))
-    return (bent - mean + level) * gain, float(stretch.sum())
+    log_jacobian = logs(gain * (high - low) / ((fractions - low) * (high - fractions)))
+    return (bent - mean + level) * gain, float(log_jacobian.sum())
 
 
 def lagged_signals(train: Transitions, inference: Inference) -> Floats:
@@ -115,11 +115,15 @@ def lagged_signals(train: Transitions, inference: Inference) -> Floats:
 
 def earlier(columns: Floats, train: Transitions) -> Floats:
     """Each sample's row one step before. The first of a run stands in for its own."""
-    return np.asarray(columns[np.arange(len(train)) - train.follows])
+    samples = np.arange(len(train))
+    return np.asarray(columns[np.where(train.follows, samples - 1, samples)])
 
 
 def unit_columns(columns: Floats, originals: Floats) -> tuple[Floats, Floats]:
-    """`columns` at length 1, and their lengths. One that is nothing beside its original is 0."""
+    """`columns` scaled to length 1, and their lengths.
+
+    A column that is negligible beside its counterpart in `originals` becomes 0.
+    """
     norms = np.sqrt((columns * columns).sum(axis=0))
     norms[norms <= VANISHING * np.sqrt((originals * originals).sum(axis=0))] = 0.0
     return columns / np.where(norms > 0, norms, np.inf), norms

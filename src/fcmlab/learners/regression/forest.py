@@ -54,7 +54,7 @@ def forest(
 
 
 def _decay_rates(states: Floats, follows: Flags) -> Floats:
-    """Per step, as if each concept decayed from a run's highest value to its lowest; the fastest.
+    """Each concept's decay rate per step: the fastest fall from a run's highest to its lowest.
 
     Values are counted from a little below each concept's lowest, as the scaling lost their zero.
     """

@@ -14,7 +14,7 @@ from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Vector32
 from fcmlab.learners.parameters import Range
 from fcmlab.learners.regression.descent import Descent
-from fcmlab.learners.regression.shared_descent import SharedDescent, suits
+from fcmlab.learners.regression.shared_descent import SharedDescent, suits_shared_descent
 from fcmlab.problems.objective import BudgetSpent, Objective
 from fcmlab.validation import Count, NonNegative, Positive
 
@@ -39,7 +39,7 @@ def gauss_newton(
     ridge, l1 = ridge / n_concepts, l1 / n_concepts  # a term is its column's part of the mean
     best = objective.space.origin if given is None else given
     lowest, gram = np.full(n_concepts, np.inf), np.zeros((objective.n_features,) * 2, np.float32)
-    large = SharedDescent(objective, ridge) if not l1 and suits(objective) else None
+    large = SharedDescent(objective, ridge) if not l1 and suits_shared_descent(objective) else None
     for attempt in range(starts or max(1, min(10, 400 // n_concepts**2))):
         start = objective.sample_uniform(rng) if attempt else best.copy()
         descent, steps = Descent.starting(objective, start, ridge, l1, tolerance, gram), 0

@@ -1,5 +1,6 @@
 """`least_squares` with an L1 penalty, chosen by cross-validation within the training data."""
 
+import math
 from functools import reduce
 from operator import add
 from typing import Annotated
@@ -40,7 +41,7 @@ def _cross_validate(objective: Objective, signals: Table, nets: Table, folds: in
 
     Folds are consecutive samples, so that few held-out samples have a neighbour in training.
     """
-    targets = slice(None, None, -(-nets.shape[1] // VALIDATED_TARGETS))
+    targets = slice(None, None, math.ceil(nets.shape[1] / VALIDATED_TARGETS))
     lower, upper = (table(bounds[:, targets]) for bounds in objective.space.bounds)
     pieces = np.array_split(signals, folds), np.array_split(nets[:, targets], folds)
     parts = [Regression.of(*piece) for piece in zip(*pieces, strict=True)]

@@ -5,6 +5,7 @@ in that matrix's metric. A column then takes the best mix of that direction and 
 its own Hessian, which makes this a method of conjugate gradients.
 """
 
+import math
 from functools import partial
 
 import numpy as np
@@ -31,7 +32,7 @@ DAMPING = 1e-7  # of the Gram matrix's diagonal
 PROJECTION_TOLERANCE = 1e-3  # as a fraction of a step's squared length
 
 
-def suits(objective: Objective) -> bool:
+def suits_shared_descent(objective: Objective) -> bool:
     """Whether most weights of a large map are free, and the columns' Hessians are alike.
 
     They are not under absolute loss, nor if each feature is large in a few samples alone, as the
@@ -41,13 +42,16 @@ def suits(objective: Objective) -> bool:
     if not large or objective.packed.absolute:
         return False
     inputs = objective.train.inputs
-    squares = np.square(inputs[:: -(-len(inputs) // 500)])
+    squares = np.square(inputs[:: math.ceil(len(inputs) / 500)])
     peaked = (squares * squares).mean(axis=0) > PEAKED * np.square(squares.mean(axis=0))
     return bool(peaked.mean() < 0.5)
 
 
 class SharedDescent:
-    """Matrices here are [target, feature] or [target, sample], and include the pinned weights."""
+    """Moves all the columns of a `Descent` on together, through one shared Hessian.
+
+    Matrices here are [target, feature] or [target, sample], and include the pinned weights.
+    """
 
     def __init__(self, objective: Objective, ridge: float) -> None:
         self.objective, self.ridge = objective, ridge
@@ -56,7 +60,7 @@ class SharedDescent:
         self.to_nets = RightFactor(inputs, np.float32)
         self.to_gradients = RightFactor(inputs.T, np.float32)
         gram = gram_of((inputs * self.samples.multipliers).T)
-        # A ridge counts against the curvature that the squared error has at a typical output.
+        # A ridge counts against the Hessian that the squared error has at a typical output.
         lift = DAMPING * gram.diagonal() + ridge / (self.samples.scale * 0.01) + 1e-30
         self.hessian = SharedHessian(gram + np.diag(lift))
         self.lower, self.upper = map(self._as_matrix, (objective.lower, objective.upper))
@@ -81,11 +85,11 @@ class SharedDescent:
 
         steps, most = 0, min(iterations - iterations // 4, max(objective.n_features // 4, 30))
         while steps < most and len(rows := np.flatnonzero(~self.converged)):
-            cost = -(-STEP_COST * len(rows) // count)
+            cost = math.ceil(STEP_COST * len(rows) / count)
             if cost >= objective.remaining:
                 break
             objective.spend(cost)
-            chunks = np.array_split(rows, -(-len(rows) // CHUNK))
+            chunks = np.array_split(rows, math.ceil(len(rows) / CHUNK))
             threads = threads_for(len(rows) * self.samples.inputs.size)
             spread(partial(self._step, descent, steps), chunks, threads)
             steps += 1
@@ -99,8 +103,12 @@ class SharedDescent:
         """Score each column's trial. If it is better, aim on from there; if not, halve its step."""
         trial, scale = self.trial[rows], 2 * self.samples.scale
         nets = np.ascontiguousarray(self.to_nets.multiply(trial))
-        pulls, curvatures, values = np.empty_like(nets), np.empty_like(nets), np.empty(len(rows))
-        _linearise(self.samples, rows, nets, pulls, curvatures, values)
+        pulls, squared_slopes, values = (
+            np.empty_like(nets),
+            np.empty_like(nets),
+            np.empty(len(rows)),
+        )
+        _linearise(self.samples, rows, nets, pulls, squared_slopes, values)
         penalised = trial * self.free[rows]
         values += self.ridge * _dots(penalised, penalised)
         gradients = scale * self.to_gradients.multiply(pulls).astype(np.float64)
@@ -108,7 +116,7 @@ class SharedDescent:
 
         scales = self.scales[rows]
         if not scales.all():  # each column's Hessian as a multiple of the shared one
-            mean = curvatures.sum(axis=1) / (self.samples.multipliers**2).sum()
+            mean = squared_slopes.sum(axis=1) / (self.samples.multipliers**2).sum()
             scales = scale * mean.astype(np.float64) + 1e-30
         directions, multipliers = self._directions(rows, trial, gradients, scales)
 
@@ -116,7 +124,7 @@ class SharedDescent:
         moved = np.where(last.any(axis=1, keepdims=True), nets - self.nets[rows], np.float32(0))
         slopes = _dots(gradients, directions), _dots(gradients + multipliers, last)
         of_direction, of_last, promised, bend = self._best_mix(
-            curvatures, directions, last, moved, slopes
+            squared_slopes, directions, last, moved, slopes
         )
         aim = trial + of_direction[:, None] * directions + of_last[:, None] * last
         tolerances = PROJECTION_TOLERANCE * np.abs(promised) / scales
@@ -135,7 +143,7 @@ class SharedDescent:
 
     def _best_mix(
         self,
-        curvatures: Matrix32,
+        squared_slopes: Matrix32,
         d: Floats,
         s: Floats,
         nets_of_s: Matrix32,
@@ -147,10 +155,10 @@ class SharedDescent:
         """
         scale, ridge, (gd, gs) = 2 * self.samples.scale, 2 * self.ridge, slopes
         nets_of_d = self.to_nets.multiply(d)
-        weighted = curvatures * nets_of_d
+        weighted = squared_slopes * nets_of_d
         dd = scale * _dots(weighted, nets_of_d) + ridge * _dots(d, d) + 1e-60
         ds = scale * _dots(weighted, nets_of_s) + ridge * _dots(d, s)
-        ss = scale * _dots(curvatures * nets_of_s, nets_of_s) + ridge * _dots(s, s)
+        ss = scale * _dots(squared_slopes * nets_of_s, nets_of_s) + ridge * _dots(s, s)
         of_s = (gd * ds / dd - gs) / (1.001 * ss - ds * ds / dd + 1e-60)  # 1.001: d and s may align
         of_d = -(gd + of_s * ds) / dd
         return of_d, of_s, -(of_d * gd + of_s * gs) / 2, dd / 2
@@ -200,7 +208,7 @@ def _linearise(
     targets: Integers,
     nets: Matrix32,
     pulls: Matrix32,
-    curvatures: Matrix32,
+    squared_slopes: Matrix32,
     errors: Vector,
 ) -> None:
     """Write each sample's residual × slope and slope², and each target's term of the error."""
@@ -212,5 +220,5 @@ def _linearise(
             residual = residual_of(samples, output, targets[i], block)
             slope = load(samples.multipliers, block * BLOCK, BLOCK) * LN2 * output * (output - 1.0)
             store(pulls, at, residual * slope)
-            store(curvatures, at, slope * slope)
+            store(squared_slopes, at, slope * slope)
             errors[i] += samples.scale * lane_sum(add_products(zeros(LANES), residual, residual))

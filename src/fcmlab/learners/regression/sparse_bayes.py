@@ -29,7 +29,7 @@ from fcmlab.problems.objective import Estimate, Objective
 from fcmlab.validation import Count, Positive
 
 MARGINS = (10.0, 0.1, 0.01, 0.0)  # of `net_inputs`, from a straight line to the exact inverse
-PILOT_FRACTION = 20  # a pilot run takes this many times fewer sweeps
+PILOT_DIVISOR = 20  # a pilot run takes this many times fewer sweeps
 CAUTIOUS = 2.0  # a temperature at which false edges do not explain a perturbation away
 
 
@@ -50,7 +50,7 @@ def sparse_bayes(
     objective(objective.space.origin)  # the result, should the budget end here
     sweeps = max(min(sweeps, 3 * objective.remaining // 4 - len(MARGINS)), 1)
     fitting = _Fitting(objective, rng, Controls.of(train, inference), hubs)
-    inputs, short = Inputs.of(train, inference, 0.0, train.perturbed), sweeps // PILOT_FRACTION + 1
+    inputs, short = Inputs.of(train, inference, 0.0, train.perturbed), sweeps // PILOT_DIVISOR + 1
 
     nets, pilot = fitting.choose_response(inputs, short)
     perturbed = train.perturbed
@@ -61,7 +61,7 @@ def sparse_bayes(
             inputs = Inputs.of(train, inference, 0.0, perturbed)
             pilot = fitting.fit(inputs, nets, short)
     sources = inputs.values[:, : inputs.groups[train.order]]
-    temperature = temperature or checks.inflation(pilot.residuals, sources, train.follows)
+    temperature = temperature or checks.variance_inflation(pilot.residuals, sources, train.follows)
     if train.order == 1 and train.follows.any():
         effects = matmul(sources, pilot.means[: sources.shape[1]]) / pilot.noise
         both = map(fitting.controls.removed_from, (effects, earlier(effects, train)))
@@ -101,11 +101,11 @@ class _Fitting:
         reachable = inference.floor + 1e-15 < train.targets.min() and train.targets.max() < 1
         lowest = np.inf
         for margin in MARGINS if reachable else MARGINS[:-1]:
-            nets, stretch = net_inputs(train, inference, margin)
+            nets, log_jacobian = net_inputs(train, inference, margin)
             pilot = self.fit(inputs, nets, sweeps)
-            if pilot.misfit - stretch >= lowest:
+            if pilot.misfit - log_jacobian >= lowest:
                 break
-            lowest, best = pilot.misfit - stretch, (nets, pilot)
+            lowest, best = pilot.misfit - log_jacobian, (nets, pilot)
         return best
 
     def fit(self, inputs: Inputs, nets: Floats, sweeps: int, temperature: float = 1.0) -> _Result:
@@ -156,7 +156,7 @@ class _Fitting:
 
 
 def _probabilities(objective: Objective, result: _Result) -> Floats:
-    """That a source acts on a target at any lag. A self-loop is in, wherever it may be."""
+    """The probability that a source acts on a target at any lag; 1 for a free self-loop."""
     n_concepts, order = objective.n_concepts, objective.train.order
     lower, upper, inclusions = (
         values[: order * n_concepts].reshape(order, n_concepts, n_concepts)

@@ -36,7 +36,7 @@ Roles = Annotated[NDArray[np.int8], types.int8[:, ::1]]
 
 
 class Posterior(NamedTuple):
-    """Of each coefficient, as [target, input]."""
+    """The posterior of each coefficient, as [target, input]."""
 
     inclusions: Matrix
     """The probability that it, or that of another lag of the same source, is not 0."""
@@ -105,7 +105,10 @@ def sample(
 
 
 class Sampler(Struct):
-    """Inputs and responses have variance 1. Matrices are [target, input] unless noted."""
+    """The data and the state of the Gibbs sampler.
+
+    Inputs and responses have variance 1. Matrices are [target, input] unless noted.
+    """
 
     gram: Matrix  # [input, input]
     controls: Stack  # [target, control, input]: the part of `gram` that is partialled out
@@ -166,8 +169,9 @@ class Sampler(Struct):
             count, total = SLAB_GUESS_COUNT, SLAB_GUESS_COUNT * SLAB_GUESS
             for j in range(first, end):
                 total += squares[j]
-                for t in range(n_targets if squares[j] else 0):
-                    count += self.coefficients[t, j] != 0
+                if squares[j]:
+                    for t in range(n_targets):
+                        count += self.coefficients[t, j] != 0
             slab = max(total / (2 * gamma(rng, count / 2)), LEAST_SLAB / self.freedom)
             _draw_density_and_hubs(self, g, tried[first:end], taken[first:end], rng)
             a, b = _beta_shapes(self.density[g], self.hubs[g])
@@ -234,8 +238,9 @@ def _draw_jointly(sampler: Sampler, t: int, noise: float, chosen: Integers, rng:
     factorise(precision)
     for a in range(count):
         z = normal(rng)
-        for b in range(a, count if precision[a, a] < np.inf else a):
-            move[b] += z * precision[a, b]
+        if precision[a, a] < np.inf:
+            for b in range(a, count):
+                move[b] += z * precision[a, b]
     substitute(precision, move)
     for a in range(count):
         _set(sampler, t, chosen[a], sampler.coefficients[t, chosen[a]] + move[a])
@@ -318,5 +323,6 @@ def _log_posterior(
 
 @jitable
 def _beta_shapes(density: float, hubs: float) -> tuple[float, float]:
+    """The shapes a and b of the beta prior on the rates, from log odds and a relative spread."""
     a = 1 / (hubs * hubs)
     return a, a * exp(-density)

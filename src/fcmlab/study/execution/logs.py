@@ -7,7 +7,10 @@ from pathlib import Path
 
 
 class TerminalHandler(logging.Handler):
-    """Looks `sys.stderr` up for each line, since the bar swaps it to stay below the lines."""
+    """Prints log records above the progress bar.
+
+    Looks `sys.stderr` up for each line, since the bar swaps it to stay below the lines.
+    """
 
     def emit(self, record: logging.LogRecord) -> None:
         with suppress(OSError):  # a closed terminal must not stop the cleanup

@@ -11,7 +11,10 @@ log = logging.getLogger(__name__)
 
 
 class Progress:
-    """Lines come every 5 s at first, and more rarely as the study goes on."""
+    """Shows how many runs are done and how long the rest should take.
+
+    Lines come every 5 s at first, and more rarely as the study goes on.
+    """
 
     def __init__(self) -> None:
         from rich.console import Console

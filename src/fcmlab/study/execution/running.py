@@ -92,17 +92,18 @@ def compute_on(
     total = sum(run.algorithm is not None for run in runs)
 
     def receive(run: Run, outcome: Outcome) -> None:
-        tally.computed += run.algorithm is not None
+        if run.algorithm is not None:
+            tally.computed += 1
         tally.busy_seconds += outcome.seconds
         tally.compiling_seconds += outcome.compiling
         if not outcome.failure:
-            return keep(run.key, outcome.record)
+            keep(run.key, outcome.record)
+            return
         tally.failures[run.key.hex()] = outcome.failure
         failed[run.algorithm] += 1
         if failed[run.algorithm] <= FAILURES_LOGGED:
             log.warning("failed: %s: %s", plan.label(run), outcome.failure)
             log.debug("%s", outcome.details)
-        return None
 
     def watch(cores: int, queued: int) -> None:
         tally.workers = max(tally.workers, cores)

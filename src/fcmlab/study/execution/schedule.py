@@ -76,5 +76,5 @@ class Schedule:
 
 
 def batch_seconds(cores: int) -> float:
-    """Long enough that the scheduler sees at most a hundred batches a second."""
+    """How long a batch should take, so that the scheduler sees at most a hundred a second."""
     return max(BATCH_SECONDS, cores / 100)

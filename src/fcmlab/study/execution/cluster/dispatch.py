@@ -47,8 +47,8 @@ def dispatch(
         submitted[future] = runs
         finished.add(future)
 
-    def outcomes_of(future: Future) -> list[Outcome]:
-        """Of a batch that raised. Dask has already retried one whose worker died."""
+    def outcomes_after_error(future: Future) -> list[Outcome]:
+        """The outcomes of a batch that raised. Dask has already retried a dead worker's."""
         if future.cancelled():
             raise InputError("the scheduler has gone or cancelled the runs; finished ones are kept")
         match future.exception():
@@ -69,6 +69,7 @@ def dispatch(
             next_tick = time.monotonic() + TICK_SECONDS / (1 if cores else 4)
             cores, queued = pool.request(schedule.left)
             fitting = local_cores(cores, largest) if pool.profile.cluster == "local" else cores
+            # If memory is short, Dask must hold no more batches than may run at once.
             capacity = fitting if fitting < cores else 2 * cores
             watch(cores, queued)
         while schedule.waiting and len(submitted) < capacity:
@@ -77,7 +78,7 @@ def dispatch(
             time.sleep(0.01)
         for future, result in finished.next_batch(block=False):
             runs = submitted.pop(future)
-            outcomes = result if isinstance(result, list) else outcomes_of(future)
+            outcomes = result if isinstance(result, list) else outcomes_after_error(future)
             schedule.put_back(runs[len(outcomes) :])
             for run, outcome in zip(runs, outcomes, strict=False):
                 schedule.finish(run, outcome.seconds - outcome.compiling)

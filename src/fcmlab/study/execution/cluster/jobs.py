@@ -114,7 +114,7 @@ class ProcessJob(Job):
 
 
 class QueueJob(Job):
-    """Mixed into a job class of dask-jobqueue. It knows its id for certain, and its state."""
+    """A batch job that knows its id for certain, and its state. A mix-in for dask-jobqueue's."""
 
     dialect: Dialect
     state = "queued"
@@ -151,7 +151,7 @@ class QueueJob(Job):
                     job.state, job.fault = states.get(str(job.job_id), absent), fault
 
     def _job_id_from_submit_output(self, out: str) -> str:
-        """dask-jobqueue would take the first number, even one in a banner."""
+        """Read the job's id. dask-jobqueue would take the first number, even one in a banner."""
         found = list(re.finditer(f"^{self.dialect.submitted} *$", out.strip(), re.MULTILINE))
         if len(found) != 1:
             raise ValueError(
@@ -186,7 +186,7 @@ def setting(profile: Profile, option: str) -> Any:
 
 
 def slots_of(profile: Profile, cores: int) -> list[Slot]:
-    """One for each worker that may run at a time. Refuses a cluster that is of no use from here."""
+    """A slot for each worker that may run at a time. Refuses a cluster that cannot be used here."""
     if profile.cluster == "allocation":
         if not (granted := os.environ.get("SLURM_JOB_CPUS_PER_NODE")):
             raise InputError("the cluster `allocation` works only inside sbatch or salloc")

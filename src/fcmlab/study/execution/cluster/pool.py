@@ -23,7 +23,9 @@ log = logging.getLogger(__name__)
 
 
 class WorkerPool(ExitStack):
-    """Starts when it is first needed. Leaving its `with` block ends its jobs and removes its keys.
+    """A study's Dask cluster and its client.
+
+    It starts when it is first needed. Leaving its `with` block ends its jobs and removes its keys.
 
     `cores` is for a local cluster. The keys and the workers' logs go under `folder`.
     """
@@ -103,6 +105,7 @@ class WorkerPool(ExitStack):
         return cluster
 
     def _likely_cause(self) -> str:
+        """Words on why there are no workers, for an error message."""
         if self.scaler and self.scaler.fault:
             return self.scaler.fault
         if written := [file for file in self.logs.glob("*") if file.stat().st_size]:

@@ -24,11 +24,11 @@ class Profile(Settings):
     jobs: Count = 4
     """How many jobs to keep in the queue."""
     cores: Count = 4
-    """Of each job, or of a local cluster."""
+    """The cores of each job, or of a local cluster."""
     memory: str = "4GB"
-    """Of each job."""
+    """The memory of each job."""
     walltime: str = "01:00:00"
-    """Of each job."""
+    """The time limit of each job."""
     queue: str | None = None
     options: dict[str, Any] = Field({})
     """Passed to dask-jobqueue's cluster class: `account`, `job_script_prologue` and so on."""
@@ -37,7 +37,7 @@ class Profile(Settings):
     interface: str | None = None
     """The driver's network interface, instead of `host`."""
     address: str | None = None
-    """Of an existing scheduler. Its TLS files are those in Dask's own configuration."""
+    """The address of an existing scheduler. Its TLS files are those in Dask's own configuration."""
     patience: Positive = 300
     """Seconds to go on with no worker connected and no job waiting in the queue."""
     dashboard: bool = False
@@ -58,7 +58,7 @@ class Profile(Settings):
 
 
 def load_profile(choice: str) -> Profile:
-    """From a cluster's name, a scheduler's address, or a cluster file."""
+    """The settings that a cluster's name, a scheduler's address or a cluster file stands for."""
     if re.match(r"\w+://", choice):
         return Profile(cluster="scheduler", address=choice)
     if choice in get_args(Cluster):

@@ -24,7 +24,10 @@ from fcmlab.study.provenance.environment import computing_versions, this_platfor
 
 
 class Timer(event.Listener):  # type: ignore[misc]
-    """Ends the process by SIGALRM, which no loop can ignore. It pauses while numba compiles."""
+    """The time limit of a run.
+
+    Ends the process by SIGALRM, which no loop can ignore. It pauses while numba compiles.
+    """
 
     def __init__(self) -> None:
         self.paused: list[float] = []
