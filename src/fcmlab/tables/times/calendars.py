@@ -205,6 +205,8 @@ def _closures(
         lengths = np.round(np.diff(ticks(times.tz_localize(None))) / step).astype(np.int64)
         phases = _phases(times[:-1], cycle, step)
         within = long & (lengths * step < cycle_length - step / 2)  # else it is another frequency
+        if cycle == "year":  # a holiday stays a hole, or every weekday after it would be one off
+            within &= lengths * step > 7 * DAY
         found = _recurring(phases[within], lengths[within], phases[forward])
         closures += [(cycle, phase, length) for phase, length in found]
         long = long & ~np.isin(phases + 1j * lengths, [complex(*pair) for pair in found])
