@@ -18,6 +18,7 @@ from fcmlab.forecast.windows import Column, times_matrix
 from fcmlab.validation import Settings
 
 FOLDS = 5
+BLOCKS = 20  # of origins, whose errors are taken to be independent
 RIDGES = (30.0, 1.0, 0.03, 0.001)  # on terms that are uncorrelated and have a variance of 1
 LEAST_WEIGHT = 0.1  # of a correction, however poorly it does in cross-validation
 
@@ -129,7 +130,7 @@ def fit_read_out(backtest: Backtest, gates: Floats, local: LocalInputs) -> tuple
     corrections[:, np.isnan(samples.changes)] = 0.0
 
     errors, steps = backtest.errors, np.arange(samples.changes.shape[1])
-    agreement, size = (corrections * errors).sum(axis=1), (corrections**2).sum(axis=1)
+    agreement, size = _cautious_sum(corrections * errors), (corrections**2).sum(axis=1)
     weights = np.clip(agreement / (size + 1e-300), LEAST_WEIGHT, 1.0)  # (ridge, step)
     best = (weights * (2 * agreement - weights * size)).argmax(axis=0)  # the error removed
     weights = weights[best, steps]
@@ -143,6 +144,13 @@ def fit_read_out(backtest: Backtest, gates: Floats, local: LocalInputs) -> tuple
     coefficients = np.vstack([shared_basis @ of_shared, *of_local])
     read_out = ReadOut(shared=shared, local=local, coefficients=coefficients)
     return read_out, errors - weights * corrections[best, :, steps].T
+
+
+def _cautious_sum(products: Floats) -> Floats:
+    """The sum over origins, less its standard error, so that luck earns a correction no weight."""
+    starts = np.unique(np.linspace(0, products.shape[1], BLOCKS, endpoint=False).astype(int))
+    blocks = np.add.reduceat(products, starts, axis=1)
+    return np.asarray(blocks.sum(axis=1) - blocks.std(axis=1) * np.sqrt(len(starts)))
 
 
 def _whitening(terms: Floats) -> Floats:
