@@ -1,12 +1,13 @@
 """The default forecaster on the end of each series, from rolling origins: its RMSE over that of its
 own linear baseline, and how often its 90% interval held. Of several series, the median and the
 worst. Files that are not built in are read from the folder that FCMLAB_TEST_DATA names. Then the
-same coverage on invented series, and how often a gain is claimed on noise.
+same on invented series, and how often a gain is claimed, or the map used, on noise.
 """
 
 import logging
 import os
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +86,33 @@ def invented(kind, rng, length):
     return noise
 
 
+def short_series(kind, rng, length):
+    """Three nonlinear kinds, and a random walk, on which the map can only do harm."""
+    noise = rng.normal(size=length + 100)
+    values = np.full(len(noise), rng.uniform(0.1, 0.9))
+    for t in range(2, len(values)):
+        last, before = values[t - 1], values[t - 2]
+        if kind == "threshold":
+            values[t] = (1 - 0.5 * last if last < 0 else 0.4 * last - 1) + noise[t]
+        elif kind == "limit cycle":
+            values[t] = (1.5 + 0.6 * np.exp(-last * last)) * last - 0.9 * before + 0.15 * noise[t]
+        else:
+            values[t] = 3.8 * last * (1 - last) if kind == "chaos" else last + noise[t]
+    return (values + 0.04 * noise if kind == "chaos" else values)[100:]
+
+
+def summarized(results):
+    """Of several `backtest` results: the map's use, and the RMSE over the baseline's."""
+    used, errors, linear, _ = map(np.array, zip(*results, strict=True))
+    ratios = errors / linear
+    return {
+        "map used": f"{used.sum()} of {len(used)}",
+        "at 1": f"{np.median(ratios[:, 0]):.3f}",
+        "at 12": f"{np.median(ratios[:, 1]):.3f}",
+        "worst": f"{ratios[:, :2].max():.3f}",
+    }
+
+
 def coverages(held):
     return {f"held at {step}": f"{each:.0%}" for step, each in zip(STEPS, held, strict=True)}
 
@@ -94,18 +122,11 @@ def measure():
     every_coverage = []
     for name, group, fraction in real_series():
         results = [backtest(series, fraction) for series in group]
-        used, errors, linear, held = map(np.array, zip(*results, strict=True))
-        every_coverage += list(held)
-        ratios = errors / linear
-        yield {
-            "series": name,
-            "values": f"{len(group[0]):,}",
-            "RMSE at 1": float(errors[0, 0]) if len(group) == 1 else "",
-            "map used": f"{used.sum()} of {len(group)}",
-            "at 1": f"{np.median(ratios[:, 0]):.3f}",
-            "at 12": f"{np.median(ratios[:, 1]):.3f}",
-            "worst": f"{ratios[:, :2].max():.3f}",
-        } | coverages(np.median(held, axis=0))
+        held = [result[-1] for result in results]
+        every_coverage += held
+        first_error = float(results[0][1][0]) if len(group) == 1 else ""
+        row = {"series": name, "values": f"{len(group[0]):,}", "RMSE at 1": first_error}
+        yield row | summarized(results) | coverages(np.median(held, axis=0))
     yield {"series": "the median real one"} | coverages(np.median(every_coverage, axis=0))
 
     rng = np.random.default_rng(2027)
@@ -113,5 +134,15 @@ def measure():
         held = [backtest(invented(kind, rng, 300), 0.7)[-1] for _ in range(30)]
         yield {"series": f"{kind}, mean of 30"} | coverages(np.mean(held, axis=0))
     for shape in ((60,), (200,), (100, 8)):
-        claims = [Forecaster().fit(rng.normal(size=shape)).uses_map_ for _ in range(100)]
-        yield {"noise": " × ".join(map(str, shape)), "gain claimed": f"{sum(claims)} of 100"}
+        fits = [Forecaster().fit(rng.normal(size=shape)).fitted_ for _ in range(100)]
+        claimed = sum(any(verdict.significant for verdict in fit.verdicts) for fit in fits)
+        yield {
+            "noise": " × ".join(map(str, shape)),
+            "gain claimed": f"{claimed} of 100",
+            "map used": f"{sum(any(fit.uses_map) for fit in fits)} of 100",
+        }
+    for kind, length in product(("threshold", "limit cycle", "chaos", "random walk"), (100, 300)):
+        series = [short_series(kind, rng, length + 300) for _ in range(20)]
+        results = [backtest(each, length / len(each)) for each in series]
+        row = {"invented": kind, "values fitted": length} | summarized(results)
+        yield row | coverages(np.mean([result[-1] for result in results], axis=0))

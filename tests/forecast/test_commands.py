@@ -63,6 +63,25 @@ def test_forecast_goes_on_after_newer_data(folder, chaos):
     assert pd.read_csv("next.csv")["forecast"][0] == pytest.approx(expected.iloc[0])
 
 
+def test_forecast_says_what_is_odd_about_newer_data(folder, chaos):
+    chaos[:800].to_csv("early.csv")
+    run("fit", "early.csv", "--out", folder, "--no-plots")
+    for newer, note in ((chaos[:500], "end before"), (chaos[800:] + 5, "baseline stands in")):
+        newer.to_csv("newer.csv")
+        told = CliRunner().invoke(app, ["forecast", str(folder), "--after", "newer.csv"]).stderr
+        assert note in told and told.count("note:") == 1
+
+
+def test_fit_says_which_run_it_forecasts():
+    walks = np.random.default_rng(0).normal(1, 2, (3, 50)).cumsum(axis=1).round(1)
+    pd.DataFrame({"year": [*range(1970, 2020)] * 3, "gdp": walks.ravel()}).to_csv(
+        "load.csv", index=False
+    )
+    told = run("fit", "load.csv", "--no-plots")
+    assert "last of the 3 runs is forecast, which is rows 101 to 150" in told
+    assert "season" not in told
+
+
 def test_fit_replaces_its_own_files_alone(folder):
     run("fit", "load.csv", "--no-plots")
     run("fit", "load.csv", "--no-plots", "--map-size", 3)

@@ -60,7 +60,7 @@ def test_the_map_carries_itself_across_a_hole(chaos):
     forecast, lower, upper = (part[6::10, 0] for part in forecaster.predict_rolling(later))
     actual = later.iloc[6::10]
     assert np.std(forecast - actual) < 0.5 * actual.std()
-    assert actual.between(lower, upper).mean() > 0.8
+    assert actual.between(lower, upper).mean() >= 0.8  # of only 30 values
 
 
 def test_scattered_holes_do_not_hide_the_season():

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from fcmlab.forecast.forecaster import Forecaster
     from fcmlab.forecast.result import Forecast
     from fcmlab.forecast.summary import Rows
+    from fcmlab.tables.recording import Recording
 
 commands = typer.Typer()
 
@@ -51,7 +52,7 @@ def fit(
     season: Annotated[int | None, Option(help="Its steps; 1 for none. [default: found]")] = None,
     lags: Annotated[int | None, Option(help="Of the linear baseline. [default: chosen]")] = None,
     use_map: Annotated[
-        bool | None, Option("--use-map/--no-use-map", help="[default: if it wins the test]")
+        bool | None, Option("--use-map/--no-use-map", help="[default: by the test]")
     ] = None,
     algorithm: Annotated[str, Option(metavar="NAME", help="The learner.")] = "gauss_newton",
     evaluations: Annotated[int, Option(help="The learner's budget.")] = 20_000,
@@ -84,8 +85,9 @@ def fit(
     errors = error_rows(forecaster.fitted_, forecaster.holdout_, coverage)
     typer.echo(_test_report(forecaster, errors, coverage))
     forecast = Forecast.of(forecaster, horizon, coverage)
-    written = write_folder(out, forecast, as_observations(values), errors, plots)
-    typer.echo(_forecast_report(forecast))
+    history = as_observations(values)
+    written = write_folder(out, forecast, history, errors, plots)
+    typer.echo(_forecast_report(forecast, history))
     typer.echo(f"\nWrote {out}: {', '.join(written)}")
 
 
@@ -107,11 +109,14 @@ def forecast(
     from fcmlab.forecast.folder import MODEL
     from fcmlab.forecast.forecaster import Forecaster
     from fcmlab.forecast.result import Forecast
+    from fcmlab.forecast.summary import notes_on_newer_data
 
     forecaster = Forecaster.load(model / MODEL if model.is_dir() else model)
     names = column or [str(label) for label in forecaster.fitted_.labels if label is not None]
     later = read_values(after, names, False, context) if after else None
     rows = Forecast.of(forecaster, horizon, coverage, later).rows()
+    for note in notes_on_newer_data(forecaster.fitted_, later) if after else ():
+        typer.echo(f"note: {note}", err=True)
     typer.echo(_aligned(rows, _PRINTED_ROWS if out else len(rows)))
     if out:
         save_table(rows, out, overwrite, "forecast")
@@ -153,14 +158,23 @@ def _test_report(forecaster: "Forecaster", errors: "Rows", coverage: float) -> s
         lines.append(f"Of the test values, the {100 * coverage:g}% interval held {held}.")
     if holdout.steps < forecaster.horizon:
         lines.append(f"The test stops at step {holdout.steps}; it has too few rows for later ones.")
+    if holdout.choice.seasons != forecaster.fitted_.choice.seasons:
+        lines.append("All the rows show another season than those fitted for the test, so the")
+        lines.append("forecasts come from another baseline than the one that was tested.")
     return "\n".join([*lines, forecaster.summary()])
 
 
-def _forecast_report(forecast: "Forecast") -> str:
+def _forecast_report(forecast: "Forecast", history: "Recording") -> str:
     """The forecast of a series, and what it comes from. A table's is left to its file."""
     from fcmlab.forecast.summary import model_name
 
     fitted, lines = forecast.forecaster.fitted_, [""]
+    if (runs := history.run[-1] + 1) > 1:
+        start = int(history.run.searchsorted(history.run[-1])) + 1
+        lines.append(
+            f"note: only the last of the {runs} runs is forecast, which is rows {start:,} to "
+            f"{len(history):,} of those read"
+        )
     if any(map(math.isnan, fitted.tail.rows[-1])):
         lines.append("note: the last row lacks values, so the forecast is carried across them")
     if len(forecast.names) > 1:

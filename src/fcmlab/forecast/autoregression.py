@@ -21,6 +21,8 @@ LONGEST_CHOSEN = 100  # covers the weeks of a year, and the quarter hours of a d
 MOST_CYCLES = 6
 LEVEL_PENALTY = 8.2  # the square of 2.86, the 5% critical value of the Dickey-Fuller test
 ROWS_PER_LAG = 6
+FEWEST_SEASONAL_ROWS = 9  # with a whole season before them, for seasonal lags to be tried
+LONGEST_FLAT = 24  # equal values in a row that count as evidence
 
 
 class Form(Settings):
@@ -51,8 +53,10 @@ class Form(Settings):
     def __str__(self) -> str:
         if self.level:
             name = f"AR({self.lags})"
-        elif self.lags > 1 or self.cycles:
+        elif self.lags > 1:
             name = f"AR({self.lags - 1}) of the changes"
+        elif self.cycles:
+            name = "AR of the changes"
         else:
             name = "last value plus drift" if self.constant else "last value"
         if self.logarithmic and self.terms:
@@ -71,7 +75,7 @@ class Scale(Settings):
     @classmethod
     def of(cls, column: Column, logarithmic: bool = False) -> Self:
         extremes = np.array([np.nanmin(column.values), np.nanmax(column.values)])
-        knee = (np.abs(extremes[0]) or np.abs(extremes[1])) / 10 if logarithmic else None
+        knee = knee_of(column.values) if logarithmic else None
         low, high = np.arcsinh(extremes / knee) if knee else extremes
         return cls(centre=low / 2 + high / 2, unit=high / 2 - low / 2 or 1.0, knee=knee)
 
@@ -181,6 +185,17 @@ class Samples:
         return np.column_stack([self.terms(terms), self.changes[:, 0]])
 
 
+def knee_of(values: Floats) -> float:
+    """The size above which logarithms suit: below all values, or a small one if they reach 0."""
+    sizes = np.abs(values[np.abs(values) > 0])
+    return float(np.quantile(sizes, 0.1) if reaches_zero(values) else sizes.min() / 10)
+
+
+def reaches_zero(values: Floats) -> bool:
+    """Whether the values touch or cross 0."""
+    return bool(np.nanmin(values) <= 0 <= np.nanmax(values))
+
+
 def cross_products(table: Floats) -> Floats:
     """tableᵀ table. A trace of ridge settles terms that are collinear, as on a straight line."""
     products = table.T @ table
@@ -191,6 +206,19 @@ def longest_window(column: Column) -> int:
     """The longest window that leaves most rows clear of holes and of the start."""
     before = column.lengths[column.lengths > 1] - 1
     return int(np.clip(np.quantile(before, 0.3), 1, MAX_LAGS))
+
+
+def cycles_in_reach(column: Column, season: int) -> int:
+    """How many earlier seasons a window may hold. A short series gives up most rows for one."""
+    needed = max(FEWEST_SEASONAL_ROWS, len(column.origins(1)) // 3)
+    fewest = 1 if len(column.origins(season + 2)) >= needed and season + 2 <= MAX_LAGS else 0
+    return int(np.clip((longest_window(column) - 2) // season, fewest, MOST_CYCLES))
+
+
+def count_outside_flat_parts(changes: Floats) -> int:
+    """The number of changes, with each long stretch of zeros cut short."""
+    moves = np.flatnonzero(changes)
+    return int(np.minimum(np.diff(moves, prepend=-1, append=len(changes)), LONGEST_FLAT).sum()) - 1
 
 
 def most_lags(column: Column) -> int:
@@ -206,10 +234,12 @@ def choose_form(column: Column, season: int | None, logarithmic: bool = False) -
     """
     reach = longest_window(column)
     lags = min(most_lags(column), reach)
-    most_cycles = min(MOST_CYCLES, max(reach - 2, 0) // season) if season else 0
+    most_cycles = cycles_in_reach(column, season) if season else 0
+    if season and most_cycles and reach < season + 2:
+        lags = min(lags, max(1, len(column.origins(season + 2)) // ROWS_PER_LAG - 2))
     widest = Form(lags=lags, season=season or 0, cycles=most_cycles, logarithmic=logarithmic)
     table = Samples.of(column, widest).table(widest.terms)
-    products, count = cross_products(table), len(table)
+    products, count = cross_products(table), max(count_outside_flat_parts(table[:, -1]), 2)
     position = {term: place for place, term in enumerate(widest.terms)}
 
     last_value = Form(lags=1, constant=False, level=False, logarithmic=logarithmic)

@@ -6,9 +6,17 @@ from functools import cache
 import numpy as np
 from pydantic import PositiveInt
 
+from fcmlab.dtypes import Floats
 from fcmlab.encoding.splits import root_mean_square
 from fcmlab.errors import InputError
-from fcmlab.forecast.autoregression import Form, choose_form, longest_window, most_lags
+from fcmlab.forecast.autoregression import (
+    Form,
+    choose_form,
+    knee_of,
+    longest_window,
+    most_lags,
+    reaches_zero,
+)
 from fcmlab.forecast.concepts import Layout, sharpened
 from fcmlab.forecast.parameters import MOST_STEPS, Parameters
 from fcmlab.forecast.read_out import Backtest, LocalInputs, fit_read_out
@@ -25,6 +33,7 @@ TRANSITIONS_PER_CONCEPT = 25
 LEAST_GAIN = 0.005  # of the squared error, for which a more complex layout is taken
 CHOOSING_ROWS = 8000  # the latest
 WIDE_RANGE = 1.5  # the ratio of highest to lowest value from which logarithms are tried
+WIDE_GROWTH = 100.0  # the same for the trend of a series that reaches 0
 COMPARED_STEPS = 12  # at which logarithms are compared with the values
 
 
@@ -40,7 +49,7 @@ class Choice(Settings):
 def choose(grid: Recording, parameters: Parameters, layout: Layout | None = None) -> Choice:
     """Choose each column's season and baseline, and a series' layout unless one is given."""
     columns = Column.all_of(grid)
-    seasons = [parameters.season or find_season(column.values) for column in columns]
+    seasons = [parameters.season or find_season(column.longest_run) for column in columns]
     seasons = [None if season == 1 else season for season in seasons]
     columns = list(map(bridged, columns, seasons))
     forms = [
@@ -70,23 +79,40 @@ def local_inputs(layout: Layout | None, form: Form, horizon: int) -> LocalInputs
 def _choose_baseline(column: Column, season: int | None) -> Form:
     """The best form for the values, or that for their logarithms if it forecasts them better."""
     plain = choose_form(column, season)
-    if not 0 < WIDE_RANGE * np.nanmin(column.values) < np.nanmax(column.values):
+    trend = _trend_of_sizes(column.values)
+    if not _may_suit_logarithms(column.values, trend):
         return plain
     logarithmic = choose_form(column, season, logarithmic=True)
     steps = max(1, min(COMPARED_STEPS, int(column.lengths.max()) // 4))
     origins, errors = column.origins(max(plain.depth, logarithmic.depth)), []
     actual = column.following(origins, steps)
     # Errors count in proportion to the trend, or else the highest years would decide alone.
-    trend = np.exp(np.polyval(np.polyfit(origins, np.log(column.values[origins]), 1), origins))
     for form in (plain, logarithmic):
         backtest = Backtest.of(column, form, 1, steps)
         forecasts = backtest.samples.forecasts(backtest.errors)
         shared = np.isin(backtest.samples.origins, origins)
-        errors.append(root_mean_square((forecasts[shared] - actual) / trend[:, None]))
+        errors.append(root_mean_square((forecasts[shared] - actual) / trend[origins, None]))
     # Later steps have fewer independent errors, and so count for less.
     with np.errstate(divide="ignore", invalid="ignore"):
         evidence = np.nansum(np.log(errors[0] / errors[1]) / np.arange(1, steps + 1))
     return logarithmic if evidence > 0 else plain
+
+
+def _may_suit_logarithms(values: Floats, trend: Floats) -> bool:
+    """Whether the values span a wide range. If they reach 0, they must grow or decay through it."""
+    sizes = np.abs(values[np.abs(values) > 0])
+    if not reaches_zero(values):
+        return bool(sizes.max() > WIDE_RANGE * sizes.min())
+    halvings = np.floor(np.log2(sizes.max()) - np.log2(sizes))
+    is_gradual = np.isin(np.arange(5), halvings).all()  # unlike a jump to a new level
+    return bool(is_gradual and trend.max() > WIDE_GROWTH * trend.min())
+
+
+def _trend_of_sizes(values: Floats) -> Floats:
+    """For each row, the exponential curve that best fits the absolute values."""
+    rows, known = np.arange(len(values)), ~np.isnan(values)
+    logarithms = np.log(np.maximum(np.abs(values[known]), knee_of(values)))
+    return np.asarray(np.exp(np.polyval(np.polyfit(rows[known], logarithms, 1), rows)))
 
 
 def _choose_layout(column: Column, form: Form, parameters: Parameters) -> Layout:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
-from fcmlab.dtypes import Floats
+from fcmlab.dtypes import Flags, Floats
 from fcmlab.encoding.embedding import Coordinates
 from fcmlab.errors import InputError
 from fcmlab.forecast.arrays import Array
@@ -166,11 +166,15 @@ class Concepts(Settings):
             states = self._next_states(states)
         if self.inference.normalize:
             states = sharpened(states)
-        low, high = self.ranges
-        in_range = np.abs((latest - low) / (high - low) - 0.5) <= 0.5 + MARGIN
         gates = states.reshape(*latest.shape, self.n_gates(gate))
-        gates[~in_range.all(axis=1) if self.all_or_none else ~in_range] = np.nan
+        gates[~self.in_range(latest)] = np.nan
         return gates
+
+    def in_range(self, latest: Floats) -> Flags:
+        """(row, column): whether the values are near enough to those learned from for the map."""
+        low, high = self.ranges
+        near = np.abs((latest - low) / (high - low) - 0.5) <= 0.5 + MARGIN
+        return np.asarray(near & near.all(axis=1, keepdims=True) if self.all_or_none else near)
 
     def _next_states(self, states: Floats) -> Floats:
         """One step of the map, not normalized."""

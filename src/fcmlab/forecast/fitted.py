@@ -9,10 +9,10 @@ from pydantic import model_validator
 
 from fcmlab.dtypes import Floats, Integers
 from fcmlab.forecast.choosing import Choice
+from fcmlab.forecast.column_intervals import ColumnIntervals
 from fcmlab.forecast.history_tail import Tail
 from fcmlab.forecast.holdout import Verdict
 from fcmlab.forecast.holes import Forecasts, forecast_from
-from fcmlab.forecast.intervals import Intervals
 from fcmlab.forecast.model import Model
 from fcmlab.forecast.parameters import Parameters
 from fcmlab.tables.recording import Recording
@@ -35,7 +35,7 @@ class Fitted(Settings):
     verdicts: tuple[Verdict, ...]
     """Empty if the history was too short for a test."""
     model: Model
-    intervals: tuple[Intervals, ...]
+    intervals: tuple[ColumnIntervals, ...]
     tail: Tail
 
     @model_validator(mode="after")
@@ -56,6 +56,13 @@ class Fitted(Settings):
         """For each column, whether its forecasts use the map."""
         return uses_map(self.parameters, self.verdicts, len(self.labels))
 
+    def outside_range(self) -> list[str]:
+        """The columns that use the map, but end too far from its learned range for it."""
+        origins = np.array([len(self.tail.rows) - 1])
+        in_range = forecast_from(self.model, self.tail.grid(), origins, 1, self.uses_map).in_range
+        columns = zip(self.names, self.uses_map, in_range[0], strict=True)
+        return [name for name, used, inside in columns if used and not inside]
+
     def after(self, later: Recording) -> Self:
         """The same model once it has seen `later` too."""
         grid, rows = self.tail.followed_by(later)
@@ -65,7 +72,7 @@ class Fitted(Settings):
         forecasts = forecast_from(self.model, grid, origins, 1, self.uses_map)
         actual = _informative(grid.values[origins + 1], forecasts)
         intervals = tuple(
-            each.updated(forecasts.values[:, k, 0], actual[:, k])
+            each.updated(forecasts.values[:, k, 0], actual[:, k], forecasts.in_range[:, k])
             for k, each in enumerate(self.intervals)
         )
         tail = Tail.of(grid, self.model.depth, self.tail.last_after(later))
@@ -102,11 +109,11 @@ class Fitted(Settings):
         for k, (column, intervals) in enumerate(
             zip(self.model.columns, self.intervals, strict=True)
         ):
-            values = forecasts.values[:, k]
+            values, in_range = forecasts.values[:, k], forecasts.in_range[:, k]
             variances = column.baseline.error_variances(values.shape[1])
-            bounds = np.array(intervals.bounds(values, coverage, actual[:, k], variances))
+            bounds = intervals.bounds(values, coverage, actual[:, k], variances, in_range)
             # The baseline cannot tell how fast a nonlinear series forgets its last known value.
-            delay = intervals.widening(forecasts.overdue[:, k], values.shape[1])
+            delay = intervals.widening(forecasts.overdue[:, k], values.shape[1], in_range)
             bounds = values + (bounds - values) * np.maximum(forecasts.widening[:, k], delay)
             parts.append([values, *column.bounded(bounds)])
         return np.moveaxis(np.array(parts), 0, -1)
@@ -116,7 +123,7 @@ def uses_map(parameters: Parameters, verdicts: Sequence[Verdict], width: int) ->
     """For each column, whether its forecasts are to use the map: as asked, or else by the test."""
     if parameters.use_map is not None or not verdicts:
         return (bool(parameters.use_map),) * width
-    return tuple(verdict.significant for verdict in verdicts)
+    return tuple(verdict.significant or verdict.promising for verdict in verdicts)
 
 
 def _origins_before(rows: Integers, grid: Recording) -> Integers:

@@ -1,13 +1,10 @@
 """Forecasts in a series' own units from a fuzzy cognitive map, in scikit-learn's manner."""
 
 import logging
-from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from fcmlab.dtypes import Floats
@@ -15,21 +12,21 @@ from fcmlab.encoding.splits import root_mean_square
 from fcmlab.errors import InputError, check_choice, unknown, whole_number
 from fcmlab.forecast.choosing import Choice, choose
 from fcmlab.forecast.concepts import Gate
-from fcmlab.forecast.fitted import Container, Fitted, Method, uses_map
+from fcmlab.forecast.containers import container_of, labels_of, matched, wrapped
+from fcmlab.forecast.fitted import Fitted, Method, uses_map
+from fcmlab.forecast.history import training_grid, without_spikes
 from fcmlab.forecast.history_tail import LastTime, Tail
-from fcmlab.forecast.holdout import Holdout, Verdict, check_history
+from fcmlab.forecast.holdout import Holdout, Verdict
 from fcmlab.forecast.parameters import MAX_HORIZON, Parameters
 from fcmlab.forecast.saving import read_model, write_model
+from fcmlab.forecast.season import bridging_notes
 from fcmlab.forecast.summary import summarize
 from fcmlab.forecast.training import build, learn_concepts
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.limits import check_count
-from fcmlab.tables.names import Names
-from fcmlab.tables.recording import Recording, as_observations, as_recording
+from fcmlab.tables.recording import Recording, as_observations
 from fcmlab.validation import validated
 
-FEWEST_TRANSITIONS = 12
-FITTED_ROWS = 30_000  # the latest complete ones; more would not move so few coefficients
 MAX_FORECASTS = 100_000_000  # origins × steps × columns
 
 
@@ -64,7 +61,7 @@ class Forecaster:
     lags : int, optional
         Fixes the baseline as AR(lags).
     use_map : bool, optional
-        By default, forecasts use the map only if it beats the baseline in a test.
+        By default, forecasts use the map if its gain in a test is significant, or large.
     gate : {"predicted", "present", "none"}, default="predicted"
         What weighs the local models: the states that the map predicts; the present states, so that
         no edge plays a part; or nothing, which leaves a single linear correction.
@@ -132,29 +129,38 @@ class Forecaster:
         """
         if y is not None:
             raise InputError("a Forecaster learns from the history alone; call fit(history)")
-        parameters, rows = validated(Parameters, self.get_params()), as_observations(history)
-        grid = _training_grid(rows, parameters)
+        parameters = validated(Parameters, self.get_params())
+        given = as_observations(history)
+        rows = without_spikes(given)
+        grid = training_grid(rows, parameters)
         try:
             holdout = Holdout.of(grid, parameters)
         except InputError:  # too short to be split; any other fault shows again on the whole
             holdout = None
         choice = choose(grid, parameters, holdout.choice.layout if holdout else None)
-        self._build(history, rows, parameters, choice, holdout.verdicts() if holdout else [])
+        verdicts = holdout.verdicts() if holdout else []
+        self._fitted = _fit_chosen(history, rows, parameters, choice, verdicts)
         self.holdout_ = holdout
 
         told = len(getattr(history, "attrs", {}).get("notes", ()))  # by the reader
-        notes = list(rows.notes[told:])
+        notes = list(given.notes[told:])
         if parameters.use_map is None and not self.uses_map_:
             notes.append(self.summary())
         for note in notes:
             logging.getLogger(__name__).warning("note: %s", note)
+        # On another logger, since `fcmlab fit` silences the one above and must show these.
+        for note in [*rows.notes[len(given.notes) :], *bridging_notes(grid, choice.seasons)]:
+            logging.getLogger("fcmlab.forecast.history").warning("note: %s", note)
         return self
 
     @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
     def refit(self, history: Any) -> Self:
         """Learn from another history, such as a longer one, with the choices already made."""
-        fitted, rows = self.fitted_, self._matched(history, same_calendar=False)
-        self._build(history, rows, fitted.parameters, fitted.choice, list(fitted.verdicts))
+        fitted = self.fitted_
+        rows = without_spikes(matched(fitted, history, same_calendar=False))
+        self._fitted = _fit_chosen(
+            history, rows, fitted.parameters, fitted.choice, list(fitted.verdicts)
+        )
         return self
 
     def predict(self, horizon: int = 1, after: Any = None) -> Any:
@@ -210,7 +216,7 @@ class Forecaster:
             Row i has seen the history and the first i later values, so `[i, h]` is a forecast of
             `later_values[i + h]`. A table's have a third axis for its columns.
         """
-        later, horizon = self._matched(later_values), _checked_horizon(horizon)
+        later, horizon = matched(self.fitted_, later_values), _checked_horizon(horizon)
         check_count(later.values.size * horizon, MAX_FORECASTS, "forecasts", "ask for fewer")
         parts = self.fitted_.rolling(later, horizon, coverage)
         return RollingForecast(*(parts[..., 0] if len(later.columns) == 1 else parts))
@@ -222,13 +228,13 @@ class Forecaster:
         whatever the test chose.
         """
         check_choice("method", method, Method)
-        later = self._matched(later_values)
+        later = matched(self.fitted_, later_values)
         forecasts = self.fitted_.rolling(later, 1, None, method)[0, :, 0]
-        return self._wrapped(forecasts, later.index, _container(later_values))
+        return wrapped(self.fitted_, forecasts, later.index, container_of(later_values))
 
     def score(self, later_values: Any, y: None = None) -> float:
         """Minus the one-step RMSE, averaged over the columns, so that higher is better."""
-        later = self._matched(later_values)
+        later = matched(self.fitted_, later_values)
         residuals = self.fitted_.rolling(later, 1, None)[0, :, 0] - later.values
         return -float(root_mean_square(residuals).mean())
 
@@ -301,83 +307,36 @@ class Forecaster:
         inputs = InputTags(one_d_array=True, allow_nan=True)
         return Tags(None, TargetTags(required=False), input_tags=inputs)
 
-    def _build(
-        self,
-        history: Any,
-        rows: Recording,
-        parameters: Parameters,
-        choice: Choice,
-        verdicts: list[Verdict],
-    ) -> None:
-        """Fit the chosen model to all of `rows`, which came from `history`."""
-        grid = _training_grid(rows, parameters)
-        concepts = learn_concepts(grid, parameters, choice)
-        model, validations = build(grid, parameters, choice, concepts)
-        mapped = uses_map(parameters, verdicts, len(rows.columns))
-        self._fitted = Fitted(
-            container=_container(history),
-            labels=_labels(history, rows),
-            parameters=parameters,
-            choice=choice,
-            verdicts=verdicts,
-            model=model,
-            intervals=[
-                each.intervals(used) for each, used in zip(validations, mapped, strict=True)
-            ],
-            tail=Tail.of(rows.on_grid()[0], model.depth, LastTime.of(rows)),
-        )
-
-    def _matched(self, values: Any, same_calendar: bool = True) -> Recording:
-        """`values` with the history's columns, and with holes by the history's own calendar."""
-        fitted, rows = self.fitted_, as_observations(values)
-        last = fitted.tail.last
-        if same_calendar and last and last.times_of(rows) is not None:
-            rows = as_observations(values, last.calendar)
-        wanted = tuple(map(str, fitted.labels))
-        if isinstance(values, pd.DataFrame) and fitted.container in ("frame", "series"):
-            given = Names(rows.columns)
-            absent = [name for name in wanted if given.find(name) is None]
-            if not absent:
-                order = [given.position(name) for name in wanted]
-                return replace(rows, values=rows.values[:, order], columns=wanted)
-            if len(wanted) > 1:
-                raise InputError(f"the column {absent[0]!r} of the history is missing; add it")
-        if len(rows.columns) != len(wanted):
-            raise InputError(f"the history had {len(wanted)} column(s); got {len(rows.columns)}")
-        return rows
-
     def _ahead(self, horizon: int, coverage: float | None, after: Any) -> list[Any]:
         """The forecast, and with a `coverage` its bounds, each in the history's container."""
         fitted, horizon = self.fitted_, _checked_horizon(horizon)
         with np.errstate(over="ignore", invalid="ignore"):
-            fitted = fitted if after is None else fitted.after(self._matched(after))
+            fitted = fitted if after is None else fitted.after(matched(self.fitted_, after))
             parts = fitted.ahead(horizon, coverage)
         if not (finite := np.isfinite(parts).all(axis=(0, 2))).all():
             raise InputError(f"the forecast overflows at step {finite.argmin() + 1}; stop sooner")
         times = fitted.tail.last.following(horizon) if fitted.tail.last else None
-        return [self._wrapped(part, times, fitted.container) for part in parts]
-
-    def _wrapped(self, rows: Floats, index: "pd.Index[Any] | None", container: Container) -> Any:
-        """`rows` as an array or a pandas object, with the history's labels."""
-        labels = self.fitted_.labels
-        if container == "series":
-            return pd.Series(rows[:, 0], index, name=labels[0])
-        if container == "frame":
-            return pd.DataFrame(rows, index, list(labels))
-        return rows[:, 0] if container == "vector" else rows
+        return [wrapped(self.fitted_, part, times, fitted.container) for part in parts]
 
 
-def _training_grid(rows: Recording, parameters: Parameters) -> Recording:
-    """The latest rows, one for each step, if a forecaster can learn from them."""
-    as_recording(rows)  # refuses a history that is mostly holes
-    if len(set(rows.columns)) < len(rows.columns):
-        raise InputError("two columns have the same name; rename one")
-    if len(rows.columns) > 1 and (parameters.map_size or parameters.dimensionality):
-        raise InputError("a table's concepts are its columns; drop map_size and dimensionality")
-    complete = np.flatnonzero(rows.complete)
-    grid, _ = rows[complete[-FITTED_ROWS] if len(complete) > FITTED_ROWS else 0 :].on_grid()
-    check_history(grid, FEWEST_TRANSITIONS)
-    return grid
+def _fit_chosen(
+    history: Any, rows: Recording, parameters: Parameters, choice: Choice, verdicts: list[Verdict]
+) -> Fitted:
+    """Fit the chosen model to all of `rows`, which came from `history`."""
+    grid = training_grid(rows, parameters)
+    concepts = learn_concepts(grid, parameters, choice)
+    model, validations = build(grid, parameters, choice, concepts)
+    mapped = uses_map(parameters, verdicts, len(rows.columns))
+    return Fitted(
+        container=container_of(history),
+        labels=labels_of(history, rows),
+        parameters=parameters,
+        choice=choice,
+        verdicts=verdicts,
+        model=model,
+        intervals=[each.intervals(used) for each, used in zip(validations, mapped, strict=True)],
+        tail=Tail.of(rows.on_grid()[0], model.depth, LastTime.of(rows)),
+    )
 
 
 def _checked_horizon(horizon: object) -> int:
@@ -386,19 +345,3 @@ def _checked_horizon(horizon: object) -> int:
         raise InputError(f"horizon must be at least 1 step; got {steps}")
     check_count(steps, MAX_HORIZON, "steps", "use a shorter horizon")
     return steps
-
-
-def _labels(history: Any, rows: Recording) -> list[str | int | None]:
-    """The columns' labels as pandas had them, where a number stays a number."""
-    given = [history.name] if isinstance(history, pd.Series) else getattr(history, "columns", [])
-    if list(given) == [None]:
-        return [None]
-    numbers = {str(label): int(label) for label in given if isinstance(label, Integral)}
-    return [numbers.get(name, name) for name in rows.columns]
-
-
-def _container(given: Any) -> Container:
-    """The type that values came in."""
-    if isinstance(given, pd.Series | pd.DataFrame):
-        return "series" if given.ndim == 1 else "frame"
-    return "matrix" if isinstance(given, Recording) or np.ndim(given) == 2 else "vector"

@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtr
 
-from fcmlab.dtypes import Floats, Integers
+from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.encoding.splits import root_mean_square, training_rows
 from fcmlab.errors import InputError
 from fcmlab.forecast.autoregression import Form
 from fcmlab.forecast.choosing import Choice, choose
+from fcmlab.forecast.history import check_history
 from fcmlab.forecast.model import Model
 from fcmlab.forecast.parameters import Parameters
 from fcmlab.forecast.read_out import Backtest
@@ -23,6 +24,8 @@ from fcmlab.validation import Settings
 
 LEVEL = 0.05  # of the test that the map beats the baseline, over all columns together
 LEAST_GAIN = 0.003  # of the baseline's RMSE
+LARGE_GAIN = 0.05  # at step 1, from which a series uses the map without a significant gain
+FEWEST_ORIGINS = 20  # from which such a gain counts
 MOST_STEPS = 1000
 MOST_FORECASTS = 2_000_000  # of each method
 MOST_BLOCKS = 30
@@ -40,6 +43,10 @@ class Verdict(Settings):
     """Whether that is beyond chance."""
     significant: bool
     """Whether it also beat a read-out without concepts, so that the gain is the map's."""
+    first_gain: float = 0.0
+    """As `gain`, at step 1 alone."""
+    promising: bool = False
+    """Whether it gained overall, and much at step 1 over both rivals. This proves nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +59,8 @@ class Holdout:
     n_rows: int
     """Of the whole history, on its grid."""
     origins: Integers
+    in_range: Flags
+    """(origin, column): where it is False, the baseline stands in for the map."""
     actual: Floats
     forecasts: dict[str, Floats]
     """By method."""
@@ -94,8 +103,17 @@ class Holdout:
         forecasts["no concepts"] = ungated.forecast(windows, steps, [True] * len(columns))
         forecasts["map"] = model.forecast(windows, steps, [True] * len(columns))
         actual = np.stack([column.following(origins, steps) for column in known], axis=1)
+        in_range = concepts.in_range(windows[:, :, 0])
         return cls(
-            choice, n_training, len(grid), origins, actual, forecasts, cross_validations, model
+            choice,
+            n_training,
+            len(grid),
+            origins,
+            in_range,
+            actual,
+            forecasts,
+            cross_validations,
+            model,
         )
 
     @property
@@ -136,9 +154,23 @@ class Holdout:
         gains = self.against_linear("linear") - self.against_linear("map")
         beats_baseline = (self.p_values("linear") < level) & (gains > LEAST_GAIN)
         significant = beats_baseline & (self.p_values("no concepts") < level)
+        linear, ungated, mapped = (
+            self.errors(method)[:, 0] / self._yardstick()[:, 0]
+            for method in ("linear", "no concepts", "map")
+        )
+        promising = (mapped < (1 - LARGE_GAIN) * np.minimum(linear, ungated)) & (gains > LEAST_GAIN)
+        # Among a table's many columns, one would often look promising by chance.
+        promising &= len(gains) == 1 and len(self.origins) >= FEWEST_ORIGINS
         return [
-            Verdict(steps=self.steps, gain=gain, beats_baseline=beats, significant=wins)
-            for gain, beats, wins in zip(gains, beats_baseline, significant, strict=True)
+            Verdict(
+                steps=self.steps,
+                gain=gains[k],
+                beats_baseline=beats_baseline[k],
+                significant=significant[k],
+                first_gain=linear[k] - mapped[k],
+                promising=promising[k],
+            )
+            for k in range(len(gains))
         ]
 
     def chosen(self, uses_map: tuple[bool, ...]) -> Floats:
@@ -159,21 +191,12 @@ class Holdout:
         for k, column in enumerate(self.model.columns):
             actual, variances = self.actual[:, k], column.baseline.error_variances(self.steps)
             intervals = self.cross_validations[k].intervals(uses_map[k])
-            lower, upper = intervals.bounds(forecasts[:, k], coverage, actual[:, 0], variances)
+            lower, upper = intervals.bounds(
+                forecasts[:, k], coverage, actual[:, 0], variances, self.in_range[:, k]
+            )
             held = (lower <= actual) & (actual <= upper)
             fractions.append(held.sum(axis=0) / np.maximum(np.isfinite(actual).sum(axis=0), 1))
         return np.array(fractions)
-
-
-def check_history(grid: Recording, fewest: int) -> None:
-    """Refuse a history with under `fewest` transitions, or with a constant column."""
-    if (count := np.count_nonzero(grid.joined)) < fewest:
-        raise InputError(
-            f"the history is too short: it has {count} transitions, and needs {fewest}"
-        )
-    for column in np.flatnonzero(np.ptp(grid.values[grid.complete], axis=0) == 0):
-        name = grid.columns[column]
-        raise InputError(f"column {name!r} is constant where it is fitted; choose another")
 
 
 def _repeated(windows: Floats, seasons: Sequence[int | None], steps: int) -> Floats:

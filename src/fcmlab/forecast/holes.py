@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from fcmlab.dtypes import Floats, Integers
+from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.forecast.model import ColumnModel, Model
 from fcmlab.forecast.windows import Column, windows_of
 from fcmlab.tables.recording import Recording
@@ -29,6 +29,8 @@ class Forecasts:
     """(origin, column, step): the factor by which holes raise the errors' standard deviation."""
     overdue: Integers
     """(origin, column): the steps since the last known value."""
+    in_range: Flags
+    """(origin, column): whether the latest value, known or guessed, is one that the map suits."""
 
 
 @dataclass(eq=False)
@@ -93,7 +95,8 @@ def forecast_from(
     """Forecast from each of `origins`, which are rising rows of the grid, seeing no later row."""
     columns, depth = Column.all_of(grid), model.depth
     shape = len(origins), len(columns), horizon
-    result = Forecasts(np.empty(shape), np.ones(shape), np.zeros(shape[:2], np.int64))
+    in_range = model.concepts.in_range(grid.values[origins])
+    result = Forecasts(np.empty(shape), np.ones(shape), np.zeros(shape[:2], np.int64), in_range)
     is_whole = np.min([column.lengths for column in columns], axis=0) >= depth
 
     whole, size = np.flatnonzero(is_whole[origins]), BLOCK // (depth * len(columns)) + 1
@@ -126,4 +129,5 @@ def forecast_from(
             result.values[place] = ahead
             result.widening[place] = [each.widening()[steps] for each in guesses]
             result.overdue[place] = [each.overdue() for each in guesses]
+            in_range[place] = model.concepts.in_range(np.array([[g.window[0] for g in guesses]]))[0]
     return result

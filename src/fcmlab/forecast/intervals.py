@@ -23,6 +23,7 @@ POWERS = (0.0, 0.5, 1.0)
 FORGETTING = (0.01, 0.04, 0.15)
 RESPONSES = (0.0, 0.3, 0.6, 0.8, 0.95)
 LEVEL_FLOOR = 0.05  # of the usual level, so that a forecast of 0 still has errors
+ONE_SIGNED = 0.999  # the mean value over the mean size, from which errors may follow the level
 SHAPE_ERRORS = 40  # independent errors at which their own shape counts as much as the normal one
 MAX_ORIGINS = 5000  # the latest
 
@@ -49,6 +50,8 @@ class Intervals(Settings):
     usual_level: Positive = 1.0
     lowest_level: NonNegative = 0.0
     """Errors shrink no further below this level, of which the backtest tells nothing."""
+    floor: Positive = LEVEL_FLOOR
+    """Added to every level, as a fraction of the usual one."""
     usual_size: Positive = 1.0
     """The mean absolute one-step error at the usual level."""
     forgetting: Annotated[float, Field(gt=0, le=1)] = 1.0
@@ -88,9 +91,13 @@ class Intervals(Settings):
         errors = actual - forecasts
 
         model = cls(quantiles=np.zeros((len(NORMAL_SCORES), steps)), responses=np.zeros(steps))
-        if np.nanmin(actual) >= 0 and (usual := float(np.nanmean(actual))) > 0:
-            model = model._with(usual_level=usual, lowest_level=float(np.nanmin(actual)) / 2)
-            trials = [model._with(power=power) for power in POWERS]
+        levels = np.abs(actual[~np.isnan(actual)])
+        if abs(np.nansum(actual)) > ONE_SIGNED * levels.sum():
+            usual = float(levels.mean())
+            model = model._with(usual_level=usual, lowest_level=float(levels.min()) / 2)
+            # A series that spans orders of magnitude needs a floor far below its usual level.
+            floors = LEVEL_FLOOR, min(float(levels[levels > 0].min()) / usual, LEVEL_FLOOR)
+            trials = [model._with(power=power, floor=floor) for power in POWERS for floor in floors]
             model = min(trials, key=lambda each: _overall(_cost(errors, each._by_level(forecasts))))
         errors = errors / model._by_level(forecasts)
         model = model._with(usual_size=float(np.nanmean(np.abs(errors[:, 0]))) or 1e-300)
@@ -160,7 +167,7 @@ class Intervals(Settings):
 
     def _by_level(self, forecasts: Floats) -> Floats:
         """The factor on the errors' scale for the level of each forecast."""
-        levels = np.maximum(forecasts, self.lowest_level) / self.usual_level + LEVEL_FLOOR
+        levels = np.maximum(np.abs(forecasts), self.lowest_level) / self.usual_level + self.floor
         return np.asarray(levels**self.power)
 
     def _by_recent_size(self, sizes: Floats, steps: int) -> Floats:

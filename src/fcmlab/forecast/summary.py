@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fcmlab.encoding.splits import root_mean_square
+from fcmlab.forecast.containers import matched
 from fcmlab.forecast.fitted import Fitted
 from fcmlab.forecast.holdout import LEVEL, Holdout, Verdict
 
@@ -37,17 +38,22 @@ def summarize(fitted: Fitted) -> str:
     )
     if was_asked:
         return f"{found}; as asked, forecasts use {source}."
-    return f"{found}. {_conclusion(verdict)}, so forecasts use {source}."
+    return f"{found}. {_conclusion(verdict)}."
 
 
 def _conclusion(verdict: Verdict) -> str:
+    """Only a significant gain is claimed, though forecasts also use a promising one."""
     if verdict.significant:
-        return f"That is significant at {LEVEL:.0%}"
+        return f"That is significant at {LEVEL:.0%}, so forecasts use the map"
     if verdict.gain <= 0:
-        return "It adds nothing"
-    if verdict.beats_baseline:
-        return "A read-out without concepts comes close to that: the map adds nothing beyond chance"
-    return f"That is not significant at {LEVEL:.0%}: it adds nothing beyond chance"
+        return "It adds nothing, so forecasts use the baseline"
+    rival = " to a read-out without concepts" if verdict.beats_baseline else ""
+    if verdict.promising:
+        return (
+            f"What it adds{rival} is not significant at {LEVEL:.0%}. Still, forecasts use the map, "
+            f"as its error at step 1 was {verdict.first_gain:.1%} below the baseline's"
+        )
+    return f"It adds nothing significant at {LEVEL:.0%}{rival}, so forecasts use the baseline"
 
 
 def _of_table(fitted: Fitted, span: str) -> str:
@@ -61,6 +67,19 @@ def _of_table(fitted: Fitted, span: str) -> str:
         f"{span}, the map beat the linear baseline for {', '.join(winners)}, significantly at "
         f"{LEVEL:.0%} over all columns{others}."
     )
+
+
+def notes_on_newer_data(fitted: Fitted, values: Any) -> list[str]:
+    """What a user would not expect of a forecast that goes on from `values`."""
+    later, last = matched(fitted, values), fitted.tail.last
+    notes = [
+        f"{name!r} has left the range that the map learned, so the baseline stands in"
+        for name in fitted.after(later).outside_range()
+    ]
+    times = last.times_of(later) if last else None
+    if last and times is not None and last.steps_to(times[-1:])[0] < 0:
+        notes.append("these data end before the model's history does; the forecast starts there")
+    return notes
 
 
 def error_rows(fitted: Fitted, holdout: Holdout | None, coverage: float) -> Rows:

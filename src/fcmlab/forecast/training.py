@@ -6,6 +6,7 @@ import numpy as np
 
 from fcmlab.dtypes import Floats
 from fcmlab.forecast.choosing import Choice, local_inputs
+from fcmlab.forecast.column_intervals import ColumnIntervals
 from fcmlab.forecast.concepts import Concepts
 from fcmlab.forecast.intervals import MAX_ORIGINS, Intervals
 from fcmlab.forecast.model import ColumnModel, Model
@@ -29,9 +30,13 @@ class CrossValidation:
     optimism: float
     """How much larger new errors will be, since the baseline's terms were chosen on every block."""
 
-    def intervals(self, uses_map: bool) -> Intervals:
+    def intervals(self, uses_map: bool) -> ColumnIntervals:
         """Calibrated on the errors of the map, or of the baseline."""
-        return Intervals.fit(self.with_map if uses_map else self.linear, self.actual, self.optimism)
+        linear = Intervals.fit(self.linear, self.actual, self.optimism)
+        if not uses_map:
+            return ColumnIntervals(chosen=linear)
+        with_map = Intervals.fit(self.with_map, self.actual, self.optimism)
+        return ColumnIntervals(chosen=with_map, fallback=linear)
 
 
 def learn_concepts(grid: Recording, parameters: Parameters, choice: Choice) -> Concepts:

@@ -36,6 +36,7 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
     tail = validated(Tail, {"rows": rows, "last": ending["last"]})
     uses_map = old["model"]["uses_map"]
     findings = zip(choice["gains"], uses_map, strict=True)
+    intervals = _intervals(model, ending["rows"], np.array(old["model"]["misses"]), uses_map)
     return {
         "container": old["container"],
         "labels": old["labels"],
@@ -46,7 +47,7 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
             for gain, used in findings
         ],
         "model": model,
-        "intervals": _intervals(model, ending["rows"], np.array(old["model"]["misses"]), uses_map),
+        "intervals": [{"chosen": each} for each in intervals],
         "tail": tail,
     }
 

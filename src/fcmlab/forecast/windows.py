@@ -39,6 +39,11 @@ class Column:
     def _run_starts(self) -> Integers:
         return np.searchsorted(self.run, self.run)
 
+    @property
+    def longest_run(self) -> Floats:
+        """The values of the run with the most rows."""
+        return np.asarray(self.values[self.run == np.bincount(self.run).argmax()])
+
     def origins(self, depth: int) -> Integers:
         """The rows that end `depth` known values, and whose next value is known too."""
         return np.flatnonzero(self.lengths[1:] > depth)

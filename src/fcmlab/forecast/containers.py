@@ -1,0 +1,60 @@
+"""Lists, arrays and pandas objects: values come in as any of them, and forecasts go out alike."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fcmlab.dtypes import Floats
+from fcmlab.errors import InputError
+from fcmlab.forecast.fitted import Container, Fitted
+from fcmlab.tables.names import Names
+from fcmlab.tables.recording import Recording, as_observations
+
+
+def labels_of(history: Any, rows: Recording) -> list[str | int | None]:
+    """The columns' labels as pandas had them, where a number stays a number."""
+    given = [history.name] if isinstance(history, pd.Series) else getattr(history, "columns", [])
+    if list(given) == [None]:
+        return [None]
+    numbers = {str(label): int(label) for label in given if isinstance(label, Integral)}
+    return [numbers.get(name, name) for name in rows.columns]
+
+
+def container_of(given: Any) -> Container:
+    """The type that values came in."""
+    if isinstance(given, pd.Series | pd.DataFrame):
+        return "series" if given.ndim == 1 else "frame"
+    return "matrix" if isinstance(given, Recording) or np.ndim(given) == 2 else "vector"
+
+
+def matched(fitted: Fitted, values: Any, same_calendar: bool = True) -> Recording:
+    """`values` with the history's columns, and with holes by the history's own calendar."""
+    rows, last = as_observations(values), fitted.tail.last
+    if same_calendar and last and last.times_of(rows) is not None:
+        rows = as_observations(values, last.calendar)
+    wanted = tuple(map(str, fitted.labels))
+    if isinstance(values, pd.DataFrame) and fitted.container in ("frame", "series"):
+        given = Names(rows.columns)
+        absent = [name for name in wanted if given.find(name) is None]
+        if not absent:
+            order = [given.position(name) for name in wanted]
+            return replace(rows, values=rows.values[:, order], columns=wanted)
+        if len(wanted) > 1:
+            raise InputError(f"the column {absent[0]!r} of the history is missing; add it")
+    if len(rows.columns) != len(wanted):
+        raise InputError(f"the history had {len(wanted)} column(s); got {len(rows.columns)}")
+    return rows
+
+
+def wrapped(
+    fitted: Fitted, rows: Floats, index: "pd.Index[Any] | None", container: Container
+) -> Any:
+    """`rows` as an array or a pandas object, with the history's labels."""
+    if container == "series":
+        return pd.Series(rows[:, 0], index, name=fitted.labels[0])
+    if container == "frame":
+        return pd.DataFrame(rows, index, list(fitted.labels))
+    return rows[:, 0] if container == "vector" else rows
