@@ -7,6 +7,8 @@ import pytest
 from fcmlab.audit.verification import verify
 from fcmlab.errors import InputError
 from fcmlab.files import checksum, read_json, write_json
+from fcmlab.pipeline.request import Request
+from fcmlab.pipeline.workspace import Workspace
 from fcmlab.study.config.study_file import load_study
 from fcmlab.study.execution.preparing import prepare
 from fcmlab.study.storage.results import open_results, write_results
@@ -40,6 +42,13 @@ def test_only_the_added_runs_are_computed_and_the_parents_code_never_runs(finish
     lab.out.rename(lab.folder / "gone")
     findings = verify(out, sample=4)
     assert not findings.mismatches and "no rerun of wander" in str(findings)
+
+
+def test_an_extension_never_replaces_the_study_that_it_extends(finished):
+    study = finished.folder / "more.yaml"
+    study.write_text("name: tiny\nextends: reports/tiny\nalgorithms: [ga]")
+    with pytest.raises(InputError, match="which this study extends; give it another `name`"):
+        Workspace(Request(str(study), str(finished.out)))
 
 
 @pytest.mark.parametrize("kind", ["series", "recovery", "measured", "control"])

@@ -36,6 +36,11 @@ class Workspace(ExitStack):
         self.out_as_given = Path(request.out or f"reports/{self.study.design.name}").expanduser()
         self.out = self.out_as_given.resolve()
         self.folder = self.out.parent / f".{self.out.name}.work"
+        if self.study.parent and self.study.parent.path.resolve() == self.out:
+            raise InputError(
+                f"the results would replace {self.out_as_given}, which this study extends; "
+                "give it another `name`, or another folder with --out"
+            )
 
     @cached_property
     def study(self) -> "Study":
