@@ -115,6 +115,12 @@ def test_what_cannot_be_tested_is_inconclusive_and_says_why(claiming, test, grid
     assert note in found.parts["note"][0] and np.isnan(found.parts["p"][0])
 
 
+def test_an_algorithms_untuned_twin_is_not_among_its_others():
+    claim = validated(Claim, A_BEATS_B | {"says": "so", "against": {"algorithm": "others"}})
+    everyone = {"algorithm": ["a", "b", "a (default)", "b (default)"]}
+    assert claim.denominators(everyone) == {"algorithm": ["b", "b (default)"]}
+
+
 def test_a_rivals_crash_supports_nothing(claiming, fail):
     results = claiming(A_BEATS_B | {"against": {"algorithm": ["b", "c"]}})
     fail(results, algorithm="b", dataset="x")

@@ -117,11 +117,12 @@ class Claim(Settings):
         return [(centre - self.within, 1), (centre + self.within, -1)]
 
     def denominators(self, axes: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
-        """`against`, with the labels that the word `others` stands for."""
+        """`against`, with the labels that the word `others` stands for: no untuned twin of `of`."""
         found = dict(self.against)
         for axis, labels in self.against.items():
             if labels == [OTHERS] and axis in axes and OTHERS not in axes[axis]:
-                found[axis] = [label for label in axes[axis] if label not in self.of[axis]]
+                own = [*self.of[axis], *(f"{label} (default)" for label in self.of[axis])]
+                found[axis] = [label for label in axes[axis] if label not in own]
                 if not found[axis]:
                     message = f"`of` names every {axis}, so there are no others; add a rival"
                     raise InputError(message, ("against", axis))
