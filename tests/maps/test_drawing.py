@@ -128,3 +128,10 @@ def test_names_stay_text_in_charts(awkward_names):
     ):
         texts = ElementTree.fromstring(figure_bytes(figure, ".svg")).itertext()
         assert set(awkward_names[1:]) <= {text.removesuffix(" †") for text in texts}
+
+
+def test_a_near_tie_between_levers_is_not_titled_as_a_clear_win():
+    weights = [[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]]
+    levers = FuzzyMap(weights, ["a", "b", "goal"]).with_ranges(spread=0.1).levers("goal")
+    words = " ".join(ElementTree.fromstring(figure_bytes(lever_chart(levers), ".svg")).itertext())
+    assert f"{levers['best_probability'].iloc[0]:.0%}" in words.split()
