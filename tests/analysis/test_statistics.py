@@ -7,6 +7,7 @@ from scipy import stats
 
 from fcmlab.analysis import statistics
 from fcmlab.kinds.figures import medians
+from fcmlab.kinds.figures.holm import holm
 
 
 def ranks(values, resolution=0.0):
@@ -67,7 +68,7 @@ def test_kendalls_w_runs_from_discord_to_agreement():
 
 def test_holm_steps_down_and_skips_what_was_not_tested():
     p = np.array([0.01, 0.04, np.nan, 0.03, 0.005, 0.6, 0.7])
-    assert statistics.holm(p) == pytest.approx([0.05, 0.12, np.nan, 0.12, 0.03, 1, 1], nan_ok=True)
+    assert holm(p) == pytest.approx([0.05, 0.12, np.nan, 0.12, 0.03, 1, 1], nan_ok=True)
 
 
 @pytest.mark.parametrize("count", [5, 11, 31])

@@ -1,4 +1,5 @@
 import pickle
+import re
 import shutil
 import subprocess
 
@@ -93,15 +94,18 @@ def typeset():
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")
 
-    def compile_all(folder, names):
+    def compile_all(folder, names, columns="onecolumn"):
         body = "".join(f"\\input{{{name}}}\\clearpage\n" for name in names)
         packages = r"\usepackage{booktabs,longtable,graphicx}"
-        document = rf"\documentclass{{article}}{packages}\begin{{document}}{body}\end{{document}}"
+        kind = rf"\documentclass[{columns}]{{article}}"
+        document = rf"{kind}{packages}\begin{{document}}{body}\end{{document}}"
         (folder / "paper.tex").write_text(document)
         command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
         for _ in range(2):  # longtable learns its columns' widths in the first pass
             done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
             assert done.returncode == 0, done.stdout[-2000:]
-        assert [line for line in done.stdout.splitlines() if "Overfull" in line] == []
+        assert [
+            line for line in done.stdout.splitlines() if re.search("Overfull|too large", line)
+        ] == []
 
     return compile_all

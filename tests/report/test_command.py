@@ -51,6 +51,9 @@ def test_an_archive_is_redrawn_for_chosen_algorithms_at_a_columns_width(stored, 
 
     assert {*pd.read_csv(out / "tables/ranking.csv")["algorithm"]} == {chosen}
     assert left_out not in (out / "README.md").read_text("utf-8").split()
+    assert "fcmlab run study.yaml" not in (out / "README.md").read_text(
+        "utf-8"
+    )  # none in version 1
     figure = ElementTree.parse(out / "figures/medians.svg").getroot()
     assert figure.get("width") == f"{3.4 * 72:g}pt"
     assert "The best median" not in "".join(figure.itertext())
@@ -93,6 +96,17 @@ def test_every_published_table_fits_a_plain_article(folder, typeset, tmp_path):
     write(tables, tmp_path)
     typeset(tmp_path, tables)
     assert not any(rb"p\_holm" in text or rb"mean\_rank" in text for text in tables.values())
+
+
+@pytest.mark.parametrize(("sizes", "environment"), [(2, "table*"), (30, "longtable")])
+def test_short_and_long_tables_go_into_a_paper_of_two_columns(
+    sizes, environment, typeset, tmp_path
+):
+    axes = {"dataset": ["x"], "map_size": list(range(2, 2 + sizes)), "dimensionality": [2]}
+    tables = latex_tables(Analysis(invented_results(axes, "abc", 5)), None)
+    write(tables, tmp_path)
+    typeset(tmp_path, tables, "twocolumn")
+    assert rf"\begin{{{environment}}}" in tables["tables/problems-train_error.tex"].decode()
 
 
 def test_any_name_stays_text_in_latex(typeset, tmp_path):

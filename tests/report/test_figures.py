@@ -7,7 +7,7 @@ from fcmlab.analysis.tables import Analysis
 from fcmlab.kinds.edge_scores import RANKING_MEASURES
 from fcmlab.learners.registry import LEARNERS
 from fcmlab.plotting.algorithm_styles import BUILT_IN, algorithm_styles
-from fcmlab.plotting.figure_spec import FigureSpec, Plot
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
 from fcmlab.plotting.figures import draw_figure
 from fcmlab.report import findings
 from fcmlab.report.rendering import named_figures
@@ -40,6 +40,19 @@ def test_exact_results_do_not_squeeze_the_others_into_a_corner():
     assert ax.lines[0].get_ydata() == pytest.approx([1e-3, 1e-3, 2e-3, 0.01, 0.05, 0.1])
 
 
+def test_a_floor_stays_under_the_line_that_values_are_read_against():
+    data = pd.DataFrame({"size": range(5), "gap": [0, 20, 30, 40, 50]})
+    plot = Plot(data, "size", "gap", y_scale="log", references=level("close", "gap", 0.01))
+    assert FigureSpec((), "", "", [plot]).floor(plot) == pytest.approx(0.001)
+
+
+def test_the_best_median_is_the_lowest_of_those_that_tie():
+    results = invented_results(AXES, "ab", 1)
+    results.runs["train_error"].loc[{"algorithm": "a"}] = 9e-13
+    results.runs["train_error"].loc[{"algorithm": "b"}] = 1e-14
+    assert Analysis(results).scores.record("train_error").startswith("1e−14, from a and b (a tie")
+
+
 @pytest.mark.parametrize("highest", [0.0212, 0.03, 0.09, 0.19, 0.9, 40])
 def test_a_logarithmic_axis_has_ticks_among_its_data(highest):
     ax = drawn(np.geomspace(0.021, highest, 5))
@@ -57,7 +70,7 @@ def test_the_fastest_is_the_first_to_get_close_and_not_the_first_to_stop():
     runs["cpu_seconds"].loc[{"algorithm": "stops_early"}] = 1e-6
     titles = [spec.title for spec in named_figures(Analysis(results)).values() if spec.headline]
     assert "runs_on needs the fewest evaluations" in titles[0]
-    assert "runs_on needs the fewest CPU seconds" in titles[0]
+    assert ") and CPU seconds (" in titles[0]
     assert not any("stops_early" in title for title in titles)
 
 

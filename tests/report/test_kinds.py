@@ -118,6 +118,14 @@ def test_a_further_axis_is_never_pooled_and_counts_no_run_twice(real_results, re
     page = browse(render(results) / "index.html")
     assert "3 algorithms on 1 problem, with 2 seeds: 6 runs." in page.inner_text("header")
     assert page.locator("#table-diebold_mariano tbody tr").count() == 4
+    assert "Friedman" not in page.inner_text("#table-diebold_mariano")
+
+
+def test_a_model_error_no_better_than_the_empty_maps_is_not_worded_as_success(real_results):
+    results = real_results(study("recovery", noises=[0], priors=["none"], order=1, evaluations=20))
+    empty = float((results.arrays_of(0)["true_weights"] ** 2).mean())
+    figure = named_figures(Analysis(results))["model-error"]
+    assert figure.headline and f"no better than the empty map ({empty:.3g})" in figure.title
 
 
 def test_a_claim_may_compare_the_labels_true_and_false(real_results):
@@ -213,6 +221,8 @@ def test_the_tuning_section_has_ranges_choices_sensitivity_and_gain(
     page = browse(folder / "index.html", "#figure-tuning-ga")
     assert page.locator("#tuning [data-table] table").count() == 3
     assert "On the tuning problems, ga goes from" in page.inner_text("#tuning h4:visible")
+    assert "This study tuned de and ga on other problems, with 6" in page.inner_text("#findings")
+    assert "It did not tune random." in page.inner_text("#findings")
     assert "On the study's own problems, tuning" in page.inner_text("#findings")
     assert page.evaluate(FAULTS) == []
     typeset_tables(results, folder, typeset)

@@ -4,9 +4,9 @@ import numpy as np
 import xarray as xr
 from scipy import stats
 
-from fcmlab.analysis import statistics
 from fcmlab.analysis.ranking import having
 from fcmlab.dtypes import Floats
+from fcmlab.kinds.figures.holm import holm
 from fcmlab.kinds.figures.medians import ALPHA, sign, tied, where
 from fcmlab.kinds.figures.scores import Scores
 
@@ -39,7 +39,7 @@ def problem_table(scores: Scores, name: str, against: str) -> xr.Dataset:
     own, other = values.sel(algorithm=against, drop=True), values.sel(algorithm=rivals)
     p = xr.apply_ufunc(_rank_sum_p, own, other, input_core_dims=[["seed"]] * 2, vectorize=True)
     along = {"input_core_dims": [["algorithm"]], "output_core_dims": [["algorithm"]]}
-    p = xr.apply_ufunc(statistics.holm, p, vectorize=True, **along)  # type: ignore[arg-type]
+    p = xr.apply_ufunc(holm, p, vectorize=True, **along)  # type: ignore[arg-type]
     own, other = losses.sel(algorithm=against, drop=True), losses.sel(algorithm=rivals)
     differs = (p < ALPHA) & ~tied(other, own, measure.resolution)
     marks = where(differs, where(other < own, BETTER, WORSE), ALIKE)

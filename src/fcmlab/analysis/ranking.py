@@ -13,6 +13,7 @@ from fcmlab.analysis import statistics
 from fcmlab.analysis.scores import groups
 from fcmlab.analysis.statistics import MIN_BLOCKS
 from fcmlab.kinds.descriptions import Measure
+from fcmlab.kinds.figures.holm import holm
 from fcmlab.kinds.figures.medians import ALPHA, ratio, sign
 from fcmlab.kinds.figures.scores import Scores
 
@@ -97,9 +98,7 @@ def _ranking(group: Scores, name: str) -> Ranking:
             )
     if note:
         pairs["p"] = np.nan
-    return Ranking(
-        name, group, order, pairs.assign(p_holm=statistics.holm(pairs["p"])), friedman, note
-    )
+    return Ranking(name, group, order, pairs.assign(p_holm=holm(pairs["p"])), friedman, note)
 
 
 def compare(
@@ -128,7 +127,7 @@ def rivals(ranking: Ranking) -> pd.DataFrame:
     table = compare(medians, permutations(names, 2), measure)
     if ranking.problems < statistics.blocks_needed(len(names) - 1):
         table["p"] = np.nan
-    return table.assign(p_holm=table.groupby("algorithm")["p"].transform(statistics.holm))
+    return table.assign(p_holm=table.groupby("algorithm")["p"].transform(holm))
 
 
 def conditions(ranking: Ranking, study: Scores) -> pd.DataFrame:
@@ -151,5 +150,5 @@ def _along(group: Scores, name: str, axis: str, labels: list[Any]) -> pd.DataFra
         table.insert(0, "condition", group.describe({axis: label}))
         tables.append(table)
     p = np.array([table.pop("p") for table in tables])  # over (label, pair)
-    adjusted = np.array([statistics.holm(family) for family in p.T])
+    adjusted = np.array([holm(family) for family in p.T])
     return pd.concat(tables).assign(p_holm=adjusted.T.ravel())

@@ -4,7 +4,6 @@ Nothing here draws a random number, and sums are of ranks, which are exact. So t
 rest on these functions are the same on every CPU.
 """
 
-import gc
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
@@ -13,9 +12,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from fcmlab.dtypes import Flags, Floats
 from fcmlab.kinds.figures.medians import ALPHA, tied, where
@@ -94,19 +91,6 @@ def _rank_sum_distribution(doubled: tuple[int, ...]) -> Floats:
         subsets[rank : rank + reach] += subsets[:reach]
         reach += rank
     return np.cumsum(subsets) / 2.0 ** len(doubled)
-
-
-def holm(p: ArrayLike) -> Floats:
-    """Holm's correction over one family of tests. A NaN is no test, and stays NaN."""
-    adjusted = np.array(p, float)
-    if (tested := ~np.isnan(adjusted)).any():
-        # statsmodels collects garbage in each call, which takes 30 ms unless the heap is frozen.
-        gc.freeze()
-        try:
-            adjusted[tested] = multipletests(adjusted[tested], method="holm")[1]
-        finally:
-            gc.unfreeze()
-    return adjusted
 
 
 def blocks_needed(tests: int) -> int:

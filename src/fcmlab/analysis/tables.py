@@ -27,7 +27,7 @@ PAIRS = (
 )
 TITLES_AND_CAPTIONS = {
     "ranking": ("Ranking", "Mean ranks over problems; 1 is the best."),
-    "friedman": ("Do the algorithms differ?", "Friedman's test; its effect is Kendall's W."),
+    "friedman": ("Whether the algorithms differ", "Friedman's χ² test; its effect is Kendall's W."),
     "pairwise": ("Each pair of algorithms", f"{PAIRS} all pairs."),
     "rivals": ("One against each rival", f"{PAIRS} the rivals of one algorithm."),
     "conditions": ("Pairs under each condition", f"{PAIRS} the labels of one axis."),
@@ -36,7 +36,7 @@ TITLES_AND_CAPTIONS = {
         "Medians over problems of the median over seeds, with 95% bootstrap intervals.",
     ),
     "medians": ("Each problem", "Medians over seeds, with 95% bootstrap intervals."),
-    "baselines": ("Baselines", "What is known of each problem without any run."),
+    "baselines": ("Baselines", "The errors of trivial predictors, and the best known error."),
     "targets": ("Targets", "The fraction of targets reached by each number of evaluations."),
     "claims": ("Claims", "The verdict on each claim."),
     "evidence": ("Evidence", "The test of each part of each claim."),

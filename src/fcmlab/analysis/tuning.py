@@ -6,6 +6,7 @@ import xarray as xr
 
 from fcmlab.analysis import statistics
 from fcmlab.analysis.ranking import compare, having
+from fcmlab.kinds.figures.holm import holm
 from fcmlab.kinds.figures.medians import where
 from fcmlab.kinds.figures.scores import Scores
 
@@ -61,12 +62,16 @@ def sensitivity(tuning: xr.Dataset) -> pd.DataFrame:
     return pd.DataFrame({name: one.to_series() for name, one in columns.items()}).reset_index()
 
 
+def default_pairs(scores: Scores) -> list[tuple[str, str]]:
+    """Each algorithm that also ran untuned, with that twin. Both may be inherited."""
+    pairs = [(name, f"{name} (default)") for name in scores.algorithms]
+    return [pair for pair in pairs if pair[1] in scores.algorithms]
+
+
 def against_default(tuning: xr.Dataset, scores: Scores) -> pd.DataFrame:
     """Each tuned algorithm against its default setting, on the problems of the study itself."""
     name = str(tuning.attrs["measure"])
-    pairs = [(tuned, f"{tuned} (default)") for tuned in tuning.indexes["algorithm"]]
-    pairs = [pair for pair in pairs if pair[1] in scores.algorithms]
-    tables = []
+    pairs, tables = default_pairs(scores), []
     for scope in scores.scopes:
         if pairs and name in scope.measured:
             medians = having(scope, name).medians(name)
@@ -74,5 +79,5 @@ def against_default(tuning: xr.Dataset, scores: Scores) -> pd.DataFrame:
             if medians.sizes["problem"] < statistics.blocks_needed(len(pairs)):
                 table["p"] = np.nan
             table.insert(0, "scope", scope.name)
-            tables.append(table.drop(columns="against").assign(p_holm=statistics.holm(table["p"])))
+            tables.append(table.drop(columns="against").assign(p_holm=holm(table["p"])))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

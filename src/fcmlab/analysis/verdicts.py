@@ -16,6 +16,7 @@ import xarray as xr
 from fcmlab.analysis import progress, statistics
 from fcmlab.analysis.statistics import MIN_BLOCKS
 from fcmlab.dtypes import Floats
+from fcmlab.kinds.figures.holm import holm
 from fcmlab.kinds.figures.medians import ALPHA, median_interval, ratio, tied
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.study.config.claims import EFFORTS, TRACE_AXIS, Claim
@@ -45,7 +46,7 @@ def judge(claim: Claim, scores: Scores) -> Verdict:
         numbers[part] = evidence.numbers(sides)
         rows.append({"part": part} | _test(claim, numbers[part], evidence.obstacle(sides)))
     parts = pd.DataFrame(rows)
-    parts.insert(parts.columns.size - 1, "p_holm", statistics.holm(parts["p"]))
+    parts.insert(parts.columns.size - 1, "p_holm", holm(parts["p"]))
     if claim.holds_for == "most":
         holds = (parts["effect"] > 0) & (parts["p"] < ALPHA)
         fails = (parts["effect"] < 0) & (parts["p_holm"] < ALPHA)

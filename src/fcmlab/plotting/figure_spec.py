@@ -111,7 +111,11 @@ class FigureSpec:
         decades = np.sort(np.log10(values[np.isfinite(values) & (values > plot.floor)]))
         if not len(decades):
             return plot.floor or 1.0
-        gaps = np.flatnonzero(np.diff(decades[: len(decades) // 2 + 1]) > EMPTY_DECADES)
+        lower_part = decades[: len(decades) // 2 + 1]
+        if plot.value in plot.references:  # a line that values are read against stays above it
+            lowest = max(plot.references[plot.value].min(), 10 ** decades[0])
+            lower_part = lower_part[lower_part <= np.log10(lowest)]
+        gaps = np.flatnonzero(np.diff(lower_part) > EMPTY_DECADES)
         if len(gaps):
             return float(10 ** np.floor(decades[gaps[-1] + 1] - 0.3))
         if (values <= plot.floor).any():

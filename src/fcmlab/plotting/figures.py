@@ -22,6 +22,7 @@ from fcmlab.plotting.style import GREY, INK, canvas, house_style, plain_ticks
 from fcmlab.plotting.wording import label_of, number
 
 NARROWEST_PANEL, PLOT_HEIGHT, ROW_HEIGHT, LINE_HEIGHT = 2.2, 2.5, 0.15, 0.145  # inches
+LOWEST_PLOT, HIGHEST_STACK = 1.15, 5.75  # inches, so that stacked plots fit a page unshrunk
 LETTERS_PER_INCH = 13.5
 MOST_BANDS = 5  # more would hide the curves
 MOST_CATEGORIES = 9  # that get a tick
@@ -56,7 +57,7 @@ def draw_figure(spec: FigureSpec, styles: Styles, width: float, titled: bool = T
     for plot in plots:
         plot.finish([other for other in plots if other.plot.value == plot.plot.value])
 
-    height = rows * max(map(_height, spec.panels)) + _legend(figure, keys)
+    height = rows * max(_height(panel, rows) for panel in spec.panels) + _legend(figure, keys)
     if titled:
         lines = textwrap.wrap(spec.heading, int(LETTERS_PER_INCH * width))
         figure.suptitle("\n".join(lines), x=0.008, ha="left", **text_properties(lines))
@@ -77,11 +78,11 @@ def _panels_across(spec: FigureSpec, width: float) -> int:
     return max(1, int(width / needed))
 
 
-def _height(panel: Plot | Drawing) -> float:
+def _height(panel: Plot | Drawing, stacked: int) -> float:
     if isinstance(panel, Drawing):
         return panel.height
     if not panel.has_rows:
-        return PLOT_HEIGHT
+        return min(PLOT_HEIGHT, max(LOWEST_PLOT, HIGHEST_STACK / stacked))
     rows = panel.data[panel.y].nunique()
     return 0.75 + ROW_HEIGHT * rows * (1 if len(panel.data) == rows else 2)
 

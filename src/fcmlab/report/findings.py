@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fcmlab.analysis.ranking import Ranking
 from fcmlab.analysis.scores import distinct_runs
 from fcmlab.analysis.tables import Analysis
+from fcmlab.analysis.tuning import default_pairs
 from fcmlab.analysis.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED, Verdict
 from fcmlab.kinds.figures.medians import ALPHA, MIN_SAMPLE, sign
 from fcmlab.kinds.figures.scores import Scores
@@ -60,14 +61,28 @@ def overall(analysis: Analysis) -> Iterator[str]:
             yield f"The runs of {listed(names.index)} are inherited from the study {origin}."
     if scores.machines[1:]:
         yield (
-            "The runs were timed on different machines, so their CPU times are neither shown nor "
-            "compared. A report of the algorithms of one machine has them."
+            "The runs were timed in different studies or on different machines, so their CPU times "
+            "are neither shown nor compared. A report of the algorithms timed together has them."
         )
+    yield from _who_was_tuned(analysis)
     if (seeds := scores.runs.sizes["seed"]) < MIN_SAMPLE:
         yield (
-            f"With {counted(seeds, 'seed')}, no interval is given for a single problem; "
-            f"that takes {MIN_SAMPLE}."
+            f"With {counted(seeds, 'seed')}, a median on one problem gets no confidence interval; "
+            f"that takes {MIN_SAMPLE} seeds."
         )
+
+
+def _who_was_tuned(analysis: Analysis) -> Iterator[str]:
+    """A tuned algorithm has an advantage over one that is not, which the reader must know of."""
+    if analysis.tuning is None:
+        return
+    tuned, trials = analysis.tuning.indexes["algorithm"], analysis.tuning.sizes["trial"]
+    twins = {name for pair in default_pairs(analysis.whole) for name in pair}
+    rest = [name for name in analysis.scores.algorithms if name not in {*tuned, *twins}]
+    text = f"This study tuned {listed(tuned, 8)} on other problems, with {trials} trials each."
+    if twins & {*analysis.scores.algorithms} - {*tuned}:
+        text += " A name with “(default)” is the untuned setting."
+    yield text + (f" It did not tune {listed(rest, 8, 'or')}." if rest else "")
 
 
 def of_scope(analysis: Analysis, scope: Scores) -> Iterator[str]:
@@ -101,7 +116,9 @@ def _standing(ranking: Ranking) -> Iterator[str]:
     if ranking.tested:
         own = ranking.pairs[ranking.pairs["algorithm"] == first[0]]
         unbeaten = own["against"][~((own["p_holm"] < ALPHA) & (own["effect"] > 0))]
-        if len(unbeaten):
+        if len(unbeaten) == len(own) > 1:
+            yield f"The tests do not put {first[0]} ahead of any other."
+        elif len(unbeaten):
             yield f"The tests do not put {first[0]} ahead of {listed(unbeaten, 5, 'or')}."
         else:
             yield f"The tests put {first[0]} ahead of every other."

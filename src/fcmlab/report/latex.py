@@ -1,20 +1,32 @@
-"""Tables as LaTeX for `booktabs` and `longtable`, laid out to fit a plain article's page."""
+"""Tables as LaTeX for `booktabs` and `longtable`, laid out for an article of one or two columns."""
 
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
+from math import ceil
 
 import pandas as pd
 
 TEXT_WIDTH = 345  # points, in the class `article`
 PADDING = 3  # points on either side of a column
 WIDEST_TEXT, WIDEST_LABELS = 130, 200  # points, of a column of text and of all repeated columns
-SETTINGS = (
-    rf"\footnotesize\sloppy\setlength{{\tabcolsep}}{{{PADDING}pt}}"
-    r"\setlength{\LTcapwidth}{\linewidth}"
-)
+MOST_LINES = 42  # of a table that floats; a longer one runs over pages
+MOST_FLOATS = 12  # in a row, as LaTeX can hold back only so many
+SETTINGS = rf"\footnotesize\sloppy\setlength{{\tabcolsep}}{{{PADDING}pt}}"
+FLOAT = r"""\begin{table*}
+\centering%s
+\caption{%s}\medskip
+%s\end{table*}
+"""
+# longtable refuses a page of two columns.
+LONG = r"""\ifdim\columnwidth<\textwidth\onecolumn\let\fcmlabcolumns\twocolumn
+\else\let\fcmlabcolumns\relax\fi
+{%s\setlength{\LTcapwidth}{\linewidth}
+%s}\fcmlabcolumns\relax
+"""
 SIGNS = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{mark: f"{{{mark}}}" for mark in "[*"},  # at the start of a row they would join the \\
@@ -74,7 +86,9 @@ def _width(text: str) -> float:
     )  # fmt: skip
 
 
-def long_tables(cells: pd.DataFrame, labels: int, caption: str, texts: Sequence[str] = ()) -> str:
+def fitted_tables(
+    cells: pd.DataFrame, labels: int, caption: str, texts: Sequence[str] = ()
+) -> list[str]:
     """A table of `Cell`s, whose first `labels` columns name the rows.
 
     Those and the columns `texts` are set flush left, and wrapped. Columns that do not fit beside
@@ -92,20 +106,34 @@ def long_tables(cells: pd.DataFrame, labels: int, caption: str, texts: Sequence[
     left = [position < labels or name in texts for position, name in enumerate(names)]
     tables = []
     for part, columns in enumerate(_fitting(widths, labels)):
-        rows = [
-            [_set(row[n], widths[n], left[n]) for n in columns]
-            for row in [[Cell(name) for name in names], *cells.itertuples(index=False)]
-        ]
-        continued = f"{caption.partition('. ')[0]} (continued)."
-        table = pd.DataFrame(rows[1:], columns=rows[0]).style.hide(axis="index").to_latex(
-            column_format="".join("l" if left[n] else "r" for n in columns),
-            environment="longtable",
-            hrules=True,
-            caption=escaped(continued if part else caption),
-        )  # fmt: skip
+        lines = [[Cell(name) for name in names], *cells.itertuples(index=False)]
+        rows = [[_set(row[n], widths[n], left[n]) for n in columns] for row in lines]
+        height = sum(max(_lines(row[n], widths[n]) for n in columns) for row in lines)
+        text = escaped(f"{caption.partition('. ')[0]} (continued)." if part else caption)
+        table = pd.DataFrame(rows[1:], columns=rows[0]).style.hide(axis="index")
+        alignment = "".join("l" if left[n] else "r" for n in columns)
+        if height <= MOST_LINES:
+            body = table.to_latex(column_format=alignment, hrules=True)
+            tables.append(FLOAT % (SETTINGS, text, body))
+            continue
+        body = table.to_latex(
+            column_format=alignment, hrules=True, environment="longtable", caption=text
+        )
         # pandas ends each page with a line that may be wider than the table.
-        tables.append(re.sub(r"\\multicolumn.*Continued on next page.*\n\\midrule\n", "", table))
-    return f"{{{SETTINGS}\n{''.join(tables)}}}\n"
+        body = re.sub(r"\\multicolumn.*Continued on next page.*\n\\midrule\n", "", body)
+        tables.append(LONG % (SETTINGS, body))
+    return tables
+
+
+def one_file(tables: Iterable[str]) -> bytes:
+    """The tables one after another, with a new page wherever many floats have gathered."""
+    breaks = cycle([*[""] * (MOST_FLOATS - 1), "\\clearpage\n"])
+    return "\n".join(table + end for table, end in zip(tables, breaks, strict=False)).encode()
+
+
+def _lines(cell: Cell, width: float) -> int:
+    """How many lines the cell takes in its column, with some to spare for ragged ends."""
+    return ceil(1.2 * cell.width / width) if cell.width > width else 1 + bool(cell.below)
 
 
 def _fitting(widths: list[float], labels: int) -> Iterator[list[int]]:

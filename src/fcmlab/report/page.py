@@ -11,12 +11,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fcmlab.analysis import statistics
 from fcmlab.analysis.tables import TITLES_AND_CAPTIONS, Analysis
-from fcmlab.analysis.verdicts import Verdict
+from fcmlab.analysis.verdicts import CONTRADICTED, Verdict
 from fcmlab.kinds.figures import medians
 from fcmlab.kinds.figures.scores import LARGEST_SMALL_MAP, Scores
 from fcmlab.plotting import wording
 from fcmlab.plotting.figure_spec import FigureSpec
 from fcmlab.report import findings
+from fcmlab.report.figures.convergence import EXCESS, excess_definition
 from fcmlab.report.figures.ranks import ranking_tabs
 
 MOST_FAILURES = 200
@@ -72,6 +73,9 @@ def contents(
         "entries": {name: results.algorithms[name] for name in scores.algorithms},
         "lacks_kind": analysis.kind is None,
         "provenance": provenance,
+        "has_own_files": bool(provenance.get("code"))
+        or any(file.get("own") for source in provenance["data"] for file in source["files"]),
+        "caveats": _caveats(analysis.verdicts),
     }
 
 
@@ -91,12 +95,23 @@ def _headlines(figures: Mapping[str, FigureSpec], scope: str) -> list[tuple[str,
     return [(f"{spec.title}.", name) for name, spec in chosen.items()]
 
 
+def _caveats(verdicts: Iterable[Verdict]) -> dict[str, list[int]]:
+    """Each caveat of a contradicted claim, with the numbers of the claims that share it."""
+    caveats: dict[str, list[int]] = {}
+    for position, one in enumerate(verdicts, 1):
+        if one.verdict == CONTRADICTED and one.claim.caveat:
+            caveats.setdefault(one.claim.caveat, []).append(position)
+    return caveats
+
+
 def _terms(scores: Scores) -> Iterator[tuple[str, str]]:
     """The label and the definition of each measure, baseline and axis that has one."""
     measures = (scores.measures[name] for name in scores.measured)
     for described in (*measures, *scores.facts.values(), *scores.axes.values()):
         if described.definition:
             yield described.label, described.definition
+    if "trace" in scores.runs:
+        yield EXCESS, wording.capitalized(excess_definition(scores))
 
 
 def _related_view(

@@ -9,14 +9,14 @@ from fcmlab.analysis.problem_table import ALIKE, BETTER, WORSE, problem_table
 from fcmlab.analysis.tables import Analysis, without_empty_scope
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.plotting.figure_spec import FigureSpec, TableSpec
-from fcmlab.plotting.wording import capitalized, label_of, number
-from fcmlab.report.latex import Cell, escaped, long_tables
+from fcmlab.plotting.style import COLUMN_WIDTH
+from fcmlab.plotting.wording import capitalized, counted, label_of, number
+from fcmlab.report.latex import Cell, escaped, fitted_tables, one_file
 
 TOO_LONG = ("medians", "conditions")  # for any paper; `problems-MEASURE` stands in for the first
 GROUPING = ("measure", "scope", "size")
 HEADINGS = {
     "p_holm": "corrected p",
-    "statistic": "Friedman's statistic",
     "says": "statement",
     "figure": "number tested",
     "least": "minimum",
@@ -44,15 +44,17 @@ def latex_tables(analysis: Analysis, against: str | None) -> dict[str, bytes]:
         if name == "rivals":
             data = data[data["algorithm"] == (against or data["algorithm"].iloc[0])]
         if name not in TOO_LONG:
-            files[name] = "\n".join(_tables(table, data, scores))
+            files[name] = one_file(_tables(table, data, scores))
     for name in scores.ranked:
         rankings = [
             one for one in analysis.rankings if (one.measure, one.group.size) == (name, "all")
         ]
-        files[f"problems-{name}"] = "\n".join(
-            _problems(one.group, name, against or one.tied_at(0)[0]) for one in rankings
+        files[f"problems-{name}"] = one_file(
+            part
+            for one in rankings
+            for part in _problems(one.group, name, against or one.tied_at(0)[0])
         )
-    return {f"tables/{name}.tex": text.encode() for name, text in files.items()}
+    return {f"tables/{name}.tex": content for name, content in files.items()}
 
 
 def _tables(table: TableSpec, data: pd.DataFrame, scores: Scores) -> Iterator[str]:
@@ -66,8 +68,10 @@ def _tables(table: TableSpec, data: pd.DataFrame, scores: Scores) -> Iterator[st
         about = dict(zip(grouping, values, strict=True))
         if "size" in about:
             about["size"] = "" if about["size"] == "all" else f"{about['size']} maps"
+        if grouping and "problems" in part and part["problems"].nunique() == 1:
+            about["problems"] = counted(int(part["problems"].iloc[0]), "problem")
         title = ": ".join(filter(None, (table.title, ", ".join(filter(None, about.values())))))
-        part = part.drop(columns=grouping)
+        part = part.drop(columns=list(about))
         part = part.loc[:, (part.notna() & (part != "")).any()]
         texts = [column for column in part if not pd.api.types.is_numeric_dtype(part[column])]
         names_rows = [column in (*texts, *scores.axes, "claim", "seed") for column in part]
@@ -80,10 +84,10 @@ def _tables(table: TableSpec, data: pd.DataFrame, scores: Scores) -> Iterator[st
                 for column in part
             }
         )
-        yield long_tables(
+        yield from fitted_tables(
             cells,
             labels_end if labels_end < len(names_rows) else 1,
-            f"{title.removesuffix('?')}. {table.caption}",
+            f"{title}. {table.caption}",
             [heading(column, scores) for column in texts],
         )
 
@@ -92,7 +96,7 @@ def _cell(value: object, is_label: bool) -> Cell:
     return Cell(number(value) if isinstance(value, float) and not is_label else label_of(value))
 
 
-def _problems(scores: Scores, name: str, against: str) -> str:
+def _problems(scores: Scores, name: str, against: str) -> list[str]:
     """A row for each problem and a column for each algorithm, with the tally of marks last."""
     table = problem_table(scores, name, against)
     axes = [axis for axis in scores.axes if scores.labels(axis)[1:]] or list(scores.axes)[:1]
@@ -125,9 +129,8 @@ def _problems(scores: Scores, name: str, against: str) -> str:
     )
     caption = f"{capitalized(caption)}. The best of each row is in bold."
     if repeated:
-        caption += (
-            f" Medians over {scores.runs.sizes['seed']} seeds, over their interquartile range."
-        )
+        seeds = scores.runs.sizes["seed"]
+        caption += f" Medians over {seeds} seeds, with the interquartile range in brackets."
     if marked:
         caption += (
             f" Marks: better ({BETTER}) or worse ({WORSE}) than {against}, or not significantly "
@@ -137,21 +140,21 @@ def _problems(scores: Scores, name: str, against: str) -> str:
     elif len(columns) > 1:
         caption += " The seeds are too few for a test on one problem."
     both = pd.concat([pd.DataFrame(labels), pd.DataFrame(columns)], axis="columns")
-    return long_tables(both, len(labels), caption)
+    return fitted_tables(both, len(labels), caption)
 
 
 def _spread(value: float) -> str:
     return f"({number(value, '.1e' if 0 < value < 0.01 else '.2g')})"
 
 
-def latex_figures(figures: Mapping[str, FigureSpec], titled: bool) -> bytes:
+def latex_figures(figures: Mapping[str, FigureSpec], titled: bool, width: float) -> bytes:
     """A `figure` environment for each figure, with its caption, for the package `graphicx`."""
-    blocks = []
+    blocks, environment = [], "figure" if width <= COLUMN_WIDTH else "figure*"
     for name, spec in figures.items():
         caption = spec.caption if titled else f"{spec.heading}. {spec.caption}"
         blocks.append(
-            "\\begin{figure}\n\\centering\n"
+            f"\\begin{{{environment}}}\n\\centering\n"
             f"\\includegraphics[width=\\linewidth,height=0.8\\textheight,keepaspectratio]{{figures/{name}}}\n"
-            f"\\caption{{{escaped(caption)}}}\n\\label{{fig:{name}}}\n\\end{{figure}}\n"
+            f"\\caption{{{escaped(caption)}}}\n\\label{{fig:{name}}}\n\\end{{{environment}}}\n"
         )
     return "\\clearpage\n".join(blocks).encode()

@@ -22,5 +22,6 @@ def redrawn_files(
     figures = named_figures(analysis)
     files = report_files(analysis, figures, provenance, wanted, cores, redrawn=True)
     if {"pdf", "png"} & set(wanted.formats):
-        files["figures.tex"] = paper.latex_figures(saved_figures(figures, wanted), wanted.titled)
+        saved = saved_figures(figures, wanted)
+        files["figures.tex"] = paper.latex_figures(saved, wanted.titled, wanted.width)
     return files | csv_files(analysis) | paper.latex_tables(analysis, against)

@@ -165,8 +165,11 @@ class Scores:
         medians = self.summary(name).set_index("algorithm")["median"]
         if not (holders := self.best(name, medians)):
             return "unknown"
-        measure, best = self.measures[name], medians[holders[0]]
+        measure = self.measures[name]
+        best = medians.max() if measure.direction == "higher" else medians.min()
         text = f"{number(best)}, from {listed(holders)}"
+        if holders[1:] and len({number(medians[holder]) for holder in holders}) > 1:
+            text += " (a tie, within rounding)"
         if measure.chance is None:
             return text
         if sign(measure) * best >= sign(measure) * measure.chance:

@@ -22,6 +22,7 @@ def edge_curves(scores: Scores) -> Iterator[FigureSpec]:
         diagonal = pd.DataFrame({"reference": "chance", RATE: [0, 1], FOUND: [0, 1]})
         guessing = level("chance", "precision", float(curves["density"]))
         roc = roc.rename(columns={"rate": RATE, CURVES[0]: FOUND})
+        precision = precision[precision["rate"] > 0]  # none is defined before an edge is found
         precision = precision.rename(columns={"rate": "recall", CURVES[1]: "precision"})
         yield FigureSpec(
             ("Edges", scope.name),

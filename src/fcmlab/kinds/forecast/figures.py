@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
+from fcmlab.kinds.figures.holm import holm
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.kinds.forecast.significance import diebold_mariano
 from fcmlab.plotting.figure_spec import FigureSpec, Plot, TableSpec, level
@@ -20,7 +20,7 @@ def figures(scores: Scores) -> Iterator[FigureSpec]:
         records = (f"at horizon {end} is {one.select(horizon=end).record('mase')}" for end in ends)
         yield FigureSpec(
             tabs=("Error by horizon", dataset),
-            title=f"On {dataset}, the lowest MASE {'; '.join(records)}",
+            title=f"On {dataset}, the lowest MASE {'; that '.join(records)}",
             caption="Each point is the median over seeds, and lower is better. A MASE of 1 is the "
             "error of the seasonal naive forecast on the training part.",
             panels=[_by_horizon(one, name, y_scale="log") for name in ("mase", "interval_score")],
@@ -32,10 +32,11 @@ def figures(scores: Scores) -> Iterator[FigureSpec]:
         scores.summary("coverage", ["horizon"]).groupby("algorithm", sort=False)["median"].min()
     )
     short = list(lowest.index[lowest < nominal - 0.05])
-    who = f"The intervals of {listed(short)}" if short else "No method's intervals"
+    who = f"The prediction intervals of {listed(short)}" if short else "No method's intervals"
     yield FigureSpec(
         tabs=("Coverage",),
-        title=f"{who} hold under {nominal - 0.05:.0%} of the values at some horizon",
+        title=f"{who} cover less than {nominal - 0.05:.0%} of the values at some horizon, "
+        f"where {nominal:.0%} is promised",
         caption="The fraction of values inside their interval, on the median series.",
         panels=[_by_horizon(scores, "coverage", references=level("nominal", "coverage", nominal))],
         measures=("coverage",),
@@ -74,8 +75,7 @@ def _tests(scores: Scores, reference: str, rivals: list[str]) -> Iterator[pd.Dat
             ],
             columns=["statistic", "p"],
         )
-        corrected = multipletests(table["p"].fillna(1), method="holm")[1]
-        table["p_holm"] = pd.Series(corrected).where(table["p"].notna())
+        table["p_holm"] = holm(table["p"])
         yield pd.DataFrame({"dataset": dataset, "horizon": horizon, "algorithm": rivals}).join(
             table
         )

@@ -24,12 +24,16 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
         yield _targets(scope)
 
 
-def _definition(scores: Scores) -> str:
+def excess_definition(scores: Scores) -> str:
     baseline = scores.facts[progress.untrained(scores)].label
     return (
-        "Excess error is the distance from the best known training error, as a fraction of the "
-        f"error of {baseline}."
+        "the distance from the best known training error, as a fraction of the error of "
+        f"{baseline}."
     )
+
+
+def _definition(scores: Scores) -> str:
+    return f"Excess error is {excess_definition(scores)}"
 
 
 def _convergence(group: Scores) -> FigureSpec:
@@ -40,8 +44,8 @@ def _convergence(group: Scores) -> FigureSpec:
     maps = "" if group.size == "all" else f"{group.size} maps"
     goal = f"an excess error of {percent(CLOSE)}{maps and ' on '}{maps}"
     title = f"No algorithm's median run gets down to {goal}"
-    if firsts := list(filter(None, map(_first_to_get_close, panels))):
-        title = f"To reach {goal}, {'; '.join(firsts)}"
+    if firsts := "; ".join(_first_to_get_close(panels)):
+        title = f"To reach {goal}, {firsts}"
     return FigureSpec(
         ("Convergence", group.name, maps),
         title,
@@ -61,14 +65,15 @@ def _curves(errors: xr.DataArray, x: str) -> Plot:
     return Plot(table, x, EXCESS, "log", "log", mark="curves", floor=TARGETS[0] / 10)
 
 
-def _first_to_get_close(plot: Plot) -> str:
+def _first_to_get_close(plots: list[Plot]) -> Iterator[str]:
     """Such as "de needs the fewest evaluations (300)". It is read from the drawn curves."""
-    close = plot.data[plot.data[EXCESS] <= CLOSE]
-    first = close[close[plot.x] == close[plot.x].min()]
-    if not len(first):
-        return ""
-    subjects = with_verb(list(first["algorithm"]), "need")
-    return f"{subjects} the fewest {plot.x} ({number(first[plot.x].iloc[0])})"
+    efforts: dict[str, list[str]] = {}
+    for plot in plots:
+        close = plot.data[plot.data[EXCESS] <= CLOSE]
+        if len(first := close[close[plot.x] == close[plot.x].min()]):
+            effort = f"{plot.x} ({number(first[plot.x].iloc[0])})"
+            efforts.setdefault(with_verb(list(first["algorithm"]), "need"), []).append(effort)
+    return (f"{subjects} the fewest {listed(own)}" for subjects, own in efforts.items())
 
 
 def _targets(scope: Scores) -> FigureSpec:

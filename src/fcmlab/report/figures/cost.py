@@ -8,7 +8,7 @@ from fcmlab.analysis.tables import Analysis
 from fcmlab.kinds.figures.medians import PRECISION
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.kinds.figures.trends import trend
-from fcmlab.plotting.figure_spec import FigureSpec, Plot
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
 from fcmlab.plotting.wording import number, percent, which
 
 CLOSE = 0.01
@@ -27,6 +27,10 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
             yield _by_size(scope)
 
 
+def _close(axis: str) -> pd.DataFrame:
+    return level(f"within {percent(CLOSE)}", axis, CLOSE)
+
+
 def _trade_off(scope: Scores) -> FigureSpec:
     x, y = "CPU seconds of a whole run", scope.measures["gap"].label
     seconds, gaps = (scope.summary(name)["median"] for name in ("cpu_seconds", "gap"))
@@ -37,7 +41,7 @@ def _trade_off(scope: Scores) -> FigureSpec:
         f"by {which(scope.algorithms, gaps <= CLOSE)}",
         "Medians over problems. A run may go on long after it has reached its error, so see the "
         f"convergence for which is fastest. {GAP}",
-        [Plot(data, x, y, "log", "log", mark="points", floor=PRECISION)],
+        [Plot(data, x, y, "log", "log", mark="points", references=_close(y), floor=PRECISION)],
         measures=("gap", "cpu_seconds"),
         headline=True,
         scope=scope.name,
@@ -45,7 +49,10 @@ def _trade_off(scope: Scores) -> FigureSpec:
 
 
 def _by_size(scope: Scores) -> FigureSpec:
-    panels = [trend(scope, "gap", "concept_count", intervals=False, floor=PRECISION)]
+    close = _close(scope.measures["gap"].label)
+    panels = [
+        trend(scope, "gap", "concept_count", intervals=False, floor=PRECISION, references=close)
+    ]
     if "cpu_seconds" in scope.measured:
         panels.append(trend(scope, "cpu_seconds", "concept_count", intervals=False))
     typical = [plot.data.groupby(plot.x)[plot.y].median() for plot in panels]

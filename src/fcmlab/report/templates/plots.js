@@ -96,7 +96,7 @@ function layOut(plot, alike, rows, chosen, width) {
       .flatMap((row) => [row[one.value], ...(hasIntervals(one, chosen) ? [row.low, row.high] : [])]),
   );
   if (!plot.has_rows) {
-    const frame = { left: 66, right: width - 20, top: 8, bottom: Math.min(340, 0.72 * width) };
+    const frame = { left: 73, right: width - 20, top: 8, bottom: Math.min(340, 0.72 * width) };
     const across = [frame.left, frame.right];
     const most = Math.floor((frame.right - frame.left) / 55);
     const xs = rows.map((row) => row[plot.x]);
