@@ -56,21 +56,26 @@ def with_reader_options(command: Callable[..., None]) -> Callable[..., None]:
     return extended
 
 
-def read_values(file: str, columns: list[str] | None, every: bool, context: typer.Context) -> Any:
-    """The values as a pandas object, having told what the reader found."""
+def read_values(
+    file: str, columns: list[str] | None, all_columns: bool, context: typer.Context
+) -> Any:
+    """Read a file or a built-in data set as a pandas object, and print what the reader found.
+
+    With `all_columns`, or several `columns`, it is a DataFrame, and otherwise a Series.
+    """
     import pandas as pd
 
     from fcmlab.datasets.sources import BUILT_IN, SeriesSource, TableSource
     from fcmlab.tables.recording import observe
     from fcmlab.validation import validated
 
-    if every and columns:
+    if all_columns and columns:
         raise InputError("give either --column or --all-columns")
     given = {name: context.params[name] for name in OPTIONS}
     entry = {name: value for name, value in given.items() if value not in (None, (), [])}
     built_in = file in BUILT_IN and not Path(file).is_file()
     entry["name" if built_in else "path"] = file
-    if every or len(columns or ()) > 1 or (built_in and file in TableSource.built_in):
+    if all_columns or len(columns or ()) > 1 or (built_in and file in TableSource.built_in):
         values = validated(TableSource, entry | {"columns": columns or None}).values()
     else:
         column = columns[0] if columns and not built_in else None

@@ -34,8 +34,9 @@ def table_of(
     source: Any, columns: Sequence[Column] | Column | None, options: ReadOptions
 ) -> pd.DataFrame:
     """As `read_table`, with checked options and without logging."""
-    wanted = [columns] if isinstance(columns, str | int) else [] if columns is None else columns
-    return _read(source, tuple(wanted), options, single=False)
+    if isinstance(columns, str | int):
+        columns = [columns]
+    return _read(source, () if columns is None else tuple(columns), options, single=False)
 
 
 def _read(

@@ -15,12 +15,12 @@ def tidy(name: object) -> str:
 
 
 def folded(name: object) -> str:
-    """What stays the same however a name is typed."""
+    """The name in a form that is the same whatever its letter case and spacing."""
     return unicodedata.normalize("NFKC", tidy(name)).casefold().removesuffix(".")
 
 
 def distinct(names: Iterable[str]) -> list[str]:
-    """Names for a format that tells concepts apart by id, and so allows blanks and repeats."""
+    """The names made distinct: a blank becomes `unnamed`, and a repeat gets a number."""
     given = [tidy(name) or "unnamed" for name in names]
     taken, seen = set(given), Counter[str]()
     for position, name in enumerate(given):

@@ -2,17 +2,23 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any
+from os import PathLike
+from typing import Any, TypeAlias
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fcmlab.tables.frames import series_of, table_of
 from fcmlab.tables.options import Column, ReadOptions
 from fcmlab.tables.recording import observe
 from fcmlab.validation import validated
 
+PathOrValues: TypeAlias = str | PathLike[str] | ArrayLike
 
-def read_series(path: Any, column: Column | None = None, **options: Any) -> "pd.Series[float]":
+
+def read_series(
+    path: PathOrValues, column: Column | None = None, **options: Any
+) -> "pd.Series[float]":
     """Read one series, in time order.
 
     What was skipped, sorted or found missing is logged to the `fcmlab` logger.
@@ -47,7 +53,7 @@ def read_series(path: Any, column: Column | None = None, **options: Any) -> "pd.
 
 
 def read_table(
-    path: Any, columns: Sequence[Column] | Column | None = None, **options: Any
+    path: PathOrValues, columns: Sequence[Column] | Column | None = None, **options: Any
 ) -> pd.DataFrame:
     """Read several series, in time order.
 

@@ -112,7 +112,7 @@ class Recording:
 
 
 def as_recording(values: Any) -> Recording:
-    """The complete rows of `as_observations(values)`, unless holes take most transitions."""
+    """The complete rows of `as_observations(values)`. Fails if holes take most transitions."""
     rows = as_observations(values)
     if isinstance(values, Recording) and rows.complete.all():
         return rows
@@ -143,7 +143,7 @@ def as_observations(values: Any, calendar: "Calendar | None" = None) -> Recordin
 
 
 def observe(given: Any, calendar: "Calendar | None" = None, strict: bool = False) -> Recording:
-    """From a pandas object of numbers, indexed by time or by run and time.
+    """The recording of a pandas object of numbers, indexed by time or by run and time.
 
     With `strict`, times that would mislead a learner are an error.
     """

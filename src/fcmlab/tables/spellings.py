@@ -65,7 +65,7 @@ def kind_of(cell: str) -> Kind:
 
 
 def month_number(cell: str) -> int | None:
-    """From an English name, whole or cut short."""
+    """The number from 1 of a month's English name, whole or cut short; otherwise None."""
     word = cell.strip().lower().removesuffix(".")
     names = enumerate(_MONTHS.split(), 1) if len(word) >= 3 else ()
     return next((number for number, name in names if name.startswith(word)), None)

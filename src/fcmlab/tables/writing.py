@@ -26,7 +26,10 @@ def table_bytes(tables: Mapping[str, Cells], suffix: str) -> bytes:
 
 
 def csv_bytes(rows: Cells, separator: str = ",") -> bytes:
-    """Rows whose text is `guarded`. Excel needs a byte-order mark for letters outside ASCII."""
+    """A text file of rows whose text is already `guarded`.
+
+    It gets a byte-order mark if it has letters outside ASCII, which Excel needs.
+    """
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
     return text.getvalue().encode("utf-8-sig" if not text.getvalue().isascii() else "ascii")

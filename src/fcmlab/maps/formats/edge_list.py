@@ -32,7 +32,7 @@ class EdgeList:
     source: int
     target: int
     titles: dict[int, str]
-    """Of the other columns."""
+    """The titles of the other columns."""
     expert: int | None = None
 
     def read(self, scale: Scale, heading: str) -> Iterator[tuple[str, BaseMap]]:
@@ -89,11 +89,11 @@ class EdgeList:
             for line, cells in self.lines.items()
             if line in complete
             or not known.isdisjoint(cells.values())
-            or (line < last and not _is_idle(cells))
+            or (line < last and not _is_comment_or_dashes(cells))
         }
 
 
-def _is_idle(cells: dict[int, str]) -> bool:
+def _is_comment_or_dashes(cells: dict[int, str]) -> bool:
     """Whether a line is a comment, or nothing but dashes."""
     return next(iter(cells.values())).startswith("#") or {*cells.values()} <= {*DASHES}
 
@@ -217,7 +217,10 @@ def from_questionnaire(lines: Lines, scale: Scale) -> Iterator[tuple[str, BaseMa
 
 
 def edge_rows(fuzzy_map: BaseMap) -> list[list[str | float]]:
-    """A concept that is no source gets an edge of weight 0 to itself, which keeps its place."""
+    """The cells of the edge list to write, with the inference rule after the header.
+
+    A concept that is no source gets an edge of weight 0 to itself, which keeps its place.
+    """
     names, bias = fuzzy_map.concepts, fuzzy_map.bias.tolist()
     edges: list[list[str | float]] = []
     for source, name in enumerate(names):

@@ -1,6 +1,7 @@
 """A map from its edges, for every format that lists them."""
 
 import logging
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -64,14 +65,19 @@ class Roles:
 
     @classmethod
     def of(cls, columns: Columns, scale: Scale) -> Self:
-        """Signs and directions are known by their cells, whatever the column is called."""
+        """Work out what each column is for, and warn of those that are left out.
+
+        Signs and directions are known by their cells, whatever the column is called.
+        """
         cells = {title: set(column) - {""} for title, column in columns.items()}
         terms = [title for title in cells if _is_term(title, scale)]
         terms = terms if len(terms) > 1 else []
         left = {t: t for t in cells if cells[t] and t not in terms}
         lag = take_titled(left, ("lag", "delay"))
         direction = next((t for t in left if all(folded(c) in _DIRECTIONS for c in cells[t])), None)
-        flags = {title: sign for title in left if (sign := _flagged(title, cells[title], scale))}
+        flags = {
+            title: sign for title in left if (sign := _sign_in_title(title, cells[title], scale))
+        }
         signs = [t for t in left if t in flags or _holds_signs(t, cells[t], scale)]
         left = {title: title for title in left if title not in (direction, *signs)}
         weight = None if terms else take_titled(left, WEIGHT_TITLES)
@@ -80,7 +86,9 @@ class Roles:
             weight = _untitled_weights({title: cells[title] for title in unknown}, signs, scale)
         if weight is None and not terms and not signs:  # an empty column of weights is a fault
             weight = take_titled({title: title for title in cells}, WEIGHT_TITLES)
-        weights = cells[weight] if weight is not None else cells[signs[0]] if signs else set()
+        weights = cells[signs[0]] if signs else set()
+        if weight is not None:
+            weights = cells[weight]
         scale = scale.for_cells(weights)
         if unknown := [title for title in unknown if title != weight]:
             if not (signs or terms or any((scale.find(cell) or 0) < 0 for cell in weights)):
@@ -116,7 +124,7 @@ class Roles:
         )
 
     def lag_of(self, cells: dict[str, str]) -> int:
-        """From 1; the bias has 0."""
+        """The lag of the edge with these cells, counted from 1; 0 for a bias."""
         cell = folded(cells[self.lag]) if self.lag else ""
         if cell in ("", BIAS):
             return 0 if cell == BIAS else 1
@@ -145,26 +153,31 @@ class Roles:
         return (_tick(cells[ticked[0]]) or 0) * (self.scale.find(ticked[0]) or 0.0)
 
 
+def _title_has(title: str, known: Sequence[str]) -> bool:
+    """Whether a short title holds one of the known words."""
+    return take_titled({0: title}, known) is not None
+
+
 def _tick(cell: str) -> float | None:
     """1 for a ticked cell, -1 for one that also turns the sign, and 0 for an empty one."""
     tick = _TICKS.get(cell.lower(), to_number(cell))
     return tick if tick in (0, 1, -1) else None
 
 
-def _flagged(title: str, cells: set[str], scale: Scale) -> int | None:
+def _sign_in_title(title: str, cells: set[str], scale: Scale) -> int | None:
     """The sign in a title such as `is_negative`, over a column of yes and no."""
     found = _FLAG_TITLE.fullmatch(folded(title))
     return scale.sign(found[1]) if found and all(_tick(c) in (0, 1) for c in cells) else None
 
 
 def _check_for_hidden_signs(columns: Columns) -> None:
-    """Where no edge is negative, a column that sorts the edges into two kinds may hold signs."""
+    """Refuse a column that sorts the edges into two kinds, which may be their signs."""
     for title, cells in columns.items():
         kinds = sorted({*map(folded, cells)} - {""})
-        if len(kinds) != 2 or take_titled({0: title}, _NO_SIGN_TITLES) is not None:
+        if len(kinds) != 2 or _title_has(title, _NO_SIGN_TITLES):
             continue
         in_words = sum(map(bool, cells)) > 2 and all(to_number(kind) is None for kind in kinds)
-        if in_words or take_titled({0: title}, _KIND_TITLES) is not None:
+        if in_words or _title_has(title, _KIND_TITLES):
             raise InputError(
                 f"no edge is negative, and {listed(kinds)} in {title!r} may be signs; give each "
                 "1 or -1 with the option `words`, write + and -, or remove the column"
@@ -177,23 +190,29 @@ def _is_term(title: str, scale: Scale) -> bool:
 
 
 def _holds_signs(title: str, cells: set[str], scale: Scale) -> bool:
-    """A lone dash may stand for nothing, and 1 for anything, so these need a fitting title."""
-    if take_titled({0: title}, ("sign", "polarity")) is not None:
+    """Whether a column gives the edges' signs.
+
+    A lone dash may stand for nothing, and 1 for anything, so these need a fitting title.
+    """
+    if _title_has(title, ("sign", "polarity")):
         return True
     if len(cells) > 50:
         return False
     signs = {cell for cell in cells if scale.sign(cell)}
     words = {cell for cell in signs if cell not in DASHES and to_number(cell) is None}
-    if take_titled({0: title}, WEIGHT_TITLES) is not None:
+    if _title_has(title, WEIGHT_TITLES):
         return signs == cells and all(to_number(cell) is None for cell in cells)
     if signs == cells:
-        titled = take_titled({0: title}, _SIGN_TITLES) is not None
+        titled = _title_has(title, _SIGN_TITLES)
         return titled or bool(words) or len({*map(scale.sign, cells)}) > 1
     return bool(words) and 2 * len(signs) >= len(cells) and not any(map(scale.find, cells - signs))
 
 
 def _untitled_weights(columns: dict[str, set[str]], signs: list[str], scale: Scale) -> str | None:
-    """The column without a title, or of labels, that holds weights within [-1, 1]."""
+    """The one untitled column, or one of labels, with weights in [-1, 1].
+
+    Without one, it is an error if the other columns could be meant as weights.
+    """
     found = {title: [scale.find(cell) for cell in cells] for title, cells in columns.items()}
     numeric = [title for title, values in found.items() if any(values)]
     untitled = len(numeric) == 1 and re.fullmatch(r"(edge )?label|column \d+", folded(numeric[0]))
@@ -215,7 +234,10 @@ def from_edges(
     metadata: Metadata,
     lines: Sequence[int] = (),
 ) -> BaseMap:
-    """The map whose edges run between these positions among the concepts."""
+    """The map whose edges run between the positions `ends` among the concepts.
+
+    `lines` has each edge's line in the file, for messages.
+    """
     check_size(len(concepts))
     size = len(concepts)
     by_lag: dict[int, Floats] = {}  # NaN where no edge is given
@@ -225,7 +247,7 @@ def from_edges(
             check_count(lag * size**2, MAX_CELLS, "weights", "use fewer lags")
             by_lag[lag] = np.full((size, size), np.nan)
         given = by_lag[lag].item(source, target)
-        if given == given and given != weight:
+        if not math.isnan(given) and given != weight:
             raise InputError(
                 f"the edge from {concepts[source]!r} to {concepts[target]!r} is given as both "
                 f"{given:g} and {weight:g}; keep one, or make a map per expert"
@@ -248,7 +270,8 @@ def from_edges(
                 put(lag, target, source, weight)
         except InputError as error:
             edge = f"the edge from {concepts[source]!r} to {concepts[target]!r}"
-            raise InputError(f"{f'line {lines[number]}' if lines else edge}: {error}") from None
+            place = f"line {lines[number]}" if lines else edge
+            raise InputError(f"{place}: {error}") from None
     order = max(1, metadata.order, *by_lag)
     check_count(order * size**2, MAX_CELLS, "weights", "use fewer lags")
     weights = np.zeros((order + 1, size, size))

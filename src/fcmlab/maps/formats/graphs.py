@@ -23,7 +23,7 @@ _ENDS = (("source", "from"), ("target", "to"))
 _IDS = ("_id", "suid", "name", "shared_name", "shared_interaction")
 
 
-def to_networkx(fuzzy_map: BaseMap) -> Any:
+def to_networkx(fuzzy_map: BaseMap) -> nx.DiGraph:
     """A `DiGraph`; with several lags, a `MultiDiGraph` whose edges have a `lag`."""
     lagged = fuzzy_map.order > 1
     graph = (nx.MultiDiGraph if lagged else nx.DiGraph)(**as_attributes(fuzzy_map))
@@ -37,8 +37,11 @@ def to_networkx(fuzzy_map: BaseMap) -> Any:
     return graph
 
 
-def from_networkx(graph: Any, scale: Scale) -> BaseMap:
-    """A node's name is its label, if it has one. An edge without a weight counts as 1."""
+def from_networkx(graph: nx.DiGraph, scale: Scale) -> BaseMap:
+    """The map in a directed graph.
+
+    A node's name is its label, if it has one. An edge without a weight counts as 1.
+    """
     if not graph.is_directed():
         raise InputError(UNDIRECTED)
     names = distinct(
@@ -61,11 +64,11 @@ def from_networkx(graph: Any, scale: Scale) -> BaseMap:
 
 
 def from_graphml(root: Element, scale: Scale) -> BaseMap:
-    """From the parsed XML of a GraphML file."""
+    """The map in the parsed XML of a GraphML file."""
     reader = nx.GraphMLReader()
     for edge in root.iterfind(".//{*}edge"):  # yEd may draw the arrowhead at the source
         arrows = edge.find(".//{*}Arrows")
-        if arrows is not None and arrows.get("target") == "none" != arrows.get("source"):
+        if arrows is not None and arrows.get("target") == "none" and arrows.get("source") != "none":
             edge.attrib.update(source=edge.get("target", ""), target=edge.get("source", ""))
     for element in root.iter():  # networkx sees only elements in GraphML's namespace
         if not element.tag.startswith("{"):
@@ -75,7 +78,7 @@ def from_graphml(root: Element, scale: Scale) -> BaseMap:
 
 
 def from_gexf(root: Element, scale: Scale) -> BaseMap:
-    """From the parsed XML of a GEXF file."""
+    """The map in the parsed XML of a GEXF file."""
     reader = GEXFReader()
     for element in root.iter():  # every version of GEXF has its own namespace
         element.tag = f"{{{reader.NS_GEXF}}}{element.tag.rpartition('}')[2]}"
@@ -96,7 +99,7 @@ def _only_graph(root: Element, read: Callable[[Element], Any]) -> Any:
 
 
 def from_gml(text: str, scale: Scale) -> BaseMap:
-    """From the text of a GML file."""
+    """The map in the text of a GML file."""
     try:
         graph = nx.parse_gml(text, label=None)
     except (nx.NetworkXError, ValueError, TypeError, AttributeError, RecursionError) as fault:
@@ -105,7 +108,10 @@ def from_gml(text: str, scale: Scale) -> BaseMap:
 
 
 def from_pajek(text: str, scale: Scale) -> BaseMap:
-    """networkx's own parser takes the `*Edges` and `*Arcslist` of such a file for `*Arcs`."""
+    """The map in the text of a Pajek file.
+
+    networkx's own parser takes the `*Edges` and `*Arcslist` of such a file for `*Arcs`.
+    """
     graph, section, row = nx.MultiDiGraph(), "", 0
     for line, content in enumerate(text.splitlines(), 1):
         words = [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', content)]
@@ -145,7 +151,7 @@ def _pajek_arcs(section: str, words: list[str], row: int) -> list[tuple[int, int
 
 
 def from_links(document: Any, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
-    """From JSON: one graph as Kumu, Cytoscape or networkx save it, or edges for each expert."""
+    """The maps in JSON: a graph as Kumu, Cytoscape or networkx save it, or each expert's edges."""
     if isinstance(document.get("elements"), dict):  # Cytoscape
         document = document["elements"]
     lists = {k: v for k, v in document.items() if isinstance(v, list)}
@@ -175,7 +181,10 @@ def _flat(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def as_graphml(fuzzy_map: BaseMap) -> bytes:
-    """Nodes get plain ids, since GraphML allows no spaces in them, and their names as labels."""
+    """The map as a GraphML file.
+
+    Nodes get plain ids, since GraphML allows no spaces in them, and their names as labels.
+    """
     graph = nx.convert_node_labels_to_integers(to_networkx(fuzzy_map), label_attribute="label")
     file = io.BytesIO()
     nx.write_graphml_xml(graph, file, prettyprint=len(graph.edges) < 100_000)

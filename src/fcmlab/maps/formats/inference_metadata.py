@@ -24,7 +24,7 @@ class Metadata:
 
     @classmethod
     def from_attributes(cls, attributes: Mapping[Any, Any]) -> Self:
-        """From what `as_attributes` gave; a key that is absent takes its usual value."""
+        """Read what `as_attributes` wrote; a key that is absent takes its usual value."""
         usual = USUAL_INFERENCE
         try:
             version, order = int(attributes.get("fcmlab", 1)), 1
@@ -42,7 +42,7 @@ class Metadata:
 
     @classmethod
     def from_text(cls, text: str, default: Inference = USUAL_INFERENCE) -> Self:
-        """From the note anywhere in `text`, if there is one."""
+        """Read the note that `as_text` wrote, from anywhere in `text`, if there is one."""
         if not (found := STAMP.search(folded(text))):
             return cls(default)
         return cls.from_attributes(
@@ -51,7 +51,11 @@ class Metadata:
 
 
 def as_attributes(fuzzy_map: BaseMap) -> dict[str, Any]:
-    """Version 2 only where version 1 would lose something, so that older readers refuse no more."""
+    """The format's version and the map's inference, by name.
+
+    The version is 2 only where version 1 would lose something, so that older readers refuse no more
+    than they must.
+    """
     inference = fuzzy_map.inference
     attributes = {
         "fcmlab": 1,
@@ -65,7 +69,7 @@ def as_attributes(fuzzy_map: BaseMap) -> dict[str, Any]:
 
 
 def as_text(fuzzy_map: BaseMap) -> str:
-    """For formats without attributes. It holds no separator of cells."""
+    """`as_attributes` as one line with no separator of cells, for formats without attributes."""
     attributes = as_attributes(fuzzy_map)
     version = attributes.pop("fcmlab")
     settings = " ".join(f"{key}={value}".lower() for key, value in attributes.items())

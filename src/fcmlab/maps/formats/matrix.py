@@ -109,7 +109,10 @@ class Matrix:
         return rows
 
     def _with_signs(self, targets: dict[int, str]) -> "Matrix":
-        """With a scale that knows what a lone dash means here. A diagonal of them means nothing."""
+        """This matrix with a scale that knows what a lone dash means here.
+
+        A diagonal of dashes means no edges.
+        """
         sources, lines = self.sources, self.lines
         if not any(cell in DASHES for line in sources for cell in lines[line].values()):
             return self
@@ -131,7 +134,7 @@ class Matrix:
         return [self.scale.weight(cells.get(c, ""), source, name) for c, name in targets.items()]
 
     def _is_edge(self, cell: str, label: str) -> bool:
-        """As opposed to a part of a note under the table."""
+        """Whether a cell holds a weight other than 0, rather than a part of a note."""
         return not label.startswith("#") and bool(self.scale.find(cell))
 
     def _without_notes(self) -> dict[int, str]:
@@ -156,7 +159,9 @@ def _feature_names(concepts: list[str], order: int) -> list[str]:
 
 
 def _check_unmatched(rows: dict[str, list[float]], columns: list[str], extra: list[str]) -> None:
-    """A table may lack the rows of pure receivers and the columns of pure drivers.
+    """Check the concepts that have only a row or only a column.
+
+    A table may lack the rows of pure receivers and the columns of pure drivers.
 
     That is refused where a slip is likelier: a near spelling, or other empty rows that are there.
     """

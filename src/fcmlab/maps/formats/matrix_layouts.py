@@ -93,7 +93,10 @@ def find_matrix(lines: Lines, scale: Scale) -> Matrix:
 
 
 def _names_among(labels: list[str], corner: str) -> set[str]:
-    """In a line of mostly numbers, they are weights unless they count the concepts."""
+    """Those of a line's labels that may be concepts' names, folded.
+
+    In a line of mostly numbers, those are weights unless they count the concepts.
+    """
     if STAMP.search(corner):
         return {*map(folded, labels)}
     numbers = [label for label in labels if to_number(label) is not None]

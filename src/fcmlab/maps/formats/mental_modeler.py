@@ -19,7 +19,7 @@ INFERENCE = Inference("kosko", "sigmoid", 1.0)
 
 
 def from_mmp(model: Any, scale: Scale) -> BaseMap:
-    """From the tree of the JSON form. Links go by id, since names may be blank or repeated."""
+    """The map in the tree of the JSON form. Links go by id, as names may be blank or repeated."""
     try:
         concepts = model["concepts"]
         names = distinct(concept.get("name") or "" for concept in concepts)

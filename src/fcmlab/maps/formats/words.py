@@ -78,7 +78,9 @@ class Scale:
         word = _plain(cell)
         if (number := self._own.get(word, to_number(cell))) in (1, -1):
             return int(number or 0)
-        return 1 if POSITIVE.fullmatch(word) else -1 if NEGATIVE.fullmatch(word) else None
+        if POSITIVE.fullmatch(word):
+            return 1
+        return -1 if NEGATIVE.fullmatch(word) else None
 
     def for_cells(self, cells: Collection[str]) -> "Scale":
         """The scale for a table of these cells.

@@ -35,7 +35,10 @@ class Across:
 
 
 def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> Across | None:
-    """None if time runs down, or if the `wanted` columns are there as the table stands."""
+    """How a table with these first rows is laid out, if its time runs across.
+
+    None if time runs down, or if the `wanted` columns are there as the table stands.
+    """
     head = _with_years_in_titles(head)
     counts = {i: len(_numeric(row)) for i, row in enumerate(head[:_TITLE_ROWS]) if any(row)}
     most = max(counts.values(), default=0)
@@ -54,7 +57,7 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
             return None if as_it_stands else across
     headers = [head[i] for i in above[:3] if len(head[i]) > 2]
     header = max(headers, key=lambda row: len(_numbered(row)), default=[])
-    if _counts(head[first][1:], from_one=True) and kind_of(head[first][0]) != "number":
+    if _are_consecutive(head[first][1:], from_one=True) and kind_of(head[first][0]) != "number":
         header, first = head[first], first + 1
     rows = [row for row in head[first:] if "number" in map(kind_of, row)]
     if not rows:
@@ -64,7 +67,10 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
         return _wrapped_after_labels(rows, first, header) if rows else None
     width = max(map(len, [header, *rows]))
     columns = [i for i in range(width) if not is_label_column(rows, i)]
-    if _counts([header[i] for i in _numbered(header)]) and 2 * len(_numbered(header)) > width:
+    if (
+        _are_consecutive([header[i] for i in _numbered(header)])
+        and 2 * len(_numbered(header)) > width
+    ):
         columns = [i for i in columns if i >= min(_numbered(header))]  # not a length or a code
     if not options.transpose:
         as_it_stands = bool(wanted) and all(
@@ -76,7 +82,7 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
 
 
 def _with_years_in_titles(head: Rows) -> Rows:
-    """With a row of years and the row of quarters or months below it as one row of titles."""
+    """The rows, with one of years and one of quarters or months below it joined into titles."""
     for i, (years, titles) in enumerate(pairwise(head[:_TITLE_ROWS])):
         words = {column: title for column, title in enumerate(titles) if title[:1].isalpha()}
         parts = [c for c, t in words.items() if re.fullmatch("[Qq][1-4]", t) or month_number(t)]
@@ -95,7 +101,7 @@ def _under_times(head: Rows, row: int, options: ReadOptions) -> Across | None:
         return None
     if len(header) + 1 == len(below[0]) and (month_number(header[0]) or _time_in(header[0])):
         header = ["", *header]  # R and pandas may leave out the corner
-    if parts := _parts(header, below[0]):
+    if parts := _parts_of_time(header, below[0]):
         return Across(row + 1, header, parts[1], folded=True, part=parts[0])
     if options.wrapped:
         return None
@@ -112,17 +118,20 @@ def _time_in(title: str) -> str | None:
     return title if kind_of(title) == "time" else None
 
 
-def _full_times(header: list[str], below: Rows, told: bool) -> dict[int, str]:
-    """The titles that are years or dates, if they head the numbers of labelled rows."""
+def _full_times(header: list[str], below: Rows, transpose: bool) -> dict[int, str]:
+    """The titles that are years or dates, by column, if they head the numbers of labelled rows.
+
+    `transpose` is the user's word that they do. Without it, doubt is an error.
+    """
     times = {i: time for i, title in enumerate(header) if (time := _time_in(title))}
-    if len(times) < (2 if told else 3) or {*_numeric(header)} - {*times}:
+    if len(times) < (2 if transpose else 3) or {*_numeric(header)} - {*times}:
         return {}
     years = [int(time) for time in times.values() if time.isdecimal()]
     spans = {after - year for year, after in pairwise(years)}
     if spans and (min(spans) <= 0 <= max(spans) or len(spans) > max(2, len(years) / 2)):
         return {}  # values that happen to look like years
     labels = label_columns(times, below)
-    if told:
+    if transpose:
         return times
     if any(kind_of(cell) == "time" for row in below for cell in row[labels.start : labels.stop]):
         return {}
@@ -143,7 +152,7 @@ def _in_doubt(cause: str) -> InputError:
 
 
 def _plain_times(header: list[str]) -> dict[int, str]:
-    """Rising numbers after a fitting corner, such as the minutes of a trial after `gene`."""
+    """The titles that are rising numbers, if the first title is one such as `time` or `gene`."""
     times = {i: header[i] for i in _numeric(header)}
     numbers = [to_number(time) or 0 for time in times.values()]
     rising = len(numbers) > 2 and all(before < after for before, after in pairwise(numbers))
@@ -151,7 +160,7 @@ def _plain_times(header: list[str]) -> dict[int, str]:
     return times if rising and corner else {}
 
 
-def _parts(header: list[str], row: list[str]) -> tuple[str, dict[int, str]] | None:
+def _parts_of_time(header: list[str], row: list[str]) -> tuple[str, dict[int, str]] | None:
     """The titles that are the months, quarters, days or hours within a row's own time."""
     titles = dict(enumerate(header[:2000]))
     months = {i: str(month) for i, title in titles.items() if (month := month_number(title))}
@@ -167,7 +176,7 @@ def _parts(header: list[str], row: list[str]) -> tuple[str, dict[int, str]] | No
         part, times = "month", dict(sorted(months.items()))
     elif len(clocks) > 3:
         part, times = "clock", clocks
-    elif len(counted) in _PARTS and _counts([header[i] for i in counted], from_one=True):
+    elif len(counted) in _PARTS and _are_consecutive([header[i] for i in counted], from_one=True):
         part, times = _PARTS[len(counted)], {i: found[2] for i, found in counted.items()}
         words = (part, part[0], "hr", "qtr") if part == "quarter" else (part, part[0], "hr", "")
         if folded(counted[min(counted)][1]) not in words:
@@ -189,7 +198,7 @@ def _is_month_like(title: str) -> bool:
 def _wrapped_after_labels(rows: Rows, first: int, header: list[str]) -> Across | None:
     """A wrapped series whose rows each start with a year or another label."""
     labels = [row[0] for row in rows[:-1] or rows]
-    years = _counts(labels) and YEAR.fullmatch(labels[0])
+    years = _are_consecutive(labels) and YEAR.fullmatch(labels[0])
     if not (years or all(kind_of(label) in ("time", "text") for label in labels)):
         return None
     count = max(map(len, rows)) - 1
@@ -204,7 +213,7 @@ def _rows_are_series(rows: Rows, header: list[str], columns: list[int]) -> bool:
         return False
     if any(map(month_number, labels)) or "time" in map(kind_of, rows[0]):
         return False
-    if header and not _counts([header[i] for i in columns if i < len(header)]):
+    if header and not _are_consecutive([header[i] for i in columns if i < len(header)]):
         return False
     filled = [_numeric(row) for row in rows[:30]]
     if all(own == columns[: len(own)] for own in filled) and len({*map(len, filled)}) > 1:
@@ -237,7 +246,7 @@ def label_columns(times: dict[int, str], rows: Rows) -> range:
     return range(max(times) + 1, min(map(len, rows)))
 
 
-def _counts(titles: list[str], from_one: bool = False) -> bool:
+def _are_consecutive(titles: list[str], from_one: bool = False) -> bool:
     """Whether the titles are one word with a rising count, such as V2, V3, V4."""
     found = [_NUMBERED.fullmatch(title) for title in titles if title]
     pairs = [(match[1], int(match[2])) for match in found if match]

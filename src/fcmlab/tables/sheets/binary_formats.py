@@ -108,7 +108,10 @@ def _netcdf_times(counts: NDArray[Any], attributes: dict[str, Any], notes: list[
 
 
 def from_pandas(given: Any, options: ReadOptions, wanted: Sequence[Column] = ()) -> Sheet:
-    """An index that says more than the row's number becomes a column."""
+    """A pandas object or an array as a sheet.
+
+    An index that says more than the row's number becomes a column.
+    """
     try:
         frame = pd.DataFrame(given, copy=False)
     except (ValueError, TypeError) as error:

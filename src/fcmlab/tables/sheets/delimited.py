@@ -135,7 +135,10 @@ def _reads_without_commas(line: str) -> bool:
 
 
 def _with_padded_header(layout: Layout, lines: list[str]) -> Layout:
-    """Names may hold single blanks where wider ones stand between them."""
+    """The layout with a header whose names are set apart by two or more blanks, if any.
+
+    Names may hold single blanks where wider ones stand between them.
+    """
     for row, line in reversed(list(enumerate(lines))):
         names = re.split(r"\s{2,}|\t", line.strip().lstrip("# "))
         if len(names) == len(layout.kinds) > 1:
@@ -144,7 +147,7 @@ def _with_padded_header(layout: Layout, lines: list[str]) -> Layout:
 
 
 def _single_spaced(raw: bytes) -> bytes:
-    """With one blank between cells, and none at either end of a line."""
+    """The text with one blank between cells, and none at either end of a line."""
     if b" " not in raw and b"\t" not in raw:
         return raw
     raw = raw.replace(b"\t", b" ").replace(b"\r", b"")

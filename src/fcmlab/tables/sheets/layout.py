@@ -46,7 +46,7 @@ def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
         return Layout(kinds, start, None, None)
     names = {i: cells for i in above if (cells := _as_names(rows[i], kinds, spaced))}
     if names:
-        best = max(names, key=lambda i: (_name_count(names[i], i == min(names)), i))
+        best = max(names, key=lambda i: (_header_score(names[i], i == min(names)), i))
         groups = {i: rows[i] for i in above if len(rows[i]) == len(kinds) and any(rows[i][1:])}
         joined, count = _joined_names(groups | names, best, kinds)
         index_name, *rest = rows[above[-1]]  # pandas puts it under several header rows
@@ -81,7 +81,7 @@ def _usual_kinds(rows: Rows) -> list[Kind]:
     kinds: list[Kind] = []
     for column in zip(*(row for row in rows if len(row) == width), strict=True):
         votes = Counter(kind_of(cell) for cell in column if cell)
-        votes["number"] += votes.pop("missing", 0) > 0
+        votes["number"] += min(votes.pop("missing", 0), 1)  # all missing values are one vote
         kind, count = votes.most_common(1)[0]
         kinds.append(kind if count else "empty")
     return kinds
@@ -161,7 +161,10 @@ def _joined_names(
 
 
 def filled_rightwards(names: list[str]) -> list[str]:
-    """A name above several columns stands only over the first if their cells were merged."""
+    """The names, with each blank filled by the name on its left.
+
+    A name above several columns stands only over the first if their cells were merged.
+    """
     filled = names[:1]
     for name in names[1:]:
         filled.append(name or filled[-1])
@@ -176,7 +179,7 @@ def _with_units(words: list[str]) -> list[str]:
     return names
 
 
-def _name_count(names: list[str], first: bool) -> float:
+def _header_score(names: list[str], first: bool) -> float:
     """How much a row looks like the header. Units and repeated group names count for less."""
     distinct = {name for name in names if name}
     units = sum(bool(_UNIT.fullmatch(name)) for name in distinct)

@@ -97,8 +97,10 @@ def _parsed(cells: pa.Array, decimal: Decimal, codes: list[str]) -> tuple[pa.Arr
     for tidy in (None, _unpadded, trimmed, partial(_ungrouped, decimal=decimal)):
         cells = tidy(cells) if tidy else cells
         with suppress(pa.ArrowInvalid):
-            _pointed(cells[:100], decimal).cast(pa.float64())  # Arrow is slow to fail on many
-            return _pointed(cells, decimal).cast(pa.float64()), 0
+            _with_decimal_point(cells[:100], decimal).cast(
+                pa.float64()
+            )  # Arrow is slow to fail on many
+            return _with_decimal_point(cells, decimal).cast(pa.float64()), 0
     flagged = pc.sum(pc.match_substring_regex(cells, FLAG)).as_py() or 0
     cells = pc.replace_substring_regex(cells, FLAG, "") if flagged else cells
     wide = pc.match_substring_regex(cells, "[０-９]")
@@ -108,7 +110,7 @@ def _parsed(cells: pa.Array, decimal: Decimal, codes: list[str]) -> tuple[pa.Arr
         cells = pc.utf8_rtrim(cells, "% \u00a0")
     for pattern, plain in RESPELLINGS:
         cells = pc.replace_substring_regex(cells, pattern, plain)
-    cells = _pointed(_ungrouped(cells, decimal), decimal)
+    cells = _with_decimal_point(_ungrouped(cells, decimal), decimal)
     cells = pc.if_else(pc.match_substring_regex(cells, _PLAIN), cells, "inf")
     return cells.cast(pa.float64()), flagged
 
@@ -117,7 +119,7 @@ def _unpadded(cells: pa.Array) -> pa.Array:
     return pc.utf8_trim(cells, PADDING)
 
 
-def _pointed(cells: pa.Array, decimal: Decimal) -> pa.Array:
+def _with_decimal_point(cells: pa.Array, decimal: Decimal) -> pa.Array:
     """The cells with a point for their decimal mark."""
     if decimal == ".":
         return cells
@@ -162,5 +164,8 @@ def _evident_mark(cells: list[str]) -> Decimal | None:
         marks = re.findall("[.,]", digits)
         if marks and not re.fullmatch(_EITHER, digits):
             repeated = marks.count(marks[-1]) > 1
-            votes[".,".replace(marks[-1], "") if repeated else marks[-1]] += 1
-    return "," if votes[","] > votes["."] else "." if votes["."] else None
+            other = "." if marks[-1] == "," else ","
+            votes[other if repeated else marks[-1]] += 1  # a repeated mark groups thousands
+    if votes[","] > votes["."]:
+        return ","
+    return "." if votes["."] else None

@@ -13,7 +13,7 @@ Lines = list[tuple[int, list[str]]]
 
 
 def turned(across: Across, lines: Lines) -> Sheet:
-    """The sheet for all the `lines` of the table."""
+    """The sheet, with time running down, for all the `lines` of a table where it runs across."""
     first, width = min(across.times), max(len(across.header), max(across.times) + 1)
     body = [
         (line, row + [""] * (width - len(row)))
@@ -97,7 +97,7 @@ def _one_series(cells: Lines, time_names: list[str], pieces: str) -> Sheet:
 
 
 def _series_names(labels: Rows) -> list[str]:
-    """From the first column of text that tells the rows apart, or else from several together."""
+    """A name for each row: its first label that tells the rows apart, or several joined."""
     columns = [c for i, c in enumerate(zip(*labels, strict=True)) if is_label_column(labels, i)]
     for column in columns:
         if all(column) and len({*column}) == len(column):

@@ -17,7 +17,9 @@ WRAPPED = f"if one series runs along the rows, give {option('wrapped', True)}"
 
 def data_rows(sheet: Sheet, layout: Layout, head: Rows, ragged: dict[int, list[str]]) -> Sheet:
     """`sheet` without its empty rows, comments, repeated headers and footer."""
-    empty, dropped = _idle_rows(sheet, layout, [] if layout.header is None else head[layout.header])
+    empty, dropped = _rows_without_data(
+        sheet, layout, [] if layout.header is None else head[layout.header]
+    )
     usual = {cell for row in head[layout.start : (layout.start + len(head)) // 2] for cell in row}
     footer = []
     for row in np.flatnonzero(~dropped)[:0:-1][:100]:
@@ -44,7 +46,7 @@ def data_rows(sheet: Sheet, layout: Layout, head: Rows, ragged: dict[int, list[s
     return sheet
 
 
-def _idle_rows(sheet: Sheet, layout: Layout, header: list[str]) -> tuple[Flags, Flags]:
+def _rows_without_data(sheet: Sheet, layout: Layout, header: list[str]) -> tuple[Flags, Flags]:
     """The rows that are empty or repeat the header; and those together with the comments."""
 
     def where(test: pa.ChunkedArray, if_null: bool) -> Flags:
@@ -68,7 +70,10 @@ def _idle_rows(sheet: Sheet, layout: Layout, header: list[str]) -> tuple[Flags, 
 
 
 def _check_widths(sheet: Sheet, ragged: dict[int, list[str]]) -> None:
-    """A row may leave out its last cells only where separators show which ones they are."""
+    """Refuse a row with too many cells, or too few to tell which they are.
+
+    A row may leave out its last cells only where separators show which ones they are.
+    """
     width = len(sheet.columns)
     named = sum(map(bool, sheet.header or []))
     for i, row in ragged.items():

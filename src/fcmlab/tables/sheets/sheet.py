@@ -107,7 +107,7 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 
 def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Without padding, and with nulls for the words that mean a missing value."""
+    """The cells without padding, and with nulls for the words that mean a missing value."""
     cells = pc.utf8_trim(cells, PADDING)
     return pc.if_else(pc.match_substring_regex(cells, MISSING), None, cells)
 
