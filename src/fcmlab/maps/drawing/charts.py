@@ -65,7 +65,7 @@ def lever_chart(levers: "pd.DataFrame", count: int = 15) -> Figure:
     visible = levers[sizes > 0.001 * sizes.max()]
     title = f"{sizes.idxmax()} has the largest effect on {goal}"
     if "best_probability" in levers:  # a near tie must not read as a clear win
-        title += f" in {levers.loc[sizes.idxmax(), 'best_probability']:.0%} of the resamples"
+        title += f" in {levers['best_probability'].iloc[int(sizes.argmax())]:.0%} of the resamples"
     axis = "effect, from lowest to highest"
     return _bar_chart(visible, "effect", title, axis, levers.attrs.get("intervals", ""), count)
 
