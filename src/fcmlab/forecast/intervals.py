@@ -24,6 +24,7 @@ FORGETTING = (0.01, 0.04, 0.15)
 RESPONSES = (0.0, 0.3, 0.6, 0.8, 0.95)
 LEVEL_FLOOR = 0.05  # of the usual level, so that a forecast of 0 still has errors
 ONE_SIGNED = 0.999  # the mean value over the mean size, from which errors may follow the level
+LEVEL_EVIDENCE = 1.92  # in log-likelihood at step 1: a likelihood-ratio test at 5%
 SHAPE_ERRORS = 40  # independent errors at which their own shape counts as much as the normal one
 MAX_ORIGINS = 5000  # the latest
 
@@ -98,7 +99,11 @@ class Intervals(Settings):
             # A series that spans orders of magnitude needs a floor far below its usual level.
             floors = LEVEL_FLOOR, min(float(levels[levels > 0].min()) / usual, LEVEL_FLOOR)
             trials = [model._with(power=power, floor=floor) for power in POWERS for floor in floors]
-            model = min(trials, key=lambda each: _overall(_cost(errors, each._by_level(forecasts))))
+            costs = np.array([_cost(errors, each._by_level(forecasts)) for each in trials])
+            # The first trial ignores the level. A power that fits by chance fails at new levels.
+            evidence = (costs[0, 0] - costs[:, 0].min()) * np.isfinite(errors[:, 0]).sum()
+            if evidence > LEVEL_EVIDENCE:
+                model = trials[int(np.argmin([_overall(each) for each in costs]))]
         errors = errors / model._by_level(forecasts)
         model = model._with(usual_size=float(np.nanmean(np.abs(errors[:, 0]))) or 1e-300)
 
