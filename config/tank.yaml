@@ -29,6 +29,7 @@ claims:
     of: {algorithm: nhl}
     against: {algorithm: sqp}
     above: 1.2
+    holds_for: every
     caveat: NHL's update does not look at the ranges or at the size of the change.
 
   - says: Uniform sampling moves the weights more than 1.2 times as far as SQP.
@@ -36,4 +37,5 @@ claims:
     of: {algorithm: random}
     against: {algorithm: sqp}
     above: 1.2
+    holds_for: every
     caveat: *derivatives
