@@ -46,7 +46,8 @@ def edges(
     seed: Annotated[int, Option(help="The seed of the learner.")] = 0,
     top: Annotated[int, Option(min=1, help="How many edges to print.")] = 20,
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="[default: FILE's name with -edges]")
+        Path | None,
+        Option(metavar="DIR", help="The folder to write. [default: FILE's name with -edges]"),
     ] = None,
     plots: Annotated[bool, Option(help="Draw the edges.")] = True,
     overwrite: Overwrite = False,

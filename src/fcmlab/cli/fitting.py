@@ -29,7 +29,9 @@ _PRINTED_ROWS = 40
 
 
 Horizon = Annotated[int, Option(min=1, max=100_000, help="Steps to forecast.")]
-Coverage = Annotated[float, Option(min=0.01, max=0.999, help="Of the prediction intervals.")]
+Coverage = Annotated[
+    float, Option(min=0.01, max=0.999, help="The fraction that intervals should hold.")
+]
 
 
 @commands.command()
@@ -40,24 +42,43 @@ def fit(
         str, Argument(metavar="FILE", help="CSV, TSV, text, xlsx, Parquet, NetCDF; or a built-in.")
     ],
     column: Columns = None,
-    all_columns: Annotated[bool, Option("--all-columns", help="Each becomes a concept.")] = False,
+    all_columns: Annotated[
+        bool, Option("--all-columns", help="Make each column a concept.")
+    ] = False,
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="[default: FILE's name with -fit]")
+        Path | None,
+        Option(metavar="DIR", help="The folder to write. [default: FILE's name with -fit]"),
     ] = None,
     horizon: Horizon = 12,
     coverage: Coverage = 0.9,
-    map_size: Annotated[int | None, Option(help="Concepts. [default: chosen]")] = None,
-    dimensionality: Annotated[int | None, Option(help="[default: chosen]")] = None,
-    spacing: Annotated[int | None, Option(help="Of a point's lags. [default: chosen]")] = None,
-    season: Annotated[int | None, Option(help="Its steps; 1 for none. [default: found]")] = None,
-    lags: Annotated[int | None, Option(help="Of the linear baseline. [default: chosen]")] = None,
+    map_size: Annotated[
+        int | None, Option(help="The number of concepts. [default: chosen]")
+    ] = None,
+    dimensionality: Annotated[
+        int | None, Option(help="The values in a point. [default: chosen]")
+    ] = None,
+    spacing: Annotated[
+        int | None, Option(help="The steps between a point's values. [default: chosen]")
+    ] = None,
+    season: Annotated[
+        int | None, Option(help="The steps in a season; 1 for none. [default: found]")
+    ] = None,
+    lags: Annotated[
+        int | None, Option(help="The order of the linear baseline. [default: chosen]")
+    ] = None,
     use_map: Annotated[
-        bool | None, Option("--use-map/--no-use-map", help="[default: by the test]")
+        bool | None,
+        Option(
+            "--use-map/--no-use-map", help="Whether forecasts use the map. [default: by the test]"
+        ),
     ] = None,
     algorithm: Annotated[str, Option(metavar="NAME", help="The learner.")] = "gauss_newton",
     evaluations: Annotated[int, Option(help="The learner's budget.")] = 20_000,
-    seed: Annotated[int, Option(help="Of the learner.")] = 0,
-    train_share: Annotated[float, Option(min=0.05, max=0.99, help="The rest is the test.")] = 0.7,
+    seed: Annotated[int, Option(help="The learner's random seed.")] = 0,
+    train_share: Annotated[
+        float,
+        Option(min=0.05, max=0.99, help="The fraction of the rows to fit; the rest is the test."),
+    ] = 0.7,
     plots: Annotated[bool, Option(help="Draw the forecast and the map.")] = True,
     overwrite: Overwrite = False,
 ) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 from fcmlab.dtypes import Floats
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.maps.simulation.results import Endings, Scenario, Simulation, outcome
-from fcmlab.maps.wording import about_inference, counted
+from fcmlab.maps.wording import about_inference
+from fcmlab.plotting.wording import counted
 from fcmlab.tables.writing import aligned
 
 if TYPE_CHECKING:

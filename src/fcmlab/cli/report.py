@@ -19,16 +19,18 @@ commands = typer.Typer()
 def report(
     folder: Annotated[Path, Argument(metavar="DIR", help="A folder of results, or an archive.")],
     out: Annotated[
-        Path | None, Option(metavar="DIR2", help="For the report. [default: <name>-report]")
+        Path | None, Option(metavar="DIR2", help="The folder to write. [default: <name>-report]")
     ] = None,
     algorithms: Annotated[str, Option(metavar="A,B", help="Only these algorithms.")] = "",
     datasets: Annotated[str, Option(metavar="A,B", help="Only these data sets.")] = "",
     figures: Annotated[
         str, Option(metavar="A,B", help="Save only the figures whose names hold one of these.")
     ] = "",
-    formats: Annotated[str, Option(metavar="A,B", help="Of svg, pdf and png.")] = "svg,pdf",
+    formats: Annotated[
+        str, Option(metavar="A,B", help="The figures' formats: svg, pdf, png.")
+    ] = "svg,pdf",
     width: Annotated[
-        str, Option(metavar="SIZE", help="Of the figures: column (3.4), page (7), or inches.")
+        str, Option(metavar="SIZE", help="The figures' width: column (3.4), page (7), or inches.")
     ] = "page",
     captions: Annotated[
         bool, Option("--captions", help="Put each title in a caption, not in the figure.")

@@ -5,11 +5,6 @@ from collections.abc import Sequence
 from fcmlab.kernels.inference import Inference
 
 
-def counted(count: int, noun: str) -> str:
-    """Such as "1 edge" and "1,200 edges"."""
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def listed(items: Sequence[str], most: int = 5) -> str:
     """The first few items, and the number of the rest. Names often hold commas."""
     rest = [f"and {len(items) - most:,} more"] if len(items) > most else []

@@ -18,7 +18,7 @@ DASHES = ((), (5, 1.5), (1.2, 1.2), (5, 1.2, 1.2, 1.2))  # lengths on and off, i
 BUILT_IN = """
     gauss_newton de ga pso_informed lbfgsb lasso de_split abc random least_squares
     sa pso egda nhl nhl_egda cmaes shade ihs rcga hs
-    quasi_newton sparse_bayes es bbbc ahl dhl sqp nhl_de nhl_rcga
+    quasi_newton sparse_bayes es bbbc ahl dhl sqp nhl_de nhl_rcga forest
 """.split()  # noqa: SIM905
 
 

@@ -11,7 +11,7 @@ from fcmlab.dtypes import Flags
 from fcmlab.errors import InputError
 from fcmlab.maps.drawing.heat_map import draw_matrix
 from fcmlab.maps.drawing.text import wrapped
-from fcmlab.maps.wording import about_clamp, counted
+from fcmlab.maps.wording import about_clamp
 from fcmlab.plotting.fonts import text_properties
 from fcmlab.plotting.style import (
     COLUMN_WIDTH,
@@ -23,6 +23,7 @@ from fcmlab.plotting.style import (
     house_style,
     plain_ticks,
 )
+from fcmlab.plotting.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd

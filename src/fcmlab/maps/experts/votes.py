@@ -8,7 +8,8 @@ import numpy as np
 from fcmlab.errors import InputError
 from fcmlab.maps.alignment import align, edge_labels
 from fcmlab.maps.base import BaseMap
-from fcmlab.maps.wording import counted, listed
+from fcmlab.maps.wording import listed
+from fcmlab.plotting.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd

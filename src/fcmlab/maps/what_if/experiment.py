@@ -12,7 +12,7 @@ from fcmlab.kernels.inference import Inference, Rule
 from fcmlab.maps.base import BaseMap
 from fcmlab.maps.simulation.dynamics import BLOCK_VALUES, Dynamics, Ends, Stopping, settle
 from fcmlab.maps.simulation.inputs import Start, single_start
-from fcmlab.maps.wording import counted
+from fcmlab.plotting.wording import counted
 from fcmlab.tables.limits import MAX_CELLS, check_count
 
 RESAMPLES = 1000

@@ -33,7 +33,7 @@ def version() -> str:
 def sources() -> dict[str, str]:
     """The checksum of each of fcmlab's files."""
     files = files_under(PACKAGE).items()
-    outside = re.compile(r"__pycache__|^pipeline/(workflow/|Snakefile|environment|requirements)")
+    outside = re.compile(r"__pycache__|^pipeline/requirements")
     return {name: checksum(path) for name, path in files if not outside.search(name)}
 
 
