@@ -164,48 +164,51 @@ def _squared_gaps(centres: Matrix) -> Matrix:
 def _weighted_sums(blocks: Table, centres: Table, halvings: int) -> Matrix:
     """For each centre, Σ uᵐ x beside Σ uᵐ, for memberships u and the fuzzifier m."""
     count, dimensions = centres.shape
-    u, scratch = np.zeros((count, BLOCK)), np.zeros((2, BLOCK))
-    total, weight = scratch[0], scratch[1]
-    sums = np.zeros((count * (dimensions + 1), BLOCK))
+    u, total, scale = np.empty((count, BLOCK)), np.empty(BLOCK), np.empty(BLOCK)
+    sums = np.zeros((count, dimensions + 1, BLOCK))
     for first in range(0, len(blocks), dimensions + 1):
+        for n in range(BLOCK):
+            total[n] = 0.0
         for i in range(count):
             for n in range(BLOCK):
                 u[i, n] = TINY
             for d in range(dimensions):
                 place = centres[i, d]
                 for n in range(BLOCK):
-                    offset = blocks[first + d, n] - place
-                    u[i, n] += offset * offset
-        for halving in range(halvings + 1):
+                    u[i, n] += (blocks[first + d, n] - place) ** 2
             for n in range(BLOCK):
-                total[n] = 0.0
+                u[i, n] = 1 / u[i, n]
+                total[n] += u[i, n]
+        for _ in range(halvings):  # each squares the memberships
+            for n in range(BLOCK):
+                scale[n], total[n] = 1 / total[n], 0.0
             for i in range(count):
                 for n in range(BLOCK):
-                    u[i, n] = 1 / u[i, n] if halving == 0 else u[i, n] * u[i, n]
+                    u[i, n] = (u[i, n] * scale[n]) ** 2
                     total[n] += u[i, n]
-            for n in range(BLOCK):
-                total[n] = 1 / total[n]
-            for i in range(count):
-                for n in range(BLOCK):
-                    u[i, n] *= total[n]
+        for n in range(BLOCK):
+            scale[n] = 1 / total[n]
+        repeats = first + dimensions
         for i in range(count):
-            row = i * (dimensions + 1)
-            for n in range(BLOCK):
-                weight[n] = u[i, n]
-            for _ in range(halvings):
+            if halvings:
                 for n in range(BLOCK):
-                    weight[n] = np.sqrt(weight[n])
-            for n in range(BLOCK):
-                weight[n] = weight[n] * u[i, n] * blocks[first + dimensions, n]
-                sums[row + dimensions, n] += weight[n]
+                    membership = root = u[i, n] * scale[n]
+                    for _ in range(halvings):
+                        root = np.sqrt(root)
+                    u[i, n] = root * membership * blocks[repeats, n]
+                    sums[i, dimensions, n] += u[i, n]
+            else:  # the usual fuzzifier, in a loop that vectorises
+                for n in range(BLOCK):
+                    u[i, n] = (u[i, n] * scale[n]) ** 2 * blocks[repeats, n]
+                    sums[i, dimensions, n] += u[i, n]
             for d in range(dimensions):
                 for n in range(BLOCK):
-                    sums[row + d, n] += weight[n] * blocks[first + d, n]
+                    sums[i, d, n] += u[i, n] * blocks[first + d, n]
     totals = np.zeros((count, dimensions + 1))
     for i in range(count):
         for d in range(dimensions + 1):
             for n in range(BLOCK):
-                totals[i, d] += sums[i * (dimensions + 1) + d, n]
+                totals[i, d] += sums[i, d, n]
     return totals
 
 
