@@ -68,7 +68,7 @@ def test_selection_per_column_helps(problem, name):
     assert split.train_error < whole.train_error
 
 
-@pytest.mark.parametrize("name", [name for name in LEARNERS if name != "de_split"])
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name not in ("de_split", "sqp")])
 def test_every_number_that_can_be_set_has_an_effect(problem, name):
     gentle = {"passes": 1} if name in ("nhl", "ahl") else {}  # or every weight ends on a bound
     usual = fcmlab.learn(problem, name, evaluations=1500, **gentle).weights

@@ -97,7 +97,8 @@ def test_local_workers_stay_within_the_granted_cores_and_memory(monkeypatch):
 )
 def test_only_a_login_node_is_spared(tmp_path, settings, cores):
     (tmp_path / "place.yaml").write_text(settings)
-    request = Request("study.yaml", "out", cluster=str(tmp_path / "place.yaml"), cores=32)
+    (study := tmp_path / "study.yaml").write_text("datasets: [synth3]")
+    request = Request(str(study), "out", cluster=str(tmp_path / "place.yaml"), cores=32)
     assert Workspace(request).cores == cores
 
 

@@ -171,7 +171,8 @@ def test_a_folder_is_locked_on_a_file_system_without_flock(tmp_path, monkeypatch
 
     monkeypatch.setattr(fcntl, "flock", flock)
     monkeypatch.setattr(workspace, "LOCK_SECONDS", 0)
-    request = Request("study.yaml", str(tmp_path / "out"))
+    (study := tmp_path / "study.yaml").write_text("datasets: [synth3]")
+    request = Request(str(study), str(tmp_path / "out"))
     with workspace.Workspace(request) as first:
         first.lock()
         with pytest.raises(InputError, match="another command is writing"):

@@ -93,7 +93,7 @@ class LastTime(Settings):
                 last = last.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
             last = last.tz_convert(zone) if zone else last
         place = int(np.count_nonzero(times < last))
-        merged = times[:place].append(pd.Index([last])).append(times[place:])
+        merged = times.insert(place, last)
         counts = np.concatenate([[0], np.cumsum(self.calendar.steps(merged))])
         return np.delete(counts - counts[place], place)
 
