@@ -3,6 +3,7 @@
 name: forecast
 kind: forecast
 datasets: [sunspots_yearly, sp500, milk, dow_jones, radio, co2, lake_erie, mackey_glass]
+store_values: false # they are other people's data
 horizons: [1, 6, 12]
 algorithms: # the first is the reference of the Diebold-Mariano tests
   - forecaster

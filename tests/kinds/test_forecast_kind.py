@@ -44,6 +44,15 @@ def test_measures_follow_their_formulas(tmp_path):
     assert {name: scores[name][1] for name in expected} == pytest.approx(expected)
 
 
+def test_withheld_values_change_no_measure(tmp_path):
+    values = 1000 + np.random.default_rng(0).normal(size=200).cumsum()
+    _, usual = scores_of(values, "theta", tmp_path, horizons=[1, 3])
+    run, withheld = scores_of(values, "theta", tmp_path, horizons=[1, 3], store_values=False)
+    assert np.nanmax(np.abs(run["forecast"])) < 20
+    for name, scores in usual.items():
+        np.testing.assert_allclose(withheld[name], scores)
+
+
 def test_a_missing_value_is_filled_from_the_past_and_never_scored(tmp_path):
     values = np.arange(100.0)
     values[[69, 80]] = np.nan

@@ -22,6 +22,7 @@ def forecast_case(
     horizons: list[int],
     season: int | None,
     coverage: float,
+    store_values: bool,
 ) -> Case:
     """Split a series into a training part and later values, which are to be forecast.
 
@@ -46,9 +47,9 @@ def forecast_case(
     carried = np.asarray(pd.Series(later).ffill().fillna(filled[-1]), np.float64)
     actual = targets_of(later, max(horizons))[:, np.array(horizons) - 1]
     return Case(
-        task=ForecastTask(filled, carried, tuple(horizons), season, coverage),
+        task=ForecastTask(filled, carried, tuple(horizons), season, coverage, not store_values),
         facts={"season": season, "mase_scale": float(scale), "origins": len(later)},
-        arrays={"actual": (("origin", "horizon"), actual)},
+        arrays={"actual": (("origin", "horizon"), actual if store_values else actual - actual)},
         notes=recording.notes,
     )
 

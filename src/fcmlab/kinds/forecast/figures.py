@@ -32,11 +32,13 @@ def figures(scores: Scores) -> Iterator[FigureSpec]:
         scores.summary("coverage", ["horizon"]).groupby("algorithm", sort=False)["median"].min()
     )
     short = list(lowest.index[lowest < nominal - 0.05])
-    who = f"The prediction intervals of {listed(short)}" if short else "No method's intervals"
+    limit = f"{nominal - 0.05:.0%} of the values"
+    finding = f"every method's hold at least {limit} at each horizon"
+    if short:
+        finding = f"those of {listed(short)} hold under {limit} at some horizon"
     yield FigureSpec(
         tabs=("Coverage",),
-        title=f"{who} cover less than {nominal - 0.05:.0%} of the values at some horizon, "
-        f"where {nominal:.0%} is promised",
+        title=f"Of the {nominal:.0%} intervals on the median series, {finding}",
         caption="The fraction of values inside their interval, on the median series.",
         panels=[_by_horizon(scores, "coverage", references=level("nominal", "coverage", nominal))],
         measures=("coverage",),

@@ -47,6 +47,8 @@ class ForecastStudy(Kind):
     """The steps in a season, or 1 for none. By default, known or found in the training part."""
     coverage: Fraction = 0.9
     """The fraction of values that each interval is meant to hold."""
+    store_values: bool = True
+    """Whether the results hold the test values. If not, forecasts are stored as errors."""
 
     def axes(self) -> dict[str, list[Any]]:
         return {"dataset": [source.name for source in self.datasets]}
@@ -68,7 +70,9 @@ class ForecastStudy(Kind):
         season = self.season or source.data_set.season
         with about(f"data set {source.name!r}"):
             recording = as_observations(source.values())
-            return forecast_case(recording, train_share, self.horizons, season, self.coverage)
+            return forecast_case(
+                recording, train_share, self.horizons, season, self.coverage, self.store_values
+            )
 
     def measures(self) -> dict[str, Measure]:
         axes, level = ("horizon",), f"{100 * self.coverage:g}%"

@@ -7,7 +7,7 @@ import numpy as np
 
 from fcmlab.dtypes import Floats
 from fcmlab.fingerprints import digest
-from fcmlab.forecast.methods.backtest import backtest
+from fcmlab.forecast.methods.backtest import backtest, targets_of
 from fcmlab.forecast.methods.contract import Forecasts, Training
 from fcmlab.forecast.methods.registry import Method
 from fcmlab.kernels.jit.compiling import uncounted_seconds
@@ -26,6 +26,8 @@ class ForecastTask(Task):
     horizons: tuple[int, ...]
     season: int
     coverage: float
+    relative: bool
+    """Whether forecasts and bounds are left as differences from the values that they aim at."""
 
     @property
     def digest(self) -> str:
@@ -46,7 +48,8 @@ class ForecastTask(Task):
         start = time.process_time() - uncounted_seconds[0]
         forecasts = backtest(function, training, self.later, seed)
         seconds = time.process_time() - uncounted_seconds[0] - start
-        scored = {name: part[:, steps] for name, part in forecasts._asdict().items()}
+        zero = targets_of(self.later, horizon) if self.relative else 0.0
+        scored = {name: (part - zero)[:, steps] for name, part in forecasts._asdict().items()}
         return scored | {"cpu_seconds": seconds}
 
     def cost(self, method: Method, evaluations: int) -> float:
