@@ -213,3 +213,13 @@ def test_the_command_lists_scores_and_draws(tmp_path, monkeypatch):
     (tmp_path / "chain-edges/edges.csv").write_text("my notes")
     refused = CliRunner().invoke(app, ["edges", "chain.csv"])
     assert "--overwrite" in str(refused.exception)
+
+
+def test_centred_sources_are_not_made_to_stand_in_for_a_bias():
+    rng = np.random.default_rng(0)
+    inputs = rng.uniform(-0.5, 0.5, (400, 8))
+    inputs -= inputs.mean(axis=0) - 1e-4
+    targets = np.tanh(0.8 * np.roll(inputs, 1, axis=1) + 0.03 + rng.normal(0, 0.02, inputs.shape))
+    problem = fcmlab.transition_problem(inputs, targets, "kosko", transfer="tanh")
+    weights = fcmlab.learn(problem, "sparse_bayes").weights
+    np.testing.assert_allclose(weights, 0.8 * np.roll(np.eye(8), 1, axis=1), atol=0.05)

@@ -172,7 +172,8 @@ def _weights(objective: Objective, inputs: Inputs, nets: Floats, result: _Result
     """The posterior means as a map, which has fewer terms than the regressions had.
 
     Self-loops are fitted to what the other edges leave. Each target's mean is then met by its bias,
-    or else by moving its weights in proportion to their posterior variances.
+    or else by moving its weights in proportion to their posterior variances. That move is fitted by
+    least squares, so it vanishes if the sources are centred and could only add noise.
     """
     train, inference, (lower, upper) = objective.train, objective.inference, objective.space.bounds
     signals, n_concepts = inference.signals(train.inputs), objective.n_concepts
@@ -196,5 +197,9 @@ def _weights(objective: Objective, inputs: Inputs, nets: Floats, result: _Result
         slack[(weights < lower) | (weights > upper) | (lower == upper)] = 0.0
         weights = np.clip(weights, lower, upper)
         shortfall = nets.mean(axis=0) - (means * weights).sum(axis=0)
-        weights += slack * means * shortfall / ((slack * means * means).sum(axis=0) + 1e-30)
+        direction = slack * means
+        effects = matmul(signals, direction)
+        weights += (
+            direction * shortfall * effects.mean(axis=0) / ((effects**2).mean(axis=0) + 1e-60)
+        )
     return weights
