@@ -24,6 +24,7 @@ from fcmlab.plotting.wording import label_of, number
 NARROWEST_PANEL, PLOT_HEIGHT, ROW_HEIGHT, LINE_HEIGHT = 2.2, 2.5, 0.15, 0.145  # inches
 LOWEST_PLOT, HIGHEST_STACK = 1.15, 5.75  # inches, so that stacked plots fit a page unshrunk
 LETTERS_PER_INCH = 13.5
+LAYOUT_PASSES = 3
 MOST_BANDS = 5  # more would hide the curves
 MOST_CATEGORIES = 9  # that get a tick
 REFERENCE_DASHES = ((4, 2), (1, 1.5), (6, 1.5, 1, 1.5))
@@ -63,6 +64,11 @@ def draw_figure(spec: FigureSpec, styles: Styles, width: float, titled: bool = T
         figure.suptitle("\n".join(lines), x=0.008, ha="left", **text_properties(lines))
         height += LINE_HEIGHT * len(lines)
     figure.set_figheight(height)
+    if len(plots) < len(spec.panels):
+        # Around axes of a fixed aspect, the layout takes several passes to fit labels and legends.
+        layout: Any = figure.get_layout_engine()
+        for _ in range(LAYOUT_PASSES):
+            layout.execute(figure)
     return figure
 
 
@@ -209,6 +215,8 @@ class _Panel:
         plain_ticks(values, log=plot.value_scale == "log")
         if any(other.floored for other in alike):
             ticks = [tick for tick in values.get_majorticklocs() if tick > 2.5 * self.floor]
+            if plot.has_rows and len(ticks) > 3:  # side by side, the labels would touch
+                ticks = ticks[1::2]
             labels = [f"≤{number(self.floor)}", *values.get_major_formatter().format_ticks(ticks)]
             values.set_ticks([self.floor, *ticks])
             values.set_major_formatter(FixedFormatter(labels))
@@ -225,7 +233,7 @@ class _Panel:
             ax.set_xlim(-0.5, len(self.labels) - 0.5)
         else:
             plain_ticks(positions, log=plot.x_scale == "log")
-        ax.set_xlabel(textwrap.fill(plot.x, 32), **text_properties([plot.x]))
+        ax.set_xlabel(textwrap.fill(plot.x, 26), **text_properties([plot.x]))
         ax.set_ylabel("" if plot.has_rows else plot.y, **text_properties([plot.y]))
 
     def _join_rows(self) -> None:

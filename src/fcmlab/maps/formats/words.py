@@ -74,7 +74,7 @@ class Scale:
         return None
 
     def sign(self, cell: str) -> int | None:
-        """1 or -1 for a cell that gives a sign and no strength."""
+        """1 or -1 for a bare sign, such as "+" or "inhibits", or a cell worth ±1; else None."""
         word = _plain(cell)
         if (number := self._own.get(word, to_number(cell))) in (1, -1):
             return int(number or 0)
@@ -97,11 +97,11 @@ class Scale:
         return Scale(dict.fromkeys(DASHES, minus) | self._own)
 
     def is_blank(self, cell: str) -> bool:
-        """Whether the cell is a way to write nothing, as opposed to a weight of 0."""
+        """Whether the cell is empty, a dash or NA, and `words` gives it no weight."""
         return cell.lower() in BLANKS and cell.lower() not in self._own
 
     def weight(self, cell: str, source: str, target: str) -> float:
-        """As `find`, but any other cell is an error that names the edge."""
+        """The weight that a cell stands for. If it has none, the error names the edge."""
         if (weight := self.find(cell)) is None:
             raise InputError(
                 f"{cell!r:.60}, from {source!r} to {target!r}, is no weight; write a number, or "
@@ -112,5 +112,5 @@ class Scale:
 
 
 def _plain(word: str) -> str:
-    """A word in lower case, with blanks for its hyphens and underscores."""
+    """A word in lower case, with spaces for inner hyphens and underscores; a minus stays."""
     return re.sub(r"(?<=\w)[_-](?=\w)", " ", folded(word))
