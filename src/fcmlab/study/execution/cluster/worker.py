@@ -3,12 +3,14 @@
 import argparse
 import os
 import sys
+import threading
 import traceback
 
 from fcmlab.study.execution.cluster import batches
 from fcmlab.study.execution.signals import stop_with_parent
 
 LOOPBACK = "127.0.0.1:0"  # Dask always opens an HTTP port; it is kept here, with no pages
+CLOSING_SECONDS = 10
 DASK_SETTINGS = {
     "distributed.deploy.lost-worker-timeout": "0s",
     "distributed.scheduler.http.routes": [],
@@ -22,6 +24,13 @@ DASK_SETTINGS = {
     "distributed.admin.tick.interval": "500ms",
     "distributed.admin.large-graph-warning-threshold": "1TB",
 }
+
+
+def dask_teardown(_worker: object) -> None:
+    """Dask calls this as the worker closes. It can then hang, which would hold the job's cores."""
+    timer = threading.Timer(CLOSING_SECONDS, os._exit, [0])
+    timer.daemon = True
+    timer.start()
 
 
 def main() -> None:
@@ -48,6 +57,7 @@ def main() -> None:
     options += [f"--tls-{part}={own.keys}/tls.pem" for part in ("ca-file", "cert", "key")]
     options += [f"--nthreads={own.nthreads}", f"--local-directory={own.keys}", "--memory-limit=0"]
     options += ["--no-nanny", "--no-dashboard", f"--dashboard-address={LOOPBACK}"]
+    options += [f"--preload={__package__}.worker"]  # for `dask_teardown`
     try:
         dask_worker.main([own.scheduler, *options], standalone_mode=False)
     except Exception as error:
