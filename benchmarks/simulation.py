@@ -7,7 +7,7 @@ at a time, so they are timed on the first 200 and scaled to 10,000.
 
 The second table ranks all levers on one goal for 13 invented participants, over 1,000 resamples
 (100 at 200 concepts) and 12 inferences. The NumPy loop does the resamples alone, with all clamps of
-one resample in a batch; the target at 40 concepts is 10 s.
+one resample in a batch.
 
 FCMpy's pinned dependencies have no wheels for Python 3.11, but its simulator runs on current ones.
 Its rows appear after `pip install --no-deps fcmpy scikit-fuzzy tqdm`.
@@ -33,10 +33,12 @@ CONCEPTS, STARTS, PEER_STARTS = 40, 10_000, 200
 
 
 def ours(fuzzy_map: FuzzyMap, starts: Floats, tolerance: float) -> Floats:
+    """The last state from each start, by fcmlab."""
     return fuzzy_map.simulate_many(starts, tolerance=tolerance).states
 
 
 def numpy_loop(fuzzy_map: FuzzyMap, starts: Floats, tolerance: float) -> Floats:
+    """The last state from each start, by a plain loop over the starts."""
     ends = []
     for state in starts:
         for _ in range(STEPS):
@@ -48,6 +50,7 @@ def numpy_loop(fuzzy_map: FuzzyMap, starts: Floats, tolerance: float) -> Floats:
 
 
 def fcmpy(fuzzy_map: FuzzyMap, starts: Floats, tolerance: float) -> Floats:
+    """The last state from each start, by FCMpy's simulator."""
     from fcmpy import FcmSimulator
 
     ends = []
@@ -67,6 +70,7 @@ def fcmpy(fuzzy_map: FuzzyMap, starts: Floats, tolerance: float) -> Floats:
 
 
 def timed(run: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
+    """The least CPU seconds that `run()` takes on one thread, and its result."""
     seconds = []
     for _ in range(repeats):
         with threadpool_limits(1):
@@ -77,14 +81,21 @@ def timed(run: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
 
 
 def numpy_levers(weights: Floats, resamples: int) -> Floats:
-    random, size, effects = np.random.default_rng(0), weights.shape[1], []
-    rows, ends = np.arange(2 * size), np.tile([1.0, 0.0], size)
+    """The 90% interval of each concept's effect on the first, by a plain loop over resamples.
+
+    `weights` is over (participant, source, target).
+    """
+    random = np.random.default_rng(0)
+    size = weights.shape[1]
+    rows = np.arange(2 * size)
+    extremes = np.tile([1.0, 0.0], size)
+    effects = []
     for _ in range(resamples):
         mean = weights[random.integers(len(weights), size=len(weights))].mean(axis=0)
         states = np.ones((2 * size, size))
         for _ in range(STEPS):
             before, states = states, 1 / (1 + np.exp(-(states + states @ mean)))
-            states[rows, rows // 2] = ends
+            states[rows, rows // 2] = extremes
             if np.abs(states - before).max() <= 1e-6:
                 break
         effects.append(states[0::2, 0] - states[1::2, 0])
@@ -92,6 +103,7 @@ def numpy_levers(weights: Floats, resamples: int) -> Floats:
 
 
 def measure_levers() -> Iterator[dict[str, str | float]]:
+    """Yield a row of timings for ranking the levers of a group's map, at each size."""
     for size, resamples in (40, 1000), (200, 100):
         random, shape = np.random.default_rng(0), (size, size)
         truth = (
@@ -106,6 +118,7 @@ def measure_levers() -> Iterator[dict[str, str | float]]:
 
 
 def measure() -> Iterator[dict[str, str | float]]:
+    """Yield a row of timings for each peer and tolerance, and then the rows for levers."""
     random, shape = np.random.default_rng(0), (CONCEPTS, CONCEPTS)
     weights = random.uniform(-1, 1, shape) * (random.random(shape) < 0.3)
     np.fill_diagonal(weights, 0)

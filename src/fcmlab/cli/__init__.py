@@ -21,21 +21,23 @@ for group in (studies, report, archiving, fitting, edges, maps, cache):
 
 
 def _print_version(asked: bool) -> None:
+    """Print the version and exit, if --version was given."""
     if asked:
         print(f"fcmlab {__version__}")
         raise typer.Exit
 
 
 @app.callback()
-def _options(
+def _global_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    """Declare the options that come before any command. Their callbacks do the work."""
 
 
 def main() -> None:
+    """Run the command line. Bad input and file errors end in a message, without a traceback."""
     try:
         app()
     except (InputError, OSError) as error:

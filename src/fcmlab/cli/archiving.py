@@ -1,4 +1,4 @@
-"""The command that packs a finished study into one file."""
+"""`fcmlab archive`, which packs a finished study into one zip file."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,22 +7,25 @@ import typer
 from typer import Argument, Option
 
 from fcmlab.cli.output import Overwrite
+from fcmlab.cli.studies import DataFolder, Folder
 
 commands = typer.Typer()
 
 
 @commands.command()
 def archive(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A study's folder of results.")],
+    folder: Folder,
     out: Annotated[Path, Argument(metavar="OUT.zip", help="The archive to write.")],
     include_data: Annotated[
-        bool, Option("--include-data", help="Add the study's own data files.")
+        bool, Option("--include-data", help="Also pack the data files that the study file names.")
     ] = False,
-    data: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Where the study's own files are, if moved.")
-    ] = None,
+    data: DataFolder = None,
     license: Annotated[
-        str | None, Option(metavar="ID", help="An SPDX identifier such as CC-BY-4.0, or a URL.")
+        str | None,
+        Option(
+            metavar="ID",
+            help="The archive's licence: an SPDX identifier such as CC-BY-4.0, or a URL.",
+        ),
     ] = None,
     author: Annotated[
         list[str] | None, Option(metavar="NAME", help="An author. Repeat for several.")

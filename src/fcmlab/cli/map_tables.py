@@ -1,14 +1,15 @@
-"""Maps and simulations as sentences and tables for people to read."""
+"""The sentences and tables that the map commands print. A table's first row is its header."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import typer
 
 from fcmlab.dtypes import Floats
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.maps.simulation.results import Endings, Scenario, Simulation, outcome
-from fcmlab.maps.wording import about_inference
+from fcmlab.maps.wording import describe_inference
 from fcmlab.plotting.wording import counted
 from fcmlab.tables.writing import aligned
 
@@ -18,9 +19,25 @@ if TYPE_CHECKING:
 Rows = list[list[str | float]]
 
 SHOWN_ATTRACTORS = 6
+SHOWN_ROWS = 15
 
 
-def about_map(fuzzy_map: FuzzyMap) -> str:
+def print_frame(heading: str, frame: "pd.DataFrame", max_rows: int | None = SHOWN_ROWS) -> None:
+    """Print a heading and a frame's first rows, and say how many are left out."""
+    typer.echo(heading)
+    if len(frame):
+        typer.echo(aligned(frame_table(frame.iloc[:max_rows])))
+    if max_rows is not None and len(frame) > max_rows:
+        typer.echo(f"... and {len(frame) - max_rows:,} more; --out saves them all")
+
+
+def print_notes(notes: list[str]) -> None:
+    """Print the notes after a blank line, if there are any."""
+    if notes:
+        typer.echo("\n".join(["", *notes]))
+
+
+def describe_map(fuzzy_map: FuzzyMap) -> str:
     """A line on a map's size and inference."""
     measures = fuzzy_map.measures()
     parts = [counted(len(fuzzy_map.concepts), "concept"), counted(measures.edges, "edge")]
@@ -29,10 +46,10 @@ def about_map(fuzzy_map: FuzzyMap) -> str:
         parts.append(f"order {fuzzy_map.order}")
     if fuzzy_map.bias.any():
         parts.append("a bias")
-    return f"{', '.join(parts)}; {about_inference(fuzzy_map.inference)}"
+    return f"{', '.join(parts)}; {describe_inference(fuzzy_map.inference)}"
 
 
-def about_simulation(simulation: Simulation) -> str:
+def describe_simulation(simulation: Simulation) -> str:
     """A line on how a simulation ended."""
     steps = counted(simulation.steps, "step")
     if simulation.period == 0:
@@ -46,7 +63,8 @@ def concept_table(fuzzy_map: FuzzyMap) -> Rows:
     """The measures of each concept, the most central first."""
     measures = fuzzy_map.measures()
     fields = ("role", "edges_in", "edges_out", "indegree", "outdegree", "centrality")
-    header, *rows = _table("concept", fuzzy_map.concepts, {f: getattr(measures, f) for f in fields})
+    columns = {field: getattr(measures, field) for field in fields}
+    header, *rows = _labelled_table("concept", fuzzy_map.concepts, columns)
     return [header, *(rows[row] for row in np.argsort(-measures.centrality, kind="stable"))]
 
 
@@ -68,26 +86,26 @@ def simulation_table(simulation: Simulation) -> Rows:
             "cycle mean": simulation.level,
             "cycle high": cycle.max(0),
         }
-    return _table("concept", simulation.concepts, columns)
+    return _labelled_table("concept", simulation.concepts, columns)
 
 
 def scenario_table(baseline: Simulation, clamped: Simulation) -> Rows:
     """Each concept's level without and with the clamps, and the change."""
     change = Scenario(baseline, clamped).change
     columns = {"baseline": baseline.level, "scenario": clamped.level, "change": change}
-    return _table("concept", baseline.concepts, columns)
+    return _labelled_table("concept", baseline.concepts, columns)
 
 
 def trajectory_table(simulation: Simulation) -> Rows:
-    """A row for each step."""
-    return [
-        ["step", *simulation.concepts],
-        *([n, *row] for n, row in enumerate(simulation.trajectory.tolist())),
-    ]
+    """A row for each step of a simulation, with the step's number and the state."""
+    rows: Rows = [["step", *simulation.concepts]]
+    for step, state in enumerate(simulation.trajectory.tolist()):
+        rows.append([step, *state])
+    return rows
 
 
 def endings_table(endings: Endings) -> Rows:
-    """A row for each start, with its last state."""
+    """A row for each start, with its outcome, period, steps, attractor and last state."""
     fields = (endings.periods, endings.steps, endings.attractors, endings.states)
     rows: Rows = [["start", "outcome", "period", "steps", "attractor", *endings.concepts]]
     by_start = zip(*(field.tolist() for field in fields), strict=True)
@@ -96,10 +114,10 @@ def endings_table(endings: Endings) -> Rows:
     return rows
 
 
-def about_endings(endings: Endings) -> str:
-    """How many starts end in each way, and the levels of the commonest attractors."""
-    attractors, total = endings.attractors, len(endings.periods)
-    numbers, firsts, counts = np.unique(attractors, return_index=True, return_counts=True)
+def describe_endings(endings: Endings) -> str:
+    """A line that counts the starts by outcome, and a table of the commonest attractors."""
+    total = len(endings.periods)
+    numbers, firsts, counts = np.unique(endings.attractors, return_index=True, return_counts=True)
     kinds = np.bincount(np.minimum(endings.periods, 2))
     tally = ", ".join(f"{outcome(kind)} {count:,}" for kind, count in enumerate(kinds) if count)
     found = int(numbers.max())
@@ -108,7 +126,7 @@ def about_endings(endings: Endings) -> str:
         return summary
     shown = (numbers > 0) & (numbers <= SHOWN_ATTRACTORS)
     levels = {str(n): endings.levels[f] for n, f in zip(numbers[shown], firsts[shown], strict=True)}
-    header, *rows = _table("attractor", endings.concepts, levels)
+    header, *rows = _labelled_table("attractor", endings.concepts, levels)
     facts: Rows = [
         ["starts", *counts[shown].tolist()],
         ["period", *endings.periods[firsts[shown]].tolist()],
@@ -118,6 +136,7 @@ def about_endings(endings: Endings) -> str:
     return f"{summary}\n\n{aligned([header, *facts, *rows])}"
 
 
-def _table(title: str, names: tuple[str, ...], columns: Mapping[str, Floats]) -> Rows:
+def _labelled_table(title: str, names: tuple[str, ...], columns: Mapping[str, Floats]) -> Rows:
+    """A table with `names` in a first column headed `title`, and then `columns` by their titles."""
     cells = zip(names, *(column.tolist() for column in columns.values()), strict=True)
     return [[title, *columns], *map(list, cells)]

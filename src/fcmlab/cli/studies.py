@@ -1,4 +1,4 @@
-"""The commands that run, audit and export studies."""
+"""The commands for studies: `fcmlab run`, `verify`, `list`, `fetch` and `export`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +9,16 @@ from typer import Argument, Option
 commands = typer.Typer()
 Folder = Annotated[Path, Argument(metavar="DIR", help="A study's folder of results.")]
 Workers = Annotated[
-    int | None, Option(min=1, metavar="N", help="Runs at a time. [default: the granted cores]")
+    int | None,
+    Option(
+        min=1,
+        metavar="N",
+        help="How many runs to compute at once. [default: the cores that this process may use]",
+    ),
+]
+DataFolder = Annotated[
+    Path | None,
+    Option(metavar="FOLDER", help="Where the files that the study file names are, if they moved."),
 ]
 
 
@@ -17,15 +26,16 @@ Workers = Annotated[
 def run(
     study: Annotated[Path, Argument(metavar="STUDY.yaml", help="The study file.")],
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="For the results. [default: reports/<name>]")
+        Path | None,
+        Option(metavar="DIR", help="The folder for the results. [default: reports/<name>]"),
     ] = None,
     workers: Workers = None,
     cluster: Annotated[
         str,
         Option(
             metavar="PLACE",
-            help="local, allocation, slurm, pbs, sge, lsf, htcondor, a cluster file, "
-            "or a Dask scheduler's address.",
+            help="Where to compute: local, allocation, slurm, pbs, sge, lsf, htcondor, "
+            "a cluster file, or a Dask scheduler's address.",
         ),
     ] = "local",
     dry_run: Annotated[
@@ -35,7 +45,7 @@ def run(
         bool, Option("--overwrite", help="Replace files in DIR even if they were edited.")
     ] = False,
     dashboard: Annotated[
-        bool, Option("--dashboard", help="Serve Dask's dashboard on loopback.")
+        bool, Option("--dashboard", help="Serve Dask's dashboard, to this machine only.")
     ] = False,
 ) -> None:
     """Run a study, or resume it, and write its results and report."""
@@ -43,11 +53,7 @@ def run(
     from fcmlab.pipeline.request import Request
 
     running.require_posix()
-    from fcmlab.study.execution.logs import start_log
-    from fcmlab.study.execution.signals import exit_on_signals
-
-    start_log()
-    exit_on_signals()
+    _set_up_log_and_signals()
     folder = str(out) if out else None
     request = Request(str(study), folder, {}, cluster, workers, overwrite, dashboard)
     if dry_run:
@@ -63,29 +69,28 @@ def verify(
     folder: Folder,
     everything: Annotated[bool, Option("--all", help="Rerun every run.")] = False,
     sample: Annotated[int, Option(min=0, metavar="N", help="Rerun N runs, drawn at random.")] = 20,
-    data: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Where the study's own files are.")
-    ] = None,
+    data: DataFolder = None,
     run_foreign_code: Annotated[
         bool,
         Option("--run-foreign-code", help="Also import and rerun learners from outside fcmlab."),
     ] = False,
     workers: Workers = None,
 ) -> None:
-    """Audit a study's folder: checksums, errors, tables and reruns."""
-    from fcmlab.audit.verification import verify
-    from fcmlab.study.execution.logs import start_log
-    from fcmlab.study.execution.signals import exit_on_signals
+    """Check a study's files, and recompute its results.
 
-    start_log()
-    exit_on_signals()
+    The files are compared with their checksums, the reported errors and tables are computed again,
+    and a sample of the runs is repeated. The exit status is 1 if anything differs.
+    """
+    from fcmlab.audit.verification import verify
+
+    _set_up_log_and_signals()
     findings = verify(folder, None if everything else sample, data, run_foreign_code, workers)
     print(findings)
     raise typer.Exit(1 if findings.mismatches else 0)
 
 
 @commands.command("list")
-def list_() -> None:
+def list_built_ins() -> None:
     """List the built-in algorithms, data sets and kinds of study."""
     from fcmlab.datasets.sources import BUILT_IN as data_sets
     from fcmlab.kinds.registry import KINDS, built_in_kind
@@ -100,27 +105,34 @@ def list_() -> None:
         },
     }
     for title, entries in sections.items():
-        print(title, *(f"  {name:<15} {summary}" for name, summary in entries.items()), sep="\n")
+        print(title)
+        for name, summary in entries.items():
+            print(f"  {name:<15} {summary}")
 
 
 @commands.command()
 def fetch(
     studies: Annotated[
         list[Path] | None,
-        Argument(metavar="[STUDY.yaml]...", help="By default, every built-in data set."),
+        Argument(
+            metavar="[STUDY.yaml]...",
+            help="Fetch these studies' data. [default: all built-in data]",
+        ),
     ] = None,
 ) -> None:
-    """Download data sets now, for nodes without a network."""
+    """Download data sets, for nodes without a network."""
     from fcmlab.datasets.built_in import SERIES, TABLES
     from fcmlab.study.config.study_file import load_study
 
     if studies:
-        sources = (source for study in studies for source in load_study(study).kind.sources())
-        files = (file for source in sources for file in source.files())
+        for study in studies:
+            for source in load_study(study).kind.sources():
+                for path in source.files():
+                    print(path)
     else:
-        files = (file.locate() for known in (SERIES | TABLES).values() for file in known.files)
-    for file in files:
-        print(file)
+        for data_set in (SERIES | TABLES).values():
+            for file in data_set.files:
+                print(file.locate())
 
 
 @commands.command()
@@ -134,3 +146,12 @@ def export(
 
     export(open_results(folder), out)
     print(out)
+
+
+def _set_up_log_and_signals() -> None:
+    """Show the progress log, and make a termination signal end the command cleanly."""
+    from fcmlab.study.execution.logs import start_log
+    from fcmlab.study.execution.signals import exit_on_signals
+
+    start_log()
+    exit_on_signals()

@@ -1,1 +1,1 @@
-"""`FuzzyMap`: its simulation, measures, pictures and files."""
+"""Fuzzy cognitive maps: the class `FuzzyMap`, and its simulation, measures, pictures and files."""

@@ -1,4 +1,4 @@
-"""Several maps on one list of concepts, matched by name."""
+"""Put several maps on one list of concepts, matched by name, so that their weights compare."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,13 +24,14 @@ class Aligned(NamedTuple):
     stacks: Floats
     """Each map's `stacked_weights`, over (map, feature, target)."""
     has_concept: Flags
-    """Over (map, concept)."""
+    """Whether each map has each concept, over (map, concept)."""
 
 
 def align(maps: Sequence[BaseMap]) -> Aligned:
-    """Put maps on the union of their concepts, and on their highest order."""
-    concepts, places = _union(maps)
-    size, order = len(concepts), max(each.order for each in maps)
+    """Extend every map with zeros to the union of the maps' concepts and to their highest order."""
+    concepts, places = _union_of_concepts(maps)
+    size = len(concepts)
+    order = max(each.order for each in maps)
     check_count(len(maps) * order * size**2, MAX_CELLS, "weights in the maps", "use fewer maps")
     stacks = np.zeros((len(maps), order * size + 1, size))
     has_concept = np.zeros((len(maps), size), dtype=bool)
@@ -44,14 +45,23 @@ def align(maps: Sequence[BaseMap]) -> Aligned:
 def edge_labels(
     concepts: Sequence[str], rows: Integers, targets: Integers
 ) -> dict[str, np.ndarray]:
-    """The `source` and `target` of cells of `stacked_weights`, and the `lag` if any is above 1."""
-    names, (lags, sources) = np.array(concepts, dtype=object), np.divmod(rows, len(concepts))
+    """Table columns that name the edges at `stacked_weights[rows, targets]`.
+
+    They are `source`, `target` and, if any edge acts at a lag above 1, `lag`.
+    """
+    names = np.array(concepts, dtype=object)
+    lags, sources = np.divmod(rows, len(concepts))
     labels = {"source": names[sources], "target": names[targets]}
-    return labels | {"lag": lags + 1} if lags.any() else labels
+    if lags.any():
+        labels["lag"] = lags + 1
+    return labels
 
 
 def weight_changes(before: BaseMap, after: BaseMap) -> "pd.DataFrame":
-    """A row for each weight that differs between two maps. A bias is no edge, and is left out."""
+    """A row for each edge whose weight differs between two maps, the largest change first.
+
+    A bias is no edge, and is left out.
+    """
     import pandas as pd
 
     concepts, stacks, _ = align([before, after])
@@ -62,12 +72,13 @@ def weight_changes(before: BaseMap, after: BaseMap) -> "pd.DataFrame":
     return changes.sort_values("change", key=np.abs, ascending=False, ignore_index=True)
 
 
-def _union(maps: Sequence[BaseMap]) -> tuple[list[str], list[list[int]]]:
-    """All concepts, and the positions of each map's among them."""
+def _union_of_concepts(maps: Sequence[BaseMap]) -> tuple[list[str], list[list[int]]]:
+    """The union of the maps' concepts, and for each map its concepts' positions in the union."""
     concepts: list[str] = []
     places = []
     for each in maps:
-        known, own, place = Names(concepts), Names(each.concepts), []
+        known, own = Names(concepts), Names(each.concepts)
+        place = []
         for index, name in enumerate(each.concepts):
             position = known.find(name)
             # A map may tell "A" from "a", and then only one of them is the known "a".

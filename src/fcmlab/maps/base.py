@@ -1,7 +1,10 @@
-"""What a map consists of. File formats, simulation and drawing need no more than this."""
+"""`BaseMap`, the data of a map without the methods of `FuzzyMap`.
+
+File formats, simulation and drawing work on a `BaseMap`, so that `FuzzyMap` can import them.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, Self
 
@@ -11,21 +14,35 @@ from numpy.typing import ArrayLike
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference, Rule, Transfer
-from fcmlab.tables.limits import MAX_CONCEPTS, check_count
+from fcmlab.tables.limits import MAX_CELLS, MAX_CONCEPTS, check_count
 from fcmlab.tables.names import tidy
 
-USUAL_INFERENCE = Inference("modified")
+DEFAULT_INFERENCE = Inference("modified")
 
 
 def check_size(concepts: int) -> None:
-    """Refuse a number of concepts that no map can have."""
+    """Refuse a map with no concepts, or with more than `MAX_CONCEPTS`."""
     if not concepts:
         raise InputError("a map needs at least one concept")
     check_count(concepts, MAX_CONCEPTS, "concepts")
 
 
+def check_order(order: int, concepts: int) -> None:
+    """Refuse an order at which a map of so many concepts has more than `MAX_CELLS` weights."""
+    check_count(order * concepts**2, MAX_CELLS, "weights", "use fewer lags")
+
+
+def feature_names(concepts: Sequence[str], order: int) -> list[str]:
+    """A label for each row of `stacked_weights`, such as `rain`, `rain (lag 2)` and `(bias)`."""
+    lagged = [f"{name} (lag {lag})" for lag in range(2, order + 1) for name in concepts]
+    bias = "(bias)"
+    while bias in concepts:
+        bias = f"({bias})"
+    return [*concepts, *lagged, bias]
+
+
 class Uncertainty(Protocol):
-    """What is known about how else a map's weights might have been."""
+    """A distribution of a map's weights, from which what-ifs take their intervals."""
 
     @property
     def description(self) -> str:
@@ -34,7 +51,7 @@ class Uncertainty(Protocol):
     def sample(self, count: int, random: np.random.Generator) -> Floats:
         """Draw `count` sets of `stacked_weights`, over (sample, feature, target)."""
 
-    def tail(self, confidence: float) -> float:
+    def tail_probability(self, confidence: float) -> float:
         """The fraction of the samples that an interval leaves out on each side."""
 
 
@@ -58,7 +75,7 @@ class BaseMap:
         self,
         weights: ArrayLike,
         concepts: Iterable[object] | None = None,
-        inference: Inference = USUAL_INFERENCE,
+        inference: Inference = DEFAULT_INFERENCE,
         *,
         bias: ArrayLike | None = None,
         positions: Mapping[str, tuple[float, float]] | None = None,
@@ -66,7 +83,9 @@ class BaseMap:
     ) -> None:
         if hasattr(weights, "columns"):
             raise InputError("use FuzzyMap.from_pandas for a frame; it matches rows by label")
-        self.lagged_weights = _finite(weights, "the weights must be a square of numbers", ndmin=3)
+        self.lagged_weights = _finite_array(
+            weights, "the weights must be a square of numbers", ndmin=3
+        )
         size = self.lagged_weights.shape[1]
         check_size(size)
         numbered = (f"C{number + 1}" for number in range(size))
@@ -76,7 +95,9 @@ class BaseMap:
                 f"{len(self.concepts)} concepts need a square of as many rows of weights, "
                 f"or one such square for each lag; got shape {np.shape(weights)}"
             )
-        self.bias = np.zeros(size) if bias is None else _finite(bias, "the bias must be numbers")
+        self.bias = (
+            np.zeros(size) if bias is None else _finite_array(bias, "the bias must be numbers")
+        )
         if self.bias.shape != (size,):
             raise InputError(f"the bias needs {size} values; got shape {self.bias.shape}")
         self.inference = inference
@@ -88,16 +109,16 @@ class BaseMap:
         cls,
         matrix: ArrayLike,
         concepts: Iterable[object] | None = None,
-        inference: Inference = USUAL_INFERENCE,
+        inference: Inference = DEFAULT_INFERENCE,
         *,
         order: int | None = None,
     ) -> Self:
-        """The map for weights over (feature, target), as a problem and its learners have them.
+        """Build a map from weights over (feature, target), the layout of problems and learners.
 
         The rows are the concepts at lag 1, then at lag 2 and so on, and last the bias, if there is
         one. Only a map of one concept needs `order`, to tell a bias from a further lag.
         """
-        rows = _finite(matrix, "the weights must be a table of numbers", ndmin=2)
+        rows = _finite_array(matrix, "the weights must be a table of numbers", ndmin=2)
         size = rows.shape[-1]
         check_size(size)
         lagged_rows = (order or len(rows) // size) * size
@@ -111,7 +132,7 @@ class BaseMap:
 
     @classmethod
     def of(cls, other: "BaseMap", inference: Inference | None = None) -> Self:
-        """A copy of any map as this class, perhaps under another inference."""
+        """A copy of `other` as an instance of this class, under `inference` if that is given."""
         copy = cls(
             other.lagged_weights,
             other.concepts,
@@ -144,7 +165,7 @@ class BaseMap:
 
     @property
     def feature_weights(self) -> Floats:
-        """The weights over (feature, target): `stacked_weights`, less a bias that is all 0."""
+        """The weights over (feature, target): each lag's rows, then the bias unless it is 0."""
         return self.stacked_weights if self.bias.any() else self.stacked_weights[:-1]
 
     def using(
@@ -153,7 +174,7 @@ class BaseMap:
         transfer: Transfer | None = None,
         steepness: float | None = None,
     ) -> Self:
-        """The same weights under another inference; what is not given stays."""
+        """A copy of the map with another rule, transfer or steepness. None keeps a setting."""
         given: dict[str, Any] = {"rule": rule, "transfer": transfer, "steepness": steepness}
         changes = {key: value for key, value in given.items() if value is not None}
         return self.of(self, replace(self.inference, **changes))
@@ -164,7 +185,7 @@ class BaseMap:
         return f"<{type(self).__name__} of {size}, {self.inference}>"
 
     def __eq__(self, other: object) -> bool:
-        """Equal maps behave alike; their positions and saved scenarios may differ."""
+        """Compare concepts, weights, bias and inference, but not positions or scenarios."""
         return (
             isinstance(other, BaseMap)
             and (self.concepts, self.inference) == (other.concepts, other.inference)
@@ -173,8 +194,11 @@ class BaseMap:
         )
 
 
-def _finite(given: ArrayLike, requirement: str, ndmin: int = 0) -> Floats:
-    """A float64 copy of `given`, or an error that starts with `requirement`."""
+def _finite_array(given: ArrayLike, requirement: str, ndmin: int = 0) -> Floats:
+    """`given` as a new float64 array of at least `ndmin` axes. NaN and infinity are refused.
+
+    `requirement` starts the error message for input that is not numbers.
+    """
     try:
         values = np.array(given, dtype=np.float64, ndmin=ndmin, order="C")
     except (TypeError, ValueError) as fault:
@@ -185,6 +209,7 @@ def _finite(given: ArrayLike, requirement: str, ndmin: int = 0) -> Floats:
 
 
 def _checked_names(given: Iterable[object]) -> tuple[str, ...]:
+    """The concepts' names with their spacing tidied. A blank or repeated name is refused."""
     names = tuple(map(tidy, given))
     for name, count in Counter(names).items():
         if count > 1:

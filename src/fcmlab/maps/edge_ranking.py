@@ -1,4 +1,8 @@
-"""How well a ranking of all possible edges finds a true map's. Self-loops are left out."""
+"""Score how well a ranking of all possible edges recovers the edges of a true map.
+
+`truth` and `strengths` are matrices over (source, target). An edge exists where `truth` is not 0,
+and edges are ranked by their absolute strength. Self-loops are left out.
+"""
 
 import numpy as np
 
@@ -6,25 +10,31 @@ from fcmlab.dtypes import Floats
 
 
 def ranking_scores(truth: Floats, strengths: Floats) -> dict[str, float]:
-    """AUROC, and AUPR as the average precision. NaN unless some edges exist and some do not."""
+    """The ranking's `auroc`, and its `aupr` as the average precision.
+
+    Both are NaN unless some edges exist and some do not.
+    """
     if not has_edges_and_non_edges(truth):
         return {"auroc": np.nan, "aupr": np.nan}
     false_rate, recall, precision = edge_curves(truth, strengths)
-    auroc, aupr = np.trapezoid(recall, false_rate), np.sum(np.diff(recall) * precision[1:])
+    auroc = np.trapezoid(recall, false_rate)
+    aupr = np.sum(np.diff(recall) * precision[1:])
     return {"auroc": float(auroc), "aupr": float(aupr)}
 
 
 def edge_curves(truth: Floats, strengths: Floats) -> tuple[Floats, Floats, Floats]:
-    """The false positive rate, the recall and the precision as the threshold falls, from (0, 0, 1).
+    """The false positive rates, recalls and precisions as a threshold on the strength falls.
 
-    Edges of equal absolute strength pass the threshold together.
+    The three start at 0, 0 and 1. Edges of equal absolute strength pass the threshold together.
     """
-    edges, scores = off_diagonal(truth) != 0, np.abs(off_diagonal(strengths))
+    edges = off_diagonal(truth) != 0
+    scores = np.abs(off_diagonal(strengths))
     order = np.argsort(-scores, kind="stable")
-    passed = np.append(np.flatnonzero(np.diff(scores[order])) + 1, len(scores))
-    hits = np.cumsum(edges[order])[passed - 1]
-    false_rate, recall = (passed - hits) / max(np.sum(~edges), 1), hits / max(np.sum(edges), 1)
-    return np.append(0.0, false_rate), np.append(0.0, recall), np.append(1.0, hits / passed)
+    n_passed = np.append(np.flatnonzero(np.diff(scores[order])) + 1, len(scores))
+    hits = np.cumsum(edges[order])[n_passed - 1]
+    false_rate = (n_passed - hits) / max(np.sum(~edges), 1)
+    recall = hits / max(np.sum(edges), 1)
+    return np.append(0.0, false_rate), np.append(0.0, recall), np.append(1.0, hits / n_passed)
 
 
 def off_diagonal(matrix: Floats) -> Floats:

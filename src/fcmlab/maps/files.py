@@ -1,4 +1,4 @@
-"""Map files. The suffix tells the format."""
+"""Read and write map files. This module picks the format, and `fcmlab.maps.formats` parses it."""
 
 import logging
 import re
@@ -8,9 +8,9 @@ from pathlib import Path
 from fcmlab.errors import InputError, about
 from fcmlab.maps.base import BaseMap
 from fcmlab.maps.formats.documents import parse_json, parse_xml
-from fcmlab.maps.formats.mental_modeler import as_tree, from_mmp
-from fcmlab.maps.formats.tables import NO_MAP, maps_in
-from fcmlab.maps.formats.words import Scale
+from fcmlab.maps.formats.mental_modeler import from_mmp, xml_to_model
+from fcmlab.maps.formats.tables import NO_MAP, read_table_maps
+from fcmlab.maps.formats.words import WeightParser
 from fcmlab.maps.formats.writing import write_maps
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.cells import WORKBOOKS, read_sheets, read_text
@@ -20,7 +20,7 @@ from fcmlab.tables.writing import unguarded
 
 __all__ = ["read_map", "read_maps", "write_maps"]
 
-_DOCUMENTS = (".mmp", ".json", ".cyjs", ".xml", ".graphml", ".gexf", ".gml", ".net", ".paj")
+_DOCUMENT_SUFFIXES = (".mmp", ".json", ".cyjs", ".xml", ".graphml", ".gexf", ".gml", ".net", ".paj")
 Words = Mapping[str, float] | None
 
 
@@ -53,9 +53,10 @@ def read_map(path: Path | str, sheet: str | None = None, words: Words = None) ->
     >>> farm.concepts, farm.weights[:, 2].tolist()
     (('rain', 'pests', 'crop'), [0.7, -0.4, 0.0])
     """
-    maps = _read(Path(path), sheet, Scale(words))
+    maps = _read_file(Path(path), sheet, WeightParser(words))
     if sheet is not None:
-        return [*maps.values()][Names(maps).position(sheet, f"map in {Path(path).name} called")]
+        position = Names(maps).position(sheet, f"map in {Path(path).name} called")
+        return list(maps.values())[position]
     if len(maps) > 1:
         raise InputError(
             f"{path} holds {len(maps)} maps ({', '.join([*maps][:20])}); "
@@ -89,16 +90,23 @@ def read_maps(path: Path | str, words: Words = None) -> dict[str, FuzzyMap]:
     >>> {name: each.weights.item(0, 1) for name, each in maps.items()}
     {'Ada': 0.5, 'Bo': 0.3}
     """
-    return _read(Path(path), None, Scale(words))
+    return _read_file(Path(path), None, WeightParser(words))
 
 
-def _read(path: Path, sheet: str | None, scale: Scale) -> dict[str, FuzzyMap]:
+def _read_file(path: Path, sheet: str | None, parser: WeightParser) -> dict[str, FuzzyMap]:
+    """The maps in a file by name. If the file has a sheet called `sheet`, only that is read."""
     path = path.expanduser()
-    names, maps, cells = [], [], 0
-    is_document = path.suffix.lower() in _DOCUMENTS
-    for name, found in _document(path, scale) if is_document else _sheets(path, sheet, scale):
-        cells += found.lagged_weights.size
-        check_count(cells, MAX_CELLS, f"weights in {path.name}")
+    if path.suffix.lower() in _DOCUMENT_SUFFIXES:
+        named_maps = _read_document(path, parser)
+    elif path.suffix.lower() in WORKBOOKS:
+        named_maps = _read_workbook(path, sheet, parser)
+    else:
+        named_maps = _read_text_table(path, parser)
+    names, maps = [], []
+    n_weights = 0
+    for name, found in named_maps:
+        n_weights += found.lagged_weights.size
+        check_count(n_weights, MAX_CELLS, f"weights in {path.name}")
         names.append(name or path.stem)
         maps.append(FuzzyMap.of(found))
     if not maps:
@@ -106,45 +114,87 @@ def _read(path: Path, sheet: str | None, scale: Scale) -> dict[str, FuzzyMap]:
     return dict(zip(distinct(names), maps, strict=True))
 
 
-def _document(path: Path, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
-    """The maps in a file that is no table. Its content tells its format."""
+def _read_document(path: Path, parser: WeightParser) -> Iterator[tuple[str, BaseMap]]:
+    """Yield (expert, map) from a graph file or an .mmp file. Without experts, the name is empty.
+
+    The content tells the format, since suffixes such as .xml and .json are shared by several.
+    """
     from fcmlab.maps.formats import graphs  # networkx is slow to import, and tables do without it
 
     text = read_text(path)
     with about(path):
-        if path.suffix.lower() == ".gml" and not re.match(r"\s*<", text):
-            yield "", graphs.from_gml(text, scale)
-        elif re.match(r"\s*[*%]", text):
-            yield "", graphs.from_pajek(text, scale)
-        elif re.match(r"\s*<", text):
+        if re.match(r"\s*<", text):
             root = parse_xml(text)
-            readers = {"graphml": graphs.from_graphml, "gexf": graphs.from_gexf}
-            read = readers.get(root.tag.rpartition("}")[2])
-            yield "", read(root, scale) if read else from_mmp(as_tree(root), scale)
-        elif isinstance(tree := parse_json(text), dict) and "concepts" not in tree:
-            yield from graphs.from_links(tree, scale)
+            root_tag = root.tag.rpartition("}")[2]  # without its namespace
+            if root_tag == "graphml":
+                yield "", graphs.from_graphml(root, parser)
+            elif root_tag == "gexf":
+                yield "", graphs.from_gexf(root, parser)
+            else:
+                yield "", from_mmp(xml_to_model(root), parser)
+        elif path.suffix.lower() == ".gml":
+            yield "", graphs.from_gml(text, parser)
+        elif re.match(r"\s*[*%]", text):
+            yield "", graphs.from_pajek(text, parser)
         else:
-            yield "", from_mmp(tree, scale)
+            document = parse_json(text)
+            if isinstance(document, dict) and "concepts" not in document:
+                yield from graphs.from_json(document, parser)
+            else:
+                yield "", from_mmp(document, parser)
 
 
-def _sheets(path: Path, only: str | None, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
-    is_workbook = path.suffix.lower() in WORKBOOKS
-    sheets = read_sheets(path, None if is_workbook else _stated_separator(path))
-    if only is not None and (position := Names(sheets).find(only)) is not None:
-        sheets = dict([[*sheets.items()][position]])
-    for title, rows in sheets.items():
-        if not is_workbook:
-            rows = [[unguarded(c) if c.startswith("'") else c for c in row] for row in rows]
-        place, found = f"{path}, sheet {title!r}" if is_workbook else path, None
+def _read_workbook(
+    path: Path, sheet: str | None, parser: WeightParser
+) -> Iterator[tuple[str, BaseMap]]:
+    """Yield (expert or sheet name, map) from every sheet, or only from `sheet` if there is one."""
+    sheets = list(read_sheets(path).items())
+    position = None if sheet is None else Names(title for title, _ in sheets).find(sheet)
+    if position is not None:
+        sheets = [sheets[position]]
+    for title, rows in sheets:
+        place = f"{path}, sheet {title!r}"
+        has_map = False
         with about(place):
-            for expert, found in maps_in(rows, scale):
+            for expert, found in read_table_maps(rows, parser):
+                has_map = True
                 yield expert or title, found
-        if found is None and len(sheets) > 1 and any(map(any, rows)):
+        if not has_map and len(sheets) > 1 and any(map(any, rows)):
             logging.getLogger(__name__).warning("%s holds no map and is left out", place)
 
 
-def _stated_separator(path: Path) -> str | None:
-    """The mark after a first cell of our own, which names full of commas cannot outvote."""
+def _read_text_table(path: Path, parser: WeightParser) -> Iterator[tuple[str, BaseMap]]:
+    """Yield (expert, map) from a file such as CSV. Without experts, the name is empty."""
+    (rows,) = read_sheets(path, _own_separator(path)).values()
+    with about(path):
+        if _is_networkx_edge_list(rows):
+            from fcmlab.maps.formats.graphs import from_networkx_edge_list
+
+            yield "", from_networkx_edge_list(read_text(path), parser)
+            return
+        for row in rows:
+            for column, cell in enumerate(row):
+                if cell.startswith("'"):  # it kept a spreadsheet from running the cell as a formula
+                    row[column] = unguarded(cell)
+        yield from read_table_maps(rows, parser)
+
+
+def _is_networkx_edge_list(rows: list[list[str]]) -> bool:
+    """Whether every row but comments ends in a dictionary, as in `a b {'weight': 1}`."""
+    has_edge = False
+    for row in filter(any, rows):
+        if row[-1].endswith("}") and "{" in "".join(row):
+            has_edge = True
+        elif not row[0].startswith("#"):
+            return False
+    return has_edge
+
+
+def _own_separator(path: Path) -> str | None:
+    """The separator of a text file whose first cell is as fcmlab writes it, or else None.
+
+    Guessing the separator from the whole text could go wrong if names hold many commas.
+    """
     check_file(path, MAX_DOCUMENT_BYTES)
     with path.open("rb") as file:
         found = re.match(rb'\W*source(?: \\ target \(fcmlab[^)]*\))?"?([,;\t])', file.read(200))

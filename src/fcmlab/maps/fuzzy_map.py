@@ -1,6 +1,7 @@
-"""A fuzzy cognitive map, whether learned or drawn by an expert.
+"""`FuzzyMap`, the public interface to a learned or an expert's fuzzy cognitive map.
 
-Methods import pandas, networkx and matplotlib when called, so that this module needs only NumPy.
+The data are in `BaseMap`, and each method hands its work to another module of this package. The
+methods import pandas, networkx and matplotlib when called, so that this module needs only NumPy.
 """
 
 from collections.abc import Iterable, Mapping
@@ -10,22 +11,21 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from fcmlab.dtypes import Floats
-from fcmlab.errors import InputError
 from fcmlab.maps.base import BaseMap
-from fcmlab.maps.measures import Measures, measure
+from fcmlab.maps.measures import Measures, graph_measures
 from fcmlab.maps.simulation import fixed_points, simulator
 from fcmlab.maps.simulation.dynamics import STEPS, TOLERANCE, Stopping
 from fcmlab.maps.simulation.inputs import Clamp, Start, clamp_array
 from fcmlab.maps.simulation.results import Endings, Scenario, Simulation
 from fcmlab.maps.what_if.experiment import CONFIDENCE, RESAMPLES, Experiment
-from fcmlab.maps.what_if.ranges import WeightRanges
+from fcmlab.maps.what_if.ranges import weight_ranges
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from fcmlab.maps.drawing.graph import Layout
+    from fcmlab.maps.drawing.graph import GraphLayout
     from fcmlab.maps.what_if.changes import WhatIf
 
 
@@ -42,7 +42,7 @@ class FuzzyMap(BaseMap):
     positions : dict, optional
         Where to draw each concept, as (x, y) with y growing downward.
     scenarios : dict, optional
-        Clamps by a name, which any method takes in place of the clamp itself.
+        Saved clamps by name. A method that takes a clamp also takes one of these names.
 
     Examples
     --------
@@ -103,7 +103,7 @@ class FuzzyMap(BaseMap):
         return simulator.simulate_many(self, starts, clamp, Stopping(steps, tolerance), seed)
 
     def free_run(self, starts: Start, steps: int, clamp: Clamp = None) -> Floats:
-        """Take exactly so many steps, whether or not the map settles.
+        """Return the states over exactly `steps` steps, whether or not the map settles.
 
         Parameters
         ----------
@@ -132,26 +132,21 @@ class FuzzyMap(BaseMap):
         *,
         spread: float | None = None,
     ) -> "FuzzyMap":
-        """The same map with a range for each weight, from which what-ifs take their intervals.
+        """Copy the map and give each weight a range, from which what-ifs take their intervals.
 
         Parameters
         ----------
         lower, upper : FuzzyMap
             The bounds, matched by name. An edge that neither has keeps its weight.
         spread : float
-            Instead of those: each edge's weight, give or take this.
+            Instead of `lower` and `upper`: each edge may differ from its weight by this much.
 
         Returns
         -------
         FuzzyMap
         """
         ranged = FuzzyMap.of(self)
-        if spread is not None and lower is None and upper is None:
-            ranged.uncertainty = WeightRanges.around(self, spread)
-        elif spread is None and isinstance(lower, BaseMap) and isinstance(upper, BaseMap):
-            ranged.uncertainty = WeightRanges.between(self, lower, upper)
-        else:
-            raise InputError("give either a map of lower and one of upper bounds, or a spread")
+        ranged.uncertainty = weight_ranges(self, lower, upper, spread)
         return ranged
 
     def what_if(
@@ -165,7 +160,7 @@ class FuzzyMap(BaseMap):
         steps: int = STEPS,
         tolerance: float = TOLERANCE,
     ) -> "WhatIf":
-        """A scenario, with how sure its changes are and whether they hold under other rules.
+        """Find what clamps change, how sure that is, and whether it holds under other rules.
 
         Intervals need a map from `combine_maps` or `with_ranges`.
 
@@ -176,7 +171,7 @@ class FuzzyMap(BaseMap):
         resamples : int
             The number of maps that are drawn for the intervals; 0 for no intervals.
         confidence : float
-            The probability that an interval is to hold.
+            The confidence level of the intervals.
         seed : int
             The seed of the resamples.
 
@@ -192,8 +187,8 @@ class FuzzyMap(BaseMap):
         """
         from fcmlab.maps.what_if.changes import WhatIf
 
-        stopping = Stopping(steps, tolerance)
-        return WhatIf(Experiment(self, start, resamples, confidence, seed, stopping), clamp)
+        experiment = Experiment(self, start, resamples, confidence, seed, steps, tolerance)
+        return WhatIf(experiment, clamp)
 
     def levers(
         self,
@@ -234,8 +229,7 @@ class FuzzyMap(BaseMap):
         """
         from fcmlab.maps.what_if.levers import rank_levers
 
-        stopping = Stopping(steps, tolerance)
-        experiment = Experiment(self, start, resamples, confidence, seed, stopping)
+        experiment = Experiment(self, start, resamples, confidence, seed, steps, tolerance)
         return rank_levers(experiment, goal, actionable)
 
     def best_clamps(
@@ -265,14 +259,13 @@ class FuzzyMap(BaseMap):
         Returns
         -------
         DataFrame
-            For each number of clamps that does better than fewer: the best `clamp`, its `score`
-            (the sum of the goals' changes, each times its importance) with an interval, and the
-            change in each goal.
+            A row for each number of clamps that scores higher than any smaller number. It has the
+            best `clamp`, its `score` (the sum of the goals' changes, each times its importance)
+            with an interval if the map has uncertainty, and the change in each goal.
         """
         from fcmlab.maps.what_if.levers import find_best_clamps
 
-        stopping = Stopping(steps, tolerance)
-        experiment = Experiment(self, start, resamples, confidence, seed, stopping)
+        experiment = Experiment(self, start, resamples, confidence, seed, steps, tolerance)
         return find_best_clamps(experiment, goals, count, actionable)
 
     def has_one_fixed_point(self, clamp: Clamp = None) -> bool:
@@ -280,11 +273,14 @@ class FuzzyMap(BaseMap):
         return fixed_points.has_one_fixed_point(self, clamp_array(self, clamp))
 
     def measures(self) -> Measures:
-        """Density, degrees, centrality and roles."""
-        return measure(self)
+        """Compute the map's density, and each concept's degrees, centrality and role."""
+        return graph_measures(self)
 
     def changes_from(self, other: BaseMap) -> "pd.DataFrame":
-        """Each weight that differs from another map's, `before` and `after`, the largest first."""
+        """A row for each edge whose weight differs from that in `other`, largest change first.
+
+        The weight in `other` is `before`, and this map's is `after`.
+        """
         from fcmlab.maps.alignment import weight_changes
 
         return weight_changes(other, self)
@@ -293,10 +289,13 @@ class FuzzyMap(BaseMap):
         self,
         heat_map: bool = False,
         edges: int | None = None,
-        layout: "Layout | None" = None,
+        layout: "GraphLayout | None" = None,
         weight_labels: bool = False,
     ) -> "Figure":
-        """A figure of the heat map, or of the graph with the options of `drawing.draw_graph`."""
+        """Draw the map as a graph, or as a heat map, on a new figure.
+
+        `edges`, `layout` and `weight_labels` are as for `fcmlab.maps.drawing.draw_graph`.
+        """
         from fcmlab.maps.drawing import graph_figure, heat_map_figure
 
         if heat_map:
@@ -304,7 +303,10 @@ class FuzzyMap(BaseMap):
         return graph_figure(self, edges, layout, weight_labels)
 
     def write(self, path: Path | str, edge_list: bool = False, overwrite: bool = False) -> None:
-        """Save in the format that the suffix names; a table is a matrix or an `edge_list`."""
+        """Save the map in the format that the suffix names.
+
+        A table is written as a matrix, unless `edge_list` is set.
+        """
         from fcmlab.maps.formats.writing import write_maps
 
         write_maps({Path(path).stem: self}, path, edge_list, overwrite)
@@ -323,12 +325,12 @@ class FuzzyMap(BaseMap):
         that are words.
         """
         from fcmlab.maps.formats.tables import from_pandas
-        from fcmlab.maps.formats.words import Scale
+        from fcmlab.maps.formats.words import WeightParser
 
-        return FuzzyMap.of(from_pandas(frame, Scale(words)))
+        return FuzzyMap.of(from_pandas(frame, WeightParser(words)))
 
     def to_networkx(self) -> "nx.DiGraph":
-        """A directed graph whose edges have a `weight`."""
+        """The map as a directed graph whose edges have a `weight`, and a `lag` if it has lags."""
         from fcmlab.maps.formats.graphs import to_networkx
 
         return to_networkx(self)
@@ -337,6 +339,6 @@ class FuzzyMap(BaseMap):
     def from_networkx(graph: "nx.DiGraph", words: Mapping[str, float] | None = None) -> "FuzzyMap":
         """Build a map from a directed graph; `words` gives numbers for weights that are words."""
         from fcmlab.maps.formats.graphs import from_networkx
-        from fcmlab.maps.formats.words import Scale
+        from fcmlab.maps.formats.words import WeightParser
 
-        return FuzzyMap.of(from_networkx(graph, Scale(words)))
+        return FuzzyMap.of(from_networkx(graph, WeightParser(words)))

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 class ConceptArray(np.ndarray[Any, Any]):
     """A NumPy array whose last axis runs over concepts, and takes names as well as positions.
 
-    Arithmetic and the choice of rows keep the names. Whatever could reorder them drops them.
+    Elementwise arithmetic and selecting rows keep the names. Other operations, which could reorder
+    the concepts, drop them.
 
     Parameters
     ----------
@@ -45,7 +46,10 @@ class ConceptArray(np.ndarray[Any, Any]):
         return ConceptArray(values[key], self.concepts) if chooses_rows else values[key]
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        """NumPy passes each result through here; only elementwise operations give a context."""
+        """Keep the names on the result of an elementwise operation, and drop them otherwise.
+
+        NumPy passes each result through here, with a `context` only if it is elementwise.
+        """
         if context is not None and array.shape == self.shape:
             return ConceptArray(array, self.concepts)
         return np.asarray(array)[()]
@@ -57,7 +61,7 @@ class ConceptArray(np.ndarray[Any, Any]):
         return repr(self.to_pandas() if self.concepts else np.asarray(self))
 
     def copy(self, order: Any = "C") -> Any:
-        """A plain array, which can be sorted in place without leaving wrong names behind."""
+        """A copy as a plain array without names, so that it is safe to sort in place."""
         return np.array(self, order=order)
 
     def to_dict(self) -> dict[str, Any]:
@@ -65,7 +69,7 @@ class ConceptArray(np.ndarray[Any, Any]):
         return dict(zip(self.concepts, np.asarray(self).T.tolist(), strict=True))
 
     def to_pandas(self) -> "pd.Series | pd.DataFrame":
-        """A series by concept, or a frame with a column for each."""
+        """The values as a series by concept or, with two axes, a frame with concepts across."""
         import pandas as pd
 
         labels = pd.Index(self.concepts, name="concept")

@@ -1,4 +1,4 @@
-"""The structure of a map in numbers."""
+"""Graph measures of a map: density, degrees, centrality, roles and hierarchy."""
 
 from dataclasses import dataclass
 
@@ -57,18 +57,21 @@ class Measures:
 
     @property
     def hierarchy(self) -> float:
-        """MacDonald's index: 0 if all outdegrees are equal, and 1 for a strict pecking order."""
+        """MacDonald's hierarchy index: 12 times the variance of the outdegrees, over n² - 1."""
         size = len(self.role)
         if size == 1:
             return 0.0
         return float(12 * np.var(self.outdegree) / (size**2 - 1))
 
 
-def measure(fuzzy_map: BaseMap) -> Measures:
+def graph_measures(fuzzy_map: BaseMap) -> Measures:
     """Compute the graph measures of a map."""
-    strengths, size = np.abs(fuzzy_map.lagged_weights).sum(axis=0), len(fuzzy_map.concepts)
+    size = len(fuzzy_map.concepts)
+    strengths = np.abs(fuzzy_map.lagged_weights).sum(axis=0)
     present = strengths > 0
-    between = present & ~np.eye(size, dtype=bool)
+    between_concepts = present & ~np.eye(size, dtype=bool)
+    is_acted_on = between_concepts.any(axis=0).astype(int)
+    acts = between_concepts.any(axis=1).astype(int)
     indegree, outdegree = strengths.sum(axis=0), strengths.sum(axis=1)
     by_concept = {
         "edges_in": present.sum(axis=0),
@@ -76,10 +79,10 @@ def measure(fuzzy_map: BaseMap) -> Measures:
         "indegree": indegree,
         "outdegree": outdegree,
         "centrality": indegree + outdegree,
-        "role": ROLES[between.any(axis=0).astype(int), between.any(axis=1).astype(int)],
+        "role": ROLES[is_acted_on, acts],
     }
     return Measures(
         edges=int(present.sum()),
-        density=int(between.sum()) / max(1, size * (size - 1)),
+        density=int(between_concepts.sum()) / max(1, size * (size - 1)),
         **{name: ConceptArray(values, fuzzy_map.concepts) for name, values in by_concept.items()},
     )

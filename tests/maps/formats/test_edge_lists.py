@@ -3,6 +3,7 @@
 import json
 
 import networkx as nx
+import numpy as np
 import pytest
 
 from fcmlab import InputError, read_map
@@ -100,6 +101,35 @@ def test_corner_cells(tmp_path, edges_of, corner, edge):
     assert edges_of(read_map(path)) == {edge: 0.5}
 
 
+@pytest.mark.parametrize("number", [float, np.float64])
+@pytest.mark.parametrize("delimiter", [" ", ",", ";", "\t"])
+def test_the_edge_list_of_networkx(tmp_path, edges_of, number, delimiter):
+    graph = nx.DiGraph()
+    for ends, weight in FARM.items():
+        graph.add_edge(*ends, weight=number(weight), note="seen, #1")
+    graph.add_edge("crop", "#market")
+    nx.write_edgelist(graph, tmp_path / "map.edgelist", delimiter=delimiter)
+    assert edges_of(read_map(tmp_path / "map.edgelist")) == FARM | {("crop", "#market"): 1}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("heavy rain crop {'weight': 1}", "line 3: .* 'heavy rain crop'; if names have spaces"),
+        ("rain crop {'weight': abs(-1)}", "line 3: .* is no dictionary of plain numbers"),
+        ("rain crop {'weight': 'big'}", "'big', from 'rain' to 'crop', is no weight"),
+    ],
+)
+def test_a_faulty_edge_list_of_networkx(saved, line, message):
+    with pytest.raises(InputError, match=message):
+        read_map(saved(f"# a comment\npests crop {{'weight': -1}}\n{line}\n", "map.txt"))
+
+
+def test_braces_in_a_column_of_notes_make_no_networkx_list(saved, edges_of):
+    found = read_map(saved("from,to,weight,note\nrain,crop,0.8,{}\n"))
+    assert edges_of(found) == {("rain", "crop"): 0.8}
+
+
 def test_gml_and_cytoscape(tmp_path, edges_of):
     graph = nx.DiGraph([(*ends, {"weight": weight}) for ends, weight in FARM.items()])
     nx.write_gml(graph, tmp_path / "map.gml")
@@ -112,6 +142,7 @@ def test_gml_and_cytoscape(tmp_path, edges_of):
     "text",
     [
         "from,to,weight\n,,-\na,b,0.5",
+        "SUID,shared name,weight\n# a comment\n7,a (acts on) b,0.5",
         ",a,b\n-,-,-\n1,0,0.5\n2,0,0",
         "```csv\n,a,b\n1.0,0,0.5\n2.0,0,0\n```",
     ],
@@ -126,6 +157,7 @@ def test_lines_that_say_nothing(tmp_path, edges_of, text):
     [
         ("b,a,\n0.5,0,1\n0,0,2", "name each row"),
         (",a,b\n1,0,oops\n2,0,0", "line 2: 'oops'"),
+        ("SUID,shared name,weight\n6,oops\n7,a (acts on) b,0.5", "line 2: 'shared name' holds no"),
         ("To,Type,Strength\na,+,0.5\nb,-,0.2", "found no map"),
     ],
 )

@@ -1,6 +1,7 @@
-"""Concepts as named boxes, placed by the map's structure or where its author put them.
+"""Draw a map's concepts as named boxes, placed by its structure or where its author put them.
 
-Lengths are in points, at the size at which the names are in the full font.
+Lengths are in points, before the picture is scaled to fit its axes. `linked` says which edges
+exist, over (source, target).
 """
 
 import math
@@ -13,20 +14,24 @@ from matplotlib.patches import FancyBboxPatch
 
 from fcmlab.dtypes import Flags, Floats
 from fcmlab.maps.drawing.ring import shorten_edges
-from fcmlab.maps.drawing.text import axes_size, label_sizes, wrapped
+from fcmlab.maps.drawing.text import axes_size, label_sizes, wrap_name
 from fcmlab.plotting.fonts import text_properties
 from fcmlab.plotting.style import GREY
 
-FONT_SIZE, LINE_LETTERS, PADDING, MARGIN = 8, 15, 4, 20
+FONT_SIZE = 8
+LINE_LETTERS = 15
+PADDING = 4  # between a label and its box
+MARGIN = 20  # around the picture
 SMALLEST_SIDE = 320
 GAPS = np.array([54, 30])  # between columns, and between rows
-BENDS = np.array([0.06, *np.outer(np.geomspace(0.1, 0.9, 16), [1, -1]).flat])  # the least first
-ALONG = np.linspace(0, 1, 200)[:, None]
+# How far an arrow may bend to either side, as a fraction of its length; the least comes first.
+BENDS = np.array([0.06, *np.outer(np.geomspace(0.1, 0.9, 16), [1, -1]).flat])
+ALONG = np.linspace(0, 1, 200)[:, None]  # where a curve is tested for crossing a box
 
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """Each concept's label, and the centre and the size of its box."""
+    """Each concept's label, and its box's centre (x, y) and size (width, height)."""
 
     labels: list[str]
     centres: Floats
@@ -34,30 +39,29 @@ class Placement:
 
     @classmethod
     def by_structure(cls, names: list[str], linked: Flags) -> Self:
-        """Columns from causes on the left to effects on the right."""
-        labels, sizes = _boxes(names)
+        """Place the boxes in columns, from causes on the left to effects on the right."""
+        labels, sizes = _labels_and_sizes(names)
         levels = _trophic_levels(linked)
         order = np.argsort(levels, kind="stable")
         columns_per_level = 2 if len(names) <= 15 else 1  # a small map has the room
         steps = np.round(columns_per_level * levels[order] + 1e-6)
         tallest = int(np.ceil(1.3 * np.sqrt(len(names))))
-        heights = [
-            len(column)
-            for count in np.unique(steps, return_counts=True)[1]
-            for column in np.array_split(np.arange(count), math.ceil(count / tallest))
-        ]
-        cells = np.array(
-            [(x, (height - 1) / 2 - y) for x, height in enumerate(heights) for y in range(height)]
-        )
-        places = cells * (sizes.max(axis=0) + GAPS)
+        heights = []
+        for count in np.unique(steps, return_counts=True)[1]:
+            columns = np.array_split(np.arange(count), math.ceil(count / tallest))
+            heights += [len(column) for column in columns]
+        cells = []
+        for x, height in enumerate(heights):
+            cells += [(x, (height - 1) / 2 - y) for y in range(height)]
+        places = np.array(cells) * (sizes.max(axis=0) + GAPS)
         apart = np.linalg.norm(places[:, None] - places, axis=-1)
         order = order[shorten_edges(linked[np.ix_(order, order)], apart, steps[:, None] == steps)]
         return cls(labels, places[np.argsort(order)], sizes)
 
     @classmethod
     def as_saved(cls, names: list[str], positions: Floats) -> Self:
-        """The author's positions, spread enough to keep the boxes apart."""
-        labels, sizes = _boxes(names)
+        """Place the boxes at `positions`, over (concept, 2), scaled to keep the boxes apart."""
+        labels, sizes = _labels_and_sizes(names)
         needed = (sizes[:, None] + sizes) / 2 + GAPS / 3
         apart = np.abs(positions[:, None] - positions)
         scales = (needed / np.maximum(apart, 1e-9)).min(axis=-1)
@@ -75,13 +79,18 @@ class Placement:
 
 
 class Boxes:
-    """Draws the boxes, and gives the curves between them."""
+    """Draws the concepts as boxes on `ax` when created, and then routes the edges among them.
+
+    `fills` has a colour for each concept, or is None for grey. `thickest` is the line width that
+    suits the strongest edge.
+    """
 
     def __init__(self, ax: Axes, placement: Placement, fills: list[Any] | None) -> None:
-        self._centres, self._sizes, corners = placement.centres, placement.sizes, placement.corners
+        self._centres = placement.centres
+        self._sizes = placement.sizes
+        self._corners = corners = placement.corners
         scale = float(np.min(axes_size(ax) / np.ptp(corners, axis=0)))
         self.thickest = 2.2 * min(scale, 1.2)
-        self._corners = corners
         ax.set(xlim=corners[:, 0], ylim=corners[:, 1])
         text = text_properties(placement.labels, FONT_SIZE * scale)
         for concept, label in enumerate(placement.labels):
@@ -96,7 +105,10 @@ class Boxes:
             )
 
     def curve(self, source: int, target: int, lag: int) -> Floats:
-        """A Bézier curve from border to border, with the least bend that avoids other boxes."""
+        """The three control points of an edge's Bézier curve, from border to border.
+
+        It has the least bend that avoids other boxes. `lag` counts from 0, and shifts the bend.
+        """
         start, end = self._centres[[source, target]]
         left = np.array([start[1] - end[1], end[0] - start[0]])
         bends = (start + end) / 2 + (BENDS[:, None] + 0.1 * lag) * left
@@ -117,23 +129,30 @@ class Boxes:
         return np.asarray(inside.all(axis=-1).any(axis=-1))
 
     def loop(self, concept: int, lag: int) -> tuple[Floats, float]:
-        """The centre and the radius of a self-loop, which peeps out from behind a corner."""
+        """The centre and the radius of a self-loop, a circle around the box's top right corner."""
         return self._centres[concept] + self._sizes[concept] / 2, 5 + 3 * lag
 
 
 def _bezier_point(start: Floats, bend: Floats, end: Floats, t: Floats, u: Floats) -> Floats:
-    """A quadratic Bézier curve's point at t = u, or else the control point of its part t to u."""
+    """The blossom of the quadratic Bézier curve with the control points `start`, `bend`, `end`.
+
+    With t = u, it is the curve's point at t. Otherwise it is the middle control point of the part
+    of the curve from t to u.
+    """
     return np.asarray((1 - t) * (1 - u) * start + (t + u - 2 * t * u) * bend + t * u * end)
 
 
-def _boxes(names: list[str]) -> tuple[list[str], Floats]:
-    """Each name as a wrapped label, and the size of the box around it."""
-    labels = [wrapped(name, LINE_LETTERS) for name in names]
+def _labels_and_sizes(names: list[str]) -> tuple[list[str], Floats]:
+    """Each name wrapped onto lines, and each box's width and height over (concept, 2)."""
+    labels = [wrap_name(name, LINE_LETTERS) for name in names]
     return labels, label_sizes(labels, FONT_SIZE) + 2 * PADDING
 
 
 def _trophic_levels(linked: Flags) -> Floats:
-    """Levels from 0 such that each edge climbs by 1, by least squares, which allows for cycles."""
+    """Each concept's trophic level, from 0: how far downstream of the causes it lies.
+
+    The levels make each edge climb by as near to 1 as least squares can, which allows for cycles.
+    """
     edges = linked.astype(np.float64)
     arriving, leaving = edges.sum(axis=0), edges.sum(axis=1)
     laplacian = np.diag(arriving + leaving) - edges - edges.T

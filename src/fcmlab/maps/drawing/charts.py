@@ -10,8 +10,8 @@ from matplotlib.patches import Rectangle
 from fcmlab.dtypes import Flags
 from fcmlab.errors import InputError
 from fcmlab.maps.drawing.heat_map import draw_matrix
-from fcmlab.maps.drawing.text import wrapped
-from fcmlab.maps.wording import about_clamp
+from fcmlab.maps.drawing.text import wrap_name
+from fcmlab.maps.wording import describe_clamp
 from fcmlab.plotting.fonts import text_properties
 from fcmlab.plotting.style import (
     COLUMN_WIDTH,
@@ -29,20 +29,23 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NEGLIGIBLE = 1e-5
-TITLE_LETTERS, FOOTNOTE_LETTERS, NAME_LETTERS = 50, 66, 24
+TITLE_LETTERS = 50  # on one line, as are the next two
+FOOTNOTE_LETTERS = 66
+NAME_LETTERS = 24
 
 
 def what_if_chart(
     affected: "pd.DataFrame", clamp: dict[str, float], intervals: str, count: int
 ) -> Figure:
-    """Bars of the largest changes in a what-if. See `WhatIf.draw`."""
+    """Draw the `count` largest changes as bars. The other arguments are a `WhatIf`'s attributes."""
     if affected.empty:
         raise InputError("no other concept has a change to draw")
-    sure, finding = affected["change"][_is_sure(affected)], "no change is sure"
+    sure = affected["change"][_is_sure(affected)]
+    finding = "no change is sure"
     if len(sure):
         concept, change = sure.index[0], sure.iloc[0]
         finding = f"{concept} {'rises' if change > 0 else 'falls'} by {abs(change):.2g}"
-    title = f"With {about_clamp(clamp)}, {finding}"
+    title = f"With {describe_clamp(clamp)}, {finding}"
     return _bar_chart(affected, "change", title, "change from the baseline", intervals, count)
 
 
@@ -60,7 +63,8 @@ def lever_chart(levers: "pd.DataFrame", count: int = 15) -> Figure:
     -------
     matplotlib.figure.Figure
     """
-    goal, sizes = levers.attrs.get("goal", "the goal"), levers["effect"].abs()
+    goal = levers.attrs.get("goal", "the goal")
+    sizes = levers["effect"].abs()
     if not sizes.max() > 0:
         raise InputError(f"no lever has an effect on {goal} to draw")
     visible = levers[sizes > 0.001 * sizes.max()]
@@ -76,7 +80,8 @@ def agreement_chart(similarity: "pd.DataFrame", groups: "pd.Series") -> Figure:
     """A heat map of the participants' similarity, with groups framed. See `Comparison.draw`."""
     mean_similarity = similarity.to_numpy().mean(axis=1)
     order = np.lexsort((-mean_similarity, groups.to_numpy()))
-    names, values = list(similarity.index[order]), similarity.to_numpy()[np.ix_(order, order)]
+    names = list(similarity.index[order])
+    values = similarity.to_numpy()[np.ix_(order, order)]
     width = float(
         np.clip(1.2 + 0.12 * len(names) + max(map(len, names)) / 16, COLUMN_WIDTH, PAGE_WIDTH)
     )
@@ -102,7 +107,7 @@ def agreement_chart(similarity: "pd.DataFrame", groups: "pd.Series") -> Figure:
 
 
 def _is_sure(table: "pd.DataFrame") -> Flags:
-    """Which rows have no interval that reaches 0."""
+    """Which rows have an interval, `low` to `high`, that excludes 0; all, without intervals."""
     if "low" not in table:
         return np.ones(len(table), dtype=bool)
     return np.asarray((table["low"] > NEGLIGIBLE) | (table["high"] < -NEGLIGIBLE))
@@ -112,14 +117,21 @@ def _is_sure(table: "pd.DataFrame") -> Flags:
 def _bar_chart(
     table: "pd.DataFrame", column: str, title: str, axis: str, intervals: str, count: int
 ) -> Figure:
-    """The first rows as bars. A bar is pale if its interval reaches 0."""
-    shown, footnotes = table.head(count), []
-    values, rows = shown[column].to_numpy(), np.arange(len(shown))
+    """Draw `column` of the first `count` rows as bars, which are pale if their interval holds 0.
+
+    `axis` labels the bars' axis, and `intervals` says in the footnote where the intervals come
+    from.
+    """
+    shown = table.head(count)
+    values = shown[column].to_numpy()
+    rows = np.arange(len(shown))
     reverses = shown["rules_reversed"] > 0
     labels = [
-        wrapped(str(name), NAME_LETTERS) + (" †" if flag else "") for name, flag in reverses.items()
+        wrap_name(str(name), NAME_LETTERS) + (" †" if flag else "")
+        for name, flag in reverses.items()
     ]
     is_sure = _is_sure(shown)
+    footnotes = []
     if len(shown) < len(table):
         footnotes.append(f"The {len(shown)} largest of {len(table)}.")
     if "low" in shown:

@@ -1,4 +1,4 @@
-"""A map as concepts and arrows."""
+"""Draw a map as a graph: a dot or a box for each concept, and an arrow for each edge."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -17,10 +17,10 @@ from fcmlab.maps.base import BaseMap
 from fcmlab.maps.drawing.boxes import Boxes, Placement
 from fcmlab.maps.drawing.ring import Ring
 from fcmlab.maps.drawing.text import LONGEST_NAME, axes_size, number_label
-from fcmlab.maps.measures import measure
+from fcmlab.maps.measures import graph_measures
 from fcmlab.plotting.style import INK, NEGATIVE, POSITIVE, house_style
 
-Layout = Literal["ring", "structure", "saved"]
+GraphLayout = Literal["ring", "structure", "saved"]
 
 MAX_CONCEPTS = 100
 MAX_INCHES = 24
@@ -30,31 +30,35 @@ DASHES = ("solid", (0, (3, 1.5)), (0, (1, 1)))  # lag 1, lag 2, and any later on
 
 
 @dataclass(frozen=True, eq=False)
-class _Shown:
+class _Subgraph:
     """The part of a map that is drawn: its most central concepts and their strongest edges."""
 
     names: list[str]
     weights: Floats
+    """Over (lag, source, target), with 0 for each edge that is not drawn."""
     bias: Floats
     centrality: Floats
 
     @classmethod
     def of(cls, fuzzy_map: BaseMap, concepts: int, edges: int | None) -> Self:
+        """Keep at most so many `concepts` and `edges`. With None, the map's size sets the edges."""
         if edges is not None and edges < 1:
             raise InputError(f"edges must be at least 1; got {edges}")
-        centrality = np.asarray(measure(fuzzy_map).centrality)
+        centrality = np.asarray(graph_measures(fuzzy_map).centrality)
         kept = np.sort(np.argsort(-centrality, kind="stable")[:concepts])
         weights = fuzzy_map.lagged_weights[:, kept][:, :, kept]
         visible = int(np.sum(np.abs(weights) >= FAINT * np.abs(weights).max()))
-        weights = _strongest(weights, edges or min(visible, 20 + 2 * len(kept), 160))
+        weights = _keep_strongest(weights, edges or min(visible, 20 + 2 * len(kept), 160))
         names = [fuzzy_map.concepts[concept] for concept in kept]
         return cls(names, weights, fuzzy_map.bias[kept], centrality[kept])
 
     @property
     def linked(self) -> Flags:
+        """Which edges are drawn at any lag, over (source, target)."""
         return np.asarray(self.weights.any(axis=0))
 
     def labels(self, with_bias: bool) -> list[str]:
+        """The concepts' names; if `with_bias`, each is followed by its bias unless that is 0."""
         pairs = zip(self.names, self.bias, strict=True)
         return [
             f"{name} (bias {number_label(b)})" if with_bias and b else name for name, b in pairs
@@ -65,12 +69,12 @@ class _Shown:
 def graph_figure(
     fuzzy_map: BaseMap,
     edges: int | None = None,
-    layout: Layout | None = None,
+    layout: GraphLayout | None = None,
     weight_labels: bool = False,
 ) -> Figure:
-    """The graph, on a figure of a size that suits the map. See `draw_graph`."""
-    shown = _Shown.of(fuzzy_map, MAX_CONCEPTS, edges)
-    if placement := _placement(fuzzy_map, shown, layout, weight_labels):
+    """Draw the graph on a new figure of a size that suits the map. See `draw_graph`."""
+    shown = _Subgraph.of(fuzzy_map, MAX_CONCEPTS, edges)
+    if placement := _place_boxes(fuzzy_map, shown, layout, weight_labels):
         inches = np.ptp(placement.corners, axis=0) / 72
         enlarged = inches * np.clip(5 / inches.max(), 1, 1.25)  # a small map, towards 5 inches
         width, height = enlarged * min(1, MAX_INCHES / inches.max())
@@ -80,7 +84,7 @@ def graph_figure(
     total = height + LEGEND_INCHES
     figure = Figure(figsize=(max(width, 4.5), total), dpi=150)
     ax = figure.add_axes((0, LEGEND_INCHES / total, 1, height / total))
-    _draw(fuzzy_map, shown, placement, ax, weight_labels)
+    _draw_subgraph(fuzzy_map, shown, placement, ax, weight_labels)
     return figure
 
 
@@ -88,7 +92,7 @@ def draw_graph(
     fuzzy_map: BaseMap,
     ax: Axes,
     edges: int | None = None,
-    layout: Layout | None = None,
+    layout: GraphLayout | None = None,
     weight_labels: bool = False,
 ) -> None:
     """Draw the concepts, and the strongest edges as arrows. The legend tells what is left out.
@@ -105,17 +109,19 @@ def draw_graph(
     weight_labels : bool
         Whether to write each weight on its arrow.
     """
-    shown = _Shown.of(fuzzy_map, min(MAX_CONCEPTS, int(axes_size(ax).min() / 4)), edges)
-    _draw(fuzzy_map, shown, _placement(fuzzy_map, shown, layout, weight_labels), ax, weight_labels)
+    shown = _Subgraph.of(fuzzy_map, min(MAX_CONCEPTS, int(axes_size(ax).min() / 4)), edges)
+    _draw_subgraph(
+        fuzzy_map, shown, _place_boxes(fuzzy_map, shown, layout, weight_labels), ax, weight_labels
+    )
 
 
-def _placement(
-    fuzzy_map: BaseMap, shown: _Shown, layout: Layout | None, with_bias: bool
+def _place_boxes(
+    fuzzy_map: BaseMap, shown: _Subgraph, layout: GraphLayout | None, with_bias: bool
 ) -> Placement | None:
-    """Where the boxes go; None for the ring, which has dots."""
+    """Place the concepts' boxes by `layout`. The ring has dots and no boxes, and gives None."""
     has_positions = set(shown.names) <= set(fuzzy_map.positions)
     layout = layout or ("saved" if has_positions else "ring")
-    check_choice("layout", layout, Layout)
+    check_choice("layout", layout, GraphLayout)
     if layout == "ring":
         return None
     if layout == "structure":
@@ -126,9 +132,10 @@ def _placement(
     return Placement.as_saved(shown.labels(with_bias), positions)
 
 
-def _draw(
-    fuzzy_map: BaseMap, shown: _Shown, placement: Placement | None, ax: Axes, weight_labels: bool
+def _draw_subgraph(
+    fuzzy_map: BaseMap, shown: _Subgraph, placement: Placement | None, ax: Axes, weight_labels: bool
 ) -> None:
+    """Draw the concepts, edges and legend: as boxes, or on a ring if `placement` is None."""
     fills = None
     if shown.bias.any():
         fills = [_bias_colour(bias / np.abs(shown.bias).max()) for bias in shown.bias]
@@ -137,14 +144,16 @@ def _draw(
         nodes = Boxes(ax, placement, fills)
     else:
         nodes = Ring(ax, shown.labels(weight_labels), shown.linked, shown.centrality, fills)
-    strongest = _rounded_up(np.abs(shown.weights).max() or 1.0)
-    labelled = np.empty((0, 2))
+    strongest = _round_up_to_1_2_5(np.abs(shown.weights).max() or 1.0)
+    taken_spots = np.empty((0, 2))
     for edge in sorted(np.argwhere(shown.weights), key=lambda edge: abs(shown.weights[*edge])):
-        (lag, source, target), weight = edge, shown.weights[*edge]
-        strength, colour = abs(weight) / strongest, POSITIVE if weight > 0 else NEGATIVE
+        lag, source, target = edge
+        weight = shown.weights[lag, source, target]
+        strength = abs(weight) / strongest
+        colour = POSITIVE if weight > 0 else NEGATIVE
         line: dict[str, Any] = {
             "color": colour,
-            "linewidth": _width(strength, nodes.thickest),
+            "linewidth": _line_width(strength, nodes.thickest),
             "linestyle": DASHES[min(lag, 2)],
             "alpha": min(0.9, 0.5 + 0.4 * strength),
         }
@@ -160,20 +169,25 @@ def _draw(
         if weight_labels:
             if isinstance(nodes, Boxes):
                 spots = spots[np.argsort(nodes.covers(spots), kind="stable")]
-            labelled = np.vstack([labelled, _write_weight(ax, weight, colour, spots, labelled)])
+            spot = _write_weight(ax, weight, colour, spots, taken_spots)
+            taken_spots = np.vstack([taken_spots, spot])
     _draw_legend(ax, fuzzy_map, shown, strongest, nodes.thickest)
     ax.set_aspect("equal")
     ax.set_axis_off()
 
 
 def _draw_arrow(ax: Axes, curve: Floats, head: float, line: dict[str, Any]) -> None:
+    """Draw an arrow along a Bézier curve's control points, with a head of size `head`."""
     path = Path(curve, [Path.MOVETO, Path.CURVE3, Path.CURVE3])
     arrow = FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=head, clip_on=False, **line)
     ax.add_artist(arrow).set_in_layout(False)
 
 
 def _write_weight(ax: Axes, weight: float, colour: str, spots: Floats, taken: Floats) -> Floats:
-    """Write a weight at the first of the spots that is clear of those taken, and give that spot."""
+    """Write a weight at the first of `spots` that overlaps the fewest labels; return that spot.
+
+    `spots` and `taken`, the places of earlier labels, are over (point, 2).
+    """
     label_size = np.array([22, 9]) * np.ptp(ax.get_xlim()) / axes_size(ax)[0]
     overlaps = (np.abs(spots[:, None] - taken) < label_size).all(axis=-1).sum(axis=1)
     x, y = spots[overlaps.argmin()]
@@ -193,14 +207,20 @@ def _write_weight(ax: Axes, weight: float, colour: str, spots: Floats, taken: Fl
 
 
 def _draw_legend(
-    ax: Axes, fuzzy_map: BaseMap, shown: _Shown, strongest: float, thickest: float
+    ax: Axes, fuzzy_map: BaseMap, shown: _Subgraph, strongest: float, thickest: float
 ) -> None:
+    """Explain the colours and line styles below the axes, and say what the picture leaves out.
+
+    A weight of `strongest` has the line width `thickest`.
+    """
+
     def key(label: str, colour: Any = INK, **style: Any) -> Line2D:
+        """One entry of the legend."""
         return Line2D([], [], color=colour, label=label, **style)
 
     keys = [key("raises", POSITIVE, linewidth=2), key("lowers", NEGATIVE, linewidth=2)]
     for strength in (0.2, 1):
-        width = _width(strength, thickest)
+        width = _line_width(strength, thickest)
         keys.append(key(f"weight ±{strength * strongest:g}", linewidth=width))
     if shown.weights[1:2].any():
         keys.append(key("at lag 2", linestyle=DASHES[1]))
@@ -235,22 +255,26 @@ def _draw_legend(
     )
 
 
-def _rounded_up(number: float) -> float:
+def _round_up_to_1_2_5(number: float) -> float:
     """The number rounded up to 1, 2 or 5 times a power of ten."""
     power = 10 ** np.floor(np.log10(number))
     return float(next(step * power for step in (1, 2, 5, 10) if step * power >= number * 0.999))
 
 
-def _width(strength: float, thickest: float) -> float:
+def _line_width(strength: float, thickest: float) -> float:
+    """The line width of an edge whose `strength` is a fraction of the strongest weight."""
     return thickest * (0.15 + 0.85 * strength)
 
 
 def _bias_colour(fraction: float) -> Any:
-    """The fill for a bias from -1 to 1 of the largest, light enough to read a name on."""
+    """A concept's fill colour, for its bias as a signed fraction of the largest bias.
+
+    It is light enough to read a name on.
+    """
     return colormaps["RdBu"](0.5 + 0.25 * fraction)
 
 
-def _strongest(weights: Floats, count: int) -> Floats:
+def _keep_strongest(weights: Floats, count: int) -> Floats:
     """The weights with all but the `count` strongest set to 0.
 
     Ties are broken by a fixed random order: a learned map has many weights at ±1, and the first

@@ -1,4 +1,4 @@
-"""A matrix as coloured cells."""
+"""Draw a map's weights, or any labelled matrix, as a heat map."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from fcmlab.dtypes import Floats
-from fcmlab.maps.base import BaseMap
-from fcmlab.maps.drawing.text import LONGEST_NAME, axes_size, number_label, wrapped
+from fcmlab.maps.base import BaseMap, feature_names
+from fcmlab.maps.drawing.text import LONGEST_NAME, axes_size, number_label, wrap_name
 from fcmlab.plotting.fonts import text_properties
 from fcmlab.plotting.style import house_style
 
@@ -18,7 +18,7 @@ MAX_LABELS = 100
 
 @house_style()
 def heat_map_figure(fuzzy_map: BaseMap) -> Figure:
-    """The heat map, on a figure of a size that suits the map."""
+    """Draw the heat map on a new figure of a size that suits the map. See `draw_heat_map`."""
     margin = 5 + min(max(map(len, fuzzy_map.concepts)), LONGEST_NAME) / 14
     height, width = margin + 0.115 * np.minimum(fuzzy_map.feature_weights.shape, MAX_LABELS)
     figure = Figure(figsize=(width + 1, height), dpi=150, layout="compressed")
@@ -37,10 +37,10 @@ def draw_heat_map(fuzzy_map: BaseMap, ax: Axes, colour_bar: bool = True) -> None
     ax : matplotlib.axes.Axes
     colour_bar : bool
     """
-    concepts, weights = fuzzy_map.concepts, fuzzy_map.feature_weights
-    later_lags = range(2, fuzzy_map.order + 1)
-    sources = [*concepts, *(f"{name} (lag {lag})" for lag in later_lags for name in concepts)]
-    rows, limit = [*sources, "(bias)"][: len(weights)], max(1.0, np.abs(weights).max())
+    concepts = fuzzy_map.concepts
+    weights = fuzzy_map.feature_weights
+    rows = feature_names(concepts, fuzzy_map.order)[: len(weights)]
+    limit = max(1.0, np.abs(weights).max())
     image = draw_matrix(ax, weights, rows, concepts, (-limit, limit))
     for border in range(len(concepts), len(weights), len(concepts)):
         ax.axhline(border - 0.5, color="black", linewidth=0.6)
@@ -57,12 +57,17 @@ def draw_matrix(
     limits: tuple[float, float],
     font_size: float = 9,
 ) -> AxesImage:
-    """Cells that are blue, or red if negative, with the names and the numbers that fit."""
+    """Draw `values` as blue cells, or red if negative, and return the image for a colour bar.
+
+    `limits` are the ends of the colour scale. The labels `rows` and `columns` are thinned out until
+    they fit, and the numbers are written only in cells that are large enough.
+    """
     colours = "RdBu" if limits[0] < 0 else "Blues"
     image = ax.imshow(values, colours, vmin=limits[0], vmax=limits[1], interpolation="nearest")
     cell = 0.8 * float(np.min(axes_size(ax) / values.shape[::-1]))
     stride = int(np.ceil(6.5 / cell))
-    row_labels, column_labels = ([*map(wrapped, names[::stride])] for names in (rows, columns))
+    row_labels = [wrap_name(name) for name in rows[::stride]]
+    column_labels = [wrap_name(name) for name in columns[::stride]]
     text = text_properties(row_labels + column_labels, min(font_size, 0.9 * cell * stride))
     is_crowded = 0.65 * text["fontsize"] * max(map(len, column_labels)) > cell
     ax.set_xticks(
@@ -76,8 +81,9 @@ def draw_matrix(
         ax.hlines(np.arange(0.5, len(rows) - 1), -0.5, len(columns) - 0.5, **line)  # type: ignore[arg-type]
         ax.vlines(np.arange(0.5, len(columns) - 1), -0.5, len(rows) - 0.5, **line)  # type: ignore[arg-type]
     if cell >= 20:
+        font = min(font_size, cell / 3.2)
         for row, column in np.argwhere(values):
-            value, font = values[row, column], min(font_size, cell / 3.2)
+            value = values[row, column]
             colour = "white" if sum(image.to_rgba(value)[:3]) < 1.4 else "black"
             ax.text(
                 column, row, number_label(value), ha="center", va="center", color=colour, size=font

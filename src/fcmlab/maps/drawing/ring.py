@@ -1,4 +1,7 @@
-"""Concepts as dots on a ring, with their names outside it, where no arrow can cross them."""
+"""Draw a map's concepts as dots on a ring, with their names outside, clear of the arrows.
+
+`linked` says which edges exist, over (source, target).
+"""
 
 from typing import Any
 
@@ -6,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fcmlab.dtypes import Flags, Floats, Integers
-from fcmlab.maps.drawing.text import axes_size, label_sizes, wrapped
+from fcmlab.maps.drawing.text import axes_size, label_sizes, wrap_name
 from fcmlab.plotting.fonts import text_properties
 from fcmlab.plotting.style import INK
 
@@ -14,12 +17,16 @@ MAX_HORIZONTAL_NAMES = 10  # more names than this point away from the centre
 
 
 class Ring:
-    """Draws the concepts on the unit circle, and gives the curves between them."""
+    """Draws the concepts as dots on the unit circle when created, and then routes the edges.
+
+    A dot's size grows with its `centrality`. `fills` has a colour for each concept, or is None for
+    black. `thickest` is the line width that suits the strongest edge.
+    """
 
     def __init__(
         self, ax: Axes, names: list[str], linked: Flags, centrality: Floats, fills: list[Any] | None
     ) -> None:
-        self._ax, size = ax, len(names)
+        size = len(names)
         angles = np.pi / 2 - 2 * np.pi * np.argsort(_ring_order(linked)) / size
         self._points = np.column_stack([np.cos(angles), np.sin(angles)])
         self._radius = _write_names(ax, names, self._points)
@@ -31,9 +38,14 @@ class Ring:
         ax.scatter(x, y, s=self._diameters**2, facecolors=fills or INK, **outline)  # type: ignore[arg-type]
 
     def curve(self, source: int, target: int, lag: int) -> Floats:
-        """A Bézier curve, pulled inward, that bends left so that opposite arrows stay apart."""
+        """The three control points of an edge's Bézier curve, from dot to dot.
+
+        It is pulled inward, and bends left so that opposite arrows stay apart. `lag` counts from 0,
+        and adds to the bend.
+        """
         ends = self._points[[source, target]]
-        chord, pull = ends[1] - ends[0], min(0.6, len(self._points) / 40)
+        chord = ends[1] - ends[0]
+        pull = min(0.6, len(self._points) / 40)
         inward = ends.mean(axis=0) * (1 - pull * min(1, 0.15 + 0.8 * np.hypot(*chord)))
         bend = inward + 0.12 * (1 + lag) * np.array([-chord[1], chord[0]])
         margins = self._diameters[[source, target]] / 2 + (1, 1 + self._largest / 3)
@@ -48,15 +60,19 @@ class Ring:
 
 
 def _write_names(ax: Axes, names: list[str], points: Floats) -> float:
-    """Write the names around the unit circle and make room for them. Gives its radius in points."""
-    side, horizontal = float(axes_size(ax).min()), len(names) <= MAX_HORIZONTAL_NAMES
+    """Write the names beside `points` on the unit circle, and set the axes' limits to fit them.
+
+    Returns the circle's radius on the page, in typographic points.
+    """
+    side = float(axes_size(ax).min())
+    horizontal = len(names) <= MAX_HORIZONTAL_NAMES
     font = float(np.clip(min(1.3 * side / len(names), side / 36), 5.5, 10))
     if horizontal:
-        labels = [wrapped(name, 16) for name in names]
+        labels = [wrap_name(name, 16) for name in names]
     elif side / len(names) > 1.3 * font:  # room for two lines
-        labels = [wrapped(name, max(24, len(name) // 2 + 8)) for name in names]
+        labels = [wrap_name(name, max(24, len(name) // 2 + 8)) for name in names]
     else:
-        labels = [wrapped(name) for name in names]
+        labels = [wrap_name(name) for name in names]
     widest, tallest = label_sizes(labels, font).max(axis=0)
     gap = min(16, 3 + 0.9 * side / len(names))
     radius = max(side / 2 - widest - gap - 4, side / 5)  # 4 points clear of the edge
@@ -65,7 +81,8 @@ def _write_names(ax: Axes, names: list[str], points: Floats) -> float:
         "rotation_mode": "anchor",
     }
     for label, (x, y) in zip(labels, points, strict=True):
-        offset, side_of_dot = (gap * x, gap * y), "left" if x >= 0 else "right"
+        offset = (gap * x, gap * y)
+        side_of_dot = "left" if x >= 0 else "right"
         alignment: dict[str, Any] = {"ha": side_of_dot, "va": "center"}
         if not horizontal:
             alignment["rotation"] = np.degrees(np.arctan2(y, x) if x >= 0 else np.arctan2(-y, -x))
@@ -82,7 +99,7 @@ def _write_names(ax: Axes, names: list[str], points: Floats) -> float:
 
 
 def _ring_order(linked: Flags) -> Integers:
-    """The concepts in ring order: pairs swap places for as long as that shortens the edges."""
+    """The concept at each place around the ring, in an order that keeps the edges short."""
     size = len(linked)
     apart = np.abs(np.subtract.outer(np.arange(size), np.arange(size)))
     return shorten_edges(linked, np.minimum(apart, size - apart), np.ones_like(linked))
@@ -91,7 +108,8 @@ def _ring_order(linked: Flags) -> Integers:
 def shorten_edges(linked: Flags, apart: np.ndarray, may_swap: Flags) -> Integers:
     """The concept in each place, after swapping pairs for as long as that shortens the edges.
 
-    Concept i starts in place i. `apart` and `may_swap` are over pairs of places.
+    Concept i starts in place i. `apart` is the distance between each two places, and `may_swap`
+    says whether their concepts may be exchanged.
     """
     size = len(linked)
     neighbours = (linked | linked.T) & ~np.eye(size, dtype=bool)

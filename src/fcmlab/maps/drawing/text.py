@@ -1,4 +1,4 @@
-"""Names and numbers as labels, and the room that they take, in points."""
+"""Format names and numbers as labels for pictures of maps, and measure their size in points."""
 
 import textwrap
 
@@ -14,8 +14,8 @@ LONGEST_NAME = 120
 LINE_HEIGHT = 1.2
 
 
-def wrapped(name: str, width: int = LONGEST_NAME) -> str:
-    """A name on lines of about `width` letters, cut short if it has over `LONGEST_NAME`."""
+def wrap_name(name: str, width: int = LONGEST_NAME) -> str:
+    """Break a name into lines of about `width` letters, and cut it off after `LONGEST_NAME`."""
     whole = shortened(name, LONGEST_NAME)
     longest_word = max(map(len, whole.split()), default=0)
     return textwrap.fill(whole, min(max(width, longest_word), 2 * width), break_on_hyphens=False)

@@ -1,4 +1,4 @@
-"""Where participants agree and where they do not."""
+"""Compare participants' maps: the votes on each edge, their similarity, and groups of them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +13,8 @@ from fcmlab.dtypes import Floats, Integers
 from fcmlab.errors import InputError
 from fcmlab.maps.base import BaseMap
 from fcmlab.maps.experts.votes import Maps, Votes
-from fcmlab.maps.measures import measure
+from fcmlab.maps.grouping import renumber_by_size
+from fcmlab.maps.measures import graph_measures
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,6 +42,7 @@ class Comparison:
     indices : DataFrame
         Each map's size, density, hierarchy, complexity and edges per concept.
     notes : list of str
+        Sentences on maps that share no concept with the rest, and on contested signs.
     """
 
     edges: pd.DataFrame
@@ -55,7 +57,7 @@ class Comparison:
         return self.edges[self.edges["contested"]].drop(columns="contested")
 
     def draw(self) -> "Figure":
-        """The agreement matrix, with each group's members together."""
+        """Draw `similarity` as a heat map, with each group's members together."""
         from fcmlab.maps.drawing.charts import agreement_chart
 
         return agreement_chart(self.similarity, self.groups)
@@ -84,18 +86,18 @@ def compare_maps(maps: Maps) -> Comparison:
     if len(votes.maps) < 2:
         raise InputError("a comparison needs at least two maps; give more files or sheets")
     names = pd.Index(list(votes.maps), name="participant")
-    similarity = _cosines(votes.weights[:, ~votes.is_bias])
+    similarity = _cosine_similarities(votes.weights[:, ~votes.is_bias])
     return Comparison(
         edges=votes.table(),
         similarity=pd.DataFrame(similarity, names, names.rename(None)),
-        groups=pd.Series(_groups(1 - similarity), names, name="group"),
-        indices=indices(votes.maps).set_axis(names),
+        groups=pd.Series(_find_groups(1 - similarity), names, name="group"),
+        indices=graph_indices(votes.maps).set_axis(names),
         notes=votes.notes(),
     )
 
 
-def indices(maps: Mapping[str, BaseMap]) -> pd.DataFrame:
-    """The usual graph indices, with a row for each map."""
+def graph_indices(maps: Mapping[str, BaseMap]) -> pd.DataFrame:
+    """A table of each map's size, density, counts of roles, hierarchy and complexity."""
     rows = [
         {
             "concepts": len(measures.role),
@@ -108,13 +110,13 @@ def indices(maps: Mapping[str, BaseMap]) -> pd.DataFrame:
             "complexity": measures.complexity,
             "edges_per_concept": measures.edges_per_concept,
         }
-        for measures in map(measure, maps.values())
+        for measures in map(graph_measures, maps.values())
     ]
     return pd.DataFrame(rows, pd.Index(list(maps), name="map"))
 
 
-def _cosines(weights: Floats) -> Floats:
-    """The cosine similarity of each two rows. An empty map has 0 with every other."""
+def _cosine_similarities(weights: Floats) -> Floats:
+    """The cosine similarity of each two rows. A row of zeros has 0 with every other row."""
     lengths = np.linalg.norm(weights, axis=1, keepdims=True)
     directions = np.divide(weights, lengths, out=np.zeros_like(weights), where=lengths > 0)
     cosines = np.clip(directions @ directions.T, -1, 1).round(12)
@@ -122,22 +124,31 @@ def _cosines(weights: Floats) -> Floats:
     return np.asarray(cosines)
 
 
-def _groups(distances: Floats) -> Integers:
-    """Average-linkage clusters, as many as give the best silhouette, numbered by their size."""
+def _find_groups(distances: Floats) -> Integers:
+    """Each participant's group, from the square matrix of their distances; 1 is the largest.
+
+    The groups are average-linkage clusters, as many as give the best silhouette. If no silhouette
+    is above `WEAK_SILHOUETTE`, there is one group.
+    """
     tree = hierarchy.linkage(squareform(distances, checks=False), "average")
-    best, best_silhouette = np.zeros(len(distances), np.int64), WEAK_SILHOUETTE
+    best = np.zeros(len(distances), np.int64)
+    best_silhouette = WEAK_SILHOUETTE
     for count in range(2, min(len(distances), MAX_GROUPS + 1)):
         labels = hierarchy.fcluster(tree, count, "maxclust") - 1
         if labels.any() and (silhouette := _silhouette(distances, labels)) > best_silhouette:
             best, best_silhouette = labels, silhouette
-    largest_first = np.argsort(-np.bincount(best), kind="stable")
-    return np.asarray(1 + np.argsort(largest_first)[best])
+    return renumber_by_size(best)
 
 
 def _silhouette(distances: Floats, labels: Integers) -> float:
-    """The mean of how much nearer each is to its own group than to the next; 0 for one alone."""
+    """Rousseeuw's mean silhouette of the clusters `labels`, from -1 to 1.
+
+    It measures how much nearer each member is to its own cluster than to the next. The only member
+    of a cluster scores 0.
+    """
     members = labels[:, None] == np.unique(labels)
-    sizes, totals = members.sum(axis=0), distances @ members
+    sizes = members.sum(axis=0)
+    totals = distances @ members
     companions = members @ sizes - 1
     own = totals[members] / np.maximum(companions, 1)
     nearest = np.where(members, np.inf, totals / sizes).min(axis=1)

@@ -1,7 +1,7 @@
-"""Ways to turn the votes on each edge into one weight.
+"""Ways to turn participants' votes on each edge into one weight.
 
-Each takes the `weights` that were voted for and how much each vote `counts`, both over
-(participant, edge).
+Each function takes `weights`, what was voted for, and `counts`, how much each vote counts. Both are
+over (participant, edge), and the result has one weight for each edge.
 """
 
 import numpy as np
@@ -19,8 +19,8 @@ def mean(weights: Floats, counts: Floats) -> Floats:
     """The weighted mean."""
     total, votes = (weights * counts).sum(axis=0), counts.sum(axis=0)
     # Opinions that cancel leave no edge, whatever the rounding of their sum.
-    remains = np.abs(total) > 1e-12 * (np.abs(weights) * counts).sum(axis=0)
-    return np.asarray(np.divide(total, votes, out=np.zeros_like(total), where=remains))
+    is_nonzero = np.abs(total) > 1e-12 * (np.abs(weights) * counts).sum(axis=0)
+    return np.asarray(np.divide(total, votes, out=np.zeros_like(total), where=is_nonzero))
 
 
 def median(weights: Floats, counts: Floats) -> Floats:
@@ -45,9 +45,8 @@ def fuzzy(weights: Floats, counts: Floats) -> Floats:
     terms = [(sign, peak) for sign in (-1, 1) for peak in PEAKS]
     triangles = np.array([_triangle(sign, peak) for sign, peak in terms])
     nearest = PEAKS[np.abs(np.abs(weights)[..., None] - PEAKS).argmin(axis=-1)]
-    votes = np.array(
-        [np.sum(counts, 0, where=(sign * weights > 0) & (nearest == peak)) for sign, peak in terms]
-    )
+    votes_for_term = [(sign * weights > 0) & (nearest == peak) for sign, peak in terms]
+    votes = np.array([np.sum(counts, axis=0, where=chosen) for chosen in votes_for_term])
     fractions = np.divide(votes, counts.sum(axis=0), out=np.zeros_like(votes), where=votes > 0)
     distinct, of_edge = np.unique(fractions.T, axis=0, return_inverse=True)
     centroids = [
@@ -58,15 +57,19 @@ def fuzzy(weights: Floats, counts: Floats) -> Floats:
 
 
 def _triangle(sign: int, peak: float) -> Floats:
-    """A term's membership at each point of the universe; it has none on the other side of 0."""
+    """A linguistic term's membership at each point of `UNIVERSE`.
+
+    It is a triangle that peaks at `sign * peak`, and is 0 wherever the sign is the opposite.
+    """
     heights = np.maximum(0, 1 - np.abs(sign * UNIVERSE - peak) / HALF_WIDTH)
     return np.where(sign * UNIVERSE >= 0, heights, 0)
 
 
 def _centroid(memberships: Floats) -> Floats:
     """The centroid of the polygon through each row's memberships; 0 if it is empty or symmetric."""
-    x0, x1, y0, y1 = UNIVERSE[:-1], UNIVERSE[1:], memberships[:, :-1], memberships[:, 1:]
+    x0, x1 = UNIVERSE[:-1], UNIVERSE[1:]
+    y0, y1 = memberships[:, :-1], memberships[:, 1:]
     area = (y0 + y1).sum(axis=1) / 2
     moment = (y0 @ (2 * x0 + x1) + y1 @ (x0 + 2 * x1)) / 6
-    remains = np.abs(moment) > 1e-12 * area
-    return np.asarray(np.divide(moment, area, out=np.zeros_like(area), where=remains))
+    is_nonzero = np.abs(moment) > 1e-12 * area
+    return np.asarray(np.divide(moment, area, out=np.zeros_like(area), where=is_nonzero))

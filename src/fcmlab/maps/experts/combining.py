@@ -1,4 +1,4 @@
-"""One map from the maps of several participants."""
+"""Combine the maps of several participants into one, by averaging each edge."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from fcmlab.kernels.inference import Inference
 from fcmlab.maps.experts import averages
 from fcmlab.maps.experts.votes import Maps, Votes
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.maps.wording import about_inference, listed
+from fcmlab.maps.wording import describe_inference, semicolon_list
 from fcmlab.tables.names import Names
 
 Method = Literal["mean", "median", "fuzzy"]
@@ -44,7 +44,7 @@ def combine_maps(
     credibility : dict or list of float, optional
         How much each participant's vote counts, in order or by name (the others count 1).
     inference : Inference, optional
-        Needed if the maps differ in theirs.
+        The combined map's inference. It is needed only if the maps' inferences differ.
 
     Returns
     -------
@@ -65,15 +65,19 @@ def combine_maps(
 
 
 class Panel:
-    """Participants' votes and the way to combine them. As an `Uncertainty`, it resamples them."""
+    """Participants' votes, and how to average them. The arguments are as for `combine_maps`.
+
+    A panel is also the combined map's `Uncertainty`, which resamples the participants.
+    """
 
     def __init__(
         self, votes: Votes, method: Method, among: Among, credibility: Credibility
     ) -> None:
         check_choice("method", method, Method)
         check_choice("value of among", among, Among)
-        self.votes, self.method = votes, method
-        credibilities = _credibilities(credibility, list(votes.maps))
+        self.votes = votes
+        self.method = method
+        credibilities = _credibility_array(credibility, list(votes.maps))
         self._credibilities = credibilities[credibilities > 0]
         self._weights = votes.weights[credibilities > 0]
         may_vote = {
@@ -85,44 +89,44 @@ class Panel:
         self.description = f"resampling {len(self._vote_counts)} participants"
 
     def group_map(self, inference: Inference | None = None) -> FuzzyMap:
-        """The combined map."""
+        """The combined map, under `inference` or else the inference that all maps share."""
         inferences = {each.inference for each in self.votes.maps.values()}
         if inference is None and len(inferences) > 1:
-            kinds = listed(sorted(map(about_inference, inferences)))
+            kinds = semicolon_list(sorted(map(describe_inference, inferences)))
             raise InputError(
                 f"the maps differ in their inference ({kinds}); "
                 "give the rule, transfer and steepness"
             )
         stack = self._combine(np.ones((1, len(self._vote_counts))))[0]
-        size = len(self.votes.concepts)
-        group = FuzzyMap(
-            stack[:-1].reshape(-1, size, size),
-            self.votes.concepts,
-            inference or inferences.pop(),
-            bias=stack[-1],
-        )
+        order = max(each.order for each in self.votes.maps.values())
+        inference = inference or inferences.pop()
+        group = FuzzyMap.from_features(stack, self.votes.concepts, inference, order=order)
         group.uncertainty = self if len(self._vote_counts) > 1 else None
         return group
 
     def sample(self, count: int, random: np.random.Generator) -> Floats:
-        """The combined weights of panels that are drawn from this one with replacement."""
+        """The combined stacked weights of `count` bootstrap resamples of the participants."""
         size = len(self._vote_counts)
         return self._combine(random.multinomial(size, np.full(size, 1 / size), count))
 
-    def tail(self, confidence: float) -> float:
+    def tail_probability(self, confidence: float) -> float:
         """The fraction of the samples that an interval leaves out on each side.
 
         It is Hesterberg's expanded percentile, since plain ones are too narrow for a small panel.
         """
         from scipy.special import ndtr, stdtrit
 
-        size = self._credibilities.sum() ** 2 / np.sum(self._credibilities**2)  # Kish's effective
-        size = max(size, 2)
+        # Kish's effective sample size.
+        size = max(self._credibilities.sum() ** 2 / np.sum(self._credibilities**2), 2)
         return float(ndtr(np.sqrt(size / (size - 1)) * stdtrit(size - 1, (1 - confidence) / 2)))
 
     def _combine(self, counts: np.ndarray) -> Floats:
-        """Stacked weights for each row of `counts`, which says how often each participant votes."""
-        votes, average = self.votes, AVERAGES[self.method]
+        """Combined stacked weights for each row of `counts`, over (row, feature, target).
+
+        `counts` is over (row, participant), and says how many times each participant votes.
+        """
+        votes = self.votes
+        average = AVERAGES[self.method]
         stacks = np.zeros((len(counts), *votes.shape))
         for stack, count in zip(stacks, counts, strict=True):
             stack[votes.rows, votes.targets] = average(
@@ -131,8 +135,8 @@ class Panel:
         return stacks
 
 
-def _credibilities(given: Credibility, participants: list[str]) -> Floats:
-    """Each participant's credibility, in order and checked."""
+def _credibility_array(given: Credibility, participants: list[str]) -> Floats:
+    """The credibilities as an array in the order of `participants`, with 1 where none is given."""
     values = np.ones(len(participants))
     if hasattr(given, "items"):
         for name, value in given.items():  # type: ignore[union-attr]

@@ -1,4 +1,4 @@
-"""What each participant said about each edge that anyone drew."""
+"""The weight that each participant gave to each edge that any of them drew."""
 
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, TypeAlias
@@ -8,7 +8,7 @@ import numpy as np
 from fcmlab.errors import InputError
 from fcmlab.maps.alignment import align, edge_labels
 from fcmlab.maps.base import BaseMap
-from fcmlab.maps.wording import listed
+from fcmlab.maps.wording import semicolon_list
 from fcmlab.plotting.wording import counted
 
 if TYPE_CHECKING:
@@ -18,9 +18,24 @@ Maps: TypeAlias = Mapping[str, BaseMap] | Iterable[BaseMap]
 
 
 class Votes:
-    """Maps by participant (numbered from 1 unless named), as a table over (participant, edge).
+    """Participants' maps as one array of weights, over (participant, edge).
 
-    An edge here is a cell of the `stacked_weights`, so each lag and each bias has its own.
+    An edge here is a cell of the `stacked_weights` that is not 0 in some map, so each lag and each
+    bias has its own.
+
+    Attributes
+    ----------
+    maps : dict
+        By participant; participants are numbered from 1 unless they are named.
+    concepts, has_concept
+        As in `Aligned`.
+    weights : array of shape (participant, edge)
+    shape : tuple
+        The shape of the stacked weights on all the `concepts`.
+    rows, targets : array of shape (edge,)
+        Each edge's cell in those stacked weights.
+    sources, is_bias : array of shape (edge,)
+        Each edge's source concept, and whether it is a bias, whose source is its target.
     """
 
     def __init__(self, maps: Maps) -> None:
@@ -62,7 +77,7 @@ class Votes:
         return edges.iloc[order].reset_index(drop=True)
 
     def notes(self) -> list[str]:
-        """Sentences on what an average would hide: maps apart from the rest, and split signs."""
+        """Sentences on maps that share no concept with the rest, and on edges of contested sign."""
         notes = []
         in_several = self.has_concept.sum(axis=0) > 1
         shares_some = (self.has_concept & in_several).any(axis=1)
@@ -70,13 +85,14 @@ class Votes:
         if apart and len(self.maps) > 1:
             who = "The maps share no concept"
             if len(apart) < len(self.maps):
-                who = f"The other maps share no concept with {listed(apart)}"
+                who = f"The other maps share no concept with {semicolon_list(apart)}"
             notes.append(f"{who}. Concepts match by name, so check their spelling.")
-        if ((self.weights > 0).any(axis=0) & (self.weights < 0).any(axis=0) & ~self.is_bias).any():
+        has_both_signs = (self.weights > 0).any(axis=0) & (self.weights < 0).any(axis=0)
+        if (has_both_signs & ~self.is_bias).any():
             contested = [
                 f"{row.source} → {row.target} ({row.positive} positive, {row.negative} negative)"
                 for row in self.table().query("contested").itertuples()
             ]
             edges = counted(len(contested), "edge")
-            notes.append(f"The sign of {edges} is contested: {listed(contested)}.")
+            notes.append(f"The sign of {edges} is contested: {semicolon_list(contested)}.")
         return notes

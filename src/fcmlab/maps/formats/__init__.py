@@ -1,1 +1,1 @@
-"""One module for each format of map file."""
+"""Reading and writing the formats of map files. `fcmlab.maps.files` chooses among them."""

@@ -1,4 +1,4 @@
-"""XML and JSON from users."""
+"""Parse the XML or JSON of a map file, and report damaged text as an `InputError`."""
 
 import json
 from typing import Any
@@ -11,7 +11,7 @@ from fcmlab.errors import InputError
 
 
 def parse_xml(text: str) -> Element:
-    """The root element. Entities are refused."""
+    """The root element of an XML text. A text that declares XML entities is refused as unsafe."""
     try:
         root: Element = fromstring(text.lstrip())
     except DefusedXmlException:
@@ -24,6 +24,7 @@ def parse_xml(text: str) -> Element:
 
 
 def parse_json(text: str) -> Any:
+    """The value in a JSON text."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as fault:

@@ -1,26 +1,30 @@
-"""A map from its edges, for every format that lists them."""
+"""Build a map from a list of edges, for edge lists and graph files alike.
+
+`ColumnRoles` decides which of the edges' columns or attributes hold weights, signs, directions and
+lags, and `from_edges` fills the matrices. A *tick* is a cell such as `x`, `yes` or 1.
+"""
 
 import logging
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Self, TypeVar
 
 import numpy as np
 
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
-from fcmlab.maps.base import BaseMap, check_size
+from fcmlab.maps.base import BaseMap, check_order, check_size
 from fcmlab.maps.formats.inference_metadata import Metadata
-from fcmlab.maps.formats.words import DASHES, Scale
-from fcmlab.tables.limits import MAX_CELLS, check_count
+from fcmlab.maps.formats.words import DASHES, WeightParser
 from fcmlab.tables.names import folded, listed
 from fcmlab.tables.spellings import to_number
 
 Key = TypeVar("Key")
 Columns = dict[str, list[str]]
-"""What a file says about its edges besides their ends: a cell for each edge, by title."""
+"""The edges' columns besides source and target, by title. Each has one cell for each edge."""
 
 BIAS = "bias"
 """In place of a lag, this makes the weight a constant input to the target."""
@@ -35,8 +39,12 @@ _TICKS = {"": 0, "no": 0, "false": 0, "x": 1, "yes": 1, "true": 1}
 _DIRECTIONS = {"directed", "undirected", "mutual", "bidirectional"}
 
 
-def take_titled(titles: dict[Key, str], known: Sequence[str]) -> Key | None:
-    """Remove and give the key of the shortest title that holds one of the known words."""
+def pop_title(titles: dict[Key, str], known: Sequence[str]) -> Key | None:
+    """Find the title that holds one of the `known` words, delete it, and return its key.
+
+    Only titles of up to three words count. The shortest wins, and then the one with the earliest
+    known word. Without such a title, the result is None.
+    """
     fitting = []
     for key, title in titles.items():
         words = re.findall(r"[^\W_]+", folded(title))
@@ -50,10 +58,10 @@ def take_titled(titles: dict[Key, str], known: Sequence[str]) -> Key | None:
 
 
 @dataclass(frozen=True)
-class Roles:
-    """The titles of the columns that bear on the map."""
+class ColumnRoles:
+    """The titles of the columns that hold the edges' weights, signs, directions and lags."""
 
-    scale: Scale
+    parser: WeightParser
     weight: str | None
     terms: Sequence[str] = ()
     """A survey's columns, each headed by a weight and ticked where that is the answer."""
@@ -61,63 +69,70 @@ class Roles:
     direction: str | None = None
     lag: str | None = None
     flags: Mapping[str, int] = field(default_factory=dict)
-    """Those of the `signs` that are ticked where the sign in their title holds."""
+    """The yes-or-no columns among `signs`, such as `is_negative`, and the sign that yes means."""
 
     @classmethod
-    def of(cls, columns: Columns, scale: Scale) -> Self:
-        """Work out what each column is for, and warn of those that are left out.
+    def infer(cls, columns: Columns, parser: WeightParser) -> Self:
+        """Work out what each column is for, and warn of the columns that are left out.
 
         Signs and directions are known by their cells, whatever the column is called.
         """
         cells = {title: set(column) - {""} for title, column in columns.items()}
-        terms = [title for title in cells if _is_term(title, scale)]
-        terms = terms if len(terms) > 1 else []
-        left = {t: t for t in cells if cells[t] and t not in terms}
-        lag = take_titled(left, ("lag", "delay"))
-        direction = next((t for t in left if all(folded(c) in _DIRECTIONS for c in cells[t])), None)
-        flags = {
-            title: sign for title in left if (sign := _sign_in_title(title, cells[title], scale))
-        }
-        signs = [t for t in left if t in flags or _holds_signs(t, cells[t], scale)]
-        left = {title: title for title in left if title not in (direction, *signs)}
-        weight = None if terms else take_titled(left, WEIGHT_TITLES)
-        unknown = [title for title in left if not re.fullmatch(_REMARKS, folded(title))]
+        terms = [title for title in cells if _is_term(title, parser)]
+        if len(terms) == 1:
+            terms = []
+        unused = {title: title for title in cells if cells[title] and title not in terms}
+        lag = pop_title(unused, ("lag", "delay"))
+        direction = next((title for title in unused if _holds_directions(cells[title])), None)
+        flags = {}
+        for title in unused:
+            if sign := _sign_in_title(title, cells[title], parser):
+                flags[title] = sign
+        signs = [t for t in unused if t in flags or _holds_signs(t, cells[t], parser)]
+        unused = {title: title for title in unused if title not in (direction, *signs)}
+        weight = None if terms else pop_title(unused, WEIGHT_TITLES)
+        unknown = [title for title in unused if not re.fullmatch(_REMARKS, folded(title))]
         if weight is None and not terms:
-            weight = _untitled_weights({title: cells[title] for title in unknown}, signs, scale)
+            weight = _guess_weight_column({title: cells[title] for title in unknown}, signs, parser)
         if weight is None and not terms and not signs:  # an empty column of weights is a fault
-            weight = take_titled({title: title for title in cells}, WEIGHT_TITLES)
+            weight = pop_title({title: title for title in cells}, WEIGHT_TITLES)
         weights = cells[signs[0]] if signs else set()
         if weight is not None:
             weights = cells[weight]
-        scale = scale.for_cells(weights)
-        if unknown := [title for title in unknown if title != weight]:
-            if not (signs or terms or any((scale.find(cell) or 0) < 0 for cell in weights)):
-                _check_for_hidden_signs({title: columns[title] for title in unknown})
+        parser = parser.adapted_to(weights)
+        left_out = [title for title in unknown if title != weight]
+        if left_out:
+            if not (signs or terms or any((parser.find(cell) or 0) < 0 for cell in weights)):
+                _check_for_hidden_signs({title: columns[title] for title in left_out})
             logging.getLogger("fcmlab").warning(
                 "note: left out the edges' %s; to read a column as signs, give its words the "
                 "values 1 and -1 with the option `words`",
-                listed(unknown),
+                listed(left_out),
             )
-        return cls(scale, weight, terms, signs, direction, lag, flags)
+        return cls(parser, weight, terms, signs, direction, lag, flags)
 
     def weight_of(self, cells: dict[str, str], source: str, target: str) -> float:
-        """The weight of the edge with these cells, with its sign."""
+        """The signed weight of one edge, from its cells by title. The names are for messages."""
         for title, sign in self.flags.items():
-            cells = cells | {title: str(sign if _tick(cells[title]) else -sign)}
+            cells = cells | {title: str(sign if _tick_value(cells[title]) else -sign)}
         if self.terms:
-            weight = self._ticked(cells)
+            weight = self._ticked_weight(cells)
         elif self.weight is None:
-            weight = abs(self.scale.find(cells[self.signs[0]]) or 1) if self.signs else 1.0
-        elif self.scale.is_blank(cell := cells[self.weight]):
+            weight = abs(self.parser.find(cells[self.signs[0]]) or 1) if self.signs else 1.0
+        elif self.parser.is_blank(cell := cells[self.weight]):
             raise InputError(f"the weight is missing ({cell!r}); give one, or remove the edge")
         else:
-            weight = self.scale.weight(cell, source, target)
-        marks = [cells[title] for title in self.signs]
-        if not weight or not marks or (weight < 0 and not any(marks)):
+            weight = self.parser.weight(cell, source, target)
+        if not weight or not self.signs:
             return weight
-        signs = {self.scale.sign(mark) for mark in marks}
-        if signs == {-1} or (signs == {1} and weight > 0):
-            return abs(weight) if signs == {1} else -abs(weight)
+        marks = [cells[title] for title in self.signs]
+        if weight < 0 and not any(marks):
+            return weight
+        signs = {self.parser.sign(mark) for mark in marks}
+        if signs == {-1}:
+            return -abs(weight)
+        if signs == {1} and weight > 0:
+            return weight
         raise InputError(
             f"{listed(marks)} in {listed(self.signs)} is no sign for the weight {weight:g}, from "
             f"{source!r} to {target!r}; write + or -, or give the word 1 or -1 with `words`"
@@ -135,39 +150,39 @@ class Roles:
         return int(lag)
 
     def is_mutual(self, cells: dict[str, str]) -> bool:
-        """Whether the edge runs both ways. An undirected one is refused."""
+        """Whether the edge with these cells runs both ways. An undirected edge is refused."""
         direction = folded(cells[self.direction]) if self.direction else ""
         if direction == "undirected":
             raise InputError(f"{UNDIRECTED}; write 'directed', or 'mutual' for an edge each way")
         return direction in ("mutual", "bidirectional")
 
-    def _ticked(self, cells: dict[str, str]) -> float:
-        """The weight of the one term that is ticked, or 0 if none is."""
-        if faulty := [cells[term] for term in self.terms if _tick(cells[term]) is None]:
+    def _ticked_weight(self, cells: dict[str, str]) -> float:
+        """The weight in the title of the one column of `terms` that is ticked; 0 if none is."""
+        if faulty := [cells[term] for term in self.terms if _tick_value(cells[term]) is None]:
             raise InputError(f"{faulty[0]!r:.40} is no tick; write 1 under the answer")
-        ticked = [term for term in self.terms if _tick(cells[term])]
+        ticked = [term for term in self.terms if _tick_value(cells[term])]
         if len(ticked) > 1:
             raise InputError(f"{listed(ticked)} are all ticked; keep one")
         if not ticked:
             return 0.0
-        return (_tick(cells[ticked[0]]) or 0) * (self.scale.find(ticked[0]) or 0.0)
+        return (_tick_value(cells[ticked[0]]) or 0) * (self.parser.find(ticked[0]) or 0.0)
 
 
 def _title_has(title: str, known: Sequence[str]) -> bool:
-    """Whether a short title holds one of the known words."""
-    return take_titled({0: title}, known) is not None
+    """Whether a title of up to three words holds one of the known words."""
+    return pop_title({0: title}, known) is not None
 
 
-def _tick(cell: str) -> float | None:
-    """1 for a ticked cell, -1 for one that also turns the sign, and 0 for an empty one."""
+def _tick_value(cell: str) -> float | None:
+    """1 for a ticked cell, 0 for a blank or a no, -1 for the number -1, and otherwise None."""
     tick = _TICKS.get(cell.lower(), to_number(cell))
     return tick if tick in (0, 1, -1) else None
 
 
-def _sign_in_title(title: str, cells: set[str], scale: Scale) -> int | None:
-    """The sign in a title such as `is_negative`, over a column of yes and no."""
+def _sign_in_title(title: str, cells: set[str], parser: WeightParser) -> int | None:
+    """The sign, 1 or -1, that a title such as `is_negative` names over yes and no; or None."""
     found = _FLAG_TITLE.fullmatch(folded(title))
-    return scale.sign(found[1]) if found and all(_tick(c) in (0, 1) for c in cells) else None
+    return parser.sign(found[1]) if found and all(_tick_value(c) in (0, 1) for c in cells) else None
 
 
 def _check_for_hidden_signs(columns: Columns) -> None:
@@ -184,36 +199,46 @@ def _check_for_hidden_signs(columns: Columns) -> None:
             )
 
 
-def _is_term(title: str, scale: Scale) -> bool:
+def _holds_directions(cells: set[str]) -> bool:
+    """Whether every cell is a word such as `directed` or `mutual`."""
+    return all(folded(cell) in _DIRECTIONS for cell in cells)
+
+
+def _is_term(title: str, parser: WeightParser) -> bool:
     """Whether a title is a weight in words, such as `-VH`."""
-    return scale.find(title) is not None and to_number(title) is None
+    return parser.find(title) is not None and to_number(title) is None
 
 
-def _holds_signs(title: str, cells: set[str], scale: Scale) -> bool:
-    """Whether a column gives the edges' signs.
+def _holds_signs(title: str, cells: set[str], parser: WeightParser) -> bool:
+    """Whether a column, given by its title and its distinct cells, holds the edges' signs.
 
-    A lone dash may stand for nothing, and 1 for anything, so these need a fitting title.
+    A lone dash may be a blank, and 1 may be any quantity. So a column of only one of those counts
+    as signs only under a title such as `sign` or `type`.
     """
     if _title_has(title, ("sign", "polarity")):
         return True
     if len(cells) > 50:
         return False
-    signs = {cell for cell in cells if scale.sign(cell)}
+    signs = {cell for cell in cells if parser.sign(cell)}
     words = {cell for cell in signs if cell not in DASHES and to_number(cell) is None}
     if _title_has(title, WEIGHT_TITLES):
         return signs == cells and all(to_number(cell) is None for cell in cells)
     if signs == cells:
         titled = _title_has(title, _SIGN_TITLES)
-        return titled or bool(words) or len({*map(scale.sign, cells)}) > 1
-    return bool(words) and 2 * len(signs) >= len(cells) and not any(map(scale.find, cells - signs))
+        return titled or bool(words) or len({*map(parser.sign, cells)}) > 1
+    return bool(words) and 2 * len(signs) >= len(cells) and not any(map(parser.find, cells - signs))
 
 
-def _untitled_weights(columns: dict[str, set[str]], signs: list[str], scale: Scale) -> str | None:
-    """The one untitled column, or one of labels, with weights in [-1, 1].
+def _guess_weight_column(
+    columns: dict[str, set[str]], signs: list[str], parser: WeightParser
+) -> str | None:
+    """The title of the column to read as weights when none is called `weight`, or None.
 
-    Without one, it is an error if the other columns could be meant as weights.
+    That is the only column with weights, if they lie in [-1, 1] and its title is `label` or is
+    missing. Any other column that could be meant as weights is an error. `signs` are the titles of
+    the columns of signs.
     """
-    found = {title: [scale.find(cell) for cell in cells] for title, cells in columns.items()}
+    found = {title: [parser.find(cell) for cell in cells] for title, cells in columns.items()}
     numeric = [title for title, values in found.items() if any(values)]
     untitled = len(numeric) == 1 and re.fullmatch(r"(edge )?label|column \d+", folded(numeric[0]))
     if untitled and all(abs(value or 0) <= 1 for value in found[numeric[0]]):
@@ -230,21 +255,23 @@ def from_edges(
     concepts: Sequence[str],
     ends: Iterable[tuple[int, int]],
     columns: Columns,
-    roles: Roles,
+    roles: ColumnRoles,
     metadata: Metadata,
     lines: Sequence[int] = (),
 ) -> BaseMap:
-    """The map whose edges run between the positions `ends` among the concepts.
+    """Build a map. `ends` has each edge's source and target, as positions among the `concepts`.
 
-    `lines` has each edge's line in the file, for messages.
+    `columns` has the edges' other cells, and `lines` each edge's line in the file, for messages. An
+    edge that is given twice with different weights is refused.
     """
     check_size(len(concepts))
     size = len(concepts)
-    by_lag: dict[int, Floats] = {}  # NaN where no edge is given
+    by_lag: dict[int, Floats] = {}  # NaN where no edge is given; row 0 of lag 0 is the bias
 
-    def put(lag: int, source: int, target: int, weight: float) -> None:
+    def set_weight(lag: int, source: int, target: int, weight: float) -> None:
+        """Store one weight, and refuse it if the edge already has another."""
         if lag not in by_lag:
-            check_count(lag * size**2, MAX_CELLS, "weights", "use fewer lags")
+            check_order(lag, size)
             by_lag[lag] = np.full((size, size), np.nan)
         given = by_lag[lag].item(source, target)
         if not math.isnan(given) and given != weight:
@@ -254,26 +281,26 @@ def from_edges(
             )
         by_lag[lag][source, target] = weight
 
-    meanings: dict[tuple[str, ...], tuple[int, float, bool]] = {}
+    parsed_rows: dict[tuple[str, ...], tuple[int, float, bool]] = {}  # most rows are repeats
     used = [roles.weight, roles.direction, roles.lag, *roles.signs, *roles.terms]
     titles = [title for title in used if title is not None]
-    for number, (source, target) in enumerate(ends):
-        row = tuple([columns[title][number] for title in titles])
+    rows = zip(*(columns[title] for title in titles), strict=True) if titles else repeat(())
+    for number, ((source, target), row) in enumerate(zip(ends, rows, strict=False)):
         try:
-            if row not in meanings:
+            if row not in parsed_rows:
                 cells = dict(zip(titles, row, strict=True))
                 weight = roles.weight_of(cells, concepts[source], concepts[target])
-                meanings[row] = roles.lag_of(cells), weight, roles.is_mutual(cells)
-            lag, weight, mutual = meanings[row]
-            put(lag, source if lag else 0, target, weight)
+                parsed_rows[row] = roles.lag_of(cells), weight, roles.is_mutual(cells)
+            lag, weight, mutual = parsed_rows[row]
+            set_weight(lag, source if lag else 0, target, weight)
             if mutual:
-                put(lag, target, source, weight)
+                set_weight(lag, target, source, weight)
         except InputError as error:
             edge = f"the edge from {concepts[source]!r} to {concepts[target]!r}"
             place = f"line {lines[number]}" if lines else edge
             raise InputError(f"{place}: {error}") from None
     order = max(1, metadata.order, *by_lag)
-    check_count(order * size**2, MAX_CELLS, "weights", "use fewer lags")
+    check_order(order, size)
     weights = np.zeros((order + 1, size, size))
     for lag, given in by_lag.items():
         weights[lag] = np.nan_to_num(given)

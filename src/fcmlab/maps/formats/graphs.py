@@ -1,4 +1,7 @@
-"""Maps as networkx graphs, and through them as GraphML, GEXF, Pajek and lists of links in JSON."""
+"""Convert maps to and from networkx graphs, and read and write graph files through those.
+
+The files are GraphML, GEXF, GML, Pajek, JSON, and networkx's own edge lists.
+"""
 
 import io
 import re
@@ -11,33 +14,35 @@ import networkx as nx
 import numpy as np
 from networkx.readwrite.gexf import GEXFReader
 
-from fcmlab.errors import InputError
+from fcmlab.errors import InputError, about
 from fcmlab.maps.base import BaseMap, check_size
-from fcmlab.maps.formats.edges import BIAS, UNDIRECTED, WEIGHT_TITLES, Roles, from_edges
-from fcmlab.maps.formats.inference_metadata import Metadata, as_attributes
-from fcmlab.maps.formats.words import Scale
+from fcmlab.maps.formats.edges import BIAS, UNDIRECTED, WEIGHT_TITLES, ColumnRoles, from_edges
+from fcmlab.maps.formats.inference_metadata import Metadata, metadata_attributes
+from fcmlab.maps.formats.words import WeightParser
 from fcmlab.tables.names import distinct, folded
 from fcmlab.tables.spellings import to_number
 
-_ENDS = (("source", "from"), ("target", "to"))
-_IDS = ("_id", "suid", "name", "shared_name", "shared_interaction")
+_NUMPY_SCALAR = re.compile(r"np\.(?:float|int)\d+\(([^()]*)\)")
+_ID_FIELDS = ("_id", "suid", "name", "shared_name", "shared_interaction")
 
 
 def to_networkx(fuzzy_map: BaseMap) -> nx.DiGraph:
-    """A `DiGraph`; with several lags, a `MultiDiGraph` whose edges have a `lag`."""
-    lagged = fuzzy_map.order > 1
-    graph = (nx.MultiDiGraph if lagged else nx.DiGraph)(**as_attributes(fuzzy_map))
+    """The map as a `DiGraph`; with several lags, as a `MultiDiGraph` whose edges have a `lag`."""
+    has_lags = fuzzy_map.order > 1
+    graph_type = nx.MultiDiGraph if has_lags else nx.DiGraph
+    graph = graph_type(**metadata_attributes(fuzzy_map))
     names = fuzzy_map.concepts
     graph.add_nodes_from(names)
     if fuzzy_map.bias.any():
         nx.set_node_attributes(graph, dict(zip(names, fuzzy_map.bias.tolist(), strict=True)), BIAS)
     for lag, weights in enumerate(fuzzy_map.lagged_weights, 1):
+        attributes = {"lag": lag} if has_lags else {}
         edges = ((names[s], names[t], weights.item(s, t)) for s, t in np.argwhere(weights).tolist())
-        graph.add_weighted_edges_from(edges, **({"lag": lag} if lagged else {}))
+        graph.add_weighted_edges_from(edges, **attributes)
     return graph
 
 
-def from_networkx(graph: nx.DiGraph, scale: Scale) -> BaseMap:
+def from_networkx(graph: nx.DiGraph, parser: WeightParser) -> BaseMap:
     """The map in a directed graph.
 
     A node's name is its label, if it has one. An edge without a weight counts as 1.
@@ -50,20 +55,20 @@ def from_networkx(graph: nx.DiGraph, scale: Scale) -> BaseMap:
     )
     positions = {node: position for position, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
-    defaults = {key: 1 if folded(key) in WEIGHT_TITLES else "" for *_, d in edges for key in d}
-    columns = {
-        str(key): [str(data.get(key, default)).strip() for *_, data in edges]
-        for key, default in (defaults | graph.graph.get("edge_default", {})).items()
-    }
+    keys = dict.fromkeys(key for _, _, data in edges for key in data)
+    defaults = {key: 1 if folded(key) in WEIGHT_TITLES else "" for key in keys}
+    columns = {}
+    for key, default in (defaults | graph.graph.get("edge_default", {})).items():
+        columns[str(key)] = [str(data.get(key, default)).strip() for _, _, data in edges]
     ends = ((positions[source], positions[target]) for source, target, _ in edges)
     metadata = Metadata.from_attributes(graph.graph)
-    found = from_edges(names, ends, columns, Roles.of(columns, scale), metadata)
+    found = from_edges(names, ends, columns, ColumnRoles.infer(columns, parser), metadata)
     for position, (_, bias) in enumerate(graph.nodes(data=BIAS, default=0)):
-        found.bias[position] += scale.weight(str(bias), "the bias", names[position])
+        found.bias[position] += parser.weight(str(bias), "the bias", names[position])
     return found
 
 
-def from_graphml(root: Element, scale: Scale) -> BaseMap:
+def from_graphml(root: Element, parser: WeightParser) -> BaseMap:
     """The map in the parsed XML of a GraphML file."""
     reader = nx.GraphMLReader()
     for edge in root.iterfind(".//{*}edge"):  # yEd may draw the arrowhead at the source
@@ -73,20 +78,22 @@ def from_graphml(root: Element, scale: Scale) -> BaseMap:
     for element in root.iter():  # networkx sees only elements in GraphML's namespace
         if not element.tag.startswith("{"):
             element.tag = f"{{{reader.NS_GRAPHML}}}{element.tag}"
-    graph = _only_graph(root, lambda xml: reader.make_graph(xml, *reader.find_graphml_keys(root)))
-    return from_networkx(graph, scale)
+    graph = _read_single_graph(
+        root, lambda xml: reader.make_graph(xml, *reader.find_graphml_keys(root))
+    )
+    return from_networkx(graph, parser)
 
 
-def from_gexf(root: Element, scale: Scale) -> BaseMap:
+def from_gexf(root: Element, parser: WeightParser) -> BaseMap:
     """The map in the parsed XML of a GEXF file."""
     reader = GEXFReader()
     for element in root.iter():  # every version of GEXF has its own namespace
         element.tag = f"{{{reader.NS_GEXF}}}{element.tag.rpartition('}')[2]}"
-    return from_networkx(_only_graph(root, reader.make_graph), scale)
+    return from_networkx(_read_single_graph(root, reader.make_graph), parser)
 
 
-def _only_graph(root: Element, read: Callable[[Element], Any]) -> Any:
-    """The document's one graph, as `read` makes it from its element."""
+def _read_single_graph(root: Element, read: Callable[[Element], Any]) -> Any:
+    """Check that an XML document has one `graph` element, and return `read(element)`."""
     graphs = root.findall("{*}graph")
     if len(graphs) != 1:
         raise InputError(f"it holds {len(graphs)} graphs; save one graph")
@@ -98,21 +105,55 @@ def _only_graph(root: Element, read: Callable[[Element], Any]) -> Any:
         raise InputError(f"the graph is faulty ({fault}); save it again") from None
 
 
-def from_gml(text: str, scale: Scale) -> BaseMap:
+def from_gml(text: str, parser: WeightParser) -> BaseMap:
     """The map in the text of a GML file."""
     try:
         graph = nx.parse_gml(text, label=None)
     except (nx.NetworkXError, ValueError, TypeError, AttributeError, RecursionError) as fault:
         raise InputError(f"the graph is faulty ({fault}); save it as GraphML") from None
-    return from_networkx(graph, scale)
+    return from_networkx(graph, parser)
 
 
-def from_pajek(text: str, scale: Scale) -> BaseMap:
+def from_networkx_edge_list(text: str, parser: WeightParser) -> BaseMap:
+    """The map in the text that networkx's `write_edgelist` saves, as in `a b {'weight': 1}`.
+
+    networkx parses the attributes with `ast.literal_eval`, which runs no code.
+    """
+    graph = nx.MultiDiGraph()
+    for line, content in enumerate(text.splitlines(), 1):
+        if content.rstrip().endswith("}"):  # and otherwise it is blank or a comment
+            with about(f"line {line}"):
+                graph.add_edges_from(_parse_networkx_edge(content.strip()))
+    return from_networkx(graph, parser)
+
+
+def _parse_networkx_edge(content: str) -> Any:
+    """One line of networkx's edge list, as an iterable of one (source, target, attributes)."""
+    ends, brace, attributes = content.partition("{")
+    separator = ends[-1:]
+    if not separator or ends.count(separator) != 2:
+        raise InputError(
+            f"cannot tell the source from the target in {ends.strip()!r:.80}; if names have "
+            "spaces, save the graph with networkx's write_graphml, or with another delimiter"
+        )
+    content = ends + brace + _NUMPY_SCALAR.sub(r"\1", attributes)
+    try:
+        graph = nx.parse_edgelist([content], None, separator, create_using=nx.DiGraph)
+    except TypeError:
+        raise InputError(
+            f"{brace + attributes:.80} is no dictionary of plain numbers and words; "
+            "save the graph with networkx's write_weighted_edgelist"
+        ) from None
+    return graph.edges(data=True)
+
+
+def from_pajek(text: str, parser: WeightParser) -> BaseMap:
     """The map in the text of a Pajek file.
 
     networkx's own parser takes the `*Edges` and `*Arcslist` of such a file for `*Arcs`.
     """
-    graph, section, row = nx.MultiDiGraph(), "", 0
+    graph = nx.MultiDiGraph()
+    section, row = "", 0
     for line, content in enumerate(text.splitlines(), 1):
         words = [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', content)]
         if not words or words[0].startswith("%"):
@@ -124,7 +165,7 @@ def from_pajek(text: str, scale: Scale) -> BaseMap:
                     check_size(int(words[1]))
                     graph.add_nodes_from(range(1, int(words[1]) + 1))
             elif section == "*vertices":
-                graph.nodes[int(words[0])]["label"] = [*words, words[0]][1]
+                graph.nodes[int(words[0])]["label"] = words[1] if len(words) > 1 else words[0]
             else:
                 row += 1
                 for source, target, weight in _pajek_arcs(section, words, row):
@@ -135,7 +176,7 @@ def from_pajek(text: str, scale: Scale) -> BaseMap:
             raise InputError(f"line {line}: {error}") from None
         except (ValueError, LookupError):
             raise InputError(f"line {line} names no listed vertex by its number; mend it") from None
-    return from_networkx(graph, scale)
+    return from_networkx(graph, parser)
 
 
 def _pajek_arcs(section: str, words: list[str], row: int) -> list[tuple[int, int, str]]:
@@ -150,31 +191,49 @@ def _pajek_arcs(section: str, words: list[str], row: int) -> list[tuple[int, int
     raise InputError(UNDIRECTED if section.startswith("*edges") else "give *Vertices, then *Arcs")
 
 
-def from_links(document: Any, scale: Scale) -> Iterator[tuple[str, BaseMap]]:
-    """The maps in JSON: a graph as Kumu, Cytoscape or networkx save it, or each expert's edges."""
+def from_json(document: Any, parser: WeightParser) -> Iterator[tuple[str, BaseMap]]:
+    """Yield (expert, map) for parsed JSON, stopping at the first list that holds no edges.
+
+    A graph as Kumu, Cytoscape or networkx save it gives one ("", map). In any other document, each
+    list is taken for the edges of the expert that its key names.
+    """
     if isinstance(document.get("elements"), dict):  # Cytoscape
         document = document["elements"]
-    lists = {k: v for k, v in document.items() if isinstance(v, list)}
+    lists = {key: value for key, value in document.items() if isinstance(value, list)}
     edges = next((lists[key] for key in ("connections", "links", "edges") if key in lists), None)
     if document.get("directed") is False:
         raise InputError(UNDIRECTED)
-    for expert, links in ({"": edges} if edges is not None else lists).items():
-        graph = nx.MultiDiGraph()
+    nodes = lists.get("elements", lists.get("nodes", []))
+    links_by_expert = lists if edges is None else {"": edges}
+    for expert, links in links_by_expert.items():
         try:
-            graph.graph.update(document.get("graph", {}) if edges is not None else {})
-            for node in map(_flat, lists.get("elements", lists.get("nodes", []))):
-                key = node.pop("_id", None) or node.get("id", node.get("label"))
-                graph.add_nodes_from([(key, node)])
-            for link in map(_flat, links):
-                ends = [link.pop(a) if a in link else link.pop(b) for a, b in _ENDS]
-                graph.add_edges_from([(*ends, {k: v for k, v in link.items() if k not in _IDS})])
+            graph = _json_graph(nodes, links)
+            if edges is not None:
+                graph.graph.update(document.get("graph", {}))
         except (KeyError, TypeError, AttributeError, ValueError):
             return
-        yield expert, from_networkx(graph, scale)
+        yield expert, from_networkx(graph, parser)
 
 
-def _flat(entry: dict[str, Any]) -> dict[str, Any]:
-    """An entry's fields and attributes under titles in lower case, without those left unset."""
+def _json_graph(nodes: list[Any], links: list[Any]) -> nx.MultiDiGraph:
+    """The graph that JSON's lists of nodes and of links describe."""
+    graph = nx.MultiDiGraph()
+    for node in map(_json_fields, nodes):
+        key = node.pop("_id", None) or node.get("id", node.get("label"))
+        graph.add_nodes_from([(key, node)])
+    for link in map(_json_fields, links):
+        source = link.pop("source" if "source" in link else "from")
+        target = link.pop("target" if "target" in link else "to")
+        attributes = {key: value for key, value in link.items() if key not in _ID_FIELDS}
+        graph.add_edges_from([(source, target, attributes)])
+    return graph
+
+
+def _json_fields(entry: dict[str, Any]) -> dict[str, Any]:
+    """A JSON node's or link's fields as one flat dict with lower-case keys.
+
+    Fields that are null or false are left out.
+    """
     fields = entry.get("data") or entry | entry.get("attributes", {})
     fields.pop("attributes", None)
     return {k.lower(): v for k, v in fields.items() if v is not None and v is not False}

@@ -1,44 +1,60 @@
-"""Finding the matrix in a table: which line and which column hold its names, if any do."""
+"""Find a matrix in a table: which line names its targets, and which column its sources."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
 
 from fcmlab.errors import InputError
 from fcmlab.maps.base import BaseMap, check_size
-from fcmlab.maps.formats.inference_metadata import STAMP
+from fcmlab.maps.formats.inference_metadata import METADATA_PATTERN
 from fcmlab.maps.formats.matrix import TITLE_LINES, Lines, Matrix
-from fcmlab.maps.formats.words import Scale
+from fcmlab.maps.formats.words import WeightParser
 from fcmlab.tables.limits import MAX_CONCEPTS
 from fcmlab.tables.names import folded
 from fcmlab.tables.spellings import to_number
 
 
-def with_matching_labels(lines: Lines, scale: Scale) -> Lines:
-    """The table with the same names on both sides, where R or pandas wrote others on one."""
+def with_matching_labels(lines: Lines, parser: WeightParser) -> Lines:
+    """The table with equal row and column labels, where R or pandas made them differ.
+
+    Row numbers are replaced by the header's names, and R's `Rain.fall` by the rows' `Rain fall`.
+    """
     top = dict(islice(lines.items(), TITLE_LINES))
-    if any(STAMP.search(cell) for cell in next(iter(top.values())).values()):
+    first_line = next(iter(top.values()))
+    if any(METADATA_PATTERN.search(cell) for cell in first_line.values()):
         return lines
-    for column in (min(map(min, top.values())), max(map(max, top.values()))):
+    leftmost = min(min(cells) for cells in top.values())
+    rightmost = max(max(cells) for cells in top.values())
+    for column in (leftmost, rightmost):
         labels = {line: cells[column] for line, cells in lines.items() if column in cells}
-        if mended := _named_rows(lines, labels, column, scale) or _undotted(top, labels):
-            return lines | mended
+        changed = _name_numbered_rows(lines, labels, column, parser) or _respell_header(top, labels)
+        if changed:
+            return lines | changed
     return lines
 
 
-def _named_rows(lines: Lines, labels: dict[int, str], column: int, scale: Scale) -> Lines:
-    """Rows that are merely numbered, under as many names, each with its name for its number."""
+def _name_numbered_rows(
+    lines: Lines, labels: dict[int, str], column: int, parser: WeightParser
+) -> Lines:
+    """The numbered rows, each with a name from the header in place of its number.
+
+    `labels` are the cells of `column`, by line. The result is empty unless they count from 0 or 1
+    under a header that has as many names.
+    """
     for header, cells in islice(lines.items(), TITLE_LINES):
         numbers = {line: to_number(label) for line, label in labels.items() if line > header}
         below = [line for line, number in numbers.items() if number is not None]
-        counts = [[*range(start, start + len(below))] for start in (0, 1)]
+        counts = [list(range(start, start + len(below))) for start in (0, 1)]
         if not below or [numbers[line] for line in below] not in counts:
             continue
-        filled = {c: [lines[line][c] for line in below if c in lines[line]] for c in cells}
-        remarks = {c for c in cells if {*map(scale.find, filled[c])} == {None}}
-        names = [name for c, name in cells.items() if c not in remarks]
+        names = []
+        for position, name in cells.items():
+            filled = [lines[line][position] for line in below if position in lines[line]]
+            if not parser.are_remarks(filled):
+                names.append(name)
         if names and re.fullmatch(r"X|Unnamed: 0|index", names[0]) and len(names) > len(below):
             del names[0]
         if len(names) == len(below) and all(to_number(name) is None for name in names):
@@ -50,71 +66,102 @@ def _named_rows(lines: Lines, labels: dict[int, str], column: int, scale: Scale)
     return {}
 
 
-def _undotted(top: Lines, labels: dict[int, str]) -> Lines:
-    """The header in which R wrote `Rain fall` as `Rain.fall`, spelt as the rows are."""
+def _respell_header(top: Lines, labels: dict[int, str]) -> Lines:
+    """The header line with names such as R's `Rain.fall` spelt as in the row `labels`.
+
+    The header is looked for in the lines `top`. The result is empty if none has such names.
+    """
     spellings = {_r_name(name).lower(): name for name in labels.values() if to_number(name) is None}
-    known = {*map(folded, labels.values())}
+    known = set(map(folded, labels.values()))
     for header, cells in top.items():
-        dotted = [c for c, title in cells.items() if title.lower() in spellings]
-        if mended := {
-            c: spellings[cells[c].lower()] for c in dotted if folded(cells[c]) not in known
-        }:
-            return {header: cells | mended}
+        respelt = {
+            column: spellings[title.lower()]
+            for column, title in cells.items()
+            if title.lower() in spellings and folded(title) not in known
+        }
+        if respelt:
+            return {header: cells | respelt}
     return {}
 
 
 def _r_name(name: str) -> str:
-    """As R's `make.names` spells it."""
+    """A name as R's `make.names` spells it: `Rain fall` is `Rain.fall`, and `2nd` is `X2nd`."""
     dotted = re.sub(r"[^\w.]", ".", name)
     return dotted if name[0].isalpha() or name[0] == "." else f"X{dotted}"
 
 
-def find_matrix(lines: Lines, scale: Scale) -> Matrix:
-    """The header line and the column of labels that have the most names in common."""
-    numbers = list(lines)[: MAX_CONCEPTS + TITLE_LINES]
-    top = {n: lines[n] for n in numbers[:TITLE_LINES]}
-    texts = Counter(c for row in top.values() for c in row if scale.find(row[c]) is None)
-    leftmost = min(min(row) for row in top.values())
+def find_matrix(lines: Lines, parser: WeightParser) -> Matrix:
+    """The reading of a table whose header line and label column have the most names in common.
+
+    There always is one; its `is_certain` and `is_plausible` say whether the table is a matrix.
+    """
+    numbers = list(islice(lines, MAX_CONCEPTS + TITLE_LINES))
+    top = {line: lines[line] for line in numbers[:TITLE_LINES]}
+    text_counts: Counter[int] = Counter()
+    for cells in top.values():
+        text_counts.update(column for column, cell in cells.items() if parser.find(cell) is None)
+    leftmost = min(min(cells) for cells in top.values())
+    label_columns = {leftmost} | {column for column, _ in text_counts.most_common(3)}
     readings = []
-    for column in sorted({leftmost, *dict(texts.most_common(3))}):
+    for column in sorted(label_columns):
         labels = [folded(lines[line].get(column, "")) for line in numbers]
         for index, (header, cells) in enumerate(top.items()):
-            below = set(labels[index + 1 :])
-            known = {c for c in cells if folded(cells[c]) in below}
-            right = {c: t for c, t in cells.items() if c > column or c in known - {column}}
-            is_last = column >= max(cells)
-            layouts = [{c: t for c, t in cells.items() if c != column} if is_last else right]
-            if column in known and len(known) == len(cells) < len(lines[numbers[index + 1]]):
-                layouts.append({c + 1: t for c, t in cells.items()})  # R omits the corner cell
-            for targets in layouts:
-                matches = len(below & _names_among([*targets.values()], cells.get(column, "")))
-                readings.append(Matrix(lines, scale, header, column, targets, matches))
+            row_labels = set(labels[index + 1 :])
+            next_width = len(lines[numbers[index + 1]]) if row_labels else 0
+            for targets in _possible_targets(cells, column, row_labels, next_width):
+                names = _possible_names(list(targets.values()), cells.get(column, ""))
+                matches = len(row_labels & names)
+                readings.append(Matrix(lines, parser, header, column, targets, matches))
     return max(readings, key=lambda reading: reading.matches)
 
 
-def _names_among(labels: list[str], corner: str) -> set[str]:
-    """Those of a line's labels that may be concepts' names, folded.
+def _possible_targets(
+    header: dict[int, str], label_column: int, row_labels: set[str], next_width: int
+) -> Iterator[dict[int, str]]:
+    """Yield each way to read a header line as the targets' names by column.
 
-    In a line of mostly numbers, those are weights unless they count the concepts.
+    `row_labels` are in lower case, and `next_width` counts the cells on the line below the header.
     """
-    if STAMP.search(corner):
-        return {*map(folded, labels)}
-    numbers = [label for label in labels if to_number(label) is not None]
-    counted = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
-    names = labels if counted or len(numbers) < len(labels) / 2 else {*labels} - {*numbers}
-    return {*map(folded, names)}
+    matching = {column for column, title in header.items() if folded(title) in row_labels}
+    labels_are_last = label_column >= max(header)
+    yield {
+        column: title
+        for column, title in header.items()
+        if column != label_column
+        and (labels_are_last or column > label_column or column in matching)
+    }
+    if label_column in matching and len(matching) == len(header) < next_width:
+        yield {column + 1: title for column, title in header.items()}  # R omits the corner cell
 
 
-def read_unlabelled(lines: Lines, scale: Scale) -> BaseMap | None:
-    """A full square of weights within [-1, 1], perhaps under a line of names."""
-    rows = [list(cells.values()) for cells in lines.values()]
-    size = len(rows[0])
-    scale = scale.for_cells({cell for row in rows[-size:] for cell in row})
-    if len(rows) - size not in (0, 1) or any(len(row) != size for row in rows):
+def _possible_names(labels: list[str], corner: str) -> set[str]:
+    """The cells of a header line that may be concepts' names, in the form that names match in.
+
+    In a line of mostly numbers, the numbers are taken for weights, unless they are distinct whole
+    numbers or the `corner` cell shows that fcmlab wrote the file.
+    """
+    names = set(labels)
+    if not METADATA_PATTERN.search(corner):
+        numbers = [label for label in labels if to_number(label) is not None]
+        are_ids = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
+        if not are_ids and len(numbers) >= len(labels) / 2:
+            names -= set(numbers)
+    return set(map(folded, names))
+
+
+def read_unlabelled(lines: Lines, parser: WeightParser) -> BaseMap | None:
+    """The map in a table without row labels, or None if the table is of another shape.
+
+    It must be a full square of weights within [-1, 1], perhaps under a line of names.
+    """
+    size = len(next(iter(lines.values())))
+    if len(lines) - size not in (0, 1) or any(len(cells) != size for cells in lines.values()):
         return None
+    rows = [list(cells.values()) for cells in lines.values()]
+    parser = parser.adapted_to({cell for row in rows[-size:] for cell in row})
     weights = []
     for row in rows[-size:]:
-        weights.append([scale.find(cell) for cell in row])
+        weights.append([parser.find(cell) for cell in row])
         if any(weight is None or abs(weight) > 1 for weight in weights[-1]):
             return None
         check_size(size)

@@ -1,8 +1,9 @@
-"""Start states from a file: concepts across, and a start in each row."""
+"""Read the start states of simulations from a table: concepts across, a start in each row."""
 
 from pathlib import Path
 
 from fcmlab.errors import InputError
+from fcmlab.maps.formats.matrix import TITLE_LINES
 from fcmlab.tables.cells import read_sheets
 from fcmlab.tables.names import Names
 from fcmlab.tables.spellings import to_number
@@ -10,14 +11,20 @@ from fcmlab.tables.writing import unguarded
 
 
 def read_starts(path: Path, concepts: tuple[str, ...]) -> dict[str, list[float]]:
-    """The values of each concept that the file names. A column without a name is passed over."""
+    """Each concept's value in each start, for the concepts that the file's header names.
+
+    The header is the line near the top that names most concepts. A column without a name is
+    ignored.
+    """
     names = Names(concepts)
     rows = next(iter(read_sheets(path).values()), [])
     lines = [(line, row) for line, row in enumerate(rows, 1) if any(row)]
-    known = [sum(names.find(unguarded(c)) is not None for c in row) for _, row in lines[:30]]
-    if not any(known):
+    name_counts = []
+    for _, row in lines[:TITLE_LINES]:
+        name_counts.append(sum(names.find(unguarded(cell)) is not None for cell in row))
+    if not any(name_counts):
         raise InputError(f"{path} names no concept of the map; put their names above the starts")
-    (_, header), *body = lines[known.index(max(known)) :]
+    (_, header), *body = lines[name_counts.index(max(name_counts)) :]
     starts: dict[str, list[float]] = {}
     for column, title in enumerate(header):
         if not title:
@@ -27,7 +34,8 @@ def read_starts(path: Path, concepts: tuple[str, ...]) -> dict[str, list[float]]
             raise InputError(f"{path} has two columns for {concept!r}; keep one")
         starts[concept] = []
         for line, row in body:
-            if (value := to_number(row[column]) if column < len(row) else None) is None:
+            value = to_number(row[column]) if column < len(row) else None
+            if value is None:
                 raise InputError(f"{path}, line {line}: {concept!r} needs a number")
             starts[concept].append(value)
     return starts

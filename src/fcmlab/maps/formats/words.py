@@ -1,4 +1,4 @@
-"""Weights as experts write them: numbers, or words from very weak to very strong."""
+"""Parse weights and signs as experts write them: numbers, or words such as `very strong`."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -30,7 +30,7 @@ NEGATIVE = re.compile(
     r"|down ?regulat\w+|(decreas|reduc|inhibit|repress|suppress|lower|balanc)"
     rf"(e?[sd]?|t?ion|ing|ory?)){_NOUN}"
 )
-END_PAIRS = (
+SOURCE_TARGET_WORDS = (
     ("from", "to"),
     ("cause", "effect"),
     ("antecedent", "consequent"),
@@ -42,7 +42,7 @@ END_PAIRS = (
     ("independent", "dependent"),
     ("origin", "destination"),
 )
-"""Other words for a source and its target, which mean so when they come together."""
+"""Pairs of words that mean source and target when a header or a corner cell has both."""
 BARE_SIGNS = {"+": 1.0, "positive": 1.0, "negative": -1.0}
 SIGNED = re.compile(
     r"(?:(?:\+|positive(?:ly)?)|([-−–]|negative(?:ly)?))?[ ,]*(.+?)"
@@ -50,24 +50,28 @@ SIGNED = re.compile(
 )
 
 
-class Scale:
+class WeightParser:
     """Turns cells into weights. `words` adds to the built-in words, or gives them other values."""
 
     def __init__(self, words: Mapping[str, float] | None = None) -> None:
-        self._own = {_plain(word): float(value) for word, value in (words or {}).items()}
-        self._whole = dict.fromkeys(NO_EDGE, 0.0) | BARE_SIGNS | MENTAL_MODELER | self._own
-        self._strengths = STRENGTHS | self._own
+        self._user_words = {
+            _normalize_word(word): float(value) for word, value in (words or {}).items()
+        }
+        self._exact_words = (
+            dict.fromkeys(NO_EDGE, 0.0) | BARE_SIGNS | MENTAL_MODELER | self._user_words
+        )
+        self._strengths = STRENGTHS | self._user_words
         self.find = lru_cache(1024)(self._find)  # most cells of a map repeat a few values
 
     def _find(self, cell: str) -> float | None:
-        """The weight that a cell stands for, or None."""
-        if cell in self._whole:
-            return self._whole[cell]
+        """The weight that a cell stands for, or None. `find` is this method with a cache."""
+        if cell in self._exact_words:
+            return self._exact_words[cell]
         if (number := to_number(cell)) is not None:
             return number
-        word = _plain(cell)
-        if word in self._whole:
-            return self._whole[word]
+        word = _normalize_word(cell)
+        if word in self._exact_words:
+            return self._exact_words[word]
         signed = SIGNED.fullmatch(word[:100])
         if signed and signed[2] in self._strengths:
             return self._strengths[signed[2]] * (-1 if signed[1] or signed[3] else 1)
@@ -75,33 +79,37 @@ class Scale:
 
     def sign(self, cell: str) -> int | None:
         """1 or -1 for a bare sign, such as "+" or "inhibits", or a cell worth ±1; else None."""
-        word = _plain(cell)
-        if (number := self._own.get(word, to_number(cell))) in (1, -1):
+        word = _normalize_word(cell)
+        if (number := self._user_words.get(word, to_number(cell))) in (1, -1):
             return int(number or 0)
         if POSITIVE.fullmatch(word):
             return 1
         return -1 if NEGATIVE.fullmatch(word) else None
 
-    def for_cells(self, cells: Collection[str]) -> "Scale":
-        """The scale for a table of these cells.
+    def adapted_to(self, cells: Collection[str]) -> "WeightParser":
+        """The parser for a table of these cells, which decide what a lone dash means.
 
         A lone dash is a negative edge beside lone plus signs, or if the table has no other edge.
-        Among numbers it means nothing.
+        Among numbers it is a blank.
         """
         others = [cell for cell in cells if cell not in DASHES]
         if len(others) == len(cells):
             return self
         if any(map(self.find, others)) and not any(set(cell) == {"+"} for cell in others):
             return self
-        minus = self._own.get("-", -self._whole["+"])
-        return Scale(dict.fromkeys(DASHES, minus) | self._own)
+        minus = self._user_words.get("-", -self._exact_words["+"])
+        return WeightParser(dict.fromkeys(DASHES, minus) | self._user_words)
 
     def is_blank(self, cell: str) -> bool:
         """Whether the cell is empty, a dash or NA, and `words` gives it no weight."""
-        return cell.lower() in BLANKS and cell.lower() not in self._own
+        return cell.lower() in BLANKS and cell.lower() not in self._user_words
+
+    def are_remarks(self, cells: Collection[str]) -> bool:
+        """Whether there is at least one cell, and none of the cells is a weight."""
+        return bool(cells) and all(self.find(cell) is None for cell in cells)
 
     def weight(self, cell: str, source: str, target: str) -> float:
-        """The weight that a cell stands for. If it has none, the error names the edge."""
+        """The weight that a cell stands for, or an error that names the edge's two ends."""
         if (weight := self.find(cell)) is None:
             raise InputError(
                 f"{cell!r:.60}, from {source!r} to {target!r}, is no weight; write a number, or "
@@ -111,6 +119,6 @@ class Scale:
         return weight
 
 
-def _plain(word: str) -> str:
+def _normalize_word(word: str) -> str:
     """A word in lower case, with spaces for inner hyphens and underscores; a minus stays."""
     return re.sub(r"(?<=\w)[_-](?=\w)", " ", folded(word))

@@ -16,10 +16,14 @@ from fcmlab.tables.writing import TABLES, table_bytes
 def write_maps(
     maps: Mapping[str, BaseMap], path: Path | str, edge_list: bool = False, overwrite: bool = False
 ) -> None:
-    """Write maps with their inference rules. Only a workbook holds several, a sheet for each."""
+    """Write maps by name to one file, as matrices unless `edge_list` is set.
+
+    Only a workbook holds several maps, with a sheet for each.
+    """
     path = Path(path)
     suffix = path.suffix.lower()
-    if suffix not in (formats := (*TABLES, ".mmp", ".graphml")):
+    formats = (*TABLES, ".mmp", ".graphml")
+    if suffix not in formats:
         raise unknown("map format", suffix, formats)
     if not maps or (len(maps) > 1 and suffix != ".xlsx"):
         raise InputError(
@@ -33,7 +37,7 @@ def write_maps(
 
         content = as_graphml(first)
     else:
-        rows = edge_rows if edge_list else matrix_rows
-        content = table_bytes({name: rows(each) for name, each in maps.items()}, suffix)
+        to_rows = edge_rows if edge_list else matrix_rows
+        content = table_bytes({name: to_rows(each) for name, each in maps.items()}, suffix)
     check_count(len(content), MAX_DOCUMENT_BYTES, f"bytes for {path.name}", "write a CSV matrix")
     save(content, path, overwrite)

@@ -1,4 +1,7 @@
-"""What calculus tells about a map's fixed points: their derivatives, and whether there is one."""
+"""The derivatives of a map's fixed point by its weights, and a proof that it is the only one.
+
+`clamps` is always over concepts, with NaN where a concept is free.
+"""
 
 import numpy as np
 
@@ -15,11 +18,15 @@ def level_derivatives(fuzzy_map: BaseMap, level: Floats, clamps: Floats, concept
     `level` is a fixed point under `clamps`. It solves x = F(x, W), so by the implicit function
     theorem dx = dF (I - J)⁻¹, where J is the Jacobian of F by x. It is the same for every lag.
     """
-    inference, size = fuzzy_map.inference, len(level)
-    weights, signals = _weights_with_memory(fuzzy_map).sum(axis=0), inference.signals(level)
+    inference = fuzzy_map.inference
+    size = len(level)
+    weights = _weights_with_memory(fuzzy_map).sum(axis=0)
+    signals = inference.signals(level)
     activations = inference.activate(signals @ weights + fuzzy_map.bias)
     free = np.isnan(clamps)
-    gain = np.diag(np.where(free, _slope(inference, activations), 0))  # of state by net input
+    gain = np.diag(
+        np.where(free, _transfer_slope(inference, activations), 0)
+    )  # d state / d net input
     if inference.normalize and free.any():
         fractions = np.where(free, activations, 0) / activations[free].sum()
         gain = gain @ (np.eye(size) - fractions) * level[free].sum() / activations[free].sum()
@@ -46,7 +53,7 @@ def has_one_fixed_point(fuzzy_map: BaseMap, clamps: Floats, under_any_clamp: boo
     if (low == high).all() or not inference.is_smooth:
         return bool((low == high).all())
     steepest = np.clip((inference.floor + 1) / 2, low, high)
-    slopes = np.where(np.isnan(clamps), _slope(inference, steepest), 0)
+    slopes = np.where(np.isnan(clamps), _transfer_slope(inference, steepest), 0)
     bound = _signal_slope(inference) * weights * slopes
     euclidean = sum(np.linalg.norm(lag, 2) for lag in bound)
     weighted_maximum = np.abs(np.linalg.eigvals(np.abs(bound).sum(axis=0))).max()
@@ -54,7 +61,10 @@ def has_one_fixed_point(fuzzy_map: BaseMap, clamps: Floats, under_any_clamp: boo
 
 
 def _bounding_box(fuzzy_map: BaseMap, weights: Floats, clamps: Floats) -> tuple[Floats, Floats]:
-    """The lowest and the highest value that each concept can keep taking, from any start."""
+    """Each concept's lower and upper bound after `BOUNDING_STEPS` steps from any start.
+
+    `weights` is the result of `_weights_with_memory`.
+    """
     inference = fuzzy_map.inference
     positive, negative = np.maximum(weights, 0).sum(axis=0), np.minimum(weights, 0).sum(axis=0)
     box = np.where(np.isnan(clamps), [[-1.0], [1.0]], clamps)
@@ -66,13 +76,14 @@ def _bounding_box(fuzzy_map: BaseMap, weights: Floats, clamps: Floats) -> tuple[
 
 
 def _weights_with_memory(fuzzy_map: BaseMap) -> Floats:
+    """`lagged_weights`, with the weight of a concept's own last value added to its self-loop."""
     weights = fuzzy_map.lagged_weights.copy()
     weights[0] += fuzzy_map.inference.memory * np.eye(len(fuzzy_map.concepts))
     return weights
 
 
-def _slope(inference: Inference, activations: Floats) -> Floats:
-    """The derivative of a smooth transfer, at the points where it takes these values."""
+def _transfer_slope(inference: Inference, activations: Floats) -> Floats:
+    """The derivative of a smooth transfer, at the points where its output is `activations`."""
     if inference.transfer == "sigmoid":
         return inference.steepness * activations * (1 - activations)
     return inference.steepness * (1 - activations**2)

@@ -1,4 +1,4 @@
-"""Starts and clamps as users give them, checked and put in the order of a map's concepts."""
+"""Check the starts and clamps that users give, and turn them into arrays over the concepts."""
 
 import logging
 from collections.abc import Mapping
@@ -18,18 +18,25 @@ Clamp: TypeAlias = Mapping[str, float] | str | None
 
 
 def start_array(fuzzy_map: BaseMap, given: Any) -> Floats:
-    """Starts over (start, lag, concept), with one lag unless whole histories are given."""
+    """The given starts as an array over (start, lag, concept).
+
+    `given` is one number for all concepts, an array, values by name (the others are 0), or None for
+    the default. There is one lag unless `given` has three axes.
+    """
     size = len(fuzzy_map.concepts)
     if given is None:
         given = 1 / size if fuzzy_map.inference.normalize else 1.0
+    starts: Floats
     if hasattr(given, "keys"):
-        positions, values = _by_label(fuzzy_map, given)
+        positions, values = _positions_and_values(fuzzy_map, given)
         starts = np.zeros((len(np.atleast_2d(values)), size))
         starts[:, positions] = values
     else:
-        starts = _activations(given)
+        starts = _checked_values(given)
+    if starts.ndim == 0:
+        starts = np.full(size, starts)
     if starts.ndim < 3:
-        starts = np.atleast_2d(starts if starts.ndim else np.full(size, starts))[:, None]
+        starts = np.atleast_2d(starts)[:, None]
     shapes: list[tuple[int, ...]] = [(1, size), (fuzzy_map.order, size)]
     if starts.shape[1:] not in shapes or not len(starts):
         raise InputError(
@@ -39,7 +46,7 @@ def start_array(fuzzy_map: BaseMap, given: Any) -> Floats:
 
 
 def single_start(fuzzy_map: BaseMap, given: Start) -> Floats:
-    """As `start_array`, for one start."""
+    """The result of `start_array`, with an error if it holds more than one start."""
     starts = start_array(fuzzy_map, given)
     if len(starts) > 1:
         raise InputError("this takes one start; give several to simulate_many")
@@ -47,15 +54,15 @@ def single_start(fuzzy_map: BaseMap, given: Start) -> Floats:
 
 
 def clamp_array(fuzzy_map: BaseMap, given: Clamp) -> Floats:
-    """The value at which each concept is held; NaN where it is free."""
+    """The value at which `given` holds each concept, with NaN where a concept is free."""
     if isinstance(given, str):
         saved = fuzzy_map.scenarios
         if not saved:
             raise InputError("this map has no saved scenarios; give the concepts' values")
-        given = [*saved.values()][Names(saved).position(given, "saved scenario")]
+        given = list(saved.values())[Names(saved).position(given, "saved scenario")]
     if given is not None and not hasattr(given, "keys"):
         raise InputError(f"a clamp is a value by concept, as in {{'Rain': 1}}; got {given!r:.60}")
-    positions, values = _by_label(fuzzy_map, {} if given is None else given)
+    positions, values = _positions_and_values(fuzzy_map, {} if given is None else given)
     if values.ndim != 1:
         raise InputError("a clamp holds each concept at one number")
     inference = fuzzy_map.inference
@@ -75,19 +82,20 @@ def clamp_array(fuzzy_map: BaseMap, given: Clamp) -> Floats:
     return clamps
 
 
-def _by_label(fuzzy_map: BaseMap, given: Any) -> tuple[list[int], Floats]:
-    """The positions and the values of a dict, a series or the columns of a frame."""
+def _positions_and_values(fuzzy_map: BaseMap, given: Any) -> tuple[list[int], Floats]:
+    """The positions and the values of the concepts that a dict, a series or a frame names."""
     labels = list(given.keys())
     positions = Names(fuzzy_map.concepts).positions(labels)
-    return positions, _activations([given[label] for label in labels]).T
+    return positions, _checked_values([given[label] for label in labels]).T
 
 
-def _activations(given: Any) -> Floats:
+def _checked_values(given: Any) -> Floats:
     """`given` as an array of concepts' values, each checked to lie from -1 to 1."""
     try:
         values = np.array(given, dtype=np.float64)
     except (TypeError, ValueError) as fault:
         raise InputError(f"the values of concepts must be numbers: {fault}") from None
-    if not (inside := np.abs(values) <= 1).all():
+    inside = np.abs(values) <= 1
+    if not inside.all():
         raise InputError(f"a concept's value must be from -1 to 1; got {values[~inside][0]:g}")
     return values

@@ -1,16 +1,17 @@
-"""What simulations give back."""
+"""The results of `FuzzyMap.simulate`, `FuzzyMap.scenario` and `FuzzyMap.simulate_many`."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from fcmlab.dtypes import Integers
+from fcmlab.maps.grouping import renumber_by_size
 from fcmlab.maps.labels import ConceptArray
 from fcmlab.maps.simulation.dynamics import distance, sort_key
 
 
 def outcome(period: int) -> str:
-    """A period in words."""
+    """The words "no convergence" for a period of 0, "fixed point" for 1, and "cycle" for more."""
     return {0: "no convergence", 1: "fixed point"}.get(period, "cycle")
 
 
@@ -79,11 +80,12 @@ class Endings:
     ----------
     concepts : tuple of str
     states : ConceptArray of shape (start, concept)
-        The last states. Starts that reach the same cycle give the same state of it.
+        The last states. All starts that reach one cycle give the same state from that cycle.
     levels : ConceptArray of shape (start, concept)
     periods, steps : array of shape (start,)
         These three mean what they do in a `Simulation`.
     tolerance : float
+        The tolerance of the simulations. `attractors` tells states apart at its square root.
     """
 
     concepts: tuple[str, ...]
@@ -95,14 +97,13 @@ class Endings:
 
     @property
     def attractors(self) -> Integers:
-        """For each start, its fixed point or cycle: 1 is the commonest, and 0 is no convergence."""
-        states, converged = np.asarray(self.states), np.flatnonzero(self.periods)
+        """The number of each start's fixed point or cycle: 1 is the commonest, and 0 is none."""
+        states = np.asarray(self.states)
+        converged = np.flatnonzero(self.periods)
         order = converged[np.lexsort((sort_key(states[converged]), self.periods[converged]))]
         gaps = distance(states[order[1:]], states[order[:-1]])
         is_new = np.ones(len(order), dtype=bool)
         is_new[1:] = (gaps > self.tolerance**0.5) | (np.diff(self.periods[order]) != 0)
-        groups = np.cumsum(is_new) - 1
-        commonest_first = np.argsort(-np.bincount(groups), kind="stable")
         numbers = np.zeros_like(self.periods)
-        numbers[order] = 1 + np.argsort(commonest_first)[groups]
+        numbers[order] = renumber_by_size(np.cumsum(is_new) - 1)
         return numbers

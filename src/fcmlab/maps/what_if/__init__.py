@@ -1,1 +1,1 @@
-"""What-ifs and levers, and how sure they are."""
+"""How holding some concepts at fixed values changes the others, and how sure those changes are."""

@@ -1,4 +1,4 @@
-"""One what-if: each concept's change, how sure it is, and the edges that it hinges on."""
+"""`WhatIf`: the changes that one set of clamps makes, and the edges that they depend on."""
 
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from fcmlab.maps.alignment import edge_labels
 from fcmlab.maps.simulation.fixed_points import has_one_fixed_point, level_derivatives
 from fcmlab.maps.simulation.inputs import Clamp, clamp_array
 from fcmlab.maps.what_if.experiment import Experiment, start_note
-from fcmlab.maps.wording import about_clamp, listed
+from fcmlab.maps.wording import describe_clamp, semicolon_list
 from fcmlab.tables.names import Names
 
 if TYPE_CHECKING:
@@ -39,26 +39,29 @@ class WhatIf:
     """
 
     def __init__(self, experiment: Experiment, clamp: Clamp) -> None:
-        fuzzy_map, self._experiment = experiment.map, experiment
-        concepts, held = pd.Index(fuzzy_map.concepts, name="concept"), clamp_array(fuzzy_map, clamp)
+        self._experiment = experiment
+        fuzzy_map = experiment.map
+        held = clamp_array(fuzzy_map, clamp)
         self.clamp = {
             fuzzy_map.concepts[each]: float(held[each]) for each in np.flatnonzero(~np.isnan(held))
         }
         if not self.clamp:
             raise InputError("a what-if needs at least one concept to hold at a value")
-        self._clamps = np.array([np.full_like(held, np.nan), held])
+        self._clamps = np.array([np.full_like(held, np.nan), held])  # the baseline, the scenario
         self._ends = experiment.simulate(self._clamps)
         baseline, scenario = self._ends.levels[0]
-        change, samples = scenario - baseline, None
+        change = scenario - baseline
         columns: dict[str, np.ndarray] = {
             "baseline": baseline,
             "scenario": scenario,
             "change": change,
         }
+        samples = None
         if experiment.has_intervals:
-            samples = experiment.on_resamples(self._clamps, _change)
+            samples = experiment.on_resamples(self._clamps, _change_from_baseline)
             columns |= experiment.interval_columns(change, samples)
-        alternatives = experiment.under_each_inference(self._clamps, _change)
+        alternatives = experiment.under_each_inference(self._clamps, _change_from_baseline)
+        concepts = pd.Index(fuzzy_map.concepts, name="concept")
         self.table = pd.DataFrame(columns | experiment.rule_columns(change, alternatives), concepts)
         rules = [(each.rule, each.steepness) for each in experiment.inferences]
         index = pd.MultiIndex.from_tuples(rules, names=["rule", "steepness"])
@@ -72,7 +75,7 @@ class WhatIf:
         ]
 
     def __repr__(self) -> str:
-        return "\n".join([f"What if {about_clamp(self.clamp)}", repr(self.table), *self.notes])
+        return "\n".join([f"What if {describe_clamp(self.clamp)}", repr(self.table), *self.notes])
 
     @property
     def change(self) -> pd.Series:
@@ -121,7 +124,8 @@ class WhatIf:
             Each edge's `source`, `target`, `weight`, `sd` (if the map knows its uncertainty) and
             `sensitivity`, and `change_without`, the concept's change once the edge is removed.
         """
-        experiment, fuzzy_map = self._experiment, self._experiment.map
+        experiment = self._experiment
+        fuzzy_map = experiment.map
         weights = fuzzy_map.stacked_weights
         derivatives = np.tile(self.sensitivities(concept).to_numpy(), (fuzzy_map.order, 1))
         deviations = np.zeros_like(weights)
@@ -137,7 +141,7 @@ class WhatIf:
         for edge in zip(rows, targets, strict=True):
             pruned = weights.copy()
             pruned[edge] = 0
-            changes = _change(experiment.simulate(self._clamps, pruned[None]).levels)
+            changes = _change_from_baseline(experiment.simulate(self._clamps, pruned[None]).levels)
             changes_without.append(changes[0, position])
         return pd.DataFrame(
             {
@@ -156,24 +160,28 @@ class WhatIf:
         return what_if_chart(self.affected, self.clamp, self.intervals, count)
 
     def _sign_notes(self) -> list[str]:
-        """Sentences on the changes whose sign is in doubt."""
-        affected, notes = self.affected, []
+        """Sentences on which changes have an interval that reaches 0, or reverse under a rule."""
+        affected = self.affected
         if affected.empty:
             return ["No other concept changes."] if self._ends.periods.all() else []
+        notes = []
         if "low" in affected:
             signs = self._experiment.signs(affected[["low", "high"]].to_numpy())
             unsure = affected.index[signs.prod(axis=1) <= 0].tolist()
             if unsure:
                 notes.append(
                     f"The interval reaches 0 for {len(unsure)} of the {len(affected)} concepts "
-                    f"that change: {listed(unsure)}."
+                    f"that change: {semicolon_list(unsure)}."
                 )
-        tried = f"the {len(self.by_rule)} rules and steepnesses tried"
-        if reverse := affected.index[affected["rules_reversed"] > 0].tolist():
-            return [*notes, f"Under some of {tried}, the change reverses for: {listed(reverse)}."]
-        return [*notes, f"No change reverses under any of {tried}."]
+        tried = self._experiment.inferences_phrase
+        reversing = semicolon_list(affected.index[affected["rules_reversed"] > 0].tolist())
+        if reversing:
+            notes.append(f"Under some of {tried}, the change reverses for: {reversing}.")
+        else:
+            notes.append(f"No change reverses under any of {tried}.")
+        return notes
 
 
-def _change(levels: Floats) -> Floats:
+def _change_from_baseline(levels: Floats) -> Floats:
     """The scenario's levels less the baseline's, from levels over (map, clamp, concept)."""
     return levels[:, 1] - levels[:, 0]

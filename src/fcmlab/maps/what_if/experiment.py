@@ -1,7 +1,13 @@
-"""Simulate a set of clamps on a map, on its resamples, and under other inferences."""
+"""The simulations that what-ifs and levers share, and the columns and notes made from them.
+
+A set of clamps is simulated on the map, on *resamples* of its weights, which are drawn from its
+`uncertainty`, and under other rules and steepnesses. `clamps` is always over (set, concept), with
+NaN where a concept is free.
+"""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
@@ -10,7 +16,7 @@ from fcmlab.dtypes import Floats, Integers
 from fcmlab.errors import InputError, whole_number
 from fcmlab.kernels.inference import Inference, Rule
 from fcmlab.maps.base import BaseMap
-from fcmlab.maps.simulation.dynamics import BLOCK_VALUES, Dynamics, Ends, Stopping, settle
+from fcmlab.maps.simulation.dynamics import BLOCK_VALUES, BatchEndings, Dynamics, Stopping, settle
 from fcmlab.maps.simulation.inputs import Start, single_start
 from fcmlab.plotting.wording import counted
 from fcmlab.tables.limits import MAX_CELLS, check_count
@@ -30,11 +36,12 @@ class Experiment:
     """A map, and the settings that all of its what-ifs share. See `FuzzyMap.what_if`."""
 
     map: BaseMap
-    start: Start = None
-    resamples: int = RESAMPLES
-    confidence: float = CONFIDENCE
-    seed: int = 0
-    stopping: Stopping = field(default_factory=Stopping)
+    start: Start
+    resamples: int
+    confidence: float
+    seed: int
+    steps: int
+    tolerance: float
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "resamples", whole_number("resamples", self.resamples))
@@ -49,20 +56,29 @@ class Experiment:
         if not 0 < self.confidence < 1:
             raise InputError(f"confidence is a fraction, such as 0.9; got {self.confidence}")
 
+    @cached_property
+    def stopping(self) -> Stopping:
+        """`steps` and `tolerance`, checked."""
+        return Stopping(self.steps, self.tolerance)
+
     @property
     def has_intervals(self) -> bool:
+        """Whether the map has an uncertainty, and resamples of it are asked for."""
         return self.map.uncertainty is not None and self.resamples > 0
 
     @property
     def interval_source(self) -> str:
-        """Such as "90% intervals from resampling 13 participants"; empty without intervals."""
+        """A phrase such as "90% intervals from resampling 13 participants", or else ""."""
         if self.map.uncertainty is None or not self.resamples:
             return ""
         return f"{100 * self.confidence:g}% intervals from {self.map.uncertainty.description}"
 
     @property
     def inferences(self) -> list[Inference]:
-        """Each rule at several steepnesses. The map's own inference is among them."""
+        """The inferences to check a result under: each rule, at several steepnesses.
+
+        The map's own inference is among them.
+        """
         own = self.map.inference
         return [
             replace(own, rule=rule, steepness=own.steepness * factor)
@@ -70,29 +86,42 @@ class Experiment:
             for factor in (STEEPNESS_FACTORS if own.is_smooth else [1])
         ]
 
+    @property
+    def inferences_phrase(self) -> str:
+        """`inferences` in words, such as "the 12 rules and steepnesses tried"."""
+        return f"the {len(self.inferences)} rules and steepnesses tried"
+
     def simulate(
         self, clamps: Floats, stacks: Floats | None = None, inference: Inference | None = None
-    ) -> Ends:
-        """Simulate each row of `clamps`, on the map or on other weights or another inference."""
+    ) -> BatchEndings:
+        """Simulate each row of `clamps` until it ends.
+
+        `stacks`, stacked weights over (map, feature, target), and `inference` replace the map's
+        own.
+        """
         stacks = self.map.stacked_weights[None] if stacks is None else stacks
-        dynamics = Dynamics.of(inference or self.map.inference, stacks, clamps)
+        dynamics = Dynamics.from_stacked_weights(inference or self.map.inference, stacks, clamps)
         return settle(dynamics, single_start(self.map, self.start), self.stopping)
 
     def under_each_inference(self, clamps: Floats, statistic: Statistic) -> Floats:
-        """The statistic, with a row for each of `inferences`."""
+        """Simulate the clamps under each of `inferences`; return a row of `statistic` for each."""
         return np.concatenate(
             [statistic(self.simulate(clamps, inference=each).levels) for each in self.inferences]
         )
 
     def on_resamples(self, clamps: Floats, statistic: Statistic) -> Floats:
-        """The statistic, with a row for each resample of the weights."""
+        """Simulate the clamps on each resampled map; return a row of `statistic` for each."""
         blocks = self.sample_weights(len(clamps))
         return np.concatenate(
             [statistic(self.simulate(clamps, stacks).levels) for stacks in blocks]
         )
 
     def sample_weights(self, n_clamps: int = 1) -> Iterator[Floats]:
-        """The resamples' stacked weights, in blocks of a size that simulates fast."""
+        """Yield the resamples' stacked weights, in blocks over (resample, feature, target).
+
+        A block is small enough to stay in the CPU's cache when `n_clamps` sets of clamps are
+        simulated on it. Every call draws from the same seed.
+        """
         assert self.map.uncertainty is not None
         features, size = self.map.stacked_weights.shape
         block = max(1, min(BLOCK_VALUES // n_clamps // features, BLOCK_WEIGHTS // features // size))
@@ -101,14 +130,19 @@ class Experiment:
             yield self.map.uncertainty.sample(min(block, self.resamples - first), random)
 
     def signs(self, changes: Floats) -> Integers:
-        """The sign of each change; 0 for NaN, and for one that the tolerance could explain."""
+        """The sign of each change, with 0 for NaN and for a change within 10 tolerances of 0."""
         noise = 10 * self.stopping.tolerance
         return np.select([changes > noise, changes < -noise], [1, -1], 0)
 
     def interval_columns(self, estimates: Floats, samples: Floats) -> dict[str, Floats]:
-        """Each estimate's interval, and the fraction of the samples that have its sign."""
+        """The table columns `low`, `high` and `sign_probability`, with a row for each estimate.
+
+        `samples` is over (resample, estimate). `sign_probability` is the fraction of the samples
+        that have the estimate's sign.
+        """
         assert self.map.uncertainty is not None
-        tail, signs = self.map.uncertainty.tail(self.confidence), self.signs(estimates)
+        tail = self.map.uncertainty.tail_probability(self.confidence)
+        signs = self.signs(estimates)
         some_settle = ~np.isnan(samples).all(axis=0)
         bounds = np.nanquantile(np.where(some_settle, samples, 0), [tail, 1 - tail], axis=0)
         low, high = np.where(some_settle, bounds, np.nan)
@@ -116,7 +150,11 @@ class Experiment:
         return {"low": low, "high": high, "sign_probability": np.where(signs, same_sign, np.nan)}
 
     def rule_columns(self, estimates: Floats, alternatives: Floats) -> dict[str, Integers]:
-        """Under how many of `inferences` each estimate keeps its sign, and has the opposite."""
+        """The table columns `rules_same` and `rules_reversed`, with a row for each estimate.
+
+        They count the rows of `alternatives`, over (inference, estimate), that have the estimate's
+        sign and the opposite one.
+        """
         agreement = self.signs(alternatives) * self.signs(estimates)
         return {
             "rules_same": (agreement > 0).sum(axis=0),
@@ -124,8 +162,13 @@ class Experiment:
         }
 
     def convergence_notes(self, periods: Integers, samples: Floats | None) -> list[str]:
-        """Sentences on simulations that reached no fixed point."""
-        notes, limit = [], counted(self.stopping.steps, "step")
+        """Sentences on simulations that reached no fixed point.
+
+        `periods` are those of the map itself. `samples` has a row for each resample, with NaN where
+        a simulation did not settle.
+        """
+        notes = []
+        limit = counted(self.stopping.steps, "step")
         if (periods == 0).any():
             notes.append(
                 f"{np.sum(periods == 0)} of {periods.size} simulations do not settle in {limit}, "
@@ -133,7 +176,8 @@ class Experiment:
             )
         if (periods > 1).any():
             notes.append("The map cycles, so some levels are means over a cycle.")
-        if samples is not None and (unsettled := np.isnan(samples).any(axis=1).sum()):
+        if samples is not None and np.isnan(samples).any():
+            unsettled = np.isnan(samples).any(axis=1).sum()
             notes.append(
                 f"In {unsettled:,} of {len(samples):,} resamples a simulation does not settle in "
                 f"{limit}; the intervals leave it out."
@@ -141,7 +185,11 @@ class Experiment:
         return notes
 
     def saturation_notes(self, baseline: Floats, goal: int | None = None) -> list[str]:
-        """A sentence if most concepts that are acted on, or the goal, settle near a limit."""
+        """A list of one warning if the `baseline` levels lie near 1 or their floor; else empty.
+
+        It warns if that holds for the concept at position `goal`, or for most concepts that are
+        acted on.
+        """
         inference = self.map.inference
         if not inference.is_smooth or inference.normalize:
             return []
@@ -166,7 +214,7 @@ class Experiment:
 
 
 def start_note(is_proved: bool) -> str:
-    """A sentence on whether the start can matter."""
+    """A sentence on whether the start matters, given whether one fixed point is proved."""
     if is_proved:
         return "The map is sure to have one fixed point, so the start cannot matter."
     return "The map is not proved to have one fixed point, so the start may matter."

@@ -1,4 +1,4 @@
-"""The concepts that move a goal most, alone and together."""
+"""Find the levers of a goal: the concepts whose clamping moves it most, alone and together."""
 
 from collections.abc import Iterable, Mapping
 
@@ -9,7 +9,7 @@ from fcmlab.dtypes import Floats, Integers
 from fcmlab.errors import InputError, whole_number
 from fcmlab.maps.simulation.fixed_points import has_one_fixed_point
 from fcmlab.maps.what_if.experiment import Experiment, start_note
-from fcmlab.maps.wording import listed
+from fcmlab.maps.wording import semicolon_list
 from fcmlab.tables.names import Names
 
 SIDE_EFFECTS = 3
@@ -26,17 +26,19 @@ def rank_levers(
     """Each actionable concept's effect on a goal, the strongest first. See `FuzzyMap.levers`."""
     fuzzy_map = experiment.map
     target = Names(fuzzy_map.concepts).position(goal)
-    levers = _candidates(experiment, actionable, [target])
+    levers = _lever_positions(experiment, actionable, [target])
     names = [fuzzy_map.concepts[lever] for lever in levers]
-    ends = (1.0, fuzzy_map.inference.floor)
-    clamps = _clamps(experiment, [frozenset({(lever, end)}) for lever in levers for end in ends])
+    choices = [frozenset({option}) for option in _extreme_clamps(experiment, levers)]
+    clamps = _as_clamps(experiment, choices)
 
     def effects_on_goal(levels: Floats) -> Floats:
+        """The goal's level with each lever at its top, less that with the lever at its bottom."""
         return levels[:, 0::2, target] - levels[:, 1::2, target]
 
-    held, no_clamp = experiment.simulate(clamps), _clamps(experiment, [frozenset()])
-    effects, samples = effects_on_goal(held.levels)[0], None
+    held = experiment.simulate(clamps)
+    effects = effects_on_goal(held.levels)[0]
     columns: dict[str, np.ndarray] = {"effect": effects}
+    samples = None
     if experiment.has_intervals:
         samples = experiment.on_resamples(clamps, effects_on_goal)
         columns |= experiment.interval_columns(effects, samples)
@@ -47,11 +49,13 @@ def rank_levers(
     columns["rules_best"] = strongest.sum(axis=0)
 
     side_effects = held.levels[0, 0::2] - held.levels[0, 1::2]
-    side_effects[:, target] = side_effects[np.arange(len(levers)), levers] = 0
+    side_effects[:, target] = 0
+    side_effects[np.arange(len(levers)), levers] = 0
     table = pd.DataFrame(columns, pd.Index(names, name="concept"))
     table["side_effect"] = np.abs(side_effects).sum(axis=1)
-    table["side_effects"] = [_largest_named(experiment, row) for row in side_effects]
+    table["side_effects"] = [_describe_largest(experiment, row) for row in side_effects]
     table = table.sort_values("effect", key=np.abs, ascending=False, kind="stable")
+    no_clamp = _as_clamps(experiment, [frozenset()])
     notes = [
         *experiment.convergence_notes(held.periods, samples),
         *experiment.saturation_notes(experiment.simulate(no_clamp).levels[0, 0], target),
@@ -73,36 +77,44 @@ def find_best_clamps(
 
     This is a beam search, which tries every choice while they are few.
     """
-    fuzzy_map, count = experiment.map, whole_number("count", count)
+    fuzzy_map = experiment.map
+    count = whole_number("count", count)
     if not isinstance(goals, Mapping) or not goals or not np.isfinite([*goals.values()]).all():
         raise InputError("give the goals as numbers by name: positive to raise, negative to lower")
     if count < 1:
         raise InputError(f"count must be at least 1; got {count}")
-    targets, importance = Names(fuzzy_map.concepts).positions(goals), np.array([*goals.values()])
-    levers = _candidates(experiment, actionable, targets)
-    options = [(lever, end) for lever in levers for end in (1.0, fuzzy_map.inference.floor)]
-    width = max(1, SEARCH_VALUES // len(options) // len(fuzzy_map.concepts))
+    targets = Names(fuzzy_map.concepts).positions(goals)
+    importance = np.array(list(goals.values()))
+    levers = _lever_positions(experiment, actionable, targets)
+    options = _extreme_clamps(experiment, levers)
+    beam_width = max(1, SEARCH_VALUES // len(options) // len(fuzzy_map.concepts))
 
     def changes(levels: Floats) -> Floats:
+        """The goals' changes from the first set of clamps, which is empty, to each later one."""
         return levels[:, 1:, targets] - levels[:, :1, targets]
 
     def scores(levels: Floats) -> Floats:
+        """The sum of the goals' changes, each times its importance."""
         return np.asarray(changes(levels) @ importance)
 
     best: list[Choice] = [frozenset()]
-    beam, best_score = best.copy(), 0.0
+    best_score = 0.0
+    beam = best.copy()
     for _ in range(min(count, len(levers))):
-        choices = _extended(beam, options, fuzzy_map.inference.normalize)
-        found = scores(experiment.simulate(_clamps(experiment, [frozenset(), *choices])).levels)[0]
+        choices = _extend_choices(beam, options, fuzzy_map.inference.normalize)
+        clamps = _as_clamps(experiment, [frozenset(), *choices])
+        found = scores(experiment.simulate(clamps).levels)[0]
         order = np.argsort(-found, kind="stable")  # NaN comes last
         if experiment.signs(found[order[0]] - best_score) > 0:
             best.append(choices[order[0]])
             best_score = found[order[0]]
-        beam = [choices[row] for row in order[:width]]
+        beam = [choices[row] for row in order[:beam_width]]
 
-    clamps = _clamps(experiment, best)
+    clamps = _as_clamps(experiment, best)
     levels = experiment.simulate(clamps).levels
-    named = [{fuzzy_map.concepts[lever]: end for lever, end in sorted(each)} for each in best[1:]]
+    named = []
+    for choice in best[1:]:
+        named.append({fuzzy_map.concepts[lever]: value for lever, value in sorted(choice)})
     columns: dict[str, object] = {"clamp": named, "score": scores(levels)[0]}
     if experiment.has_intervals and named:
         samples = experiment.on_resamples(clamps, scores)
@@ -112,19 +124,26 @@ def find_best_clamps(
     return pd.DataFrame(columns, pd.Index(map(len, named), name="count"))
 
 
-def _candidates(
+def _lever_positions(
     experiment: Experiment, actionable: Iterable[str] | None, goals: list[int]
 ) -> list[int]:
     """The positions of the concepts that can be acted on; a goal is never its own lever."""
     concepts = experiment.map.concepts
     given = [actionable] if isinstance(actionable, str) else actionable
     positions = Names(concepts).positions(concepts if given is None else given)
-    if not (levers := [position for position in positions if position not in goals]):
+    levers = [position for position in positions if position not in goals]
+    if not levers:
         raise InputError("there is no concept to act on but the goal; name others as actionable")
     return levers
 
 
-def _clamps(experiment: Experiment, choices: list[Choice]) -> Floats:
+def _extreme_clamps(experiment: Experiment, levers: list[int]) -> list[tuple[int, float]]:
+    """Two (position, value) pairs for each lever: the top of its range, and then the bottom."""
+    extremes = (1.0, experiment.map.inference.floor)
+    return [(lever, value) for lever in levers for value in extremes]
+
+
+def _as_clamps(experiment: Experiment, choices: list[Choice]) -> Floats:
     """The choices as clamps over (choice, concept), with NaN where a concept is free."""
     clamps = np.full((len(choices), len(experiment.map.concepts)), np.nan)
     for row, choice in zip(clamps, choices, strict=True):
@@ -133,10 +152,13 @@ def _clamps(experiment: Experiment, choices: list[Choice]) -> Floats:
     return clamps
 
 
-def _extended(
+def _extend_choices(
     beam: list[Choice], options: list[tuple[int, float]], sum_to_one: bool
 ) -> list[Choice]:
-    """Each distinct way to hold one more concept."""
+    """Every distinct choice that adds one of `options` to a choice in `beam`.
+
+    With `sum_to_one`, a choice whose values sum to more than 1 is left out.
+    """
     choices: dict[Choice, None] = {}
     for choice in beam:
         held = dict(choice)
@@ -148,13 +170,16 @@ def _extended(
 
 
 def _is_strongest(experiment: Experiment, effects: Floats) -> Integers:
-    """For each row of effects, 1 at the largest; all 0 if none is clear of the tolerance."""
+    """1 at the largest absolute effect in each row, and 0 elsewhere.
+
+    A row is all 0 if its effects are too small to have a sign.
+    """
     sizes = np.where(experiment.signs(effects), np.abs(effects), 0)
     is_largest = np.arange(sizes.shape[1]) == sizes.argmax(axis=1)[:, None]
     return np.where(is_largest & (sizes > 0), 1, 0)
 
 
-def _largest_named(experiment: Experiment, changes: Floats) -> str:
+def _describe_largest(experiment: Experiment, changes: Floats) -> str:
     """The largest changes in words, such as "Crop +0.120; Pests -0.050"."""
     largest = np.argsort(-np.abs(changes), kind="stable")[:SIDE_EFFECTS]
     visible = largest[np.abs(changes[largest]) >= 0.0005]
@@ -162,12 +187,16 @@ def _largest_named(experiment: Experiment, changes: Floats) -> str:
 
 
 def _strongest_note(experiment: Experiment, strongest: Integers, names: list[str]) -> str:
-    """A sentence on whether the strongest lever is the same under each inference."""
+    """A sentence on which lever is the strongest under which inference.
+
+    `strongest` is the result of `_is_strongest` over (inference, lever), and `names` names the
+    levers.
+    """
     inferences = experiment.inferences
     winners = np.flatnonzero(strongest.any(axis=0))
     if not len(winners):
         return "No lever moves the goal."
-    tried = f"the {len(inferences)} rules and steepnesses tried"
+    tried = experiment.inferences_phrase
     if len(winners) == 1:
         return f"No lever is stronger than {names[winners[0]]} under any of {tried}."
     cases = []
@@ -178,4 +207,4 @@ def _strongest_note(experiment: Experiment, strongest: Integers, names: list[str
             steepnesses.setdefault(inference.rule, []).append(f"{inference.steepness:g}")
         where = ", ".join(f"{rule} at {'/'.join(each)}" for rule, each in steepnesses.items())
         cases.append(f"{names[winner]} ({where})")
-    return f"The strongest lever differs among {tried}: {listed(cases)}."
+    return f"The strongest lever differs among {tried}: {semicolon_list(cases)}."

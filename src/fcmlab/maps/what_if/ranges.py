@@ -1,4 +1,4 @@
-"""Stated ranges of a map's weights, as an `Uncertainty`."""
+"""A lower and an upper bound on each of a map's weights, from which what-ifs draw resamples."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,7 +13,10 @@ from fcmlab.maps.base import BaseMap
 
 @dataclass(frozen=True, eq=False)
 class WeightRanges:
-    """Each of the `stacked_weights` is uniform between two bounds, independently of the others."""
+    """An `Uncertainty` in which each of the `stacked_weights` is uniform between two bounds.
+
+    The weights are independent of each other.
+    """
 
     lower: Floats
     upper: Floats
@@ -21,11 +24,15 @@ class WeightRanges:
 
     @classmethod
     def around(cls, fuzzy_map: BaseMap, spread: float) -> Self:
-        """A range of ± `spread` for each weight but 0, cut off at ±1 or at a weight beyond that."""
+        """A range of ± `spread` around each weight that is not 0.
+
+        A range ends at ±1, or at the weight itself if that lies further out.
+        """
         if not 0 < spread < np.inf:
             raise InputError(f"spread must be a positive number; got {spread}")
         weights = fuzzy_map.stacked_weights
-        margin, limit = np.where(weights != 0, spread, 0), np.maximum(1, np.abs(weights))
+        margin = np.where(weights != 0, spread, 0)
+        limit = np.maximum(1, np.abs(weights))
         lower, upper = np.clip([weights - margin, weights + margin], -limit, limit)
         return cls(lower, upper, f"varying each weight by up to {spread:g}")
 
@@ -50,13 +57,24 @@ class WeightRanges:
         return cls(lowest, highest, "varying the weights within their ranges")
 
     def sample(self, count: int, random: np.random.Generator) -> Floats:
-        """So many sets of weights from within the ranges."""
+        """Draw `count` sets of stacked weights, over (sample, feature, target)."""
         varies = self.lower < self.upper
         stacks = np.repeat(self.lower[None], count, axis=0)
         lower, upper = self.lower[varies], self.upper[varies]
         stacks[:, varies] = random.uniform(lower, upper, (count, len(lower)))
         return stacks
 
-    def tail(self, confidence: float) -> float:
+    def tail_probability(self, confidence: float) -> float:
         """The fraction of the samples left out on each side of a plain percentile interval."""
         return (1 - confidence) / 2
+
+
+def weight_ranges(
+    fuzzy_map: BaseMap, lower: BaseMap | None, upper: BaseMap | None, spread: float | None
+) -> WeightRanges:
+    """The ranges that either two maps of bounds or a spread give. See `FuzzyMap.with_ranges`."""
+    if spread is not None and lower is None and upper is None:
+        return WeightRanges.around(fuzzy_map, spread)
+    if spread is None and isinstance(lower, BaseMap) and isinstance(upper, BaseMap):
+        return WeightRanges.between(fuzzy_map, lower, upper)
+    raise InputError("give either a map of lower and one of upper bounds, or a spread")
