@@ -1,12 +1,14 @@
-"""Opening a study's archive, which may come from anyone.
+"""Unpack a study's zip archive safely, since it may come from anyone.
 
-`fcmlab.audit.archiving` writes archives. One holds a results folder at its top, so whatever reads a
-folder reads an archive through `results_folder`.
+`fcmlab.audit.archiving` writes archives. An archive holds the files of a results folder, so code
+that reads such a folder can read an archive too, by calling `results_folder`.
 """
 
+import os
 import shutil
 import stat
 import zlib
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -16,14 +18,14 @@ from fcmlab.files import cache_folder, checksum
 
 MAX_FILES = 10_000
 MAX_BYTES = 4_000_000_000
-"""Of all the files in an archive, once unpacked."""
+"""The limit on the total size of an archive's files, once unpacked."""
 _MANIFEST = "manifest.json"
 
 
 def results_folder(path: Path | str) -> Path:
-    """`path` itself if it is a folder. An archive is unpacked into the cache, once.
+    """The folder to read results from: `path` itself or, for an archive, its unpacked copy.
 
-    The unpacked copy is only for reading.
+    An archive is unpacked into the cache on first use. The copy is only for reading.
     """
     path = Path(path).expanduser()
     if not path.is_file():
@@ -38,6 +40,8 @@ def results_folder(path: Path | str) -> Path:
             except OSError:
                 if not folder.is_dir():  # if it is, another process was faster
                     raise
+    with suppress(OSError):  # the cache may be read-only
+        os.utime(folder)  # `fcmlab cache` prunes by the last use
     return folder
 
 
@@ -47,12 +51,12 @@ def is_unpacked(folder: Path) -> bool:
 
 
 def _unpack(path: Path, folder: Path) -> Path:
-    """Write the files of the archive under `folder`, and give the folder of its manifest."""
+    """Unpack the archive at `path` under `folder`, and return the folder of its manifest."""
     try:
         with ZipFile(path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
             _check_members(members, path)
-            top = _top_folder(members, path)
+            top = _manifest_folder(members, path)
             for member in members:
                 target = folder / member.filename
                 target.parent.mkdir(parents=True, exist_ok=True)
@@ -71,10 +75,11 @@ def _unpack(path: Path, folder: Path) -> Path:
 
 
 def _check_members(members: list[ZipInfo], path: Path) -> None:
-    """Refuse an archive that is too large, or whose files are not safe to unpack."""
+    """Refuse the archive at `path` if it is too large, or if a member is unsafe to unpack."""
     if len(members) > MAX_FILES:
         raise InputError(f"{path} holds {len(members):,} files, over the limit of {MAX_FILES:,}")
-    if (size := sum(member.file_size for member in members)) > MAX_BYTES:
+    size = sum(member.file_size for member in members)
+    if size > MAX_BYTES:
         raise InputError(f"{path} unpacks to {size:,} bytes, over the limit of {MAX_BYTES:,}")
     for member in members:
         name = PurePosixPath(member.filename)
@@ -89,8 +94,8 @@ def _check_members(members: list[ZipInfo], path: Path) -> None:
         raise InputError(f"{path} holds {member.filename!r}, {fault}; nothing was unpacked")
 
 
-def _top_folder(members: list[ZipInfo], path: Path) -> PurePosixPath:
-    """Where the manifest is: at the top, or in one folder if the archive was zipped again."""
+def _manifest_folder(members: list[ZipInfo], path: Path) -> PurePosixPath:
+    """The manifest's folder in the archive: the top, or one level down if it was zipped again."""
     names = [PurePosixPath(member.filename) for member in members]
     folders = [name.parent for name in names if name.name == _MANIFEST and len(name.parts) <= 2]
     if PurePosixPath() in folders or len(folders) == 1:

@@ -1,4 +1,4 @@
-"""Arrays, as annotations name them outside compiled code."""
+"""Short names for NumPy array types, for annotations outside compiled code."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""The one exception that users are meant to read."""
+"""`InputError`, the one exception that users are meant to read, and helpers that raise it."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any, get_args
 
 Place = tuple[str | int, ...]
+"""The keys and list positions that lead to one value in nested settings."""
 
 
 class InputError(ValueError):
@@ -26,12 +27,15 @@ class InputError(ValueError):
         return f"{path.removeprefix('.')}: {self.message}" if path else self.message
 
     def within(self, *place: str | int) -> "InputError":
-        """The same error, placed under these further keys."""
+        """A copy of this error, with these keys put in front of its `place`."""
         return InputError(self.message, (*place, *self.place))
 
 
 def unknown(what: str, word: object, known: Iterable[str], place: Place = ()) -> InputError:
-    """The error for a misspelt word, with the nearest valid one."""
+    """Build the error for a `word` that is not among the `known`, suggesting the nearest.
+
+    `what` says what kind of word it is, as in "unknown rule 'kosco'". The caller raises the error.
+    """
     known = list(known)
     nearest = get_close_matches(str(word).lower(), known, n=1, cutoff=0.4)
     hint = f"did you mean {nearest[0]!r}? " if nearest else ""
@@ -39,20 +43,20 @@ def unknown(what: str, word: object, known: Iterable[str], place: Place = ()) ->
 
 
 def check_choice(what: str, word: object, choices: Any) -> None:
-    """Refuse a word that the `Literal` type `choices` does not hold."""
+    """Refuse a `word` that the `Literal` type `choices` lacks; `what` names it in the error."""
     if word not in get_args(choices):
         raise unknown(what, word, get_args(choices))
 
 
 def whole_number(what: str, value: object) -> int:
-    """`value` as an int. A float such as 1e4 or 4.0 is accepted, and 4.5 is refused."""
+    """`value` as an int; 1e4 or 4.0 is accepted, and 4.5 is refused. `what` names it in errors."""
     if not isinstance(value, Real) or value % 1 != 0:
         raise InputError(f"{what} must be a whole number; got {value!r:.80}")
     return int(value)  # type: ignore[call-overload, no-any-return]
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
-    """Import a library that is installed only with one of fcmlab's extras."""
+    """Import an optional `module`. If it is missing, the error says to install fcmlab's `extra`."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:

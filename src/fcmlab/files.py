@@ -1,4 +1,4 @@
-"""Writing files safely: whole or not at all, and never over a user's edits."""
+"""File helpers: atomic writes that spare a user's edits, JSON, checksums and the cache folder."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from fcmlab.errors import InputError
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Write a file so that no crash or full disk leaves only a part of it at `path`."""
+    """Write a file atomically, so that no crash or full disk leaves a part of it at `path`."""
     _write_draft(path, content).replace(path)
 
 
@@ -43,7 +43,7 @@ def _write_draft(path: Path, content: bytes) -> Path:
 
 
 def save(content: bytes, path: Path, overwrite: bool) -> None:
-    """Write a single file. One that exists is replaced only on request."""
+    """Write a file atomically. If it exists already, that is an error unless `overwrite` is set."""
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists; choose another name, or use the option `overwrite`")
     write_whole(path, content)
@@ -62,28 +62,33 @@ class OutputFolder:
     also_written: Mapping[str, str] = field(default_factory=dict)
 
     def written(self) -> set[tuple[str, str]]:
-        """The name and checksum of each file that the command left here."""
+        """The (name, checksum) pairs on record, without any name that leaves the folder."""
         lines = self.record.read_text("utf-8").splitlines() if self.record.is_file() else []
-        recorded = {(name, sha) for sha, _, name in (line.partition("  ") for line in lines)}
-        pairs = recorded.union(self.also_written.items())
+        pairs = set(self.also_written.items())
+        for line in lines:
+            sha, _, name = line.partition("  ")
+            pairs.add((name, sha))
         return {(name, sha) for name, sha in pairs if _stays_inside(Path(name))}
 
     def check(self, names: Iterable[str]) -> None:
-        """Refuse to go on if writing these files would destroy something of the user's."""
+        """Raise an `InputError` if any of these files exists and is not as the command wrote it."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file; give --out a folder")
         present = {name for name in names if (self.path / name).exists()}
-        if edited := sorted(present - self._unedited(present)):
-            others = f" (nor are {len(edited) - 1} more files)" if edited[1:] else ""
+        edited = sorted(present - self._unedited(present))
+        if edited:
+            others = f" (nor are {len(edited) - 1} more files)" if len(edited) > 1 else ""
             raise InputError(
                 f"{self.path / edited[0]} is not as fcmlab left it{others}; "
                 "move it, or give another --out or --overwrite"
             )
 
     def replace(self, contents: Mapping[str, bytes | Path], overwrite: bool = False) -> None:
-        """Write these files, or copies of them, and remove earlier ones that are still unedited.
+        """Write `contents`, which holds each file's bytes or a path to copy, by name.
 
-        Nothing is replaced until all are whole. After an interruption, the same call still works.
+        Files that the command wrote earlier and `contents` lacks are deleted, unless they were
+        edited. Nothing is replaced until all new files are complete. After an interruption, the
+        same call still works.
         """
         if not overwrite:
             self.check(contents)
@@ -106,28 +111,34 @@ class OutputFolder:
         self._write_record(new)
 
     def _unedited(self, names: Collection[str]) -> set[str]:
+        """The names among `names` whose files exist and have a checksum that is on record."""
         written = self.written()
         files = (name for name in names if (self.path / name).is_file())
         return {name for name in files if (name, checksum(self.path / name)) in written}
 
     def _write_record(self, files: set[tuple[str, str]]) -> None:
+        """Replace the record with these (name, checksum) pairs."""
         lines = (f"{sha}  {name}\n" for name, sha in sorted(files))
         write_whole(self.record, "".join(lines).encode())
 
 
 def _stays_inside(path: Path) -> bool:
+    """Whether a path is relative and has no `..`, so that it cannot leave its folder."""
     return not path.is_absolute() and ".." not in path.parts
 
 
 def json_bytes(value: Any) -> bytes:
+    """A value as indented JSON in UTF-8, with a final newline."""
     return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()
 
 
 def write_json(path: Path, value: Any) -> None:
+    """Write a value to a JSON file, atomically."""
     write_whole(path, json_bytes(value))
 
 
 def read_json(path: Path) -> Any:
+    """The value in a JSON file."""
     return json.loads(path.read_bytes())
 
 
@@ -138,7 +149,7 @@ def checksum(path: Path) -> str:
 
 
 def files_under(folder: Path) -> dict[str, Path]:
-    """Every file at any depth that is not hidden, by its relative path."""
+    """The files at any depth whose own name starts with no dot, by their relative POSIX path."""
     found = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path for path in found}
 

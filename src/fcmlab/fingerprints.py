@@ -1,4 +1,4 @@
-"""Digests of values and of source code, the same on every machine."""
+"""Hashes of values and of source code, for the keys of caches. They are equal on all machines."""
 
 import ast
 import hashlib
@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 INSTALLED = Path(__file__).parent.parent
-# Code that shapes no number of a run. Data and parameters enter a run's key by their content.
-_INERT = (
+"""The folder that holds the package `fcmlab`."""
+# Editing these modules cannot change a run's numbers, so no digest of source covers them.
+# Data and parameters enter a run's key by their content.
+_UNHASHED_NAMES = (
     "errors",
     "dtypes",
     "validation",
@@ -22,7 +24,7 @@ _INERT = (
     "maps",
     "learners.registry",
 )
-INERT = tuple(f"fcmlab.{name}" for name in _INERT)
+_UNHASHED_MODULES = tuple(f"fcmlab.{name}" for name in _UNHASHED_NAMES)
 
 
 def digest(*parts: Any) -> str:
@@ -30,6 +32,7 @@ def digest(*parts: Any) -> str:
     sha = hashlib.sha256()
 
     def feed(part: Any) -> None:
+        """Add one value to the hash, with its shape or length so that nesting is unambiguous."""
         if isinstance(part, np.generic):
             part = part.item()
         if isinstance(part, np.ndarray):
@@ -53,7 +56,7 @@ def digest(*parts: Any) -> str:
 def digest_of_blocks(
     dtype: np.dtype[Any], shape: tuple[int, ...], blocks: Iterable[ArrayLike]
 ) -> str:
-    """The `digest` of one array, from its parts in C order."""
+    """The `digest` of one array, given as consecutive `blocks` in C order to save memory."""
     sha = hashlib.sha256(f"[1{dtype.str}{shape}".encode())
     for block in blocks:
         sha.update(np.ascontiguousarray(block).data)
@@ -61,42 +64,51 @@ def digest_of_blocks(
 
 
 def source_files(module: str, root: Path, package: str = "") -> dict[str, bytes]:
-    """The source of `module` and of all that it imports from under `root`, by relative path.
+    """The source of `module` and of all modules under `root` that it imports, even indirectly.
 
-    With a `package`, imports from outside it are left out.
+    The keys are paths relative to `root`. `_UNHASHED_MODULES` and fcmlab's own `__init__.py` are
+    left out, and so is any module outside `package`, if that is given.
     """
     found: dict[str, bytes] = {}
-    waiting, seen = [module], set()
+    waiting = [module]
+    seen = set()
     while waiting:
         name = waiting.pop()
-        if name in seen or name.startswith(INERT) or package not in ("", name.partition(".")[0]):
+        if (
+            name in seen
+            or name.startswith(_UNHASHED_MODULES)
+            or package not in ("", name.partition(".")[0])
+        ):
             continue
         seen.add(name)
         stem = name.replace(".", "/")
         for file in (f"{stem}.py", f"{stem}/__init__.py"):
             if name not in ("", "fcmlab") and (root / file).is_file():
                 found[file] = (root / file).read_bytes()
-                waiting += [name.rpartition(".")[0], *_imports(found[file], file)]
+                waiting += [name.rpartition(".")[0], *_imported_names(found[file], file)]
     return dict(sorted(found.items()))
 
 
 @cache
 def source_digest(module: str) -> str:
-    """A hash of the source of an fcmlab module, and of all that it imports."""
+    """A hash of the `source_files` of an fcmlab module."""
     return digest(source_files(module, INSTALLED, "fcmlab"))
 
 
 def imported_modules(files: dict[str, bytes]) -> set[str]:
-    """The names of all that these source files import."""
-    return {name for file, source in files.items() for name in _imports(source, file)}
+    """The dotted names that the import statements of these sources, given by path, may load."""
+    return {name for file, source in files.items() for name in _imported_names(source, file)}
 
 
 @cache
-def _imports(source: bytes, file: str) -> list[str]:
-    """The modules that one file may import. In `from a import b`, b may be one too."""
+def _imported_names(source: bytes, file: str) -> list[str]:
+    """The absolute names of the modules that the `source` of `file` may import.
+
+    In `from a import b`, both `a` and `a.b` count, since `b` may be a module.
+    """
     folders = file.split("/")[:-1]
     names = []
-    for node in _statements(ast.parse(source, file)):
+    for node in _walk_statements(ast.parse(source, file)):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -106,9 +118,12 @@ def _imports(source: bytes, file: str) -> list[str]:
     return names
 
 
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Like `ast.walk` without entering expressions, which hold no imports and most nodes."""
+def _walk_statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield every node under `node` that lies outside expressions, which hold no imports.
+
+    Skipping those makes it much faster than `ast.walk`.
+    """
     for child in ast.iter_child_nodes(node):
         if not isinstance(child, ast.expr):
             yield child
-            yield from _statements(child)
+            yield from _walk_statements(child)

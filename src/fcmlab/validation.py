@@ -1,4 +1,4 @@
-"""Settings as pydantic models, whose faults come out as one `InputError`."""
+"""The base class and field types of validated settings, with errors as one `InputError`."""
 
 import re
 from pathlib import Path
@@ -38,7 +38,8 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, given: Any) -> Any:
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        """Refuse a key that is no field of the model, and suggest the nearest field."""
         if isinstance(given, dict):
             for key in given:
                 if key not in cls.model_fields:
@@ -50,11 +51,14 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def validated(model: type[Model], given: Any, **context: Any) -> Model:
-    """`given` as a `model`. Validators find `context` in their `info.context`."""
+    """Validate `given` as an instance of `model`, or raise an `InputError` for its first fault.
+
+    The model's validators find `context` in their `info.context`.
+    """
     try:
         return model.model_validate(given, context=context)
     except ValidationError as faults:
-        fault = _likeliest(faults.errors())
+        fault = _error_to_report(faults.errors())
         cause = fault.get("ctx", {}).get("error")
         if isinstance(cause, InputError):
             raise cause.within(*fault["loc"]) from None
@@ -66,28 +70,30 @@ def validated(model: type[Model], given: Any, **context: Any) -> Model:
         raise InputError(f"{fault['msg']}; got {fault['input']!r:.80}", fault["loc"]) from None
 
 
-def _likeliest(faults: list[Any]) -> Any:
-    """The first fault, with a place that the user wrote.
+def _error_to_report(faults: list[Any]) -> Any:
+    """The one of pydantic's errors to report, with a `loc` of only keys that the user wrote.
 
-    A key of several types, such as a number or a list, has a fault for each of them. The one that
-    reaches furthest into the value is about the type that was meant.
+    That is the first error. But a key of several types, such as a number or a list, has an error
+    for each of them, and the one that reaches furthest into the value is about the type that was
+    meant.
     """
 
     def place(fault: Any) -> tuple[Any, ...]:
-        """Without the names that pydantic gives to the members of a union."""
+        """An error's `loc`, without the names that pydantic gives to the members of a union."""
         return tuple(key for key in fault["loc"] if not _TYPE_NAME.search(str(key)))
 
-    fault, first = faults[0], place(faults[0])
+    fault = faults[0]
+    first = place(fault)
     if first != fault["loc"]:  # it is about one member of a union
         same_key = [one for one in faults if place(one)[: len(first)] == first]
         fault = max(same_key, key=lambda one: len(place(one)))
     return fault | {"loc": place(fault)}
 
 
-def _beside_study(path: Path, info: ValidationInfo) -> Path:
-    """Make a path absolute, starting from the study's folder."""
+def _resolve_path(path: Path, info: ValidationInfo) -> Path:
+    """Make a path absolute, starting from the `folder` in the context of validation."""
     return (Path((info.context or {}).get("folder", "")) / path.expanduser()).absolute()
 
 
-File = Annotated[Path, AfterValidator(_beside_study)]
-"""A path that starts from the `folder` in the context of validation."""
+File = Annotated[Path, AfterValidator(_resolve_path)]
+"""A path in a study file. If it is relative, it starts from the study file's folder."""

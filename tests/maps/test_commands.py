@@ -1,8 +1,10 @@
+import os
 import re
 import shlex
 import shutil
 import tarfile
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,8 @@ import xarray as xr
 from typer.testing import CliRunner
 
 from fcmlab import InputError, open_results, read_map
+from fcmlab.archives import results_folder
+from fcmlab.cli import cache
 from fcmlab.cli.maps import commands
 from fcmlab.study.storage.results import Results, write_results
 
@@ -24,6 +28,7 @@ def fcmlab(tank, tmp_path, monkeypatch):
     tank.write("tank.csv")
     app = typer.Typer()
     app.add_typer(commands)
+    app.add_typer(cache.commands)
 
     def run(line):
         result = CliRunner().invoke(app, shlex.split(line), catch_exceptions=False)
@@ -118,6 +123,19 @@ def test_a_measured_study_gives_the_map_that_was_scored(fcmlab):
     assert "training rows" in fcmlab(f"map extract results training.csv --training {at}")
     np.testing.assert_array_equal(read_map("scored.csv").weights, arrays["refit_weights"])
     np.testing.assert_array_equal(read_map("training.csv").weights, arrays["weights"])
+
+
+def test_pruning_spares_an_archive_that_is_still_in_use(fcmlab, tmp_path, monkeypatch):
+    monkeypatch.setenv("FCMLAB_CACHE", str(tmp_path / "cache"))
+    copies = {}
+    for name in ("used.zip", "unused.zip"):
+        with ZipFile(name, "w") as archive:
+            archive.writestr("manifest.json", name)
+        copies[name] = results_folder(name)
+        os.utime(copies[name], (0, 0))
+    results_folder("used.zip")
+    fcmlab("cache --prune --only archives")
+    assert [name for name, folder in copies.items() if folder.exists()] == ["used.zip"]
 
 
 def test_a_mental_modeler_file_gives_the_changes_that_its_author_saw(fcmlab):
