@@ -12,6 +12,7 @@ import fcmlab
 from benchmarks.bench import fastest, one_core
 from fcmlab.datasets.synthetic import synth10
 from fcmlab.problems.ledger import Ledger
+from fcmlab.problems.user_objective import UserObjective
 
 SEARCHES = [
     "abc",
@@ -51,8 +52,9 @@ def measure():
             score_all(objective, pair.astype(np.float32), CALLS)
 
         def python(objective=objective, pair=pair):
+            users_objective = UserObjective(objective)
             for candidate in list(pair) * (CALLS // 2):
-                objective(candidate)
+                users_objective(candidate)
 
         problems[size], alone[size] = problem, fastest(compiled, 6)[0] / CALLS
         overhead[size] = fastest(python, 6)[0] / CALLS - alone[size]

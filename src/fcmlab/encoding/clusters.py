@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike
 
 from fcmlab.encoding.options import Membership
 from fcmlab.errors import InputError, check_choice
-from fcmlab.kernels.arithmetic.algebra import first_equal_rows, table
-from fcmlab.kernels.arithmetic.elementary import exp
+from fcmlab.kernels.arithmetic.algebra import exps, first_equal_rows, table
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix, Table, compiled
 from fcmlab.kernels.jit.threads import spread, threads_for
@@ -61,9 +60,9 @@ class Clusters:
         memberships = np.empty((len(points), len(centres)))
         step = CACHED_VALUES // len(centres) + 1
         for first in range(0, len(points), step):
-            distances = _distances_to(centres, points[first : first + step] / unit)
+            distances = _squared_distances(centres, points[first : first + step] / unit, TINY)
             if self.membership == "gaussian":
-                memberships[first : first + step] = _exp(-distances / radii).T
+                memberships[first : first + step] = exps(-distances / radii).T
             else:
                 memberships[first : first + step] = _fcm_memberships(distances, self.halvings).T
         return memberships
@@ -100,12 +99,14 @@ def cluster(points: Matrix, count: int, seed: int = 0, membership: Membership = 
 
 def _extent(points: Matrix) -> float:
     """The widest range of a coordinate, as a power of 2 so that dividing by it rounds nothing."""
-    return ldexp(1.0, frexp(float(np.ptp(points, axis=0).max()))[1])
+    ranges = np.ptp(np.asfortranarray(points), axis=0)  # far quicker along contiguous columns
+    _, exponent = frexp(float(ranges.max()))
+    return ldexp(1.0, exponent)
 
 
 def _blocked(rows: Matrix) -> Matrix:
     """Each block of rows transposed, one below the other. Padding rows are 0."""
-    padded = np.pad(rows, ((0, -len(rows) % BLOCK), (0, 0)))
+    padded = np.vstack([rows, np.zeros((-len(rows) % BLOCK, rows.shape[1]))])
     return table(padded.reshape(-1, BLOCK, rows.shape[1]).transpose(0, 2, 1).reshape(-1, BLOCK))
 
 
@@ -134,28 +135,34 @@ def _separate(centres: Matrix, points: Matrix) -> bool:
     if len(doubles):
         nearest = np.full(len(points), np.inf)
         for centre in np.delete(centres, doubles, axis=0):
-            nearest = np.minimum(nearest, _squared_distances(points, centre))
+            nearest = np.minimum(nearest, _squared_distances(centre[None], points)[0])
         for double in doubles:
             centres[double] = points[np.argmax(nearest)]
-            nearest = np.minimum(nearest, _squared_distances(points, centres[double]))
+            nearest = np.minimum(nearest, _squared_distances(centres[[double]], points)[0])
     return bool(len(doubles))
 
 
 def _collapsed(centres: Matrix, points: Matrix) -> bool:
     """Whether two centres lie much nearer to each other than a usual point does to its centre."""
     sample = points[:: len(points) // 2000 + 1]
-    usual = np.median(_distances_to(centres, sample).min(axis=0))
+    usual = np.median(_squared_distances(centres, sample, TINY).min(axis=0))
     return not _squared_gaps(centres).min() > COLLAPSED * COLLAPSED * usual
 
 
-def _squared_distances(points: Matrix, centre: Matrix) -> Matrix:
-    offsets = (points - centre).T
-    return sum((offset * offset for offset in offsets), np.zeros(len(points)))
+def _squared_distances(centres: Matrix, points: Matrix, added: float = 0.0) -> Matrix:
+    """`added` plus each squared distance, as (centre, point), capped so that it stays finite."""
+    distances = np.full((len(centres), len(points)), added)
+    with np.errstate(over="ignore"):
+        for of_centres, of_points in zip(centres.T, points.T, strict=True):
+            offsets = of_points - of_centres[:, None]
+            distances += offsets * offsets
+    np.minimum(distances, 1 / TINY, out=distances)
+    return distances
 
 
 def _squared_gaps(centres: Matrix) -> Matrix:
     """Between each two centres; infinite from one to itself."""
-    gaps = np.array([_squared_distances(centres, centre) for centre in centres])
+    gaps = _squared_distances(centres, centres)
     np.fill_diagonal(gaps, np.inf)
     return gaps
 
@@ -224,23 +231,3 @@ def _normalized(closeness: Matrix) -> Matrix:
     """Each column divided by its sum, which is taken in one order on every CPU."""
     closeness /= sum(closeness[1:], closeness[0])
     return closeness
-
-
-def _distances_to(centres: Matrix, points: Matrix) -> Matrix:
-    """(centre, point): the squared distances, kept positive and finite."""
-    distances = np.full((len(centres), len(points)), TINY)
-    with np.errstate(over="ignore"):
-        for places, values in zip(centres.T, points.T, strict=True):
-            offsets = values - places[:, None]
-            distances += offsets * offsets
-    np.minimum(distances, 1 / TINY, out=distances)
-    return distances
-
-
-@compiled
-def _exp(values: Table) -> Matrix:
-    results = np.empty(values.shape)
-    for i in range(len(values)):
-        for j in range(values.shape[1]):
-            results[i, j] = exp(values[i, j])
-    return results

@@ -41,15 +41,15 @@ class Coordinates:
         """The points of a series, and the row of each. None reaches into an earlier stretch."""
         rows = np.arange(self.span - 1, len(series))
         rows = rows[stretch[rows] == stretch[rows - (self.span - 1)]]
-        return self.from_lags(series[rows[:, None] - self.lags]), rows
+        return self.from_lags(series[rows - self.lags[:, None]].T), rows
 
     def from_lags(self, lagged: Floats) -> Floats:
         """Points from the values at `lags`. Both are (point, coordinate)."""
-        points = np.array(lagged, order="C")
+        points = np.array(lagged, order="F")  # whole columns are subtracted
         if self.embedding == "differences":
-            for order in range(1, self.dimensionality):
+            for order in range(1, points.shape[1]):
                 points[:, order:] = points[:, order - 1 : -1] - points[:, order:]
-        return points
+        return np.ascontiguousarray(points)
 
     def to_lags(self, points: Floats) -> Floats:
         """The inverse of `from_lags`, which is the same operation."""

@@ -35,7 +35,8 @@ class SeriesEncoder:
     ) -> Self:
         """Cluster `points`, which come from `coordinates.embed`."""
         clusters = cluster(points, map_size, seed, membership)
-        names = name_concepts(coordinates.to_lags(clusters.centres), coordinates.to_lags(points))
+        latest_two = coordinates.to_lags(points[:, :2])
+        names = name_concepts(coordinates.to_lags(clusters.centres), latest_two)
         return cls(names, coordinates, clusters)
 
     def transform(self, points: Floats) -> Floats:

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from fcmlab.kernels.arithmetic.arrays import aligned_zeros
 from fcmlab.kernels.arithmetic.elementary import LN2
 from fcmlab.kernels.inference import Inference, Loss
 from fcmlab.kernels.jit.calling import Kernel, compile_kernel
@@ -43,7 +44,7 @@ from fcmlab.kernels.jit.lanes import (
 )
 from fcmlab.kernels.jit.structs import Struct
 from fcmlab.kernels.one_step import logistic
-from fcmlab.kernels.samples import BLOCK, NEGLIGIBLE, Blocks, aligned_zeros, in_blocks
+from fcmlab.kernels.samples import BLOCK, NEGLIGIBLE, Blocks, in_blocks
 
 HUGE = 1e15  # derivatives are clipped here, as those of a long chaotic run would overflow
 

@@ -12,10 +12,10 @@ from numba import types
 from numpy.typing import NDArray
 
 from fcmlab.kernels.arithmetic.algebra import first_equal_rows
+from fcmlab.kernels.arithmetic.arrays import aligned_zeros
 from fcmlab.kernels.arithmetic.elementary import LN2
 from fcmlab.kernels.inference import Inference, Loss
 from fcmlab.kernels.jit.compiling import Indices, Integers, Table, Vector, Vector32
-from fcmlab.kernels.jit.lanes import LANES, aligned
 from fcmlab.kernels.jit.structs import Struct
 
 BLOCK = 64  # samples that lie side by side in memory
@@ -76,12 +76,6 @@ class Samples(Struct):
             absolute=loss == "absolute",
             steep=bool(_largest_exponent(inputs, reach.max(axis=1)) > SAFE_EXPONENT),
         )
-
-
-def aligned_zeros(*shape: int) -> NDArray[np.float32]:
-    """Zeros that start on a cache line."""
-    size = int(np.prod(shape))
-    return aligned(np.zeros(size + LANES, np.float32))[:size].reshape(shape)
 
 
 def in_blocks(values: Table, rows: Integers, gain: float, offset: float) -> Blocks:

@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix, Vector
 from fcmlab.learners.algorithm import Algorithm, Entry, resolve
 from fcmlab.learners.link import Link
-from fcmlab.learners.registry import default_for
+from fcmlab.learners.registry import BUILT_IN, default_for
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.problems.ledger import Ledger
 from fcmlab.problems.objective import BudgetSpent, Estimate, Objective
@@ -111,8 +112,11 @@ def learn(
             f"learn takes a problem; got {type(problem).__name__}. Build one from your data with "
             "series_problem, measured_problem or transition_problem"
         )
-    if parameters or not isinstance(algorithm, Algorithm):
-        algorithm = single_algorithm(algorithm or default_for(problem.offers), **parameters)
+    algorithm = algorithm or default_for(problem.offers)
+    if isinstance(algorithm, str) and algorithm in BUILT_IN and not parameters:
+        algorithm = _built_in_with_defaults(algorithm)
+    elif parameters or not isinstance(algorithm, Algorithm):
+        algorithm = single_algorithm(algorithm, **parameters)
     algorithm.check(problem.offers)
     evaluations = whole_number("evaluations", evaluations)
     if not 1 <= evaluations <= MAX_EVALUATIONS:
@@ -174,6 +178,12 @@ def single_algorithm(use: Entry | Algorithm, **parameters: Any) -> Algorithm:
     if others:
         raise InputError("a list of values is a sweep, which needs a study; give a single value")
     return algorithm
+
+
+@cache
+def _built_in_with_defaults(name: str) -> Algorithm:
+    """A built-in algorithm with its default parameters, which are validated only once."""
+    return single_algorithm(name)
 
 
 def _warn_if_worse(name: str, error: float, untouched_error: float) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from fcmlab.dtypes import Flags, Floats, Integers
+from fcmlab.encoding.splits import split_origins
 from fcmlab.errors import InputError, whole_number
 from fcmlab.problems.losses import Transitions
 from fcmlab.tables.limits import check_count
@@ -41,6 +42,14 @@ class Lags:
         rows = rows[rows >= self.order - 1]
         return rows.compress(stretch[rows - (self.order - 1)] == stretch[rows])
 
+    def split(self, stretch: Integers, n_training: int) -> tuple[Integers, Integers]:
+        """The rows that training transitions start from, and those that test transitions do.
+
+        The arguments are as in `split_origins`. Rows without `order` states to use are left out.
+        """
+        train, test = split_origins(stretch, n_training)
+        return self.with_history(train, stretch), self.with_history(test, stretch)
+
     def earlier_states(self, states: Floats, rows: Integers) -> Floats:
         """For each of `rows`, its state and those before it side by side, the latest first."""
         if self.order == 1:
@@ -67,10 +76,12 @@ class Lags:
 
         `perturbed` is as in `Transitions`, for every row of `states`.
         """
+        follows = np.zeros(len(origins), bool)
+        follows[1:] = origins[1:] == origins[:-1] + 1
         return self.transitions(
             self.earlier_states(states, origins),
             _take(states, origins + 1),
-            follows=np.diff(origins, prepend=-2) == 1,
+            follows=follows,
             perturbed=None if perturbed is None else perturbed[origins],
         )
 

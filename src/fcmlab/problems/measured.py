@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fcmlab.encoding.encoders import TableEncoder
 from fcmlab.encoding.options import Scaling
-from fcmlab.encoding.splits import split_origins, training_rows
+from fcmlab.encoding.splits import training_rows
 from fcmlab.errors import InputError, about, whole_number
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
 from fcmlab.kernels.jit.compiling import Integers, Matrix
@@ -88,8 +88,7 @@ def measured_problem(
     size = len(recording.columns)
     check_count(size, MAX_CONCEPTS, "concepts")
     cut = training_rows(recording.run, train_share)
-    parts = split_origins(recording.stretch, cut)
-    train, test = (lags.with_history(part, recording.stretch) for part in parts)
+    train, test = lags.split(recording.stretch, cut)
     if len(train) < 2 or (train_share < 1 and not len(test)):
         counts = f"{len(train)} training and {len(test)} test transitions at order {lags.order}"
         raise InputError(f"the table is too short: it gives {counts}; add rows")

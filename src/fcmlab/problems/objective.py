@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fcmlab.errors import InputError, whole_number
+from fcmlab.errors import InputError
 from fcmlab.kernels.arithmetic.arrays import assign
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.inference import Inference
@@ -75,6 +75,7 @@ class Objective(Struct):
     last_terms: Vector
     # What a Python learner may read besides.
     space: Space
+    candidate_shape: Any  # (size,), which is quicker to read here than from an array
     gradient: Gradient | None  # the kernel's, if the error has one
     inference: Inference
     train: Any  # the training Transitions, or the Goal of a control problem
@@ -117,6 +118,7 @@ class Objective(Struct):
             last=np.zeros(size, np.float32),
             last_terms=np.full(terms, np.nan),
             space=space,
+            candidate_shape=(size,),
             gradient=kernel.gradient,
             packed=kernel.data,
             **facts,
@@ -162,11 +164,11 @@ class Objective(Struct):
         An error above `threshold` may come back as infinite, sooner.
         """
         candidates = np.asarray(candidates)
-        if candidates.shape != self.offered.shape:
-            if candidates.shape[1:] != self.offered.shape:
+        if candidates.shape != self.candidate_shape:
+            if candidates.shape[1:] != self.candidate_shape:
                 self.space.check(candidates)
             return np.array([self(candidate, threshold) for candidate in candidates])
-        self.offered[:] = candidates
+        self.offered[...] = candidates
         error = _score_offered.unchecked(self, threshold)  # type: ignore[attr-defined]
         if error >= 0:
             return error
@@ -191,10 +193,9 @@ class Objective(Struct):
 
     def spend(self, evaluations: int) -> None:
         """Pay for work that scores no candidate."""
-        evaluations = whole_number("the evaluations to spend", evaluations)
         if evaluations > self.remaining:
             raise BudgetSpent
-        self.ledger.charge(max(evaluations, 0))
+        self.ledger.charge(evaluations)
 
     def set_result(self, candidate: ArrayLike) -> None:
         """Make `candidate` the result, best or not. With no budget left it is still scored."""

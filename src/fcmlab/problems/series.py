@@ -10,7 +10,7 @@ from fcmlab.encoding.clusters import Clusters
 from fcmlab.encoding.embedding import Coordinates
 from fcmlab.encoding.encoders import SeriesEncoder
 from fcmlab.encoding.options import Embedding, Membership
-from fcmlab.encoding.splits import split_origins, training_count
+from fcmlab.encoding.splits import training_count
 from fcmlab.errors import InputError, whole_number
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
 from fcmlab.kernels.jit.compiling import Integers, Matrix
@@ -104,8 +104,7 @@ def series_problem(
     cut = training_count(len(recording.values), train_share)
     points, rows = coordinates.embed(recording.values[:, 0], recording.stretch)
     n_training = int(np.count_nonzero(rows < cut))
-    stretch = recording.stretch[rows]
-    train, test = (lags.with_history(part, stretch) for part in split_origins(stretch, n_training))
+    train, test = lags.split(recording.stretch[rows], n_training)
     if len(train) < map_size or (train_share < 1 and not len(test)):
         raise InputError(
             f"the series is too short: its {len(recording.values)} values give {len(train)} "

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fcmlab.dtypes import Floats, Integers
+from fcmlab.errors import whole_number
 from fcmlab.kernels.inference import Inference
 from fcmlab.problems.objective import Objective
 
@@ -33,6 +34,9 @@ class UserObjective:
     def __init__(self, objective: Objective) -> None:
         self._objective = objective
         self._lock = Lock()  # threads would share the objective's working space
+        # A learner uses these two at every evaluation, so they take the quickest way.
+        self._score = objective.__call__
+        self._used = memoryview(objective.ledger.used)
 
     def __call__(self, candidates: ArrayLike, threshold: float = np.inf) -> Any:
         """The training error after clipping to the bounds, for one evaluation a candidate.
@@ -48,7 +52,7 @@ class UserObjective:
         float, or array of shape (count,)
         """
         with self._lock:
-            return self._objective(candidates, threshold)
+            return self._score(candidates, threshold)
 
     def terms_of(self, candidate: ArrayLike) -> Floats:
         """The error as one term for each piece of `columns`, for one evaluation."""
@@ -62,8 +66,9 @@ class UserObjective:
 
     def spend(self, evaluations: int) -> None:
         """Pay for work that scores no candidate."""
+        evaluations = whole_number("the evaluations to spend", evaluations)
         with self._lock:
-            self._objective.spend(evaluations)
+            self._objective.spend(max(evaluations, 0))
 
     def weights(self, candidate: ArrayLike) -> Floats:
         """`candidate` as a whole (feature, target) matrix."""
@@ -107,7 +112,7 @@ class UserObjective:
     @property
     def remaining(self) -> int:
         """The evaluations left."""
-        return self._objective.remaining
+        return self._objective.limit - self._used[0]
 
     @property
     def progress(self) -> float:

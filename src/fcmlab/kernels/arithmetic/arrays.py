@@ -1,11 +1,21 @@
 """Small array routines for compiled code. numba's own take seconds to compile, in every learner."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fcmlab.kernels.jit.compiling import Integers, Vector, jitable, without_refcounts
+from fcmlab.kernels.jit.structs import address_of
+
+CACHE_LINE = 64  # bytes
+
+
+def aligned_zeros(*shape: int, dtype: Any = np.float32) -> NDArray[Any]:
+    """`np.zeros` in memory that starts on a cache line, where vector loads are fastest."""
+    memory = np.zeros(np.dtype(dtype).itemsize * math.prod(shape) + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, offset=-address_of(memory) % CACHE_LINE)
 
 
 @without_refcounts

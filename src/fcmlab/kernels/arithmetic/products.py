@@ -13,12 +13,14 @@ import numpy as np
 from numba import types
 from numpy.typing import ArrayLike, NDArray
 
+from fcmlab.kernels.arithmetic.arrays import aligned_zeros
 from fcmlab.kernels.jit.compiling import CPU_FEATURES, Matrix, Matrix32, Table, compiled
 from fcmlab.kernels.jit.lanes import fma, load, store
-from fcmlab.kernels.jit.threads import spread, threads_for
+from fcmlab.kernels.jit.threads import split_evenly, spread, threads_for
 
 PANEL_BYTES = 256 if "+avx512f" in CPU_FEATURES else 64  # four such rows stay in registers
-ROWS, DEPTH = 64, 128  # of the piece of the left factor that stays in the cache
+ROWS, DEPTH = 64, 128  # the shape of the block of the left factor that stays in the cache
+SMALL_PRODUCT = 40_000  # multiply-adds; for fewer, laying out panels takes longer than it saves
 
 Panels32 = Annotated[NDArray[np.float32], types.float32[:, :, ::1]]
 Panels64 = Annotated[NDArray[np.float64], types.float64[:, :, ::1]]
@@ -32,7 +34,7 @@ class RightFactor:
     def __init__(self, matrix: NDArray[Any], dtype: type = np.float64) -> None:
         depth, self.n_columns = matrix.shape
         width = PANEL_BYTES // np.dtype(dtype).itemsize
-        self.panels = _aligned_zeros((math.ceil(self.n_columns / width), depth, width), dtype)
+        self.panels = aligned_zeros(math.ceil(self.n_columns / width), depth, width, dtype=dtype)
         for panel, first in zip(self.panels, range(0, self.n_columns, width), strict=True):
             panel[:, : self.n_columns - first] = matrix[:, first : first + width]
 
@@ -46,40 +48,52 @@ class RightFactor:
             raise ValueError(f"cannot multiply shapes {left.shape} and {(depth, self.n_columns)}")
         dtype = self.panels.dtype
         kernel = _kernel(dtype == np.float32)
-        product = _aligned_zeros((len(left), count * width), dtype)
+        product = aligned_zeros(len(left), count * width, dtype=dtype)
 
-        def multiply_rows(part: int) -> None:
-            rows = slice(len(left) * part // threads, len(left) * (part + 1) // threads)
+        def multiply_rows(rows: slice) -> None:
             kernel(np.ascontiguousarray(left[rows], dtype), self.panels, product[rows])
 
-        spread(multiply_rows, range(threads), threads)
+        spread(multiply_rows, split_evenly(len(left), threads), threads)
         return product[:, : self.n_columns]
 
 
 def matmul(a: ArrayLike, b: ArrayLike) -> Matrix:
     """`a @ b` in float64, where `b` is a matrix or a vector."""
     left, right = np.asarray(a), np.asarray(b)
-    product = left @ RightFactor(right[:, None] if right.ndim == 1 else right)
-    return np.ascontiguousarray(product).reshape(len(left), *right.shape[1:])
+    if right.ndim == 1:
+        return matmul(left, right[:, None])[:, 0]
+    if len(left) * right.size < SMALL_PRODUCT and left.shape[1] == len(right):
+        return _small_product(
+            np.ascontiguousarray(left, np.float64), np.ascontiguousarray(right, np.float64)
+        )
+    return np.ascontiguousarray(left @ RightFactor(right))
 
 
 def gram_of(columns: NDArray[Any]) -> Matrix:
     """`columns.T @ columns` in float64. One half is computed, and the other mirrored."""
     size = columns.shape[1]
-    gram, band = np.empty((size, size)), max(ROWS, math.ceil(size / (4 * ROWS)) * ROWS)
+    if size <= ROWS:
+        return matmul(columns.T, columns)
+    gram = np.empty((size, size))
+    band = math.ceil(size / (4 * ROWS)) * ROWS  # columns at a time, for at most four bands
     rows = np.ascontiguousarray(columns.T, np.float64)
     for first in range(0, size, band):
         part = rows[first:] @ RightFactor(columns[:, first : first + band])
-        gram[first:, first : first + band], gram[first : first + band, first:] = part, part.T
+        gram[first:, first : first + band] = part
+        gram[first : first + band, first:] = part.T
     return gram
 
 
-def _aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
-    """Zeros that start on a cache line."""
-    size = np.dtype(dtype).itemsize * math.prod(shape)
-    memory = np.zeros(size + 64, np.uint8)
-    first = -memory.ctypes.data % 64
-    return np.ndarray(shape, dtype, memory, first)
+@compiled
+def _small_product(left: Table, right: Table) -> Matrix:
+    """`left @ right` by three plain loops, with the same bits as `RightFactor` gives."""
+    product = np.zeros((len(left), right.shape[1]))
+    for i in range(len(left)):
+        for k in range(len(right)):
+            factor = left[i, k]
+            for j in range(right.shape[1]):
+                product[i, j] += factor * right[k, j]
+    return product
 
 
 @cache

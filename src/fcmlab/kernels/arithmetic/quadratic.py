@@ -15,9 +15,7 @@ def minimise_columns(
     gradients: Table, hessian: Matrix, starts: Table, lower: Table, upper: Table, l1: float
 ) -> Matrix:
     """`minimise` for each column, all with the same Hessian."""
-    slopes, x, low, high = (
-        np.array(part.T, order="C") for part in (gradients, starts, lower, upper)
-    )
+    slopes, x, low, high = gradients.T.copy(), starts.T.copy(), lower.T.copy(), upper.T.copy()
     threads = threads_for(x.size * int(np.count_nonzero(low[0] < high[0])) ** 2)
 
     def solve(part: int) -> None:

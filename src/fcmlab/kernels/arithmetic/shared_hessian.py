@@ -10,7 +10,7 @@ import numpy as np
 from fcmlab.dtypes import Flags, Floats
 from fcmlab.kernels.arithmetic.products import RightFactor, matmul
 from fcmlab.kernels.jit.compiling import Matrix, Table, Vector, compiled
-from fcmlab.kernels.jit.threads import spread, threads_for
+from fcmlab.kernels.jit.threads import split_evenly, spread, threads_for
 
 SMALLEST_BLOCK = 24  # of `_inverse_factor`
 PASSES = 100  # of `project`, at most
@@ -53,11 +53,10 @@ class SharedHessian:
         lower, upper = np.ascontiguousarray(bounds)
         threads = threads_for(x.size * len(self.diagonal))
 
-        def project(part: int) -> None:
-            rows = slice(len(x) * part // threads, len(x) * (part + 1) // threads)
+        def project_rows(rows: slice) -> None:
             self.project(x[rows], multipliers[rows], lower[rows], upper[rows], tolerances[rows])
 
-        spread(project, range(threads), threads)
+        spread(project_rows, split_evenly(len(x), threads), threads)
         return x, self._is_minimum(x, moments, bounds, 0.0, tolerance)
 
     @cached_property

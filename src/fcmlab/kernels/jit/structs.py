@@ -5,7 +5,10 @@ the Python object. So passing it or reading a field counts no references, unlike
 structs, and making one compiles nothing.
 """
 
+import array
+import ctypes
 import inspect
+import struct as binary
 from collections.abc import Callable
 from functools import wraps
 from types import FunctionType
@@ -24,6 +27,7 @@ from numba.extending import (
     register_model,
     unbox,
 )
+from numpy.typing import NDArray
 
 from fcmlab.kernels.jit.compiling import INNER_OPTIONS, Compiled, numba_type
 
@@ -39,6 +43,8 @@ class Struct:
 
     _numba_type_: ClassVar[Any]
     _fields: ClassVar[dict[str, Any]]
+    _arrays: ClassVar[dict[str, tuple[np.dtype[Any], int]]]  # each array field's dtype and ndim
+    _layout: ClassVar[binary.Struct]  # packs the fields into words
     _Kind: ClassVar[type]
     _words: Any
     address: int
@@ -47,6 +53,12 @@ class Struct:
         hints = get_type_hints(cls, include_extras=True)
         kinds = {name: numba_type(hints[name]) for name in cls.__annotations__}
         cls._fields = {name: kind for name, kind in kinds.items() if kind}
+        cls._arrays = {
+            name: (np.dtype(kind.dtype.name), kind.ndim)
+            for name, kind in cls._fields.items()
+            if isinstance(kind, types.Array)
+        }
+        cls._layout = binary.Struct("".join(map(_format_code, cls._fields.values())))
         # numba's cache pickles types, and finds their classes again by these names.
         names = {"__module__": cls.__module__, "__qualname__": f"{cls.__name__}._Kind"}
         cls._Kind = type(cls.__name__, (types.Type,), names)
@@ -61,11 +73,20 @@ class Struct:
     @classmethod
     def of(cls, **fields: Any) -> Self:
         """A struct with these fields. Its arrays are shared, not copied."""
+        values = []
+        for name in cls._fields:
+            value = fields[name]
+            if name in cls._arrays:
+                if (value.dtype, value.ndim) != cls._arrays[name] or not value.flags.c_contiguous:
+                    found = f"{value.dtype} of shape {value.shape}"
+                    raise TypeError(f"expected {cls._fields[name]}; got {found}")
+                values.append(address_of(value))
+                values += value.shape
+            else:
+                values.append(value.address if isinstance(value, Struct) else value)
+        words = array.array("q", cls._layout.pack(*values))
         struct = cls()
-        vars(struct).update(fields)
-        words = [word for name, kind in cls._fields.items() for word in _words(fields[name], kind)]
-        row = np.array(words, np.int64)
-        vars(struct).update(_words=row, address=row.ctypes.data)
+        vars(struct).update(fields, _words=words, address=words.buffer_info()[0])
         return struct
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -78,16 +99,22 @@ class Struct:
         raise TypeError(f"a {type(self).__name__} lives in one process, and cannot be copied")
 
 
-def _words(value: Any, kind: Any) -> tuple[int, ...]:
-    """A field as 64-bit words: an array's address and shape, a struct's address, or a number."""
+def address_of(values: NDArray[Any]) -> int:
+    """The memory address of the first element of a contiguous array."""
+    try:
+        return ctypes.addressof(ctypes.c_char.from_buffer(values))
+    except (TypeError, ValueError):  # read-only or empty
+        return values.ctypes.data  # works for any array, but takes several times as long
+
+
+def _format_code(kind: Any) -> str:
+    """The `struct` module's code for a field of this numba type, in whole 64-bit words.
+
+    An array is its address and then its shape, and a nested `Struct` is its address.
+    """
     if isinstance(kind, types.Array):
-        layout = value.dtype.type.__name__, value.ndim, value.flags.c_contiguous
-        if layout != (kind.dtype.name, kind.ndim, True):
-            raise TypeError(f"expected {kind}; got {value.dtype} of shape {value.shape}")
-        return value.ctypes.data, *value.shape
-    if isinstance(value, Struct):
-        return (value.address,)
-    return (int(np.float64(value).view(np.int64) if kind == types.float64 else value),)
+        return "q" * (1 + kind.ndim)
+    return {types.float64: "d", types.boolean: "?7x"}.get(kind, "q")
 
 
 def _register(kind: type, fields: dict[str, Any]) -> None:
@@ -132,14 +159,15 @@ def _read(context: Any, builder: Any, address: Any, offset: int, kind: Any) -> A
         return builder.trunc(word(0), ir.IntType(1))
     if not isinstance(kind, types.Array):
         return builder.bitcast(word(0), context.get_value_type(kind))
-    array = context.make_array(kind)(context, builder)
-    shape, strides = [word(1 + axis) for axis in range(kind.ndim)], [WORD(kind.dtype.bitwidth // 8)]
+    view = context.make_array(kind)(context, builder)
+    shape = [word(1 + axis) for axis in range(kind.ndim)]
+    strides = [WORD(kind.dtype.bitwidth // 8)]
     for length in shape[:0:-1]:
         strides.insert(0, builder.mul(strides[0], length))
-    data = builder.inttoptr(word(0), array.data.type)
+    data = builder.inttoptr(word(0), view.data.type)
     layout = {"shape": shape, "strides": strides, "itemsize": strides[-1]}
-    context.populate_array(array, data=data, meminfo=None, **layout)
-    return array._getvalue()
+    context.populate_array(view, data=data, meminfo=None, **layout)
+    return view._getvalue()
 
 
 def _expose(overload: Any, kind: type, name: str, function: Any) -> None:

@@ -31,6 +31,11 @@ def threads_for(work: float) -> int:
     return _limit or granted_cores()
 
 
+def split_evenly(count: int, parts: int) -> list[slice]:
+    """Cut the indices below `count` into `parts` consecutive slices of nearly equal length."""
+    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+
+
 def spread(job: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
     """The result of `job` for each item, in order, on up to so many threads."""
     if threads == 1 or len(items) < 2:

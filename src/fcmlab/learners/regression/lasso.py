@@ -58,8 +58,8 @@ def _cross_validate(objective: Objective, signals: Table, nets: Table, folds: in
         for k, held_out in enumerate(parts):
             weights[k] = others[k].solve((lower, upper), penalty, weights[k], tolerance=1e-8)
             terms = weights[k] * (matmul(held_out.gram, weights[k]) - 2 * held_out.moments)
-            errors[i] += np.cumsum(terms)[-1]  # less a constant; cumsum has a fixed order
-        best = int(np.argmin(errors[: i + 1]))
+            errors[i] += terms.cumsum()[-1]  # less a constant; cumsum has a fixed order
+        best = int(errors[: i + 1].argmin())
         if len(lower) >= MANY_FEATURES and i - best >= PATIENCE and errors[i] > errors[best]:
             break
     return float(penalties[best])

@@ -99,18 +99,26 @@ class Regression:
         With many features, all targets are solved together, to about `tolerance` as a fraction of
         the value. The exact method takes any that this leaves unsolved.
         """
-        (lower, upper), moments = bounds, 2 * self.moments / self.count
-        weights = np.clip(0.0, lower, upper) if start is None else start.copy()
-        rest = np.ones(moments.shape[1], bool)
-        if len(moments) >= MANY_FEATURES and 2 * np.count_nonzero(lower < upper) > lower.size:
-            by_target = table(moments.T), table([lower.T, upper.T])
-            found, solved = self._shared.minimise(*by_target, l1, table(weights.T), tolerance)
-            weights, rest = found.T, ~solved
-        if rest.any():
-            hessian, start = self._shared.hessian, weights[:, rest]
-            gradients = matmul(hessian, start) - moments[:, rest]
-            limits = lower[:, rest], upper[:, rest]
-            weights[:, rest] = minimise_columns(gradients, hessian, start, *limits, l1)
+        lower, upper = bounds
+        hessian = self._shared.hessian
+        moments = 2 * self.moments / self.count
+        if start is None:
+            start = np.clip(0.0, lower, upper)
+        mostly_free = 2 * np.count_nonzero(lower < upper) > lower.size
+        if len(moments) < MANY_FEATURES or not mostly_free:
+            gradients = matmul(hessian, start) - moments
+            return minimise_columns(gradients, hessian, start, lower, upper, l1)
+
+        by_target, solved = self._shared.minimise(
+            table(moments.T), table([lower.T, upper.T]), l1, table(start.T), tolerance
+        )
+        weights = by_target.T
+        if not solved.all():
+            rest = ~solved
+            gradients = matmul(hessian, weights[:, rest]) - moments[:, rest]
+            weights[:, rest] = minimise_columns(
+                gradients, hessian, weights[:, rest], lower[:, rest], upper[:, rest], l1
+            )
         return weights
 
     @cached_property
