@@ -16,6 +16,7 @@ from fcmlab.errors import InputError, check_choice
 from fcmlab.kernels.arithmetic.algebra import exps, first_equal_rows, table
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix, Table, compiled
+from fcmlab.kernels.jit.lanes import load, sqrt, store
 from fcmlab.kernels.jit.threads import spread, threads_for
 
 ITERATIONS = 300
@@ -171,46 +172,42 @@ def _squared_gaps(centres: Matrix) -> Matrix:
 def _weighted_sums(blocks: Table, centres: Table, halvings: int) -> Matrix:
     """For each centre, Σ uᵐ x beside Σ uᵐ, for memberships u and the fuzzifier m."""
     count, dimensions = centres.shape
-    u, total, scale = np.empty((count, BLOCK)), np.empty(BLOCK), np.empty(BLOCK)
+    closeness = np.empty((count, BLOCK))  # proportional to the memberships of a block's points
     sums = np.zeros((count, dimensions + 1, BLOCK))
+    zero = load(sums, 0, BLOCK)
     for first in range(0, len(blocks), dimensions + 1):
-        for n in range(BLOCK):
-            total[n] = 0.0
+        total = zero
         for i in range(count):
-            for n in range(BLOCK):
-                u[i, n] = TINY
+            squared_distance = zero + TINY
             for d in range(dimensions):
-                place = centres[i, d]
-                for n in range(BLOCK):
-                    u[i, n] += (blocks[first + d, n] - place) ** 2
-            for n in range(BLOCK):
-                u[i, n] = 1 / u[i, n]
-                total[n] += u[i, n]
-        for _ in range(halvings):  # each squares the memberships
-            for n in range(BLOCK):
-                scale[n], total[n] = 1 / total[n], 0.0
+                offset = load(blocks, (first + d) * BLOCK, BLOCK) - centres[i, d]
+                squared_distance = squared_distance + offset * offset
+            inverse = 1.0 / squared_distance
+            store(closeness, i * BLOCK, inverse)
+            total = total + inverse
+        scale = 1.0 / total
+
+        for _ in range(halvings):  # each squares the memberships, and normalizes them again
+            total = zero
             for i in range(count):
-                for n in range(BLOCK):
-                    u[i, n] = (u[i, n] * scale[n]) ** 2
-                    total[n] += u[i, n]
-        for n in range(BLOCK):
-            scale[n] = 1 / total[n]
-        repeats = first + dimensions
+                u = load(closeness, i * BLOCK, BLOCK) * scale
+                store(closeness, i * BLOCK, u * u)
+                total = total + u * u
+            scale = 1.0 / total
+
+        repeats = load(blocks, (first + dimensions) * BLOCK, BLOCK)
         for i in range(count):
-            if halvings:
-                for n in range(BLOCK):
-                    membership = root = u[i, n] * scale[n]
-                    for _ in range(halvings):
-                        root = np.sqrt(root)
-                    u[i, n] = root * membership * blocks[repeats, n]
-                    sums[i, dimensions, n] += u[i, n]
-            else:  # the usual fuzzifier, in a loop that vectorises
-                for n in range(BLOCK):
-                    u[i, n] = (u[i, n] * scale[n]) ** 2 * blocks[repeats, n]
-                    sums[i, dimensions, n] += u[i, n]
+            u = root = load(closeness, i * BLOCK, BLOCK) * scale
+            for _ in range(halvings):  # makes `root` u to the power m - 1
+                root = sqrt(root)
+            weight = root * u * repeats
+            at = i * (dimensions + 1) * BLOCK
             for d in range(dimensions):
-                for n in range(BLOCK):
-                    sums[i, d, n] += u[i, n] * blocks[first + d, n]
+                weighted = weight * load(blocks, (first + d) * BLOCK, BLOCK)
+                store(sums, at, load(sums, at, BLOCK) + weighted)
+                at += BLOCK
+            store(sums, at, load(sums, at, BLOCK) + weight)
+
     totals = np.zeros((count, dimensions + 1))
     for i in range(count):
         for d in range(dimensions + 1):

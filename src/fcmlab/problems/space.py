@@ -64,7 +64,8 @@ def _pieces(slots: Indices, targets: Integers) -> Integers:
     A piece lies in one column and has no gap between its slots. The last entry is the end.
     """
     places = np.arange(len(slots))
-    after_gap = (np.diff(slots, prepend=-2) != 1) | (np.diff(targets, prepend=-1) != 0)
+    after_gap = np.ones(len(slots), bool)
+    after_gap[1:] = (slots[1:] != slots[:-1] + 1) | (targets[1:] != targets[:-1])
     since_gap = places - np.maximum.accumulate(np.where(after_gap, places, 0))
     return np.append(np.flatnonzero(since_gap % LANES == 0), len(slots))
 

@@ -3,8 +3,10 @@
 Inner loops add a multiple of one row to another, which vectorises without reordering any sum.
 """
 
+from functools import cache
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fcmlab.kernels.arithmetic.elementary import exp, log
 from fcmlab.kernels.arithmetic.products import matmul as matmul
@@ -99,11 +101,21 @@ def first_equal_rows(rows: Table) -> Integers:
     """For each row, the index of the first that equals it."""
     bits = (rows + 0.0).view(np.uint64)  # adding 0 turns -0 into 0
     bits ^= bits >> np.uint64(32)
-    factors = np.random.RandomState(0).randint(2**63, size=rows.shape[1], dtype=np.uint64)
-    hashes = bits @ (2 * factors + 1)
+    hashes = bits @ _hash_factors(rows.shape[1])
+    in_order = np.sort(hashes)
+    if (in_order[1:] != in_order[:-1]).all():
+        return np.arange(len(rows))
+
     _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
     first = firsts[groups]
     repeats = np.flatnonzero(first != np.arange(len(rows)))
     collisions = repeats[(rows[repeats] != rows[first[repeats]]).any(axis=1)]
     first[collisions] = collisions
     return first
+
+
+@cache
+def _hash_factors(count: int) -> NDArray[np.uint64]:
+    """`count` fixed random odd numbers, with which a row's words are combined into one hash."""
+    halves = np.random.RandomState(0).randint(2**63, size=count, dtype=np.uint64)
+    return np.asarray(2 * halves + 1, np.uint64)
