@@ -16,18 +16,19 @@ BUDGET = 20_000
 
 
 def one_core():
-    """Call before importing JAX, which sizes its thread pool by the affinity mask."""
+    """Confine this process to one core. Call it before JAX is imported and sizes its threads."""
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     threadpool_limits(1)
 
 
 @cache
 def problem_of(dataset, size, dimensionality=3):
+    """The series problem of a built-in data set, with `size` concepts."""
     return fcmlab.series_problem(validated(SeriesSource, dataset).load(), size, dimensionality)
 
 
 def fastest(job, repeats=3):
-    """The least wall time of `job` in seconds, and its last result."""
+    """Call `job` `repeats` times. Returns its least wall time in seconds, and its last result."""
     times = []
     for _ in range(repeats):
         start = time.perf_counter()

@@ -29,44 +29,54 @@ MAPS = {  # how many, and the concepts, density, runs, steps, noise, rule and st
 
 
 def gene_problem(rng, *design):
+    """A random gene network and its centred problem. `design` is passed to `gene_network`."""
     network, table = gene_network(rng, *design)
     centred = {"scaling": "mean", "transfer": "tanh", "steepness": 1}
     return network, fcmlab.measured_problem(table, train_share=1, **centred)
 
 
-def strengths(problem, name):
+def edge_strengths(problem, name):
+    """Learn with `name`, and return its edge probabilities, or else its absolute weights."""
     fit = fcmlab.learn(problem, name)
     return np.abs(fit.weights) if fit.probabilities is None else fit.probabilities
 
 
-def scores(truths, found):
+def format_scores(truths, found):
+    """The mean AUROC and AUPR of the edge strengths `found` against `truths`, as a text."""
     pairs = [list(ranking_scores(*pair).values()) for pair in zip(truths, found, strict=True)]
     return "{:.2f} / {:.2f}".format(*np.mean(pairs, axis=0))
 
 
 def measure():
+    """Yield a row of scores for each kind of system, and then rows of times on large ones."""
     one_core()
     rng = np.random.default_rng(1)
     for label, (count, *design) in (GENES | MAPS).items():
         make = gene_problem if label in GENES else noisy_map
         truths, problems = zip(*(make(rng, *design) for _ in range(count)), strict=True)
-        found = [strengths(problem, "sparse_bayes") for problem in problems]
+        found = [edge_strengths(problem, "sparse_bayes") for problem in problems]
         exists, probabilities = (np.hstack([*map(off_diagonal, part)]) for part in (truths, found))
         yield {
             "system": label,
-            "sparse_bayes, AUROC / AUPR": scores(truths, found),
-            "lasso": scores(truths, [strengths(problem, "lasso") for problem in problems]),
+            "sparse_bayes, AUROC / AUPR": format_scores(truths, found),
+            "lasso": format_scores(
+                truths, [edge_strengths(problem, "lasso") for problem in problems]
+            ),
             "near 0.9": float(np.mean(exists[(probabilities > 0.8) & (probabilities < 0.97)] != 0)),
         }
 
     for name in ("sparse_bayes", "forest"):
         network, problem = gene_problem(np.random.default_rng(2), 100, 200, 10, True)
-        yield timed(name, network, problem)
-    yield timed("sparse_bayes", *noisy_map(rng, 1000, 0.003, 200, 5, 0.02))
+        yield timing_row(name, network, problem)
+    yield timing_row("sparse_bayes", *noisy_map(rng, 1000, 0.003, 200, 5, 0.02))
 
 
-def timed(name, truth, problem):
+def timing_row(name, truth, problem):
+    """A row with the CPU time and the scores of the learner `name` on one problem."""
     start = time.process_time()
-    found = strengths(problem, name)
+    found = edge_strengths(problem, name)
     row = {"learner": name, "concepts": problem.n_concepts, "samples": len(problem.train)}
-    return row | {"seconds": time.process_time() - start, "AUROC / AUPR": scores([truth], [found])}
+    return row | {
+        "seconds": time.process_time() - start,
+        "AUROC / AUPR": format_scores([truth], [found]),
+    }

@@ -1,8 +1,11 @@
 """Choose the penalties of the two DREAM4 studies on invented networks.
 
-DREAM4's answers play no part. 150 random networks of 10 genes and 14 edges are simulated after
-the challenge's description: mRNA and protein with Hill kinetics and noise, and 5 runs of 21 steps
-in which a third of the genes are perturbed for the first half. The score is the mean AUROC.
+DREAM4's answers play no part. 150 random networks of 10 genes and 14 edges are simulated after the
+challenge's description: mRNA and protein with Hill kinetics and noise, and 5 runs of 21 steps in
+which a third of the genes are perturbed for the first half. The score is the mean AUROC.
+
+The penalties in `config/dream4-centred.yaml` are the best on exactly these networks. Those of
+`networks.gene_network` have weaker edges and other kinetics, and favour a smaller ridge.
 """
 
 from itertools import product
@@ -25,6 +28,7 @@ GRIDS = {
 
 
 def simulate(rng):
+    """A random network as [source, target], and a recording of its genes' noisy mRNA levels."""
     network = np.zeros((GENES, GENES))
     places = rng.choice(np.flatnonzero(1 - np.eye(GENES)), EDGES, replace=False)
     network.flat[places] = rng.choice([-1, 1], EDGES) * rng.uniform(0.5, 1, EDGES)
@@ -48,12 +52,14 @@ def simulate(rng):
     return network, Recording(values, tuple(map(str, range(GENES))), run=run)
 
 
-def score(problems, name, settings):
+def mean_auroc(problems, name, settings):
+    """The mean AUROC of the learner `name` with `settings`, over (true network, problem) pairs."""
     fits = ((truth, fcmlab.learn(problem, name, **settings)) for truth, problem in problems)
     return float(np.mean([ranking_scores(truth, fit.weights)["auroc"] for truth, fit in fits]))
 
 
 def measure():
+    """Yield each learner's default score, best score and best setting, for each study."""
     rng = np.random.default_rng(0)
     samples = [simulate(rng) for _ in range(NETWORKS)]
     for study, form in STUDIES.items():
@@ -62,7 +68,7 @@ def measure():
         ]
         for name, grid in GRIDS.items():
             choices = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-            scores = [score(problems, name, settings) for settings in choices]
+            scores = [mean_auroc(problems, name, settings) for settings in choices]
             found = {
                 "default": scores[0],
                 "tuned": max(scores),

@@ -1,7 +1,7 @@
 """The error kernel on 2,048 samples against the limit that the core's measured FMA rate sets.
 
 The limit counts one vector FMA per weight and 16 samples, plus the 13 vector operations that each
-target's sigmoid and miss take (a division as one). The time is that of whole evaluations inside
+target's sigmoid and residual take (a division as one). The time is that of whole evaluations inside
 `de` with selection per column, so none is dropped early, and the learner's own work is included.
 AVX2 is the same source compiled for Haswell, against the FMA rate of that code.
 """
@@ -20,13 +20,14 @@ from fcmlab.kernels.jit.caching import CPU_FEATURES
 from fcmlab.kernels.jit.lanes import fma, lane_sum, load
 
 SAMPLES = 2048
-SIGMOID = 13
+SIGMOID_OPERATIONS = 13
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi2"}
 WIDTH = 64 if "+avx512f" in CPU_FEATURES else 32  # three such vectors are 12 registers
 
 
 @numba.njit
-def spin(values, turns):
+def fma_loop(values, turns):
+    """Do `turns` rounds of three independent vector FMAs, and nothing else."""
     a, b, c = load(values, 0, WIDTH), load(values, 64, WIDTH), load(values, 128, WIDTH)
     k = values[0]
     for _ in range(turns):
@@ -37,11 +38,12 @@ def spin(values, turns):
 def fma_rate():
     """The core's peak float32 FMAs a second."""
     values, turns = np.full(192, 0.5, np.float32), 500_000
-    spin(values, 1)
-    return 3 * WIDTH * turns / fastest(lambda: spin(values, turns), 200)[0]
+    fma_loop(values, 1)
+    return 3 * WIDTH * turns / fastest(lambda: fma_loop(values, turns), 200)[0]
 
 
-def rows():
+def measure_this_process():
+    """Yield a row for each map size, for the instruction set that this process compiles for."""
     one_core()
     rate = fma_rate()
     for size in (4, 12, 27, 100):
@@ -50,7 +52,7 @@ def rows():
         budget = 200_000 // size
         fits = [fcmlab.learn(problem, "de_split", evaluations=budget, delta=0.9) for _ in range(5)]
         seconds = min(fit.cpu_seconds for fit in fits) / budget
-        limit = SAMPLES * size * (size + SIGMOID) / rate
+        limit = SAMPLES * size * (size + SIGMOID_OPERATIONS) / rate
         yield {
             "code": "AVX-512" if WIDTH == 64 else "AVX2",
             "G FMA/s": rate / 1e9,
@@ -62,11 +64,12 @@ def rows():
 
 
 def measure():
-    yield from rows()
+    """Yield the rows of this CPU and, if it has AVX-512, those of a process limited to AVX2."""
+    yield from measure_this_process()
     if WIDTH == 64:
         command = [sys.executable, "-m", "benchmarks.kernel"]
         yield from json.loads(subprocess.check_output(command, env=os.environ | AVX2))
 
 
 if __name__ == "__main__":
-    print(json.dumps(list(rows())))
+    print(json.dumps(list(measure_this_process())))

@@ -17,6 +17,7 @@ import numpy as np
 
 
 def fit_series(path):
+    """Read the series at `path` and fit a map of 27 concepts. Returns a text with its error."""
     import fcmlab
 
     fit = fcmlab.learn(fcmlab.series_problem(fcmlab.read_series(path), 27, 3))
@@ -24,6 +25,7 @@ def fit_series(path):
 
 
 def recover(size):
+    """Learn a random map of `size` concepts from its records. Returns a text with its error."""
     import fcmlab
     from fcmlab.kinds.recovery.kind import RecoveryStudy
 
@@ -35,11 +37,13 @@ def recover(size):
 
 
 def in_a_process(job, argument):
+    """Run `job(argument)` in a new process, and return its time, memory and result by name."""
     command = [sys.executable, "-m", "benchmarks.large", job.__name__, str(argument)]
     return json.loads(subprocess.check_output(command))
 
 
 def measure():
+    """Yield a row for each of three lengths of series, and one for the recovery."""
     with TemporaryDirectory() as folder:
         path = Path(folder) / "series.csv"
         for length in (3000, 100_000, 1_000_000):

@@ -14,8 +14,8 @@ import fcmlab
 STEPS = 21
 
 
-def wiring(rng, size, n_edges, hubs):
-    """Signed edges as [source, target]. With `hubs`, a few sources have most of them."""
+def random_network(rng, size, n_edges, hubs):
+    """A random network of signed edges as [source, target]. With `hubs`, few sources have most."""
     appeal = rng.gamma(0.15, size=size) + 0.003 if hubs else np.ones(size)
     chances = (appeal[:, None] * (1 - np.eye(size))).ravel()
     network = np.zeros((size, size))
@@ -25,8 +25,8 @@ def wiring(rng, size, n_edges, hubs):
 
 
 def gene_network(rng, size, n_edges, runs, hubs=False, kicked=True):
-    """The network, and a table of `runs` runs of its mRNA."""
-    network = wiring(rng, size, n_edges, hubs)
+    """A random network as [source, target], and a table of `runs` runs of its mRNA levels."""
+    network = random_network(rng, size, n_edges, hubs)
     sources, targets = np.nonzero(network)
     effects = np.zeros((n_edges, size))
     effects[np.arange(n_edges), targets] = network[sources, targets]
@@ -53,11 +53,11 @@ def gene_network(rng, size, n_edges, runs, hubs=False, kicked=True):
     if kicked:
         values = values * rng.lognormal(0, 0.075, values.shape)
     values = values + rng.normal(0, 0.025 if kicked else 0.05, values.shape)
-    return network, as_table(values.clip(0))
+    return network, as_frame(values.clip(0))
 
 
-def as_table(values):
-    """A DataFrame from (run, step, concept)."""
+def as_frame(values):
+    """A DataFrame with a row for each run and step, from an array of (run, step, concept)."""
     runs, steps, size = values.shape
     index = pd.MultiIndex.from_product([range(runs), range(steps)], names=["run", "step"])
     return pd.DataFrame(values.reshape(-1, size), index, [f"G{i + 1}" for i in range(size)])

@@ -20,6 +20,7 @@ NEAR = 1 + 1e-4
 
 
 def lbfgsb(problem, start, target=0.0):
+    """The error that SciPy's L-BFGS-B reaches from `start`, stopping early at `target`."""
     x, t, size = problem.train.inputs * 5, problem.train.targets, problem.n_concepts
 
     def error_and_gradient(flat):
@@ -27,13 +28,14 @@ def lbfgsb(problem, start, target=0.0):
         np.exp(y, out=y)
         y += 1
         np.reciprocal(y, out=y)
-        miss = y - t
-        error = np.vdot(miss, miss)
-        miss *= y
-        miss *= 1 - y
-        return error / t.size, (x.T @ miss).ravel() * (2 / t.size)
+        residuals = y - t
+        error = np.vdot(residuals, residuals)
+        residuals *= y
+        residuals *= 1 - y
+        return error / t.size, (x.T @ residuals).ravel() * (2 / t.size)
 
     def stop(intermediate_result):
+        """End the search once the error is at most `target`."""
         if intermediate_result.fun <= target:
             raise StopIteration
 
@@ -43,28 +45,33 @@ def lbfgsb(problem, start, target=0.0):
     return minimize(error_and_gradient, start, method="L-BFGS-B", **settings).fun
 
 
-def starts_for(problem):
+def random_starts(problem):
+    """Five fixed random starts, as rows of flat weights."""
     return np.random.default_rng(0).uniform(-1, 1, (5, problem.n_concepts**2))
 
 
-def race(problem, target):
-    def rival(start):
+def times_to_target(problem, target):
+    """Seconds to the error `target`: L-BFGS-B's, `learn`'s, and `learn`'s without rescoring."""
+
+    def lbfgsb_seconds(start):
+        """L-BFGS-B's seconds from `start` to the target; infinite if it does not get there."""
         seconds, error = fastest(lambda: lbfgsb(problem, start, target), 2)
         return seconds if error <= target else np.inf
 
-    starts = starts_for(problem)
-    theirs = min(rival(0 * starts[0]), median(map(rival, starts)))
+    starts = random_starts(problem)
+    theirs = min(lbfgsb_seconds(0 * starts[0]), median(map(lbfgsb_seconds, starts)))
     steps = next(n for n in count(1) if fcmlab.learn(problem, iterations=n).train_error <= target)
     whole, _ = fastest(lambda: fcmlab.learn(problem, iterations=steps), 5)
     return theirs, whole, min(fcmlab.learn(problem, iterations=steps).cpu_seconds for _ in range(5))
 
 
 def measure():
+    """Yield each learner's gaps, then the times on each problem of 27 concepts, then a summary."""
     one_core()
     references, gaps = {}, {"gauss_newton": [], "de_split": []}
     for point in product(DATASETS, SIZES, (2, 3)):
         problem = problem_of(*point)
-        references[point] = min(lbfgsb(problem, start) for start in starts_for(problem))
+        references[point] = min(lbfgsb(problem, start) for start in random_starts(problem))
         for name, found in gaps.items():
             found.append(fcmlab.learn(problem, name).train_error / references[point] - 1)
     for name, found in gaps.items():
@@ -74,7 +81,9 @@ def measure():
     ratios = []
     for dataset, dimensionality in product(DATASETS, (2, 3)):
         problem = problem_of(dataset, 27, dimensionality)
-        theirs, ours, alone = race(problem, references[dataset, 27, dimensionality] * NEAR)
+        theirs, ours, alone = times_to_target(
+            problem, references[dataset, 27, dimensionality] * NEAR
+        )
         ratios.append(theirs / ours)
         yield {
             "problem": f"{dataset}, dimensionality {dimensionality}",

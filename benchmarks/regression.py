@@ -25,6 +25,7 @@ SAMPLES, NOISE, SOURCES = 3000, 0.02, 12
 
 
 def noisy_samples(size, sources=SOURCES, noise=NOISE):
+    """The inputs and noisy targets of a random map with about `sources` edges into each concept."""
     rng = np.random.default_rng(size)
     weights = rng.uniform(-1, 1, (size, size)) * (rng.random((size, size)) < sources / size)
     np.fill_diagonal(weights, 0)
@@ -32,20 +33,23 @@ def noisy_samples(size, sources=SOURCES, noise=NOISE):
     return inputs, expit(inputs + inputs @ weights) + rng.normal(0, noise, inputs.shape)
 
 
-def nets_of(inputs, targets):
+def net_inputs(inputs, targets):
+    """The weighted sums that would give `targets` under the rule `modified`."""
     return logit(targets.clip(0.01, 0.99)) - inputs
 
 
-def numpy_descent(inputs, targets, goal, most=200):
+def numpy_descent(inputs, targets, goal, max_steps=200):
+    """The NumPy rival of `gauss_newton`. Returns whether it reached the error `goal` in time."""
     x, t = inputs.astype(np.float32), targets.astype(np.float32)
     inverse = np.linalg.inv(inputs.T @ inputs).astype(np.float32)
 
-    def solve(moments):  # with the diagonal pinned to 0
+    def solve(moments):
+        """The least-squares weights for these `moments`, with the diagonal pinned to 0."""
         step = inverse @ moments
         return step - inverse * (step.diagonal() / inverse.diagonal())
 
-    weights = solve(x.T @ nets_of(x, t)).clip(-1, 1)
-    for _ in range(most):
+    weights = solve(x.T @ net_inputs(x, t)).clip(-1, 1)
+    for _ in range(max_steps):
         y = 0.5 + 0.5 * np.tanh(0.5 * (x + x @ weights))
         residuals, slopes = y - t, y * (1 - y)
         if np.mean(residuals * residuals) <= goal:
@@ -58,18 +62,21 @@ def numpy_descent(inputs, targets, goal, most=200):
 
 
 def timed(job, *arguments, **settings):
+    """Call `job`, and return its CPU seconds and its result."""
     start = time.process_time()
     result = job(*arguments, **settings)
     return time.process_time() - start, result
 
 
-def race(name, data, rival, seconds):
+def compare_with_rival(name, data, rival, seconds):
+    """Time the learner `name` on `data`. Returns its fit, and a row with the rival's time too."""
     ours, fit = timed(fcmlab.learn, fcmlab.transition_problem(*data), name)
     row = {"learner": name, "concepts": data[0].shape[1], "seconds": ours}
     return fit, row | {"rival": rival, "its seconds": seconds, "ours over its": ours / seconds}
 
 
 def measure():
+    """Yield a row for each learner, map size and rival."""
     one_core()
     for name in ("gauss_newton", "least_squares", "lasso"):  # compiles
         fcmlab.learn(fcmlab.transition_problem(*noisy_samples(70)), name)
@@ -78,13 +85,15 @@ def measure():
         data = noisy_samples(size)
         optimum = fcmlab.learn(fcmlab.transition_problem(*data), tolerance=1e-8).train_error
         seconds, arrived = timed(numpy_descent, *data, optimum * 1.0003)
-        fit, row = race("gauss_newton", data, "NumPy" if arrived else "NumPy, stalled", seconds)
+        fit, row = compare_with_rival(
+            "gauss_newton", data, "NumPy" if arrived else "NumPy, stalled", seconds
+        )
         yield row | {"gap to the optimum": fit.train_error / optimum - 1}
 
     data = noisy_samples(600)
-    seconds, _ = timed(lambda: Ridge(1e-6, fit_intercept=False).fit(data[0], nets_of(*data)))
-    yield race("least_squares", data, "Ridge", seconds)[1]
+    seconds, _ = timed(lambda: Ridge(1e-6, fit_intercept=False).fit(data[0], net_inputs(*data)))
+    yield compare_with_rival("least_squares", data, "Ridge", seconds)[1]
     for rival, precompute in (("Lasso", False), ("Lasso(precompute=True)", True)):
-        targets = nets_of(*data)[:, :: 1 if precompute else 10]
+        targets = net_inputs(*data)[:, :: 1 if precompute else 10]
         seconds, _ = timed(Lasso(0.002, precompute=precompute).fit, data[0], targets)
-        yield race("lasso", data, rival, seconds * 600 / targets.shape[1])[1]
+        yield compare_with_rival("lasso", data, rival, seconds * 600 / targets.shape[1])[1]

@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 
 import fcmlab
 from benchmarks.bench import fastest, one_core
-from fcmlab.problems.ledger import Ledger
+from fcmlab.problems.tracker import Tracker
 
 MODELS = {
     "bias": {"bias": True},
@@ -25,8 +25,11 @@ MODELS = {
 }
 
 
-def formula(problem, xp):
-    """The loss of a candidate, for one unbroken series under the rule kosko at steepness 5."""
+def error_function(problem, xp):
+    """The error as a function of a candidate, written in the array library `xp`.
+
+    It holds for one unbroken series under the rule kosko at steepness 5.
+    """
     size, lagged = problem.n_concepts, problem.order * problem.n_concepts
     inputs = xp.asarray(np.ascontiguousarray(problem.train.inputs.T, np.float32))
     targets = xp.asarray(np.ascontiguousarray(2 * problem.train.targets.T - 1, np.float32))
@@ -46,8 +49,8 @@ def formula(problem, xp):
     return error
 
 
-def microseconds(function, candidates):
-    """The least time of a call within 50 ms."""
+def least_microseconds(function, candidates):
+    """The least time of `function(candidate)` in µs, over calls repeated for 50 ms."""
     function(candidates[1])
     times, end = [], time.perf_counter() + 0.05
     for x in cycle(candidates):
@@ -57,21 +60,24 @@ def microseconds(function, candidates):
     return 1e6 * min(times)
 
 
-def race(label, problem):
+def compare_with_rivals(label, problem):
+    """One row of the table: the times of fcmlab and its rivals on `problem`."""
     import jax
 
     size = len(problem.space.lower)
-    objective = problem.objective(Ledger.open(size, 10**9), 10**9, None)
+    objective = problem.objective(Tracker.start(size, 10**9), 10**9, None)
     pair = np.random.default_rng(0).uniform(-0.3, 0.3, (2, size)).astype(np.float32)
-    in_numpy, in_jax = formula(problem, np), jax.jit(formula(problem, jax.numpy))
-    with_gradient = jax.jit(jax.value_and_grad(formula(problem, jax.numpy)))
+    in_numpy, in_jax = error_function(problem, np), jax.jit(error_function(problem, jax.numpy))
+    with_gradient = jax.jit(jax.value_and_grad(error_function(problem, jax.numpy)))
     assert np.allclose([in_numpy(pair[0]), in_jax(pair[0])], objective(pair[0]), rtol=1e-3)
 
     def jax_gradient(x):
+        """JAX's error and gradient, in the types that SciPy takes."""
         error, gradient = with_gradient(x.astype(np.float32))
         return float(error), np.asarray(gradient, np.float64)
 
     def scipy_fit():
+        """The error that L-BFGS-B reaches from 0 on JAX's gradient."""
         settings = {"method": "L-BFGS-B", "bounds": [(-1, 1)] * size}
         options = {"ftol": 1e-10, "gtol": 0}
         return minimize(jax_gradient, np.zeros(size), jac=True, options=options, **settings).fun
@@ -84,7 +90,7 @@ def race(label, problem):
         "JAX's": jax_gradient,
     }
     row = {"model": label, "concepts": problem.n_concepts}
-    row |= {name: microseconds(call, pair) for name, call in calls.items()}
+    row |= {name: least_microseconds(call, pair) for name, call in calls.items()}
     fcmlab.learn(problem, evaluations=200)
     for name, job in {"fit": lambda: fcmlab.learn(problem).train_error, "SciPy": scipy_fit}.items():
         seconds, error = fastest(job, 1)
@@ -93,8 +99,9 @@ def race(label, problem):
 
 
 def measure():
+    """Yield a row for each map size and model."""
     one_core()
     walk = np.random.default_rng(2).normal(size=2500).cumsum()
     for size in (5, 21):
         for label, model in MODELS.items():
-            yield race(label, fcmlab.series_problem(walk, size, 3, **model))
+            yield compare_with_rivals(label, fcmlab.series_problem(walk, size, 3, **model))

@@ -20,6 +20,8 @@ CALLS = 1_000_000
 
 
 class Ours(Struct):
+    """The state as fcmlab's `Struct`."""
+
     lower: Vector
     upper: Vector
     matrix: Vector
@@ -30,10 +32,14 @@ class Ours(Struct):
 
 @structref.register
 class TheirType(types.StructRef):
+    """The numba type of `Theirs`."""
+
     pass
 
 
 class Theirs(structref.StructRefProxy):
+    """The same state as a `structref`."""
+
     pass
 
 
@@ -41,9 +47,12 @@ FIELDS = list(Ours.__annotations__)
 structref.define_proxy(Theirs, TheirType, FIELDS)
 
 
-def search(mark):
-    @mark
+def compile_loop(decorator):
+    """A compiled loop of calls to a mock objective, which is compiled with `decorator`."""
+
+    @decorator
     def score(state, x):
+        """Imitate the bookkeeping of one evaluation of `x`."""
         if state.used[0] > 1e18:
             return np.inf
         lower, upper, error = state.lower, state.upper, 0.0
@@ -66,6 +75,7 @@ def search(mark):
 
 
 def measure():
+    """Yield a row for each of the two designs."""
     one_core()
     numba.njit(lambda: 0)()  # so that neither pays for numba's start
     fields, x = {name: np.zeros(16) for name in FIELDS}, np.zeros(16)
@@ -73,9 +83,9 @@ def measure():
         "Struct": (lambda: Ours.of(**fields), without_refcounts),
         "structref": (lambda: Theirs(*fields.values()), jitable),
     }
-    for name, (build, mark) in designs.items():
+    for name, (build, decorator) in designs.items():
         start = time.perf_counter()
-        state, loop = build(), search(mark)
+        state, loop = build(), compile_loop(decorator)
         first = time.perf_counter() - start
         loop(state, x, 1)
         seconds, _ = fastest(lambda loop=loop, state=state: loop(state, x, CALLS), 5)

@@ -1,3 +1,5 @@
+"""Clusters, their names, the scaling of tables and the split into training and test parts."""
+
 import re
 from pathlib import Path
 

@@ -41,6 +41,7 @@ class Outer(Struct):
 
 
 def outer(**changes):
+    """An `Outer` with a value in every field, of which `changes` replaces some."""
     fields = {
         "count": -(2**40),
         "scale": -0.25,
@@ -60,6 +61,14 @@ def test_compiled_code_reads_every_kind_of_field():
     struct = outer()
     gc.collect()
     assert numba.njit(read)(struct) == read(struct) == (-(2**40), -0.25, True, (2, 3), 5, 7, 6)
+
+
+def test_read_only_and_empty_arrays_can_be_fields():
+    table = np.full((2, 3), 4, np.float32)
+    table.flags.writeable = False
+    struct = outer(table=table, indices=np.empty(0, np.uint32), flag=np.False_, scale=2)
+    read = numba.njit(lambda s: (s.table[1, 2], len(s.indices), s.flag, s.scale))
+    assert read(struct) == (4, 0, False, 2.0)
 
 
 def test_both_sides_run_a_method_on_the_same_arrays():
@@ -89,6 +98,7 @@ DRAW = "from fcmlab.kernels.arithmetic.random import Random; print(Random.seeded
 
 
 def start(code, cache, **variables):
+    """Start Python on `code`, with `cache` as numba's cache and its use logged to stdout."""
     variables |= {"NUMBA_CACHE_DIR": str(cache), "NUMBA_DEBUG_CACHE": "1"}
     command = [sys.executable, "-c", code]
     return subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, text=True)
@@ -112,11 +122,11 @@ def test_a_cache_that_cannot_be_written_is_done_without(tmp_path):
 
 
 def test_a_helper_fills_the_cache(tmp_path):
-    module = "fcmlab.problems.ledger"
+    module = "fcmlab.problems.tracker"
     helper = "from fcmlab.kernels.jit.ahead import compile_named; "
-    helper += f"compile_named('{module}:Ledger.charge')"
+    helper += f"compile_named('{module}:Tracker.add_evaluations')"
     assert "data saved" in start(helper, tmp_path).communicate()[0]
-    use = f"from {module} import Ledger; Ledger.open(1, 5).charge(1)"
+    use = f"from {module} import Tracker; Tracker.start(1, 5).add_evaluations(1)"
     output = start(use, tmp_path).communicate()[0]
     assert "data loaded" in output
     assert "data saved" not in output

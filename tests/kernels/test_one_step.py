@@ -1,3 +1,5 @@
+"""The one-step kernel and its gradient, against the formula in float64."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,10 +7,11 @@ from hypothesis import strategies as st
 
 import fcmlab
 from fcmlab.kernels.derivatives import error_and_gradient
-from fcmlab.problems.ledger import Ledger
+from fcmlab.problems.tracker import Tracker
 
 
 def formula(x, t, w, rule, transfer, steepness, loss):
+    """The mean loss of the weights `w` on inputs `x` and targets `t`, in plain NumPy."""
     z = 2 * x - 1 if rule == "rescaled" else x
     net = steepness * (z @ w + (0 if rule == "kosko" else z))
     y = np.tanh(net) if transfer == "tanh" else np.exp(-np.logaddexp(0, -net))
@@ -16,7 +19,7 @@ def formula(x, t, w, rule, transfer, steepness, loss):
 
 
 def objective_of(problem, budget=1000):
-    return problem.objective(Ledger.open(len(problem.space.lower), budget), budget, None)
+    return problem.objective(Tracker.start(len(problem.space.lower), budget), budget, None)
 
 
 def random_problem(size=9, samples=700, **settings):

@@ -27,6 +27,7 @@ OLDER_CPU = {
 
 
 def digests():
+    """A digest of the result of every portable learner on every problem that it can run on."""
     recovery = RecoveryStudy(starts=20, loss="absolute", transfer="tanh", steepness=9.0)
     problems = {
         "series": fcmlab.series_problem(synth10()[:500], 7, 3),

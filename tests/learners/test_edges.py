@@ -24,13 +24,17 @@ def random_weights(rng, size, density):
 
 
 def noisy_problem(rng, weights, samples=150, noise=0.1, **settings):
+    """The problem of single steps of the map `weights` from random states, with noisy targets."""
     inputs = rng.random((samples, len(weights)))
     targets = fcmlab.Inference("modified").step(inputs, weights)
     return fcmlab.transition_problem(inputs, rng.normal(targets, noise), **settings)
 
 
 def linear_runs(seed=0, size=8, runs=10, push=0.0):
-    """A chain A → B → C ... of alternating signs. Each run pushes some concepts for 6 steps."""
+    """A table of runs of a linear chain A → B → C ... with alternating signs, and its true map.
+
+    In its first 6 steps, each run shifts some concepts by a random amount of about `push`.
+    """
     rng, names = np.random.default_rng(seed), list("ABCDEFGHIJKL"[:size])
     weights = np.diag(0.5 * (-1.0) ** np.arange(size - 1), 1)
     pushes = push * rng.normal(size=(runs, size)) * (rng.random((runs, size)) < 0.4)
@@ -66,12 +70,12 @@ def test_the_sampler_finds_the_posterior_of_a_full_enumeration(monkeypatch):
         gram=x.T @ x,
         controls=(control @ x).reshape(1, 1, 4),
         moments=(y @ x)[None],
-        freedom=n - 1,
+        degrees_of_freedom=n - 1,
         roles=np.full((1, 4), spike_and_slab.MAYBE, np.int8),
         groups=np.array([0, 4]),
         lags=1,
         temperature=1.0,
-        usual_hubs=1.0,
+        mean_hubs=1.0,
         sweeps=10_000,
         rng=Random.seeded(0),
     )

@@ -12,6 +12,7 @@ OFF_DIAGONAL = 1 - np.eye(3)
 
 
 def six_decimals(values):
+    """`values` for comparison with a result, to the six decimals that the paper prints."""
     return pytest.approx(values, abs=6e-7)  # half a unit, and the rounding of float32
 
 
@@ -35,7 +36,7 @@ def test_nhl_example():
 def test_nhl_stops_on_equation_5(tolerance, stops):
     problem = fcmlab.transition_problem(RECORD, RECORD, start=TABLE_2)
     fit = fcmlab.learn(problem, "nhl", rate=0.5, tolerance=tolerance)
-    assert (fit.evaluations == 3) == stops  # one pass at its price, and the result's score
+    assert (fit.evaluations == 3) == stops  # the cost of one pass, and the result's score
 
 
 def test_egda_example():
@@ -49,6 +50,7 @@ def test_egda_example():
 
 @pytest.fixture
 def records():
+    """Random inputs and targets, and their problem with the paper's map as its start."""
     x, t = np.random.default_rng(0).uniform(size=(2, 6, 3))
     return x, t, fcmlab.transition_problem(x, t, start=TABLE_2)
 

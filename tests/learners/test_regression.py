@@ -7,7 +7,7 @@ from sklearn.linear_model import Lasso
 
 import fcmlab
 from fcmlab.datasets.synthetic import synth3
-from fcmlab.kernels.arithmetic.products import RightFactor, gram_of, matmul
+from fcmlab.kernels.arithmetic.products import RightFactor, gram_matrix, matmul
 from fcmlab.kernels.jit import threads
 from fcmlab.kinds.recovery.cases import score_recovery
 from fcmlab.kinds.recovery.kind import RecoveryStudy
@@ -15,11 +15,12 @@ from fcmlab.learners.learning import best_known
 from fcmlab.learners.regression import shared_descent
 
 
-def measures(case, weights):
+def recovery_scores(case, weights):
     return score_recovery(case, {"weights": weights})
 
 
-def recovery(size, noise=0.0, prior="none", **settings):
+def recovery_case(size, noise=0.0, prior="none", **settings):
+    """A case of a recovery study: a random map of `size` concepts, with its problem."""
     study = RecoveryStudy(**settings)
     return study.case(map_size=size, density=0.4, noise=noise, prior=prior, map=1)
 
@@ -32,12 +33,14 @@ def scipy_minimum(problem, ridge=0.0, l1=0.0):
     def value(parts):
         w = np.subtract(*parts.reshape(2, size, size))
         y = special.expit(steepness * (x @ w + memory * x))
-        miss = y - t
-        absolute = np.sqrt(miss**2 + 1e-12)
-        loss, pull = (
-            (miss**2, 2 * miss) if problem.loss == "squared" else (absolute, miss / absolute)
+        residuals = y - t
+        absolute = np.sqrt(residuals**2 + 1e-12)
+        loss, loss_slope = (
+            (residuals**2, 2 * residuals)
+            if problem.loss == "squared"
+            else (absolute, residuals / absolute)
         )
-        gradient = x.T @ (pull * y * (1 - y)) * steepness / t.size + 2 * ridge * w / size
+        gradient = x.T @ (loss_slope * y * (1 - y)) * steepness / t.size + 2 * ridge * w / size
         penalty = (ridge * np.sum(w**2) + l1 * parts.sum()) / size
         return loss.mean() + penalty, np.append(gradient, -gradient) + l1 / size
 
@@ -66,7 +69,7 @@ def test_gauss_newton_and_de_split_reach_scipys_minimum(size, dimensionality):
     ],
 )
 def test_gauss_newton_honours_priors_losses_and_penalties(loss, prior, ridge, l1):
-    problem = recovery(7, 0.1, prior, loss=loss, starts=30).problem
+    problem = recovery_case(7, 0.1, prior, loss=loss, starts=30).problem
     fit = fcmlab.learn(problem, ridge=ridge, l1=l1)
     penalty = (ridge * np.sum(fit.weights**2) + l1 * np.abs(fit.weights).sum()) / 7
     assert fit.train_error + penalty == pytest.approx(scipy_minimum(problem, ridge, l1), rel=1e-4)
@@ -76,8 +79,8 @@ def test_gauss_newton_honours_priors_losses_and_penalties(loss, prior, ridge, l1
 @pytest.mark.parametrize("name", ["gauss_newton", "least_squares", "lasso"])
 @pytest.mark.parametrize(("rule", "transfer"), [("modified", "sigmoid"), ("rescaled", "tanh")])
 def test_a_noise_free_map_is_recovered(name, rule, transfer):
-    case = recovery(30, rule=rule, transfer=transfer, steepness=0.5)
-    assert measures(case, fcmlab.learn(case.problem, name).weights)["weight_error"] < 1e-3
+    case = recovery_case(30, rule=rule, transfer=transfer, steepness=0.5)
+    assert recovery_scores(case, fcmlab.learn(case.problem, name).weights)["weight_error"] < 1e-3
 
 
 @pytest.mark.parametrize("name", ["gauss_newton", "least_squares", "lasso"])
@@ -88,7 +91,7 @@ def test_rank_deficient_data(name):
 
 
 def test_linear_learners_match_scipy_and_scikit_learn():
-    problem = recovery(6, noise=0.01, rule="kosko").problem
+    problem = recovery_case(6, noise=0.01, rule="kosko").problem
     x, nets = problem.train.inputs, special.logit(problem.train.targets)
     bounded = [optimize.lsq_linear(x, net, (-1, 1), method="bvls").x for net in nets.T]
     assert (
@@ -100,11 +103,14 @@ def test_linear_learners_match_scipy_and_scikit_learn():
 
 
 def test_cross_validation_prunes_noise():
-    case = recovery(20, noise=0.1, starts=30)
+    case = recovery_case(20, noise=0.1, starts=30)
     plain, sparse = (
         fcmlab.learn(case.problem, name).weights for name in ("least_squares", "lasso")
     )
-    assert measures(case, sparse)["model_error"] < 0.8 * measures(case, plain)["model_error"]
+    assert (
+        recovery_scores(case, sparse)["model_error"]
+        < 0.8 * recovery_scores(case, plain)["model_error"]
+    )
 
 
 def test_threads_change_no_bit(monkeypatch):
@@ -116,7 +122,7 @@ def test_threads_change_no_bit(monkeypatch):
     assert np.array_equal(*weights)
 
 
-def large(size=70, order=1, noise=0.02, **settings):
+def large_problem(size=70, order=1, noise=0.02, **settings):
     """A problem with enough features for the methods that share one inverse, and its true map."""
     rng, features = np.random.default_rng(size), order * size + settings.get("bias", False)
     truth = rng.uniform(-1, 1, (features, size)) * (rng.random((features, size)) < 0.15)
@@ -128,15 +134,16 @@ def large(size=70, order=1, noise=0.02, **settings):
 
 
 def with_pins_and_signs():
+    """A large problem in which some weights are pinned and some may not be negative."""
     lower, upper = np.full((70, 70), -0.5), np.full((70, 70), 0.5)
     lower[::3], upper[1::7], lower[1::7] = 0.0, 0.1, 0.1
-    return large(lower=lower, upper=upper)[0]
+    return large_problem(lower=lower, upper=upper)[0]
 
 
 @pytest.mark.parametrize("ridge", [0, 1e-4])
 @pytest.mark.parametrize("pinned", [False, True])
 def test_a_large_map_ends_where_exact_steps_do(monkeypatch, pinned, ridge):
-    problem = with_pins_and_signs() if pinned else large(35, order=2, bias=True)[0]
+    problem = with_pins_and_signs() if pinned else large_problem(35, order=2, bias=True)[0]
 
     def value(fit):
         return fit.train_error + ridge * np.sum(fit.weights**2) / problem.n_concepts
@@ -155,28 +162,28 @@ def test_large_regressions_meet_the_conditions_of_a_minimum(l1):
     inside = np.where((targets > 0) & (targets < 1), targets, 0.5)
     nets = special.logit(targets.clip(inside.min(axis=0), inside.max(axis=0))) - x
     w = fcmlab.learn(problem, {"use": "lasso", "l1": l1} if l1 else "least_squares").weights
-    aim = w - 2 * x.T @ (x @ w - nets) / len(x)
-    proximal = (aim - aim.clip(-l1, l1)).clip(problem.lower, problem.upper)
+    stepped = w - 2 * x.T @ (x @ w - nets) / len(x)
+    proximal = (stepped - stepped.clip(-l1, l1)).clip(problem.lower, problem.upper)
     assert proximal == pytest.approx(w, abs=2e-5)
 
 
 @pytest.mark.parametrize("name", ["gauss_newton", "least_squares", "lasso", "sparse_bayes"])
 @pytest.mark.parametrize("size", [8, 35])
 def test_a_second_order_map_with_a_bias_is_recovered(name, size):
-    problem, truth = large(size, order=2, bias=True, noise=0)
+    problem, truth = large_problem(size, order=2, bias=True, noise=0)
     assert fcmlab.learn(problem, name).weights == pytest.approx(truth, abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["gauss_newton", "least_squares", "lasso"])
 def test_a_large_map_with_fewer_samples_than_features(name):
-    train = large(noise=0)[0].train
+    train = large_problem(noise=0)[0].train
     problem = fcmlab.transition_problem(train.inputs[:30], train.targets[:30])
     assert fcmlab.learn(problem, name).train_error < (0.02 if name == "lasso" else 1e-8)
 
 
 @pytest.mark.parametrize("budget", [1, 3, 6, 12])
 def test_a_large_fit_keeps_to_a_small_budget(budget):
-    fit = fcmlab.learn(large()[0], evaluations=budget)
+    fit = fcmlab.learn(large_problem()[0], evaluations=budget)
     assert fit.evaluations <= budget
     assert fit.trace[-1] == pytest.approx(fit.train_error, rel=1e-4)
 
@@ -191,11 +198,11 @@ def test_threads_change_no_bit_of_a_large_fit(monkeypatch, name):
     assert np.array_equal(*weights)
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 300, 3), (67, 129, 131)])
+@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 300, 3), (5, 3000, 3), (67, 129, 131)])
 def test_products_are_plain_sums_in_order(shape):
     rows, depth, columns = shape
     rng = np.random.default_rng(0)
     a, b = rng.normal(size=(rows, depth)), rng.normal(size=(depth, columns))
     assert np.array_equal(matmul(a, b), np.cumsum(a[:, :, None] * b, axis=1)[:, -1])
-    assert np.array_equal(gram_of(b), matmul(b.T, b))
+    assert np.array_equal(gram_matrix(b), matmul(b.T, b))
     assert a @ RightFactor(b, np.float32) == pytest.approx(a @ b, abs=1e-4)

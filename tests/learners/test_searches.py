@@ -1,3 +1,5 @@
+"""The searches: their contract, how near they get to the optimum, and `de` against DEAP."""
+
 import random
 
 import numpy as np

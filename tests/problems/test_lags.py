@@ -7,15 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fcmlab
-from fcmlab.problems.ledger import Ledger
+from fcmlab.problems.tracker import Tracker
 from fcmlab.tables.recording import Recording
 
 
 def objective_of(problem, budget=1000):
-    return problem.objective(Ledger.open(len(problem.space.lower), budget), budget, None)
+    return problem.objective(Tracker.start(len(problem.space.lower), budget), budget, None)
 
 
 def next_state(history, weights, order, rule, transfer, steepness):
+    """The state after the list `history`, whose last entry is the latest, in plain NumPy."""
     size = weights.shape[1]
     z = [2 * state - 1 if rule == "rescaled" else state for state in history[::-1][:order]]
     net = np.concatenate(z) @ weights[: order * size] + weights[order * size :].sum(axis=0)
@@ -24,6 +25,7 @@ def next_state(history, weights, order, rule, transfer, steepness):
 
 
 def formula(stretches, weights, free_run, loss, order, **inference):
+    """The mean loss of the free runs from every state of `stretches`, by plain loops."""
     residuals = []
     for states in stretches:
         for first in range(order, len(states)):
@@ -35,6 +37,7 @@ def formula(stretches, weights, free_run, loss, order, **inference):
 
 
 def with_holes(stretches):
+    """One table of all `stretches`, with a row of NaN after each."""
     hole = np.full((1, stretches[0].shape[1]), np.nan)
     return np.vstack([piece for states in stretches for piece in (states, hole)])
 

@@ -1,3 +1,5 @@
+"""Problems from a series: the embedding, the clusters, the split and the baselines."""
+
 import pickle
 
 import numpy as np

@@ -1,1 +1,1 @@
-"""From a series or a table to the states of concepts."""
+"""Turn a recorded series or table into the states of concepts, and split it for testing."""

@@ -1,7 +1,8 @@
-"""Concepts as fuzzy clusters of points, by fuzzy c-means (Bezdek, 1981).
+"""Fuzzy c-means clustering (Bezdek, 1981), which turns the points of a series into concepts.
 
-The fuzzifier is 2, as in the papers. Among noisy points in many dimensions that draws all the
-centres to one place. The fuzzifier is then brought halfway to 1, until the centres stay apart.
+The fuzzifier m sets how much clusters overlap, and is 2 as in the papers. Among noisy points in
+many dimensions, that draws all the centres to one place. m - 1 is then halved until the centres
+stay apart, and `halvings` counts how often: m = 1 + 2**-halvings.
 """
 
 from dataclasses import dataclass
@@ -13,22 +14,24 @@ from numpy.typing import ArrayLike
 
 from fcmlab.encoding.options import Membership
 from fcmlab.errors import InputError, check_choice
-from fcmlab.kernels.arithmetic.algebra import exps, first_equal_rows, table
+from fcmlab.kernels.arithmetic.algebra import as_float64, elementwise_exp, first_equal_rows
 from fcmlab.kernels.arithmetic.random import Random
-from fcmlab.kernels.jit.compiling import Matrix, Table, compiled
+from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix, compiled
 from fcmlab.kernels.jit.lanes import load, sqrt, store
-from fcmlab.kernels.jit.threads import spread, threads_for
+from fcmlab.kernels.jit.threads import parallel_map, threads_for
 
-ITERATIONS = 300
+ITERATIONS = 300  # of c-means, at most
 TOLERANCE = 1e-6  # on a centre's move; distances here are fractions of the points' extent
-COINCIDENT = 1e-4  # centres nearer than this are one
-RESTARTS = 4  # of centres that coincide, for each fuzzifier
-COLLAPSED = 0.1  # a gap between centres, over the median distance from a point to its centre
+COINCIDENT = 1e-4  # centres nearer to each other than this count as one
+RESTARTS = 4  # how often coincident centres are moved apart, for each fuzzifier
+# A clustering has collapsed if two centres are nearer than this fraction of the median distance
+# from a point to its nearest centre.
+COLLAPSED = 0.1
 MAX_HALVINGS = 5
 TINY = 1e-280  # added to a squared distance, so that a point on a centre belongs to it alone
 BLOCK = 64  # points that go through a loop side by side
 BLOCKS_PER_THREAD = 1024
-CACHED_VALUES = 50_000  # memberships that are worked out at once
+CACHED_VALUES = 50_000  # memberships computed at a time, so that they stay in the CPU's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,41 +39,47 @@ class Clusters:
     """The centres of fuzzy clusters, and how a point's memberships follow from them."""
 
     centres: Matrix
-    """(concept, coordinate)"""
+    """The centre of each cluster, as (concept, coordinate)."""
     membership: Membership = "fcm"
     halvings: int = 0
     """How often the fuzzifier was brought halfway from 2 to 1."""
 
     @property
     def fuzzifier(self) -> float:
+        """The exponent m of fuzzy c-means: 2, or nearer to 1 after `halvings`."""
         return 1 + 0.5**self.halvings
 
     def memberships(self, points: ArrayLike) -> Matrix:
-        """(point, concept), from the distance d between each point and each centre.
+        """The membership of each of `points` in each cluster, as (point, concept).
 
-        `fcm` is d⁻² / Σ d⁻² at fuzzifier 2, and each halving doubles the power. `gaussian` is
-        exp(-d² / r²), where r is the distance from the concept's centre to the nearest other.
+        For the distance d from a point to a centre, `fcm` is d⁻² / Σ d⁻² at fuzzifier 2, and each
+        halving doubles the power. `gaussian` is exp(-d² / r²), where r is the distance from the
+        centre to the nearest other centre.
         """
-        points = table(points)
+        points = as_float64(points)
         if points.shape[1:] != self.centres.shape[1:]:
             wanted = f"(point, {self.centres.shape[1]})"
             raise InputError(f"the points must have the shape {wanted}; got {points.shape}")
         unit = _extent(self.centres)
-        centres = table(self.centres) / unit
+        centres = as_float64(self.centres) / unit
         radii = _squared_gaps(centres).min(axis=1, keepdims=True)
         memberships = np.empty((len(points), len(centres)))
         step = CACHED_VALUES // len(centres) + 1
         for first in range(0, len(points), step):
             distances = _squared_distances(centres, points[first : first + step] / unit, TINY)
             if self.membership == "gaussian":
-                memberships[first : first + step] = exps(-distances / radii).T
+                memberships[first : first + step] = elementwise_exp(-distances / radii).T
             else:
                 memberships[first : first + step] = _fcm_memberships(distances, self.halvings).T
         return memberships
 
 
 def cluster(points: Matrix, count: int, seed: int = 0, membership: Membership = "fcm") -> Clusters:
-    """Find `count` distinct centres, sorted by their coordinates."""
+    """Find `count` distinct clusters among (point, coordinate) `points`, by fuzzy c-means.
+
+    The centres start on points that `seed` picks, and are returned sorted by their coordinates.
+    `membership` is stored for `Clusters.memberships`, and does not affect the centres.
+    """
     check_choice("membership", membership, Membership)
     first = first_equal_rows(points)
     distinct = np.flatnonzero(first == np.arange(len(points)))
@@ -80,17 +89,18 @@ def cluster(points: Matrix, count: int, seed: int = 0, membership: Membership = 
             "concepts; use a smaller map, a higher dimensionality or a longer series"
         )
     unit = _extent(points)
-    scaled, repeats = points[distinct] / unit, np.bincount(first)[distinct]
-    blocks = _blocked(np.column_stack([scaled, repeats]))
+    scaled = points[distinct] / unit
+    repeats = np.bincount(first)[distinct]
+    blocks = _to_blocks(np.column_stack([scaled, repeats]))
     start = scaled[Random.seeded("concepts", seed).permutation(len(distinct))[:count]]
 
     for halvings in range(MAX_HALVINGS + 1):
-        centres = _converge(blocks, start, halvings)
+        centres = _run_c_means(blocks, start, halvings)
         for _ in range(RESTARTS):
-            if not _separate(centres, scaled):
+            if not _move_coincident_centres(centres, scaled):
                 break
-            centres = _converge(blocks, centres, halvings)
-        if not _collapsed(centres, scaled):
+            centres = _run_c_means(blocks, centres, halvings)
+        if not _has_collapsed(centres, scaled):
             return Clusters(centres[np.lexsort(centres.T[::-1])] * unit, membership, halvings)
     raise InputError(
         f"c-means draws the centres of the {count} concepts together, so the points hold no such "
@@ -99,26 +109,36 @@ def cluster(points: Matrix, count: int, seed: int = 0, membership: Membership = 
 
 
 def _extent(points: Matrix) -> float:
-    """The widest range of a coordinate, as a power of 2 so that dividing by it rounds nothing."""
+    """The widest range of a coordinate, rounded up to a power of 2 so that division is exact."""
     ranges = np.ptp(np.asfortranarray(points), axis=0)  # far quicker along contiguous columns
     _, exponent = frexp(float(ranges.max()))
     return ldexp(1.0, exponent)
 
 
-def _blocked(rows: Matrix) -> Matrix:
-    """Each block of rows transposed, one below the other. Padding rows are 0."""
+def _to_blocks(rows: Matrix) -> Matrix:
+    """Lay out `rows` for SIMD code: each `BLOCK` of rows is transposed, and the results stacked.
+
+    The last block is padded with zeros.
+    """
     padded = np.vstack([rows, np.zeros((-len(rows) % BLOCK, rows.shape[1]))])
-    return table(padded.reshape(-1, BLOCK, rows.shape[1]).transpose(0, 2, 1).reshape(-1, BLOCK))
+    return as_float64(
+        padded.reshape(-1, BLOCK, rows.shape[1]).transpose(0, 2, 1).reshape(-1, BLOCK)
+    )
 
 
-def _converge(blocks: Matrix, centres: Matrix, halvings: int) -> Matrix:
-    """Move each centre to the weighted mean of the points, until none moves any more."""
+def _run_c_means(blocks: Matrix, centres: Matrix, halvings: int) -> Matrix:
+    """Iterate fuzzy c-means from `centres` until they stop moving, and return the new centres.
+
+    `blocks` comes from `_to_blocks`, and holds each point's coordinates and then its count.
+    """
     rows = BLOCKS_PER_THREAD * (centres.shape[1] + 1)
     parts = [blocks[first : first + rows] for first in range(0, len(blocks), rows)]
     threads = threads_for(10 * blocks.size * len(centres)) if len(parts) > 1 else 1
     for _ in range(ITERATIONS):
         before = centres
-        sums = spread(partial(_weighted_sums, centres=before, halvings=halvings), parts, threads)
+        sums = parallel_map(
+            partial(_weighted_sums, centres=before, halvings=halvings), parts, threads
+        )
         total = sum(sums[1:], sums[0])
         centres = total[:, :-1] / total[:, -1:]
         if np.abs(centres - before).max() < TOLERANCE:
@@ -126,28 +146,28 @@ def _converge(blocks: Matrix, centres: Matrix, halvings: int) -> Matrix:
     return centres
 
 
-def _separate(centres: Matrix, points: Matrix) -> bool:
-    """Move each centre that coincides with an earlier one to the point farthest from all.
+def _move_coincident_centres(centres: Matrix, points: Matrix) -> bool:
+    """Move each centre that coincides with an earlier one to the point farthest from the others.
 
-    Returns whether any was moved.
+    `centres` is changed in place. Returns whether any was moved.
     """
     gaps = _squared_gaps(centres)
-    doubles = np.flatnonzero(np.tril(gaps < COINCIDENT * COINCIDENT).any(axis=1))
-    if len(doubles):
+    duplicates = np.flatnonzero(np.tril(gaps < COINCIDENT * COINCIDENT).any(axis=1))
+    if len(duplicates):
         nearest = np.full(len(points), np.inf)
-        for centre in np.delete(centres, doubles, axis=0):
+        for centre in np.delete(centres, duplicates, axis=0):
             nearest = np.minimum(nearest, _squared_distances(centre[None], points)[0])
-        for double in doubles:
-            centres[double] = points[np.argmax(nearest)]
-            nearest = np.minimum(nearest, _squared_distances(centres[[double]], points)[0])
-    return bool(len(doubles))
+        for duplicate in duplicates:
+            centres[duplicate] = points[np.argmax(nearest)]
+            nearest = np.minimum(nearest, _squared_distances(centres[[duplicate]], points)[0])
+    return bool(len(duplicates))
 
 
-def _collapsed(centres: Matrix, points: Matrix) -> bool:
-    """Whether two centres lie much nearer to each other than a usual point does to its centre."""
+def _has_collapsed(centres: Matrix, points: Matrix) -> bool:
+    """Whether two centres lie much nearer to each other than a typical point does to its centre."""
     sample = points[:: len(points) // 2000 + 1]
-    usual = np.median(_squared_distances(centres, sample, TINY).min(axis=0))
-    return not _squared_gaps(centres).min() > COLLAPSED * COLLAPSED * usual
+    typical = np.median(_squared_distances(centres, sample, TINY).min(axis=0))
+    return not _squared_gaps(centres).min() > COLLAPSED * COLLAPSED * typical
 
 
 def _squared_distances(centres: Matrix, points: Matrix, added: float = 0.0) -> Matrix:
@@ -162,15 +182,18 @@ def _squared_distances(centres: Matrix, points: Matrix, added: float = 0.0) -> M
 
 
 def _squared_gaps(centres: Matrix) -> Matrix:
-    """Between each two centres; infinite from one to itself."""
+    """The squared distance between each two centres, with infinity on the diagonal."""
     gaps = _squared_distances(centres, centres)
     np.fill_diagonal(gaps, np.inf)
     return gaps
 
 
 @compiled
-def _weighted_sums(blocks: Table, centres: Table, halvings: int) -> Matrix:
-    """For each centre, Σ uᵐ x beside Σ uᵐ, for memberships u and the fuzzifier m."""
+def _weighted_sums(blocks: ConstMatrix, centres: ConstMatrix, halvings: int) -> Matrix:
+    """The sums of one c-means iteration over the points x in `blocks`, with memberships u.
+
+    Row i holds centre i's Σ uᵐ x for each coordinate, and last Σ uᵐ. Their ratio is the new centre.
+    """
     count, dimensions = centres.shape
     closeness = np.empty((count, BLOCK))  # proportional to the memberships of a block's points
     sums = np.zeros((count, dimensions + 1, BLOCK))
@@ -217,14 +240,14 @@ def _weighted_sums(blocks: Table, centres: Table, halvings: int) -> Matrix:
 
 
 def _fcm_memberships(distances: Matrix, halvings: int) -> Matrix:
-    """(centre, point), from the squared distances."""
-    memberships = _normalized(1 / distances)
+    """The c-means memberships for squared `distances`. Both are (centre, point)."""
+    memberships = _normalize_columns(1 / distances)
     for _ in range(halvings):
-        memberships = _normalized(memberships * memberships)
+        memberships = _normalize_columns(memberships * memberships)
     return memberships
 
 
-def _normalized(closeness: Matrix) -> Matrix:
-    """Each column divided by its sum, which is taken in one order on every CPU."""
+def _normalize_columns(closeness: Matrix) -> Matrix:
+    """Divide each column by its sum in place, and return the array. No bit depends on the CPU."""
     closeness /= sum(closeness[1:], closeness[0])
     return closeness

@@ -1,4 +1,4 @@
-"""A scalar series as points: each value with its differences, or with the values before it."""
+"""Embed a series as points: each value with its differences, or with the values before it."""
 
 from dataclasses import dataclass
 
@@ -38,13 +38,17 @@ class Coordinates:
         return (self.dimensionality - 1) * self.spacing + 1
 
     def embed(self, series: Floats, stretch: Integers) -> tuple[Floats, Integers]:
-        """The points of a series, and the row of each. None reaches into an earlier stretch."""
+        """The points of a series as (point, coordinate), and the index of each one's latest value.
+
+        `stretch` labels each value with the unbroken part of the series that it lies in. Points
+        whose values would come from two stretches are left out.
+        """
         rows = np.arange(self.span - 1, len(series))
         rows = rows[stretch[rows] == stretch[rows - (self.span - 1)]]
         return self.from_lags(series[rows - self.lags[:, None]].T), rows
 
     def from_lags(self, lagged: Floats) -> Floats:
-        """Points from the values at `lags`. Both are (point, coordinate)."""
+        """Turn each row of values at `lags`, the latest first, into a point's coordinates."""
         points = np.array(lagged, order="F")  # whole columns are subtracted
         if self.embedding == "differences":
             for order in range(1, points.shape[1]):
@@ -52,5 +56,5 @@ class Coordinates:
         return np.ascontiguousarray(points)
 
     def to_lags(self, points: Floats) -> Floats:
-        """The inverse of `from_lags`, which is the same operation."""
+        """Turn each point back into its values at `lags`. `from_lags` is its own inverse."""
         return self.from_lags(points)

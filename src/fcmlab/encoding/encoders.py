@@ -1,4 +1,4 @@
-"""The way from recorded values to the states of concepts, for studies and forecasts alike.
+"""Encoders, which turn recorded values into the states of concepts for studies and forecasts.
 
 An encoder is fitted to the training part alone, and then transforms any values.
 """
@@ -33,14 +33,14 @@ class SeriesEncoder:
         seed: int = 0,
         membership: Membership = "fcm",
     ) -> Self:
-        """Cluster `points`, which come from `coordinates.embed`."""
+        """Find and name `map_size` clusters among `points`, which come from `coordinates.embed`."""
         clusters = cluster(points, map_size, seed, membership)
         latest_two = coordinates.to_lags(points[:, :2])
         names = name_concepts(coordinates.to_lags(clusters.centres), latest_two)
         return cls(names, coordinates, clusters)
 
     def transform(self, points: Floats) -> Floats:
-        """(point, concept)"""
+        """The state of each point: its memberships, as (point, concept)."""
         return self.clusters.memberships(points)
 
 
@@ -66,12 +66,14 @@ class TableEncoder:
         in the middle of the states' range. `none` is for values that are states already.
         """
         check_choice("scaling", scaling, Scaling)
-        low, high = rows.min(axis=0), rows.max(axis=0)
+        low = rows.min(axis=0)
+        high = rows.max(axis=0)
         if scaling == "none":
             _check_states(low, high, columns, floor)
             return cls(columns, np.full(len(columns), floor), np.ones(len(columns)), floor)
-        for column in np.flatnonzero(low == high):
-            name = columns[column]
+        constant = low == high
+        if constant.any():
+            name = columns[constant.argmax()]
             raise InputError(f"column {name!r} is constant in the training part; leave it out")
         if scaling == "mean":
             mean = np.cumsum(rows, axis=0)[-1] / len(rows)  # in one order on every CPU
@@ -79,7 +81,7 @@ class TableEncoder:
         return cls(columns, low, high, floor)
 
     def transform(self, rows: Floats) -> Floats:
-        """(row, concept)"""
+        """The state of each row: its values scaled so that `low` is `floor` and `high` is 1."""
         if (self.low == self.floor).all() and (self.high == 1).all():
             return np.array(rows, order="C")  # scaling there and back would round
         fractions = (rows - self.low) / (self.high - self.low)
@@ -87,9 +89,14 @@ class TableEncoder:
 
 
 def _check_states(low: Floats, high: Floats, columns: tuple[str, ...], floor: float) -> None:
-    """Refuse columns that lie outside the states' range by more than noise would explain."""
+    """Refuse a column whose minimum `low` or maximum `high` is far outside [`floor`, 1].
+
+    Half that range's width is allowed on each side, for noise.
+    """
     margin = 0.5 * (1 - floor)
-    for column in np.flatnonzero((low < floor - margin) | (high > 1 + margin)):
+    outside = (low < floor - margin) | (high > 1 + margin)
+    if outside.any():
+        column = outside.argmax()
         raise InputError(
             f"column {columns[column]!r} runs from {low[column]:g} to {high[column]:g}, but states "
             f"lie in [{floor:g}, 1]; use the scaling 'range' in place of 'none'"

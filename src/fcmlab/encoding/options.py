@@ -1,4 +1,4 @@
-"""The choices of an encoding, apart from its code so that a study file validates quickly."""
+"""The settings that an encoding accepts, kept apart so that validating them needs no numba."""
 
 from typing import Literal
 

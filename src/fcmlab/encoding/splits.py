@@ -1,4 +1,4 @@
-"""Splitting rows in time order into a training and a test part, and the error on a part."""
+"""Split rows in time order into a training and a test part, and take the RMSE of residuals."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,14 +8,17 @@ from fcmlab.errors import InputError
 
 
 def training_count(count: int, train_share: float) -> int:
-    """How many of `count` items, from the first, are for training."""
+    """How many of `count` items are for training: the fraction `train_share`, rounded down."""
     if not 0 < train_share <= 1:
         raise InputError(f"train_share must be above 0 and at most 1; got {train_share}")
     return int(count * train_share + 1e-9)
 
 
 def training_rows(run: Integers, train_share: float) -> int:
-    """How many rows are for training, given the run of each. Several runs are kept whole."""
+    """How many rows, from the first, are for training. `run` numbers each row's recording.
+
+    With several recordings, `train_share` is a fraction of those, so that none is cut in two.
+    """
     later_starts = np.flatnonzero(np.diff(run)) + 1
     if train_share == 1 or not len(later_starts):
         return training_count(len(run), train_share)
@@ -24,10 +27,11 @@ def training_rows(run: Integers, train_share: float) -> int:
 
 
 def split_origins(stretch: Integers, n_training: int) -> tuple[Integers, Integers]:
-    """The states that a training transition starts from, and those that a test one does.
+    """The indices of the states that training transitions start from, and those for the test.
 
-    `stretch` labels each state, and no transition joins two stretches. A transition is for training
-    if it ends within the first `n_training` states.
+    `stretch` labels each state with the unbroken part of the data that it lies in, and no
+    transition joins two stretches. A transition is for training if it ends within the first
+    `n_training` states.
     """
     origins = np.flatnonzero(np.diff(stretch) == 0)
     is_training = origins + 1 < n_training
@@ -35,7 +39,7 @@ def split_origins(stretch: Integers, n_training: int) -> tuple[Integers, Integer
 
 
 def root_mean_square(residuals: ArrayLike, axis: int = 0) -> Floats:
-    """The RMSE along an axis, leaving out NaN. It does not overflow on huge values."""
+    """The root mean square along `axis`, leaving out NaN. It does not overflow on huge values."""
     residuals = np.asarray(residuals, np.float64)
     known = ~np.isnan(residuals)
     sizes = np.where(known, np.abs(residuals), 0.0)

@@ -1,8 +1,11 @@
-"""Derivatives of the one-step error, on the vector type.
+"""The gradient and the Gauss-Newton Hessian of the one-step error, in SIMD code.
 
-Both come from each sample's residual r and its slope d with respect to the net input. A column's
-gradient is 2 Σ r d x, and its Gauss-Newton Hessian is 2 Σ d² x xᵀ. Under absolute loss each
-sample is reweighted by 1 / (2 max(|r|, smoothing)), which makes it the gradient of Σ |r|.
+For one target, let r be a sample's residual, x its features, and d the slope of the prediction with
+respect to the net input. The gradient in the target's weights is 2 Σ r d x, and the Gauss-Newton
+Hessian is 2 Σ d² x xᵀ. Under absolute loss each sample is weighted by 1 / (2 max(|r|, smoothing)),
+as in iteratively reweighted least squares, which gives the gradient of Σ |r|.
+
+The sums are dot products between rows of a work buffer, which holds a chunk of the samples.
 """
 
 from typing import Any
@@ -26,7 +29,7 @@ from fcmlab.kernels.jit.lanes import (
     LANES,
     Lanes,
     absolute,
-    aligned,
+    aligned_view,
     fma,
     lane_sum,
     load,
@@ -35,11 +38,12 @@ from fcmlab.kernels.jit.lanes import (
     store,
     zeros,
 )
-from fcmlab.kernels.one_step import logistic, net_input, residual_of
+from fcmlab.kernels.one_step import logistic, net_input, residuals_of
 from fcmlab.kernels.samples import BLOCK, Samples
 
-CHUNK = 8  # blocks whose products float32 may add up before float64 takes over
-STRIDE = CHUNK * BLOCK + LANES  # off a power of 2, so that rows do not fight for one cache set
+CHUNK = 8  # blocks of samples that are summed in float32, before the sum is added in float64
+# From one row of the work buffer to the next. With a power of 2, all would share one cache set.
+STRIDE = CHUNK * BLOCK + LANES
 
 
 def error_and_gradient(objective: Any, candidate: ArrayLike) -> tuple[float, Vector]:
@@ -62,9 +66,11 @@ def error_and_gradient(objective: Any, candidate: ArrayLike) -> tuple[float, Vec
 
 @compiled
 def one_step_gradient(samples: Samples, matrix: Matrix32) -> Matrix:
-    """The gradient of the one-step error, as [target, feature]."""
+    """The gradient of the one-step error at the weights `matrix`. Both are [target, feature]."""
     n_concepts, n_features = matrix.shape
-    padded, _ = slopes(samples, matrix, np.arange(n_concepts), np.zeros(n_concepts), False)
+    padded, _ = gradients_and_diagonals(
+        samples, matrix, np.arange(n_concepts), np.zeros(n_concepts), False
+    )
     gradient = np.empty(matrix.shape)
     for t in range(n_concepts):
         for s in range(n_features):
@@ -73,13 +79,16 @@ def one_step_gradient(samples: Samples, matrix: Matrix32) -> Matrix:
 
 
 @inlined
-def _linearise(
+def _residuals_and_slopes(
     samples: Samples, weights: Vector32, target: int, block: int, smoothing: float
 ) -> tuple[Lanes, Lanes]:
-    """The residual and the slope of a block of samples."""
+    """One target's residuals r and slopes d on a block of samples, given its `weights`.
+
+    Under absolute loss, both are multiplied by the square root of each sample's weight.
+    """
     output = logistic(net_input(samples, weights, target, block), True)
     multiplier = load(samples.multipliers, block * BLOCK, BLOCK)
-    residual = residual_of(samples, output, target, block)
+    residual = residuals_of(samples, output, target, block)
     slope = multiplier * LN2 * output * (output - 1.0)
     if samples.absolute:
         reweighting = 1.0 / sqrt(2.0 * maximum(absolute(residual), smoothing + 1e-9))
@@ -88,14 +97,18 @@ def _linearise(
 
 
 @jitable
-def slopes(
+def gradients_and_diagonals(
     samples: Samples, matrix: Matrix32, targets: Integers, smoothing: Vector, diagonals: bool
 ) -> tuple[Matrix, Matrix]:
-    """For each of `targets` and each feature, the gradient and perhaps the Hessian's diagonal."""
+    """The gradients of `targets` and the diagonals of their Hessians, both as [target, feature].
+
+    Row i belongs to `targets[i]`, and both axes are padded to a multiple of 4. `matrix` and
+    `smoothing` cover all concepts. Without `diagonals`, the second result is all zeros.
+    """
     inputs = samples.inputs
     blocks, n_features, _ = inputs.shape
-    left, right = _padded(len(targets)), _padded(n_features)
-    rows = _rows(2 * (left + right))  # r d, then x; d², then x²
+    left, right = _round_up_to_4(len(targets)), _round_up_to_4(n_features)
+    rows = _work_buffer(2 * (left + right))  # r d of each target, x of each feature; then d², x²
     half = (left + right) * STRIDE
     gradients, hessians = np.zeros((left, left + right)), np.zeros((left, left + right))
     if not len(targets):
@@ -104,7 +117,9 @@ def slopes(
         count = min(CHUNK, blocks - first)
         for k in range(count):
             for i, t in enumerate(targets):
-                residual, slope = _linearise(samples, matrix[t], t, first + k, smoothing[t])
+                residual, slope = _residuals_and_slopes(
+                    samples, matrix[t], t, first + k, smoothing[t]
+                )
                 store(rows, i * STRIDE + k * BLOCK, residual * slope)
                 store(rows, half + i * STRIDE + k * BLOCK, slope * slope)
             for s in range(n_features):
@@ -113,36 +128,39 @@ def slopes(
                 store(rows, half + (left + s) * STRIDE + k * BLOCK, x * x)
         for i in range(0, left, 4):
             for j in range(left, left + right, 4):
-                _add_tile(rows, i, j, count * BLOCK, 2 * samples.scale, gradients)
+                _add_dot_products(rows, i, j, count * BLOCK, 2 * samples.scale, gradients)
             if diagonals:
                 for j in range(left, left + right, 4):
-                    _add_tile(rows[half:], i, j, count * BLOCK, 2 * samples.scale, hessians)
+                    _add_dot_products(rows[half:], i, j, count * BLOCK, 2 * samples.scale, hessians)
     return gradients[:, left:], hessians[:, left:]
 
 
 @jitable
-def column_model(
+def gradient_and_hessian(
     samples: Samples, weights: Vector32, target: int, sources: Indices, smoothing: float
 ) -> tuple[Vector, Matrix]:
-    """The gradient and the Hessian of one column's term, in the weights from `sources`.
+    """The gradient and the Gauss-Newton Hessian of one target's term of the error.
 
-    Both are read off one table of products among the rows d x and r.
+    `weights` are all the target's weights, and derivatives are taken in those of the features
+    `sources`. Both results come from the dot products among the rows d x and r.
     """
-    inputs, size = samples.inputs, len(sources)
+    inputs = samples.inputs
+    size = len(sources)
     blocks, n_features, _ = inputs.shape
-    padded = _padded(size + 1)
-    rows, products = _rows(padded), np.zeros((padded, padded))
+    padded = _round_up_to_4(size + 1)
+    rows = _work_buffer(padded)
+    products = np.zeros((padded, padded))
     for first in range(0, blocks, CHUNK):
         count = min(CHUNK, blocks - first)
         for k in range(count):
-            residual, slope = _linearise(samples, weights, target, first + k, smoothing)
+            residual, slope = _residuals_and_slopes(samples, weights, target, first + k, smoothing)
             store(rows, size * STRIDE + k * BLOCK, residual)
             for i in range(size):
                 x = load(inputs, ((first + k) * n_features + sources[i]) * BLOCK, BLOCK)
                 store(rows, i * STRIDE + k * BLOCK, slope * x)
         for i in range(0, padded, 4):
             for j in range(i, padded, 4):
-                _add_tile(rows, i, j, count * BLOCK, 2 * samples.scale, products)
+                _add_dot_products(rows, i, j, count * BLOCK, 2 * samples.scale, products)
 
     gradient, hessian = np.empty(size), np.empty((size, size))
     for i in range(size):
@@ -153,25 +171,30 @@ def column_model(
 
 
 @jitable
-def _padded(count: int) -> int:
+def _round_up_to_4(count: int) -> int:
     """`count`, rounded up to a multiple of 4."""
     return (count + 3) // 4 * 4
 
 
 @jitable
-def _rows(count: int) -> Vector32:
-    """Room for `count` rows, from a cache line on."""
-    return aligned(np.zeros(count * STRIDE + LANES, np.float32))
+def _work_buffer(count: int) -> Vector32:
+    """A zeroed work buffer of `count` rows, `STRIDE` apart, that starts on a cache line."""
+    return aligned_view(np.zeros(count * STRIDE + LANES, np.float32))
 
 
 @jitable
-def _add_tile(rows: Vector32, i: int, j: int, length: int, scale: float, products: Matrix) -> None:
-    """Add the products of four rows from `i` with four rows from `j`."""
+def _add_dot_products(
+    rows: Vector32, i: int, j: int, length: int, scale: float, products: Matrix
+) -> None:
+    """Add to `products[i:i + 4, j:j + 4]` the dot products of those `rows`, times `scale`.
+
+    `length` is the number of values in use in each row.
+    """
     a = b = c = d = (zeros(LANES), zeros(LANES), zeros(LANES), zeros(LANES))
     for n in range(0, length, LANES):
         left, right = _load_four(rows, i * STRIDE + n), _load_four(rows, j * STRIDE + n)
-        a, b = _add_four(a, left[0], right), _add_four(b, left[1], right)
-        c, d = _add_four(c, left[2], right), _add_four(d, left[3], right)
+        a, b = _fma_four(a, left[0], right), _fma_four(b, left[1], right)
+        c, d = _fma_four(c, left[2], right), _fma_four(d, left[3], right)
     for row, totals in ((i, a), (i + 1, b), (i + 2, c), (i + 3, d)):
         for k in range(4):
             products[row, j + k] += scale * lane_sum(totals[k])
@@ -179,6 +202,7 @@ def _add_tile(rows: Vector32, i: int, j: int, length: int, scale: float, product
 
 @inlined
 def _load_four(rows: Vector32, at: int) -> tuple[Lanes, ...]:
+    """One vector from each of four consecutive rows, the first at the flat index `at`."""
     return (
         load(rows, at, LANES),
         load(rows, at + STRIDE, LANES),
@@ -188,7 +212,8 @@ def _load_four(rows: Vector32, at: int) -> tuple[Lanes, ...]:
 
 
 @inlined
-def _add_four(sums: tuple[Lanes, ...], x: Lanes, y: tuple[Lanes, ...]) -> tuple[Lanes, ...]:
+def _fma_four(sums: tuple[Lanes, ...], x: Lanes, y: tuple[Lanes, ...]) -> tuple[Lanes, ...]:
+    """`sums[k] + x * y[k]` for each of the four k."""
     return (
         fma(x, y[0], sums[0]),
         fma(x, y[1], sums[1]),

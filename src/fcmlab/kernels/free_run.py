@@ -1,8 +1,12 @@
-"""The free-run error on the vector type, and its gradient by backpropagation through time.
+"""The free-run error in SIMD code, and its gradient by backpropagation through time.
 
-Each lane holds one free run. As in `samples.py`, every rule and transfer is reduced to the output
-1 / (1 + 2**(inputs · weights)). A block's inputs lie newest first in its `history`, and each step
-writes its prediction in front of them, so the features of every step are one unbroken piece.
+In a free run the map is fed its own predictions. One starts from every sample, and each SIMD lane
+holds one of a block of `BLOCK` runs. As in `samples.py`, every rule and transfer is reduced to the
+output 1 / (1 + 2**(inputs · weights)).
+
+The buffer `history` has a row of `BLOCK` values for each concept at each time, the newest first.
+Each step writes its predictions in front of its inputs, so the features of every step are
+consecutive rows.
 """
 
 import math
@@ -16,10 +20,10 @@ from fcmlab.kernels.arithmetic.elementary import LN2
 from fcmlab.kernels.inference import Inference, Loss
 from fcmlab.kernels.jit.calling import Kernel, compile_kernel
 from fcmlab.kernels.jit.compiling import (
+    ConstMatrix,
     Integers,
     Matrix,
     Matrix32,
-    Table,
     Vector,
     Vector32,
     compiled,
@@ -33,7 +37,7 @@ from fcmlab.kernels.jit.lanes import (
     absolute,
     add_lanes,
     add_products,
-    aligned,
+    aligned_view,
     fma,
     lane_sum,
     load,
@@ -44,42 +48,47 @@ from fcmlab.kernels.jit.lanes import (
 )
 from fcmlab.kernels.jit.structs import Struct
 from fcmlab.kernels.one_step import logistic
-from fcmlab.kernels.samples import BLOCK, NEGLIGIBLE, Blocks, in_blocks
+from fcmlab.kernels.samples import BLOCK, NEGLIGIBLE, Blocks, pack_blocks
 
-HUGE = 1e15  # derivatives are clipped here, as those of a long chaotic run would overflow
+MAX_ADJOINT = 1e15  # derivatives are clipped here, as those of a long chaotic run would overflow
 
 
 class FreeRuns(Struct):
     """Transitions packed so that a block of free runs advances side by side."""
 
     inputs: Blocks  # (block, lagged concept, run in the block), without the bias
-    targets: Matrix32  # (concept, sample): step k of the run from sample n is to reach n + k
+    targets: Matrix32  # (concept, sample): step k of run n is compared with sample n + k
     lengths: Vector32  # the steps of each run; 0 in the padding
-    longest: Integers  # of the runs in each block
+    longest: Integers  # the steps of the longest run in each block
     constant: float  # the input that the last weight multiplies; 0 without a bias
     gain: float  # an output y becomes the input gain y + offset
     offset: float
     scale: float  # from a sum over predictions to the mean error
-    absolute: bool
+    absolute: bool  # whether the loss is absolute, or else squared
 
     @classmethod
     def pack(
         cls,
-        features: Table,
-        states: Table,
+        features: ConstMatrix,
+        states: ConstMatrix,
         lengths: Integers,
         bias: bool,
         inference: Inference,
         loss: Loss,
     ) -> Self:
-        """Pack the free runs: from each row of `features`, `lengths` steps along `states`."""
-        (count, n_concepts), n_lagged = states.shape, features.shape[1] - bias
-        blocks, span = math.ceil(count / BLOCK), 1 - inference.floor
+        """Pack (sample, feature) `features` and the (sample, concept) `states` that followed them.
+
+        The run from sample n takes `lengths[n]` steps. With `bias`, the last feature is constant.
+        """
+        count, n_concepts = states.shape
+        n_lagged = features.shape[1] - 1 if bias else features.shape[1]
+        blocks = math.ceil(count / BLOCK)
+        span = 1 - inference.floor
         to_exponent = -span * inference.steepness / LN2
         lowest, highest = inference.signals(np.array([inference.floor, 1.0])) * to_exponent
 
         origin, unit = inference.signals(np.array([0.0, 1.0])) * to_exponent
-        inputs = in_blocks(features[:, :n_lagged], np.arange(count), unit - origin, origin)
+        inputs = pack_blocks(features[:, :n_lagged], np.arange(count), unit - origin, origin)
         targets = aligned_zeros(n_concepts, blocks * BLOCK + int(lengths.max()))
         targets[:, :count] = (states.T - inference.floor) / span
         targets[np.abs(targets) < NEGLIGIBLE] = 0
@@ -98,18 +107,21 @@ class FreeRuns(Struct):
 
 
 def free_run_kernel(runs: FreeRuns) -> Kernel:
-    """The compiled error on `runs`, as a single term."""
-    return Kernel(_compile(), runs, False, _history_size(runs), gradient=_gradient)
+    """The `Kernel` of the free-run error on `runs`. That error is a single term."""
+    return Kernel(
+        _compile(), runs, separable=False, scratch=_history_size(runs), gradient=_gradient
+    )
 
 
 def _history_size(runs: FreeRuns) -> int:
-    """The floats for the longest run's predictions and start, with four rows of padding."""
+    """The length of the buffer `history`: the longest run, its start and four rows of padding."""
     rows = int(runs.longest.max()) * len(runs.targets) + runs.inputs.shape[1] + 4
     return int(rows * BLOCK)
 
 
 @cache
 def _compile() -> Any:
+    """The machine code of `_score`."""
     return compile_kernel(_score, FreeRuns)
 
 
@@ -121,8 +133,9 @@ def _score(
     terms: Vector,
     scratch: Vector32,
 ) -> bool:
-    """The kernel that searches call; see `Kernel` for its arguments."""
-    history, error = aligned(scratch), 0.0
+    """Write the free-run error to `terms[0]`. `Kernel` describes the arguments and the result."""
+    history = aligned_view(scratch)
+    error = 0.0
     for block in range(len(runs.inputs)):
         error += _run_block(runs, matrix, block, history) * runs.scale
         if error > limit:
@@ -134,22 +147,24 @@ def _score(
 @without_refcounts
 def _run_block(runs: FreeRuns, matrix: Matrix32, block: int, history: Vector32) -> float:
     """Fill `history` with a block's free runs, and return the sum of their losses."""
-    n_concepts, n_lagged, steps = len(matrix), runs.inputs.shape[1], runs.longest[block]
+    n_concepts = len(matrix)
+    n_lagged, steps = runs.inputs.shape[1], runs.longest[block]
     for s in range(n_lagged):
         x = load(runs.inputs, (block * n_lagged + s) * BLOCK, BLOCK)
         store(history, (steps * n_concepts + s) * BLOCK, x)
 
     error = 0.0
     for k in range(steps):
-        new = (steps - 1 - k) * n_concepts  # the row where this step's predictions start
+        first_row = (steps - 1 - k) * n_concepts  # the row where this step's predictions start
         for t in range(n_concepts):
-            store(history, (new + t) * BLOCK, zeros(BLOCK) + matrix[t, -1] * runs.constant)
-        _add_product(matrix, n_concepts, n_lagged, history, new + n_concepts, new)
-        going, total = _still_going(runs, block, k), zeros(LANES)
+            store(history, (first_row + t) * BLOCK, zeros(BLOCK) + matrix[t, -1] * runs.constant)
+        _add_product(matrix, n_concepts, n_lagged, history, first_row + n_concepts, first_row)
+        active = _active_runs(runs, block, k)
+        total = zeros(LANES)
         for t in range(n_concepts):
-            output = logistic(load(history, (new + t) * BLOCK, BLOCK), True)
-            store(history, (new + t) * BLOCK, fma(output, runs.gain, runs.offset))
-            residual = (output - _target(runs, t, block, k)) * going
+            output = logistic(load(history, (first_row + t) * BLOCK, BLOCK), True)
+            store(history, (first_row + t) * BLOCK, fma(output, runs.gain, runs.offset))
+            residual = (output - _recorded_values(runs, t, block, k)) * active
             if runs.absolute:
                 total = add_lanes(total, absolute(residual))
             else:
@@ -159,13 +174,14 @@ def _run_block(runs: FreeRuns, matrix: Matrix32, block: int, history: Vector32) 
 
 
 @inlined
-def _still_going(runs: FreeRuns, block: int, step: int) -> Lanes:
-    """1 for the runs that take this step, and 0 for those that have ended."""
+def _active_runs(runs: FreeRuns, block: int, step: int) -> Lanes:
+    """For each run of a block, 1 if it takes step number `step`, and 0 if it has ended."""
     return maximum(minimum(load(runs.lengths, block * BLOCK, BLOCK) - float(step), 1.0), 0.0)
 
 
 @inlined
-def _target(runs: FreeRuns, concept: int, block: int, step: int) -> Lanes:
+def _recorded_values(runs: FreeRuns, concept: int, block: int, step: int) -> Lanes:
+    """The recorded values that a block's predictions of `concept` at `step` are compared with."""
     return load(runs.targets, concept * runs.targets.shape[1] + block * BLOCK + step, BLOCK)
 
 
@@ -173,7 +189,10 @@ def _target(runs: FreeRuns, concept: int, block: int, step: int) -> Lanes:
 def _add_product(
     matrix: Matrix32, height: int, width: int, rows: Vector32, source: int, destination: int
 ) -> None:
-    """Add `matrix[:height, :width]` times the rows from `source` to those from `destination`."""
+    """Within the buffer `rows`, add a matrix product to the `height` rows from `destination`.
+
+    The product is `matrix[:height, :width]` times the `width` rows from `source`.
+    """
     tiled = height - height % 4 if TILE == 4 else 0
     for t in range(0, tiled, 4):
         at = (destination + t) * BLOCK
@@ -195,7 +214,7 @@ def _add_product(
 
 
 def _gradient(runs: FreeRuns, matrix: Matrix32) -> Matrix:
-    """The gradient of the error, as [target, feature]."""
+    """The gradient of the free-run error at the weights `matrix`. Both are [target, feature]."""
     history, adjoints = aligned_zeros(_history_size(runs)), aligned_zeros(_history_size(runs))
     gradient = np.zeros(matrix.shape)
     _backpropagate(runs, matrix, matrix.T.copy(), history, adjoints, gradient)
@@ -211,29 +230,37 @@ def _backpropagate(
     adjoints: Vector32,
     gradient: Matrix,
 ) -> None:
-    """Add the gradient of the summed losses. `adjoints` has the rows of `history`: each holds the
-    derivative in that input, until the pass reaches it and leaves that in its net input."""
-    n_concepts, n_lagged = len(matrix), runs.inputs.shape[1]
+    """Add to `gradient` that of the summed losses, by backpropagation through time.
+
+    `transposed` is `matrix.T`. `history` and `adjoints` are work buffers with the same layout. A
+    row of `adjoints` first collects the derivative with respect to that row of `history`. When the
+    backward pass reaches it, it becomes the derivative with respect to the row's net input.
+    """
+    n_concepts = len(matrix)
+    n_lagged = runs.inputs.shape[1]
     for block in range(len(runs.inputs)):
         _run_block(runs, matrix, block, history)
         steps = runs.longest[block]
         for row in range(steps * n_concepts):
             store(adjoints, row * BLOCK, zeros(BLOCK))
         for k in range(steps - 1, -1, -1):
-            new, going = (steps - 1 - k) * n_concepts, _still_going(runs, block, k)
+            first_row = (steps - 1 - k) * n_concepts
+            active = _active_runs(runs, block, k)
             for t in range(n_concepts):
-                at = (new + t) * BLOCK
+                at = (first_row + t) * BLOCK
                 output = (load(history, at, BLOCK) - runs.offset) * (1 / runs.gain)
-                residual = output - _target(runs, t, block, k)
+                residual = output - _recorded_values(runs, t, block, k)
                 if runs.absolute:
-                    direct = residual / maximum(absolute(residual), NEGLIGIBLE)
+                    loss_slope = residual / maximum(absolute(residual), NEGLIGIBLE)
                 else:
-                    direct = residual * 2.0
-                in_output = fma(load(adjoints, at, BLOCK), runs.gain, direct * going)
-                in_output = maximum(minimum(in_output, HUGE), -HUGE)
-                store(adjoints, at, in_output * LN2 * output * (output - 1.0))
+                    loss_slope = residual * 2.0
+                output_adjoint = fma(load(adjoints, at, BLOCK), runs.gain, loss_slope * active)
+                output_adjoint = maximum(minimum(output_adjoint, MAX_ADJOINT), -MAX_ADJOINT)
+                store(adjoints, at, output_adjoint * LN2 * output * (output - 1.0))
             predicted = min(k * n_concepts, n_lagged)  # the other features are recorded
-            _add_product(transposed, predicted, n_concepts, adjoints, new, new + n_concepts)
+            _add_product(
+                transposed, predicted, n_concepts, adjoints, first_row, first_row + n_concepts
+            )
         _add_weight_gradients(runs, steps, history, adjoints, gradient)
 
 
@@ -241,8 +268,12 @@ def _backpropagate(
 def _add_weight_gradients(
     runs: FreeRuns, steps: int, history: Vector32, adjoints: Vector32, gradient: Matrix
 ) -> None:
-    """For each weight, add its feature times the derivative in its target's net input."""
-    n_concepts, n_lagged = len(gradient), runs.inputs.shape[1]
+    """Add a block's part of `gradient`: each feature times the adjoint of each net input.
+
+    The products are summed over the block's runs and its `steps`.
+    """
+    n_concepts = len(gradient)
+    n_lagged = runs.inputs.shape[1]
     stride = n_concepts * BLOCK  # from one step to the next
     for t in range(n_concepts):
         for s in range(0, n_lagged, 4):  # rows past the last feature are padding

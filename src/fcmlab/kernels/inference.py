@@ -67,11 +67,14 @@ class Inference:
         return self.transfer in ("sigmoid", "tanh")
 
     def signals(self, states: Floats) -> Floats:
-        """What the concepts send along their edges. A constant 1 stays 1 under every rule."""
+        """The values that the weights multiply: 2x - 1 under `rescaled`, and else the states x.
+
+        A bias's constant 1 stays 1 under every rule.
+        """
         return 2 * states - 1 if self.rule == "rescaled" else states
 
     def activate(self, net_input: Floats) -> Floats:
-        """The transfer function."""
+        """The transfer function, with its steepness, applied to each net input."""
         match self.transfer:
             case "sigmoid":
                 return 0.5 + 0.5 * np.tanh(0.5 * self.steepness * net_input)

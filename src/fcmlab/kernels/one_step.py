@@ -1,7 +1,8 @@
-"""The one-step error on the vector type: where a search spends nearly all its time.
+"""The one-step error in SIMD code, where a search spends nearly all its time.
 
-A tile of targets stays in registers while the features go by. Each target's sum runs in sample
-order whether a tile computes it or not, so the choice can suit the CPU without changing a bit.
+The net inputs of a few targets (a tile) stay in registers during the loop over the features. Each
+target's sum runs in sample order whether or not it is part of a tile, so the tile's size can suit
+the CPU without changing a bit. `samples.py` describes the layout of the data.
 """
 
 from functools import cache
@@ -19,7 +20,7 @@ from fcmlab.kernels.jit.lanes import (
     absolute,
     add_lanes,
     add_products,
-    aligned,
+    aligned_view,
     fma,
     fms,
     lane_sum,
@@ -33,14 +34,14 @@ from fcmlab.kernels.jit.lanes import (
 )
 from fcmlab.kernels.samples import BLOCK, SAFE_EXPONENT, Samples
 
-FLUSH = 64  # blocks whose errors float32 may add up before float64 takes over
+FLUSH = 64  # blocks whose losses are summed in float32, before the sum is added in float64
 ROUNDER = 1.5 * 2**23 + 127  # adding it leaves the nearest integer, as an exponent, in the low bits
 P, Q = 8.677839, 25.039106  # 2**f is (f² + P f + Q) / (f² - P f + Q) to 5e-7, for f within ±1/2
 
 
 @inlined
 def logistic(u: Lanes, steep: bool) -> Lanes:
-    """1 / (1 + 2**u). With `steep`, u is first clipped so that nothing overflows."""
+    """1 / (1 + 2**u) in each lane. With `steep`, u is first clipped so that nothing overflows."""
     if steep:
         u = maximum(minimum(u, SAFE_EXPONENT), -SAFE_EXPONENT)
     rounded = u + ROUNDER
@@ -52,9 +53,13 @@ def logistic(u: Lanes, steep: bool) -> Lanes:
 
 @inlined
 def net_input(samples: Samples, weights: Vector32, target: int, block: int) -> Lanes:
-    """One target's exponents for a block of samples, skipping the weights that are pinned to 0."""
+    """The exponents u = inputs · `weights` of one target, for a block of samples.
+
+    Weights that are pinned to 0 are skipped.
+    """
     inputs, sources, starts = samples.inputs, samples.sources, samples.source_starts
-    first, net = block * inputs.shape[1], zeros(BLOCK)
+    first = block * inputs.shape[1]
+    net = zeros(BLOCK)
     if starts[target + 1] - starts[target] == len(weights):
         for s in range(len(weights)):
             net = fma(weights[s], load(inputs, (first + s) * BLOCK, BLOCK), net)
@@ -65,15 +70,18 @@ def net_input(samples: Samples, weights: Vector32, target: int, block: int) -> L
 
 
 @inlined
-def residual_of(samples: Samples, output: Lanes, target: int, block: int, lane: int = 0) -> Lanes:
-    """Predicted less recorded, for one target and the samples of a block from `lane` on."""
+def residuals_of(samples: Samples, output: Lanes, target: int, block: int, lane: int = 0) -> Lanes:
+    """`output` less the recorded values of `target`, for a block's samples from `lane` on.
+
+    A sample that stands for several merged ones has its residual scaled by its multiplier.
+    """
     at = (block * samples.targets.shape[1] + target) * BLOCK + lane
     multipliers = load(samples.multipliers, block * BLOCK + lane, output)
     return fms(output, multipliers, load(samples.targets, at, output))
 
 
 def one_step_kernel(samples: Samples, gradient: Gradient) -> Kernel:
-    """The compiled error on `samples`, with one term for each target."""
+    """The `Kernel` of the one-step error on `samples`, which has one term for each target."""
     scratch = LANES * (samples.targets.shape[1] + 1)
     code = _compile(samples.absolute, samples.steep)
     return Kernel(code, samples, separable=True, scratch=scratch, gradient=gradient)
@@ -81,7 +89,7 @@ def one_step_kernel(samples: Samples, gradient: Gradient) -> Kernel:
 
 @cache
 def _compile(absolute_loss: bool, steep: bool) -> Any:
-    """The kernel with these two choices fixed, so that its loops hold no test for them."""
+    """The machine code of `_score` with these two arguments fixed, so its loops test neither."""
 
     def score(
         samples: Samples,
@@ -108,25 +116,28 @@ def _score(
     absolute_loss: bool,
     steep: bool,
 ) -> bool:
-    """Write the `wanted` terms, or return False once their sum is sure to pass `limit`."""
+    """Write the `wanted` targets' terms of the error. `Kernel` describes arguments and result."""
     blocks, n_features, _ = samples.inputs.shape
-    tiled = 3 * len(samples.sources) > 2 * matrix.size
+    tiled = 3 * len(samples.sources) > 2 * matrix.size  # a tile cannot skip the zero weights
     stride = 4 if n_features <= 16 else 2 if n_features <= 32 else 1  # blocks that fit the cache
-    sums = aligned(scratch)
+    sums = aligned_view(scratch)
     for t in wanted:
         terms[t] = samples.constants[t]
         limit -= terms[t]
         store(sums, t * LANES, zeros(LANES))
 
     for first in range(0, blocks, stride):
-        end, k = min(first + stride, blocks), 0
+        end = min(first + stride, blocks)
+        k = 0
         while tiled and k + min(TILE, 3) <= len(wanted):
-            _add_tile(samples, matrix, wanted[k : k + TILE], first, end, sums, absolute_loss, steep)
+            _add_tile_losses(
+                samples, matrix, wanted[k : k + TILE], first, end, sums, absolute_loss, steep
+            )
             k += TILE
         for t in wanted[k:]:
             for block in range(first, end):
                 net = net_input(samples, matrix[t], t, block)
-                _add_errors(samples, net, t, block, 0, sums, absolute_loss, steep)
+                _add_losses(samples, net, t, block, 0, sums, absolute_loss, steep)
 
         if end % FLUSH == 0 or end == blocks:
             for t in wanted:
@@ -144,7 +155,7 @@ def _score(
 
 
 @inlined
-def _add_tile(
+def _add_tile_losses(
     samples: Samples,
     matrix: Matrix32,
     tile: Integers,
@@ -154,7 +165,10 @@ def _add_tile(
     absolute_loss: bool,
     steep: bool,
 ) -> None:
-    """Two to four targets at once, so that each input is loaded once for all of them."""
+    """Add to `sums` the losses of the targets in `tile`, on the blocks `first` up to `end`.
+
+    The tile has two to four targets, and each input is loaded once for all of them.
+    """
     ta, tb, tc, td = tile[0], tile[1], tile[TILE // 2], tile[-1]
     wa, wb, wc, wd = matrix[ta], matrix[tb], matrix[tc], matrix[td]
     n_features = matrix.shape[1]
@@ -165,16 +179,16 @@ def _add_tile(
                 x = load(samples.inputs, (block * n_features + s) * BLOCK + lane, WIDTH)
                 a, b, c = fma(wa[s], x, a), fma(wb[s], x, b), fma(wc[s], x, c)
                 d = fma(wd[s], x, d)
-            _add_errors(samples, a, ta, block, lane, sums, absolute_loss, steep)
-            _add_errors(samples, b, tb, block, lane, sums, absolute_loss, steep)
+            _add_losses(samples, a, ta, block, lane, sums, absolute_loss, steep)
+            _add_losses(samples, b, tb, block, lane, sums, absolute_loss, steep)
             if TILE == 4:
-                _add_errors(samples, c, tc, block, lane, sums, absolute_loss, steep)
+                _add_losses(samples, c, tc, block, lane, sums, absolute_loss, steep)
             if TILE == 4 and td != tc:
-                _add_errors(samples, d, td, block, lane, sums, absolute_loss, steep)
+                _add_losses(samples, d, td, block, lane, sums, absolute_loss, steep)
 
 
 @inlined
-def _add_errors(
+def _add_losses(
     samples: Samples,
     net: Lanes,
     target: int,
@@ -184,8 +198,11 @@ def _add_errors(
     absolute_loss: bool,
     steep: bool,
 ) -> None:
-    """Add to a target's sums the losses of the samples from `lane` on, given their net inputs."""
-    residual = residual_of(samples, logistic(net, steep), target, block, lane)
+    """Add to a target's `LANES` partial sums the losses of a block's samples from `lane` on.
+
+    `net` holds the exponents of those samples, as from `net_input`.
+    """
+    residual = residuals_of(samples, logistic(net, steep), target, block, lane)
     total = load(sums, target * LANES, LANES)
     if absolute_loss:
         total = add_lanes(total, absolute(residual))

@@ -1,4 +1,4 @@
-"""The loss of a control problem: whether the concepts settle in their ranges, and at what cost."""
+"""The loss of a control problem: how far a map settles from given ranges, and how it changed."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from fcmlab.errors import InputError
-from fcmlab.kernels.arithmetic.algebra import table
+from fcmlab.kernels.arithmetic.algebra import as_float64
 from fcmlab.kernels.inference import Inference, Loss
 from fcmlab.kernels.jit.calling import Kernel, compile_kernel
 from fcmlab.kernels.jit.compiling import (
+    ConstMatrix,
     Integers,
     Matrix32,
-    Table,
     Vector,
     Vector32,
     compiled,
@@ -22,9 +22,9 @@ from fcmlab.kernels.jit.compiling import (
 from fcmlab.kernels.jit.structs import Struct
 from fcmlab.kernels.transitions import PackedInference, pack_inference, step
 
-STEPS = 500
+STEPS = 500  # of a simulation, at most
 TOLERANCE = 1e-10  # a map has settled once no concept moves by more in a step
-UNSETTLED = 1.0  # added to the loss of a map that has not, with its last move
+UNSETTLED = 1.0  # added, with its last move, to the loss of a map that does not settle
 OUTSIDE = 1.0  # added if a range is not met, so that no change of the weights costs as much
 # The least change ends on the border of a range. This much inside it, a simulation that stops at
 # a looser tolerance still finds the range met.
@@ -33,16 +33,19 @@ MARGIN = 2e-5
 
 @dataclass(frozen=True, eq=False)
 class Goal:
-    """From `state`, each concept is to settle between `low` and `high` (infinite where free).
+    """The goal of a control problem: from `state`, each concept settles between `low` and `high`.
 
-    The error is the summed distance outside the ranges. With the `expert`'s weights it is `OUTSIDE`
-    plus that distance or, once the ranges are met, the root mean square change of their edges.
+    A concept without a range has infinite ends. Without `expert`, the error is the summed distance
+    outside the ranges. With the `expert`'s weights, it is `OUTSIDE` plus that distance or, once the
+    ranges are met, the root mean square change of the expert's edges.
+
+    It implements `problems.problem.Criterion`, and ignores the `loss` that its methods are given.
     """
 
     state: Vector
     low: Vector
     high: Vector
-    expert: Table | None = None
+    expert: ConstMatrix | None = None
 
     order, bias, free_run = 1, False, 1
 
@@ -50,24 +53,31 @@ class Goal:
         if np.ndim(self.state) != 1 or not self.state.shape == self.low.shape == self.high.shape:
             raise InputError("a goal needs a start value and two bounds for each concept")
         if self.expert is not None:
-            self._checked(self.expert)
+            self._check_shape(self.expert)
 
     def __str__(self) -> str:
         return "a steady-state goal"
 
     @property
     def offers(self) -> frozenset[str]:
+        """What a learner can use beyond the error: "least change" if there is an `expert`."""
         return frozenset(() if self.expert is None else {"least change"})
 
     @property
     def content(self) -> dict[str, Any]:
+        """The fields that enter the problem's digest."""
         return {name: value for name, value in vars(self).items() if value is not None}
 
     def cost(self, n_free: int) -> float:
+        """Rough seconds per call of the kernel. The number of free weights has no effect."""
         return 1e-6 + 2e-8 * len(self.state) * (len(self.state) + 20)
 
-    def narrowed(self, margins: int = 1) -> tuple[Vector, Vector]:
-        """The ranges that the error counts from: with `expert`, `MARGIN` inside the given ones."""
+    def inner_ranges(self, margins: int = 1) -> tuple[Vector, Vector]:
+        """The lower and the upper ends of the ranges, each moved inwards by `margins` × `MARGIN`.
+
+        The error counts from one margin inside. Without `expert` there is no margin, and a narrow
+        range has a smaller one.
+        """
         margin = 0.0 if self.expert is None else np.minimum(MARGIN, (self.high - self.low) / 6)
         return self.low + margins * margin, self.high - margins * margin
 
@@ -75,22 +85,25 @@ class Goal:
         """Whether a map with this error settles inside the ranges."""
         return error == 0 if self.expert is None else error < OUTSIDE
 
-    def steady_state(self, weights: Table, inference: Inference) -> Vector:
-        """Where the map settles, with the same bits on every CPU; NaN if it does not."""
+    def steady_state(self, weights: ConstMatrix, inference: Inference) -> Vector:
+        """The state in which the map settles, or NaNs if it does not. No bit depends on the CPU."""
         start = np.array(self.state, np.float64)
-        return _steady_state(start, self._checked(weights), pack_inference(inference))
+        return _steady_state(start, self._check_shape(weights), pack_inference(inference))
 
-    def error(self, weights: Table, inference: Inference, loss: Loss) -> float:
-        return _error(self._packed(pack_inference(inference)), self._checked(weights))
+    def error(self, weights: ConstMatrix, inference: Inference, loss: Loss) -> float:
+        """The error of [source, target] `weights` in float64, with the same bits on every CPU."""
+        return _error(self._pack(pack_inference(inference)), self._check_shape(weights))
 
-    def plain_error(self, weights: Table, inference: Inference, loss: Loss) -> float:
+    def plain_error(self, weights: ConstMatrix, inference: Inference, loss: Loss) -> float:
         """The same as `error` from the formula in NumPy, as a check on the compiled code."""
         state = self.state
         for _ in range(STEPS):
-            before, state = state, inference.step(state, weights)
-            if (move := np.abs(state - before).max()) <= TOLERANCE:
+            before = state
+            state = inference.step(state, weights)
+            move = np.abs(state - before).max()
+            if move <= TOLERANCE:
                 break
-        distance = np.abs(state - np.clip(state, *self.narrowed())).sum()
+        distance = np.abs(state - np.clip(state, *self.inner_ranges())).sum()
         if move > TOLERANCE:
             distance += UNSETTLED + move
         if self.expert is None:
@@ -98,19 +111,22 @@ class Goal:
         change = np.sqrt(np.mean((weights - self.expert)[self.expert != 0] ** 2))
         return float(OUTSIDE + distance if distance else change)
 
-    def kernel(self, inference: Inference, loss: Loss, reach: Table) -> Kernel:
-        self._checked(reach)
-        packed = pack_inference(inference, memory=False)  # the objective's matrix holds it
-        return Kernel(_compile(), self._packed(packed), separable=False)
+    def kernel(self, inference: Inference, loss: Loss, max_weights: ConstMatrix) -> Kernel:
+        """The `Kernel` that searches call. Only the shape of `max_weights` is used."""
+        self._check_shape(max_weights)
+        packed = pack_inference(inference, memory=False)  # the objective adds it to the diagonal
+        return Kernel(_compile(), self._pack(packed), separable=False)
 
-    def _checked(self, weights: Table) -> Table:
+    def _check_shape(self, weights: ConstMatrix) -> ConstMatrix:
+        """`weights` as a float64 matrix, refused unless it has a row and a column per concept."""
         if np.shape(weights) != (len(self.state),) * 2:
             raise InputError(f"the goal has {len(self.state)} concepts; got {np.shape(weights)}")
-        return table(weights)
+        return as_float64(weights)
 
-    def _packed(self, inference: PackedInference) -> "PackedGoal":
-        state, low, high = (np.array(v, np.float64) for v in (self.state, *self.narrowed()))
-        expert = table(np.empty((0, 0)) if self.expert is None else self.expert)
+    def _pack(self, inference: PackedInference) -> "PackedGoal":
+        """This goal for compiled code, with the ranges narrowed by their margin."""
+        state, low, high = (np.array(v, np.float64) for v in (self.state, *self.inner_ranges()))
+        expert = as_float64(np.empty((0, 0)) if self.expert is None else self.expert)
         return PackedGoal.of(state=state, low=low, high=high, expert=expert, inference=inference)
 
 
@@ -120,14 +136,18 @@ class PackedGoal(Struct):
     state: Vector
     low: Vector
     high: Vector
-    expert: Table  # empty if the change costs nothing
+    expert: ConstMatrix  # empty if the change costs nothing
     inference: PackedInference
 
 
 @jitable
-def _settle(state: Vector, weights: Table, inference: PackedInference) -> float:
-    """Step `state` in place until it settles or the steps run out. Returns its last move."""
-    following, move = np.empty(len(state)), 0.0
+def _settle(state: Vector, weights: ConstMatrix, inference: PackedInference) -> float:
+    """Iterate the map on `state` in place, until it settles or for `STEPS` steps.
+
+    Returns the largest change of a concept in the last step.
+    """
+    following = np.empty(len(state))
+    move = 0.0
     for _ in range(STEPS):
         step(state, weights, inference, following)
         move = 0.0
@@ -140,8 +160,8 @@ def _settle(state: Vector, weights: Table, inference: PackedInference) -> float:
 
 
 @jitable
-def _change(expert: Table, weights: Table) -> float:
-    """The root mean square change of the expert's edges."""
+def _rms_change(expert: ConstMatrix, weights: ConstMatrix) -> float:
+    """The root mean square of `weights - expert`, over the edges that the expert's map has."""
     squares, edges = 0.0, 0
     for s in range(len(expert)):
         for t in range(len(expert)):
@@ -153,7 +173,7 @@ def _change(expert: Table, weights: Table) -> float:
 
 
 @jitable
-def _loss(goal: PackedGoal, weights: Table) -> float:
+def _loss(goal: PackedGoal, weights: ConstMatrix) -> float:
     """The error that `Goal` describes."""
     state = goal.state.copy()
     move = _settle(state, weights, goal.inference)
@@ -162,16 +182,18 @@ def _loss(goal: PackedGoal, weights: Table) -> float:
         distance += max(goal.low[t] - state[t], state[t] - goal.high[t], 0.0)
     if not len(goal.expert):
         return distance
-    return OUTSIDE + distance if distance > 0 else _change(goal.expert, weights)
+    return OUTSIDE + distance if distance > 0 else _rms_change(goal.expert, weights)
 
 
 @compiled
-def _error(goal: PackedGoal, weights: Table) -> float:
+def _error(goal: PackedGoal, weights: ConstMatrix) -> float:
+    """`_loss`, for calls from Python."""
     return _loss(goal, weights)
 
 
 @compiled
-def _steady_state(start: Vector, weights: Table, inference: PackedInference) -> Vector:
+def _steady_state(start: Vector, weights: ConstMatrix, inference: PackedInference) -> Vector:
+    """The state in which the map settles from `start`, or NaNs if it does not."""
     state = start.copy()
     if _settle(state, weights, inference) > TOLERANCE:
         for t in range(len(state)):
@@ -187,7 +209,7 @@ def _score(
     terms: Vector,
     scratch: Vector32,
 ) -> bool:
-    """The kernel that searches call; `matrix` is [target, source]."""
+    """Write the goal's error to `terms[0]`. `Kernel` describes the arguments and the result."""
     weights = np.empty(matrix.shape)
     for s in range(len(matrix)):
         for t in range(len(matrix)):
@@ -198,4 +220,5 @@ def _score(
 
 @cache
 def _compile() -> Any:
+    """The machine code of `_score`."""
     return compile_kernel(_score, PackedGoal)

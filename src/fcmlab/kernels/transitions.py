@@ -1,13 +1,13 @@
-"""One step of a map in float64, with the same bits on every CPU."""
+"""One step of a map in compiled float64 code, with the same bits on every CPU."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fcmlab.errors import InputError
-from fcmlab.kernels.arithmetic.algebra import table
-from fcmlab.kernels.arithmetic.elementary import exp, fused
+from fcmlab.kernels.arithmetic.algebra import as_float64
+from fcmlab.kernels.arithmetic.elementary import exp, scalar_fma
 from fcmlab.kernels.inference import Inference
-from fcmlab.kernels.jit.compiling import Matrix, Table, Vector, compiled, inlined, jitable
+from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix, Vector, compiled, inlined, jitable
 from fcmlab.kernels.jit.lanes import TILE, WIDTH, fma, load, store
 from fcmlab.kernels.jit.structs import Struct
 
@@ -16,7 +16,7 @@ DOUBLES = WIDTH // 2  # float64 values in a row of a tile
 
 
 class PackedInference(Struct):
-    """An inference as compiled code takes it."""
+    """The numbers of an `Inference` with a smooth transfer, for compiled code."""
 
     rescaled: bool
     memory: float
@@ -25,7 +25,10 @@ class PackedInference(Struct):
 
 
 def pack_inference(inference: Inference, memory: bool = True) -> PackedInference:
-    """Pack an inference. `memory=False` is for weights whose diagonal already holds the memory."""
+    """`inference` for compiled code.
+
+    `memory=False` is for weights whose diagonal already includes `inference.memory`.
+    """
     return PackedInference.of(
         rescaled=inference.rule == "rescaled",
         memory=inference.memory if memory else 0.0,
@@ -36,7 +39,7 @@ def pack_inference(inference: Inference, memory: bool = True) -> PackedInference
 
 def predict(features: ArrayLike, weights: ArrayLike, inference: Inference) -> Matrix:
     """The state after each row of `features`, for `weights[feature, target]`."""
-    features, weights = table(features), table(weights)
+    features, weights = as_float64(features), as_float64(weights)
     if weights.ndim != 2 or not 0 < weights.shape[1] <= len(weights):
         raise InputError(f"weights must be a (feature, target) matrix; got shape {weights.shape}")
     n_features, n_concepts = weights.shape
@@ -48,34 +51,39 @@ def predict(features: ArrayLike, weights: ArrayLike, inference: Inference) -> Ma
 
 @jitable
 def signal(value: float, inference: PackedInference) -> float:
-    """What a concept of this value sends along its edges."""
+    """`Inference.signals` for one value: 2x - 1 under the rule `rescaled`, and otherwise x."""
     return 2 * value - 1 if inference.rescaled else value
 
 
 @jitable
 def activation(net: float, own: float, inference: PackedInference) -> float:
-    """A concept's next value from its net input and own signal. tanh(u) is 2 sigmoid(2u) - 1."""
+    """A concept's next value, from the weighted sum `net` of its inputs and its `own` signal.
+
+    One formula serves both transfers, as tanh(u) is 2 sigmoid(2u) - 1.
+    """
     span = 1 - inference.floor
     net += inference.memory * own
     return inference.floor + span / (1 + exp(-span * inference.steepness * net))
 
 
 @jitable
-def step(features: Vector, weights: Table, inference: PackedInference, following: Vector) -> None:
-    """Write the state that follows `features`, which start with the latest state."""
+def step(
+    features: Vector, weights: ConstMatrix, inference: PackedInference, following: Vector
+) -> None:
+    """Write to `following` the state after `features`, which start with the latest state."""
     for t in range(len(following)):
         following[t] = 0.0
     for s in range(len(features)):
         sent = signal(features[s], inference)
         for t in range(len(following)):
-            following[t] = fused(sent, weights[s, t], following[t])
+            following[t] = scalar_fma(sent, weights[s, t], following[t])
     for t in range(len(following)):
         following[t] = activation(following[t], signal(features[t], inference), inference)
 
 
 @compiled
-def _predict(features: Table, weights: Table, inference: PackedInference) -> Matrix:
-    """`step` for a block of samples side by side, with the same operations in the same order."""
+def _predict(features: ConstMatrix, weights: ConstMatrix, inference: PackedInference) -> Matrix:
+    """`step` for each row of `features`, with the same bits, on `BLOCK` rows at a time."""
     n_features, n_concepts = weights.shape
     predicted = np.empty((len(features), n_concepts))
     signals, nets = np.zeros((n_features, BLOCK)), np.zeros((n_concepts + TILE, BLOCK))
@@ -97,14 +105,18 @@ def _predict(features: Table, weights: Table, inference: PackedInference) -> Mat
 
 
 @inlined
-def _multiply_tile(signals: Matrix, weights: Table, t: int, lane: int, nets: Matrix) -> None:
-    """Write the net inputs of `TILE` targets from `t`, for the samples from `lane`."""
+def _multiply_tile(signals: Matrix, weights: ConstMatrix, t: int, lane: int, nets: Matrix) -> None:
+    """Write to `nets` the weighted sums of `TILE` targets from `t`, for `DOUBLES` samples.
+
+    The samples start at `lane`. `signals` is (feature, sample), and `nets` is (target, sample).
+    """
     last = weights.shape[1] - 1
     tb, tc, td = min(t + 1, last), min(t + 2, last), min(t + 3, last)
     x = load(signals, lane, DOUBLES)
     a, b, c, d = x * weights[0, t], x * weights[0, tb], x * weights[0, tc], x * weights[0, td]
     for s in range(1, len(weights)):
-        x, w = load(signals, s * BLOCK + lane, DOUBLES), weights[s]
+        x = load(signals, s * BLOCK + lane, DOUBLES)
+        w = weights[s]
         a, b, c, d = fma(x, w[t], a), fma(x, w[tb], b), fma(x, w[tc], c), fma(x, w[td], d)
     store(nets, t * BLOCK + lane, a)
     store(nets, (t + 1) * BLOCK + lane, b)

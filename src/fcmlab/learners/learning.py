@@ -1,4 +1,7 @@
-"""One run: a pure function of the problem, the algorithm, the seed and the budget."""
+"""`learn`, which runs one algorithm on one problem, and its result `Fit`.
+
+A run depends on nothing but the problem, the algorithm, the seed and the budget.
+"""
 
 import logging
 from contextlib import suppress
@@ -18,10 +21,10 @@ from fcmlab.learners.algorithm import Algorithm, Entry, resolve
 from fcmlab.learners.link import Link
 from fcmlab.learners.registry import BUILT_IN, default_for
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.problems.ledger import Ledger
 from fcmlab.problems.objective import BudgetSpent, Estimate, Objective
 from fcmlab.problems.problem import Problem
 from fcmlab.problems.space import Space
+from fcmlab.problems.tracker import Tracker
 from fcmlab.problems.user_objective import UserObjective
 
 MAX_EVALUATIONS = 10**12
@@ -122,20 +125,22 @@ def learn(
     if not 1 <= evaluations <= MAX_EVALUATIONS:
         raise InputError(f"evaluations must be from 1 to 10¹²; got {evaluations}")
 
-    space, rng = problem.space, Random.seeded(whole_number("seed", seed), problem.digest)
+    space = problem.space
+    rng = Random.seeded(whole_number("seed", seed), problem.digest)
     start = None if problem.start is None else space.candidate(problem.start)
-    ledger, probabilities = Ledger.open(len(space.lower), evaluations), None
+    tracker = Tracker.start(len(space.lower), evaluations)
+    probabilities = None
     for k, link in enumerate(algorithm.links):
-        used = int(ledger.used[0])
+        used = int(tracker.used[0])
         left = evaluations - used
-        even = left / (len(algorithm.links) - k)
-        budget = min(left, max(1, int(link.share * evaluations if link.share else even)))
+        wanted = link.share * evaluations if link.share else left / (len(algorithm.links) - k)
+        budget = min(left, max(1, int(wanted)))
         if budget:
-            probabilities = _run(link, problem.objective(ledger, used + budget, start), rng)
-            start = ledger.best
-    seconds = ledger.close()
+            probabilities = _run_link(link, problem.objective(tracker, used + budget, start), rng)
+            start = tracker.best
+    seconds = tracker.finish()
 
-    weights = space.weights(ledger.best)
+    weights = space.weights(tracker.best)
     train_error, test_error = problem.errors(weights)
     if "least change" in problem.offers and problem.start is not None:
         _warn_if_worse(algorithm.name, train_error, problem.errors(problem.start)[0])
@@ -143,20 +148,21 @@ def learn(
         weights=weights,
         train_error=train_error,
         test_error=test_error,
-        evaluations=int(ledger.used[0]),
+        evaluations=int(tracker.used[0]),
         cpu_seconds=seconds,
-        saturation=space.saturation(ledger.best),
-        trace=ledger.trace.copy(),
-        trace_seconds=ledger.trace_seconds.copy(),
+        saturation=space.saturation(tracker.best),
+        trace=tracker.trace.copy(),
+        trace_seconds=tracker.trace_seconds.copy(),
         problem=problem,
         probabilities=probabilities,
     )
 
 
 def best_known_search(problem: Problem) -> dict[str, Any] | None:
-    """The entry of the search for a problem's best known error; None without a gradient.
+    """The algorithm, as an entry of a study file, that finds a problem's best known error.
 
-    It makes five starts, and fewer on a large map, where further ones cost much and seldom gain.
+    It is the default learner with five starts, or fewer on a large map, where further ones cost
+    much and seldom gain. Returns None for a problem without a gradient.
     """
     if "gradient" not in problem.offers:
         return None
@@ -171,7 +177,10 @@ def best_known(problem: Problem) -> float:
 
 
 def single_algorithm(use: Entry | Algorithm, **parameters: Any) -> Algorithm:
-    """The one algorithm that `use` stands for with these parameters. A sweep is refused."""
+    """The `Algorithm` for a name, function or entry, with `parameters` overriding its own.
+
+    Lists of values, which would give several algorithms, are refused.
+    """
     use = use.entry if isinstance(use, Algorithm) else use
     entry = use if isinstance(use, dict) else {"use": use}
     algorithm, *others = resolve(entry | parameters, Path.cwd())
@@ -187,6 +196,7 @@ def _built_in_with_defaults(name: str) -> Algorithm:
 
 
 def _warn_if_worse(name: str, error: float, untouched_error: float) -> None:
+    """Log a warning if the algorithm `name` ended with a higher error than its starting map's."""
     if error > untouched_error + 1e-6:  # more than rounding the weights to float32 explains
         logging.getLogger(__name__).warning(
             "%s ended worse than the untouched map: its error is %.6g, against %.6g",
@@ -196,22 +206,24 @@ def _warn_if_worse(name: str, error: float, untouched_error: float) -> None:
         )
 
 
-def _run(link: Link, objective: Objective, rng: Random) -> Matrix | None:
-    """Run one learner, and return its edge probabilities if it gives any.
+def _run_link(link: Link, objective: Objective, rng: Random) -> Matrix | None:
+    """Run one learner of a chain, and return its edge probabilities if it gives any.
 
-    A learner that returns weights has them scored. Otherwise the best that it saw stands.
+    The result is left in `objective.tracker`: the weights that the learner returns or, if it
+    returns none, the best candidate so far. A learner that breaks its contract raises `InputError`.
     """
     probabilities = None
     with suppress(BudgetSpent):
-        result = _call(link, objective, rng)
+        result = _call_learner(link, objective, rng)
         if isinstance(result, Estimate):
             probabilities = _checked_probabilities(result.probabilities, objective.n_concepts)
             result = result.weights
         if result is not None:
             objective.set_result(_as_candidate(result, objective.space))
 
-    space, best = objective.space, objective.ledger.best
-    if np.isnan(objective.ledger.best_error[0]):
+    space = objective.space
+    best = objective.tracker.best
+    if np.isnan(objective.tracker.best_error[0]):
         raise InputError(f"{link.use} scored no candidate and returned no weights")
     if not ((space.lower <= best) & (best <= space.upper)).all():
         raise InputError(f"{link.use} ended on weights outside their bounds")
@@ -220,8 +232,12 @@ def _run(link: Link, objective: Objective, rng: Random) -> Matrix | None:
     return probabilities
 
 
-def _call(link: Link, objective: Objective, rng: Random) -> Any:
-    """Call a learner. A user's gets copies, which no other run and no scoring depends on."""
+def _call_learner(link: Link, objective: Objective, rng: Random) -> Any:
+    """Call a learner, and return what it returns.
+
+    A user's learner gets a `UserObjective` and a NumPy generator, and a plug-in also gets a copy of
+    its parameters, so that it cannot affect another run.
+    """
     if link.listing:
         return link.function(objective, rng, **link.parameters)
     parameters = link.parameters if callable(link.learner) else deepcopy(link.parameters)
@@ -230,7 +246,7 @@ def _call(link: Link, objective: Objective, rng: Random) -> Any:
 
 
 def _as_candidate(result: Any, space: Space) -> ArrayLike:
-    """What a learner returned, as free weights."""
+    """The candidate or the weight matrix that a learner returned, as a candidate."""
     try:
         weights = np.asarray(result, np.float64)
     except (TypeError, ValueError):
@@ -240,6 +256,7 @@ def _as_candidate(result: Any, space: Space) -> ArrayLike:
 
 
 def _checked_probabilities(values: Any, n_concepts: int) -> Matrix:
+    """A learner's edge probabilities as a matrix, refused unless square and within [0, 1]."""
     probabilities = np.array(values, np.float64)
     if probabilities.shape != (n_concepts, n_concepts):
         expected = f"probabilities must be {n_concepts} × {n_concepts}, as [source, target]"

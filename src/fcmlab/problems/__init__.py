@@ -1,1 +1,1 @@
-"""What there is to learn, and the kinds of study that build it."""
+"""What there is to learn: `Problem`, the functions that build one, and the learners' objective."""

@@ -64,9 +64,9 @@ def control_problem(
             "give one without"
         )
     with at("ranges"):
-        low, high = _bounds(expert.concepts, ranges, inference.floor)
+        low, high = _parse_ranges(expert.concepts, ranges, inference.floor)
     with at("start"):
-        state = _state(expert.concepts, start)
+        state = _parse_start(expert.concepts, start)
     weights = expert.weights.copy()
     return Problem(
         inference=inference,
@@ -77,12 +77,17 @@ def control_problem(
     )
 
 
-def _bounds(concepts: tuple[str, ...], ranges: Any, floor: float) -> tuple[Vector, Vector]:
-    """The lowest and the highest level of every concept; infinite where it has no range."""
+def _parse_ranges(concepts: tuple[str, ...], ranges: Any, floor: float) -> tuple[Vector, Vector]:
+    """The lowest and the highest level of every concept, from the user's `ranges`, checked.
+
+    A concept without a range gets -inf and inf. `floor` is the lowest state that the transfer
+    gives.
+    """
     if hasattr(ranges, "columns"):
         by_column = all(Names(concepts).find(label) is not None for label in ranges.columns)
         ranges = ranges if by_column else ranges.T
-    if not hasattr(ranges, "items") or not (pairs := list(ranges.items())):
+    pairs = list(ranges.items()) if hasattr(ranges, "items") else []
+    if not pairs:
         raise InputError("name at least one concept and its range")
     low, high = np.full(len(concepts), -np.inf), np.full(len(concepts), np.inf)
     places = Names(concepts).positions(name for name, _ in pairs)
@@ -99,11 +104,15 @@ def _bounds(concepts: tuple[str, ...], ranges: Any, floor: float) -> tuple[Vecto
     return low, high
 
 
-def _state(concepts: tuple[str, ...], start: Any) -> Vector:
-    """The start in the order of the concepts. A series that only numbers its rows goes by order."""
+def _parse_start(concepts: tuple[str, ...], start: Any) -> Vector:
+    """The user's `start` as a checked vector, in the order of the concepts.
+
+    A dict or a Series is matched by name, unless its labels are just 0, 1, 2 and so on.
+    """
     names = Names(concepts)
     if hasattr(start, "items"):
-        labels, start = [label for label, _ in start.items()], [each for _, each in start.items()]
+        labels = [label for label, _ in start.items()]
+        start = [value for _, value in start.items()]
         is_numbered = labels == list(range(len(labels))) and names.find(0) is None
         if not is_numbered:
             start = [start[row] for row in np.argsort(names.positions(labels))]
@@ -117,7 +126,7 @@ def _state(concepts: tuple[str, ...], start: Any) -> Vector:
 
 
 def tank() -> tuple[FuzzyMap, list[float], dict[str, tuple[float, float]]]:
-    """The experts' map of Ren's figure 2, its start state and its ranges."""
+    """The tank example of Ren's figure 2, as the first three arguments of `control_problem`."""
     weights = [
         [0, -0.4, -0.25, 0, 0.3],
         [0.36, 0, 0, 0, 0],

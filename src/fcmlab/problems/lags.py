@@ -17,7 +17,10 @@ MAX_FEATURE_VALUES = 1_000_000_000  # 8 GB
 
 @dataclass(frozen=True)
 class Lags:
-    """How far a map looks back (`order`), its constant term, and how far its loss looks ahead."""
+    """The settings `order`, `bias` and `free_run` of a problem, and the transitions they give.
+
+    `Transitions` describes the three.
+    """
 
     order: int = 1
     bias: bool = False
@@ -25,7 +28,7 @@ class Lags:
 
     @classmethod
     def checked(cls, order: Any, bias: Any, free_run: Any) -> Self:
-        """The settings that a user's arguments give, validated."""
+        """Build the settings from a user's arguments, refusing any that are not valid."""
         order, free_run = whole_number("order", order), whole_number("free_run", free_run)
         if order < 1:
             raise InputError(f"order must be at least 1; got {order}")
@@ -36,7 +39,10 @@ class Lags:
         return cls(order, bool(bias), free_run)
 
     def with_history(self, rows: Integers, stretch: Integers) -> Integers:
-        """Those of `rows` that have all their earlier states within their own `stretch`."""
+        """Those of `rows` whose `order` - 1 preceding rows lie in the same stretch as they do.
+
+        `stretch` labels every row with the unbroken part of the data that it lies in.
+        """
         if self.order > len(stretch):
             return rows[:0]
         rows = rows[rows >= self.order - 1]
@@ -54,7 +60,7 @@ class Lags:
         """For each of `rows`, its state and those before it side by side, the latest first."""
         if self.order == 1:
             return _take(states, rows)
-        n_features = self.order * states.shape[1] + self.bias
+        n_features = self.order * states.shape[1] + int(self.bias)
         check_count(n_features, MAX_FEATURES, "features", "use a lower order")
         check_count(
             len(rows) * n_features, MAX_FEATURE_VALUES, "lagged values", "use a lower order"
@@ -64,17 +70,21 @@ class Lags:
     def transitions(
         self, earlier: Floats, targets: Floats, follows: Flags, perturbed: Integers | None = None
     ) -> Transitions:
-        """The transitions from `earlier` states to `targets`, with a constant for any bias."""
+        """`Transitions` with these settings, from `earlier_states` and the states that followed.
+
+        A column of ones is appended for a bias. `follows` and `perturbed` are as in `Transitions`.
+        """
         inputs = np.column_stack([earlier, np.ones(len(earlier))]) if self.bias else earlier
         settings = self.order, self.bias, self.free_run
         return Transitions(np.ascontiguousarray(inputs), targets, follows, *settings, perturbed)
 
-    def joining(
+    def transitions_from(
         self, states: Floats, origins: Integers, perturbed: Integers | None = None
     ) -> Transitions:
-        """The transitions from each of the rows `origins`, given by `with_history`, to the next.
+        """The transitions from `states[origins]` to the states one row later.
 
-        `perturbed` is as in `Transitions`, for every row of `states`.
+        `origins` come from `split` or `with_history`. `perturbed` is as in `Transitions`, but has
+        an entry for every row of `states`.
         """
         follows = np.zeros(len(origins), bool)
         follows[1:] = origins[1:] == origins[:-1] + 1
@@ -87,7 +97,7 @@ class Lags:
 
 
 def _take(states: Floats, rows: Integers) -> Floats:
-    """`states[rows]` for rising rows, as a view if they are consecutive."""
+    """`states[rows]` for increasing `rows`, without a copy if they are consecutive."""
     if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
         return states[rows[0] : rows[-1] + 1]
     return states[rows]

@@ -13,7 +13,7 @@ from fcmlab.kernels.derivatives import one_step_gradient
 from fcmlab.kernels.free_run import FreeRuns, free_run_kernel
 from fcmlab.kernels.inference import Inference, Loss
 from fcmlab.kernels.jit.calling import Kernel
-from fcmlab.kernels.jit.compiling import Matrix, Table
+from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix
 from fcmlab.kernels.one_step import one_step_kernel
 from fcmlab.kernels.samples import BLOCK, Samples
 from fcmlab.kernels.transitions import predict
@@ -21,7 +21,7 @@ from fcmlab.problems.offers import offers_of
 
 PIECE = 2**15  # residuals that are held in memory at once
 
-Step = Callable[[Table], Matrix]  # from features to the next states
+Step = Callable[[ConstMatrix], Matrix]  # from features to the next states
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +46,8 @@ class Transitions:
         The number of the recording whose perturbation acts on the step, or -1 if none does.
     """
 
-    inputs: Table
-    targets: Table
+    inputs: ConstMatrix
+    targets: ConstMatrix
     follows: Flags
     order: int = 1
     bias: bool = False
@@ -56,7 +56,7 @@ class Transitions:
 
     def __post_init__(self) -> None:
         count, n_concepts = self.targets.shape
-        expected = (count, self.order * n_concepts + self.bias), (count,)
+        expected = (count, self.order * n_concepts + int(self.bias)), (count,)
         if (self.inputs.shape, self.follows.shape) != expected:
             raise InputError(f"the inputs must have shape {expected[0]}; got {self.inputs.shape}")
         for array in (self.inputs, self.targets, self.follows, self.perturbed):
@@ -75,11 +75,15 @@ class Transitions:
 
     @property
     def offers(self) -> frozenset[str]:
+        """What a learner can use beyond the error, as names from `offers.MEANINGS`."""
         return offers_of(self.free_run)
 
     @property
     def content(self) -> dict[str, Any]:
-        """What enters the problem's digest. That seeds a run, so unused settings stay out."""
+        """The arrays that enter the problem's digest.
+
+        The digest seeds a run, so a setting that is not in use is left out and changes no result.
+        """
         content: dict[str, Any] = {"inputs": self.inputs, "targets": self.targets}
         if self.free_run > 1:
             content["lengths"] = self.lengths
@@ -97,24 +101,27 @@ class Transitions:
         return lengths
 
     def cost(self, n_free: int) -> float:
-        """Rough seconds per call of the kernel."""
+        """Rough seconds per call of the kernel, for a map with `n_free` weights to learn."""
         steps, n_concepts = int(self.lengths.sum()), int(self.targets.shape[1])
         return 2e-7 + 1e-9 * n_free + 1.2e-11 * steps * (n_free + 16 * n_concepts)
 
-    def kernel(self, inference: Inference, loss: Loss, reach: Table) -> Kernel:
-        """The float32 error for searches, for weights whose absolute values are within `reach`."""
+    def kernel(self, inference: Inference, loss: Loss, max_weights: ConstMatrix) -> Kernel:
+        """The `Kernel` that searches call, which computes the error in float32.
+
+        `max_weights[feature, target]` is the largest absolute value that each weight can take.
+        """
         if self.free_run > 1:
             records = self.inputs, self.targets, self.lengths
             return free_run_kernel(FreeRuns.pack(*records, self.bias, inference, loss))
-        samples = Samples.pack(self.inputs, self.targets, inference, loss, reach)
+        samples = Samples.pack(self.inputs, self.targets, inference, loss, max_weights)
         return one_step_kernel(samples, one_step_gradient)
 
-    def error(self, weights: Table, inference: Inference, loss: Loss) -> float:
-        """The mean loss in float64, with the same bits on every CPU."""
+    def error(self, weights: ConstMatrix, inference: Inference, loss: Loss) -> float:
+        """The mean loss of (feature, target) `weights` in float64. No bit depends on the CPU."""
         return self._mean_loss(partial(predict, weights=weights, inference=inference), loss)
 
-    def plain_error(self, weights: Table, inference: Inference, loss: Loss) -> float:
-        """The same from the formula in NumPy, as a check on the compiled code."""
+    def plain_error(self, weights: ConstMatrix, inference: Inference, loss: Loss) -> float:
+        """`error` from the plain formula in NumPy, as a check on the compiled code."""
         return self._mean_loss(partial(inference.step, weights=weights), loss)
 
     def baseline_errors(self, mean: Any, loss: Loss) -> dict[str, float]:
@@ -126,17 +133,22 @@ class Transitions:
         }
 
     def _mean_loss(self, step: Step, loss: Loss) -> float:
-        size_of = np.abs if loss == "absolute" else np.square
+        """The mean loss over all predictions and concepts, when `step` makes the predictions."""
+        loss_of = np.abs if loss == "absolute" else np.square
         total, count = 0.0, 0
         for residuals in self._residuals(step):
-            total += size_of(residuals, out=residuals).sum()
+            total += loss_of(residuals, out=residuals).sum()
             count += residuals.size
         return float(total / count)
 
     def _residuals(self, step: Step) -> Iterator[Matrix]:
-        """Predicted less recorded states, for each step of the free runs, a piece at a time."""
+        """Yield predicted less recorded states, for every step of the free run from every sample.
+
+        Each array is (sample, concept), and covers one step of a limited number of samples.
+        """
         n_concepts = self.targets.shape[1]
-        n_lagged, rows = self.order * n_concepts, max(PIECE // n_concepts, BLOCK)
+        n_lagged = self.order * n_concepts
+        rows = max(PIECE // n_concepts, BLOCK)
         for first in range(0, len(self), rows):
             features = self.inputs[first : first + rows]
             predicted = step(features)
@@ -145,10 +157,10 @@ class Transitions:
             samples = np.arange(first, first + len(features))
             for _ in range(self.free_run - 1):
                 samples = samples + 1
-                going = self.follows.take(samples, mode="clip") & (samples < len(self))
-                if not going.any():
+                active = self.follows.take(samples, mode="clip") & (samples < len(self))
+                if not active.any():
                     break
                 older, constant = features[:, : n_lagged - n_concepts], features[:, n_lagged:]
-                features, samples = np.hstack([predicted, older, constant])[going], samples[going]
+                features, samples = np.hstack([predicted, older, constant])[active], samples[active]
                 predicted = step(features)
                 yield predicted - self.targets[samples]

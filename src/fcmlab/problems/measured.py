@@ -1,4 +1,4 @@
-"""Concepts are the columns of a table, scaled by their training range (Ren's eq. 1)."""
+"""Problems from a table of measurements: each column is a concept, scaled as in Ren's eq. 1."""
 
 from dataclasses import dataclass
 
@@ -83,7 +83,8 @@ def measured_problem(
     >>> measured_problem(table, scaling="none", bias=True, free_run=5)
     <Problem: 3 concepts, trained on 13 transitions>
     """
-    inference, lags = Inference(rule, transfer, steepness), Lags.checked(order, bias, free_run)
+    inference = Inference(rule, transfer, steepness)
+    lags = Lags.checked(order, bias, free_run)
     recording = as_recording(values)
     size = len(recording.columns)
     check_count(size, MAX_CONCEPTS, "concepts")
@@ -95,56 +96,73 @@ def measured_problem(
 
     encoder = TableEncoder.fit(recording.values[:cut], recording.columns, scaling, inference.floor)
     states = encoder.transform(recording.values)
-    known = _known_from(expert, recording.columns, lags) if expert else ()
-    perturbations = _perturbations(recording, perturbed) if perturbed else None
+    known = _expert_prior(expert, recording.columns, lags) if expert else ()
+    perturbations = _perturbed_runs(recording, perturbed) if perturbed else None
     return MeasuredProblem(
         inference=inference,
         loss=loss,
         concepts=recording.columns,
-        train=lags.joining(states, train, perturbations),
-        test=lags.joining(states, test, perturbations) or None,
+        train=lags.transitions_from(states, train, perturbations),
+        test=lags.transitions_from(states, test, perturbations) or None,
         encoder=encoder,
         **prior(size, inference, *known, order=lags.order, bias=lags.bias),
     )
 
 
 def weights_by_column(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> Matrix:
-    """The map's first-lag weights among `columns`. A column that the map lacks has no edges."""
-    return _among(fuzzy_map, columns, what).weights
+    """The map's first-lag weights as [source, target], in the order of a table's `columns`.
+
+    A column that the map lacks has no edges. `what` names the map in an error message.
+    """
+    return _reindex(fuzzy_map, columns, what).weights
 
 
-def _among(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> FuzzyMap:
-    """The map with `columns` as its concepts. One of the two sets must hold the other."""
-    names, size = Names(columns), len(columns)
+def _reindex(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> FuzzyMap:
+    """The map with `columns` as its concepts: reordered, and with concepts dropped or added.
+
+    It is refused unless one of the two sets of names contains the other. `what` names the map in
+    that message.
+    """
+    names = Names(columns)
+    size = len(columns)
     places = [names.find(concept) for concept in fuzzy_map.concepts]
     kept = [k for k, place in enumerate(places) if place is not None]
     if len(kept) < min(size, len(places)):
         with about(what):  # raises the error that names the nearest column
             names.position(fuzzy_map.concepts[places.index(None)], "column")
-    to = np.array([places[k] for k in kept])
+    positions = np.array([places[k] for k in kept])
     weights, bias = np.zeros((fuzzy_map.order, size, size)), np.zeros(size)
-    weights[:, to[:, None], to] = fuzzy_map.lagged_weights[:, kept][:, :, kept]
-    bias[to] = fuzzy_map.bias[kept]
+    weights[:, positions[:, None], positions] = fuzzy_map.lagged_weights[:, kept][:, :, kept]
+    bias[positions] = fuzzy_map.bias[kept]
     return FuzzyMap(weights, columns, bias=bias)
 
 
-def _known_from(expert: FuzzyMap, columns: tuple[str, ...], lags: Lags) -> tuple[Matrix, ...]:
-    """The bounds and the start that an expert's map gives. Its last lag bounds any further ones."""
-    expert = _among(expert, columns, "the expert's map")
+def _expert_prior(expert: FuzzyMap, columns: tuple[str, ...], lags: Lags) -> tuple[Matrix, ...]:
+    """The lower bounds, upper bounds and start that an expert's map gives, as (feature, target).
+
+    The bounds keep its edges and their signs. Lags beyond the expert's order get the bounds of its
+    last lag, and start at 0.
+    """
+    expert = _reindex(expert, columns, "the expert's map")
     if expert.order > lags.order or (expert.bias.any() and not lags.bias):
         settings = f"order={expert.order}, bias={bool(expert.bias.any())}"
         raise InputError(f"the expert's map has more lags or a bias; give {settings}")
-    given, further = list(expert.lagged_weights), lags.order - expert.order
+    given = list(expert.lagged_weights)
+    further = lags.order - expert.order
     lower, upper = sign_bounds(np.vstack(given + [given[-1]] * further))
     start = np.vstack(given + [np.zeros_like(given[-1])] * further)
     if not lags.bias:
         return lower, upper, start
-    reach = np.maximum(np.abs(expert.bias), 1.0)
-    return np.vstack([lower, -reach]), np.vstack([upper, reach]), np.vstack([start, expert.bias])
+    max_bias = np.maximum(np.abs(expert.bias), 1.0)
+    return (
+        np.vstack([lower, -max_bias]),
+        np.vstack([upper, max_bias]),
+        np.vstack([start, expert.bias]),
+    )
 
 
-def _perturbations(recording: Recording, steps: int) -> Integers:
-    """For each row, its run's number from 0 if the step from it is perturbed, and otherwise -1."""
+def _perturbed_runs(recording: Recording, steps: int) -> Integers:
+    """For each row, its run's number from 0 if it is among that run's first `steps`, or else -1."""
     if whole_number("perturbed", steps) < 0:
         raise InputError(f"perturbed is a number of steps, and cannot be negative; got {steps}")
     _, runs = np.unique(recording.run, return_inverse=True)

@@ -1,4 +1,9 @@
-"""What a learner works on. It alone scores candidates, counts them and keeps the best."""
+"""The objective that a learner minimises. It scores candidates, counts them and keeps the best.
+
+A candidate is a flat float32 array of a map's free weights. A column is the weights into one target
+concept. The error is a sum of terms: one for each column under the one-step loss, and otherwise a
+single term.
+"""
 
 from typing import Any, NamedTuple, Self
 
@@ -21,16 +26,16 @@ from fcmlab.kernels.jit.compiling import (
     without_refcounts,
 )
 from fcmlab.kernels.jit.structs import Struct
-from fcmlab.problems.ledger import Ledger
-from fcmlab.problems.population import Population, adopt
+from fcmlab.problems.population import Population, set_member
 from fcmlab.problems.scoring import score_changed, take_better_columns
 from fcmlab.problems.space import Space
+from fcmlab.problems.tracker import Tracker
 
-GRADIENT_COST = 1  # evaluations beyond the one that goes with it: one more pass over the samples
+GRADIENT_COST = 1  # evaluations, on top of one for the error: a second pass over the samples
 
 
 class BudgetSpent(BaseException):
-    """Ends a Python learner that asks for more than its budget. It is no error."""
+    """Raised to end a Python learner that asks for more than its budget. The run ends normally."""
 
 
 class Estimate(NamedTuple):
@@ -53,48 +58,53 @@ class Objective(Struct):
 
     lower: Vector32
     upper: Vector32
-    starts: Matrix32  # one row to start from, or none
-    columns: Integers  # where in a candidate the weights of each term start
-    sources: Indices  # the feature of each weight
-    slots: Indices  # of each weight in `matrix`
-    pieces: Indices  # where in a candidate each piece starts that one vector can move
-    first_pieces: Indices  # of each term
-    ledger: Ledger
-    begun: int  # the ledger's count when this learner took over
-    limit: int
-    kernel: int  # the addresses of its code and of its data
-    data: int
+    starts: Matrix32  # the candidate to start from as its one row, or no rows
+    columns: Integers  # where in a candidate the weights of each term start, and the last end
+    sources: Indices  # the feature of each free weight
+    slots: Indices  # the index of each free weight in `flat`
+    pieces: Indices  # as in `Space`
+    first_pieces: Indices  # the index in `pieces` at which each term starts
+    tracker: Tracker
+    used_before: int  # the evaluations that had been used when this learner started
+    limit: int  # the count of used evaluations at which it must stop
+    kernel: int  # the address of the kernel's code
+    data: int  # the address of the kernel's data
     # Working space.
     matrix: Matrix32  # [target, feature], of the candidate that was last scored
-    flat: Vector32  # the same memory
-    moved: Integers
-    terms: Vector
-    scratch: Vector32
-    offered: Vector32
-    last: Vector32
+    flat: Vector32  # a flat view of `matrix`
+    changed_terms: Integers  # the terms that have to be computed again
+    terms: Vector  # of the candidate that was last scored
+    scratch: Vector32  # for the kernel
+    submitted: Vector32  # the candidate that a Python learner passed in
+    last: Vector32  # the candidate that `score` last scored in full
     last_terms: Vector
-    # What a Python learner may read besides.
+    # Fields that only Python sees.
     space: Space
     candidate_shape: Any  # (size,), which is quicker to read here than from an array
     gradient: Gradient | None  # the kernel's, if the error has one
     inference: Inference
     train: Any  # the training Transitions, or the Goal of a control problem
-    packed: Any  # the same as the kernel reads it
+    packed: Any  # `train` as the kernel reads it: Samples, FreeRuns or a PackedGoal
 
     @classmethod
-    def over(
+    def build(
         cls,
         space: Space,
         kernel: Kernel,
-        ledger: Ledger,
+        tracker: Tracker,
         limit: int,
         start: Vector32 | None,
-        **facts: Any,
+        inference: Inference,
+        train: Any,
     ) -> Self:
-        """An objective that stops when `ledger` has counted up to `limit`."""
+        """Build an objective that scores with `kernel` until `tracker` has counted `limit`.
+
+        `start` is the candidate that the learner should start from, if any.
+        """
         size = len(space.lower)
         columns = space.columns if kernel.separable else np.array([0, size])
-        terms, matrix = len(columns) - 1, space.matrix.copy()
+        terms = len(columns) - 1
+        matrix = space.matrix.copy()
         return cls.of(
             lower=space.lower.copy(),
             upper=space.upper.copy(),
@@ -104,24 +114,25 @@ class Objective(Struct):
             slots=space.slots,
             pieces=space.pieces.astype(np.uint32),
             first_pieces=np.searchsorted(space.pieces, columns).astype(np.uint32),
-            ledger=ledger,
-            begun=int(ledger.used[0]),
+            tracker=tracker,
+            used_before=int(tracker.used[0]),
             limit=limit,
             kernel=kernel.code.address,
             data=kernel.data.address,
             matrix=matrix,
             flat=matrix.ravel(),
-            moved=np.empty(terms, np.int64),
+            changed_terms=np.empty(terms, np.int64),
             terms=np.empty(terms),
             scratch=np.empty(kernel.scratch, np.float32),
-            offered=np.empty(size, np.float32),
+            submitted=np.empty(size, np.float32),
             last=np.zeros(size, np.float32),
             last_terms=np.full(terms, np.nan),
             space=space,
             candidate_shape=(size,),
             gradient=kernel.gradient,
             packed=kernel.data,
-            **facts,
+            inference=inference,
+            train=train,
         )
 
     @property
@@ -140,12 +151,12 @@ class Objective(Struct):
     @property
     def remaining(self) -> int:
         """The evaluations left."""
-        return self.limit - int(self.ledger.used[0])
+        return self.limit - int(self.tracker.used[0])
 
     @property
     def progress(self) -> float:
         """The fraction of the budget that is spent."""
-        return (int(self.ledger.used[0]) - self.begun) / (self.limit - self.begun)
+        return (int(self.tracker.used[0]) - self.used_before) / (self.limit - self.used_before)
 
     # Python learners
 
@@ -161,15 +172,16 @@ class Objective(Struct):
     def __call__(self, candidates: ArrayLike, threshold: float = np.inf) -> Any:
         """The error of a candidate, or of each row of a batch, after clipping to the bounds.
 
-        An error above `threshold` may come back as infinite, sooner.
+        Scoring may stop early on an error above `threshold`, and return infinity. Raises
+        `BudgetSpent` if no evaluation is left.
         """
         candidates = np.asarray(candidates)
         if candidates.shape != self.candidate_shape:
             if candidates.shape[1:] != self.candidate_shape:
                 self.space.check(candidates)
             return np.array([self(candidate, threshold) for candidate in candidates])
-        self.offered[...] = candidates
-        error = _score_offered.unchecked(self, threshold)  # type: ignore[attr-defined]
+        self.submitted[...] = candidates
+        error = _score_submitted.unchecked(self, threshold)  # type: ignore[attr-defined]
         if error >= 0:
             return error
         if error < 0:
@@ -177,13 +189,13 @@ class Objective(Struct):
         raise InputError("the candidate holds NaN")
 
     def terms_of(self, candidate: ArrayLike) -> Vector:
-        """The error of `candidate` as one term per target concept, for one evaluation."""
+        """The terms that add up to the error of `candidate`, for one evaluation."""
         self.space.check(candidate)
         self(candidate)
         return self.terms.copy()
 
     def error_and_gradient(self, candidate: ArrayLike) -> tuple[float, Vector]:
-        """The error of `candidate`, and its exact gradient in the free weights."""
+        """The error of `candidate` and its gradient in the free weights, for two evaluations."""
         if self.gradient is None:
             raise InputError("this problem has no gradient; use a search such as de")
         self.space.check(candidate)
@@ -192,16 +204,19 @@ class Objective(Struct):
         return error, self.gradient(self.packed, self.matrix).take(self.slots)
 
     def spend(self, evaluations: int) -> None:
-        """Pay for work that scores no candidate."""
+        """Count `evaluations` for work that scores no candidate, or raise `BudgetSpent`."""
         if evaluations > self.remaining:
             raise BudgetSpent
-        self.ledger.charge(evaluations)
+        self.tracker.add_evaluations(evaluations)
 
     def set_result(self, candidate: ArrayLike) -> None:
-        """Make `candidate` the result, best or not. With no budget left it is still scored."""
+        """Score `candidate` and make it the run's result, even if an earlier one was better.
+
+        This takes one evaluation, which is waived if the budget is spent.
+        """
         self.space.check(candidate)
-        self.ledger.used[0] = min(self.ledger.used[0], self.limit - 1)
-        self.ledger.best_error[0] = np.nan
+        self.tracker.used[0] = min(self.tracker.used[0], self.limit - 1)
+        self.tracker.best_error[0] = np.nan
         self(candidate)
 
     # Compiled learners
@@ -209,25 +224,28 @@ class Objective(Struct):
     @compiled
     def sample_uniform(self, rng: Random) -> Vector32:
         """A candidate drawn uniformly within the bounds."""
-        lower, upper, candidate = self.lower, self.upper, rng.uniforms(self.size)
+        lower, upper = self.lower, self.upper
+        candidate = rng.uniforms(self.size)
         for j in range(len(candidate)):
             candidate[j] = min(lower[j] + candidate[j] * (upper[j] - lower[j]), upper[j])
         return candidate
 
     @compiled
-    def first(self, rng: Random) -> Vector32:
-        """The starting map if there is one, or else a uniform candidate."""
+    def initial_candidate(self, rng: Random) -> Vector32:
+        """The candidate to start from if there is one, or else a uniform random candidate."""
         return self.starts[0].copy() if len(self.starts) else self.sample_uniform(rng)
 
     def populate(self, rng: Random, count: int) -> Population:
-        """`count` scored candidates: one from `first`, and the rest uniform."""
+        """`count` scored candidates: one from `initial_candidate`, and the rest uniform."""
         population = self.empty_population(count)
         for i in range(count):
-            self.replace(population, i, self.sample_uniform(rng) if i else self.first(rng))
+            self.replace(
+                population, i, self.sample_uniform(rng) if i else self.initial_candidate(rng)
+            )
         return population
 
     def empty_population(self, count: int) -> Population:
-        """Room for `count` members, each with an infinite error."""
+        """A population of `count` placeholders, each with an infinite error and unknown terms."""
         terms, errors = np.empty((count, len(self.terms))), np.empty(count)
         for i in range(count):
             errors[i] = np.inf
@@ -237,9 +255,9 @@ class Objective(Struct):
 
     @without_refcounts
     def score(self, candidate: Vector32, threshold: float) -> float:
-        """The error of a candidate outside any population, with its terms left in `terms`.
+        """Clip `candidate` in place and return its error, leaving its terms in `terms`.
 
-        An error above `threshold` may come back as infinite.
+        The error is infinite if the budget is spent, and may be if it is above `threshold`.
         """
         error = score_changed(self, candidate, self.last, self.last_terms, threshold)
         if error < np.inf:
@@ -249,25 +267,28 @@ class Objective(Struct):
 
     @without_refcounts
     def replace(self, population: Population, i: int, candidate: Vector32) -> float:
-        """Score `candidate` and put it in the place of member `i`."""
+        """Score `candidate` and make it member `i`, budget allowing. Returns the member's error."""
         self.accept(population, i, candidate, np.inf)
         return float(population.errors[i])
 
     @without_refcounts
     def accept(self, population: Population, i: int, candidate: Vector32, threshold: float) -> bool:
-        """Put `candidate` in the place of member `i` if its error is at most `threshold`."""
+        """Score `candidate`, and make it member `i` if its error is at most `threshold`.
+
+        Returns whether it was accepted.
+        """
         member, terms = population.members[i], population.terms[i]
         error = score_changed(self, candidate, member, terms, threshold)
         accepted = error <= threshold and error < np.inf
         if accepted:
-            adopt(population, i, candidate, self.terms, error)
+            set_member(population, i, candidate, self.terms, error)
         return accepted
 
     @without_refcounts
     def replace_if_better(
         self, population: Population, i: int, candidate: Vector32, per_column: bool
     ) -> bool:
-        """Put `candidate` in the place of member `i` if it is better.
+        """Score `candidate`, and make it member `i` if it is better. Returns whether `i` improved.
 
         With `per_column`, each column takes the place of the member's if its own term is lower.
         """
@@ -276,16 +297,17 @@ class Objective(Struct):
         if per_column and error < np.inf and old_error < np.inf:
             error = take_better_columns(self, candidate, member, terms)
             population.errors[i] = error
-            self.ledger.keep(member, error)
+            self.tracker.keep_if_best(member, error)
         elif error < old_error:
-            adopt(population, i, candidate, self.terms, error)
+            set_member(population, i, candidate, self.terms, error)
         return bool(error < old_error)
 
 
 @compiled
-def _score_offered(objective: Objective, threshold: float) -> float:
+def _score_submitted(objective: Objective, threshold: float) -> float:
     """The error of `objective.offered`; -1 if the budget is spent, and NaN if it holds a NaN."""
-    candidate, nans = objective.offered, 0
+    candidate = objective.submitted
+    nans = 0
     for j in range(len(candidate)):
         nans += np.isnan(candidate[j])
     if nans or objective.remaining <= 0:

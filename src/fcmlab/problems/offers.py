@@ -1,6 +1,10 @@
-"""What a problem can offer a learner, beyond the error of a candidate."""
+"""What a problem provides beyond the error of a candidate, such as a gradient.
 
-MEANINGS = {
+A problem's `offers` is a set of the names in `MEANINGS`. A learner's `needs` is a set of the same
+names, and it can run on a problem that offers all of them.
+"""
+
+MEANINGS = {  # each name, with the words that error messages use for it
     "transitions": "recorded transitions",
     "columns": "error as one term per concept (a one-step loss, which per_column needs too)",
     "gradient": "gradient of the error",
@@ -9,7 +13,7 @@ MEANINGS = {
 
 
 def offers_of(free_run: int = 1) -> frozenset[str]:
-    """The offers of a problem that is made of recorded transitions."""
+    """What recorded transitions provide to a learner, under a loss over `free_run` steps."""
     offers = {"transitions", "gradient"}
     if free_run == 1:
         offers.add("columns")

@@ -1,4 +1,4 @@
-"""Scored candidates, each with the terms of its error, so that unchanged columns cost nothing."""
+"""A population of scored candidates, as the compiled searches keep it."""
 
 from typing import NamedTuple
 
@@ -7,14 +7,18 @@ from fcmlab.kernels.jit.compiling import Matrix, Matrix32, Vector, Vector32, wit
 
 
 class Population(NamedTuple):
+    """Candidates and their errors, with the terms that spare rescoring an unchanged column."""
+
     members: Matrix32  # (member, free weight)
     terms: Matrix  # (member, term)
     errors: Vector
 
 
 @without_refcounts
-def adopt(population: Population, i: int, candidate: Vector32, terms: Vector, error: float) -> None:
-    """Make a scored candidate member `i`."""
+def set_member(
+    population: Population, i: int, candidate: Vector32, terms: Vector, error: float
+) -> None:
+    """Copy a scored candidate, with its terms and its error, over member `i`."""
     assign(population.members[i], candidate)
     assign(population.terms[i], terms)
     population.errors[i] = error
@@ -23,4 +27,4 @@ def adopt(population: Population, i: int, candidate: Vector32, terms: Vector, er
 @without_refcounts
 def copy_member(source: Population, i: int, destination: Population, k: int) -> None:
     """Copy member `i` of `source` over member `k` of `destination`."""
-    adopt(destination, k, source.members[i], source.terms[i], source.errors[i])
+    set_member(destination, k, source.members[i], source.terms[i], source.errors[i])

@@ -22,14 +22,15 @@ def prior(
     order: int = 1,
     bias: bool = False,
 ) -> dict[str, Any]:
-    """A problem's `lower`, `upper` and `start`, checked, as (feature, target) matrices.
+    """A problem's `lower`, `upper` and `start` by name, checked, as (feature, target) matrices.
 
-    Square bounds hold at every lag and leave the bias within ±1, and a square start is the first
-    lag. A rule with memory has no self-loops at the first lag.
+    Each may be given as a number, a square matrix or a whole one. Square bounds hold at every lag
+    and leave the bias within ±1, and a square start is the first lag. Under a rule with memory, the
+    first lag's self-loops are pinned to 0.
     """
-    n_features = order * n_concepts + bias
+    n_features = order * n_concepts + int(bias)
     shape = n_features, n_concepts
-    lower, upper = _matrix("lower", lower, shape), _matrix("upper", upper, shape)
+    lower, upper = _checked_matrix("lower", lower, shape), _checked_matrix("upper", upper, shape)
     if len(lower) < n_features:
         lower = np.vstack([*[lower] * order, np.full((int(bias), n_concepts), -1.0)])
     if len(upper) < n_features:
@@ -42,7 +43,7 @@ def prior(
         np.fill_diagonal(upper, 0.0)
     _require(lower <= upper, "the lower bound of weight {} is above its upper bound; swap them")
     if start is not None:
-        start = _matrix("start", start, shape)
+        start = _checked_matrix("start", start, shape)
         start = np.vstack([start, np.clip(0.0, lower, upper)[len(start) :]])
         inside = (lower <= start) & (start <= upper)
         _require(inside, "the starting map's weight {} is outside its bounds; move it or them")
@@ -50,15 +51,23 @@ def prior(
 
 
 def sign_bounds(weights: Matrix, smallest: float = 0.0) -> tuple[Matrix, Matrix]:
-    """Bounds that keep a map's edges and their signs, with absolute values from `smallest` to 1."""
+    """Lower and upper bounds that keep a map's edges and signs, and pin absent edges to 0.
+
+    An edge's absolute value may range from `smallest`, or its own if that is less, up to 1.
+    """
     _require(np.abs(weights) <= 1, "the map's weight {} is beyond ±1; scale the map")
-    near, far = np.sign(weights) * np.minimum(smallest, np.abs(weights)), np.sign(weights)
+    near = np.sign(weights) * np.minimum(smallest, np.abs(weights))
+    far = np.sign(weights)
     return np.minimum(near, far), np.maximum(near, far)
 
 
-def _matrix(name: str, values: ArrayLike, shape: tuple[int, int]) -> Matrix:
-    """A checked copy, of `shape` or square. A number fills `shape`."""
-    values, square = np.asarray(values), (shape[1], shape[1])
+def _checked_matrix(name: str, values: ArrayLike, shape: tuple[int, int]) -> Matrix:
+    """A float64 copy of the argument `name`, which must be a number, square or of `shape`.
+
+    A number is repeated to fill `shape`.
+    """
+    values = np.asarray(values)
+    square = (shape[1], shape[1])
     if values.dtype.kind not in "biuf":
         raise InputError(f"`{name}` must be a number or a matrix of numbers")
     if values.shape not in ((), shape, square):
@@ -69,7 +78,7 @@ def _matrix(name: str, values: ArrayLike, shape: tuple[int, int]) -> Matrix:
     return np.ascontiguousarray(matrix)
 
 
-def _require(holds: Any, complaint: str) -> None:
-    """Raise `complaint`, filled in with the first position where `holds` is false."""
+def _require(holds: Any, message: str) -> None:
+    """Raise `InputError` unless all of `holds` is true. The first false index fills `message`."""
     if not holds.all():
-        raise InputError(complaint.format(np.argwhere(~holds)[0].tolist()))
+        raise InputError(message.format(np.argwhere(~holds)[0].tolist()))

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 
 from fcmlab.errors import InputError, check_choice
 from fcmlab.fingerprints import digest
-from fcmlab.kernels.arithmetic.algebra import table
+from fcmlab.kernels.arithmetic.algebra import as_float64
 from fcmlab.kernels.inference import Inference, Loss
 from fcmlab.kernels.jit.calling import Kernel
-from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, off_the_clock
+from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix, Vector32, untimed
 from fcmlab.kernels.transitions import predict
-from fcmlab.problems.ledger import Ledger
 from fcmlab.problems.objective import Objective
 from fcmlab.problems.space import Space, check_weights
+from fcmlab.problems.tracker import Tracker
 
 
 class Criterion(Protocol):
@@ -26,20 +26,21 @@ class Criterion(Protocol):
     bias: bool
     free_run: int
     offers: frozenset[str]
+    """What a learner can use beyond the error, as names from `offers.MEANINGS`."""
     content: dict[str, Any]
-    """All of it that a learner can see, for the problem's digest."""
+    """All its data that a learner can see, by name, for the problem's digest."""
 
-    def error(self, weights: Table, inference: Inference, loss: Loss) -> float:
+    def error(self, weights: ConstMatrix, inference: Inference, loss: Loss) -> float:
         """The error of the weights in float64, with the same bits on every CPU."""
 
-    def plain_error(self, weights: Table, inference: Inference, loss: Loss) -> float:
-        """The same from the formula in NumPy, as a check on the compiled code."""
+    def plain_error(self, weights: ConstMatrix, inference: Inference, loss: Loss) -> float:
+        """`error` from the plain formula in NumPy, as a check on the compiled code."""
 
-    def kernel(self, inference: Inference, loss: Loss, reach: Table) -> Kernel:
-        """The fast error for searches, for weights whose absolute values stay within `reach`."""
+    def kernel(self, inference: Inference, loss: Loss, max_weights: ConstMatrix) -> Kernel:
+        """The compiled error that searches call. `max_weights` bounds each weight's |w|."""
 
     def cost(self, n_free: int) -> float:
-        """Rough seconds per call of the kernel, with this many free weights."""
+        """Rough seconds per call of the kernel, for a map with `n_free` weights to learn."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -73,11 +74,11 @@ class Problem:
     """
 
     inference: Inference
-    lower: Table
-    upper: Table
+    lower: ConstMatrix
+    upper: ConstMatrix
     concepts: tuple[str, ...]
     loss: Loss = "squared"
-    start: Table | None = None
+    start: ConstMatrix | None = None
     train: Any  # a Criterion
     test: Any = None
 
@@ -100,6 +101,7 @@ class Problem:
         return f"<Problem: {self.n_concepts} concepts, trained on {self.train}>"
 
     def __getstate__(self) -> dict[str, Any]:
+        """The fields alone, without cached properties, as a kernel cannot be pickled."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -113,7 +115,7 @@ class Problem:
     @property
     def n_features(self) -> int:
         """The rows of the weights: `order` times the concepts, and one more with `bias`."""
-        return self.order * self.n_concepts + self.bias
+        return self.order * self.n_concepts + int(self.bias)
 
     @property
     def order(self) -> int:
@@ -132,7 +134,7 @@ class Problem:
 
     @property
     def offers(self) -> frozenset[str]:
-        """What a learner can use beyond the error of a candidate."""
+        """What a learner can use beyond the error, such as "gradient" or "transitions"."""
         return self._criterion.offers
 
     @property
@@ -151,41 +153,51 @@ class Problem:
 
         The constant column of a bias may be left out.
         """
-        states = table(states)
+        states = as_float64(states)
         if self.bias and states.shape[-1] == self.n_features - 1:
             states = np.insert(states, states.shape[-1], 1.0, axis=-1)
-        return predict(states, self._checked(weights), self.inference)
+        return predict(states, self._check_shape(weights), self.inference)
 
     def errors(self, weights: ArrayLike) -> tuple[float, float]:
-        """The training and the test error in float64; NaN without test data."""
-        model = self._checked(weights), self.inference, self.loss
+        """The training and the test error of (feature, target) `weights`, in float64.
+
+        The test error is NaN without test data.
+        """
+        model = self._check_shape(weights), self.inference, self.loss
         return self._criterion.error(*model), self.test.error(*model) if self.test else np.nan
 
     def plain_errors(self, weights: ArrayLike) -> tuple[float, float]:
         """The same as `errors` from the formula in NumPy, as a check on the compiled code."""
-        model = self._checked(weights), self.inference, self.loss
+        model = self._check_shape(weights), self.inference, self.loss
         test_error = self.test.plain_error(*model) if self.test else np.nan
         return self._criterion.plain_error(*model), test_error
 
-    def objective(self, ledger: Ledger, limit: int, start: Vector32 | None) -> Objective:
-        """What one learner works on, until `ledger` has counted `limit` evaluations."""
-        facts = {"inference": self.inference, "train": self.train}
-        return Objective.over(self.space, self._kernel, ledger, limit, start, **facts)
+    def objective(self, tracker: Tracker, limit: int, start: Vector32 | None) -> Objective:
+        """The objective for one learner, which may go on until `tracker` has counted `limit`.
+
+        `start` is the candidate that the learner should start from, if any.
+        """
+
+        return Objective.build(
+            self.space, self._kernel, tracker, limit, start, self.inference, self.train
+        )
 
     @cached_property
     def space(self) -> Space:
-        """The free weights, as a search sees them."""
+        """The conversion between weight matrices and candidates, which hold the free weights."""
         return Space(self.lower, self.upper, self.inference.memory)
 
     @property
     def _criterion(self) -> Criterion:
+        """`train`, with its type made known to the type checker."""
         return self.train  # type: ignore[no-any-return]
 
     @cached_property
     def _kernel(self) -> Kernel:
-        with off_the_clock():  # done once for all the runs on this problem
-            reach = np.maximum(np.abs(self.lower), np.abs(self.upper))
-            return self._criterion.kernel(self.inference, self.loss, reach)
+        """The compiled training error, with the data packed for it."""
+        with untimed():  # done once for all the runs on this problem
+            max_weights = np.maximum(np.abs(self.lower), np.abs(self.upper))
+            return self._criterion.kernel(self.inference, self.loss, max_weights)
 
     def _freeze(self) -> None:
         """Make the matrices read-only, as runs share them."""
@@ -193,6 +205,7 @@ class Problem:
             if matrix is not None:
                 matrix.flags.writeable = False
 
-    def _checked(self, weights: ArrayLike) -> Table:
+    def _check_shape(self, weights: ArrayLike) -> ConstMatrix:
+        """`weights` as a float64 matrix, refused unless its shape is (n_features, n_concepts)."""
         check_weights(weights, self.lower.shape)
-        return table(weights)
+        return as_float64(weights)

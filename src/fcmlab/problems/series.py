@@ -1,4 +1,7 @@
-"""Concepts are fuzzy clusters of one scalar series (Cisłak, Homenda and Jastrzębska, section 4)."""
+"""Problems from one series, whose concepts are fuzzy clusters of its points.
+
+The method is that of Cisłak, Homenda and Jastrzębska, section 4.
+"""
 
 import logging
 from dataclasses import dataclass
@@ -95,7 +98,8 @@ def series_problem(
     >>> problem.train.inputs.shape, problem.train.targets.shape
     ((67, 9), (67, 4))
     """
-    inference, lags = Inference(rule, transfer, steepness), Lags.checked(order, bias, free_run)
+    inference = Inference(rule, transfer, steepness)
+    lags = Lags.checked(order, bias, free_run)
     recording = as_recording(values)
     map_size = whole_number("map_size", map_size)
     dimensionality = whole_number("dimensionality", dimensionality)
@@ -128,8 +132,8 @@ def series_problem(
         inference=inference,
         loss=loss,
         concepts=encoder.concepts,
-        train=lags.joining(states, train),
-        test=lags.joining(states, test) or None,
+        train=lags.transitions_from(states, train),
+        test=lags.transitions_from(states, test) or None,
         encoder=encoder,
         points=points,
         origins=np.concatenate([train, test]),
@@ -138,6 +142,7 @@ def series_problem(
 
 
 def _check_size(recording: Recording, map_size: int, dimensionality: int) -> None:
+    """Refuse several columns, fewer than two concepts, and sizes beyond the limits."""
     length, columns = recording.values.shape
     if columns != 1:
         raise InputError(f"a series is one column of values; got {columns}. Choose one")

@@ -1,39 +1,47 @@
-"""A search sees a map as a flat float32 candidate: the free weights, target by target."""
+"""The search space: a map as a candidate, a flat float32 array of its free weights.
+
+A weight is free if its bounds differ, and pinned otherwise. The free weights lie target by target.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fcmlab.errors import InputError
-from fcmlab.kernels.jit.compiling import Indices, Integers, Matrix, Table, Vector32
+from fcmlab.kernels.jit.compiling import ConstMatrix, Indices, Integers, Matrix, Vector32
 from fcmlab.kernels.jit.lanes import LANES
 
 
 class Space:
-    """Converts between candidates and (feature, target) weights, given the bounds of those."""
+    """Converts between candidates and (feature, target) weight matrices with the given bounds.
 
-    def __init__(self, lower: Table, upper: Table, memory: float) -> None:
+    `memory` is `Inference.memory`, which is added to the diagonal of the kernels' matrix.
+    """
+
+    def __init__(self, lower: ConstMatrix, upper: ConstMatrix, memory: float) -> None:
         self.bounds = lower, upper
-        low, high = _rounded(lower.T, up=True), _rounded(upper.T, up=False)
+        low, high = _round_to_float32(lower.T, up=True), _round_to_float32(upper.T, up=False)
         free = low < high
         self.lower, self.upper = low[free], high[free]
-        self.targets, sources = np.nonzero(free)
+        self.targets, sources = np.nonzero(free)  # the target of each free weight
         self.sources = sources.astype(np.uint32)  # the feature of each free weight
-        self.slots = np.flatnonzero(free).astype(np.uint32)  # in `matrix`
-        self.columns = np.append(0, np.cumsum(free.sum(axis=1)))  # where each one starts
-        self.pieces = _pieces(self.slots, self.targets)
-        self.origin = np.zeros_like(self.lower).clip(self.lower, self.upper)  # nearest to 0
+        self.slots = np.flatnonzero(free).astype(np.uint32)  # its flat index in `matrix`
+        # Where in a candidate each target's weights start, and the last one's end.
+        self.columns = np.append(0, np.cumsum(free.sum(axis=1)))
+        self.pieces = _piece_starts(self.slots, self.targets)
+        # The candidate that is nearest to all zeros.
+        self.origin = np.zeros_like(self.lower).clip(self.lower, self.upper)
         # What the kernels multiply by, as [target, feature], with the free weights still at 0.
         pinned = np.where(free, 0.0, lower.T) + memory * np.eye(*lower.T.shape)
         self.matrix = np.ascontiguousarray(pinned, np.float32)
 
     def candidate(self, weights: ArrayLike) -> Vector32:
-        """The free weights of `weights[feature, target]`, within their bounds."""
+        """The free weights of `weights[feature, target]`, in float32 and clipped to the bounds."""
         check_weights(weights, self.bounds[0].shape)
         free = np.asarray(weights)[self.sources, self.targets].astype(np.float32)
         return np.clip(free, self.lower, self.upper)
 
     def weights(self, candidate: ArrayLike) -> Matrix:
-        """The whole map, as `weights[feature, target]`."""
+        """The whole map as `weights[feature, target]`: the candidate's and the pinned weights."""
         self.check(candidate)
         weights = self.bounds[0].copy()
         weights[self.sources, self.targets] = candidate
@@ -58,10 +66,11 @@ def check_weights(weights: ArrayLike, shape: tuple[int, ...]) -> None:
         raise InputError(f"{expected}; got weights of shape {np.shape(weights)}")
 
 
-def _pieces(slots: Indices, targets: Integers) -> Integers:
-    """Cut a candidate into pieces that one vector can move, and return where each starts.
+def _piece_starts(slots: Indices, targets: Integers) -> Integers:
+    """Where each piece of a candidate starts, and the last one ends.
 
-    A piece lies in one column and has no gap between its slots. The last entry is the end.
+    A piece can be copied into the kernels' matrix as one SIMD vector: it has at most `LANES`
+    weights, all of one target and in consecutive `slots`.
     """
     places = np.arange(len(slots))
     after_gap = np.ones(len(slots), bool)
@@ -70,8 +79,8 @@ def _pieces(slots: Indices, targets: Integers) -> Integers:
     return np.append(np.flatnonzero(since_gap % LANES == 0), len(slots))
 
 
-def _rounded(bounds: Table, up: bool) -> Vector32:
-    """The bounds in float32, rounded inwards, so that no candidate leaves the float64 ones."""
+def _round_to_float32(bounds: ConstMatrix, up: bool) -> Vector32:
+    """`bounds` rounded up or down to float32, so that no candidate leaves the float64 bounds."""
     nearest = bounds.astype(np.float32)
     outside = nearest < bounds if up else nearest > bounds
     return np.where(outside, np.nextafter(nearest, np.float32(np.inf if up else -np.inf)), nearest)

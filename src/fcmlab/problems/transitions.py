@@ -18,7 +18,7 @@ from fcmlab.problems.problem import Problem
 from fcmlab.tables.names import Names
 
 LARGEST_STATE = 1e6
-CHAINED = "samples in time order, each starting from the target of the one before"
+CONSECUTIVE_SAMPLES = "samples in time order, each starting from the target of the one before"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -86,8 +86,9 @@ def transition_problem(
     array([[0.4, 0.6, 0.1, 0.9, 1. ],
            [0.5, 0.3, 0.4, 0.6, 1. ]])
     """
-    inference, lags = Inference(rule, transfer, steepness), Lags.checked(order, bias, free_run)
-    n_concepts = _states("targets", targets).shape[1]
+    inference = Inference(rule, transfer, steepness)
+    lags = Lags.checked(order, bias, free_run)
+    n_concepts = _parse_states("targets", targets).shape[1]
     check_size(n_concepts)
     concepts = None if concepts is None else list(concepts)
     if concepts is not None and len(concepts) != n_concepts:
@@ -96,25 +97,30 @@ def transition_problem(
         )
     if test is not None and len(test) != 2:
         raise InputError("`test` must be a pair: its inputs and its targets")
-    columns = _columns_among([inputs, targets, start, lower, upper], n_concepts)
+    columns = _first_column_labels([inputs, targets, start, lower, upper], n_concepts)
     names = BaseMap(np.zeros((n_concepts,) * 2), columns if concepts is None else concepts).concepts
     labels = [Names(names)]
     if columns is not None:  # `concepts` may rename them
         labels.append(Names(map(str, columns)))
 
-    def weights(what: str, given: Any) -> Any:
+    def in_concept_order(what: str, given: Any) -> Any:
+        """The argument `what` with a DataFrame's axes put in the order of the concepts."""
         if not hasattr(given, "columns"):
             return given
         with about(f"`{what}`"):
-            rows, targets = (_positions(axis, labels, n_concepts) for axis in given.axes)
+            rows, targets = (_concept_order(axis, labels, n_concepts) for axis in given.axes)
         return given.infer_objects().to_numpy()[np.ix_(rows, targets)]
 
-    train = _transitions(inputs, targets, labels, n_concepts, lags)
+    train = _parse_transitions(inputs, targets, labels, n_concepts, lags)
     if lags.free_run > 1 and not train.follows.any():
-        raise InputError(f"a free run needs {CHAINED}")
+        raise InputError(f"a free run needs {CONSECUTIVE_SAMPLES}")
     with about("`test`"):
-        held_out = None if test is None else _transitions(*test, labels, n_concepts, lags)
-    known = weights("lower", lower), weights("upper", upper), weights("start", start)
+        held_out = None if test is None else _parse_transitions(*test, labels, n_concepts, lags)
+    known = (
+        in_concept_order("lower", lower),
+        in_concept_order("upper", upper),
+        in_concept_order("start", start),
+    )
     return TransitionProblem(
         inference=inference,
         loss=loss,
@@ -125,11 +131,14 @@ def transition_problem(
     )
 
 
-def _transitions(
+def _parse_transitions(
     inputs: Any, targets: Any, labels: list[Names], n_concepts: int, lags: Lags
 ) -> Transitions:
-    """A user's inputs and targets as `Transitions`, checked and in the order of the concepts."""
-    before, after = _states("inputs", inputs), _states("targets", targets)
+    """A user's inputs and targets as `Transitions`, checked and in the order of the concepts.
+
+    `labels` are the namings of the concepts that a DataFrame's columns may follow.
+    """
+    before, after = _parse_states("inputs", inputs), _parse_states("targets", targets)
     n_lagged = lags.order * n_concepts
     if lags.bias and before.shape[1] == n_lagged + 1 and (before[:, -1] == 1).all():
         before = before[:, :-1]  # the constant is there already
@@ -139,11 +148,11 @@ def _transitions(
     if hasattr(inputs, "columns"):
         with about("`inputs`"):
             columns = inputs.columns[: before.shape[1]]
-            before = before.take(_positions(columns, labels, n_concepts), axis=1)
+            before = before.take(_concept_order(columns, labels, n_concepts), axis=1)
     if hasattr(targets, "columns"):
         with about("`targets`"):
             after = after.take(
-                _positions(targets.columns, labels, n_concepts, renamed=True), axis=1
+                _concept_order(targets.columns, labels, n_concepts, renamed=True), axis=1
             )
 
     follows = np.append(False, (before[1:, :n_concepts] == after[:-1]).all(axis=1))
@@ -152,14 +161,15 @@ def _transitions(
         samples = lags.with_history(samples, stretch=np.cumsum(~follows))
         if not len(samples):
             remedy = f"or all {lags.order} earlier states side by side in `inputs`"
-            raise InputError(f"order {lags.order} needs {CHAINED}, {remedy}")
-        before, after = lags.earlier_states(before, samples), after[samples]
+            raise InputError(f"order {lags.order} needs {CONSECUTIVE_SAMPLES}, {remedy}")
+        before = lags.earlier_states(before, samples)
+        after = after[samples]
         follows = follows[samples] & np.append(False, np.diff(samples) == 1)
     return lags.transitions(before, after, follows)
 
 
-def _states(what: str, values: Any) -> Floats:
-    """A checked float64 copy of a table of states, as (sample, column)."""
+def _parse_states(what: str, values: Any) -> Floats:
+    """A float64 copy of the argument `what`, refused unless it is a matrix of usable numbers."""
     try:
         states = np.array(values, np.float64, order="C")
     except (TypeError, ValueError) as error:
@@ -174,17 +184,19 @@ def _states(what: str, values: Any) -> Floats:
     return states
 
 
-def _columns_among(tables: list[Any], n_concepts: int) -> Any:
-    """The labels of the first DataFrame with a column for each concept, if there is one."""
+def _first_column_labels(tables: list[Any], n_concepts: int) -> Any:
+    """The column labels of the first DataFrame in `tables` with `n_concepts` columns, or None."""
     frames = (table for table in tables if len(getattr(table, "columns", ())) == n_concepts)
     return next((frame.columns for frame in frames), None)
 
 
-def _positions(axis: Any, labels: list[Names], n_concepts: int, renamed: bool = False) -> Any:
-    """The positions along a DataFrame's axis that put it in the order of the concepts.
+def _concept_order(axis: Any, labels: list[Names], n_concepts: int, renamed: bool = False) -> Any:
+    """The indices that put the labels `axis` of a DataFrame in the order of the concepts.
 
-    An axis of features is sorted lag by lag. Labels that name no concept at all stay in place if
-    they are mere numbers, or may be `renamed` (as "rain tomorrow" is), as those of lags may.
+    Each group of `n_concepts` labels, one lag, is sorted on its own, by whichever naming in
+    `labels` matches most of them. A group that matches no concept at all is refused, unless it is
+    0, 1, 2 and so on, the axis has more labels than concepts, or `renamed` allows other names (such
+    as "rain tomorrow"). It then keeps its order.
     """
     positions = np.arange(len(axis))
     for first in range(0, len(axis) - n_concepts + 1, n_concepts):

@@ -1,1 +1,1 @@
-"""Arithmetic that gives the same bits on every CPU."""
+"""Linear algebra, elementary functions and random numbers with the same bits on every CPU."""

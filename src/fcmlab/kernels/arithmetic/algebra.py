@@ -1,6 +1,7 @@
-"""float64 linear algebra in a fixed order of operations, where BLAS would choose its own.
+"""Small float64 routines with the same bits on every CPU: Cholesky, least squares, exp and log.
 
-Inner loops add a multiple of one row to another, which vectorises without reordering any sum.
+BLAS would choose its own order of summation. Here the order is fixed, and inner loops add a
+multiple of one row to another, which vectorises without reordering any sum.
 """
 
 from functools import cache
@@ -10,33 +11,37 @@ from numpy.typing import ArrayLike, NDArray
 
 from fcmlab.kernels.arithmetic.elementary import exp, log
 from fcmlab.kernels.arithmetic.products import matmul as matmul
-from fcmlab.kernels.jit.compiling import Integers, Matrix, Table, Vector, compiled, jitable
+from fcmlab.kernels.jit.compiling import ConstMatrix, Integers, Matrix, Vector, compiled, jitable
 
 
-def table(values: ArrayLike) -> Table:
-    """`values` as compiled code takes them: float64, in C order."""
+def as_float64(values: ArrayLike) -> ConstMatrix:
+    """`values` as a C-contiguous float64 array, copied only if they are not one already."""
     return np.ascontiguousarray(values, np.float64)
 
 
 def regress(features: ArrayLike, targets: ArrayLike, ridge: float = 0.0) -> Matrix:
-    """Coefficients that minimise the summed squared error plus `ridge` times their squares."""
-    features, targets = table(features), table(targets)
+    """Ridge regression without an intercept, by the normal equations.
+
+    Returns the (feature, target) coefficients b that minimise |features b - targets|² + ridge |b|².
+    Both arguments have a row for each sample. A vector of targets gives a vector.
+    """
+    features, targets = as_float64(features), as_float64(targets)
     gram = matmul(features.T, features)
-    # A trace of ridge on every feature settles those that are collinear.
+    # A tiny ridge on every feature keeps the system solvable if features are collinear.
     gram += np.diag(ridge + 1e-11 * gram.diagonal() + 1e-300)
     moments = matmul(targets.reshape(len(targets), -1).T, features)
-    return _solve_all(gram, moments).T.reshape(len(gram), *targets.shape[1:])
+    return _solve_rows(gram, moments).T.reshape(len(gram), *targets.shape[1:])
 
 
-def logs(values: ArrayLike) -> Matrix:
-    """The logarithm of each entry of a positive matrix."""
+def elementwise_log(values: ArrayLike) -> Matrix:
+    """The natural logarithm of each entry of a positive array, as a new array."""
     result = np.array(values, np.float64, order="C")
     _log_in_place(result.ravel())
     return result
 
 
-def exps(values: ArrayLike) -> Matrix:
-    """The exponential of each entry of a matrix."""
+def elementwise_exp(values: ArrayLike) -> Matrix:
+    """The exponential of each entry of an array, as a new array."""
     result = np.array(values, np.float64, order="C")
     _exp_in_place(result.ravel())
     return result
@@ -55,19 +60,20 @@ def _exp_in_place(values: Vector) -> None:
 
 
 @jitable
-def factorise(matrix: Matrix) -> None:
-    """Overwrite the upper triangle with U, where Uᵀ U is `matrix` (Cholesky).
+def cholesky(matrix: Matrix) -> None:
+    """Cholesky factorisation in place: the upper triangle becomes U, where Uᵀ U is `matrix`.
 
-    A pivot that rounding has all but cancelled becomes infinite, which holds its unknown at 0.
+    Only the upper triangle is read. A pivot that is zero but for rounding is set to infinity, so
+    that `cholesky_solve` gives 0 for its unknown.
     """
-    size = np.uint64(len(matrix))  # unsigned indices need no test for wrapping
+    size = np.uint64(len(matrix))  # numba tests signed indices for being negative
     for i in range(size):
-        least = 1e-14 * matrix[i, i]
+        smallest_pivot = 1e-14 * matrix[i, i]
         for k in range(i):
             factor = matrix[k, i]
             for j in range(i, size):
                 matrix[i, j] -= factor * matrix[k, j]
-        pivot = np.sqrt(matrix[i, i]) if matrix[i, i] > least else np.inf
+        pivot = np.sqrt(matrix[i, i]) if matrix[i, i] > smallest_pivot else np.inf
         inverse = 1 / pivot
         for j in range(i, size):
             matrix[i, j] *= inverse
@@ -75,8 +81,8 @@ def factorise(matrix: Matrix) -> None:
 
 
 @jitable
-def substitute(factor: Matrix, x: Vector) -> None:
-    """Overwrite the right-hand side `x` with the solution, given the result of `factorise`."""
+def cholesky_solve(factor: Matrix, x: Vector) -> None:
+    """Solve Uᵀ U x = b in place, where `x` holds b on entry and `factor` is U from `cholesky`."""
     size = len(factor)
     for i in range(size):
         x[i] /= factor[i, i]
@@ -89,16 +95,22 @@ def substitute(factor: Matrix, x: Vector) -> None:
 
 
 @compiled
-def _solve_all(matrix: Matrix, sides: Matrix) -> Matrix:
-    """Solve for each row of `sides`. Both arguments are overwritten."""
-    factorise(matrix)
-    for i in range(len(sides)):
-        substitute(matrix, sides[i])
-    return sides
+def _solve_rows(matrix: Matrix, right_sides: Matrix) -> Matrix:
+    """Solve `matrix` x = b for each row b of `right_sides`, and return the solutions as rows.
+
+    Both arguments are overwritten.
+    """
+    cholesky(matrix)
+    for i in range(len(right_sides)):
+        cholesky_solve(matrix, right_sides[i])
+    return right_sides
 
 
-def first_equal_rows(rows: Table) -> Integers:
-    """For each row, the index of the first that equals it."""
+def first_equal_rows(rows: ConstMatrix) -> Integers:
+    """For each row, the index of the first row that equals it, which may be its own.
+
+    Rows are grouped by a hash. One whose hash collides with a different row's gets its own index.
+    """
     bits = (rows + 0.0).view(np.uint64)  # adding 0 turns -0 into 0
     bits ^= bits >> np.uint64(32)
     hashes = bits @ _hash_factors(rows.shape[1])

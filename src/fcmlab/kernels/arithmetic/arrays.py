@@ -1,4 +1,4 @@
-"""Small array routines for compiled code. numba's own take seconds to compile, in every learner."""
+"""Small array routines for compiled code, in place of numba's own, which compile slowly."""
 
 import math
 from typing import Any
@@ -26,32 +26,35 @@ def assign(destination: NDArray[Any], source: NDArray[Any]) -> None:
 
 
 @without_refcounts
-def argmin(errors: Vector) -> int:
+def argmin(values: Vector) -> int:
     """`np.argmin`: the index of the first minimum."""
     found = 0
-    for i in range(len(errors)):
-        if errors[i] < errors[found]:
+    for i in range(len(values)):
+        if values[i] < values[found]:
             found = i
     return found
 
 
 @without_refcounts
-def argmax(errors: NDArray[Any]) -> int:
+def argmax(values: NDArray[Any]) -> int:
     """`np.argmax`: the index of the first maximum."""
-    found, value = 0, errors[0]
-    for i in range(len(errors)):
-        if errors[i] > value:
-            found, value = i, errors[i]
+    found = 0
+    value = values[0]
+    for i in range(len(values)):
+        if values[i] > value:
+            found = i
+            value = values[i]
     return found
 
 
 @jitable
-def argsort(errors: Vector) -> Integers:
-    """A stable `np.argsort`, by counting the errors ahead of each, which vectorises."""
-    order = np.empty(len(errors), np.int64)
-    for i in range(len(errors)):
-        error, rank = errors[i], 0
-        for k in range(len(errors)):
-            rank += (errors[k] < error) | ((errors[k] == error) & (k < i))
+def argsort(values: Vector) -> Integers:
+    """A stable `np.argsort`. It takes quadratic time but vectorises, which suits short arrays."""
+    order = np.empty(len(values), np.int64)
+    for i in range(len(values)):
+        error = values[i]
+        rank = 0
+        for k in range(len(values)):
+            rank += (values[k] < error) | ((values[k] == error) & (k < i))
         order[rank] = i
     return order

@@ -11,14 +11,14 @@ HALF_LOG_TWO_PI = 0.9189385332046727
 
 @jitable
 def normal(rng: Random) -> float:
-    """A standard normal number, by Box and Muller's transform."""
+    """A draw from the standard normal distribution, by the Box-Muller transform."""
     radius = np.sqrt(-2 * log(1 - rng.uniform()))
     return float(radius * sine(np.pi * (rng.uniform() - 0.5)))
 
 
 @jitable
 def gamma(rng: Random, shape: float) -> float:
-    """A gamma number of scale 1, by Marsaglia and Tsang's method."""
+    """A draw from the gamma distribution of this `shape` and scale 1 (Marsaglia and Tsang)."""
     boost = 1.0
     if shape < 1:
         boost = exp(log(1 - rng.uniform()) / shape)

@@ -1,6 +1,7 @@
-"""exp, log and sine from IEEE arithmetic alone; the C library's differ between CPUs.
+"""exp, log and sine for compiled code, with the same bits on every CPU, unlike the C library's.
 
-They hold no branches, so loops over them vectorise. Each is good to about 1e-15.
+They use IEEE arithmetic alone and have no branches, so loops over them vectorise. Each has a
+relative error of about 1e-15.
 """
 
 from math import factorial
@@ -12,7 +13,8 @@ from numba import types
 from fcmlab.kernels.jit.compiling import intrinsic, jitable
 
 LN2 = 0.6931471805599453
-LN2_HEAD = 726817 / 2**20  # so short that its product with any exponent is exact
+# ln 2 in two parts. The head has so few bits that its product with any exponent is exact.
+LN2_HEAD = 726817 / 2**20
 LN2_TAIL = 4.7493250390316726e-07
 ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in the low bits
 SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
@@ -23,8 +25,8 @@ SINE_SERIES = tuple((-1) ** (n // 2) / factorial(n) for n in range(19, 0, -2))
 
 
 @intrinsic
-def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """a b + c, rounded once."""
+def scalar_fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """Fused multiply-add of three float64 numbers: `a * b + c`, rounded once."""
     number = types.float64
     return number(number, number, number), lambda _, builder, __, values: builder.fma(*values)
 
@@ -34,7 +36,7 @@ def _horner(coefficients: tuple[float, ...], x: float) -> float:
     """The polynomial with these coefficients, the highest power first, at `x`."""
     total = 0.0
     for coefficient in coefficients:
-        total = fused(total, x, coefficient)
+        total = scalar_fma(total, x, coefficient)
     return total
 
 
@@ -65,6 +67,6 @@ def sine(x: float) -> float:
 
 
 @jitable
-def geometric(first: float, last: float, progress: float) -> float:
-    """The value `progress` of the way from `first` to `last`, in equal ratios."""
+def interpolate_geometric(first: float, last: float, progress: float) -> float:
+    """Geometric interpolation: `first` at `progress` 0, and `last` at `progress` 1."""
     return first * exp(progress * log(last / first))

@@ -14,9 +14,9 @@ from numba import types
 from numpy.typing import ArrayLike, NDArray
 
 from fcmlab.kernels.arithmetic.arrays import aligned_zeros
-from fcmlab.kernels.jit.compiling import CPU_FEATURES, Matrix, Matrix32, Table, compiled
+from fcmlab.kernels.jit.compiling import CPU_FEATURES, ConstMatrix, Matrix, Matrix32, compiled
 from fcmlab.kernels.jit.lanes import fma, load, store
-from fcmlab.kernels.jit.threads import split_evenly, spread, threads_for
+from fcmlab.kernels.jit.threads import parallel_map, split_evenly, threads_for
 
 PANEL_BYTES = 256 if "+avx512f" in CPU_FEATURES else 64  # four such rows stay in registers
 ROWS, DEPTH = 64, 128  # the shape of the block of the left factor that stays in the cache
@@ -27,7 +27,10 @@ Panels64 = Annotated[NDArray[np.float64], types.float64[:, :, ::1]]
 
 
 class RightFactor:
-    """A matrix laid out once, in float64 or float32, for many products `left @ matrix`."""
+    """A matrix prepared as the right factor of many products, `left @ RightFactor(matrix)`.
+
+    It is copied once, as `dtype`, into panels: strips of columns as wide as a SIMD vector.
+    """
 
     __array_ufunc__ = None  # makes NumPy leave `@` to this class
 
@@ -39,6 +42,7 @@ class RightFactor:
             panel[:, : self.n_columns - first] = matrix[:, first : first + width]
 
     def __rmatmul__(self, left: NDArray[Any]) -> NDArray[Any]:
+        """`left @ matrix`, on several threads if the product is large."""
         return self.multiply(left, threads_for(len(left) * self.panels.size))
 
     def multiply(self, left: NDArray[Any], threads: int = 1) -> NDArray[Any]:
@@ -47,13 +51,13 @@ class RightFactor:
         if left.shape[1] != depth:
             raise ValueError(f"cannot multiply shapes {left.shape} and {(depth, self.n_columns)}")
         dtype = self.panels.dtype
-        kernel = _kernel(dtype == np.float32)
+        kernel = _compile_product(dtype == np.float32)
         product = aligned_zeros(len(left), count * width, dtype=dtype)
 
         def multiply_rows(rows: slice) -> None:
             kernel(np.ascontiguousarray(left[rows], dtype), self.panels, product[rows])
 
-        spread(multiply_rows, split_evenly(len(left), threads), threads)
+        parallel_map(multiply_rows, split_evenly(len(left), threads), threads)
         return product[:, : self.n_columns]
 
 
@@ -69,8 +73,8 @@ def matmul(a: ArrayLike, b: ArrayLike) -> Matrix:
     return np.ascontiguousarray(left @ RightFactor(right))
 
 
-def gram_of(columns: NDArray[Any]) -> Matrix:
-    """`columns.T @ columns` in float64. One half is computed, and the other mirrored."""
+def gram_matrix(columns: NDArray[Any]) -> Matrix:
+    """The Gram matrix `columns.T @ columns` in float64. A large one is mirrored from one half."""
     size = columns.shape[1]
     if size <= ROWS:
         return matmul(columns.T, columns)
@@ -85,7 +89,7 @@ def gram_of(columns: NDArray[Any]) -> Matrix:
 
 
 @compiled
-def _small_product(left: Table, right: Table) -> Matrix:
+def _small_product(left: ConstMatrix, right: ConstMatrix) -> Matrix:
     """`left @ right` by three plain loops, with the same bits as `RightFactor` gives."""
     product = np.zeros((len(left), right.shape[1]))
     for i in range(len(left)):
@@ -97,16 +101,19 @@ def _small_product(left: Table, right: Table) -> Matrix:
 
 
 @cache
-def _kernel(single: bool) -> Callable[..., None]:
+def _compile_product(single: bool) -> Callable[..., None]:
     """The compiled `product += left @ panels`, in float32 if `single` and otherwise in float64."""
     width = PANEL_BYTES // (4 if single else 8)
 
     def add_product(left: Any, panels: Any, product: Any) -> None:
+        """Add `left` times the matrix in `panels` to `product`, which has whole panels' width."""
         # Tiles are four rows by one panel. A short last tile repeats its last row.
-        (n_rows, depth), stride = left.shape, product.shape[1]
+        (n_rows, depth) = left.shape
+        stride = product.shape[1]
         for top in range(0, n_rows, ROWS):
             for first in range(0, depth, DEPTH):
-                end, last = min(first + DEPTH, depth), n_rows - 1
+                end = min(first + DEPTH, depth)
+                last = n_rows - 1
                 for panel in range(len(panels)):
                     for i in range(top, min(top + ROWS, n_rows), 4):
                         j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
@@ -119,7 +126,7 @@ def _kernel(single: bool) -> Callable[..., None]:
                             if single:
                                 a, b = fma(left[i, n], x, a), fma(left[j, n], x, b)
                                 c, d = fma(left[k, n], x, c), fma(left[m, n], x, d)
-                            else:  # rounded twice, as NumPy would, and as stored results were
+                            else:  # product and sum are rounded separately, as in NumPy
                                 a, b = a + left[i, n] * x, b + left[j, n] * x
                                 c, d = c + left[k, n] * x, d + left[m, n] * x
                         store(product, i * stride + panel * width, a)
@@ -127,7 +134,7 @@ def _kernel(single: bool) -> Callable[..., None]:
                         store(product, k * stride + panel * width, c)
                         store(product, m * stride + panel * width, d)
 
-    kinds = (Matrix32, Panels32, Matrix32) if single else (Table, Panels64, Matrix)
+    kinds = (Matrix32, Panels32, Matrix32) if single else (ConstMatrix, Panels64, Matrix)
     add_product.__annotations__ = dict(zip(("left", "panels", "product"), kinds, strict=True))
     add_product.__qualname__ = f"add_product_{width}"  # names its own entry in numba's cache
     return compiled(add_product)

@@ -1,33 +1,50 @@
-"""The minimum of a convex quadratic with an L1 penalty and bounds, by an active-set method."""
+"""Minimise a convex quadratic plus an L1 penalty within bounds, by an active-set method.
+
+Given the gradient g at a point x and the Hessian H, the task is to find the step d that minimises
+
+    g·d + d·H·d / 2 + l1 Σ|x + d|    with    lower ≤ x + d ≤ upper.
+"""
 
 import numpy as np
 
-from fcmlab.kernels.arithmetic.algebra import factorise, substitute, table
-from fcmlab.kernels.jit.compiling import Matrix, Table, Vector, compiled, jitable
-from fcmlab.kernels.jit.threads import spread, threads_for
+from fcmlab.kernels.arithmetic.algebra import as_float64, cholesky, cholesky_solve
+from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix, Vector, compiled, jitable
+from fcmlab.kernels.jit.threads import parallel_map, threads_for
 
-STEPS = 60
-PASSES = 4
-MANY = 64  # weights
+STEPS = 60  # of the active-set method, at most
+PASSES = 4  # over all weights, in one step of coordinate descent
+MANY_WEIGHTS = 64  # from here on, an L1 problem is first solved for its nonzero weights
 
 
 def minimise_columns(
-    gradients: Table, hessian: Matrix, starts: Table, lower: Table, upper: Table, l1: float
+    gradients: ConstMatrix,
+    hessian: Matrix,
+    starts: ConstMatrix,
+    lower: ConstMatrix,
+    upper: ConstMatrix,
+    l1: float,
 ) -> Matrix:
-    """`minimise` for each column, all with the same Hessian."""
-    slopes, x, low, high = gradients.T.copy(), starts.T.copy(), lower.T.copy(), upper.T.copy()
+    """Solve one problem for each column, all with the same Hessian, and return the minima.
+
+    All matrices but `hessian` are (weight, problem). `gradients` are taken at `starts`.
+    """
+    gradients = gradients.T.copy()
+    x = starts.T.copy()
+    low = lower.T.copy()
+    high = upper.T.copy()
     threads = threads_for(x.size * int(np.count_nonzero(low[0] < high[0])) ** 2)
 
-    def solve(part: int) -> None:
-        _minimise_rows(slopes, hessian, x, low, high, l1, part, threads)
+    def solve_part(part: int) -> None:
+        """Solve the problems that fall to thread number `part`."""
+        _minimise_rows(gradients, hessian, x, low, high, l1, part, threads)
 
-    spread(solve, range(threads), threads)
-    return table(x.T)
+    parallel_map(solve_part, range(threads), threads)
+    return as_float64(x.T)
 
 
 @compiled
 def _minimise_rows(
-    slopes: Matrix,
+    gradients: Matrix,
     hessian: Matrix,
     x: Matrix,
     lower: Matrix,
@@ -36,96 +53,112 @@ def _minimise_rows(
     first: int,
     stride: int,
 ) -> None:
-    """`minimise` for every `stride`-th row of `x` from `first`, in place."""
+    """Apply `minimise` in place to every `stride`-th row of the matrices, from row `first`."""
     low, high = np.empty(len(hessian)), np.empty(len(hessian))
     for t in range(first, len(x), stride):
-        if l1 and len(hessian) >= MANY:
-            # Solve first for the weights that are not 0, or all the rest would leave 0 too.
+        if l1 and len(hessian) >= MANY_WEIGHTS:
+            # Hold the zero weights at first, or the first step would move nearly all of them.
             for i in range(len(hessian)):
                 low[i], high[i] = (lower[t, i], upper[t, i]) if x[t, i] else (0.0, 0.0)
-            minimise(slopes[t], hessian, x[t], low, high, l1, STEPS)
-        minimise(slopes[t], hessian, x[t], lower[t], upper[t], l1, STEPS)
+            minimise(gradients[t], hessian, x[t], low, high, l1, STEPS)
+        minimise(gradients[t], hessian, x[t], lower[t], upper[t], l1, STEPS)
 
 
 @jitable
 def minimise(
-    slope: Vector, hessian: Matrix, x: Vector, lower: Vector, upper: Vector, l1: float, steps: int
-) -> float:
-    """Move `x` by the d that minimises `slope`·d + d·H·d / 2 + l1 Σ|x + d|, and return the gain.
-
-    `slope` is updated with it. Each of up to `steps` is Newton's on the weights that are free to
-    move. Should that not descend, it is one of coordinate descent, which always does.
-    """
-    gain, settled = 0.0, False
-    aim, slope_change = np.empty(len(x)), np.empty(len(x))
-    for _ in range(steps):
-        _newton(slope, hessian, x, lower, upper, l1, settled, aim)
-        change = _change(slope, hessian, x, aim, l1, slope_change)
-        if settled and change == 0:
-            break
-        settled = change < 0
-        if not settled:
-            _coordinate_descent(slope, hessian, x, lower, upper, l1, aim, slope_change)
-            change = _change(slope, hessian, x, aim, l1, slope_change)
-        if not change < -1e-12 * gain:
-            break
-        gain -= change
-        for i in range(len(x)):
-            x[i] = aim[i]
-            slope[i] += slope_change[i]
-    return gain
-
-
-@jitable
-def _coordinate_descent(
-    slope: Vector,
+    gradient: Vector,
     hessian: Matrix,
     x: Vector,
     lower: Vector,
     upper: Vector,
     l1: float,
-    aim: Vector,
+    steps: int,
+) -> float:
+    """Move `x` in place towards the minimum, and return by how much the value fell.
+
+    `gradient` is updated to that at the new `x`. Each of at most `steps` steps is a Newton step in
+    the weights that are free to move or, if that does not descend, some coordinate descent.
+    """
+    gain, settled = 0.0, False
+    proposal, gradient_change = np.empty(len(x)), np.empty(len(x))
+    for _ in range(steps):
+        _newton_step(gradient, hessian, x, lower, upper, l1, settled, proposal)
+        change = _value_change(gradient, hessian, x, proposal, l1, gradient_change)
+        if settled and change == 0:
+            break
+        settled = change < 0
+        if not settled:
+            _coordinate_descent(gradient, hessian, x, lower, upper, l1, proposal, gradient_change)
+            change = _value_change(gradient, hessian, x, proposal, l1, gradient_change)
+        if not change < -1e-12 * gain:
+            break
+        gain -= change
+        for i in range(len(x)):
+            x[i] = proposal[i]
+            gradient[i] += gradient_change[i]
+    return gain
+
+
+@jitable
+def _coordinate_descent(
+    gradient: Vector,
+    hessian: Matrix,
+    x: Vector,
+    lower: Vector,
+    upper: Vector,
+    l1: float,
+    proposal: Vector,
     work: Vector,
 ) -> None:
-    """Write to `aim` the result of a few passes that each set one weight at a time."""
+    """Write to `proposal` where `PASSES` passes of coordinate descent lead from `x`.
+
+    `work` is overwritten.
+    """
     for i in range(len(x)):
-        aim[i], work[i] = x[i], slope[i]
+        proposal[i], work[i] = x[i], gradient[i]
     for _ in range(PASSES):
         for i in range(len(x)):
             inverse = 1 / hessian[i, i]
-            value = aim[i] - work[i] * inverse
-            value -= min(max(value, -l1 * inverse), l1 * inverse)
+            value = proposal[i] - work[i] * inverse
+            value -= min(max(value, -l1 * inverse), l1 * inverse)  # soft thresholding
             value = min(max(value, lower[i]), upper[i])
-            move, aim[i] = value - aim[i], value
+            move = value - proposal[i]
+            proposal[i] = value
             if move:
                 for j in range(len(x)):
                     work[j] += move * hessian[i, j]
 
 
 @jitable
-def _newton(
-    slope: Vector,
+def _newton_step(
+    gradient: Vector,
     hessian: Matrix,
     x: Vector,
     lower: Vector,
     upper: Vector,
     l1: float,
     settled: bool,
-    aim: Vector,
+    proposal: Vector,
 ) -> None:
-    """Write to `aim` the minimum over the weights that press on no bound, each on its side of 0.
+    """Write to `proposal` the result of a Newton step from `x` in the free weights.
 
-    A weight that would cross a bound is held there, and the rest are solved for again. If x is
-    `settled` (such a minimum itself) and no weight leaves a bound, x is the answer.
+    A weight is free unless it is on a bound that its gradient pushes it against. With an L1
+    penalty, 0 is a bound too. A weight that would cross a bound is held there, and the rest are
+    solved for again. `settled` says that `x` came from such a step; if no weight is then about to
+    leave a bound, the proposal is `x` itself.
     """
-    size, count = len(x), 0
-    low, high, pull, free = np.empty(size), np.empty(size), np.empty(size), np.empty(size, np.int64)
+    size = len(x)
+    count = 0
+    low, high = np.empty(size), np.empty(size)
+    full_gradient = np.empty(size)  # the gradient with the penalty's
+    free = np.empty(size, np.int64)  # its first `count` entries list the free weights
     for i in range(size):
-        positive = x[i] > 0 or (x[i] == 0 and slope[i] < 0)
-        aim[i], pull[i] = x[i], slope[i] + (l1 if positive else -l1)
+        positive = x[i] > 0 or (x[i] == 0 and gradient[i] < 0)
+        proposal[i] = x[i]
+        full_gradient[i] = gradient[i] + (l1 if positive else -l1)
         low[i] = max(lower[i], 0.0) if l1 and positive else lower[i]
         high[i] = min(upper[i], 0.0) if l1 and not positive else upper[i]
-        if (x[i] > low[i] or pull[i] < 0) and (x[i] < high[i] or pull[i] > 0):
+        if (x[i] > low[i] or full_gradient[i] < 0) and (x[i] < high[i] or full_gradient[i] > 0):
             free[count] = i
             count += 1
             settled &= low[i] < x[i] < high[i]
@@ -133,38 +166,45 @@ def _newton(
     while not settled:
         system, move = np.empty((count, count)), np.empty(count)
         for a in range(count):
-            move[a] = -pull[free[a]]
+            move[a] = -full_gradient[free[a]]
             for b in range(a, count):
                 system[a, b] = hessian[free[a], free[b]]
-        factorise(system)
-        substitute(system, move)
+        cholesky(system)
+        cholesky_solve(system, move)
         count = 0
         for a in range(len(move)):
             i = free[a]
-            aim[i] = min(max(x[i] + move[a], low[i]), high[i])
-            if aim[i] == x[i] + move[a]:
+            proposal[i] = min(max(x[i] + move[a], low[i]), high[i])
+            if proposal[i] == x[i] + move[a]:
                 free[count] = i
                 count += 1
             else:
                 for j in range(size):
-                    pull[j] += (aim[i] - x[i]) * hessian[i, j]
+                    full_gradient[j] += (proposal[i] - x[i]) * hessian[i, j]
         settled = count == len(move)
 
 
 @jitable
-def _change(
-    slope: Vector, hessian: Matrix, x: Vector, aim: Vector, l1: float, slope_change: Vector
+def _value_change(
+    gradient: Vector,
+    hessian: Matrix,
+    x: Vector,
+    proposal: Vector,
+    l1: float,
+    gradient_change: Vector,
 ) -> float:
-    """What going from `x` to `aim` does to the value. `slope_change` is written too."""
+    """Return how the value changes from `x` to `proposal`, and fill in `gradient_change`."""
     for j in range(len(x)):
-        slope_change[j] = 0.0
+        gradient_change[j] = 0.0
     for i in range(len(x)):
-        move = aim[i] - x[i]
+        move = proposal[i] - x[i]
         if move:
             for j in range(len(x)):
-                slope_change[j] += move * hessian[i, j]
+                gradient_change[j] += move * hessian[i, j]
     change = 0.0
     for i in range(len(x)):
-        move = aim[i] - x[i]
-        change += move * (slope[i] + slope_change[i] / 2) + l1 * (abs(aim[i]) - abs(x[i]))
+        move = proposal[i] - x[i]
+        change += move * (gradient[i] + gradient_change[i] / 2) + l1 * (
+            abs(proposal[i]) - abs(x[i])
+        )
     return change

@@ -15,11 +15,11 @@ from fcmlab.kernels.arithmetic.elementary import log, sine
 from fcmlab.kernels.jit.compiling import Integers, Vector, Vector32, compiled, jitable
 from fcmlab.kernels.jit.structs import Struct
 
-STRIDE = np.uint64(0x9E3779B97F4A7C15)
+STRIDE = np.uint64(0x9E3779B97F4A7C15)  # what each draw adds to the counter
 
 
 @jitable
-def scramble(z: np.uint64) -> np.uint64:
+def mix64(z: np.uint64) -> np.uint64:
     """SplitMix64's hash of a 64-bit word."""
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -28,6 +28,7 @@ def scramble(z: np.uint64) -> np.uint64:
 
 @jitable
 def _halves(word: np.uint64) -> tuple[np.uint32, np.uint32]:
+    """The high and the low 32 bits of a 64-bit word."""
     return np.uint32(word >> np.uint64(32)), np.uint32(word)
 
 
@@ -45,36 +46,38 @@ class Random(Struct):
     def uniform(self) -> float:
         """A uniform number in [0, 1)."""
         self.counter[0] += STRIDE
-        return float(np.int64(scramble(self.counter[0]) >> np.uint64(11))) / 2**53
+        return float(np.int64(mix64(self.counter[0]) >> np.uint64(11))) / 2**53
 
     @compiled
     def below(self, count: int) -> int:
-        """A whole number from 0 to `count` - 1."""
+        """A uniform whole number from 0 to `count` - 1."""
         return int(self.uniform() * count)
 
-    def other(self, count: int, a: int, b: int = -1, c: int = -1) -> int:
-        """A number below `count` that is not `a`, `b` or `c`."""
+    def below_except(self, count: int, a: int, b: int = -1, c: int = -1) -> int:
+        """A uniform whole number below `count`, drawn again until it is not `a`, `b` or `c`."""
         while True:
             drawn = self.below(count)
             if drawn != a and drawn != b and drawn != c:
                 return drawn
 
-    def weighted(self, cumulative: Vector) -> int:
+    def weighted_index(self, cumulative: Vector) -> int:
         """An index, drawn in proportion to the weights whose running sum is `cumulative`."""
         mark = self.uniform() * cumulative[-1]
         index = 0
         for i in range(len(cumulative) - 1):
-            index += cumulative[i] <= mark
+            if cumulative[i] <= mark:
+                index += 1
         return index
 
     @compiled
     def uniforms(self, count: int) -> Vector32:
         """`count` uniform numbers in [0, 1), with 24 random bits each."""
-        half, counter = (count + 1) // 2, self.counter[0]
+        half = (count + 1) // 2
+        counter = self.counter[0]
         values = np.empty(2 * half, np.float32)
         for i in range(half):
             counter += STRIDE
-            high, low = _halves(scramble(counter))
+            high, low = _halves(mix64(counter))
             values[2 * i] = np.float32(np.int32(high >> 8)) * np.float32(2**-24)
             values[2 * i + 1] = np.float32(np.int32(low >> 8)) * np.float32(2**-24)
         self.counter[0] = counter
@@ -83,10 +86,11 @@ class Random(Struct):
     @compiled
     def normals(self, count: int) -> Vector:
         """`count` standard normal numbers, by Box and Muller's transform."""
-        values, counter = np.empty(count), self.counter[0]
+        values = np.empty(count)
+        counter = self.counter[0]
         for i in range(count):
             counter += STRIDE
-            high, low = _halves(scramble(counter))
+            high, low = _halves(mix64(counter))
             radius = np.sqrt(-2 * log((high + 0.5) / 2**32))
             values[i] = radius * sine(np.pi * ((low + 0.5) / 2**32 - 0.5))
         self.counter[0] = counter

@@ -1,4 +1,4 @@
-"""Many large bounded quadratics with one Hessian, solved together through one inverse.
+"""Minimise many large bounded quadratics that share one Hessian, by inverting it once.
 
 Each row of a matrix here is one problem. A row's result does not depend on the other rows.
 """
@@ -9,84 +9,104 @@ import numpy as np
 
 from fcmlab.dtypes import Flags, Floats
 from fcmlab.kernels.arithmetic.products import RightFactor, matmul
-from fcmlab.kernels.jit.compiling import Matrix, Table, Vector, compiled
-from fcmlab.kernels.jit.threads import split_evenly, spread, threads_for
+from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix, Vector, compiled
+from fcmlab.kernels.jit.threads import parallel_map, split_evenly, threads_for
 
-SMALLEST_BLOCK = 24  # of `_inverse_factor`
-PASSES = 100  # of `project`, at most
-ROUNDS, ROUND = 30, 10  # ADMM checks its rows after each round of so many iterations
-SPARSE = 0.2  # ADMM is slow on a row with a smaller fraction of its coordinates off 0
+SMALLEST_BLOCK = 24  # `_inverse_factor` does not split a matrix of up to this many rows
+PASSES = 100  # over the coordinates in `project`, at most
+MAX_ROUNDS = 30  # of ADMM, which tests its rows for convergence after each
+ROUND_ITERATIONS = 10
+SPARSE = 0.2  # ADMM is slow on a row with a smaller fraction of nonzero coordinates
 
 
 class SharedHessian:
-    """Minimises x·H·x / 2 - m·x + l1 Σ|x| within bounds, for each row m of some `moments`."""
+    """Minimises x·H·x / 2 - m·x + l1 Σ|x| within bounds, for one Hessian H and many vectors m."""
 
     def __init__(self, hessian: Floats) -> None:
-        self.hessian, self.diagonal = hessian, hessian.diagonal().copy()
+        self.hessian = hessian
+        self.diagonal = hessian.diagonal().copy()
 
     @cached_property
     def inverse(self) -> Matrix:
+        """H⁻¹."""
         return _inverse(self.hessian)
 
     @cached_property
     def times_inverse(self) -> RightFactor:
+        """H⁻¹, prepared as the right factor of products."""
         return RightFactor(self.inverse)
 
     def project(
-        self, x: Matrix, multipliers: Matrix, lower: Table, upper: Table, tolerances: Vector
+        self,
+        x: Matrix,
+        multipliers: Matrix,
+        lower: ConstMatrix,
+        upper: ConstMatrix,
+        tolerances: Vector,
     ) -> None:
-        """Move each row of `x` to the nearest point within the bounds, in the Hessian's metric.
+        """Move each row of `x` in place to the nearest point within its bounds.
 
-        `multipliers` are those of the bounds: zeros, or a guess that `x` already takes account of.
-        They are updated too. `tolerances` are squared distances.
+        The squared length of a move d is d·H·d, and each row stops at its entry of `tolerances`, in
+        those units. `multipliers` are the bounds' Lagrange multipliers, updated in place. On entry
+        they are zeros, or a guess whose effect `x` already includes.
         """
         _project(self.inverse, self.diagonal, x, multipliers, lower, upper, tolerances)
 
     def minimise(
         self, moments: Floats, bounds: Floats, l1: float, start: Floats, tolerance: float
     ) -> tuple[Floats, Flags]:
-        """The minima, and which of them are within about `tolerance`, as a fraction, in value."""
+        """Return the minimum for each row m of `moments`, and whether each has converged.
+
+        `bounds` stacks the lower and the upper bounds, as (2, row, coordinate). `tolerance` is
+        relative to the value. `start` is used only with an L1 penalty.
+        """
         if l1:
             return self._admm(moments, bounds, l1, start, tolerance)
         x = np.ascontiguousarray(moments @ self.times_inverse)
-        tolerances, multipliers = 1e-3 * tolerance * (x * moments).sum(axis=1), np.zeros(x.shape)
+        tolerances = 1e-3 * tolerance * (x * moments).sum(axis=1)
+        multipliers = np.zeros(x.shape)
         lower, upper = np.ascontiguousarray(bounds)
         threads = threads_for(x.size * len(self.diagonal))
 
         def project_rows(rows: slice) -> None:
             self.project(x[rows], multipliers[rows], lower[rows], upper[rows], tolerances[rows])
 
-        spread(project_rows, split_evenly(len(x), threads), threads)
+        parallel_map(project_rows, split_evenly(len(x), threads), threads)
         return x, self._is_minimum(x, moments, bounds, 0.0, tolerance)
 
     @cached_property
     def _times_hessian(self) -> RightFactor:
+        """H, prepared as the right factor of products."""
         return RightFactor(self.hessian)
 
     @cached_property
-    def _splitting(self) -> tuple[float, RightFactor]:
-        """ADMM's penalty ρ, and ρ (H + ρ I)⁻¹.
+    def _admm_operator(self) -> tuple[float, RightFactor]:
+        """ADMM's penalty ρ, and the matrix ρ (H + ρ I)⁻¹ that each of its iterations applies.
 
-        ρ is the median pivot, a typical eigenvalue that the few huge ones do not sway.
+        ρ is the median Cholesky pivot, a typical eigenvalue that the few huge ones do not affect.
         """
-        lift = np.diag(0.01 * self.diagonal)
-        rho = 1 / float(np.median(_inverse_factor(self.hessian + lift).diagonal() ** 2))
-        return rho, RightFactor(rho * _inverse(self.hessian + rho * np.eye(len(lift))))
+        damping = np.diag(0.01 * self.diagonal)
+        rho = 1 / float(np.median(_inverse_factor(self.hessian + damping).diagonal() ** 2))
+        return rho, RightFactor(rho * _inverse(self.hessian + rho * np.eye(len(damping))))
 
     def _admm(
         self, moments: Floats, bounds: Floats, l1: float, start: Floats, tolerance: float
     ) -> tuple[Floats, Flags]:
-        """The alternating direction method of multipliers (Boyd et al., 2011, section 6.4).
+        """`minimise` by the alternating direction method of multipliers (Boyd et al., 2011, 6.4).
 
-        A sparse row is left unsolved after one round, as a start for an active-set method.
+        A row that turns out sparse is returned unconverged, as a start for an active-set method.
         """
-        rho, smoother = self._splitting
-        x, solved, threshold = start.copy(), np.zeros(len(start), bool), l1 / rho
+        rho, smoother = self._admm_operator
+        x = start.copy()
+        solved = np.zeros(len(start), bool)
+        threshold = l1 / rho
         duals = np.clip((moments - x @ self._times_hessian) / rho, -threshold, threshold)
         rows = np.arange(len(x))
-        for _ in range(ROUNDS):
-            z, u, m, (lower, upper) = x[rows], duals[rows], moments[rows] / rho, bounds[:, rows]
-            for _ in range(ROUND):
+        for _ in range(MAX_ROUNDS):
+            z, u = x[rows], duals[rows]  # Boyd's names
+            m = moments[rows] / rho
+            lower, upper = bounds[:, rows]
+            for _ in range(ROUND_ITERATIONS):
                 u += (m + z - u) @ smoother
                 z = np.minimum(np.maximum(u - np.clip(u, -threshold, threshold), lower), upper)
                 u -= z
@@ -100,24 +120,27 @@ class SharedHessian:
     def _is_minimum(
         self, x: Floats, moments: Floats, bounds: Floats, l1: float, tolerance: float
     ) -> Flags:
-        """Whether moving the coordinates one by one could gain next to nothing."""
-        aim, threshold = x + (moments - x @ self._times_hessian) / self.diagonal, l1 / self.diagonal
-        move = np.clip(aim - np.clip(aim, -threshold, threshold), *bounds) - x
+        """For each row, whether moving single coordinates would gain less than the `tolerance`."""
+        unbounded = x + (moments - x @ self._times_hessian) / self.diagonal
+        threshold = l1 / self.diagonal
+        move = np.clip(unbounded - np.clip(unbounded, -threshold, threshold), *bounds) - x
         gain = (move * move * self.diagonal).sum(axis=1)
         return np.asarray(gain <= tolerance * np.abs(x * moments).sum(axis=1))
 
 
 def _inverse(matrix: Floats) -> Matrix:
+    """The inverse of a symmetric positive definite matrix."""
     factor = _inverse_factor(matrix)
     return matmul(factor.T, factor)
 
 
 def _inverse_factor(matrix: Floats) -> Floats:
-    """The inverse of the lower Cholesky factor, by halves, so that the work is in products.
+    """L⁻¹, where L Lᵀ is `matrix`. It recurses on halves, so most work is in matrix products.
 
-    A pivot that rounding has cancelled gives a row of zeros, which holds its unknown at 0.
+    A pivot that is zero but for rounding gives a row of zeros, which holds its unknown at 0.
     """
-    size, half = len(matrix), len(matrix) // 2
+    size = len(matrix)
+    half = len(matrix) // 2
     if size <= SMALLEST_BLOCK:
         rows = np.hstack([matrix, np.eye(size)])
         for i in range(size):
@@ -133,15 +156,18 @@ def _inverse_factor(matrix: Floats) -> Floats:
 
 @compiled
 def _project(
-    inverse: Table,
+    inverse: ConstMatrix,
     diagonal: Vector,
     x: Matrix,
     multipliers: Matrix,
-    lower: Table,
-    upper: Table,
+    lower: ConstMatrix,
+    upper: ConstMatrix,
     tolerances: Vector,
 ) -> None:
-    """Coordinate ascent on the multipliers, whose work grows with the bounds that bind alone."""
+    """`SharedHessian.project`, by coordinate ascent on the Lagrange multipliers.
+
+    `inverse` is H⁻¹ and `diagonal` that of H. The work grows with the number of active bounds.
+    """
     size = len(diagonal)
     for t in range(len(x)):
         for _ in range(PASSES):

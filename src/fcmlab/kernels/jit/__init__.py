@@ -1,1 +1,1 @@
-"""How fcmlab uses numba and LLVM."""
+"""The layer over numba and LLVM: decorators, a shared cache, structs and a SIMD vector type."""

@@ -1,4 +1,8 @@
-"""Compiling on idle cores what a command will need later. numba uses one core per process."""
+"""Compile functions in background processes, before a command needs them.
+
+numba compiles on one core per process, so this puts the idle cores to use. The results reach the
+command through the cache on disk. Run as a module, this file is such a background process.
+"""
 
 import gc
 import subprocess
@@ -7,51 +11,57 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 
-from fcmlab.kernels.jit.caching import folder_of, is_cached, sole_compiler
+from fcmlab.kernels.jit.caching import cache_folder, compile_lock, is_cached
 from fcmlab.kernels.jit.compiling import Compiled
 from fcmlab.kernels.jit.threads import granted_cores
 
-MAX_HELPERS = 4
+MAX_PROCESSES = 4
 
 
 @contextmanager
 def compiling_ahead(names: Sequence[str]) -> Iterator[None]:
-    """While the block runs, other processes compile these functions into the cache, in order.
+    """While the `with` block runs, background processes compile the named functions, in order.
 
-    A name is `module:function`, or a module for all its `compiled` functions. Nothing starts for a
-    module that was used before, or on a single core.
+    A name is `module:function`, or a module for all its `compiled` functions. Modules that already
+    have a cache folder are skipped, and nothing starts on a single core. The processes are stopped
+    when the block ends.
     """
-    cold = [name for name in names if _is_first_use(name.partition(":")[0])]
-    count = min(granted_cores() - 1, MAX_HELPERS) if cold else 0
-    silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    command = [sys.executable, "-P", "-m", __name__, *cold]
-    helpers = [subprocess.Popen(command, **silent) for _ in range(count)]  # type: ignore[call-overload]
+    uncached = [name for name in names if _create_cache_folder(name.partition(":")[0])]
+    count = min(granted_cores() - 1, MAX_PROCESSES) if uncached else 0
+    command = [sys.executable, "-P", "-m", __name__, *uncached]
+    null = subprocess.DEVNULL
+    processes = [
+        subprocess.Popen(command, stdin=null, stdout=null, stderr=null) for _ in range(count)
+    ]
     try:
         yield
     finally:
-        for helper in helpers:
-            helper.terminate()
-            helper.wait()
+        for process in processes:
+            process.terminate()
+            process.wait()
 
 
-def _is_first_use(module: str) -> bool:
-    """Whether the module's folder in the cache could be made, and did not exist until now."""
+def _create_cache_folder(module: str) -> bool:
+    """Create the module's cache folder. Returns False if it exists already or cannot be made."""
     try:
-        folder_of(module).mkdir(parents=True)
+        cache_folder(module).mkdir(parents=True)
     except OSError:
         return False
     return True
 
 
 def compile_named(name: str) -> None:
-    """Compile what `name` stands for, except functions that another process has in hand."""
+    """Compile `module:function`, or a whole module, into the cache.
+
+    Functions that are cached, or that another process is compiling, are skipped.
+    """
     module, _, wanted = name.partition(":")
     import_module(module)
     for function in Compiled.by_module[module]:
         if wanted not in ("", function.function.__qualname__):
             continue
-        with sole_compiler(function.function, patience=0) as alone:
-            if alone and not is_cached(function.function):
+        with compile_lock(function.function, timeout=0) as acquired:
+            if acquired and not is_cached(function.function):
                 function.dispatcher  # noqa: B018 (compiles it)
 
 

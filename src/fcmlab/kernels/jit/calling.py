@@ -1,6 +1,6 @@
-"""The call from the objective to an error kernel, made through the kernel's address.
+"""Error kernels behind one C signature, which the objective calls through a function pointer.
 
-So each learner is compiled once for every kind of problem, and holds no copy of any kernel.
+A learner is therefore compiled once for all kinds of problem, and holds no copy of any kernel.
 """
 
 from collections.abc import Callable
@@ -29,13 +29,15 @@ Gradient = Callable[[Any, Matrix32], Matrix]
 
 @dataclass(frozen=True)
 class Kernel:
-    """Machine code for `score(data, matrix, wanted, limit, terms, scratch) -> bool`, and its data.
+    """A compiled error function together with the data that it reads.
 
-    It writes the `wanted` terms of the error of `matrix[target, feature]`. It may instead return
-    False once they are sure to add up to more than `limit`.
+    Its signature is `score(data, matrix, wanted, limit, terms, scratch) -> bool`, where `matrix`
+    holds the weights as [target, feature]. The error is a sum of terms. `score` writes `terms[t]`
+    for each t in `wanted` and returns True, or stops early and returns False once those terms are
+    sure to add up to more than `limit`. `scratch` is working space.
     """
 
-    code: Any
+    code: Any  # from `compile_kernel`
     data: Struct
     separable: bool  # one term per target concept, or else a single term
     scratch: int = 0  # how many floats of working space it needs
@@ -43,14 +45,14 @@ class Kernel:
 
 
 def compile_kernel(score: Callable[..., bool], data: type[Struct]) -> Any:
-    """Machine code for a `Kernel` whose first argument is a struct of the class `data`."""
+    """Compile `score` to a C function, as `Kernel.code`. `data` is its first argument's class."""
     arguments = map(numba_type, (data, Matrix32, Integers, float, Vector, Vector32))
     return compile_cached(score, partial(numba.cfunc, types.int64(*arguments)))
 
 
 @intrinsic
 def call_kernel(_: Any, address: Any, arguments: Any) -> Any:
-    """Call the kernel at `address` with a tuple of arguments."""
+    """From compiled code, call the kernel at `address` with a tuple of its arguments."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         given = [builder.extract_value(values[1], i) for i in range(len(arguments))]

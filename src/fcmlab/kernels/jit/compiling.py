@@ -1,4 +1,8 @@
-"""How fcmlab uses numba: typed from annotations, compiled on first use, and cached."""
+"""Decorators that compile functions with numba, and the array types of their annotations.
+
+A function is typed from its annotations, compiled on first use, and cached on disk. The array types
+are C-contiguous. `Vector` and `Matrix` hold float64, and those that end in 32 hold float32.
+"""
 
 import inspect
 import time
@@ -26,24 +30,29 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 Vector = Annotated[NDArray[np.float64], types.float64[::1]]
 Matrix = Annotated[NDArray[np.float64], types.float64[:, ::1]]
-# A matrix that compiled code only reads. It also takes read-only arrays, which `Matrix` refuses.
-Table = Annotated[NDArray[np.float64], types.Array(types.float64, 2, "C", readonly=True)]
+# A matrix that compiled code only reads. It accepts read-only arrays, which `Matrix` refuses.
+ConstMatrix = Annotated[NDArray[np.float64], types.Array(types.float64, 2, "C", readonly=True)]
 Vector32 = Annotated[NDArray[np.float32], types.float32[::1]]
 Matrix32 = Annotated[NDArray[np.float32], types.float32[:, ::1]]
 Integers = Annotated[NDArray[np.int64], types.int64[::1]]
-Indices = Annotated[NDArray[np.uint32], types.uint32[::1]]  # unsigned: no test for wrapping
+Indices = Annotated[NDArray[np.uint32], types.uint32[::1]]  # unsigned, so they index faster
 
 OPTIONS = {"error_model": "numpy"}  # dividing by zero gives inf, so loops hold no branch for it
 INNER_OPTIONS = OPTIONS | {"pipeline_class": InnerCompiler}
 SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
-uncounted_seconds = np.zeros(1)  # the CPU time so far in `off_the_clock`; compiled code reads it
+# The process's total CPU time in `untimed` blocks, as an array that compiled code can read.
+uncounted_seconds = np.zeros(1)
 
 
 @contextmanager
-def off_the_clock() -> Iterator[None]:
-    """Leave the CPU time of compiling or importing out of a run's time."""
-    before, start = uncounted_seconds[0], time.process_time()
+def untimed() -> Iterator[None]:
+    """Add the block's CPU time to `uncounted_seconds`, which runs subtract from their own time.
+
+    It is for work that is done only once, such as compiling or importing.
+    """
+    before = uncounted_seconds[0]
+    start = time.process_time()
     yield
     uncounted_seconds[0] = before + time.process_time() - start
 
@@ -60,9 +69,12 @@ def numba_type(hint: Any) -> Any:
 
 
 def compile_cached(function: Callable[..., Any], compiler: Callable[..., Any]) -> Any:
-    """Apply `compiler(cache=...)` to `function`, with the cache in the function's own folder."""
+    """Compile `function` with a numba decorator, through the cache on disk if that is writable.
+
+    `compiler(**options)` must return the decorator, as `numba.njit` does.
+    """
     options = OPTIONS | {"pipeline_class": OuterCompiler}
-    with global_compiler_lock, off_the_clock(), cache_for(function) as usable:
+    with global_compiler_lock, untimed(), cache_for(function) as usable:
         if usable:
             # A full disk raises OSError, or numba's RuntimeError if it cannot even make a file.
             with suppress(OSError, RuntimeError):
@@ -71,7 +83,10 @@ def compile_cached(function: Callable[..., Any], compiler: Callable[..., Any]) -
 
 
 class Compiled:
-    """A function that Python calls and numba runs, without the GIL."""
+    """What `@compiled` returns: a function or method that compiles itself on its first call.
+
+    It runs without the GIL. `by_module` lists all of them, for compiling ahead of use.
+    """
 
     by_module: ClassVar[dict[str, list["Compiled"]]] = defaultdict(list)
 
@@ -83,13 +98,16 @@ class Compiled:
         source_digest(function.__module__)  # now, in case the files change before it compiles
 
     def __set_name__(self, owner: type, name: str) -> None:
+        """For a method, take its class as the type of `self`."""
         self.hints["self"] = owner
 
     def __get__(self, instance: Any, owner: type) -> Any:
+        """Bind a method to `instance`, as a plain function would be."""
         return self if instance is None else MethodType(self, instance)
 
     @cached_property
     def argument_types(self) -> tuple[Any, ...]:
+        """The numba type of each parameter, from its annotation."""
         hints = get_type_hints(self.function, include_extras=True) | self.hints
         return tuple(
             numba_type(hints[name]) for name in inspect.signature(self.function).parameters
@@ -97,6 +115,8 @@ class Compiled:
 
     @cached_property
     def dispatcher(self) -> Any:
+        """numba's callable for the function, compiled or loaded from the cache on first use."""
+
         def compiler(**options: Any) -> Any:
             return numba.njit(self.argument_types, nogil=True, no_cfunc_wrapper=True, **options)
 
@@ -104,7 +124,10 @@ class Compiled:
 
     @cached_property
     def unchecked(self) -> Any:
-        """The machine code's own entry: quicker to call, for arguments of the exact types."""
+        """The compiled function without numba's check of argument types, and so quicker to call.
+
+        The caller must pass exactly the annotated types.
+        """
         return self.dispatcher.overloads[self.argument_types].entry_point
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
@@ -112,30 +135,34 @@ class Compiled:
 
 
 def compiled(function: Function) -> Function:
-    """Mark a function that Python calls. Every argument must be given."""
+    """Decorate a function that Python calls and numba compiles. Calls must give every argument."""
     return cast(Function, Compiled(function))
 
 
 def jitable(function: Function) -> Function:
-    """Mark a function that compiled code calls. It stays plain Python for other callers."""
+    """Decorate a function that compiled code calls. Called from Python, it runs as plain Python."""
     return cast(Function, register_jitable(**INNER_OPTIONS)(function))
 
 
 def without_refcounts(function: Function) -> Function:
-    """Like `jitable`, for a function or a method that neither makes nor returns an array.
+    """Like `jitable`, for a function or a method that neither allocates nor returns an array.
 
-    It then counts no references, each of which is an atomic operation.
+    It is compiled without numba's reference counting, whose atomic operations are slow.
     """
     function.options = INNER_OPTIONS | {"_nrt": False}  # type: ignore[attr-defined]
     return cast(Function, register_jitable(**INNER_OPTIONS, _nrt=False)(function))
 
 
 def inlined(function: Function) -> Function:
-    """Like `jitable`, for the bodies of hot loops, whose vectors must stay in registers."""
+    """Like `jitable`, but always inlined, so that SIMD vectors stay in registers."""
     source_digest(function.__module__)
     return cast(Function, register_jitable(forceinline=True, **INNER_OPTIONS)(function))
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
-    """Mark a function that writes LLVM IR."""
+    """Decorate a function that generates LLVM IR, as numba's `intrinsic` does.
+
+    It is called with the types of the arguments, and returns a signature and a code generator. An
+    integer constant arrives as a literal type, so it can set a vector's width.
+    """
     return cast(Callable[..., Any], numba_intrinsic(prefer_literal=True)(definition))

@@ -35,10 +35,12 @@ WORD = ir.IntType(64)
 
 
 class Struct:
-    """A class whose methods, and whose fields of numba types, compiled code can use.
+    """Base class of objects whose fields, methods and properties compiled code can use.
 
-    Fields are never rebound, and both sides see the same arrays, so what changes lives in an array.
-    Python runs a method as machine code if it is marked `compiled`, and as it stands otherwise.
+    A subclass declares its fields by annotations, and is built with `of`. Compiled code sees the
+    fields that have a numba type, and Python sees all. The former cannot be rebound, so a number
+    that changes is kept in an array. Called from Python, a method runs as machine code if it is
+    marked `compiled`, and as plain Python otherwise.
     """
 
     _numba_type_: ClassVar[Any]
@@ -50,6 +52,7 @@ class Struct:
     address: int
 
     def __init_subclass__(cls) -> None:
+        """Give the subclass a numba type of its own, and register its fields and methods."""
         hints = get_type_hints(cls, include_extras=True)
         kinds = {name: numba_type(hints[name]) for name in cls.__annotations__}
         cls._fields = {name: kind for name, kind in kinds.items() if kind}
@@ -63,16 +66,16 @@ class Struct:
         names = {"__module__": cls.__module__, "__qualname__": f"{cls.__name__}._Kind"}
         cls._Kind = type(cls.__name__, (types.Type,), names)
         cls._numba_type_ = cls._Kind(cls.__name__)
-        _register(cls._Kind, cls._fields)
+        _register_type(cls._Kind, cls._fields)
         for name, member in vars(cls).items():
             if isinstance(member, property):
-                _expose(overload_attribute, cls._Kind, name, member.fget)
+                _register_member(overload_attribute, cls._Kind, name, member.fget)
             elif isinstance(member, Compiled | FunctionType) and not name.startswith("__"):
-                _expose(overload_method, cls._Kind, name, inspect.unwrap(member))
+                _register_member(overload_method, cls._Kind, name, inspect.unwrap(member))
 
     @classmethod
     def of(cls, **fields: Any) -> Self:
-        """A struct with these fields. Its arrays are shared, not copied."""
+        """Build a struct from its fields. Arrays are shared, not copied, and must be contiguous."""
         values = []
         for name in cls._fields:
             value = fields[name]
@@ -90,12 +93,13 @@ class Struct:
         return struct
 
     def __setattr__(self, name: str, value: Any) -> None:
-        """Compiled code would go on using the old array, after its memory was freed."""
+        """Refuse to rebind a shared field: compiled code would go on using the freed array."""
         if name in self._fields and value is not getattr(self, name):
             raise AttributeError(f"{type(self).__name__}.{name} cannot be replaced")
         vars(self)[name] = value
 
     def __reduce__(self) -> Any:
+        """Refuse to be pickled or copied, as the struct holds raw addresses."""
         raise TypeError(f"a {type(self).__name__} lives in one process, and cannot be copied")
 
 
@@ -117,9 +121,13 @@ def _format_code(kind: Any) -> str:
     return {types.float64: "d", types.boolean: "?7x"}.get(kind, "q")
 
 
-def _register(kind: type, fields: dict[str, Any]) -> None:
-    """Teach numba a struct's type: how to take it from Python, and how to read its fields."""
-    offsets, size = {}, 0
+def _register_type(kind: type, fields: dict[str, Any]) -> None:
+    """Tell numba how to take a struct of type `kind` from Python, and how to read its fields.
+
+    `fields` has the numba type of each field, in the order of the words.
+    """
+    offsets = {}
+    size = 0
     for name, field in fields.items():
         offsets[name] = size
         size += 1 + getattr(field, "ndim", 0)
@@ -128,28 +136,36 @@ def _register(kind: type, fields: dict[str, Any]) -> None:
 
     @infer_getattr
     class Fields(AttributeTemplate):  # type: ignore[misc]
+        """Tells numba's type inference the type of each field."""
+
         key = kind
 
         def generic_resolve(self, _: Any, name: str) -> Any:
             return fields.get(name)
 
     def read(context: Any, builder: Any, _: Any, address: Any, name: str) -> Any:
-        return _read(context, builder, address, offsets[name], fields[name])
+        """Emit code that reads the field `name`."""
+        return _read_field(context, builder, address, offsets[name], fields[name])
 
-    def unpack(_: Any, struct: Any, api: Any) -> Any:
+    def unbox_address(_: Any, struct: Any, api: Any) -> Any:
+        """Emit code that converts a Python struct to its compiled form, which is its `address`."""
         number = api.pyapi.object_getattr_string(struct, "address")
         address = api.pyapi.long_as_longlong(number)
         api.pyapi.decref(number)
         return NativeValue(address)
 
     lower_getattr_generic(kind)(read)
-    unbox(kind)(unpack)
+    unbox(kind)(unbox_address)
 
 
-def _read(context: Any, builder: Any, address: Any, offset: int, kind: Any) -> Any:
-    """Emit the code that rebuilds a field from its words, the inverse of `_words`."""
+def _read_field(context: Any, builder: Any, address: Any, offset: int, kind: Any) -> Any:
+    """Emit code that reads a field of type `kind` from the struct at `address`.
+
+    The field starts at word number `offset`, and is laid out as `_format_code` says.
+    """
 
     def word(index: int) -> Any:
+        """Emit a load of the field's word number `index`, marked as never changing."""
         words = builder.inttoptr(address, WORD.as_pointer())
         value = builder.load(builder.gep(words, [WORD(offset + index)]))
         value.set_metadata("invariant.load", builder.module.add_metadata([]))
@@ -170,8 +186,11 @@ def _read(context: Any, builder: Any, address: Any, offset: int, kind: Any) -> A
     return view._getvalue()
 
 
-def _expose(overload: Any, kind: type, name: str, function: Any) -> None:
-    """Let compiled code use a method or a property."""
+def _register_member(overload: Any, kind: type, name: str, function: Any) -> None:
+    """Register `function` as the method or property `name` of the numba type `kind`.
+
+    `overload` is numba's `overload_method` or `overload_attribute`.
+    """
 
     @wraps(function)
     def typer(*arguments: Any, **named: Any) -> Callable[..., Any]:

@@ -1,4 +1,4 @@
-"""Spreading one large fit over the granted cores. Results never depend on how many there are."""
+"""Threads for large fits: how many to use, and a parallel map. No result depends on the count."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +7,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-WORTH_THREADS = 5e7  # multiply-adds; less is done before a thread has started
+WORTH_THREADS = 5e7  # multiply-adds; a smaller job is over before threads have started
 _limit: int | None = None
 
 
@@ -25,7 +25,7 @@ def limit(threads: int | None) -> None:
 
 
 def threads_for(work: float) -> int:
-    """The threads for a job of `work` multiply-adds: one if it is small, or else all allowed."""
+    """How many threads to use for `work` multiply-adds: one for a small job, or else the limit."""
     if work < WORTH_THREADS:
         return 1
     return _limit or granted_cores()
@@ -36,8 +36,10 @@ def split_evenly(count: int, parts: int) -> list[slice]:
     return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
 
 
-def spread(job: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
-    """The result of `job` for each item, in order, on up to so many threads."""
+def parallel_map(
+    job: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
+    """`[job(item) for item in items]`, computed on up to `threads` threads."""
     if threads == 1 or len(items) < 2:
         return [job(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:

@@ -1,1 +1,1 @@
-"""Searches that breed a population."""
+"""Evolutionary searches, which make new candidates by combining members of a population."""

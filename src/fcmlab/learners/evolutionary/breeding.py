@@ -1,4 +1,4 @@
-"""Selection and crossover, as the two genetic algorithms share them."""
+"""Selection, crossover and elitism for the genetic algorithms `ga` and `rcga`."""
 
 from fcmlab.kernels.arithmetic.arrays import argsort
 from fcmlab.kernels.arithmetic.random import Random
@@ -9,7 +9,7 @@ from fcmlab.problems.population import Population, copy_member
 
 @without_refcounts
 def tournament_winner(errors: Vector, rng: Random, entrants: int) -> int:
-    """The best of `entrants` members, drawn with replacement."""
+    """The index of the best of `entrants` members, drawn at random with replacement."""
     winner = rng.below(len(errors))
     for _ in range(entrants - 1):
         rival = rng.below(len(errors))
@@ -42,7 +42,10 @@ def insert_child(
     children: Population,
     i: int,
 ) -> None:
-    """Make `child` member `i`, if there is room. It inherits the terms of unchanged columns."""
+    """Score `child` and make it member `i` of `children`, unless `i` is past their end.
+
+    Columns in which it equals member `parent` of `parents` are not scored again.
+    """
     if i < len(children.errors):
         copy_member(parents, parent, children, i)
         objective.replace(children, i, child)

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from fcmlab.kernels.arithmetic.random import Random
-from fcmlab.kernels.jit.compiling import off_the_clock
+from fcmlab.kernels.jit.compiling import untimed
 from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Positive
@@ -19,16 +19,17 @@ def cmaes(
     first_step: Annotated[Positive, Range(0.02, 0.5, log=True)] = 0.2,
     separable_above: Annotated[int, Field(ge=0)] = 64,
 ) -> None:
-    """Search by CMA-ES, with restarts.
+    """Search by the covariance matrix adaptation evolution strategy, with restarts.
 
-    With more free weights than `separable_above`, the covariance matrix is diagonal.
-
-    The search is unbounded. A cosine folds it into the bounds, where weights can then settle.
+    `first_step` is roughly the first standard deviation, as a fraction of each weight's range. With
+    more free weights than `separable_above`, the covariance matrix is diagonal. The search itself
+    is unbounded: a cosine maps its points into the bounds, so weights can settle on one.
     """
-    with off_the_clock():
+    with untimed():
         from cmaes import CMA, SepCMA
 
-    size, lower, span = objective.size, objective.lower, objective.upper - objective.lower
+    size, lower = objective.size, objective.lower
+    span = objective.upper - objective.lower
     strategy = SepCMA if size > separable_above else CMA
     fractions = np.full(size, 0.5) if objective.start is None else (objective.start - lower) / span
     while True:

@@ -22,18 +22,22 @@ def de(
 ) -> None:
     """Search by differential evolution.
 
-    `delta` scales the difference of two members, and `crossover` is the rate per weight.
+    `delta` scales the difference of two members, and `crossover` is the rate per weight. With
+    `per_column`, each target concept's weights are selected on their own term of the error.
     """
     pool = objective.populate(rng, population)
-    x, trial = pool.members, np.empty(objective.size, np.float32)
+    x = pool.members
+    trial = np.empty(objective.size, np.float32)
     while objective.remaining:
         for i in range(population):
-            a = rng.other(population, i)
-            b = rng.other(population, i, a)
-            c = rng.other(population, i, a, b)
-            chance, forced = rng.uniforms(len(trial)), rng.below(len(trial))
+            a = rng.below_except(population, i)
+            b = rng.below_except(population, i, a)
+            c = rng.below_except(population, i, a, b)
+            chance = rng.uniforms(len(trial))
+            forced = rng.below(len(trial))
             for j in range(len(trial)):
-                parent, mutant = x[i, j], x[a, j] + np.float32(delta) * (x[b, j] - x[c, j])
+                parent = x[i, j]
+                mutant = x[a, j] + np.float32(delta) * (x[b, j] - x[c, j])
                 trial[j] = mutant if (chance[j] < crossover) | (j == forced) else parent
             # A better trial replaces its parent at once, not at the end of the generation.
             objective.replace_if_better(pool, i, trial, per_column)

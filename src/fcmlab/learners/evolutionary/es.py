@@ -22,18 +22,23 @@ def es(
     first_step: Annotated[Positive, Range(0.01, 0.5, log=True)] = 0.1,
     adaptation: Annotated[NonNegative, Range(0.2, 3, log=True)] = 1.0,
 ) -> None:
-    """Search by an evolution strategy that recombines the best fraction, `parents`.
+    """Search by an evolution strategy that samples around the mean of its best members.
 
-    Steps are fractions of each weight's range.
+    `parents` is the fraction of the population in that mean. Steps are fractions of each weight's
+    range, and `adaptation` scales their random log-normal changes.
     """
     lower, upper, size = objective.lower, objective.upper, objective.size
-    mu, tau = max(1, int(parents * population + 0.5)), adaptation / np.sqrt(2 * size)
-    pool, steps = objective.populate(rng, population), np.zeros(population)
-    x, child = pool.members, np.empty(size, np.float32)
+    mu = max(1, int(parents * population + 0.5))
+    tau = adaptation / np.sqrt(2 * size)
+    pool = objective.populate(rng, population)
+    steps = np.zeros(population)
+    x = pool.members
+    child = np.empty(size, np.float32)
     for i in range(population):
         steps[i] = first_step
     while objective.remaining:
-        centre, step = np.zeros(size), 0.0
+        centre = np.zeros(size)
+        step = 0.0
         for i in argsort(pool.errors)[:mu]:
             step += steps[i] / mu
             for j in range(size):

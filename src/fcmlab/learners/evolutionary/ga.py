@@ -27,22 +27,26 @@ def ga(
 ) -> None:
     """Search by a genetic algorithm with tournaments, two-point crossover and an elite.
 
-    `crossover` is a rate per pair, `mutation` one per gene, and `elite` the fraction kept.
+    `crossover` is the probability per pair of parents, and `mutation` that of redrawing a gene.
+    `tournament` is the number of entrants, and `elite` the fraction that survives unchanged.
     """
-    parents, children = objective.populate(rng, population), objective.empty_population(population)
+    parents = objective.populate(rng, population)
+    children = objective.empty_population(population)
     survivors = min(int(elite * population + 0.5), population - 1)
     while objective.remaining:
         keep_elite(parents, children, survivors)
         for i in range(survivors, population, 2):
             mother = tournament_winner(parents.errors, rng, tournament)
             father = tournament_winner(parents.errors, rng, tournament)
-            a, b = parents.members[mother].copy(), parents.members[father].copy()
+            a = parents.members[mother].copy()
+            b = parents.members[father].copy()
             if rng.uniform() < crossover:
                 cut = rng.below(len(a) + 1)
-                other = rng.other(len(a) + 1, cut)
+                other = rng.below_except(len(a) + 1, cut)
                 swap_genes(a, b, min(cut, other), max(cut, other))
             for k, child, parent in ((i, a, mother), (i + 1, b, father)):
-                chance, fresh = rng.uniforms(len(child)), objective.sample_uniform(rng)
+                chance = rng.uniforms(len(child))
+                fresh = objective.sample_uniform(rng)
                 for j in range(len(child)):
                     gene, redrawn = child[j], fresh[j]
                     child[j] = redrawn if chance[j] < mutation else gene

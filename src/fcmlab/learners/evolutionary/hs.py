@@ -22,9 +22,9 @@ def hs(
     width: Annotated[Positive, Range(0.002, 0.5, log=True)] = 0.01,
     per_column: bool = False,
 ) -> None:
-    """Search by improvising candidates from a memory, each to replace its worst member.
+    """Search by making one candidate at a time, which replaces the worst member if it is better.
 
-    `width` is the interval of a pitch adjustment, as a fraction of each weight's range.
+    The population is the harmony memory. `improvise` describes the two rates and `width`.
     """
     memory = objective.populate(rng, population)
     worst = argmax(memory.errors)
@@ -43,12 +43,15 @@ def improvise(
     pitch_rate: float,
     width: float,
 ) -> Vector32:
-    """Make a new candidate from the memory.
+    """Make a new candidate from `memory`, whose rows are the members.
 
-    Each note is random, or is taken from a random member and perhaps adjusted.
+    With probability `random_rate` a weight (a note) is uniform within its bounds. Otherwise it is
+    copied from a random member and, with probability `pitch_rate`, shifted within an interval of
+    `width` times its range.
     """
     lower, upper, size = objective.lower, objective.upper, objective.size
-    harmony, u = objective.sample_uniform(rng), rng.uniforms(4 * size)
+    harmony = objective.sample_uniform(rng)
+    u = rng.uniforms(4 * size)
     chance, member, pitch, shift = u[:size], u[size:], u[2 * size :], u[3 * size :]
     for j in range(size):  # each draw of a member is overwritten by that member's note
         member[j] = memory[np.uint32(member[j] * np.float64(len(memory))), j]

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fcmlab.kernels.arithmetic.arrays import argmax
-from fcmlab.kernels.arithmetic.elementary import geometric
+from fcmlab.kernels.arithmetic.elementary import interpolate_geometric
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
 from fcmlab.learners.evolutionary.hs import improvise
@@ -24,12 +24,15 @@ def ihs(
     last_width: Annotated[Positive, Range(1e-5, 0.05, log=True)] = 0.0001,
     per_column: bool = False,
 ) -> None:
-    """Harmony search whose pitch rate moves linearly, and whose width geometrically."""
+    """Search as `hs` does, with a pitch rate and a width that change as the budget is spent.
+
+    Each goes from its first to its last value, the rate linearly and the width geometrically.
+    """
     memory = objective.populate(rng, population)
     worst = argmax(memory.errors)
     while objective.remaining:
         pitch_rate = first_pitch_rate + (last_pitch_rate - first_pitch_rate) * objective.progress
-        width = geometric(first_width, last_width, objective.progress)
+        width = interpolate_geometric(first_width, last_width, objective.progress)
         harmony = improvise(objective, rng, memory.members, random_rate, pitch_rate, width)
         if objective.replace_if_better(memory, worst, harmony, per_column):
             worst = argmax(memory.errors)

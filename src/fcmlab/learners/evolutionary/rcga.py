@@ -31,9 +31,9 @@ def rcga(
 ) -> None:
     """Search by a genetic algorithm with one-point crossover and non-uniform mutation.
 
-    Mutations shrink as the budget is spent, and the faster the larger `shrink` is.
-
-    `mutation` is a rate per gene. By default it moves three genes of a child on average.
+    Parents are chosen by tournaments or, with `roulette`, in proportion to 1 / error. `mutation` is
+    a rate per gene, and by default moves three genes of a child on average. Mutations get smaller
+    as the budget is spent, and the faster the larger `shrink` is.
     """
     if mutation is None:
         mutation = min(3 / objective.size, 0.5)
@@ -52,7 +52,9 @@ def _evolve(
     roulette: bool,
     elite: float,
 ) -> None:
-    parents, children = objective.populate(rng, population), objective.empty_population(population)
+    """The compiled loop of `rcga`, with the mutation rate filled in."""
+    parents = objective.populate(rng, population)
+    children = objective.empty_population(population)
     survivors = min(int(elite * population + 0.5), population - 1)
     wheel = np.empty(population)
     while objective.remaining:
@@ -61,29 +63,33 @@ def _evolve(
         for i in range(population):
             total += 1 / (parents.errors[i] + 1e-30)
             wheel[i] = total
-        reach = exp(shrink * log(1 - objective.progress))  # (1 - t/T) to the power `shrink`
+        exponent = exp(shrink * log(1 - objective.progress))  # (1 - t/T) to the power `shrink`
         for i in range(survivors, population, 2):
             if roulette:
-                mother, father = rng.weighted(wheel), rng.weighted(wheel)
+                mother, father = rng.weighted_index(wheel), rng.weighted_index(wheel)
             else:
                 mother = tournament_winner(parents.errors, rng, tournament)
                 father = tournament_winner(parents.errors, rng, tournament)
-            a, b = parents.members[mother].copy(), parents.members[father].copy()
+            a = parents.members[mother].copy()
+            b = parents.members[father].copy()
             if rng.uniform() < crossover:
                 swap_genes(a, b, 1 + rng.below(len(a) - 1), len(a))
             for k, child, parent in ((i, a, mother), (i + 1, b, father)):
-                _mutate(child, objective.lower, objective.upper, rng, mutation, reach)
+                _mutate(child, objective.lower, objective.upper, rng, mutation, exponent)
                 insert_child(objective, child, parents, parent, children, k)
         parents, children = children, parents
 
 
 @jitable
 def _mutate(
-    child: Vector32, lower: Vector32, upper: Vector32, rng: Random, rate: float, reach: float
+    child: Vector32, lower: Vector32, upper: Vector32, rng: Random, rate: float, exponent: float
 ) -> None:
-    """Non-uniform mutation: a gene goes 1 - r**reach of the way to either bound."""
+    """Mutate each gene of `child` in place with probability `rate`.
+
+    A gene moves the fraction 1 - r ** `exponent` of the way to either bound, for a uniform r.
+    """
     chance = rng.uniforms(len(child))
     for j in range(len(child)):
         if chance[j] < rate:
             bound = upper[j] if rng.uniform() < 0.5 else lower[j]
-            child[j] += (bound - child[j]) * (1 - exp(reach * log(1 - rng.uniform())))
+            child[j] += (bound - child[j]) * (1 - exp(exponent * log(1 - rng.uniform())))

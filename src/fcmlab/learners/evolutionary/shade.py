@@ -24,26 +24,32 @@ def shade(
 ) -> None:
     """Search by differential evolution that adapts its rates to those that succeeded.
 
-    `history` is the memory size H, and `greed` the most that p of current-to-pbest can be.
+    `history` is the memory size H. A mutant moves towards one of the best fraction p of the
+    members, where p is random and at most `greed`.
     """
     lower, upper, size = objective.lower, objective.upper, objective.size
-    pool, trial = objective.populate(rng, population), np.empty(size, np.float32)
+    pool = objective.populate(rng, population)
+    trial = np.empty(size, np.float32)
     x = np.empty((3 * population, size), np.float32)  # this generation, then the archive
-    memory, slot, archived = np.zeros((history, 2)), 0, 0
+    memory = np.zeros((history, 2))
+    slot, archived = 0, 0
     for k in range(history):
         memory[k, 0] = memory[k, 1] = 0.5
 
     while objective.remaining:
         for i in range(population):
             assign(x[i], pool.members[i])
-        order, before = argsort(pool.errors), pool.errors.copy()
+        order = argsort(pool.errors)
+        before = pool.errors.copy()
         gains = crossovers = deltas = squared_deltas = 0.0
         for i in range(population):
             crossover, delta = _draw_settings(rng, memory[rng.below(history)])
             elite = 2 + rng.below(max(int(greed * population) - 1, 1))
-            p, a = order[rng.below(elite)], rng.other(population, i)
-            b = rng.other(population + archived, i, a)
-            chance, forced = rng.uniforms(size), rng.below(size)
+            p = order[rng.below(elite)]
+            a = rng.below_except(population, i)
+            b = rng.below_except(population + archived, i, a)
+            chance = rng.uniforms(size)
+            forced = rng.below(size)
             for j in range(size):  # current-to-pbest/1/bin; past a bound, go halfway to it
                 parent = x[i, j]
                 mutant = parent + np.float32(delta) * (x[p, j] - parent + x[a, j] - x[b, j])
@@ -52,8 +58,10 @@ def shade(
                 trial[j] = mutant if (chance[j] < crossover) | (j == forced) else parent
             if objective.replace_if_better(pool, i, trial, per_column):
                 gain = before[i] - pool.errors[i]
-                gains, crossovers = gains + gain, crossovers + gain * crossover
-                deltas, squared_deltas = deltas + gain * delta, squared_deltas + gain * delta**2
+                gains += gain
+                crossovers += gain * crossover
+                deltas += gain * delta
+                squared_deltas += gain * delta**2
 
         for i in range(population):  # every parent that was replaced joins the archive
             if pool.errors[i] < before[i]:
@@ -70,7 +78,10 @@ def shade(
 
 @jitable
 def _draw_settings(rng: Random, remembered: Vector) -> tuple[float, float]:
-    """A normal crossover rate and a positive Cauchy delta, each of scale 0.1 and at most 1."""
+    """Draw a trial's crossover rate and delta, around the two values in `remembered`.
+
+    The rate is normal, clipped to [0, 1]. Delta is Cauchy, within (0, 1]. Both have scale 0.1.
+    """
     while True:
         z = rng.normals(4)
         delta = remembered[1] + 0.1 * z[1] / z[2]

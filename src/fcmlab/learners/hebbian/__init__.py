@@ -1,1 +1,1 @@
-"""Rules that change each weight from the activity of its two concepts."""
+"""Hebbian rules, which change each weight from the activity of its source and its target."""

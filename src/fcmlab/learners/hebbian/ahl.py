@@ -7,7 +7,7 @@ import numpy as np
 from fcmlab.errors import InputError
 from fcmlab.kernels.arithmetic.arrays import assign
 from fcmlab.kernels.arithmetic.random import Random
-from fcmlab.kernels.jit.compiling import Integers, Matrix, Table, Vector32, compiled
+from fcmlab.kernels.jit.compiling import ConstMatrix, Integers, Matrix, Vector32, compiled
 from fcmlab.kernels.transitions import PackedInference, activation, pack_inference, signal
 from fcmlab.learners.hebbian.iteration import Synapses, train
 from fcmlab.learners.parameters import Range
@@ -27,9 +27,9 @@ def ahl(
 ) -> Vector32:
     """Train the weights by active Hebbian learning.
 
-    Concepts fire one by one, in `order` (positions from 0; by default, as they stand).
-
-    η and γ are `rate` and `forgetting`, each over 1 + `decay` k at update k.
+    Concepts are updated one by one, in `order` (positions from 0; by default, as they stand), each
+    followed by its incoming weights. At update k, the learning rate η is `rate` and the weight
+    decay γ is `forgetting`, each divided by 1 + `decay` k. `train` describes when it stops.
     """
     concepts = range(len(objective.matrix))
     if not set(order or ()) <= set(concepts):
@@ -42,8 +42,8 @@ def ahl(
 @compiled
 def ahl_pass(
     synapses: Synapses,
-    inputs: Table,
-    targets: Table,
+    inputs: ConstMatrix,
+    targets: ConstMatrix,
     k: int,
     inference: PackedInference,
     order: Integers,
@@ -51,7 +51,10 @@ def ahl_pass(
     forgetting: float,
     decay: float,
 ) -> Matrix:
-    """Fire the concepts in turn on each record, and return the new states."""
+    """For each sample, update the concepts in `order` and their weights. Returns the new states.
+
+    `k` is the number of earlier updates. `targets` is not used.
+    """
     w, lower, upper = synapses
     states, a = np.empty((len(inputs), w.shape[1])), np.empty(len(w))
     for n in range(len(inputs)):

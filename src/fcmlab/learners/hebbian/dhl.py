@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fcmlab.kernels.arithmetic.random import Random
-from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, compiled
+from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix, Vector32, compiled
 from fcmlab.learners.hebbian.iteration import Synapses, train
 from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
@@ -16,7 +16,10 @@ def dhl(
     rate: Annotated[Fraction, Range(0.001, 0.5, log=True)] = 0.1,
     passes: Count = 1,
 ) -> Vector32:
-    """Each weight moves towards the product of its two concepts' changes, at a falling rate."""
+    """Move each weight towards the product of the changes in its source and its target.
+
+    The learning rate falls linearly from `rate`, during `passes` over the samples.
+    """
     updates = passes * len(objective.train)
     settings = rate, updates, objective.train.bias
     return train(objective, rng, dhl_pass, settings, passes, tolerance=0.0, grow=True)
@@ -24,9 +27,18 @@ def dhl(
 
 @compiled
 def dhl_pass(
-    synapses: Synapses, inputs: Table, targets: Table, k: int, rate: float, updates: int, bias: bool
+    synapses: Synapses,
+    inputs: ConstMatrix,
+    targets: ConstMatrix,
+    k: int,
+    rate: float,
+    updates: int,
+    bias: bool,
 ) -> Matrix:
-    """Update the weights once for each record, and return the recorded next states."""
+    """Update the weights once for each sample, and return a copy of `targets` as the new states.
+
+    `k` is the number of earlier updates, and `updates` their number in the whole run.
+    """
     w, lower, upper = synapses
     n_concepts = w.shape[1]
     n_lagged = len(w) - 1 if bias else len(w)  # the constant never changes

@@ -1,4 +1,4 @@
-"""What the Hebbian rules share: where they start, what they run over, and when they stop."""
+"""The training loop that the Hebbian rules share: the start, the passes and the stopping rule."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,26 +7,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fcmlab.kernels.arithmetic.algebra import table
+from fcmlab.kernels.arithmetic.algebra import as_float64
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Matrix, Vector32
 from fcmlab.kernels.steady import Goal
 from fcmlab.problems.objective import BudgetSpent, Objective
 
-PASS_COST = 2  # one multiply-add per weight and record for the new state, and one for the update
-PASSES = 100
+PASS_COST = 2  # evaluations: one for computing the new states, and one for updating the weights
+PASSES = 100  # over recorded transitions, by default
 
 
 class Synapses(NamedTuple):
-    """A map being trained, and the bounds that each update is clipped to."""
+    """The (feature, target) weights being trained, and the bounds that updates are clipped to."""
 
     weights: Matrix
     lower: Matrix
     upper: Matrix
 
 
-# Updates the synapses from states and their successors, given how many updates came before
-# and then the rule's own settings. It returns the new state of each record.
+# A rule's pass over the samples: `one_pass(synapses, inputs, targets, k, *settings)`, where k is
+# the number of earlier updates. It updates the weights in place, and returns the new states.
 Pass = Callable[..., Matrix]
 
 
@@ -39,22 +39,25 @@ def train(
     tolerance: float,
     grow: bool,
 ) -> Vector32:
-    """Apply `one_pass` of a Hebbian rule until it converges, and return the free weights.
+    """Repeat `one_pass` of a Hebbian rule with its `settings`, and return the final candidate.
 
-    Self-loops are never trained, and the start's absent edges only if they may `grow`.
+    On transitions it stops after `passes`, or once the mean squared distance from each state to its
+    new state is below `tolerance`. On a control problem it stops after `passes`, if given, or once
+    the goal is met. Self-loops are never trained, and the start's absent edges only with `grow`.
     """
     space, data = objective.space, objective.train
-    weights = space.weights(objective.first(rng))
+    weights = space.weights(objective.initial_candidate(rng))
     if objective.start is None:
         np.fill_diagonal(weights, np.clip(0.0, *space.bounds).diagonal())
     frozen = np.eye(len(weights), weights.shape[1], dtype=bool)
     if not grow:
         frozen |= weights == 0
-    synapses = Synapses(weights, *(table(np.where(frozen, weights, b)) for b in space.bounds))
+    lower, upper = (as_float64(np.where(frozen, weights, bound)) for bound in space.bounds)
+    synapses = Synapses(weights, lower, upper)
     with suppress(BudgetSpent):
         if isinstance(data, Goal):
             # With no records, the map runs on its own state until it settles inside the ranges.
-            state = table([data.state])
+            state = as_float64([data.state])
             for k in islice(count(), passes):
                 if data.is_met(objective(space.candidate(weights))):
                     break

@@ -1,11 +1,11 @@
-"""Nonlinear Hebbian learning, as Ren gives it (stage 1)."""
+"""Nonlinear Hebbian learning, the first stage of Ren's method. Equation numbers are Ren's."""
 
 from typing import Annotated
 
 import numpy as np
 
 from fcmlab.kernels.arithmetic.random import Random
-from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, compiled
+from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix, Vector32, compiled
 from fcmlab.kernels.transitions import PackedInference, pack_inference, step
 from fcmlab.learners.hebbian.iteration import Synapses, train
 from fcmlab.learners.parameters import Range
@@ -25,10 +25,9 @@ def nhl(
 ) -> Vector32:
     """Train the weights of the starting map's edges by nonlinear Hebbian learning.
 
-    η is `rate` / (1 + `decay` k) at update k.
-
-    With `recorded`, A_t is the recorded next state and not the map's own. A `retention` γ selects
-    FCMpy's form of the update.
+    At update k, the learning rate η is `rate` / (1 + `decay` k). With `recorded`, a target's
+    activity is its recorded next value, and not the map's prediction. A `retention` selects FCMpy's
+    form of the update, which multiplies the old weight by it. `train` describes when it stops.
     """
     form = (False, 1.0) if retention is None else (True, retention)
     settings = pack_inference(objective.inference), rate, decay, recorded, *form
@@ -38,8 +37,8 @@ def nhl(
 @compiled
 def nhl_pass(
     synapses: Synapses,
-    inputs: Table,
-    targets: Table,
+    inputs: ConstMatrix,
+    targets: ConstMatrix,
     k: int,
     inference: PackedInference,
     rate: float,
@@ -48,7 +47,10 @@ def nhl_pass(
     fcmpy: bool,
     retention: float,
 ) -> Matrix:
-    """Update the weights once for each record, and return the new states."""
+    """Update the weights once for each sample, and return the map's predicted states.
+
+    `k` is the number of earlier updates. `retention` is used only in the `fcmpy` form.
+    """
     w, lower, upper = synapses
     states = np.empty((len(inputs), w.shape[1]))
     for n in range(len(inputs)):

@@ -1,10 +1,10 @@
-"""The extended great deluge, as Ren gives it (stage 2)."""
+"""The extended great deluge algorithm, the second stage of Ren's method."""
 
 from typing import Annotated
 
 import numpy as np
 
-from fcmlab.kernels.arithmetic.elementary import geometric
+from fcmlab.kernels.arithmetic.elementary import interpolate_geometric
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Vector32, compiled, jitable
 from fcmlab.learners.parameters import Range
@@ -22,12 +22,13 @@ def egda(
 ) -> None:
     """Search by random steps, accepting any whose error is no worse, or is below a falling level.
 
-    The level falls from the first error to 0 over the fraction `drain` of the budget.
+    The level falls from the first error to 0 over the fraction `drain` of the budget. The largest
+    move of a weight goes geometrically from `first_step` to `last_step`.
     """
     current = objective.populate(rng, 1)
     first_error = current.errors[0]
     while objective.remaining:
-        step = geometric(first_step, last_step, objective.progress)
+        step = interpolate_geometric(first_step, last_step, objective.progress)
         level = first_error * (1 - objective.progress / drain)
         trial = neighbour(current.members[0], rng.uniforms(objective.size), step)
         objective.accept(current, 0, trial, max(level, current.errors[0]))
@@ -35,7 +36,10 @@ def egda(
 
 @jitable
 def neighbour(weights: Vector32, uniforms: Vector32, step: float) -> Vector32:
-    """Move each weight by up to `step` (Ren's eq. 6). The result overwrites `uniforms`."""
+    """`weights` with each moved by up to ±`step` (Ren's eq. 6), written over `uniforms`.
+
+    `uniforms` holds a random number in [0, 1) for each weight.
+    """
     for j in range(len(weights)):
         uniforms[j] = weights[j] + (uniforms[j] - np.float32(0.5)) * np.float32(2 * step)
     return uniforms

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fcmlab.kernels.arithmetic.random import Random
-from fcmlab.kernels.jit.compiling import off_the_clock
+from fcmlab.kernels.jit.compiling import untimed
 from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import Count, NonNegative, Positive
@@ -19,16 +19,17 @@ def lbfgsb(
 ) -> None:
     """Descend from the starting map, or from random weights, by SciPy's L-BFGS-B.
 
-    Forward differences stand in for the gradient if asked, or if the problem has none.
+    With `numeric_gradient`, or if the problem has no gradient, it takes forward differences with
+    the step `difference`. `corrections` and `tolerance` are SciPy's `maxcor` and `ftol`.
     """
-    with off_the_clock():
+    with untimed():
         from scipy.optimize import Bounds, minimize
 
     exact = objective.gradient is not None and not numeric_gradient
     limits = {"maxiter": objective.remaining, "maxfun": objective.remaining}
     minimize(
         objective.error_and_gradient if exact else objective,
-        objective.first(rng).astype(float),
+        objective.initial_candidate(rng).astype(float),
         method="L-BFGS-B",
         jac=exact,
         bounds=Bounds(objective.lower.astype(float), objective.upper.astype(float)),

@@ -1,4 +1,4 @@
-"""Uniform sampling: the floor that any search should beat."""
+"""Random search: the baseline that any other search should beat."""
 
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled

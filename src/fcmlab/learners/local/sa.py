@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fcmlab.kernels.arithmetic.elementary import geometric, log
+from fcmlab.kernels.arithmetic.elementary import interpolate_geometric, log
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
 from fcmlab.learners.local.egda import neighbour
@@ -22,13 +22,14 @@ def sa(
 ) -> None:
     """Search by random steps, accepting a worse one by Metropolis's rule as the search cools.
 
-    Temperatures are fractions of the first error.
+    The largest move of a weight and the temperature each go geometrically from their first to their
+    last value. Temperatures are fractions of the first error.
     """
     current = objective.populate(rng, 1)
     first_error = current.errors[0]
     while objective.remaining:
-        step = geometric(first_step, last_step, objective.progress)
-        fraction = geometric(first_temperature, last_temperature, objective.progress)
+        step = interpolate_geometric(first_step, last_step, objective.progress)
+        fraction = interpolate_geometric(first_temperature, last_temperature, objective.progress)
         temperature = first_error * fraction
         trial = neighbour(current.members[0], rng.uniforms(objective.size), step)
         # Metropolis: u < exp(-rise / T) is rise < -T log u, which can be drawn beforehand.

@@ -1,6 +1,7 @@
-"""What the residuals of a pilot fit say about the model of `sparse_bayes`.
+"""Diagnostics on the residuals of a pilot fit, with which `sparse_bayes` adjusts its model.
 
-Residuals are (sample, target), free of the controls, and have variance 1.
+Residuals are (sample, target), have the `Controls` regressed out, and have variance 1. A run is one
+unbroken recording, and `follows` is as in `Transitions`: False where a run starts.
 """
 
 import numpy as np
@@ -10,29 +11,32 @@ from fcmlab.kernels.arithmetic.algebra import regress
 from fcmlab.learners.regression.edge_model import Controls
 
 SHORTEST_RUNS, LONGEST_PERTURBATION = 8, 200  # in steps, for a perturbation to be looked for
-MOST_RUNS = 500  # as each would add an input
-EVIDENCE = 4.0  # standard deviations above chance
-BLOCK = 20  # a longer run counts as several, for `variance_inflation`
-SHARED_NOISE = 0.25  # a value's noise is in two neighbouring samples, which residuals do not show
+MOST_RUNS = 500  # in which to look for a perturbation, as each run would add an input
+EVIDENCE = 4.0  # standard deviations above chance, for a perturbation to be accepted
+BLOCK = 20  # steps; `variance_inflation` cuts a longer run into several clusters
+# Extra variance, as a value's noise enters two neighbouring samples, which residuals do not show.
+SHARED_NOISE = 0.25
 
 
 def could_show_perturbation(follows: Flags) -> bool:
-    """Whether there are several runs, long enough and not too many, to look for one in."""
+    """Whether the runs are long enough, and of a suitable number, to look for a perturbation."""
     n_runs = np.count_nonzero(~follows)
     return bool(2 <= n_runs <= MOST_RUNS and len(follows) >= SHORTEST_RUNS * n_runs)
 
 
-def hidden_perturbation(residuals: Floats, controls: Controls, follows: Flags) -> Integers | None:
-    """Find whether the runs begin with a period in which each pushes some targets its own way.
+def detect_perturbation(residuals: Floats, controls: Controls, follows: Flags) -> Integers | None:
+    """Detect a period at the start of all runs in which each run shifts some targets' means.
 
-    For each length, take the mean χ² of a shift over that period, across runs and targets. The
-    result is as `Transitions.perturbed` for the best length, or None if chance explains it.
+    For each length of the period, the χ² statistic of such a shift is averaged over runs and
+    targets. Returns `Transitions.perturbed` for the best length, or None if chance explains it.
     """
     runs, steps = _runs_and_steps(follows)
-    n_runs, n_targets = runs[-1] + 1, residuals.shape[1]
+    n_runs = runs[-1] + 1
+    n_targets = residuals.shape[1]
     shifts = np.zeros((n_runs, n_targets))
     overlaps = [np.zeros_like(shifts) for _ in controls.basis]
-    counts, scores = np.zeros((n_runs, 1)), []
+    counts = np.zeros((n_runs, 1))
+    scores = []
     for step in range(min(steps.max() + 1, LONGEST_PERTURBATION)):
         rows = np.flatnonzero(steps == step)
         counts[runs[rows]] += 1
@@ -47,11 +51,12 @@ def hidden_perturbation(residuals: Floats, controls: Controls, follows: Flags) -
     return np.where(steps <= np.argmax(scores), runs, -1)
 
 
-def delay(residuals: Floats, effects: Floats, earlier_effects: Floats) -> float:
-    """The fraction, up to a half, of the sources' effects that comes from one step earlier.
+def estimate_delay(residuals: Floats, effects: Floats, earlier_effects: Floats) -> float:
+    """Estimate the fraction, up to a half, of the sources' effects that arrives one step late.
 
-    The pilot's coefficients were fitted to the latest signals and so favour them, which about
-    halves the fraction that a regression on both finds.
+    `effects` are the pilot's fitted values, and `earlier_effects` those of one step before. The
+    response is regressed on both. The pilot was fitted to the latest signals and so favours them,
+    which about halves the fraction found; it is therefore doubled.
     """
     both = np.column_stack([effects.ravel(), earlier_effects.ravel()])
     prompt, late = regress(both, (residuals + effects).ravel())
@@ -59,19 +64,20 @@ def delay(residuals: Floats, effects: Floats, earlier_effects: Floats) -> float:
 
 
 def variance_inflation(residuals: Floats, sources: Floats, follows: Flags) -> float:
-    """By what factor the evidence varies more than independent noise of one size would make it.
+    """By what factor correlated or unequal noise inflates the variance of an edge's estimate.
 
-    This is the cluster-robust variance of Σ source × residual over its usual one, in the mean over
-    the edges. The clusters are runs. `SHARED_NOISE` comes on top. `sources` have variance 1.
+    This is the cluster-robust variance of Σ source × residual over its usual one, averaged over the
+    edges and at least 1. The clusters are runs. `SHARED_NOISE` comes on top. `sources` are (sample,
+    input), with variance 1.
     """
     _, steps = _runs_and_steps(follows)
     clusters = np.cumsum(steps % BLOCK == 0)
     total = 0.0
     for gap in range(min(BLOCK, steps.max() + 1)):
         first = np.flatnonzero(clusters[: len(clusters) - gap] == clusters[gap:])
-        alike = (sources[first] * sources[first + gap]).mean(axis=1)
-        alike *= (residuals[first] * residuals[first + gap]).mean(axis=1)
-        total += alike.sum() * (2 if gap else 1)
+        products = (sources[first] * sources[first + gap]).mean(axis=1)
+        products *= (residuals[first] * residuals[first + gap]).mean(axis=1)
+        total += products.sum() * (2 if gap else 1)
     return float(max(total / len(clusters), 1.0) * (1 + SHARED_NOISE * follows.mean()))
 
 

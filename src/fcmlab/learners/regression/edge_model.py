@@ -1,4 +1,8 @@
-"""The regressions behind `sparse_bayes`: their inputs, their responses and their controls."""
+"""The linear regressions behind `sparse_bayes`, one for each target concept.
+
+The response is the target's net input. The `Inputs` are the regressors that may or may not have an
+effect, and the `Controls` those that are always included.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from fcmlab.dtypes import Floats, Integers
-from fcmlab.kernels.arithmetic.algebra import exps, logs
+from fcmlab.kernels.arithmetic.algebra import elementwise_exp, elementwise_log
 from fcmlab.kernels.arithmetic.products import RightFactor
 from fcmlab.kernels.inference import Inference
 from fcmlab.problems.losses import Transitions
@@ -18,11 +22,12 @@ VANISHING = 1e-9  # a column that shrinks by this factor holds nothing but round
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """The candidate inputs of every target, standardised, as (sample, input)."""
+    """The regressors that all targets select from: the sources at each lag, and perturbations."""
 
     values: Floats
+    """Standardised, as (sample, input)."""
     scales: Floats
-    """The standard deviation that each had; 0 if it is constant."""
+    """Each input's standard deviation before that; 0 if it is constant."""
     groups: Integers
     """Where each lag's inputs start, then those of the perturbations if any, and the end."""
 
@@ -30,9 +35,15 @@ class Inputs:
     def of(
         cls, train: Transitions, inference: Inference, delay: float, perturbed: Integers | None
     ) -> "Inputs":
-        """The inputs of some transitions, with a fraction `delay` of each signal one step late."""
+        """The inputs of `train`, with the fraction `delay` of each signal one step late.
+
+        `perturbed` is as in `Transitions`. Each perturbed run adds an input that is 1 while its
+        perturbation acts.
+        """
         signals = lagged_signals(train, inference)
-        blocks = np.hsplit((1 - delay) * signals + delay * earlier(signals, train), train.order)
+        blocks = np.hsplit(
+            (1 - delay) * signals + delay * previous_rows(signals, train), train.order
+        )
         if perturbed is not None and perturbed.max() >= 0:
             runs = np.unique(perturbed[perturbed >= 0])
             check_count(len(runs), MOST_PERTURBED_RUNS, "perturbed runs", "use fewer runs")
@@ -44,22 +55,24 @@ class Inputs:
 
     @cached_property
     def factor(self) -> RightFactor:
+        """`values`, prepared as the right factor of products."""
         return RightFactor(self.values)
 
     @cached_property
     def gram(self) -> Floats:
+        """The dot products of the inputs with each other, as (input, input)."""
         return self.products(self.values)
 
     def products(self, columns: Floats) -> Floats:
-        """The products of each of `columns` with each input, as (column, input)."""
+        """`columns.T @ values`: each column's dot product with each input, as (column, input)."""
         return np.ascontiguousarray(columns.T @ self.factor)
 
 
 @dataclass(frozen=True, eq=False)
 class Controls:
-    """What is in a target's regression for sure: a constant, and its own past.
+    """The regressors that a target always has: a constant, and the target's own past.
 
-    That past reaches one step further back than the map does, which takes up measurement noise and
+    That past reaches one step further back than the map does, which absorbs measurement noise and
     slow disturbances.
     """
 
@@ -68,14 +81,15 @@ class Controls:
 
     @classmethod
     def of(cls, train: Transitions, inference: Inference) -> "Controls":
+        """The controls of `train`, made orthonormal by the Gram-Schmidt process."""
         lags = np.hsplit(lagged_signals(train, inference), train.order)
         controls = cls([])
-        for own in [*lags, earlier(lags[-1], train)]:
+        for own in [*lags, previous_rows(lags[-1], train)]:
             controls.basis.append(unit_columns(controls.removed_from(own), own)[0])
         return controls
 
     def removed_from(self, columns: Floats) -> Floats:
-        """What is left of each target's column after regression on that target's controls."""
+        """The residuals of (sample, target) `columns`, each regressed on its target's controls."""
         rest = columns - columns.mean(axis=0)
         for unit in self.basis:
             rest -= unit * (unit * rest).sum(axis=0)
@@ -83,11 +97,14 @@ class Controls:
 
 
 def net_inputs(train: Transitions, inference: Inference, margin: float) -> tuple[Floats, float]:
-    """Estimate the net inputs behind the targets. Also give Σ log(d net / d target).
+    """Estimate the (sample, target) net inputs that produced the targets.
 
-    With no `margin` this inverts the transfer, which is exact, but magnifies noise near its limits.
-    A margin moves those limits outwards, so that a wide one gives a straight line. The result is
-    scaled back by its mean slope against the true inverse.
+    With a `margin` of 0 this inverts the transfer, which is exact, but magnifies noise near the
+    ends of its range. A margin moves those ends outwards, and a wide one gives a straight line. The
+    result is rescaled by its mean slope relative to the exact inverse.
+
+    Also returns the log Jacobian, Σ log(d net / d target), with which the likelihoods under
+    different margins can be compared.
     """
     span = 1 - inference.floor
     fractions = (train.targets - inference.floor) / span
@@ -99,22 +116,23 @@ def net_inputs(train: Transitions, inference: Inference, margin: float) -> tuple
         inside = np.clip(values, min(margin, 0.01), 1 - min(margin, 0.01))
         return np.asarray((high - low) * inside * (1 - inside) / ((values - low) * (high - values)))
 
-    bent = logs((fractions - low) / (high - fractions))
-    slope, mean = slope_at(fractions).mean(axis=0), bent.mean(axis=0, keepdims=True)
-    typical = np.clip(high - (high - low) / (1 + exps(mean)), 1e-12, 1 - 1e-12)
-    level = logs(typical / (1 - typical)) * slope_at(typical)
+    logits = elementwise_log((fractions - low) / (high - fractions))
+    slope = slope_at(fractions).mean(axis=0)
+    mean = logits.mean(axis=0, keepdims=True)
+    typical = np.clip(high - (high - low) / (1 + elementwise_exp(mean)), 1e-12, 1 - 1e-12)
+    level = elementwise_log(typical / (1 - typical)) * slope_at(typical)
     gain = 1 / (slope * span * inference.steepness)
-    log_jacobian = logs(gain * (high - low) / ((fractions - low) * (high - fractions)))
-    return (bent - mean + level) * gain, float(log_jacobian.sum())
+    log_jacobian = elementwise_log(gain * (high - low) / ((fractions - low) * (high - fractions)))
+    return (logits - mean + level) * gain, float(log_jacobian.sum())
 
 
 def lagged_signals(train: Transitions, inference: Inference) -> Floats:
-    """What the features send, without the constant."""
+    """`inference.signals` of the inputs, as (sample, feature), without a bias's constant."""
     return inference.signals(train.inputs[:, : train.order * train.targets.shape[1]])
 
 
-def earlier(columns: Floats, train: Transitions) -> Floats:
-    """Each sample's row one step before. The first of a run stands in for its own."""
+def previous_rows(columns: Floats, train: Transitions) -> Floats:
+    """`columns` with each sample's row replaced by the one before. A run's first keeps its own."""
     samples = np.arange(len(train))
     return np.asarray(columns[np.where(train.follows, samples - 1, samples)])
 

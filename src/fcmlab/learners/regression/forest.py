@@ -11,8 +11,8 @@ import numpy as np
 from fcmlab.dtypes import Flags, Floats
 from fcmlab.errors import import_extra
 from fcmlab.kernels.arithmetic.random import Random
-from fcmlab.kernels.jit.compiling import off_the_clock
-from fcmlab.kernels.jit.threads import spread, threads_for
+from fcmlab.kernels.jit.compiling import untimed
+from fcmlab.kernels.jit.threads import parallel_map, threads_for
 from fcmlab.learners.parameters import Range
 from fcmlab.learners.regression.least_squares import least_squares
 from fcmlab.problems.objective import Estimate, Objective
@@ -27,26 +27,29 @@ def forest(
     trees: Annotated[Count, Range(20, 500, log=True)] = 100,
     ridge: Annotated[NonNegative, Range(1e-4, 1.0, log=True)] = 0.01,
 ) -> Estimate:
-    """Give each source's fraction of a target's importances, in place of a probability.
+    """Rank edges by each source's share of a target's feature importances in a random forest.
 
-    A forest has no weights, so the map is that of `least_squares` with `ridge`.
+    The shares are returned in place of probabilities. A forest has no weights, so the map is that
+    of `least_squares` with `ridge`.
     """
-    with off_the_clock():
+    with untimed():
         ensemble = import_extra("sklearn.ensemble", "rivals")
     weights = least_squares(objective, rng, ridge)
     objective.spend(min(trees, objective.remaining))
-    train, n_concepts, seed = objective.train, objective.n_concepts, rng.below(2**31)
+    train, n_concepts = objective.train, objective.n_concepts
+    seed = rng.below(2**31)
     states, before = train.inputs[:, : train.order * n_concepts], train.inputs[:, :n_concepts]
     floor = objective.inference.floor
     production = train.targets - before + _decay_rates(before, train.follows) * (before - floor)
 
     def importances(t: int) -> Floats:
+        """Fit target `t`'s forest, and return each source's importance, summed over the lags."""
         model = ensemble.RandomForestRegressor(trees, max_features="sqrt", random_state=seed + t)
         by_feature = model.fit(states, production[:, t]).feature_importances_
         return np.asarray(by_feature.reshape(train.order, n_concepts).sum(axis=0))
 
     threads = threads_for(WORK * trees * train.targets.size)
-    scores = np.column_stack(spread(importances, range(n_concepts), threads))
+    scores = np.column_stack(parallel_map(importances, range(n_concepts), threads))
     lower, upper = (bounds[: states.shape[1]] for bounds in objective.space.bounds)
     possible = ((lower != 0) | (upper != 0)).reshape(-1, n_concepts, n_concepts).any(axis=0)
     scores[~possible | np.eye(n_concepts, dtype=bool)] = 0.0
@@ -54,9 +57,11 @@ def forest(
 
 
 def _decay_rates(states: Floats, follows: Flags) -> Floats:
-    """Each concept's decay rate per step: the fastest fall from a run's highest to its lowest.
+    """Estimate each concept's exponential decay rate per step.
 
-    Values are counted from a little below each concept's lowest, as the scaling lost their zero.
+    In each run it is log(highest / lowest) over the steps between the two, and the largest is
+    taken. Values are counted from a little below each concept's lowest, as the scaling lost their
+    zero.
     """
     heights = states - states.min(axis=0) + 0.05 * np.ptp(states, axis=0) + 1e-12
     rates = np.zeros(states.shape[1])

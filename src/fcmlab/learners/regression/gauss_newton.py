@@ -1,8 +1,9 @@
-"""Gauss-Newton within bounds, for each target concept on its own.
+"""Bounded Gauss-Newton, for each target concept on its own.
 
-The error is a sum over target concepts, and each term depends on one column of the map alone.
-`Descent` solves for each column's step, and so ends at its minimum in a few. That costs features²
-for each sample and column, so a large map first goes as far as it can with `SharedDescent`.
+The one-step error is a sum over target concepts, and each term depends on one column of the map
+alone. `Descent` takes Levenberg-Marquardt steps on each column, and converges in a few. A step
+costs features² for each sample and column, so a large map first takes the cheaper steps of
+`SharedDescent`.
 """
 
 from contextlib import suppress
@@ -32,21 +33,31 @@ def gauss_newton(
 ) -> Vector32:
     """Minimise each target's mean error plus `ridge` Σ w² plus `l1` Σ |w| over its weights.
 
-    The first start is the starting map, or else 0, or for a large map a linear regression. The
-    others are random; small maps, whose local minima differ most, get more of them by default.
+    Each column keeps its best result from `starts` descents. The first is from the starting map, or
+    else 0, or for a large map a linear regression. The others are random; small maps, whose local
+    minima differ most, get more of them by default. A column has converged once a step is predicted
+    to lower its error by less than the fraction `tolerance`.
     """
     n_concepts, given = objective.n_concepts, objective.start
     ridge, l1 = ridge / n_concepts, l1 / n_concepts  # a term is its column's part of the mean
     best = objective.space.origin if given is None else given
-    lowest, gram = np.full(n_concepts, np.inf), np.zeros((objective.n_features,) * 2, np.float32)
-    large = SharedDescent(objective, ridge) if not l1 and suits_shared_descent(objective) else None
-    for attempt in range(starts or max(1, min(10, 400 // n_concepts**2))):
+    lowest = np.full(n_concepts, np.inf)
+    gram = np.zeros((objective.n_features,) * 2, np.float32)
+    shared = None
+    if not l1 and suits_shared_descent(objective):
+        shared = SharedDescent(objective, ridge)
+    default_starts = max(1, min(10, 400 // n_concepts**2))
+    for attempt in range(starts or default_starts):
         start = objective.sample_uniform(rng) if attempt else best.copy()
-        descent, steps = Descent.starting(objective, start, ridge, l1, tolerance, gram), 0
+        descent = Descent.from_candidate(objective, start, ridge, l1, tolerance, gram)
+        steps = 0
         with suppress(BudgetSpent):
-            if large:
-                steps = large.run(descent, iterations, guess=not attempt and given is None)
+            if shared:
+                steps = shared.run(
+                    descent, iterations, from_regression=not attempt and given is None
+                )
             descent.run(objective, iterations - steps)
-        best = np.where((descent.values < lowest)[objective.space.targets], descent.x, best)
+        improved = descent.values < lowest  # for each column
+        best = np.where(improved[objective.space.targets], descent.x, best)
         lowest = np.minimum(descent.values, lowest)
     return best

@@ -1,4 +1,7 @@
-"""Bounded linear regression of each target's net input, found by inverting the transfer."""
+"""Bounded linear regression of each target's net input, found by inverting the transfer.
+
+A net input is the weighted sum that the transfer is applied to, so it is linear in the weights.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,18 +9,18 @@ from typing import Annotated
 
 import numpy as np
 
-from fcmlab.kernels.arithmetic.algebra import table
+from fcmlab.kernels.arithmetic.algebra import as_float64
 from fcmlab.kernels.arithmetic.elementary import log
-from fcmlab.kernels.arithmetic.products import gram_of, matmul
+from fcmlab.kernels.arithmetic.products import gram_matrix, matmul
 from fcmlab.kernels.arithmetic.quadratic import minimise_columns
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.arithmetic.shared_hessian import SharedHessian
-from fcmlab.kernels.jit.compiling import Matrix, Table, Vector32, compiled
+from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix, Vector32, compiled
 from fcmlab.learners.parameters import Range
 from fcmlab.problems.objective import Objective
 from fcmlab.validation import NonNegative
 
-REGRESSION_COST = 2  # the products of the signals with each other, and with the net inputs
+REGRESSION_COST = 2  # evaluations: one for the Gram matrix, and one for the moments
 MANY_FEATURES = 64  # from here on, one inverse for all targets beats a factorisation for each
 
 Ridge = Annotated[NonNegative, Range(1e-6, 1.0, log=True)]
@@ -25,32 +28,39 @@ Ridge = Annotated[NonNegative, Range(1e-6, 1.0, log=True)]
 
 def least_squares(objective: Objective, rng: Random, ridge: Ridge = 0.0) -> Vector32:
     """Minimise each net input's mean squared residual plus `ridge` Σ w², within the bounds."""
-    signals, nets = linearised(objective)
+    signals, nets = regression_data(objective)
     regression = Regression.of(signals, nets, ridge)
     return objective.space.candidate(regression.solve(objective.space.bounds))
 
 
-def linearised(objective: Objective) -> tuple[Table, Table]:
-    """The signals, and the net inputs that would give the targets exactly.
+def regression_data(objective: Objective) -> tuple[ConstMatrix, ConstMatrix]:
+    """The linear regression's (sample, feature) signals and (sample, target) net inputs.
 
-    A target that the transfer cannot reach takes the most extreme value in its column that it can.
+    The net inputs are those that would give the targets exactly, less what a rule with memory adds.
+    This also scores the candidate nearest to 0, and spends the regression's evaluations.
     """
     train, inference = objective.train, objective.inference
     objective(objective.space.origin)  # the result, should the budget end here
     objective.spend(REGRESSION_COST)
     span = 1 - inference.floor
-    signals, nets = table(inference.signals(train.inputs)), np.empty(train.targets.shape)
-    _invert(table(train.targets), inference.floor, span * inference.steepness, nets)
+    signals = as_float64(inference.signals(train.inputs))
+    nets = np.empty(train.targets.shape)
+    _invert_transfer(as_float64(train.targets), inference.floor, span * inference.steepness, nets)
     if inference.memory:
         nets -= signals[:, : objective.n_concepts]
     return signals, nets
 
 
 @compiled
-def _invert(targets: Table, floor: float, gain: float, nets: Matrix) -> None:
-    """Write the logit of each target's place in the transfer's range, over `gain`."""
+def _invert_transfer(targets: ConstMatrix, floor: float, gain: float, nets: Matrix) -> None:
+    """Write to `nets` the inverse transfer of `targets`: logit((y - floor) / (1 - floor)) / gain.
+
+    A value outside the transfer's open range is first clipped to the most extreme one in its column
+    that lies inside.
+    """
     count, size = targets.shape
-    lowest, highest, reached = np.full(size, 0.5), np.full(size, 0.5), np.zeros(size)
+    lowest, highest = np.full(size, 0.5), np.full(size, 0.5)
+    reached = np.zeros(size)
     for n in range(count):
         for t in range(size):
             nets[n, t] = fraction = (targets[n, t] - floor) / (1 - floor)
@@ -69,38 +79,42 @@ def _invert(targets: Table, floor: float, gain: float, nets: Matrix) -> None:
 
 @dataclass(frozen=True)
 class Regression:
-    """What a regression needs to know of its samples: the sums of their products."""
+    """The sufficient statistics of a linear regression of net inputs Y on signals X."""
 
     gram: Matrix
-    """(feature, feature)"""
+    """Xᵀ X, as (feature, feature)."""
     moments: Matrix
-    """(feature, target)"""
+    """Xᵀ Y, as (feature, target)."""
     count: int
+    """The number of samples."""
     ridge: float = 0.0
 
     @classmethod
-    def of(cls, signals: Table, nets: Table, ridge: float = 0.0) -> "Regression":
-        return cls(gram_of(signals), matmul(signals.T, nets), len(signals), ridge)
+    def of(cls, signals: ConstMatrix, nets: ConstMatrix, ridge: float = 0.0) -> "Regression":
+        """The statistics of (sample, feature) `signals` and (sample, target) `nets`."""
+        return cls(gram_matrix(signals), matmul(signals.T, nets), len(signals), ridge)
 
     def __add__(self, other: "Regression") -> "Regression":
+        """The statistics of both sets of samples together, without a ridge."""
         return Regression(
             self.gram + other.gram, self.moments + other.moments, self.count + other.count
         )
 
     def solve(
         self,
-        bounds: tuple[Table, Table],
+        bounds: tuple[ConstMatrix, ConstMatrix],
         l1: float = 0.0,
         start: Matrix | None = None,
         tolerance: float = 1e-14,
     ) -> Matrix:
-        """Minimise each target's mean squared residual plus `ridge` Σ w² plus `l1` Σ |w|.
+        """The (feature, target) weights within `bounds` that minimise the penalised error.
 
-        With many features, all targets are solved together, to about `tolerance` as a fraction of
-        the value. The exact method takes any that this leaves unsolved.
+        That is each target's mean squared residual plus `ridge` Σ w² plus `l1` Σ |w|. With many
+        features, all targets are solved together, to the relative `tolerance`. An active-set method
+        takes those that remain unconverged, and all targets of a small or mostly pinned map.
         """
         lower, upper = bounds
-        hessian = self._shared.hessian
+        hessian = self._shared_hessian.hessian
         moments = 2 * self.moments / self.count
         if start is None:
             start = np.clip(0.0, lower, upper)
@@ -109,8 +123,12 @@ class Regression:
             gradients = matmul(hessian, start) - moments
             return minimise_columns(gradients, hessian, start, lower, upper, l1)
 
-        by_target, solved = self._shared.minimise(
-            table(moments.T), table([lower.T, upper.T]), l1, table(start.T), tolerance
+        by_target, solved = self._shared_hessian.minimise(
+            as_float64(moments.T),
+            as_float64([lower.T, upper.T]),
+            l1,
+            as_float64(start.T),
+            tolerance,
         )
         weights = by_target.T
         if not solved.all():
@@ -122,6 +140,7 @@ class Regression:
         return weights
 
     @cached_property
-    def _shared(self) -> SharedHessian:
+    def _shared_hessian(self) -> SharedHessian:
+        """The Hessian that all targets share, with a tiny ridge that keeps it invertible."""
         gram = self.gram / self.count
         return SharedHessian(2 * (gram + np.diag(self.ridge + 1e-12 * gram.diagonal() + 1e-300)))

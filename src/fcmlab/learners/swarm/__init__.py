@@ -1,1 +1,1 @@
-"""Searches that move a swarm."""
+"""Swarm searches, in which many candidates move through the space of weights."""

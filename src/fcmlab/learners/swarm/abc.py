@@ -22,12 +22,15 @@ def abc(
 ) -> None:
     """Search by an artificial bee colony, which changes one weight at a time.
 
-    A food source is abandoned after more than `limit` failed moves in a row.
+    The fraction `employed` of the bees each keep a candidate, a food source. One is replaced by a
+    random candidate after more than `limit` failed moves in a row.
     """
     count = max(2, int(population * employed + 0.5))
     food = objective.populate(rng, count)
-    failures, cumulative_fitness = np.zeros(count, np.int64), np.empty(count)
-    x, trial = food.members, np.empty(objective.size, np.float32)
+    failures = np.zeros(count, np.int64)
+    cumulative_fitness = np.empty(count)
+    x = food.members
+    trial = np.empty(objective.size, np.float32)
     while objective.remaining:
         # Each employed bee works its own source. The onlookers then choose among the sources.
         for bee in range(population):
@@ -36,8 +39,9 @@ def abc(
                 for i in range(count):
                     total += 1 / (1 + food.errors[i])
                     cumulative_fitness[i] = total
-            i = bee if bee < count else rng.weighted(cumulative_fitness)
-            partner, j = rng.other(count, i), rng.below(len(trial))
+            i = bee if bee < count else rng.weighted_index(cumulative_fitness)
+            partner = rng.below_except(count, i)
+            j = rng.below(len(trial))
             assign(trial, x[i])
             trial[j] += (2 * rng.uniform() - 1) * (x[i, j] - x[partner, j])
             if objective.replace_if_better(food, i, trial, False):

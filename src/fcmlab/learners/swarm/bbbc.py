@@ -21,13 +21,15 @@ def bbbc(
     spread: Annotated[Positive, Range(0.1, 10, log=True)] = 3.0,
     centre_of_mass: bool = False,
 ) -> None:
-    """Each bang scatters points around the best member, or else around the centre of mass.
+    """Search by drawing each generation from a normal distribution that narrows over time.
 
-    `spread` is x_max, as a fraction of each weight's range.
+    It is centred on the best member, or on the `centre_of_mass`. In generation k its standard
+    deviation is `spread` / k times each weight's range; `spread` is the paper's x_max.
     """
     lower, upper, size = objective.lower, objective.upper, objective.size
     pool = objective.populate(rng, population)
-    centre, point, k = np.empty(size), np.empty(size, np.float32), 0
+    centre, point = np.empty(size), np.empty(size, np.float32)
+    k = 0
     while objective.remaining:
         k += 1
         if centre_of_mass:
@@ -45,7 +47,8 @@ def bbbc(
 def _centre_of_mass(pool: Population) -> Vector:
     """The mean of the members, each weighted by 1 / its error."""
     count, size = pool.members.shape
-    centre, total = np.zeros(size), 0.0
+    centre = np.zeros(size)
+    total = 0.0
     for i in range(count):
         mass = 1 / (pool.errors[i] + 1e-30)
         total += mass

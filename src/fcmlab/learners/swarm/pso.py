@@ -1,4 +1,4 @@
-"""The simple particle swarm of Cisłak, Homenda and Jastrzębska: no particle hears of another."""
+"""The simple particle swarm of Cisłak, Homenda and Jastrzębska, with independent particles."""
 
 from typing import Annotated
 
@@ -20,23 +20,28 @@ def pso(
     speed: Annotated[Positive, Range(0.002, 0.5, log=True)] = 0.125,
     per_column: bool = False,
 ) -> None:
-    """Each particle is pulled towards its own best position alone."""
+    """Search by a swarm in which each particle is attracted to its own best position alone.
+
+    `pull` scales that attraction. `speed` is the largest move, as a fraction of a weight's range.
+    """
     bests = objective.populate(rng, population)
-    best, x, v = bests.members, bests.members.copy(), np.empty_like(bests.members)
+    best = bests.members
+    x = bests.members.copy()
+    v = np.empty_like(bests.members)
     lower, upper, size = objective.lower, objective.upper, objective.size
-    top = np.empty(size, np.float32)  # `speed` is a fraction of each weight's range
+    max_speed = np.empty(size, np.float32)
     for j in range(size):
-        top[j] = speed * (upper[j] - lower[j])
+        max_speed[j] = speed * (upper[j] - lower[j])
     for i in range(population):
         u = rng.uniforms(size)
         for j in range(size):
-            v[i, j] = (2 * u[j] - 1) * top[j]
+            v[i, j] = (2 * u[j] - 1) * max_speed[j]
 
     while objective.remaining:
         for i in range(population):
             u = rng.uniforms(size)
             for j in range(size):
                 pulled = v[i, j] + np.float32(pull) * u[j] * (best[i, j] - x[i, j])
-                v[i, j] = min(max(pulled, -top[j]), top[j])
+                v[i, j] = min(max(pulled, -max_speed[j]), max_speed[j])
                 x[i, j] += v[i, j]
             objective.replace_if_better(bests, i, x[i], per_column)  # clips the position

@@ -1,4 +1,7 @@
-"""Standard particle swarm optimisation 2007, as the paper ran it through CRAN's `pso`."""
+"""Standard particle swarm optimisation 2007, as in the R package `pso`.
+
+Cisłak, Homenda and Jastrzębska ran that package in their comparison.
+"""
 
 from typing import Annotated
 
@@ -27,6 +30,8 @@ def pso_informed(
 ) -> None:
     """Search by a swarm whose particles follow their own best and that of their informants.
 
+    Each particle hears from about `informants` random others, redrawn after an iteration that finds
+    no new best. `own_pull` and `social_pull` scale the two attractions, and `inertia` the velocity.
     A `population` of 0 stands for the standard size, 10 + 2 √(free weights).
     """
     lower, upper, size = objective.lower, objective.upper, objective.size
@@ -34,15 +39,16 @@ def pso_informed(
     link_rate = 1 - exp(informants * log(max(1 - 1 / swarm, 1e-300)))
     bests = objective.populate(rng, swarm)
     best, errors = bests.members, bests.errors
-    x, v = best.copy(), np.empty_like(best)
+    x = best.copy()
+    v = np.empty_like(best)
     for i in range(swarm):
-        aim = objective.sample_uniform(rng)
+        destination = objective.sample_uniform(rng)
         for j in range(size):
-            v[i, j] = (aim[j] - x[i, j]) / 2
+            v[i, j] = (destination[j] - x[i, j]) / 2
 
     links = rng.uniforms(swarm * swarm)
     while objective.remaining:
-        record = errors[argmin(errors)]
+        best_before = errors[argmin(errors)]
         for i in rng.permutation(swarm):
             guide = i
             for k in range(swarm):
@@ -58,5 +64,5 @@ def pso_informed(
                 x[i, j] = min(max(place, lower[j]), upper[j])
                 v[i, j] = speed if x[i, j] == place else np.float32(0)
             objective.replace_if_better(bests, i, x[i], per_column)
-        if errors[argmin(errors)] == record:
+        if errors[argmin(errors)] == best_before:
             links = rng.uniforms(swarm * swarm)
