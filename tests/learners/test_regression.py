@@ -198,7 +198,7 @@ def test_threads_change_no_bit_of_a_large_fit(monkeypatch, name):
     assert np.array_equal(*weights)
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 300, 3), (5, 3000, 3), (67, 129, 131)])
+@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 300, 3), (5, 300, 30), (67, 129, 131)])
 def test_products_are_plain_sums_in_order(shape):
     rows, depth, columns = shape
     rng = np.random.default_rng(0)

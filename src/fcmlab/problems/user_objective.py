@@ -36,7 +36,7 @@ class UserObjective:
         self._lock = Lock()  # threads would share the objective's working space
         # A learner uses these at every evaluation, and they are quicker than the usual forms.
         self._score = objective.__call__
-        self._used = memoryview(objective.tracker.used)
+        self._used = objective.tracker.used.data  # a memoryview
 
     def __call__(self, candidates: ArrayLike, threshold: float = np.inf) -> Any:
         """The training error after clipping to the bounds, for one evaluation a candidate.

@@ -106,7 +106,7 @@ class Struct:
 def address_of(values: NDArray[Any]) -> int:
     """The memory address of the first element of a contiguous array."""
     try:
-        return ctypes.addressof(ctypes.c_char.from_buffer(values))
+        return ctypes.addressof(ctypes.c_char.from_buffer(values))  # type: ignore[arg-type]
     except (TypeError, ValueError):  # read-only or empty
         return values.ctypes.data  # works for any array, but takes several times as long
 
@@ -118,7 +118,9 @@ def _format_code(kind: Any) -> str:
     """
     if isinstance(kind, types.Array):
         return "q" * (1 + kind.ndim)
-    return {types.float64: "d", types.boolean: "?7x"}.get(kind, "q")
+    if kind == types.boolean:
+        return "?7x"
+    return "d" if kind == types.float64 else "q"
 
 
 def _register_type(kind: type, fields: dict[str, Any]) -> None:
