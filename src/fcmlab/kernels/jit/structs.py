@@ -117,7 +117,7 @@ def _format_code(kind: Any) -> str:
     An array is its address and then its shape, and a nested `Struct` is its address.
     """
     if isinstance(kind, types.Array):
-        return "q" * (1 + kind.ndim)
+        return "q" * (1 + int(kind.ndim))
     if kind == types.boolean:
         return "?7x"
     return "d" if kind == types.float64 else "q"
