@@ -27,21 +27,25 @@ PANDAS = "pandas.read_csv(path, {})"
 
 
 def write_text(path: Path, columns: dict[str, pa.Array], separator: str = ",") -> None:
+    """Write the columns as delimited text without quotes."""
     options = pyarrow.csv.WriteOptions(delimiter=separator, quoting_style="none")
     pyarrow.csv.write_csv(pa.table(columns), path, options)
 
 
-def plain(series: pd.Series, path: Path) -> str:
+def write_one_column(series: pd.Series, path: Path) -> str:
+    """Write the values alone, and return the arguments that `read_csv` needs: none."""
     write_text(path, {"x": pa.array(series)})
     return ""
 
 
-def dated(series: pd.Series, path: Path) -> str:
+def write_iso_times(series: pd.Series, path: Path) -> str:
+    """Write ISO times and the values, and return the arguments that `read_csv` needs."""
     write_text(path, {"time": pa.array(series.index), "x": pa.array(series)})
     return "parse_dates=['time']"
 
 
-def european(series: pd.Series, path: Path) -> str:
+def write_day_first(series: pd.Series, path: Path) -> str:
+    """Write day-first times and decimal commas, and return the arguments that `read_csv` needs."""
     times = pc.strftime(pa.array(series.index), "%d/%m/%Y %H:%M")
     values = pc.replace_substring(pa.array(series).cast(pa.string()), ".", ",")
     write_text(path, {"time": times, "x": values}, ";")
@@ -49,30 +53,33 @@ def european(series: pd.Series, path: Path) -> str:
 
 
 FILES = {  # name: the file, its writer, and the usual length
-    "one column": ("a.csv", plain, 10**6),
-    "ISO times": ("a.csv", dated, 10**6),
-    "day first, decimal commas": ("a.csv", european, 10**6),
+    "one column": ("a.csv", write_one_column, 10**6),
+    "ISO times": ("a.csv", write_iso_times, 10**6),
+    "day first, decimal commas": ("a.csv", write_day_first, 10**6),
     "Parquet": ("a.parquet", lambda series, path: series.to_frame().to_parquet(path), 10**6),
     "NetCDF": ("a.nc", lambda series, path: series.to_xarray().to_netcdf(path), 10**6),
     "xlsx": ("a.xlsx", lambda series, path: series.to_excel(path), 10**4),
 }
 
 
-def timed(call: str, path: Path) -> list[float]:
+def time_in_fresh_process(call: str, path: Path) -> list[float]:
+    """Run the statement `call` on `path`, and return its seconds and the peak memory in MB."""
     command = [sys.executable, "-c", TIMED.format(call=call), str(path)]
     return [float(word) for word in subprocess.check_output(command).split()]
 
 
 def measure() -> Iterator[dict[str, str | float]]:
+    """Yield a row of results for each file at its usual length, and at ten times that."""
     for name, (file, write, usual) in FILES.items():
         for length in (usual, 10 * usual):
             times = pd.date_range("2000-01-01", periods=length, freq="min", unit="s", name="time")
             walk = np.random.default_rng(0).normal(size=length).cumsum()
             with TemporaryDirectory() as folder:
-                options = write(pd.Series(walk, times, name="x"), path := Path(folder, file))
-                seconds, megabytes = timed(OURS, path)
+                path = Path(folder, file)
+                options = write(pd.Series(walk, times, name="x"), path)
+                seconds, megabytes = time_in_fresh_process(OURS, path)
                 compared = path.suffix == ".csv" and length == usual
-                peer = timed(PANDAS.format(options), path)[0] if compared else ""
+                peer = time_in_fresh_process(PANDAS.format(options), path)[0] if compared else ""
             yield {
                 "file": name,
                 "values": f"{length:,}",

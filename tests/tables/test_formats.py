@@ -1,5 +1,6 @@
 """Workbooks, Parquet, NetCDF and objects in memory; and the limits on all files."""
 
+import gc
 import zipfile
 
 import numpy as np
@@ -54,6 +55,14 @@ def test_several_sheets_are_asked_about(tmp_path):
 def test_damaged_files(saved, name):
     with pytest.raises(InputError, match=name):
         read_series(saved("1\n2\n3\n", name))
+    assert gc.isenabled()
+
+
+def test_a_series_wrapped_along_the_rows_of_a_workbook(tmp_path):
+    rows = pd.DataFrame([[1.5, 2.5, 3.5], [4.5, None, 6.5], [7.5, 8.5, None]])
+    rows.to_excel(path := tmp_path / "a.xlsx", header=False, index=False)
+    expected = [1.5, 2.5, 3.5, 4.5, np.nan, 6.5, 7.5, 8.5]
+    np.testing.assert_array_equal(read_series(path, wrapped=True), expected)
 
 
 def test_a_workbook_that_expands_without_bound(tmp_path):

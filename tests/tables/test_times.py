@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fcmlab import InputError, read_series, read_table
-from fcmlab.tables.recording import as_observations, as_recording, observe
+from fcmlab.tables.recording import as_observations, as_recording, recording_from_pandas
 
 HOURS = pd.date_range("2004-03-10", periods=30, freq="7h")
 MONTHS = pd.date_range("1965-01-01", periods=80, freq="MS")
@@ -58,7 +58,7 @@ def test_quarters_serials_and_unix_time(saved):
 def test_offsets_order_the_hour_that_occurs_twice(saved):
     times = pd.date_range("2021-10-30", periods=60, freq="h", tz="Europe/Berlin")
     read = read_series(saved(text(times)))
-    assert (read.index.tolist(), observe(read).notes) == (times.tolist(), ())
+    assert (read.index.tolist(), recording_from_pandas(read).notes) == (times.tolist(), ())
 
 
 def test_an_ambiguous_order_is_asked_for(saved):
@@ -124,6 +124,19 @@ def test_each_lost_row_is_a_nan_on_the_grid(times):
     assert grid.values[rows, 0].tolist() == rows.tolist()
 
 
+@pytest.mark.parametrize("lost", [1, 2**16 - 1, 2**16, 2**16 + 1, 2**17 + 8])
+def test_one_lost_row_is_found_anywhere_in_a_long_series(lost):
+    times = pd.date_range("2020-01-01", periods=2**17 + 10, freq="min").delete(lost)
+    assert np.flatnonzero(as_observations(series(times)).gaps).tolist() == [lost]
+
+
+def test_midnight_may_be_left_out_anywhere_in_a_long_file(saved):
+    hours = pd.date_range("2000-01-01", periods=60_000, freq="h")
+    days = pd.date_range("1600-01-01", periods=70_000, unit="us")
+    cells = [*days.strftime("%d/%m/%Y"), *hours.strftime("%d/%m/%Y %H:%M")]
+    assert read_series(saved(text(cells))).index.equals(days.append(hours))
+
+
 def test_a_repeated_time_keeps_its_last_known_values():
     table = pd.DataFrame({"a": [1, 2, 3, 4], "b": [5, 6, np.nan, 8]}, MONTHS[[0, 1, 1, 2]])
     assert as_observations(table).on_grid()[0].values.tolist() == [[1, 5], [3, 6], [4, 8]]
@@ -133,7 +146,7 @@ def test_a_holiday_does_not_hide_business_month_ends():
     times = pd.date_range("2021-01-01", "2024-02-29", freq="BME").append(
         pd.DatetimeIndex(["2024-03-28"])
     )
-    following = observe(series(times)).calendar.following(times[-1], 3)
+    following = recording_from_pandas(series(times)).calendar.following(times[-1], 3)
     assert following.astype(str).tolist() == ["2024-04-30", "2024-05-31", "2024-06-28"]
 
 
@@ -173,7 +186,7 @@ def test_sparser_early_rows_are_told_and_not_learned_from():
 
 @pytest.mark.parametrize("times", CALENDARS.values(), ids=CALENDARS)
 def test_a_calendar_goes_on_as_it_began(times):
-    calendar = observe(series(times[:-14])).calendar
+    calendar = recording_from_pandas(series(times[:-14])).calendar
     assert calendar.following(times[-15], 14).tolist() == times[-14:].tolist()
 
 

@@ -1,4 +1,4 @@
-"""The reader's options on the command line, and the values that they select."""
+"""The reader's options as command-line flags, and reading the data that a command names."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -12,7 +12,8 @@ from typer import Option
 from fcmlab.errors import InputError
 
 
-def _option(kind: Any, metavar: str, text: str) -> Any:
+def _optional_flag(kind: Any, metavar: str, text: str) -> Any:
+    """The annotation from which Typer makes an optional flag of type `kind` with help `text`."""
     return Annotated[kind | None, Option(metavar=metavar, help=text)]
 
 
@@ -21,27 +22,30 @@ Columns = Annotated[
     Option(metavar="NAME", help="A column, or its position from 1. Repeat for several."),
 ]
 OPTIONS = {
-    "time": _option(list[str], "NAME", "The column(s) of times; none keeps the order."),
-    "run": _option(str, "NAME", "The column that names separate runs, or none."),
-    "missing": _option(list[str], "CODE", "Such as -200; none if all values are real."),
-    "dates": _option(str, "ORDER", "day-first, month-first, year-first or a format."),
-    "decimal": _option(str, "MARK", "A point or a comma."),
-    "separator": _option(str, "MARK", "Between cells: a character, tab or space."),
+    "time": _optional_flag(list[str], "NAME", "The column(s) of times; none keeps the order."),
+    "run": _optional_flag(str, "NAME", "The column that names separate runs, or none."),
+    "missing": _optional_flag(list[str], "CODE", "Such as -200; none if all values are real."),
+    "dates": _optional_flag(str, "ORDER", "day-first, month-first, year-first or a format."),
+    "decimal": _optional_flag(str, "MARK", "A point or a comma."),
+    "separator": _optional_flag(str, "MARK", "Between cells: a character, tab or space."),
     "header": Annotated[
         bool | None, Option("--header/--no-header", help="A row names the columns.")
     ],
-    "sheet": _option(str, "NAME", "A workbook's sheet."),
+    "sheet": _optional_flag(str, "NAME", "A workbook's sheet."),
     "wrapped": Annotated[bool | None, Option("--wrapped", help="One series runs along the rows.")],
     "transpose": Annotated[
         bool | None, Option("--transpose/--no-transpose", help="Each row is a series.")
     ],
-    "since": _option(str, "TIME", "The first time to keep."),
-    "empty_rows": _option(str, "MEANING", "Of empty rows: skip, holes or runs."),
+    "since": _optional_flag(str, "TIME", "The first time to keep."),
+    "empty_rows": _optional_flag(str, "MEANING", "Of empty rows: skip, holes or runs."),
 }
 
 
 def with_reader_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `OPTIONS` to a command. `read_values` finds them in the command's context."""
+    """Decorate a command so that it accepts the flags in `OPTIONS`.
+
+    The command is not passed their values; `read_values` takes them from its context.
+    """
     own = signature(command).parameters
 
     @wraps(command)
@@ -66,7 +70,7 @@ def read_values(
     import pandas as pd
 
     from fcmlab.datasets.sources import BUILT_IN, SeriesSource, TableSource
-    from fcmlab.tables.recording import observe
+    from fcmlab.tables.recording import recording_from_pandas
     from fcmlab.validation import validated
 
     if all_columns and columns:
@@ -81,7 +85,7 @@ def read_values(
         column = columns[0] if columns and not built_in else None
         values = validated(SeriesSource, entry | {"column": column}).values()
         values = values if isinstance(values, pd.Series) else pd.Series(values, name=file)
-    rows = observe(values)
+    rows = recording_from_pandas(values)
     what = f"{len(rows.columns)} columns" if len(rows.columns) > 1 else repr(rows.columns[0])
     if isinstance(values.index, pd.DatetimeIndex):
         what += f", {' to '.join(values.index[[0, -1]].astype(str))},"

@@ -19,12 +19,13 @@ class Download:
     sha256: str
 
     @classmethod
-    def pinned(cls, name: str) -> Self:
-        """The file of this name in `downloads.txt`."""
-        sha256, url = _registry()[name]
+    def from_name(cls, name: str) -> Self:
+        """The download that `downloads.txt` lists under this file name."""
+        sha256, url = _pinned_files()[name]
         return cls(url, sha256)
 
     def locate(self) -> Path:
+        """The path of a local copy with the right checksum, which is downloaded if need be."""
         name = self.url.rpartition("/")[2]
         mirror = os.environ.get("FCMLAB_DATA")
         if mirror and (path := Path(mirror, name).expanduser().absolute()).is_file():
@@ -37,7 +38,10 @@ class Download:
         return path
 
     def _fetch(self, path: Path, mirror: str | None) -> None:
-        """Download the file to `path`, or say where to put it by hand."""
+        """Download the file to `path`.
+
+        On failure, the error says to save it by hand: in the folder `mirror`, if there is one.
+        """
         import pooch
 
         try:
@@ -59,6 +63,7 @@ class Shipped:
     path: str
 
     def locate(self) -> Path:
+        """The file's path. It is an error if the package is not installed."""
         spec = find_spec(self.package)
         if spec is None or spec.origin is None:
             raise InputError(f"this data set comes with {self.package}; install that package")
@@ -67,11 +72,11 @@ class Shipped:
 
 def address_of(sha256: str) -> str | None:
     """Where the built-in file with this checksum is downloaded from, if there is one."""
-    return next((url for pinned, url in _registry().values() if pinned == sha256), None)
+    return next((url for pinned, url in _pinned_files().values() if pinned == sha256), None)
 
 
 @cache
-def _registry() -> dict[str, list[str]]:
-    """The checksum and the address of each file, by its name."""
+def _pinned_files() -> dict[str, list[str]]:
+    """The SHA-256 and the URL of each file in `downloads.txt`, by the file's name."""
     lines = Path(__file__).with_name("downloads.txt").read_text().splitlines()[1:]
     return {name: pin for name, *pin in map(str.split, lines)}

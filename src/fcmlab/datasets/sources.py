@@ -1,4 +1,4 @@
-"""One entry of a study's `datasets`: a built-in set, or a file of the user's."""
+"""The entries of a study file's `datasets`, each a built-in set or a file of the user's."""
 
 import re
 from functools import lru_cache
@@ -28,8 +28,8 @@ class DataEntry(ReadOptions):
 
     @model_validator(mode="before")
     @classmethod
-    def _named(cls, given: Any) -> Any:
-        """Expand a bare word or path, and name a file after its stem."""
+    def _expand_shorthand(cls, given: Any) -> Any:
+        """Turn a bare name or path into a mapping, and give a file its stem as its default name."""
         if isinstance(given, str):
             given = {"path": given} if Path(given).suffix else {"name": given}
         if isinstance(given, dict) and isinstance(given.get("path"), str | Path):
@@ -40,24 +40,26 @@ class DataEntry(ReadOptions):
         return given
 
     @model_validator(mode="after")
-    def _known(self) -> Self:
-        """Without a path, the name must be built in and reading options make no sense."""
+    def _check_built_in(self) -> Self:
+        """Without a path, refuse a name that is not built in, and any option for reading a file."""
         if self.path is None:
             if self.name not in self.built_in:
                 raise unknown("data set", self.name, self.built_in)
-            for key in self.model_dump(exclude={"name", "columns", "perturbed"}, exclude_none=True):
-                raise InputError("this key is for a file of your own; add `path`", (key,))
+            keys = [*self.model_dump(exclude={"name", "columns", "perturbed"}, exclude_none=True)]
+            if keys:
+                raise InputError("this key is for a file of your own; add `path`", (keys[0],))
         return self
 
     @property
     def data_set(self) -> DataSet:
-        """What is known about the data: of a user's file, only its name."""
+        """The catalogue's entry for a built-in set; for a user's file, one with its name alone."""
         if self.path is None:
             return self.built_in[self.name]
         return DataSet(self.name, f"the file {self.path.name}")
 
     @property
     def credit(self) -> str:
+        """Where the data come from, for a report."""
         return self.data_set.credit
 
     def files(self) -> list[Path]:
@@ -68,7 +70,7 @@ class DataEntry(ReadOptions):
         return [self.path]
 
     def values(self) -> Any:
-        """As `read_series` or `read_table` gives them; an array for a synthetic series."""
+        """Read the data as `read_series` or `read_table` would; a synthetic series is an array."""
         if files := self.files():
             return self.model_copy(update=self.data_set.reading)._read(files[0])
         from fcmlab.datasets import synthetic
@@ -76,9 +78,11 @@ class DataEntry(ReadOptions):
         return getattr(synthetic, self.name)()
 
     def load(self) -> Recording:
+        """Read the data as a `Recording` of its complete rows."""
         return as_recording(self.values())
 
     def _read(self, path: Path) -> Any:
+        """Read the file with this entry's options, as a Series or a DataFrame."""
         raise NotImplementedError
 
 
@@ -91,14 +95,14 @@ class SeriesSource(DataEntry):
     """The column's name, or its position from 1."""
 
     def load(self) -> Recording:
-        """The last series stays loaded until its file changes; many cases in a row share it."""
+        """As `DataEntry.load`, but cached until the file changes, since many cases share it."""
         stats = (file.stat() for file in self.files())
-        return _loaded(self, tuple((stat.st_mtime_ns, stat.st_size) for stat in stats))
+        return _load_cached(self, tuple((stat.st_mtime_ns, stat.st_size) for stat in stats))
 
     def _read(self, path: Path) -> Any:
-        from fcmlab.tables.frames import series_of
+        from fcmlab.tables.frames import parse_series
 
-        return series_of(path, self.column, self)
+        return parse_series(path, self.column, self)
 
 
 class TableSource(DataEntry):
@@ -124,12 +128,12 @@ class TableSource(DataEntry):
         return self.network if self.path else self.files()[1]
 
     def _read(self, path: Path) -> Any:
-        from fcmlab.tables.frames import table_of
+        from fcmlab.tables.frames import parse_table
 
-        return table_of(path, self.columns, self)
+        return parse_table(path, self.columns, self)
 
 
 @lru_cache(maxsize=1)
-def _loaded(source: SeriesSource, stamps: object) -> Recording:
-    """Cached by `stamps`, the times and sizes of the files."""
+def _load_cached(source: SeriesSource, stamps: object) -> Recording:
+    """Load a series. `stamps`, its files' modification times and sizes, only key the cache."""
     return DataEntry.load(source)

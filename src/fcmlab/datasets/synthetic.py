@@ -1,4 +1,4 @@
-"""The generated series, which have the same bits on every CPU."""
+"""The built-in synthetic series, each of `LENGTH` values with the same bits on every CPU."""
 
 import math
 
@@ -22,14 +22,17 @@ def synth10() -> Floats:
 
 
 def mackey_glass() -> Floats:
-    """x' = 0.2 x(t - 17) / (1 + x(t - 17)¹⁰) - 0.1 x, from x = 1.2, at t = 501, 502, ...
+    """The Mackey-Glass series at t = 501, 502, ..., by Heun's method in steps of 0.1.
 
-    Heun's method solves it in steps of 0.1.
+    It solves x' = 0.2 x(t - 17) / (1 + x(t - 17)¹⁰) - 0.1 x, from x = 1.2.
     """
-    steps_per_value, delay, transient = 10, 170, 500
+    steps_per_value = 10
+    delay = 17 * steps_per_value
+    transient = 500
     step = 1 / steps_per_value
 
     def slope(now: float, delayed: float) -> float:
+        """The derivative x', given x(t) and x(t - 17)."""
         power = math.prod([delayed] * 10)  # `**` may round differently on another system
         return 0.2 * delayed / (1 + power) - 0.1 * now
 
@@ -42,6 +45,9 @@ def mackey_glass() -> Floats:
 
 
 def _noisy_cycle(cycle: list[int]) -> Floats:
-    """As in Appendix A of Cisłak, Homenda and Jastrzębska."""
+    """The `cycle` of levels repeated, plus Gaussian noise of standard deviation `NOISE`.
+
+    This follows Appendix A of Cisłak, Homenda and Jastrzębska.
+    """
     levels = np.resize(np.array(cycle, np.float64), LENGTH)
     return levels + NOISE * Random.seeded(cycle).normals(LENGTH)

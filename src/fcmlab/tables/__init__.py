@@ -1,1 +1,1 @@
-"""Reading and writing series and tables."""
+"""Reading series and tables from files or memory, finding their holes, and writing tables."""

@@ -1,7 +1,8 @@
-"""Text files and workbooks as rows of text cells."""
+"""Reading text files and workbooks as rows of text cells, for the readers of data and of maps."""
 
 import bz2
 import csv
+import gc
 import gzip
 import io
 import lzma
@@ -9,6 +10,7 @@ import re
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -33,28 +35,34 @@ _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open
 COMPRESSED = (*_OPENERS, ".zip")
 WHITESPACE = " "
 """The separator that stands for any run of blanks and tabs."""
+_MAX_SHEET_ROWS = 2**20
+_MAX_SHEET_CELLS = MAX_CELLS // 5
 
 
 def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES, member: str | int | None = None) -> str:
-    """The text of a file, which may be compressed. `member` picks a file in a zip file."""
+    """The text of a file, which may be compressed, of at most `limit` bytes once unpacked.
+
+    `member` picks a file inside a zip file, by name or by position from 1.
+    """
     from charset_normalizer import from_bytes
 
+    raw = _read_bytes(path, limit, member)
     # With next to no sample to judge by, the first of the encodings that fits all bytes wins.
-    raw, encodings = _unpacked(path, limit, member), ["utf_8", "utf_16", "cp1252"]
+    encodings = ["utf_8", "utf_16", "cp1252"]
     match = from_bytes(raw, steps=1, chunk_size=1, threshold=100, cp_isolation=encodings).best()
     if match is None or "\0" in str(match):
         raise InputError(f"{path} is not text in a known encoding; save it as UTF-8 CSV")
     return str(match)
 
 
-def _unpacked(path: Path, limit: int, member: str | int | None) -> bytes:
-    """A file's bytes, unpacked if its suffix says so."""
+def _read_bytes(path: Path, limit: int, member: str | int | None) -> bytes:
+    """A file's bytes, decompressed if its suffix says so. The arguments are `read_text`'s."""
     check_file(path, limit)
     suffix = path.suffix.lower()
     if suffix not in COMPRESSED:
         return path.read_bytes()
     try:
-        with _open_member(path, member) if suffix == ".zip" else _OPENERS[suffix](path) as file:
+        with _open_zip_member(path, member) if suffix == ".zip" else _OPENERS[suffix](path) as file:
             raw: bytes = file.read(limit + 1)
     except (OSError, EOFError, RuntimeError, BadZipFile, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{path} cannot be unpacked ({error}); get it again") from None
@@ -63,8 +71,8 @@ def _unpacked(path: Path, limit: int, member: str | int | None) -> bytes:
     return raw
 
 
-def _open_member(path: Path, member: str | int | None) -> IO[bytes]:
-    """The only file in a zip file, or the one that `member` names."""
+def _open_zip_member(path: Path, member: str | int | None) -> IO[bytes]:
+    """Open the file that `member` picks in a zip file, or else its only file that is not hidden."""
     with ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.", name)]
         if member is None and len(names) != 1:
@@ -75,7 +83,10 @@ def _open_member(path: Path, member: str | int | None) -> IO[bytes]:
 
 
 def find_separator(text: str) -> str:
-    """The separator of a table that starts with `text`."""
+    """Guess the separator of a table that starts with `text`: tab, `;`, `|`, `,` or `WHITESPACE`.
+
+    A first line such as `sep=;`, which Excel understands, is obeyed.
+    """
     if declared := re.match(r'"?sep=([\t -~])"?\s', text):
         return declared[1]
     head = islice(io.StringIO(text[:1_000_000], newline=None), 1000)
@@ -91,7 +102,7 @@ def find_separator(text: str) -> str:
 
 
 def numbered_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row's first line, counted from 1, and its trimmed cells."""
+    """Split lines into rows, and yield each row's first line number, from 1, and trimmed cells."""
     if separator == WHITESPACE:
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -118,12 +129,17 @@ def read_sheets(path: Path | str, separator: str | None = None) -> dict[str, Row
 
 
 def _read_workbook(path: Path) -> dict[str, Rows]:
+    """The rows of each visible sheet, by its title, after a check of the file's size."""
     check_file(path, MAX_DOCUMENT_BYTES)
     if is_zipfile(path):
         check_archive(path)
     read = _read_xlsx if path.suffix.lower() in (".xlsx", ".xlsm") else _read_other_workbook
     try:
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            _garbage_collector_paused(),
+            path.open("rb") as file,
+        ):
             return read(file)
     except InputError:
         raise
@@ -133,45 +149,68 @@ def _read_workbook(path: Path) -> dict[str, Rows]:
         ) from None
 
 
+@contextmanager
+def _garbage_collector_paused() -> Iterator[None]:
+    """Pause the search for reference cycles, which would scan the growing rows again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _read_xlsx(file: BinaryIO) -> dict[str, Rows]:
-    """calamine is faster, but loses the dates before 1900 that pandas writes."""
+    """The visible sheets of an .xlsx or .xlsm workbook, by title.
+
+    calamine is faster than openpyxl, but loses the dates before 1900 that pandas writes.
+    """
     from openpyxl import load_workbook
 
     book = load_workbook(file, read_only=True, data_only=True)
-    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    for sheet in sheets:
-        sheet.reset_dimensions()  # the declared size may be wrong, or vast
-    return {s.title: list(_sheet_rows(s.iter_rows(values_only=True), s.title)) for s in sheets}
-
-
-def _read_other_workbook(file: BinaryIO) -> dict[str, Rows]:
-    """An .xls, .xlsb or .ods workbook."""
-    from python_calamine import SheetVisibleEnum, load_workbook
-
-    book, sheets = load_workbook(file), {}
-    for about in book.sheets_metadata:
-        if about.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-            _check_cells((sheet.total_height + 1) * (sheet.total_width + 1), about.name)
-            sheets[about.name] = list(_sheet_rows(sheet.to_python(False), about.name))
+    sheets = {}
+    for sheet in book.worksheets:
+        if sheet.sheet_state == "visible":
+            sheet.reset_dimensions()  # the declared size may be wrong, or vast
+            sheets[sheet.title] = _text_rows(sheet.iter_rows(values_only=True), sheet.title)
     return sheets
 
 
-def _sheet_rows(rows: Iterable[Sequence[object]], title: str) -> Iterator[list[str]]:
-    """A sheet's rows as text, within the limits."""
+def _read_other_workbook(file: BinaryIO) -> dict[str, Rows]:
+    """The visible sheets of an .xls, .xlsb or .ods workbook, by title."""
+    from python_calamine import SheetVisibleEnum, load_workbook
+
+    book = load_workbook(file)
+    sheets = {}
+    for metadata in book.sheets_metadata:
+        if metadata.visible == SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(metadata.name, load_merged_cells=False)
+            size = (sheet.total_height + 1) * (sheet.total_width + 1)
+            _check_sheet_size(sheet.total_height + 1, size, metadata.name)
+            sheets[metadata.name] = _text_rows(sheet.to_python(False), metadata.name)
+    return sheets
+
+
+def _text_rows(rows: Iterable[Sequence[object]], title: str) -> Rows:
+    """The rows of the sheet called `title` as text. Reading stops with an error at the limits."""
+    texts: Rows = []
     cells = 0
-    for line, row in enumerate(rows, 1):
+    for row in rows:
+        texts.append(list(map(_cell_text, row)))
         cells += len(row)
-        check_count(line, 2**20, f"rows in sheet {title!r}")
-        _check_cells(cells, title)
-        yield [_spelled(value) for value in row]
+        if len(texts) > _MAX_SHEET_ROWS or cells > _MAX_SHEET_CELLS:
+            _check_sheet_size(len(texts), cells, title)
+    return texts
 
 
-def _check_cells(count: int, title: str) -> None:
-    check_count(count, MAX_CELLS // 5, f"cells in sheet {title!r}", "save it as CSV")
+def _check_sheet_size(rows: int, cells: int, title: str) -> None:
+    """Raise an `InputError` if the sheet called `title` has too many rows or cells."""
+    check_count(rows, _MAX_SHEET_ROWS, f"rows in sheet {title!r}")
+    check_count(cells, _MAX_SHEET_CELLS, f"cells in sheet {title!r}", "save it as CSV")
 
 
-def _spelled(value: object) -> str:
+def _cell_text(value: object) -> str:
     """A workbook's cell as a CSV file would spell it."""
     if isinstance(value, datetime):
         return value.isoformat(" ")

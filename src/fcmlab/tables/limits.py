@@ -14,19 +14,19 @@ MAX_COLUMNS = 10_000
 MAX_CELLS = 50_000_000
 """Cells in a data file, chosen or not."""
 MAX_FILE_BYTES = 1_000_000_000
-"""A data file."""
+"""Bytes in a data file."""
 MAX_DOCUMENT_BYTES = 100_000_000
-"""A file that is parsed as a whole: a map, or a workbook once unzipped."""
+"""Bytes in a file that is parsed as a whole: a map, or a workbook once unzipped."""
 
 
 def check_count(count: int, limit: int, what: str, remedy: str = "use a part of it") -> None:
-    """Refuse more than `limit` of `what`."""
+    """Raise an `InputError` if `count` is over `limit`. `what` names the things counted."""
     if count > limit:
         raise InputError(f"{count:,} {what} are over the limit of {limit:,}; {remedy}")
 
 
 def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
-    """Refuse anything but a plain file of 1 to `limit` bytes."""
+    """Raise an `InputError` unless `path` is a regular file of 1 to `limit` bytes."""
     if not path.is_file():
         raise InputError(f"{path} is not a file; check the path")
     if not path.stat().st_size:
@@ -35,7 +35,10 @@ def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
 
 
 def check_archive(path: Path) -> None:
-    """Refuse a zip file that expands too far. `zipfile` reads no more than is declared."""
+    """Raise an `InputError` if a zip file is damaged, or unzips to over `MAX_DOCUMENT_BYTES`.
+
+    The declared sizes can be trusted, as `zipfile` reads no more than is declared.
+    """
     check_file(path, MAX_DOCUMENT_BYTES)
     try:
         with ZipFile(path) as archive:

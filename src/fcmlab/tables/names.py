@@ -1,4 +1,4 @@
-"""Names of concepts, columns and sheets, which match whatever their letter case and spacing."""
+"""Cleaning and looking up the names of concepts, columns and sheets."""
 
 import re
 import unicodedata
@@ -10,17 +10,17 @@ from fcmlab.errors import InputError
 
 
 def tidy(name: object) -> str:
-    """The name on one line, with single spaces: the form that every file format can hold."""
+    """The name, trimmed, with one space for each run of whitespace or control characters."""
     return re.sub(r"[\s\x00-\x1f\ufffe\uffff]+", " ", str(name)).strip()
 
 
 def folded(name: object) -> str:
-    """The name in a form that is the same whatever its letter case and spacing."""
+    """A key for comparing names that ignores case, spacing, Unicode form and a final point."""
     return unicodedata.normalize("NFKC", tidy(name)).casefold().removesuffix(".")
 
 
 def distinct(names: Iterable[str]) -> list[str]:
-    """The names made distinct: a blank becomes `unnamed`, and a repeat gets a number."""
+    """The names, tidied and made unique: a blank becomes `unnamed`, and a second `a` `a (2)`."""
     given = [tidy(name) or "unnamed" for name in names]
     taken, seen = set(given), Counter[str]()
     for position, name in enumerate(given):
@@ -33,13 +33,13 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 
 def listed(names: Sequence[str]) -> str:
-    """The first of the names, for a message."""
+    """Up to 15 of the names, quoted and joined by commas, and a count of the rest."""
     more = f" and {len(names) - 15} more" if len(names) > 15 else ""
     return ", ".join(map(repr, names[:15])) + more
 
 
 class Names:
-    """Finds a name's position: as it is spelt or, failing that, in any letter case."""
+    """Looks up a name's position in a list: by exact spelling, or else ignoring letter case."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._exact = {tidy(name): position for position, name in enumerate(names)}
@@ -51,17 +51,17 @@ class Names:
         }
 
     def find(self, name: object) -> int | None:
-        """The name's position, or None."""
+        """The name's position from 0, or None if it is unknown or ambiguous."""
         return self._exact.get(tidy(name), self._loose.get(folded(name)))
 
     def position(self, name: object, what: str = "concept") -> int:
-        """The name's position. An unknown name is an error that suggests the nearest."""
+        """The name's position from 0. An unknown name is an error, which calls it a `what`."""
         if (position := self.find(name)) is None:
             raise InputError(f"there is no {what} {name!r}; {self.hint(name)}")
         return position
 
     def choose(self, name_or_number: object, what: str) -> int:
-        """As `position`, but a number that is nobody's name counts from 1."""
+        """As `position`, but a number that is not itself a name is a position counted from 1."""
         text = tidy(name_or_number)
         if self.find(text) is None and text.isdecimal() and 1 <= int(text) <= len(self._exact):
             return int(text) - 1
@@ -76,7 +76,7 @@ class Names:
         return positions
 
     def hint(self, name: object) -> str:
-        """The nearest name or, if none is near, the first few."""
+        """For a message: a suggestion of the closest name or, if none is close, a list of names."""
         spellings = {folded(known): known for known in self._exact}
         if nearest := get_close_matches(folded(name), spellings, n=1):
             return f"did you mean {spellings[nearest[0]]!r}?"

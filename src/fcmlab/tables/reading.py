@@ -1,4 +1,4 @@
-"""The one reader of series and tables, for studies, the command line and Python."""
+"""`read_series` and `read_table`, the public functions that read data."""
 
 import logging
 from collections.abc import Sequence
@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fcmlab.tables.frames import series_of, table_of
+from fcmlab.tables.frames import parse_series, parse_table
 from fcmlab.tables.options import Column, ReadOptions
-from fcmlab.tables.recording import observe
+from fcmlab.tables.recording import recording_from_pandas
 from fcmlab.validation import validated
 
 PathOrValues: TypeAlias = str | PathLike[str] | ArrayLike
@@ -47,7 +47,7 @@ def read_series(
     >>> series.tolist(), str(series.index[1].date())
     ([1.5, 2.25], '2024-02-01')
     """
-    series = series_of(path, column, validated(ReadOptions, options))
+    series = parse_series(path, column, _read_options(options))
     _log_notes(series)
     return series
 
@@ -78,11 +78,18 @@ def read_table(
     >>> read_table(given).loc[2021].to_dict()
     {'rain': 2.5, 'crop': 8.5}
     """
-    table = table_of(path, columns, validated(ReadOptions, options))
+    table = parse_table(path, columns, _read_options(options))
     _log_notes(table)
     return table
 
 
-def _log_notes(values: Any) -> None:
-    for note in observe(values).notes:
+def _read_options(given: dict[str, Any]) -> ReadOptions:
+    """The keyword arguments of a reader, validated."""
+    # Building the validator takes longer than reading most files, and the defaults need none.
+    return validated(ReadOptions, given) if given else ReadOptions.model_construct()
+
+
+def _log_notes(values: "pd.Series[float] | pd.DataFrame") -> None:
+    """Log as warnings what the reader skipped or assumed, and the holes in the values."""
+    for note in recording_from_pandas(values).notes:
         logging.getLogger("fcmlab").warning("note: %s", note)

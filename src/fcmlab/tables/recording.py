@@ -1,4 +1,7 @@
-"""The table that everything learns from: rows in time order, and the holes between them."""
+"""`Recording`, the table that every problem and forecaster learns from, and its constructors.
+
+A hole is a missing value, a repeated time, or a gap: a time step for which there is no row.
+"""
 
 import os
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -10,6 +13,7 @@ import numpy as np
 from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.errors import InputError
 from fcmlab.tables.limits import MAX_CONCEPTS, MAX_VALUES, check_count
+from fcmlab.tables.masks import first_and_last_true
 from fcmlab.tables.options import IGNORE_TIMES, ReadOptions, option
 from fcmlab.tables.spellings import kind_of
 
@@ -20,28 +24,31 @@ if TYPE_CHECKING:
 
 LONGEST_GAP = 1000
 """The most rows that `Recording.on_grid` puts into one gap."""
+_RECENT_ROWS = 100
+"""How many evenly spaced times give the same calendar as any longer series that ends in them."""
 
 
-def _unset() -> Integers:
-    """What a `Recording` replaces by its default."""
+def _empty() -> Integers:
+    """The default of `Recording.step` and `.run`, which `__post_init__` then fills in."""
     return np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """The rows of a series or table, in time order within each run."""
+    """The rows of a series or table, in time order within each run (separate recording)."""
 
     values: Floats
-    """(row, column), with NaN where a value is missing."""
+    """Of shape (row, column), with NaN where a value is missing."""
     columns: tuple[str, ...]
     _: KW_ONLY
-    step: Integers = field(default_factory=_unset)
-    """Each row's step in its run, from 0. It skips lost rows, and repeats where a time does."""
-    run: Integers = field(default_factory=_unset)
+    step: Integers = field(default_factory=_empty)
+    """Each row's time step within its run, from 0. It jumps at a gap, and repeats with a time."""
+    run: Integers = field(default_factory=_empty)
     """Each row's run, counted from 0."""
     index: "pd.Index[Any] | None" = None
+    """The pandas index of the rows, if they came from a pandas object."""
     calendar: "Calendar | None" = None
-    """Present if the index holds times."""
+    """The spacing of the times; None unless the index holds times."""
     notes: tuple[str, ...] = ()
     """What a user should know about the data as they were given."""
 
@@ -49,12 +56,13 @@ class Recording:
         if not len(self.run):
             object.__setattr__(self, "run", np.zeros(len(self), np.int64))
         if not len(self.step):
-            object.__setattr__(self, "step", _from_run_start(np.arange(len(self)), self.run))
+            object.__setattr__(self, "step", _restart_at_each_run(np.arange(len(self)), self.run))
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: slice | Flags | Integers) -> Self:
+        """The selected rows. Each keeps its `step`, so rows that are left out become gaps."""
         index = None if self.index is None else self.index[rows]
         return replace(
             self, values=self.values[rows], step=self.step[rows], run=self.run[rows], index=index
@@ -62,38 +70,45 @@ class Recording:
 
     @cached_property
     def complete(self) -> Flags:
-        """The rows without a missing value."""
+        """For each row, whether it has no missing value."""
         return ~np.asarray(np.isnan(self.values).any(axis=1))
 
     @cached_property
     def joined(self) -> Flags:
-        """The rows that a transition reaches from the row before."""
-        joined = self.complete & (self._advance() == 1)
+        """For each row, whether it forms a transition with the previous row.
+
+        Both must be complete, in the same run, and one time step apart.
+        """
+        joined = self.complete & (self._step_increments() == 1)
         joined[1:] &= self.complete[:-1]
         return np.asarray(joined)
 
     @cached_property
     def stretch(self) -> Integers:
-        """A count that rises at each hole and each new run. Nothing may join two stretches."""
+        """For each row, the number from 0 of its stretch of consecutive transitions.
+
+        The number rises at each hole and each new run. Nothing is learned across two stretches.
+        """
         return np.cumsum(~self.joined) - 1
 
     @property
     def repeats(self) -> Flags:
-        """The rows with the same time as the row before."""
-        return np.asarray(self._advance() == 0)
+        """For each row, whether it has the same time as the previous row of its run."""
+        return np.asarray(self._step_increments() == 0)
 
     @property
     def gaps(self) -> Flags:
-        """The rows that follow lost ones."""
-        return self._advance() > 1
+        """For each row, whether time steps are missing between the previous row and it."""
+        return self._step_increments() > 1
 
     def on_grid(self) -> tuple["Recording", Integers]:
-        """The values with one row for each step, and the row of these that each given row is in.
+        """A recording with one row for each time step, and the position in it of each given row.
 
-        Every hole is then a NaN. A repeated time keeps the last known value of each column.
+        A gap becomes rows of NaN, at most `LONGEST_GAP` of them. A repeated time keeps the last
+        known value of each column. The result has no index or calendar.
         """
-        advance = self._advance()
-        rows = np.cumsum(np.where(advance < 0, 1, np.minimum(advance, LONGEST_GAP + 1))) - 1
+        increments = np.minimum(self._step_increments(), LONGEST_GAP + 1)
+        rows = np.cumsum(np.where(increments < 0, 1, increments)) - 1
         length = int(rows[-1]) + 1
         check_count(length * len(self.columns), 2 * MAX_VALUES, "values and gaps", IGNORE_TIMES)
         values = np.full((length, len(self.columns)), np.nan)
@@ -104,15 +119,19 @@ class Recording:
         run = self.run[np.searchsorted(rows, np.arange(length))]
         return Recording(values, self.columns, run=run, notes=self.notes), rows
 
-    def _advance(self) -> Integers:
-        """The steps from the row before to each row, and -1 where a run starts."""
-        advance = np.full(len(self), -1)
-        advance[1:] = np.where(self.run[1:] == self.run[:-1], np.diff(self.step), -1)
-        return advance
+    def _step_increments(self) -> Integers:
+        """Each row's step minus the previous row's, or -1 for the first row of a run."""
+        increments = np.full(len(self), -1)
+        same_run = self.run[1:] == self.run[:-1]
+        np.subtract(self.step[1:], self.step[:-1], out=increments[1:], where=same_run)
+        return increments
 
 
 def as_recording(values: Any) -> Recording:
-    """The complete rows of `as_observations(values)`. Fails if holes take most transitions."""
+    """As `as_observations`, but without the rows that have a missing value.
+
+    It is an error if holes remove over half the transitions.
+    """
     rows = as_observations(values)
     if isinstance(values, Recording) and rows.complete.all():
         return rows
@@ -121,82 +140,115 @@ def as_recording(values: Any) -> Recording:
 
 
 def as_observations(values: Any, calendar: "Calendar | None" = None) -> Recording:
-    """All rows of an array, list, Series or DataFrame, to learn from.
+    """An array, list, Series or DataFrame as a `Recording`, rows with missing values included.
 
-    A pandas object with dates or other text in it is read like a file. The calendar is the values'
-    own, unless one is given.
+    A pandas object that holds dates or other text is parsed like a file. Gaps are found by
+    `calendar`, which is by default inferred from the index.
     """
     if isinstance(values, Recording):
         return values
     if isinstance(values, str | os.PathLike):
         raise InputError("give values, not a path; read_series and read_table read files")
     if not hasattr(values, "iloc"):
-        numbers = _numbers(values)
+        numbers = _float_matrix(values)
         names = tuple(str(position + 1) for position in range(numbers.shape[1]))
-        return _with_counts(Recording(numbers, names))
-    if len(values) and not _is_tidy(values):
-        from fcmlab.tables.frames import series_of, table_of
+        return _with_hole_note(Recording(numbers, names), repeats=0, gaps=0)
+    if len(values) and not _is_already_parsed(values):
+        from fcmlab.tables.frames import parse_series, parse_table
 
-        read = series_of if values.ndim == 1 else table_of
+        read = parse_series if values.ndim == 1 else parse_table
         values = read(values, None, ReadOptions())
-    return observe(values, calendar, strict=True)
+    return recording_from_pandas(values, calendar, strict=True)
 
 
-def observe(given: Any, calendar: "Calendar | None" = None, strict: bool = False) -> Recording:
-    """The recording of a pandas object of numbers, indexed by time or by run and time.
+def recording_from_pandas(
+    given: Any, calendar: "Calendar | None" = None, strict: bool = False
+) -> Recording:
+    """A Series or DataFrame of numbers, indexed by time or by run and time, as a `Recording`.
 
-    With `strict`, times that would mislead a learner are an error.
+    Gaps are found by `calendar`, which is by default inferred from the times. With `strict`, a
+    mistyped date or a harmful change of frequency is an error.
     """
-    from fcmlab.tables.times.calendars import Calendar
-    from fcmlab.tables.times.irregular import frequency_change
+    from fcmlab.tables.times.calendars import Calendar, is_evenly_spaced
 
     check_count(given.size, MAX_VALUES, "values")
-    names = given.columns if given.ndim == 2 else ["1" if given.name is None else given.name]
-    values = _numbers(given.to_numpy(np.float64, na_value=np.nan))
-    notes = tuple(given.attrs.get("notes", ()))
-    rows = _in_time_order(
-        Recording(values, tuple(map(str, names)), notes=notes), given.index, strict
-    )
+    if given.ndim == 2:
+        names = tuple(map(str, given.columns))
+    else:
+        names = ("1" if given.name is None else str(given.name),)
+    values = _float_matrix(given.to_numpy(np.float64, na_value=np.nan))
+    index, run = given.index, _run_numbers(given.index)
+    times = index.get_level_values(-1)
+    dated = _is_dated(times)
+    if dated and times.hasnans:
+        raise InputError(f"row {times.isna().argmax() + 1} has no time; drop it or give it one")
+    # Evenly spaced times have no gap, repeat or mistyped date to look for.
+    even = (dated or times.dtype.kind in "iuf") and not run.any() and is_evenly_spaced(times)
+    if strict and dated and not even and not run.any():
+        _check_for_mistyped_time(times)
+    if (dated or index.nlevels > 1) and not even and not index.is_monotonic_increasing:
+        order = np.lexsort((times.factorize(sort=True)[0], run))
+        values, index, run = values[order], index[order], run[order]
+    rows = Recording(values, names, run=run, index=index, notes=tuple(given.attrs.get("notes", ())))
+    if even and calendar is None:
+        recent = times[-_RECENT_ROWS:]
+        calendar = Calendar.infer(recent, np.ones(len(recent) - 1, bool))
+        return _with_hole_note(replace(rows, calendar=calendar), repeats=0, gaps=0)
+    rows = _with_calendar_steps(rows, calendar, strict)
+    increments = rows._step_increments()
+    repeats, gaps = np.count_nonzero(increments == 0), np.count_nonzero(increments > 1)
+    return _with_hole_note(rows, int(repeats), int(gaps))
+
+
+def _run_numbers(index: "pd.Index[Any]") -> Integers:
+    """Each row's run, from 0 in order of appearance. All index levels but the last name the run."""
+    if index.nlevels == 1:
+        return np.zeros(len(index), np.int64)
+    labels = index.droplevel(-1)  # type: ignore[arg-type]
+    return labels.factorize(use_na_sentinel=False)[0].astype(np.int64)
+
+
+def _check_for_mistyped_time(times: "pd.Index[Any]") -> None:
+    """Raise an error that names the first row whose date looks like a typing error, if any does."""
+    from fcmlab.tables.times.irregular import find_mistyped_row
+
+    if (row := find_mistyped_row(times)) is not None:
+        raise InputError(
+            f"the time of row {row + 1}, {times[row]}, does not fit those around it and looks "
+            "mistyped; correct it, or drop the row"
+        )
+
+
+def _with_calendar_steps(rows: Recording, calendar: "Calendar | None", strict: bool) -> Recording:
+    """`rows` with a calendar and with `step` counted by it; unchanged if the index holds no times.
+
+    A change of frequency adds a note or, if it is harmful and `strict` is set, is an error.
+    """
+    from fcmlab.tables.times.calendars import Calendar
+    from fcmlab.tables.times.irregular import find_frequency_change
+
     assert rows.index is not None
-    times, same_run = rows.index.get_level_values(-1), rows.run[1:] == rows.run[:-1]
-    counted = times.dtype.kind in "iuf" and (np.diff(times) >= 0)[same_run].all()
-    if not (counted or _is_dated(times)):
-        return _with_counts(rows)
-    calendar = calendar or Calendar.of(times, same_run)
+    times = rows.index.get_level_values(-1)
+    same_run = rows.run[1:] == rows.run[:-1]
+    rising_numbers = times.dtype.kind in "iuf" and (np.diff(times) >= 0)[same_run].all()
+    if not (rising_numbers or _is_dated(times)):
+        return rows
+    calendar = calendar or Calendar.infer(times, same_run)
     steps = np.where(same_run, calendar.steps(times), 1)
-    if change := frequency_change(times, calendar, steps, same_run):
+    notes = rows.notes
+    if change := find_frequency_change(times, calendar, steps, same_run):
         if strict and change.harmful:
             raise InputError(
                 f"{change.description}; resample the data to one step, keep the later rows with "
                 f"{option('since', change.time)}, or {IGNORE_TIMES}"
             )
         notes = (*notes, change.description)
-    step = _from_run_start(np.concatenate([[0], np.cumsum(steps)]), rows.run)
-    return _with_counts(replace(rows, step=step, calendar=calendar, notes=notes))
+    step = _restart_at_each_run(np.concatenate([[0], np.cumsum(steps)]), rows.run)
+    return replace(rows, step=step, calendar=calendar, notes=notes)
 
 
-def _in_time_order(rows: Recording, index: "pd.Index[Any]", strict: bool) -> Recording:
-    """`rows` with this index and its runs, sorted if it holds dates or runs."""
-    from fcmlab.tables.times.irregular import mistyped_row
-
-    times, run = index.get_level_values(-1), rows.run
-    if index.nlevels > 1:
-        run = index.droplevel(-1).factorize(use_na_sentinel=False)[0].astype(np.int64)  # type: ignore[arg-type]
-    rows, dated = replace(rows, index=index, run=run), _is_dated(times)
-    if dated and times.hasnans:
-        raise InputError(f"row {times.isna().argmax() + 1} has no time; drop it or give it one")
-    if strict and dated and not run.any() and (row := mistyped_row(times)) is not None:
-        raise InputError(
-            f"the time of row {row + 1}, {times[row]}, does not fit those around it and looks "
-            "mistyped; correct it, or drop the row"
-        )
-    if (dated or index.nlevels > 1) and not index.is_monotonic_increasing:
-        rows = rows[np.lexsort((times.factorize(sort=True)[0], run))]
-    return replace(rows, step=_unset())
-
-
-def _from_run_start(count: Integers, run: Integers) -> Integers:
-    """A rising count, less its value at the first row of each run."""
+def _restart_at_each_run(count: Integers, run: Integers) -> Integers:
+    """A rising `count` from 0, shifted so that it is 0 again at the first row of each run."""
     return count - count[np.searchsorted(run, run)] if run.any() else count
 
 
@@ -205,13 +257,15 @@ def _is_dated(times: "pd.Index[Any]") -> bool:
     return times.dtype.kind in "mM" or hasattr(times, "to_timestamp")
 
 
-def _with_counts(rows: Recording) -> Recording:
-    """`rows` with a note that counts their holes."""
-    advance = rows._advance()
+def _with_hole_note(rows: Recording, repeats: int, gaps: int) -> Recording:
+    """`rows` with a note that counts its runs, missing values, and the given `repeats` and `gaps`.
+
+    A single run without holes gets no note.
+    """
     counts = {
         "separate runs": rows.run[-1] + 1 if rows.run[-1] else 0,
-        "repeated time(s)": np.count_nonzero(advance == 0),
-        "gap(s) in time": np.count_nonzero(advance > 1),
+        "repeated time(s)": repeats,
+        "gap(s) in time": gaps,
         "missing value(s)": np.count_nonzero(np.isnan(rows.values)),
     }
     if found := ", ".join(f"{count:,} {what}" for what, count in counts.items() if count):
@@ -219,8 +273,11 @@ def _with_counts(rows: Recording) -> Recording:
     return rows
 
 
-def _numbers(given: Any) -> Floats:
-    """`given` as a (row, column) array of finite numbers and NaN."""
+def _float_matrix(given: Any) -> Floats:
+    """`given` as a contiguous (row, column) float64 array, with NaN for masked values.
+
+    Infinities, complex numbers, dates and sizes over the limits are errors.
+    """
     try:
         array = np.ma.asanyarray(given) if np.ma.isMaskedArray(given) else np.asarray(given)
         if array.dtype.kind in "cmM":
@@ -242,8 +299,8 @@ def _numbers(given: Any) -> Floats:
     return np.asarray(values)
 
 
-def _is_tidy(given: Any) -> bool:
-    """Whether a pandas object holds numbers alone, and no dates spelled in its index."""
+def _is_already_parsed(given: Any) -> bool:
+    """Whether a pandas object has only numeric columns, and no dates to parse in its index."""
     types = given.dtypes if given.ndim == 2 else [given.dtype]
     if not all(dtype.kind in "biuf" for dtype in types):
         return False
@@ -253,19 +310,19 @@ def _is_tidy(given: Any) -> bool:
 
 
 def _check_holes(rows: Recording) -> None:
-    """Stop if holes remove over half the transitions."""
-    missing, transitions = np.isnan(rows.values), np.count_nonzero(rows.joined)
-    present = np.flatnonzero(~missing.all(axis=1))
-    if not len(present):
+    """Raise an error that names the causes if holes remove over half the transitions."""
+    missing = np.isnan(rows.values)
+    has_value = np.asarray(~missing.all(axis=1))
+    if not has_value.any():
         raise InputError(f"every value of {', '.join(map(repr, rows.columns[:15]))} is missing")
-    first, last = present[0], present[-1]
+    first, last = first_and_last_true(has_value)
+    transitions = np.count_nonzero(rows.joined)
     possible = last - first - (rows.run[last] - rows.run[first])
     if 2 * transitions >= possible and rows.complete.any():
         return
     fractions = missing[first : last + 1].mean(axis=0)
-    worst = [
-        i for i in np.argsort(-fractions, kind="stable")[:15] if fractions[i] > fractions.max() / 10
-    ]
+    most_missing = np.argsort(-fractions, kind="stable")[:15]
+    worst = [i for i in most_missing if fractions[i] > fractions.max() / 10]
     causes = []
     if worst:
         listed = ", ".join(f"{rows.columns[i]!r} ({fractions[i]:.0%})" for i in worst)

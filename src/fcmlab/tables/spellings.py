@@ -1,4 +1,4 @@
-"""What one cell holds, in the ways that people spell numbers, times and missing values."""
+"""Recognising numbers, times and missing values in one cell of text, however they are spelled."""
 
 import re
 import unicodedata
@@ -9,7 +9,9 @@ Decimal = Literal[".", ","]
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+\.?[0-9]*")
 _SPACES = " \u00a0\u202f\u2009"
-RESPELLINGS = [  # valid in `re` and RE2 alike
+# Replacements, valid in `re` and RE2 alike, that turn these into plain numbers: a typographic
+# minus, a currency sign, a negative in brackets, a trailing minus, and Fortran's exponent.
+RESPELLINGS = [
     ("[−–]", "-"),
     (f"^'|[$€£¥][{_SPACES}]?|[{_SPACES}][$€£¥]$", ""),
     (r"^\(([0-9][0-9., ]*)\)$", r"-\1"),
@@ -39,7 +41,7 @@ _TIME = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:{'|'.join(_DATES)})(?:[t ,_]+{CLOCK})?|(?:\d{{8}}[t ])?{CLOCK}", re.I
 )
 # A damaged number belongs to the data, where it is reported; it must never pass for a header.
-_DAMAGED = re.compile(
+_DAMAGED_NUMBER = re.compile(
     r"(?:(?:approx|about|ca|est)?\W{1,3})?\d[\d.,]*\W{0,3}"
     r"|-?\d+[.,]\d+ ?\D{1,4}|[-+]?inf(?:inity)?",
     re.I,
@@ -48,7 +50,7 @@ _DAMAGED = re.compile(
 
 @lru_cache(maxsize=4096)
 def kind_of(cell: str) -> Kind:
-    """What one cell holds."""
+    """Classify a cell's text. A malformed number such as `?0.2` or `inf` counts as a number."""
     if not cell:
         return "empty"
     if len(cell) > 400:
@@ -59,37 +61,44 @@ def kind_of(cell: str) -> Kind:
         return "missing"
     if _TIME.fullmatch(cell):
         return "time"
-    if _DAMAGED.fullmatch(cell) or to_number(re.sub(FLAG, "", cell)) is not None:
+    if _DAMAGED_NUMBER.fullmatch(cell) or to_number(re.sub(FLAG, "", cell)) is not None:
         return "number"
     return "text"
 
 
 def month_number(cell: str) -> int | None:
-    """The number from 1 of a month's English name, whole or cut short; otherwise None."""
+    """The number from 1 of a month's English name, of three letters or more; otherwise None."""
     word = cell.strip().lower().removesuffix(".")
-    names = enumerate(_MONTHS.split(), 1) if len(word) >= 3 else ()
-    return next((number for number, name in names if name.startswith(word)), None)
+    if len(word) >= 3:
+        for number, name in enumerate(_MONTHS.split(), 1):
+            if name.startswith(word):
+                return number
+    return None
 
 
-def grouping(decimal: Decimal) -> tuple[str, str]:
-    """Patterns for a number with marks between its thousands, and for such a mark."""
+def thousands_patterns(decimal: Decimal) -> tuple[str, str]:
+    """Two regular expressions: for a number with thousands separators, and for one separator."""
     point, mark = (r"\.", f"[,{_SPACES}'’]") if decimal == "." else (",", f"[.{_SPACES}'’]")
     return f"^[+-]?[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+(?:{point}[0-9]*)?$", mark
 
 
 def to_number(cell: str, decimal: Decimal | None = None) -> float | None:
-    """The finite number in `cell`, or None. Without `decimal`, either mark is the decimal one.
+    """The finite number in `cell`, or None.
 
-    So `1,234` is then 1.234, as suits a weight; the reader of series decides for a whole file.
+    Without `decimal`, the last point or comma is the decimal mark. So `1,234` is then 1.234, as
+    suits a weight; the reader of series decides for a whole file.
     """
     cell = cell.strip()
     if decimal is None:
         decimal = "," if cell.rfind(",") > cell.rfind(".") else "."
     if decimal == "," or not re.fullmatch(NUMBER, cell):
-        cell = unicodedata.normalize("NFKC", cell) if re.search("[０-９]", cell) else cell
+        if re.search("[０-９]", cell):  # full-width digits
+            cell = unicodedata.normalize("NFKC", cell)
         for pattern, plain in RESPELLINGS:
             cell = re.sub(pattern, plain, cell)
-        grouped, mark = grouping(decimal)
-        cell = re.sub(mark, "", cell) if re.match(grouped, cell) else cell
-        cell = cell.replace(".", "?").replace(",", ".") if decimal == "," else cell
+        grouped, mark = thousands_patterns(decimal)
+        if re.match(grouped, cell):
+            cell = re.sub(mark, "", cell)
+        if decimal == ",":
+            cell = cell.replace(".", "?").replace(",", ".")  # a stray point makes it no number
     return float(cell) if re.fullmatch(NUMBER, cell) and abs(float(cell)) < float("inf") else None

@@ -1,4 +1,4 @@
-"""Tables as CSV, as workbooks and for the terminal. Text in a cell never becomes a formula."""
+"""Writing tables as CSV, as workbooks and for the terminal. Text never becomes a formula."""
 
 import csv
 import io
@@ -15,18 +15,21 @@ _FORMULA = r"'*[=+\-@\t\r]"
 
 
 def table_bytes(tables: Mapping[str, Cells], suffix: str) -> bytes:
-    """A workbook of the tables, or a text file of the first."""
+    """The content of a file with this suffix.
+
+    A workbook has a sheet for each of the named `tables`; CSV and TSV hold only the first.
+    """
     if suffix.lower() not in TABLES:
         raise unknown("table format", suffix, TABLES)
     if suffix.lower() == ".xlsx":
-        return _as_workbook(tables)
+        return _workbook_bytes(tables)
     first = next(iter(tables.values()))
     rows = ([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in first)
     return csv_bytes(rows, SEPARATORS[suffix.lower()])
 
 
 def csv_bytes(rows: Cells, separator: str = ",") -> bytes:
-    """A text file of rows whose text is already `guarded`.
+    """The content of a CSV file, from rows whose text has already been through `guarded`.
 
     It gets a byte-order mark if it has letters outside ASCII, which Excel needs.
     """
@@ -35,13 +38,17 @@ def csv_bytes(rows: Cells, separator: str = ",") -> bytes:
     return text.getvalue().encode("utf-8-sig" if not text.getvalue().isascii() else "ascii")
 
 
-def _as_workbook(tables: Mapping[str, Cells]) -> bytes:
+def _workbook_bytes(tables: Mapping[str, Cells]) -> bytes:
+    """The content of an .xlsx file with a sheet for each table, named by its key."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    def typed(value: str | float) -> object:
-        """Left to itself, openpyxl takes `=A` for a formula and drops a number's 17th digit."""
-        if value == "" or value != value:
+    def to_cell(value: str | float) -> object:
+        """The value to append to a sheet, with an explicit type where openpyxl would guess badly.
+
+        openpyxl takes `=A` for a formula, and drops a number's 17th digit.
+        """
+        if value == "" or value != value:  # empty or NaN
             return None
         if not isinstance(value, str) and float(f"{value:.16g}") == value:
             return value
@@ -55,28 +62,31 @@ def _as_workbook(tables: Mapping[str, Cells]) -> bytes:
         sheet = book.create_sheet(title)
         sheet.freeze_panes = "B2"
         for row in table:
-            sheet.append([typed(value) for value in row])
+            sheet.append([to_cell(value) for value in row])
     book.save(file)
     return file.getvalue()
 
 
 def guarded(text: str) -> str:
-    """`text` for a CSV cell, such that no spreadsheet runs it as a formula."""
+    """`text` with a leading apostrophe if a spreadsheet would otherwise run it as a formula."""
     return f"'{text}" if re.match(_FORMULA, text) else text
 
 
 def unguarded(cell: str) -> str:
-    """The inverse of `guarded`."""
+    """`cell` without the apostrophe that `guarded` added, if it added one."""
     return cell[1:] if re.match(f"'{_FORMULA}", cell) else cell
 
 
 def aligned(rows: Cells) -> str:
-    """A table for the terminal: names on the left, numbers on the right, a dash for NaN."""
+    """The rows as text for a terminal, with the first column aligned left and the rest right.
+
+    Floats have four decimals, and NaN is a dash.
+    """
     from tabulate import tabulate
 
-    texts = [
-        [f"{c:z.4f}".replace("nan", "-") if isinstance(c, float) else str(c) for c in row]
-        for row in rows
-    ]
+    def to_text(cell: str | float) -> str:
+        return f"{cell:z.4f}".replace("nan", "-") if isinstance(cell, float) else str(cell)
+
+    texts = [list(map(to_text, row)) for row in rows]
     alignment = ["left", *["right"] * (len(texts[0]) - 1)]
     return tabulate(texts, tablefmt="plain", colalign=alignment, disable_numparse=True)

@@ -1,1 +1,1 @@
-"""From a file of any format and layout to a `Sheet` of named columns, and to their numbers."""
+"""Reading any format and layout as a `Sheet` of named columns, and parsing its numbers."""

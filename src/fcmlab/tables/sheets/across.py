@@ -1,4 +1,4 @@
-"""Telling whether time runs across a table, from its first rows."""
+"""Detecting, from a table's first rows, that its time runs from left to right instead of down."""
 
 import re
 from collections.abc import Sequence
@@ -9,38 +9,39 @@ from fcmlab.errors import InputError
 from fcmlab.tables.cells import Rows
 from fcmlab.tables.names import Names, folded
 from fcmlab.tables.options import Column, ReadOptions, option
-from fcmlab.tables.sheets.layout import filled_rightwards
+from fcmlab.tables.sheets.layout import forward_fill
 from fcmlab.tables.spellings import kind_of, month_number, to_number
 
 YEAR = re.compile(r"(?:[xy]|yr?_?)?([12]\d{3})(?:\.0| ?\[yr\d{4}\])?", re.I)
 _TITLE_ROWS = 40
 _NUMBERED = re.compile(r"(\D{0,8}?)[ _.]?(\d{1,5})")
-_PARTS = {12: "month", 4: "quarter", 31: "day", 24: "hour"}
-"""What so many numbered columns stand for, beside a coarser time."""
+_PART_BY_COUNT = {12: "month", 4: "quarter", 31: "day", 24: "hour"}
+"""The part of a time that numbered columns stand for, by how many such columns there are."""
 
 
 @dataclass(frozen=True)
 class Across:
-    """A table whose time runs from left to right."""
+    """The layout of a table whose time runs from left to right."""
 
     start: int
     """The first row of values."""
     header: list[str]
     times: dict[int, str]
-    """The columns of values, each with its time or part of a time, if it has any."""
-    folded: bool = False
+    """For each column of values, its time or part of a time; empty text if it has neither."""
+    wrapped: bool = False
     """Whether each row continues the row above. Otherwise each row is a series."""
     part: str | None = None
-    """What the `times` of a folded table are, such as `month`."""
+    """What the `times` of a wrapped table are, such as `month`."""
 
 
 def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> Across | None:
-    """How a table with these first rows is laid out, if its time runs across.
+    """The layout of a table that starts with the rows `head`, if its time runs across.
 
-    None if time runs down, or if the `wanted` columns are there as the table stands.
+    None if time runs down, or if the `wanted` names are titles of columns, in which case the user
+    means the table to be read as it stands.
     """
-    head = _with_years_in_titles(head)
-    counts = {i: len(_numeric(row)) for i, row in enumerate(head[:_TITLE_ROWS]) if any(row)}
+    head = _join_year_and_part_rows(head)
+    counts = {i: len(_number_columns(row)) for i, row in enumerate(head[:_TITLE_ROWS]) if any(row)}
     most = max(counts.values(), default=0)
     numeric = [i for i in counts if counts[i] >= max(1, min(most, 3))]
     numeric = [i for i in numeric if 2 * counts[i] > min(most, sum(map(bool, head[i])))]  # no title
@@ -51,12 +52,22 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
     # Years are numbers too, so the first row of numbers is a header if there is none above it.
     headed = any(2 * sum(map(bool, head[i])) > sum(map(bool, head[first])) + 2 for i in above)
     for row in above if headed else [first, *above]:
-        if across := _under_times(head, row, options):
+        if across := _table_under_times(head, row, options):
             names = Names(across.header[column] for column in across.times)
             as_it_stands = any(isinstance(c, str) and names.find(c) is not None for c in wanted)
             return None if as_it_stands else across
+    return _table_without_times(head, first, above, options, wanted)
+
+
+def _table_without_times(
+    head: Rows, first: int, above: list[int], options: ReadOptions, wanted: Sequence[Column]
+) -> Across | None:
+    """The layout of a table whose series run along its rows under no times; otherwise None.
+
+    `first` is the first row of numbers, and `above` has the filled rows over it, nearest first.
+    """
     headers = [head[i] for i in above[:3] if len(head[i]) > 2]
-    header = max(headers, key=lambda row: len(_numbered(row)), default=[])
+    header = max(headers, key=lambda row: len(_numbered_titles(row)), default=[])
     if _are_consecutive(head[first][1:], from_one=True) and kind_of(head[first][0]) != "number":
         header, first = head[first], first + 1
     rows = [row for row in head[first:] if "number" in map(kind_of, row)]
@@ -64,67 +75,68 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
         return None
     if options.wrapped:
         rows = [*takewhile(lambda row: len(row) > 1, rows)]  # a lone number starts a footer
-        return _wrapped_after_labels(rows, first, header) if rows else None
+        return _labelled_wrapped_table(rows, first, header) if rows else None
     width = max(map(len, [header, *rows]))
     columns = [i for i in range(width) if not is_label_column(rows, i)]
-    if (
-        _are_consecutive([header[i] for i in _numbered(header)])
-        and 2 * len(_numbered(header)) > width
-    ):
-        columns = [i for i in columns if i >= min(_numbered(header))]  # not a length or a code
+    numbered = _numbered_titles(header)
+    if _are_consecutive([header[i] for i in numbered]) and 2 * len(numbered) > width:
+        columns = [i for i in columns if i >= min(numbered)]  # not a length or a code
     if not options.transpose:
-        as_it_stands = bool(wanted) and all(
-            Names(header).find(column) is not None for column in wanted
-        )
+        names = Names(header)
+        as_it_stands = bool(wanted) and all(names.find(column) is not None for column in wanted)
         if as_it_stands or options.time or not _rows_are_series(rows, header, columns):
             return None
     return Across(first, header, dict.fromkeys(columns, "")) if columns else None
 
 
-def _with_years_in_titles(head: Rows) -> Rows:
-    """The rows, with one of years and one of quarters or months below it joined into titles."""
+def _join_year_and_part_rows(head: Rows) -> Rows:
+    """`head`, with a row of years and a row of quarters or months below it joined into one.
+
+    The joined titles, such as `2020 Q1`, take the lower row's place, and the upper row is emptied.
+    """
     for i, (years, titles) in enumerate(pairwise(head[:_TITLE_ROWS])):
         words = {column: title for column, title in enumerate(titles) if title[:1].isalpha()}
         parts = [c for c, t in words.items() if re.fullmatch("[Qq][1-4]", t) or month_number(t)]
-        years = filled_rightwards([*years, *[""] * len(titles)])
+        years = forward_fill([*years, *[""] * len(titles)])
         if len(parts) > 3 and all(years[c].isdecimal() and YEAR.fullmatch(years[c]) for c in parts):
             joined = [f"{years[c]} {t}" if c in parts else t for c, t in enumerate(titles)]
             return [*head[:i], [], joined, *head[i + 2 :]]
     return head
 
 
-def _under_times(head: Rows, row: int, options: ReadOptions) -> Across | None:
-    """The table under this row, if the row's titles are times or parts of times."""
+def _table_under_times(head: Rows, row: int, options: ReadOptions) -> Across | None:
+    """The layout with `head[row]` as its header, if that holds times or parts of times; or None."""
     header = head[row]
     below = [cells for cells in head[row + 1 : row + 30] if "number" in map(kind_of, cells)]
     if not below:
         return None
-    if len(header) + 1 == len(below[0]) and (month_number(header[0]) or _time_in(header[0])):
+    if len(header) + 1 == len(below[0]) and (month_number(header[0]) or _time_in_title(header[0])):
         header = ["", *header]  # R and pandas may leave out the corner
-    if parts := _parts_of_time(header, below[0]):
-        return Across(row + 1, header, parts[1], folded=True, part=parts[0])
+    if found := _time_part_titles(header, below[0]):
+        part, times = found
+        return Across(row + 1, header, times, wrapped=True, part=part)
     if options.wrapped:
         return None
-    times = _full_times(header, below, bool(options.transpose))
+    times = _date_titles(header, below, bool(options.transpose))
     if options.transpose and not times:
-        times = _plain_times(header)
+        times = _rising_number_titles(header)
     return Across(row + 1, header, times) if times else None
 
 
-def _time_in(title: str) -> str | None:
+def _time_in_title(title: str) -> str | None:
     """The year or date that a title gives, as in `1990 [YR1990]`, or None."""
     if year := YEAR.fullmatch(title):
         return year[1]
     return title if kind_of(title) == "time" else None
 
 
-def _full_times(header: list[str], below: Rows, transpose: bool) -> dict[int, str]:
-    """The titles that are years or dates, by column, if they head the numbers of labelled rows.
+def _date_titles(header: list[str], below: Rows, transpose: bool) -> dict[int, str]:
+    """The titles that are years or dates, by column; empty unless the rows `below` are series.
 
-    `transpose` is the user's word that they do. Without it, doubt is an error.
+    With `transpose` the user has said that they are. Otherwise an unclear case is an error.
     """
-    times = {i: time for i, title in enumerate(header) if (time := _time_in(title))}
-    if len(times) < (2 if transpose else 3) or {*_numeric(header)} - {*times}:
+    times = {i: time for i, title in enumerate(header) if (time := _time_in_title(title))}
+    if len(times) < (2 if transpose else 3) or {*_number_columns(header)} - {*times}:
         return {}
     years = [int(time) for time in times.values() if time.isdecimal()]
     spans = {after - year for year, after in pairwise(years)}
@@ -139,45 +151,52 @@ def _full_times(header: list[str], below: Rows, transpose: bool) -> dict[int, st
     if any(is_label_column(below, i) for i in labels) or (few_rows and not labels):
         return times
     if len(times) > 4 and (few_rows or not labels):
-        raise _in_doubt("the header holds times, and the rows have no names")
+        raise _direction_error("the header holds times, and the rows have no names")
     return {}
 
 
-def _in_doubt(cause: str) -> InputError:
-    """The error for a table that may run either way."""
+def _direction_error(cause: str) -> InputError:
+    """The error for a table whose time may run down or across; `cause` says why."""
     return InputError(
         f"{cause}; give {option('transpose', True)} if each row is a series, or "
         f"{option('transpose', False)} if each is a time"
     )
 
 
-def _plain_times(header: list[str]) -> dict[int, str]:
-    """The titles that are rising numbers, if the first title is one such as `time` or `gene`."""
-    times = {i: header[i] for i in _numeric(header)}
+def _rising_number_titles(header: list[str]) -> dict[int, str]:
+    """The titles that are numbers, by column, if they rise; otherwise empty.
+
+    The first title must be blank, or a word such as `time` or `gene`.
+    """
+    times = {i: header[i] for i in _number_columns(header)}
     numbers = [to_number(time) or 0 for time in times.values()]
     rising = len(numbers) > 2 and all(before < after for before, after in pairwise(numbers))
     corner = re.match(r"(?i)$|(t|time\w*|steps?|genes?|id|names?|series)\b", header[0])
     return times if rising and corner else {}
 
 
-def _parts_of_time(header: list[str], row: list[str]) -> tuple[str, dict[int, str]] | None:
-    """The titles that are the months, quarters, days or hours within a row's own time."""
+def _time_part_titles(header: list[str], row: list[str]) -> tuple[str, dict[int, str]] | None:
+    """The part of a time that the titles count, such as `month`, and its value in each column.
+
+    None unless `row`, a row of data, has labels that give the rest of the time, such as the year.
+    """
     titles = dict(enumerate(header[:2000]))
     months = {i: str(month) for i, title in titles.items() if (month := month_number(title))}
     clocks = {i: title for i, title in titles.items() if re.fullmatch(r"\d\d?(:\d\d)+", title)}
-    counted = _numbered(header[:2000])
+    counted = _numbered_titles(header[:2000])
     if len(months) > 3:
         january = {i - int(month) + 1 for i, month in months.items()}
         if len(january) == 1 and "11" in months.values():  # the others are in another language
-            places = enumerate(range(min(january), min(january) + 12), 1)
-            months = {
-                i: str(month) for month, i in places if _is_month_like(titles.get(i, ""))
-            } | months
+            for month, i in enumerate(range(min(january), min(january) + 12), 1):
+                if _is_month_like(titles.get(i, "")):
+                    months.setdefault(i, str(month))
         part, times = "month", dict(sorted(months.items()))
     elif len(clocks) > 3:
         part, times = "clock", clocks
-    elif len(counted) in _PARTS and _are_consecutive([header[i] for i in counted], from_one=True):
-        part, times = _PARTS[len(counted)], {i: found[2] for i, found in counted.items()}
+    elif len(counted) in _PART_BY_COUNT and _are_consecutive(
+        [header[i] for i in counted], from_one=True
+    ):
+        part, times = _PART_BY_COUNT[len(counted)], {i: found[2] for i, found in counted.items()}
         words = (part, part[0], "hr", "qtr") if part == "quarter" else (part, part[0], "hr", "")
         if folded(counted[min(counted)][1]) not in words:
             return None
@@ -195,19 +214,25 @@ def _is_month_like(title: str) -> bool:
     return bool(re.fullmatch(r"(?i)(?!year|jahr|total|mean|sum|ann|avg)[^\W\d]{3,10}\.?", title))
 
 
-def _wrapped_after_labels(rows: Rows, first: int, header: list[str]) -> Across | None:
-    """A wrapped series whose rows each start with a year or another label."""
+def _labelled_wrapped_table(rows: Rows, first: int, header: list[str]) -> Across | None:
+    """The layout of a wrapped series whose `rows` each start with a year or other label; or None.
+
+    `first` is the position of the first of the rows in the file.
+    """
     labels = [row[0] for row in rows[:-1] or rows]
     years = _are_consecutive(labels) and YEAR.fullmatch(labels[0])
     if not (years or all(kind_of(label) in ("time", "text") for label in labels)):
         return None
     count = max(map(len, rows)) - 1
-    part = _PARTS[count] if years and count in (4, 12) else None
-    return Across(first, header, {i: str(i) for i in range(1, count + 1)}, folded=True, part=part)
+    part = _PART_BY_COUNT[count] if years and count in (4, 12) else None
+    return Across(first, header, {i: str(i) for i in range(1, count + 1)}, wrapped=True, part=part)
 
 
 def _rows_are_series(rows: Rows, header: list[str], columns: list[int]) -> bool:
-    """Whether named rows under numbered titles, or none, are series. Doubt is an error."""
+    """Whether each row is a named series, in a table with no header or one such as V1, V2, V3.
+
+    `columns` are the columns of values. An unclear case is an error.
+    """
     labels, count = [row[0] for row in rows], len(columns)
     if count < 8 or columns[0] == 0 or len({*labels}) < len(labels):
         return False
@@ -215,15 +240,15 @@ def _rows_are_series(rows: Rows, header: list[str], columns: list[int]) -> bool:
         return False
     if header and not _are_consecutive([header[i] for i in columns if i < len(header)]):
         return False
-    filled = [_numeric(row) for row in rows[:30]]
+    filled = [_number_columns(row) for row in rows[:30]]
     if all(own == columns[: len(own)] for own in filled) and len({*map(len, filled)}) > 1:
         return True  # each goes on without a blank, to an end of its own
     if count <= len(rows):
         return False
-    raise _in_doubt(f"each row has a name and {count:,} numbered values")
+    raise _direction_error(f"each row has a name and {count:,} numbered values")
 
 
-def _numeric(row: list[str]) -> list[int]:
+def _number_columns(row: list[str]) -> list[int]:
     """The columns in which a row holds a number."""
     return [i for i, cell in enumerate(row) if cell and kind_of(cell) == "number"]
 
@@ -234,20 +259,23 @@ def is_label_column(rows: Rows, column: int) -> bool:
     return "text" in kinds and 2 * kinds.count("number") < len(kinds)
 
 
-def _numbered(titles: list[str]) -> dict[int, re.Match[str]]:
-    """The titles that are a word, if any, and a number."""
+def _numbered_titles(titles: list[str]) -> dict[int, re.Match[str]]:
+    """The titles such as `V2` or `7`, by column, each as a match of its prefix and its number."""
     return {i: found for i, title in enumerate(titles) if (found := _NUMBERED.fullmatch(title))}
 
 
 def label_columns(times: dict[int, str], rows: Rows) -> range:
-    """The columns that say what a row is: those before its values or, if they are empty, after."""
+    """The columns that label the rows: those before the `times` or, if these are empty, after."""
     if any(any(row[: min(times)]) for row in rows[:30]):
         return range(min(times))
     return range(max(times) + 1, min(map(len, rows)))
 
 
 def _are_consecutive(titles: list[str], from_one: bool = False) -> bool:
-    """Whether the titles are one word with a rising count, such as V2, V3, V4."""
+    """Whether the titles share a prefix and count up by one, as V2, V3, V4 do.
+
+    With `from_one`, the count must start at 0 or 1.
+    """
     found = [_NUMBERED.fullmatch(title) for title in titles if title]
     pairs = [(match[1], int(match[2])) for match in found if match]
     if len(pairs) < max(2, len(found)) or (from_one and pairs[0][1] > 1):

@@ -1,4 +1,4 @@
-"""Parquet, NetCDF, arrays and pandas objects as a `Sheet`."""
+"""Reading Parquet and NetCDF files as DataFrames, and a DataFrame or an array as a `Sheet`."""
 
 import re
 import warnings
@@ -7,29 +7,34 @@ from contextlib import suppress
 from datetime import timedelta
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from fcmlab.errors import InputError
 from fcmlab.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_VALUES, check_count
 from fcmlab.tables.options import Column, ReadOptions
 from fcmlab.tables.sheets.across import find_across
-from fcmlab.tables.sheets.reshaping import turned
+from fcmlab.tables.sheets.reshaping import reshape_to_time_down
 from fcmlab.tables.sheets.sheet import Sheet
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
+    """A Parquet file as a DataFrame, with its pandas index if it has one."""
     from pyarrow.parquet import ParquetFile
 
     try:
         with ParquetFile(path) as file:
-            about = file.metadata
-            _check_shape(about.num_rows, about.num_columns)
-            size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+            metadata = file.metadata
+            _check_shape(metadata.num_rows, metadata.num_columns)
+            size = sum(
+                metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups)
+            )
             check_count(size, MAX_FILE_BYTES, "unpacked bytes")
             frame: pd.DataFrame = file.read(use_threads=False).to_pandas()
             return frame
@@ -38,7 +43,11 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 
 def read_netcdf(path: Path, wanted: tuple[Column, ...]) -> pd.DataFrame:
-    """The variables along time. Each label of a second dimension gives a column."""
+    """The variables of a NetCDF file that run along its time dimension, as a DataFrame.
+
+    Each label of a second dimension gives a column. If all of `wanted` are names of variables, only
+    they are loaded.
+    """
     import xarray as xr
 
     try:
@@ -64,38 +73,42 @@ def read_netcdf(path: Path, wanted: tuple[Column, ...]) -> pd.DataFrame:
         if not variables:
             raise InputError(f"no variable runs along {time!r} and at most one other dimension")
         _check_shape(sizes[time], sum(prod(v.shape) // sizes[time] for v in variables.values()))
-        columns, notes = {}, list[str]()
+        columns = {}
+        notes: list[str] = []
         if time in dataset.coords:
-            columns[time] = _netcdf_times(dataset[time].to_numpy(), dataset[time].attrs, notes)
+            columns[time] = _decode_times(dataset.variables[time], notes)
         for name, variable in variables.items():
             if variable.ndim == 1:
-                columns[name] = variable.to_numpy()
+                columns[name] = variable.values  # `to_numpy` would import Dask, which is slow
                 continue
             variable = variable.transpose(..., time)
-            for label, values in zip(
-                variable[variable.dims[0]].values, variable.values, strict=True
-            ):
+            labels = variable[variable.dims[0]].values
+            for label, values in zip(labels, variable.values, strict=True):
                 columns[str(label) if len(variables) == 1 else f"{name} {label}"] = values
     frame = pd.DataFrame(columns, copy=False)
     frame.attrs["notes"] = notes
     return frame.set_index(time) if time in columns else frame
 
 
-def _netcdf_times(counts: NDArray[Any], attributes: dict[str, Any], notes: list[str]) -> Any:
-    """Dates, if the real calendar has them at the same even steps; otherwise the file's counts."""
+def _decode_times(time: "xr.Variable", notes: list[str]) -> Any:
+    """A NetCDF time coordinate as dates, or as the file's own numbers if it has no origin.
+
+    The numbers are also kept, with a line appended to `notes`, if the real calendar lacks one of
+    the dates or would show a gap between them.
+    """
     import xarray as xr
 
-    units, calendar = str(attributes.get("units", "")), attributes.get("calendar", "standard")
+    units = str(time.attrs.get("units", ""))
+    calendar = time.attrs.get("calendar", "standard")
     unit, since, origin = units.partition(" since ")
     if not since:
-        return counts
+        return time.values
     with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):
         if months := {"month": 1, "year": 12}.get(unit.lower().removesuffix("s")):
             year, month, *_ = map(int, re.findall(r"\d+", f"{origin} 1"))
-            passed = np.floor(counts * months + 0.01).astype("m8[M]")
+            passed = np.floor(time.values * months + 0.01).astype("m8[M]")
             return (np.datetime64(f"{year:04}-{month:02}") + passed).astype("M8[us]")
-        coded = xr.Variable("time", counts, {"units": units, "calendar": calendar})
-        times = xr.coders.CFDatetimeCoder().decode(coded).to_numpy()
+        times = xr.coders.CFDatetimeCoder().decode(time).values
         if times.dtype.kind == "M":
             return times
         step = min(np.diff(times), default=timedelta.max)
@@ -104,11 +117,11 @@ def _netcdf_times(counts: NDArray[Any], attributes: dict[str, Any], notes: list[
         if (np.diff(dates) / np.diff(times).astype("m8[us]") < 1.5).all():
             return dates
     notes.append(f"gave the times in {units}, as the calendar {calendar!r} is not the real one")
-    return counts
+    return time.values
 
 
 def from_pandas(given: Any, options: ReadOptions, wanted: Sequence[Column] = ()) -> Sheet:
-    """A pandas object or an array as a sheet.
+    """A pandas object or an array as a sheet. The `wanted` columns help to tell its layout.
 
     An index that says more than the row's number becomes a column.
     """
@@ -118,13 +131,13 @@ def from_pandas(given: Any, options: ReadOptions, wanted: Sequence[Column] = ())
         raise InputError(f"give a path, or values in one or two dimensions ({error})") from None
     _check_shape(*frame.shape)
     unnamed = isinstance(frame.columns, pd.RangeIndex)
-    names = ["" if unnamed else _title(name) for name in frame.columns]
+    names = ["" if unnamed else _label_text(name) for name in frame.columns]
     if frame.index.dtype.kind != "M" and (len(names) > 3 or options.transpose):
-        head = _as_rows(frame.iloc[:30], names)
+        head = _text_rows(frame.iloc[:30], names)
         if across := find_across(head, options, wanted):
             check_count(frame.size, MAX_VALUES, "cells")
-            return turned(across, [*enumerate(_as_rows(frame, names))]).in_rows()
-    columns = [_arrow(frame.iloc[:, i]) for i in range(len(names))]
+            return reshape_to_time_down(across, [*enumerate(_text_rows(frame, names))]).in_rows()
+    columns = [_to_arrow(frame.iloc[:, i]) for i in range(len(names))]
     index = frame.index
     if index.name or not index.equals(pd.RangeIndex(len(frame))):
         roles = ["run", "time"] if index.nlevels == 2 else ["time"] * index.nlevels
@@ -134,29 +147,29 @@ def from_pandas(given: Any, options: ReadOptions, wanted: Sequence[Column] = ())
                 if not values.is_monotonic_increasing:
                     continue  # mere row labels, as after sorting or joining
                 role = "index"
-            columns.append(_arrow(values.to_series()))
+            columns.append(_to_arrow(pd.Series(values, copy=False)))
             names.append(role if values.dtype.kind in "iuf" else str(values.name or role))
     rows = np.arange(1, len(frame) + 1, dtype=np.int32)
     notes = list(frame.attrs.get("notes", ()))
     return Sheet(columns, names if any(names) else None, rows, unit="row", notes=notes)
 
 
-def _title(label: object) -> str:
-    """A column's name, which may have several levels."""
+def _label_text(label: object) -> str:
+    """A pandas label as text, with the levels of a MultiIndex joined by spaces."""
     return " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
 
 
-def _as_rows(frame: pd.DataFrame, names: list[str]) -> list[list[str]]:
-    """The frame as the text of a file, with its index in front unless that numbers the rows."""
+def _text_rows(frame: pd.DataFrame, names: list[str]) -> list[list[str]]:
+    """The frame as rows of text under `names`. The index leads, unless it numbers the rows."""
     cells = frame.astype(object).where(frame.notna(), "").to_numpy()
-    rows = [names, *([str(cell) for cell in row] for row in cells)]
+    rows = [names] + [list(map(str, row)) for row in cells]
     if frame.index.dtype.kind in "iu" and not frame.index.name:
         return rows
     labels = [frame.index.name or "", *frame.index]
-    return [[_title(label), *row] for label, row in zip(labels, rows, strict=True)]
+    return [[_label_text(label), *row] for label, row in zip(labels, rows, strict=True)]
 
 
-def _arrow(values: "pd.Series[Any]") -> pa.ChunkedArray:
+def _to_arrow(values: "pd.Series[Any]") -> pa.ChunkedArray:
     """A pandas column as an Arrow one; as text if its cells are of mixed types."""
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.to_timestamp()
@@ -170,6 +183,7 @@ def _arrow(values: "pd.Series[Any]") -> pa.ChunkedArray:
 
 
 def _check_shape(rows: int, columns: int) -> None:
+    """Raise an `InputError` if a table of this shape is empty or over the limits."""
     if not rows or not columns:
         raise InputError("there are no values")
     check_count(rows, MAX_VALUES, "rows")

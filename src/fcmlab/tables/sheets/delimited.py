@@ -1,6 +1,8 @@
-"""Text files and workbooks as a `Sheet`. Python reads the first rows, and Arrow the rest."""
+"""Reading CSV and other delimited text as a `Sheet`.
 
-import csv
+The layout is found from the first rows, in Python. Arrow then splits the whole file into cells.
+"""
+
 import io
 import re
 from collections.abc import Sequence
@@ -16,128 +18,102 @@ from numpy.typing import NDArray
 
 from fcmlab.errors import InputError
 from fcmlab.tables import cells, limits
-from fcmlab.tables.cells import WHITESPACE, Rows
-from fcmlab.tables.names import Names, tidy
-from fcmlab.tables.options import Column, ReadOptions, option
+from fcmlab.tables.cells import WHITESPACE
+from fcmlab.tables.options import Column, ReadOptions
 from fcmlab.tables.sheets.across import find_across
-from fcmlab.tables.sheets.layout import Layout, find_layout
-from fcmlab.tables.sheets.reshaping import turned
-from fcmlab.tables.sheets.row_filter import WRAPPED, data_rows
-from fcmlab.tables.sheets.sheet import Sheet, text_columns
+from fcmlab.tables.sheets.layout import HEAD_ROWS, Layout, find_layout
+from fcmlab.tables.sheets.reshaping import reshape_to_time_down, unwrap_rows
+from fcmlab.tables.sheets.row_filter import WRAPPED_REMEDY, keep_data_rows
+from fcmlab.tables.sheets.sheet import Sheet, rows_to_columns
 from fcmlab.tables.spellings import kind_of, to_number
 
-_HEAD_BYTES, _HEAD_ROWS = 1_000_000, 1000
+_HEAD_BYTES = 1_000_000
 
 
 def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
-    """The data in a text file, which may be compressed."""
-    return _sheet(
-        cells.read_text(path, limits.MAX_FILE_BYTES, options.sheet).encode(), options, wanted
-    )
-
-
-def read_workbook(path: Path, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
-    """The data in one of a workbook's sheets, read like the same table saved as text."""
-    rows = _chosen_sheet(cells.read_sheets(path), options.sheet)
-    width = max(map(len, rows))
-    limits.check_count(width, limits.MAX_COLUMNS, "columns")
-    limits.check_count(width * len(rows), limits.MAX_CELLS, "cells")
-    padded = (row + [""] * (width - len(row)) if any(row) else [] for row in rows)
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(map(tidy, row) for row in padded)
-    as_text = options.model_copy(update={"separator": "tab"})
-    return replace(_sheet(text.getvalue().encode(), as_text, wanted), separator="").in_rows()
-
-
-def _sheet(raw: bytes, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
-    """The data in a table of UTF-8 text."""
+    """Read a text file, which may be compressed. The `wanted` columns help to tell its layout."""
+    raw = cells.read_text(path, limits.MAX_FILE_BYTES, options.sheet).encode()
     if b"\r" in raw and raw.count(b"\r") != raw.count(b"\r\n"):
         raw = raw.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    line_count = raw.count(b"\n") + (not raw.endswith(b"\n"))
-    if line_count > limits.MAX_VALUES + _HEAD_ROWS:
+    line_count = _count_lines(raw)
+    if line_count > limits.MAX_VALUES + HEAD_ROWS:
         limits.check_count(line_count, limits.MAX_VALUES, "lines")
     head = raw[:_HEAD_BYTES].decode(errors="ignore")
-    separator = _separator(head, options)
-    numbered = list(islice(cells.numbered_rows(io.StringIO(head), separator), _HEAD_ROWS))
+    separator = _choose_separator(head, options)
+    numbered = list(islice(cells.numbered_rows(io.StringIO(head), separator), HEAD_ROWS))
     rows = [row[: limits.MAX_COLUMNS + 1] for _, row in numbered]
     if len(raw) > _HEAD_BYTES and len(rows) > 2:
         rows.pop()  # it may be cut short
     if across := find_across(rows, options, wanted):
         limits.check_count(line_count * len(across.times), limits.MAX_VALUES, "values")
-        return turned(across, [*cells.numbered_rows(io.StringIO(raw.decode()), separator)])
+        all_rows = list(cells.numbered_rows(io.StringIO(raw.decode()), separator))
+        return reshape_to_time_down(across, all_rows)
     layout = find_layout(rows, separator == WHITESPACE, options.header)
-    if layout.start == len(rows):
-        raise InputError("there are no rows below the header")
     first = numbered[layout.start][0]
     if separator == WHITESPACE:
         if layout.names is None and options.header is None:
-            layout = _with_padded_header(layout, head.split("\n", first)[: first - 1])
-        raw = _single_spaced(raw)
+            layout = _with_aligned_header(layout, head.split("\n", first)[: first - 1])
+        raw = _collapse_blanks(raw)
     if options.wrapped:
-        return _unwrapped(raw, first, separator)
-    limits.check_count(len(layout.kinds), limits.MAX_COLUMNS, "or more columns", WRAPPED)
+        return _read_wrapped(raw, first, separator)
+    limits.check_count(len(layout.kinds), limits.MAX_COLUMNS, "or more columns", WRAPPED_REMEDY)
     limits.check_count(line_count * len(layout.kinds), limits.MAX_CELLS, "cells")
-    table, ragged = _parsed(raw, first, separator, len(layout.kinds))
+    table, ragged = _split_with_arrow(raw, first, separator, len(layout.kinds))
     del raw
     lines = _line_numbers(table, first, line_count, separator)
     sheet = Sheet(table.columns, layout.names, lines, separator=separator)
-    return data_rows(sheet, layout, rows, ragged)
+    return keep_data_rows(sheet, layout, rows, ragged)
 
 
-def _chosen_sheet(sheets: dict[str, Rows], wanted: str | int | None) -> Rows:
-    """The `wanted` sheet, or else the only one that holds numbers."""
-    if wanted is not None:
-        name = [*sheets][Names(sheets).choose(wanted, "sheet")]
-        sheets = {name: sheets[name]}
-    names = [
-        name
-        for name, rows in sheets.items()
-        if sum("number" in map(kind_of, row[:50]) for row in rows[:200]) > 1
-    ]
-    if not names:
-        raise InputError("there are no rows of numbers; formulas must be saved with their values")
-    if len(names) > 1:
-        raise InputError(
-            f"sheets {', '.join(map(repr, names))} hold numbers; "
-            f"choose one, such as {option('sheet', names[0])}"
-        )
-    return sheets[names[0]]
+def _count_lines(raw: bytes) -> int:
+    """The number of lines. NumPy counts them several times as fast as `bytes.count`."""
+    blocks = np.array_split(np.frombuffer(raw, np.uint8), len(raw) // 2**18 + 1)
+    line_ends = sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+    return line_ends if raw.endswith(b"\n") else line_ends + 1
 
 
-def _separator(head: str, options: ReadOptions) -> str:
-    """As `find_separator`, but a comma may be a decimal mark among blanks or in a lone column."""
+def _choose_separator(head: str, options: ReadOptions) -> str:
+    """The separator that the options give, or else the one that `find_separator` finds in `head`.
+
+    Where the commas turn out to be decimal marks, the separator is `WHITESPACE`.
+    """
     if options.separator:
         return {"tab": "\t", "space": WHITESPACE}.get(options.separator, options.separator)
     separator = cells.find_separator(head)
     if separator != ",":
         return separator
     lines = [line.strip() for line in head.splitlines()[:100] if line.strip()]
-    plain = [_reads_without_commas(line) for line in lines]
-    if True not in plain or not all(plain[plain.index(True) : -2]) or sum(plain) < 2:
+    numeric = [_commas_may_be_decimal(line) for line in lines]
+    if sum(numeric) < 2:
         return separator
-    above, data = lines[: plain.index(True)], lines[plain.index(True) :]
-    starts = [line.partition(",")[0] for line in data[:-2]]
-    counts = all(map(str.isdecimal, starts)) and all(
-        int(after) - int(before) == 1 for before, after in pairwise(starts)
-    )
+    start = numeric.index(True)
+    if not all(numeric[start:-2]):  # the last two lines may be a footer
+        return separator
+    if options.decimal == ",":
+        return WHITESPACE
+    above, data = lines[:start], lines[start:-2]
     if above and "," in above[-1]:
-        return WHITESPACE if options.decimal == "," else separator
-    lone = (above and not counts) or not all("," in line for line in data[:-2])
-    return WHITESPACE if lone or " " in data[0] or options.decimal == "," else separator
+        return separator
+    first_cells = [line.partition(",")[0] for line in data]
+    numbered = all(map(str.isdecimal, first_cells)) and all(
+        int(after) - int(before) == 1 for before, after in pairwise(first_cells)
+    )
+    one_column = (above and not numbered) or not all("," in line for line in data)
+    return WHITESPACE if one_column or " " in lines[start] else separator
 
 
-def _reads_without_commas(line: str) -> bool:
-    """Whether every comma in a line may be a decimal mark."""
+def _commas_may_be_decimal(line: str) -> bool:
+    """Whether a line, split at blanks alone, holds only numbers, times and missing values."""
     return all(
         kind_of(word) in ("time", "missing") or to_number(word) is not None
         for word in line.split()[:50]
     ) and not re.search(r",\s|\s,|^,|,$", line)
 
 
-def _with_padded_header(layout: Layout, lines: list[str]) -> Layout:
-    """The layout with a header whose names are set apart by two or more blanks, if any.
+def _with_aligned_header(layout: Layout, lines: list[str]) -> Layout:
+    """`layout`, with a header if one of the `lines` above the data has a name for each column.
 
-    Names may hold single blanks where wider ones stand between them.
+    Here two or more blanks separate the names, so that a name may hold single blanks.
     """
     for row, line in reversed(list(enumerate(lines))):
         names = re.split(r"\s{2,}|\t", line.strip().lstrip("# "))
@@ -146,7 +122,7 @@ def _with_padded_header(layout: Layout, lines: list[str]) -> Layout:
     return layout
 
 
-def _single_spaced(raw: bytes) -> bytes:
+def _collapse_blanks(raw: bytes) -> bytes:
     """The text with one blank between cells, and none at either end of a line."""
     if b" " not in raw and b"\t" not in raw:
         return raw
@@ -156,29 +132,26 @@ def _single_spaced(raw: bytes) -> bytes:
     return raw.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")
 
 
-def _unwrapped(raw: bytes, first: int, separator: str) -> Sheet:
-    """One column of all the cells from line `first` on, row after row."""
+def _read_wrapped(raw: bytes, first: int, separator: str) -> Sheet:
+    """A sheet whose one column holds all the cells from line `first` on, row after row."""
     if (count := raw.count(separator.encode())) > 2 * limits.MAX_VALUES:
         limits.check_count(count, limits.MAX_VALUES, "values")
     lines = pc.split_pattern(pa.array([raw.replace(b"\r", b"")], pa.string()), "\n").flatten()
-    lines = pc.utf8_rtrim(lines[first - 1 :], separator)
-    rows = pc.split_pattern(lines, separator)
-    values, parents = rows.flatten(), pc.list_parent_indices(rows).to_numpy()
-    filled = pc.not_equal(values, "").to_numpy(zero_copy_only=False)
-    last = np.full(len(rows), -1)
-    last[parents[filled]] = np.flatnonzero(filled)
-    kept = np.arange(len(values)) <= last[parents]  # empty cells at a row's end are no values
-    numbers = (parents[kept] + first).astype(np.int32)
-    return Sheet([pa.chunked_array([values.filter(kept)])], None, numbers, separator=separator)
+    rows = pc.split_pattern(pc.utf8_rtrim(lines[first - 1 :], separator), separator)
+    return replace(unwrap_rows(rows, first), separator=separator)
 
 
-def _parsed(
+def _split_with_arrow(
     raw: bytes, first: int, separator: str, width: int
 ) -> tuple[pa.Table, dict[int, list[str]]]:
-    """Every row from line `first` on, cut or padded to `width`; and in full those that were."""
+    """Split the text from line `first` on into a table of `width` columns of text.
+
+    Rows of another width are cut or padded. Their uncut cells are returned too, by row position.
+    """
     ragged: dict[int, list[str]] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        """Keep the text of a row of the wrong width, and tell Arrow to skip the row."""
         ragged[row.number - 1] = [row.text]
         return "skip"
 
@@ -209,14 +182,15 @@ def _parsed(
     except pa.ArrowInvalid:
         raise InputError("a row is over a megabyte long; look for an unclosed quote") from None
     ragged = {i: next(cells.numbered_rows(text, separator))[1] for i, text in ragged.items()}
-    return _inserted(table, ragged) if ragged else table, ragged
+    if ragged:
+        table = _insert_rows(table, ragged)
+    return table, ragged
 
 
-def _inserted(table: pa.Table, rows: dict[int, list[str]]) -> pa.Table:
-    """`table` with `rows`, cut or padded to its width, at their positions in the result."""
-    width, count = table.num_columns, np.arange(len(rows))
-    columns = ([row[i] if i < len(row) else "" for row in rows.values()] for i in range(width))
-    extra = pa.table(text_columns(columns), table.column_names)
+def _insert_rows(table: pa.Table, rows: dict[int, list[str]]) -> pa.Table:
+    """`table` with `rows` inserted, cut or padded. A row's key is its position in the result."""
+    extra = pa.table(rows_to_columns(rows.values(), table.num_columns), table.column_names)
+    count = np.arange(len(rows))
     order = np.insert(np.arange(len(table)), [*rows] - count, len(table) + count)
     return pa.concat_tables([table, extra]).take(order)
 
@@ -224,7 +198,10 @@ def _inserted(table: pa.Table, rows: dict[int, list[str]]) -> pa.Table:
 def _line_numbers(
     table: pa.Table, first: int, line_count: int, separator: str
 ) -> NDArray[np.int32]:
-    """Each row's line in the file, where a quoted cell may span lines."""
+    """The line on which each row starts, given that the first row is on line `first`.
+
+    A quoted cell may span lines, but one that swallows a row of data is an error.
+    """
     lines = np.arange(first, first + len(table), dtype=np.int32)
     if first + len(table) > line_count:
         return lines

@@ -1,4 +1,4 @@
-"""Where the data start below titles and headers, and what the columns are called."""
+"""Finding, from a table's first rows, where its data start and what its columns are called."""
 
 import re
 from collections import Counter
@@ -8,10 +8,13 @@ from fcmlab.errors import InputError
 from fcmlab.tables.cells import Rows
 from fcmlab.tables.spellings import TOTAL, Kind, kind_of
 
+HEAD_ROWS = 1000
+"""How many of a table's first rows its layout is found from."""
 _UNIT = re.compile(r"[(\[].*[)\]]|.*[/°%].*|[kMGmµun]?[gmsVWAJN]h?|[hk]?Pa|pp[mb]|[CFK]|deg.*|\W*")
 
 
-def is_comment(row: list[str]) -> bool:
+def _is_comment(row: list[str]) -> bool:
+    """Whether a row starts with `#`, `%` or `//`, other than an error such as `#N/A`."""
     return bool(row) and row[0].startswith(("#", "%", "//")) and kind_of(row[0]) != "missing"
 
 
@@ -24,23 +27,27 @@ class Layout:
     start: int
     """The first row of data."""
     header: int | None
+    """The row that best names the columns, if any does. Rows are counted from 0."""
     names: list[str] | None
     header_rows: int = 1
-    """The rows that the names are made of."""
+    """How many rows the names are joined from."""
 
 
 def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
-    """The layout of a table that starts with `rows`. In a `spaced` one, blanks separate cells."""
+    """The layout of a table that starts with `rows`.
+
+    `spaced` tells that blanks separate its cells. `header` is the reader's option of that name.
+    """
     filled = [i for i, row in enumerate(rows) if any(row)]
-    valued = [i for i in filled if not is_comment(rows[i]) and _holds_values(rows[i])]
-    if not valued:
+    with_values = [i for i in filled if not _is_comment(rows[i]) and _holds_values(rows[i])]
+    if not with_values:
         raise InputError("there are no rows of numbers; check the file, or name its separator")
-    kinds = _usual_kinds([rows[i] for i in valued[len(valued) // 2 :][-40:]])
+    kinds = _usual_kinds([rows[i] for i in with_values[len(with_values) // 2 :][-40:]])
     if spaced and len(kinds) == 1:  # a lone column's title, or damaged number, may hold blanks
         rows = [[" ".join(row)] for row in rows]
-    start = next((i for i in valued if _is_typical(rows[i], kinds)), valued[0])
+    start = next((i for i in with_values if _is_typical(rows[i], kinds)), with_values[0])
     above = [i for i in filled if i < start]
-    while above and _is_flawed_data([rows[i] for i in above[-2:]], kinds):
+    while above and _is_atypical_data([rows[i] for i in above[-2:]], kinds):
         start = above.pop()
     if header is False:
         return Layout(kinds, start, None, None)
@@ -48,18 +55,26 @@ def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
     if names:
         best = max(names, key=lambda i: (_header_score(names[i], i == min(names)), i))
         groups = {i: rows[i] for i in above if len(rows[i]) == len(kinds) and any(rows[i][1:])}
-        joined, count = _joined_names(groups | names, best, kinds)
+        candidates = groups | names
+        joined, count = _join_header_rows(candidates, best, kinds)
         index_name, *rest = rows[above[-1]]  # pandas puts it under several header rows
-        if len(groups | names) > 1 and above[-1] > best and index_name and rest and not any(rest):
-            joined, count = [index_name, *joined[1:]], count + 1
+        if len(candidates) > 1 and above[-1] > best and index_name and rest and not any(rest):
+            joined[0] = index_name
+            count += 1
         return Layout(kinds, start, best, joined, count)
-    if header or _counts_columns(rows[start], rows[start + 1 : start + 20]):
+    if header or _is_pandas_range_header(rows[start], rows[start + 1 : start + 20]):
+        if start + 1 == len(rows):
+            raise InputError("there are no rows below the header")
         return Layout(kinds, start + 1, start, rows[start])
     return Layout(kinds, start, None, None)
 
 
 def is_footer(row: list[str], kinds: list[Kind], usual: set[str]) -> bool:
-    """Whether a row at the end is a remark or a total. `usual` cells occur among the data."""
+    """Whether a row at the end of a table is a remark or a total.
+
+    `kinds` is what each column holds. `usual` has cells from the data, so that a label such as
+    `Mean` that occurs there too is not taken for a total.
+    """
     row = [" ".join(row)] if len(kinds) == 1 else row
     if any(kind_of(cell) == "time" for cell in row):
         return False
@@ -71,6 +86,7 @@ def is_footer(row: list[str], kinds: list[Kind], usual: set[str]) -> bool:
 
 
 def _holds_values(row: list[str]) -> bool:
+    """Whether any cell is a number, a time or a word for a missing value."""
     return any(kind_of(cell) in ("number", "time", "missing") for cell in row)
 
 
@@ -87,45 +103,48 @@ def _usual_kinds(rows: Rows) -> list[Kind]:
     return kinds
 
 
-def _found(row: list[str], kinds: list[Kind], usual: Kind) -> list[Kind]:
-    """What `row` holds in the columns that usually hold one kind."""
+def _cell_kinds(row: list[str], kinds: list[Kind], usual: Kind) -> list[Kind]:
+    """The kind of each cell of `row` that stands in a column of the kind `usual`."""
     return [kind_of(cell) for cell, kind in zip(row, kinds, strict=False) if kind == usual]
 
 
 def _is_typical(row: list[str], kinds: list[Kind]) -> bool:
     """Whether a row has numbers and times where the data have them."""
-    numbers, times = _found(row, kinds, "number"), _found(row, kinds, "time")
+    numbers, times = _cell_kinds(row, kinds, "number"), _cell_kinds(row, kinds, "time")
     fitting = numbers.count("number") + times.count("time")
     if "text" in numbers + times or "text" in map(kind_of, row[len(kinds) :]):
         return False
     return 2 * fitting > kinds.count("number") + kinds.count("time")
 
 
-def _is_flawed_data(rows: Rows, kinds: list[Kind]) -> bool:
-    """Whether the last of one or two rows above the typical ones is data all the same."""
+def _is_atypical_data(rows: Rows, kinds: list[Kind]) -> bool:
+    """Whether a row just above the typical ones is data too, with missing or damaged values.
+
+    The row in question is the last of `rows`; the one before it, if any, may be the header.
+    """
     row = rows[-1]
-    numbers = _found(row, kinds, "number")
-    if is_comment(row) or any(row[len(kinds) :]):
+    numbers = _cell_kinds(row, kinds, "number")
+    if _is_comment(row) or any(row[len(kinds) :]):
         return False
-    if "time" in _found(row, kinds, "time") and len(row) == len(kinds):
+    if "time" in _cell_kinds(row, kinds, "time") and len(row) == len(kinds):
         return True
     if "time" in kinds or "text" in numbers:
-        headed = len(rows) == 2 and _found(rows[0], kinds, "number") == ["text"] * len(numbers)
+        headed = len(rows) == 2 and _cell_kinds(rows[0], kinds, "number") == ["text"] * len(numbers)
         return headed and "number" in numbers
     return any(numbers) and any(kind_of(cell) != "text" and cell.strip("-") for cell in row)
 
 
 def _as_names(row: list[str], kinds: list[Kind], spaced: bool) -> list[str] | None:
-    """`row` as the names of the columns, unless it is a title."""
+    """The names that `row` would give the columns, or None if it looks like a title instead."""
     width, used = len(kinds), len(kinds) - kinds.count("empty")
-    if is_comment(row) and (spaced or row[0] != "#"):
+    if _is_comment(row) and (spaced or row[0] != "#"):
         row = [row[0].lstrip("#%/ "), *row[1:]]
         row = row[1:] if spaced and not row[0] else row
     if width == 1:
         name = " ".join(row).strip()
         return [name] if re.search(r"\w", name) and not name.startswith("sep=") else None
     if spaced:
-        row = _with_units(row)
+        row = _attach_units(row)
         if len(row) > width:
             return None
     if len(row) == width - 1 and spaced:  # R names no row labels; a time may fill two cells
@@ -136,31 +155,38 @@ def _as_names(row: list[str], kinds: list[Kind], spaced: bool) -> list[str] | No
     return None
 
 
-def _joined_names(
+def _join_header_rows(
     names: dict[int, list[str]], best: int, kinds: list[Kind]
 ) -> tuple[list[str], int]:
-    """The best row of names, with as many of the rows next to it as tell its numbers apart."""
+    """The columns' names, and how many header rows they are joined from.
+
+    `names` has the candidate rows by position. The row `best` is joined with each nearby row that
+    gives the columns of numbers more distinct names, as `Close` above `AAPL` does.
+    """
     numeric = {column for column, kind in enumerate(kinds) if kind == "number"}
 
-    def joined(rows: list[int]) -> list[str]:
-        levels = [filled_rightwards(names[i]) for i in rows[:-1]]
+    def join(rows: list[int]) -> list[str]:
+        """The names from these rows: joined for a column of numbers, and otherwise the best's."""
+        levels = [forward_fill(names[i]) for i in rows[:-1]]
         levels.append(names[rows[-1]])
         return [
             " ".join(level[column] for level in levels).strip() if column in numeric else name
             for column, name in enumerate(names[best])
         ]
 
-    def distinct(rows: list[int]) -> int:
-        return len({name for column, name in enumerate(joined(rows)) if column in numeric})
+    def count_distinct(rows: list[int]) -> int:
+        """How many distinct names these rows give to the columns of numbers."""
+        return len({name for column, name in enumerate(join(rows)) if column in numeric})
 
     used = [best]
     for row in sorted(names, key=lambda row: abs(row - best))[1:5]:
-        if abs(row - best) <= 2 and distinct(wider := sorted([*used, row])) > distinct(used):
+        wider = sorted([*used, row])
+        if abs(row - best) <= 2 and count_distinct(wider) > count_distinct(used):
             used = wider
-    return joined(used), len(used)
+    return join(used), len(used)
 
 
-def filled_rightwards(names: list[str]) -> list[str]:
+def forward_fill(names: list[str]) -> list[str]:
     """The names, with each blank filled by the name on its left.
 
     A name above several columns stands only over the first if their cells were merged.
@@ -171,22 +197,28 @@ def filled_rightwards(names: list[str]) -> list[str]:
     return filled
 
 
-def _with_units(words: list[str]) -> list[str]:
+def _attach_units(words: list[str]) -> list[str]:
     """The names among a header's words, where a unit in brackets belongs to the word before it."""
     names = words[:1]
     for word in words[1:]:
-        names.append(f"{names.pop()} {word}" if word.startswith(("(", "[")) else word)
+        if word.startswith(("(", "[")):
+            names[-1] += f" {word}"
+        else:
+            names.append(word)
     return names
 
 
 def _header_score(names: list[str], first: bool) -> float:
-    """How much a row looks like the header. Units and repeated group names count for less."""
+    """How much a row looks like the header: the number of its distinct names.
+
+    A row that is mostly units loses half a point, unless it is the `first` candidate.
+    """
     distinct = {name for name in names if name}
     units = sum(bool(_UNIT.fullmatch(name)) for name in distinct)
     return len(distinct) - (0 if first or 2 * units < len(distinct) else 0.5)
 
 
-def _counts_columns(row: list[str], below: Rows) -> bool:
+def _is_pandas_range_header(row: list[str], below: Rows) -> bool:
     """Whether `row` is the 0, 1, 2... that pandas writes over unnamed columns."""
     labels = row[1:] if not row[0] else row
     if labels != [str(i) for i in range(len(labels))] or len(row) < 2:

@@ -1,45 +1,62 @@
 """Turning a table whose time runs across into one whose time runs down."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fcmlab.tables.cells import Rows
 from fcmlab.tables.limits import MAX_COLUMNS, check_count
 from fcmlab.tables.sheets.across import YEAR, Across, is_label_column, label_columns
-from fcmlab.tables.sheets.sheet import Sheet, text_columns
+from fcmlab.tables.sheets.sheet import Sheet, fit_to_width, text_columns
 from fcmlab.tables.spellings import TOTAL, kind_of, month_number, to_number
 
-Lines = list[tuple[int, list[str]]]
+NumberedRows = list[tuple[int, list[str]]]
 """Rows of cells, each with its line in the file."""
 
 
-def turned(across: Across, lines: Lines) -> Sheet:
-    """The sheet, with time running down, for all the `lines` of a table where it runs across."""
+def reshape_to_time_down(across: Across, lines: NumberedRows) -> Sheet:
+    """A sheet with time running down, from all the rows of a table with the layout `across`."""
     first, width = min(across.times), max(len(across.header), max(across.times) + 1)
-    body = [
-        (line, row + [""] * (width - len(row)))
-        for line, row in lines[across.start :]
-        if any(kind_of(cell) in ("number", "missing") for cell in row[first:])
-        if row != across.header and not row[0].startswith("#")
-        if any(row[:first]) or "number" in map(kind_of, row)  # not a row of dashes for units
-    ]
-    if across.folded:
-        return _rows_in_turn(across, body)
+    body = []
+    for line, row in lines[across.start :]:
+        has_values = any(kind_of(cell) in ("number", "missing") for cell in row[first:])
+        if not has_values or row == across.header or row[0].startswith("#"):
+            continue
+        if any(row[:first]) or "number" in map(kind_of, row):  # not a row of dashes for units
+            body.append((line, row + [""] * (width - len(row))))
+    if across.wrapped:
+        return _concatenate_rows(across, body)
     if len(body) > 1 and all(month_number(row[0]) for _, row in body[:12]):
-        return _columns_in_turn(across, body)
-    return _transposed(across, [row for _, row in body])
+        return _concatenate_columns(across, body)
+    return _transpose(across, [row for _, row in body])
 
 
-def _transposed(across: Across, rows: Rows) -> Sheet:
-    """A series from each row."""
+def unwrap_rows(rows: pa.ListArray, first_line: int) -> Sheet:
+    """A sheet whose one column holds the cells of all `rows`, which start on line `first_line`."""
+    cells = rows.flatten()
+    row_of_cell = pc.list_parent_indices(rows).to_numpy()
+    filled = pc.not_equal(cells, "").to_numpy(zero_copy_only=False)
+    last_filled = np.full(len(rows), -1)
+    last_filled[row_of_cell[filled]] = np.flatnonzero(filled)
+    kept = (
+        np.arange(len(cells)) <= last_filled[row_of_cell]
+    )  # a row's trailing blanks are no values
+    lines = (row_of_cell[kept] + first_line).astype(np.int32)
+    return Sheet([pa.chunked_array([cells.filter(kept)])], None, lines)
+
+
+def _transpose(across: Across, rows: Rows) -> Sheet:
+    """A sheet with a column for each of the `rows`, and one for their times if there are any."""
     check_count(len(rows), MAX_COLUMNS, "series")
-    positions, timed = [*across.times], any(across.times.values())
+    positions = list(across.times)
+    timed = any(across.times.values())
     if not timed:  # a row may run on past those that were seen at first
         positions += range(min(map(len, rows)), max(map(len, rows)))
     labels = label_columns(across.times, rows)
     names = _series_names([row[labels.start : labels.stop] for row in rows])
     columns = [[row[i] if i < len(row) else "" for i in positions] for row in rows]
     notes = ["took each row for a series, with time running across"]
-    if TOTAL.match(" ".join(rows[-1][i] for i in labels).strip()) and _ends_in_sums(columns):
+    if TOTAL.match(" ".join(rows[-1][i] for i in labels).strip()) and _last_is_total(columns):
         notes.append(f"skipped the total {names.pop()!r}")
         columns.pop()
     if timed:
@@ -48,50 +65,52 @@ def _transposed(across: Across, rows: Rows) -> Sheet:
     return Sheet(text_columns(columns), names, lines, "column", notes=notes, padded=True)
 
 
-def _ends_in_sums(series: Rows) -> bool:
-    """Whether the last series is the sum of the others, by their first values."""
+def _last_is_total(series: Rows) -> bool:
+    """Whether the last series is the sum of the others, judged by their first five values."""
     values = np.array([[to_number(cell) or 0 for cell in cells[:5]] for cells in series])
     return len(series) > 2 and np.allclose(values[:-1].sum(axis=0), values[-1])
 
 
-def _rows_in_turn(across: Across, body: Lines) -> Sheet:
-    """One series, with a row's labels and a column's title to tell the time of each value."""
+def _concatenate_rows(across: Across, body: NumberedRows) -> Sheet:
+    """One series from the rows end to end. A row's labels and a column's title give the time."""
     labels = label_columns(across.times, [row for _, row in body])
     while across.part and kind_of(body[-1][1][labels.start]) != kind_of(body[0][1][labels.start]):
         body.pop()  # a footer
-    cells = [
-        (
-            line,
-            [*row[labels.start : labels.stop], time, row[column]] if across.part else [row[column]],
-        )
-        for line, row in body
-        if not TOTAL.match(row[0])
-        for column, time in across.times.items()
-    ]
+    cells = []
+    for line, row in body:
+        if TOTAL.match(row[0]):
+            continue
+        for column, time in across.times.items():
+            time_cells = [*row[labels.start : labels.stop], time] if across.part else []
+            cells.append((line, [*time_cells, row[column]]))
     if not across.part:
-        return _one_series(cells, [], "rows")
-    names = [*across.header, *[""] * labels.stop][labels.start : labels.stop]
+        return _single_series_sheet(cells, [], "rows")
+    names = fit_to_width(across.header, labels.stop)[labels.start :]
     years = [i for i in labels if YEAR.fullmatch(body[0][1][i])]
     if years and "year" not in map(str.lower, names):
         names[years[-1] - labels.start] = "year"
-    return _one_series(cells, [*names, across.part], "rows")
+    return _single_series_sheet(cells, [*names, across.part], "rows")
 
 
-def _columns_in_turn(across: Across, body: Lines) -> Sheet:
-    """One series, from a column for each year and a row for each month."""
+def _concatenate_columns(across: Across, body: NumberedRows) -> Sheet:
+    """One series from a table with a column for each year and a row for each month."""
     cells = [
         (line, [year, row[0], row[column]])
         for column, year in across.times.items()
         for line, row in body
         if month_number(row[0])
     ]
-    return _one_series(cells, ["year", "month"], "columns")
+    return _single_series_sheet(cells, ["year", "month"], "columns")
 
 
-def _one_series(cells: Lines, time_names: list[str], pieces: str) -> Sheet:
-    """The sheet whose rows each hold the parts of a time, and then a value."""
+def _single_series_sheet(cells: NumberedRows, time_names: list[str], pieces: str) -> Sheet:
+    """A sheet from rows that each hold the parts of a time, named `time_names`, and a value.
+
+    `pieces` is `rows` or `columns`, for the note that says which were joined.
+    """
     lines, rows = zip(*cells, strict=True)
-    columns, names = text_columns(zip(*rows, strict=True)), [*time_names, "value"]
+    columns = text_columns(zip(*rows, strict=True))
+    names = [*time_names, "value"]
     note = f"read the {pieces} one after another, as one series"
     return Sheet(columns, names, np.array(lines, np.int32), notes=[note], padded=True)
 

@@ -1,7 +1,7 @@
-"""A file's data rows as Arrow columns, whatever its format, with the place of each row."""
+"""`Sheet`, the form that every source takes inside the reader, and helpers for its columns."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -20,23 +20,27 @@ PADDING = ' \t"\u00a0'
 
 @dataclass
 class Sheet:
-    """The data of a table, with titles, comments and footers left out."""
+    """A table's data rows as Arrow columns, not yet parsed, without titles, comments or footer."""
 
     columns: list[pa.ChunkedArray]
     header: list[str] | None
+    """The columns' titles as the file gives them, or None if it gives none."""
     lines: NDArray[np.int32]
     """Each row's line in the file, or its row in a table."""
     unit: str = "line"
+    """What messages call the numbers in `lines`: line, row, or column in a transposed table."""
     separator: str = ""
+    """The character between the cells of a text file; empty for other sources."""
     after_empty: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
-    """The rows that follow an empty one."""
+    """The positions of the rows that came right after an empty row."""
     notes: list[str] = field(default_factory=list)
+    """What the reader skipped or assumed, for the user. Each step of reading may append to it."""
     padded: bool = False
-    """Whether blanks before and after a series only fill the table."""
+    """Whether empty cells before and after a series are padding, and not missing values."""
 
     @cached_property
     def names(self) -> list[str]:
-        """Distinct names. A column without one is called by its position."""
+        """A unique name for each column. A column without a title is named by its position."""
         names: dict[str, None] = {}
         for position, cell in enumerate(self._titles, 1):
             name = tidy(cell) or str(position)
@@ -45,42 +49,43 @@ class Sheet:
 
     @cached_property
     def words(self) -> list[str]:
-        """The header's names in lower case and without units; none if there is no header."""
+        """Each title in lower case, without its unit or punctuation; empty where there is none."""
         return [re.sub(r"[(\[].*|[\W_]", "", name.casefold()) for name in self._titles]
 
     @property
     def _titles(self) -> list[str]:
-        return [*(self.header or []), *[""] * len(self.columns)][: len(self.columns)]
+        """One title for each column, which is empty where the header gives none."""
+        return fit_to_width(self.header or [], len(self.columns))
 
     @cached_property
     def samples(self) -> list[list[str]]:
-        """Some of each text column's cells that are not missing, from all over the file."""
+        """For each column, some cells from all over it that are not missing; none unless text."""
         size = max(20, min(200, 4000 // len(self.columns)))
-        return [_sample(column, size) if is_text(column) else [] for column in self.columns]
+        return [_sample_cells(column, size) if is_text(column) else [] for column in self.columns]
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        """What each column holds."""
-        return list(map(_kind, self.columns, self.samples))
+        """Whether each column mostly holds numbers, times or text, or is empty."""
+        return list(map(_column_kind, self.columns, self.samples))
 
     def find(self, column: Column) -> int:
         """The index of a column that is given by name, in any letter case, or position from 1."""
         names, wanted = Names(self.names), tidy(column)
-        namesakes = [i for i, title in enumerate(self._titles) if tidy(title) == wanted]
+        matches = [i for i, title in enumerate(self._titles) if tidy(title) == wanted]
         if names.find(wanted) is None and not wanted.isdecimal():  # a part of a longer name?
             spaced = [f" {folded(name).replace(',', ' ')} " for name in self.names]
-            namesakes = [i for i, name in enumerate(spaced) if f" {folded(wanted)} " in name]
-            if len(namesakes) == 1 and wanted in self.names[namesakes[0]].split(","):
-                return namesakes[0]  # one of Eurostat's codes, as in "A,NR,AT"
-        if len(namesakes) > 1:
+            matches = [i for i, name in enumerate(spaced) if f" {folded(wanted)} " in name]
+            if len(matches) == 1 and wanted in self.names[matches[0]].split(","):
+                return matches[0]  # one of Eurostat's codes, as in "A,NR,AT"
+        if len(matches) > 1:
             raise InputError(
-                f"{wanted!r} fits the columns {self.listed(namesakes)}; choose one by its whole "
-                f"name or its position, such as {option('column', namesakes[0] + 1)}"
+                f"{wanted!r} fits the columns {self.listed(matches)}; choose one by its whole "
+                f"name or its position, such as {option('column', matches[0] + 1)}"
             )
         return names.choose(wanted, "column")
 
     def in_rows(self) -> "Sheet":
-        """The sheet for a table that has rows where a text file has lines."""
+        """A copy whose notes and errors say `row` for `line`, as suits a workbook or DataFrame."""
         notes = [re.sub(r"\bline\b", "row", note) for note in self.notes]
         return replace(self, unit=self.unit.replace("line", "row"), notes=notes)
 
@@ -89,7 +94,7 @@ class Sheet:
         return listed([self.names[column] for column in columns])
 
     def fault(self, row: int, column: int, problem: str) -> InputError:
-        """The error for one cell, with its place and content."""
+        """The error to raise for one cell: its place, its content, and then `problem`."""
         cell = self.columns[column][row].as_py()
         shown = "an empty cell" if cell in (None, "") else f"{str(cell).strip()[:60]!r}"
         across = "row" if self.unit == "column" else "column"
@@ -97,39 +102,66 @@ class Sheet:
         return InputError(f"{place}: {shown} {problem}")
 
 
+def fit_to_width(row: list[str], width: int) -> list[str]:
+    """The row cut, or padded with empty cells, to `width` cells."""
+    return row[:width] + [""] * (width - len(row))
+
+
 def text_columns(columns: Iterable[Iterable[str]]) -> list[pa.ChunkedArray]:
-    """Columns of cells as Arrow's, with nulls for the empty ones."""
+    """Columns of strings as Arrow arrays, with a null for each empty string."""
     return [pa.chunked_array([[cell or None for cell in cells]], pa.string()) for cells in columns]
+
+
+def rows_to_columns(rows: Collection[list[str]], width: int) -> list[pa.ChunkedArray]:
+    """Rows of any length as `width` Arrow columns, with a null for each empty or absent cell."""
+    return text_columns((row[i] if i < len(row) else "" for row in rows) for i in range(width))
+
+
+def factorize(cells: pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
+    """The distinct cells in order of appearance, and each row's position among them."""
+    encoded = cells.dictionary_encode().combine_chunks()
+    return encoded.dictionary, np.asarray(encoded.indices)
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
-def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def strip_padding(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The cells without blanks and quotes at either end."""
+    return pc.utf8_trim(cells, PADDING)
+
+
+def strip_and_null_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """The cells without padding, and with nulls for the words that mean a missing value."""
-    cells = pc.utf8_trim(cells, PADDING)
-    return pc.if_else(pc.match_substring_regex(cells, MISSING), None, cells)
+    cells = strip_padding(cells)
+    missing = pc.match_substring_regex(cells, MISSING)
+    return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
 
 
-def _spread(column: pa.ChunkedArray, size: int) -> pa.ChunkedArray:
-    """About `size` cells from all over a column. `take` would first join all its chunks."""
+def _spaced_cells(column: pa.ChunkedArray, size: int) -> pa.ChunkedArray:
+    """About `size` cells, evenly spaced along a column.
+
+    They are taken chunk by chunk, as `take` on the column would first join all its chunks.
+    """
     chunks = [chunk for chunk in column.chunks if len(chunk)]
     chunks = chunks[:: len(chunks) // 20 + 1]
-    picks = [np.linspace(0, len(c) - 1, min(len(c), size // len(chunks) + 1)) for c in chunks]
-    cells = [chunk.take(pick.astype(int)) for chunk, pick in zip(chunks, picks, strict=True)]
+    cells = []
+    for chunk in chunks:
+        count = min(len(chunk), size // len(chunks) + 1)
+        cells.append(chunk.take(np.linspace(0, len(chunk) - 1, count).astype(int)))
     return pa.chunked_array(cells, column.type)
 
 
-def _sample(column: pa.ChunkedArray, size: int) -> list[str]:
-    """Up to about `size` cells that are not missing."""
-    cells = trimmed(_spread(column, size)).drop_null()
+def _sample_cells(column: pa.ChunkedArray, size: int) -> list[str]:
+    """Up to about `size` stripped cells from all over a text column, none of them missing."""
+    cells = strip_and_null_missing(_spaced_cells(column, size)).drop_null()
     if len(cells) < 3:
-        cells = _spread(trimmed(column.drop_null()).drop_null(), size)
+        cells = _spaced_cells(strip_and_null_missing(column.drop_null()).drop_null(), size)
     return list(cells.to_pylist())
 
 
-def _kind(column: pa.ChunkedArray, sample: list[str]) -> Kind:
+def _column_kind(column: pa.ChunkedArray, sample: list[str]) -> Kind:
     """What a column holds: by its type or, if it is text, by most of its `sample`."""
     if is_text(column):
         kinds = [kind_of(cell) for cell in sample]

@@ -1,1 +1,1 @@
-"""The time of each row: its column, its dates, the order of the rows, and their calendar."""
+"""The times of a table's rows: finding and parsing them, sorting by them, and their spacing."""

@@ -1,4 +1,8 @@
-"""A series' own calendar: its usual step, its days of the month, and closures such as nights."""
+"""Inferring the spacing of a series' times, so as to find its gaps and to date its forecasts.
+
+A closure is a break that recurs every day, week or year, such as a night or a weekend. Unlike a
+gap, it counts as a single step.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
@@ -13,7 +17,7 @@ Cycle = Literal["day", "week", "year"]
 Days = NDArray[np.datetime64]
 
 DAY = 86_400_000_000  # microseconds
-_LENGTHS: dict[Cycle, int] = {"day": DAY, "week": 7 * DAY, "year": 365 * DAY}
+_CYCLE_LENGTHS: dict[Cycle, int] = {"day": DAY, "week": 7 * DAY, "year": 365 * DAY}
 _MONTH = 365.25 * DAY / 12
 _EVERY_DAY = "Mon Tue Wed Thu Fri Sat Sun"
 _MOST_STEPS_WALKED = 1000
@@ -32,7 +36,7 @@ class DayOfMonth:
     roll: Literal["backward", "forward"] = "backward"
 
     def dates(self, months: Days) -> Days:
-        """This day in each of the months."""
+        """The date that this rule gives in each of the `months`."""
         last_days = (months + 1).astype("M8[D]") - 1
         days = np.minimum(months.astype("M8[D]") + (self.day - 1), last_days)
         return np.asarray(np.busday_offset(days, 0, self.roll, self.weekdays))
@@ -40,45 +44,54 @@ class DayOfMonth:
 
 @dataclass(frozen=True)
 class Calendar:
-    """When the rows of a series come. Saved forecasters store these fields."""
+    """The spacing of a series' times. Saved forecasters store these fields."""
 
     step: float
     """The usual time between rows; in microseconds for dates and durations."""
     closures: tuple[tuple[Cycle, int, int], ...] = ()
-    """The cycle, the phase in it at which the closure starts, and its length; both in steps."""
+    """Regular breaks, such as nights or weekends, each as (cycle, phase, length).
+
+    The phase is the number of steps into the cycle of the last row before the break, and the length
+    is the number of steps from that row to the next.
+    """
     days: tuple[DayOfMonth, ...] | None = None
-    """The days on which the rows fall; empty if they ignore the months, and None if unknown."""
+    """The days of the month that rows fall on; empty if the step is fixed, and None if unknown."""
 
     @classmethod
-    def of(cls, times: "pd.Index[Any]", same_run: Flags) -> Self:
-        """From times in order. `same_run` tells which neighbours to compare."""
-        spans = np.diff(ticks(times))
+    def infer(cls, times: "pd.Index[Any]", same_run: Flags) -> Self:
+        """The calendar of times that are sorted within each run.
+
+        `same_run` tells, for each pair of neighbouring times, whether both are in one run.
+        """
+        spans = np.diff(to_ticks(times))
         forward = same_run & (spans > 0)
         step = float(np.quantile(spans[forward], 0.5, method="lower")) if forward.any() else 1.0
         if not isinstance(times, pd.DatetimeIndex):
             return cls(step)
         long = same_run & (spans > 1.5 * step)
-        return cls(step, _closures(times, step, long, forward), _days_of_month(times, step))
+        return cls(
+            step, _infer_closures(times, step, long, forward), _infer_days_of_month(times, step)
+        )
 
     def steps(self, times: "pd.Index[Any]") -> Integers:
-        """The steps from each time to the next.
+        """The number of steps from each time to the next; one fewer than there are times.
 
-        That is 0 to the same time, 1 to the next or across a closure, more across lost rows, and
-        negative to an earlier time.
+        That is 0 to the same time, 1 to the next or across a closure, more across a gap, and -1 to
+        an earlier time.
         """
-        spans = np.diff(ticks(times))
+        spans = np.diff(to_ticks(times))
         steps = np.sign(spans).astype(np.int64)
         long = np.flatnonzero(spans > 1.5 * self.step)
         length = self.step
         if isinstance(times, pd.DatetimeIndex) and self.days:
-            length = _MONTH * self._months / len(self.days)
+            length = _MONTH * self._months_per_step / len(self.days)
         steps[long] = np.clip(np.round(spans[long] / length), 2, 10**9)
         if self.closures and isinstance(times, pd.DatetimeIndex) and len(long):
-            steps[long] = self._open_steps(times[long], times[long + 1])
+            steps[long] = self._count_open_steps(times[long], times[long + 1])
         return steps
 
     def following(self, last: Any, count: int) -> "pd.Index[Any]":
-        """The next `count` times after `last`."""
+        """The next `count` times after `last`, skipping closures."""
         ahead = np.arange(1, count + 1)
         if isinstance(last, pd.Period):
             ordinals = last.ordinal + int(self.step) * ahead
@@ -89,28 +102,32 @@ class Calendar:
             step = int(self.step) if isinstance(last, int | np.integer) else self.step
             numbers: pd.Index[Any] = pd.Index(last + step * ahead)
             return numbers
-        calendar, now = self._anchored(last), pd.DatetimeIndex([last])
+        calendar = self._with_day_of_month(last)
+        now = pd.DatetimeIndex([last])
         if not self.closures:
-            return calendar._moved(now.repeat(count), ahead)
+            return calendar._shift(now.repeat(count), ahead)
         times = []
         for _ in range(count):
-            now = calendar._moved(now, self._usual_steps(now))
+            now = calendar._shift(now, self._steps_to_next_open(now))
             times.append(now[0])
         return pd.DatetimeIndex(times)
 
     @property
-    def _months(self) -> int:
-        """The months after which the same day comes again."""
+    def _months_per_step(self) -> int:
+        """The step in whole months, and at least 1."""
         return max(1, round(self.step / _MONTH))
 
-    def _anchored(self, time: pd.Timestamp) -> Self:
-        """With `time`'s day of the month, if the step is whole months and the days are unknown."""
-        if self.days is not None or abs(self.step - self._months * _MONTH) > 1.6 * DAY:
+    def _with_day_of_month(self, time: pd.Timestamp) -> Self:
+        """The calendar with `time`'s day of the month as its `days`, if these are unknown.
+
+        It is unchanged unless the step is a whole number of months.
+        """
+        if self.days is not None or abs(self.step - self._months_per_step * _MONTH) > 1.6 * DAY:
             return self
         return replace(self, days=(DayOfMonth(31 if time.is_month_end else time.day),))
 
-    def _usual_steps(self, times: pd.DatetimeIndex) -> Integers:
-        """From each time to the next open one: 1, or the length of the closure that starts."""
+    def _steps_to_next_open(self, times: pd.DatetimeIndex) -> Integers:
+        """For each time, the length in steps of the closure that starts there, or else 1."""
         steps = np.ones(len(times), np.int64)
         for cycle in {closure[0] for closure in self.closures}:
             lengths = {phase: length for kind, phase, length in self.closures if kind == cycle}
@@ -118,13 +135,16 @@ class Calendar:
             steps = np.maximum(steps, [lengths.get(phase, 1) for phase in phases])
         return steps
 
-    def _moved(self, times: pd.DatetimeIndex, steps: Integers) -> pd.DatetimeIndex:
-        """Each time, so many steps later. Days and closures go by the clock on the wall."""
+    def _shift(self, times: pd.DatetimeIndex, steps: Integers) -> pd.DatetimeIndex:
+        """Each time moved later by its number of `steps`.
+
+        Steps of a day or more, and closures, keep the local time of day when summer time changes.
+        """
         wall = times.tz_localize(None).to_numpy("M8[us]")
         spans = np.round(steps * self.step).astype("m8[us]")
         if self.days:
             days = wall.astype("M8[D]")
-            spans = _later_days(days, steps * self._months, self.days) - days
+            spans = _advance_by_rules(days, steps * self._months_per_step, self.days) - days
         moved = pd.DatetimeIndex(wall + spans)
         if times.tz is None:
             return moved
@@ -132,25 +152,30 @@ class Calendar:
         moved = moved.tz_localize(times.tz, ambiguous=summer, nonexistent="shift_forward")
         if self.step >= DAY:
             return moved
+        # Steps of under a day go by elapsed time, except across a closure.
         return moved.where((steps > 1) & bool(self.closures), times + spans)
 
-    def _open_steps(self, starts: pd.DatetimeIndex, ends: pd.DatetimeIndex) -> Integers:
-        """The steps across long spans, walking all at once, with a closure as one step."""
-        calendar = self._anchored(starts[0])
+    def _count_open_steps(self, starts: pd.DatetimeIndex, ends: pd.DatetimeIndex) -> Integers:
+        """The number of steps from each start to its end, with a closure counted as one step.
+
+        The count stops at `_MOST_STEPS_WALKED`.
+        """
+        calendar = self._with_day_of_month(starts[0])
         steps = np.zeros(len(starts), np.int64)
-        walking, now = np.arange(len(starts)), starts
+        walking = np.arange(len(starts))  # the pairs whose end has not been reached
+        now = starts
         for _ in range(_MOST_STEPS_WALKED):
-            now = calendar._moved(now, self._usual_steps(now))
+            now = calendar._shift(now, self._steps_to_next_open(now))
             steps[walking] += 1
-            short = ticks(ends[walking]) - ticks(now) > self.step / 2
+            short = to_ticks(ends[walking]) - to_ticks(now) > self.step / 2
             walking, now = walking[short], now[short]
             if not len(walking):
                 break
         return steps
 
 
-def ticks(times: "pd.Index[Any]") -> NDArray[Any]:
-    """Times as numbers, in the unit of `Calendar.step`."""
+def to_ticks(times: "pd.Index[Any]") -> NDArray[Any]:
+    """Times as numbers: microseconds for dates and durations, and ordinals for periods."""
     if isinstance(times, pd.DatetimeIndex | pd.TimedeltaIndex):
         return np.asarray(times.to_numpy(f"{times.dtype.kind}8[us]")).view(np.int64)
     if isinstance(times, pd.PeriodIndex):
@@ -158,21 +183,39 @@ def ticks(times: "pd.Index[Any]") -> NDArray[Any]:
     return times.to_numpy(np.int64 if times.dtype.kind in "iu" else np.float64)
 
 
-def _days_of_month(times: pd.DatetimeIndex, step: float) -> tuple[DayOfMonth, ...] | None:
-    """The days that most recent rows fall on, if they explain more rows than a fixed step does."""
+def is_evenly_spaced(times: "pd.Index[Any]") -> bool:
+    """Whether there are two or more times, and each is later than the last by the same span."""
+    if len(times) < 2:
+        return False
+    if isinstance(times, pd.RangeIndex):
+        return times.step > 0
+    ticks = to_ticks(times)
+    span = np.diff(ticks[:2])[0]
+    block = 2**16  # small enough for the processor's cache
+    starts = range(0, len(ticks), block)
+    return bool(span > 0) and all((np.diff(ticks[i : i + block + 1]) == span).all() for i in starts)
+
+
+def _infer_days_of_month(times: pd.DatetimeIndex, step: float) -> tuple[DayOfMonth, ...] | None:
+    """The value of `Calendar.days` for these times, whose usual step is `step` microseconds.
+
+    That is the days that most of the last 60 dates fall on, if they explain as many dates as a
+    fixed step does. Otherwise it is empty if a fixed step fits, and None if neither does.
+    """
     if step < 9 * DAY:
         return ()
     recent = np.unique(times.tz_localize(None).to_numpy("M8[D]"))[-60:]
     months = np.unique(recent.astype("M8[M]"))
     weekday = pd.Series(pd.DatetimeIndex(recent).day_name()).mode()[0][:3]
-    candidates = [DayOfMonth(day) for day in range(31, 0, -1)] + [
-        DayOfMonth(day, weekdays, roll)
-        for weekdays in ("Mon Tue Wed Thu Fri", weekday)
-        for roll in ("backward", "forward")
-        for day in (31, *range(1, 31))
-    ]
+    candidates = [
+        DayOfMonth(day) for day in range(31, 0, -1)
+    ]  # of equally good ones, the first wins
+    for weekdays in ("Mon Tue Wed Thu Fri", weekday):
+        for roll in ("backward", "forward"):
+            candidates += [DayOfMonth(day, weekdays, roll) for day in (31, *range(1, 31))]
     hits = np.array([np.isin(recent, candidate.dates(months)) for candidate in candidates])
-    days, explained = [], np.zeros(len(recent), bool)
+    days = []
+    explained = np.zeros(len(recent), bool)
     for _ in range(max(1, round(_MONTH / step))):
         best = int((hits & ~explained).sum(axis=1).argmax())
         days.append(candidates[best])
@@ -184,8 +227,8 @@ def _days_of_month(times: pd.DatetimeIndex, step: float) -> tuple[DayOfMonth, ..
     return () if evenly_spaced >= 0.7 else None
 
 
-def _later_days(days: Days, steps: Integers, rules: tuple[DayOfMonth, ...]) -> Days:
-    """The dates of the `rules` that lie `steps` of them after the one nearest to each day."""
+def _advance_by_rules(days: Days, steps: Integers, rules: tuple[DayOfMonth, ...]) -> Days:
+    """For each day, find the nearest date that the `rules` give, and go `steps` such dates on."""
     first, last = days.min().astype("M8[M]"), days.max().astype("M8[M]")
     months = np.arange(first - 1, last + steps.max() + 2)
     dates = np.sort(np.concatenate([rule.dates(months) for rule in rules]))
@@ -194,38 +237,48 @@ def _later_days(days: Days, steps: Integers, rules: tuple[DayOfMonth, ...]) -> D
     return later
 
 
-def _closures(
+def _infer_closures(
     times: pd.DatetimeIndex, step: float, long: Flags, forward: Flags
 ) -> tuple[tuple[Cycle, int, int], ...]:
-    """The `long` steps that are the rule at their time of day, week or year."""
+    """The value of `Calendar.closures`: long spans that recur at one time of day, week or year.
+
+    `long` and `forward` mark the spans between neighbouring times, within a run, that are over 1.5
+    steps and over 0.
+    """
     closures: list[tuple[Cycle, int, int]] = []
-    for cycle, cycle_length in _LENGTHS.items():
+    for cycle, cycle_length in _CYCLE_LENGTHS.items():
         if cycle_length < 2 * step or not long.any():
             continue
-        lengths = np.round(np.diff(ticks(times.tz_localize(None))) / step).astype(np.int64)
+        lengths = np.round(np.diff(to_ticks(times.tz_localize(None))) / step).astype(np.int64)
         phases = _phases(times[:-1], cycle, step)
         within = long & (lengths * step < cycle_length - step / 2)  # else it is another frequency
         if cycle == "year":  # a holiday stays a hole, or every weekday after it would be one off
             within &= lengths * step > 7 * DAY
-        found = _recurring(phases[within], lengths[within], phases[forward])
+        found = _recurring_breaks(phases[within], lengths[within], phases[forward])
         closures += [(cycle, phase, length) for phase, length in found]
+        # As complex numbers, pairs of a phase and a length can be looked up in one call.
         long = long & ~np.isin(phases + 1j * lengths, [complex(*pair) for pair in found])
     return tuple(closures)
 
 
 def _phases(times: pd.DatetimeIndex, cycle: Cycle, step: float) -> Integers:
-    """How many steps into its day, week or year each time lies."""
+    """Each time's position within its day, week or year, in whole steps of local time."""
     wall = times.tz_localize(None)
     if cycle == "year":  # by the date, which a leap day does not shift
         days = (31 * wall.month.to_numpy(np.int64) + wall.day.to_numpy(np.int64)) * DAY
-        offsets = days + ticks(wall) % DAY
+        offsets = days + to_ticks(wall) % DAY
     else:
-        offsets = ticks(wall) % _LENGTHS[cycle]
+        offsets = to_ticks(wall) % _CYCLE_LENGTHS[cycle]
     return np.asarray(np.floor(offsets / step + 0.25), np.int64)
 
 
-def _recurring(phases: Integers, lengths: Integers, all_phases: Integers) -> list[tuple[int, int]]:
-    """The (phase, length) of those long steps that make up most of the steps at their phase."""
+def _recurring_breaks(
+    phases: Integers, lengths: Integers, all_phases: Integers
+) -> list[tuple[int, int]]:
+    """The (phase, length) pairs that recur, and make up most of the spans at their phase.
+
+    `phases` and `lengths` describe the long spans, and `all_phases` has the phase of every span.
+    """
     counts = pd.DataFrame({"phase": phases, "length": lengths}).value_counts(sort=False)
     phase, length = (counts.index.get_level_values(level).to_numpy() for level in (0, 1))
     seen = pd.Series(all_phases).value_counts().reindex(phase).to_numpy()

@@ -1,4 +1,8 @@
-"""Dates and times of day, from text. Each distinct date and each time of day is parsed once."""
+"""Parsing a sheet's columns of dates and of times of day.
+
+pandas parses each distinct date once, by formats that are listed here. Its own
+`guess_datetime_format` finds none for two-digit years, `Jan 2024`, `01/2024` or quarters.
+"""
 
 import re
 from contextlib import suppress
@@ -13,20 +17,29 @@ from numpy.typing import NDArray
 from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.errors import InputError, unknown
 from fcmlab.tables.options import IGNORE_TIMES, option
-from fcmlab.tables.sheets.sheet import PADDING, Sheet, is_text, trimmed
+from fcmlab.tables.sheets.sheet import (
+    Sheet,
+    factorize,
+    is_text,
+    strip_and_null_missing,
+    strip_padding,
+)
 from fcmlab.tables.spellings import CLOCK
 
-Stamps = NDArray[np.datetime64]
+Timestamps = NDArray[np.datetime64]
 
 _ORDERS = {"day-first": "%d-%m-%Y", "month-first": "%m-%d-%Y", "year-first": "%Y-%m-%d"}
-_UNAMBIGUOUS = ["%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%Y-%m", "%m-%Y", "%b-%Y", "%Y-%b"]
-_TIDYING = [
-    (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)", ""),
-    (r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"),
-    (r"^(\d{4})m", r"\1-"),
-    (r"([a-z]{3})[a-z]*", r"-\1-"),
+_ISO_FORMATS = ["%Y-%m-%d", "%Y-%m"]
+_FORMATS_WITH_LETTERS = ["%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%b-%Y", "%Y-%b", "%G-w%V-%u"]
+# Replacements that rewrite any date as its parts between hyphens, so that a few formats read all.
+_NORMALIZING = [
+    (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)", ""),  # a weekday, or 1st
+    (r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"),  # 20240131
+    (r"^(\d{4})m", r"\1-"),  # 2024M01
+    (r"([a-z]{3})[a-z]*", r"-\1-"),  # a month's name
     (r"[^a-z0-9]+", "-"),
     (r"^-|-$", ""),
+    # A quarter or a half-year becomes its first month, and a week its Monday.
     (r"^(q[1-4])-?(\d{4})$", r"\2\1"),
     *[(f"-?q{quarter}$", f"-{3 * quarter - 2}") for quarter in (1, 2, 3, 4)],
     *[(f"-?[sh]{half}$", f"-{6 * half - 5}") for half in (1, 2)],
@@ -36,12 +49,13 @@ _CLOCK_PARTS = (
     r"^(?P<hour>\d{1,2})[:.](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-6]\d(?:[.,]\d+)?))? ?"
     r"(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$"
 )
-_LAST_SHORT_YEAR = 2039
+_LAST_TWO_DIGIT_YEAR = 2039
 
 
 def is_clock(sheet: Sheet, column: int) -> bool:
-    """Whether a column holds times of day alone."""
-    if not is_text(cells := sheet.columns[column]):
+    """Whether a column holds times of day or durations, without dates."""
+    cells = sheet.columns[column]
+    if not is_text(cells):
         return bool(pa.types.is_time(cells.type) or pa.types.is_duration(cells.type))
     dotted = r"|\d\d?\.\d\d\.\d\d" if sheet.words[column] in ("time", "hour") else ""
     sample = sheet.samples[column]
@@ -53,47 +67,63 @@ def to_clock(sheet: Sheet, column: int) -> pd.TimedeltaIndex:
     cells = sheet.columns[column]
     if pa.types.is_duration(cells.type):
         return pd.TimedeltaIndex(cells.to_numpy())
-    cells = trimmed(cells.cast(pa.string()))
-    clock, _ = _clocks(cells)
-    _check_read(sheet, column, cells, np.isnat(clock))
+    cells = strip_and_null_missing(cells.cast(pa.string()))
+    clock, _ = _parse_clocks(cells)
+    _check_all_parsed(sheet, column, cells, np.isnat(clock))
     return pd.TimedeltaIndex(clock)
 
 
 def to_dates(sheet: Sheet, column: int, order: str | None) -> pd.DatetimeIndex:
-    """NaT where the cell is empty. `order` is the option `dates`."""
+    """A column of dates, with or without times of day; NaT where a cell is missing.
+
+    `order` is the option `dates`. Times with offsets from UTC are given in the last row's offset.
+    """
     cells = sheet.columns[column]
     if pa.types.is_temporal(cells.type):
         return pd.DatetimeIndex(cells.to_pandas(date_as_object=False)).as_unit("us")
     if order and "%" in order:
-        return _by_format(sheet, column, order)
+        return _parse_with_user_format(sheet, column, order)
     if order and order not in _ORDERS:
         raise unknown("date order", order, _ORDERS, ("dates",))
     cells = cells if is_text(cells) else cells.cast(pa.string())
     with suppress(pa.ArrowInvalid):
-        return pd.DatetimeIndex(cells.cast(pa.timestamp("us")).to_numpy(), copy=False)
-    cells = trimmed(cells)
+        return pd.DatetimeIndex(_parse_iso(cells, zone=None), copy=False)
+    cells = strip_and_null_missing(cells)
     with suppress(pa.ArrowInvalid):
-        instants = cells.cast(pa.timestamp("us", "UTC")).to_numpy()
+        instants = _parse_iso(cells, zone="UTC")
         last = pd.Timestamp(cells.drop_null()[-1].as_py())
         return pd.DatetimeIndex(instants, tz="UTC").tz_convert(last.tz)
-    days, clocks = _split(cells)
-    clock, offsets = _clocks(clocks)
-    stamps = _days(sheet, column, days, order) + clock
-    _check_read(sheet, column, cells, np.isnat(stamps))
+    days, clocks = _split_date_and_clock(cells)
+    clock, offsets = _parse_clocks(clocks)
+    stamps = _parse_days(sheet, column, days, order)
+    stamps += clock
+    _check_all_parsed(sheet, column, cells, np.isnat(stamps))
     if offsets is None:
         return pd.DatetimeIndex(stamps, copy=False)
     zone = timezone(timedelta(minutes=int(offsets[-1])))
     return pd.DatetimeIndex(stamps - offsets.astype("m8[m]"), tz="UTC").tz_convert(zone)
 
 
-def _split(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
-    """Each cell's date, and its time of day, which is midnight if it has none."""
+def _parse_iso(cells: pa.ChunkedArray, zone: str | None) -> Timestamps:
+    """Parse ISO 8601 times, which have offsets if `zone` is UTC. Others raise `ArrowInvalid`."""
+    cells[:100].cast(pa.timestamp("us", zone))  # Arrow is slow to fail on many cells
+    return np.asarray(cells.cast(pa.timestamp("us", zone)).to_numpy())
+
+
+def _split_date_and_clock(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """Two columns of text: each cell's date, and its time of day, which is `0:00` if absent."""
+    days, clocks = zip(*map(_split_chunk, cells.chunks), strict=True)
+    return pa.chunked_array(days), pa.chunked_array(clocks)
+
+
+def _split_chunk(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """As `_split_date_and_clock`, for one chunk, so that the temporary copies stay small."""
+    midnight, blank = pa.scalar("0:00", cells.type), pa.scalar(" ", cells.type)
     timed = pc.match_substring(cells, ":")
     if not pc.any(timed).as_py():
-        return cells, pa.chunked_array([pa.repeat("0:00", len(cells))])
+        return cells, pa.repeat(midnight, len(cells))
     if not pc.all(timed).as_py():
-        text = [pa.scalar(part, cells.type) for part in ("0:00", " ")]
-        cells = pc.if_else(timed, cells, pc.binary_join_element_wise(cells, *text))
+        cells = pc.if_else(timed, cells, pc.binary_join_element_wise(cells, midnight, blank))
     if pc.all(pc.match_substring_regex(cells, r" \d\d?:[\d:.]+$")).as_py():
         halves = pc.split_pattern(cells, " ", max_splits=1, reverse=True)  # ten times as fast
         return pc.list_element(halves, 0), pc.list_element(halves, 1)
@@ -101,68 +131,62 @@ def _split(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
     return pc.struct_field(parts, "day"), pc.struct_field(parts, "clock")
 
 
-def _distinct(cells: pa.ChunkedArray) -> tuple["pd.Series[str]", NDArray[np.int32]]:
-    """The distinct cells in lower case, and which of them each row holds."""
-    cells = cells.fill_null("")
-    distinct = pc.unique(cells)
-    return pc.utf8_lower(distinct).to_pandas(), pc.index_in(cells, distinct).to_numpy()
+def _factorize_lower_case(cells: pa.ChunkedArray) -> tuple["pd.Series[str]", NDArray[np.int32]]:
+    """The distinct cells, put in lower case, and each row's position among them."""
+    distinct, positions = factorize(cells.fill_null(""))
+    return pc.utf8_lower(distinct).to_pandas(), positions
 
 
-def _clocks(cells: pa.ChunkedArray) -> tuple[NDArray[np.timedelta64], Integers | None]:
-    """Times since midnight, and offsets from UTC in minutes if any are given."""
-    texts, rows = _distinct(cells)
+def _parse_clocks(cells: pa.ChunkedArray) -> tuple[NDArray[np.timedelta64], Integers | None]:
+    """Each cell's time since midnight, or NaT; and its offset from UTC in minutes.
+
+    The offsets are None if no cell has one.
+    """
+    texts, rows = _factorize_lower_case(cells)
     parts = pc.extract_regex(pa.array(texts, pa.string()), _CLOCK_PARTS)
 
     def number(name: str) -> Floats:
+        """The named part of each distinct time: 0 if it is left out, NaN if the time is invalid."""
         digits = pc.replace_substring(pc.struct_field(parts, name), ",", ".")
         digits = pc.utf8_lpad(digits, 1, "0")
         return np.asarray(digits.cast(pa.float64()).to_numpy(zero_copy_only=False))
 
-    half, zones = (
-        pc.struct_field(parts, key).fill_null("").to_pandas() for key in ("half", "zone")
-    )
-    hour = np.where(half == "", number("hour"), number("hour") % 12 + 12 * (half == "p"))
+    half = pc.struct_field(parts, "half").fill_null("").to_pandas()  # a for a.m., p for p.m.
+    zones = pc.struct_field(parts, "zone").fill_null("").to_pandas()
+    hour = number("hour")
+    hour = np.select([half == "a", half == "p"], [hour % 12, hour % 12 + 12], hour)
     seconds = 3600 * hour + 60 * number("minute") + number("second")
     clock = np.round(seconds * 1e6).astype("m8[us]")[rows]
     if (zones == "").all():
         return clock, None
-    minutes = {zone: _offset(zone) for zone in zones.unique()}
+    minutes = {zone: _utc_offset_minutes(zone) for zone in zones.unique()}
     return clock, zones.map(minutes).to_numpy(np.int64)[rows]
 
 
-def _offset(zone: str) -> int:
+def _utc_offset_minutes(zone: str) -> int:
     """The minutes by which a zone such as `+05:30` is ahead of UTC."""
     digits = re.sub(r"\D", "", zone).ljust(4, "0")
     return (-1 if zone.startswith("-") else 1) * (60 * int(digits[:2]) + int(digits[2:]))
 
 
-def _days(sheet: Sheet, column: int, cells: pa.ChunkedArray, order: str | None) -> Stamps:
-    """By the one order of day, month and year that reads the most dates."""
-    texts, rows = _distinct(cells)
-    if order is None and texts.str.contains(r"^\d\d?\. ?\d\d?\. ?\d{4}").any():
-        order = "day-first"  # nobody writes the month first with points
-    for pattern, tidy in _TIDYING:
-        texts = texts.str.replace(pattern, tidy, regex=True)
-    named = texts.str.contains("[a-z]").any()
-    certain = _by_formats(texts, [*_UNAMBIGUOUS, "%G-w%V-%u"] if named else _UNAMBIGUOUS[::4])
-    readings = {
-        name: np.where(np.isnat(certain), _by_formats(texts, formats), certain)
-        for name, formats in _candidates(order, bool(named)).items()
-    }
-    unread = {name: np.count_nonzero(np.isnat(days)) for name, days in readings.items()}
-    best = {name: days for name, days in readings.items() if unread[name] == min(unread.values())}
-    if len(best) > 1 and "year-first" in best and min(unread.values()) < len(texts):
-        spans = {name: np.nanmax(days) - np.nanmin(days) for name, days in best.items()}
-        if spans["year-first"] > min(spans.values()):
-            del best["year-first"]  # it would take the days of a month for years
-    unevenness = {name: _unevenness(days) for name, days in best.items() if len(best) > 1}
-    plausible = [name for name in unevenness if unevenness[name] < 20]
-    if len(plausible) == 1 and unevenness[name := plausible[0]] < 5:
-        sheet.notes.append(f"read the dates as {name}, as only that gives even steps")
-        return best[name][rows]
-    (name, days), *rivals = best.items()
-    for rival, other in rivals:
-        if (differs := ((days != other) & ~np.isnat(days))[rows]).any():
+def _parse_days(sheet: Sheet, column: int, cells: pa.ChunkedArray, order: str | None) -> Timestamps:
+    """Parse `cells`, the dates of `column` without their times of day; NaT where that fails.
+
+    Without an `order` of day, month and year, the order that parses the most dates is taken. A tie
+    goes to the only order that gives even steps. If the tie remains and matters, it is an error.
+    """
+    texts, rows = _factorize_lower_case(cells)
+    readings = _best_readings(texts, order)
+    if len(readings) > 1:
+        unevenness = {name: _unevenness(days) for name, days in readings.items()}
+        plausible = [name for name in readings if unevenness[name] < 20]
+        if len(plausible) == 1 and unevenness[plausible[0]] < 5:
+            sheet.notes.append(f"read the dates as {plausible[0]}, as only that gives even steps")
+            return readings[plausible[0]][rows]
+    (name, days), *rivals = readings.items()
+    for rival, rival_days in rivals:
+        differs = ((days != rival_days) & ~np.isnat(days))[rows]
+        if differs.any():
             choices = f"{option('dates', name)} or {option('dates', rival)}"
             raise sheet.fault(
                 int(differs.argmax()), column, f"is an ambiguous date; give {choices}"
@@ -170,15 +194,41 @@ def _days(sheet: Sheet, column: int, cells: pa.ChunkedArray, order: str | None) 
     return days[rows]
 
 
-def _unevenness(days: Stamps) -> float:
-    """The longest step between the days over the shortest."""
+def _best_readings(texts: "pd.Series[str]", order: str | None) -> dict[str, Timestamps]:
+    """The dates in `texts` by each order, such as `day-first`, that ties for parsing the most."""
+    if order is None and texts.str.contains(r"^\d\d?\. ?\d\d?\. ?\d{4}").any():
+        order = "day-first"  # nobody writes the month first with points
+    for pattern, replacement in _NORMALIZING:
+        texts = texts.str.replace(pattern, replacement, regex=True)
+    has_letters = bool(texts.str.contains("[a-z]").any())
+    unambiguous = [*_ISO_FORMATS, *_FORMATS_WITH_LETTERS, "%m-%Y"] if has_letters else _ISO_FORMATS
+    certain = _parse_with_formats(texts, unambiguous)
+    readings = {
+        name: np.where(np.isnat(certain), _parse_with_formats(texts, formats), certain)
+        for name, formats in _formats_by_order(order, has_letters).items()
+    }
+    failures = {name: np.count_nonzero(np.isnat(days)) for name, days in readings.items()}
+    fewest = min(failures.values())
+    best = {name: days for name, days in readings.items() if failures[name] == fewest}
+    if len(best) > 1 and "year-first" in best and fewest < len(texts):
+        spans = {name: np.nanmax(days) - np.nanmin(days) for name, days in best.items()}
+        if spans["year-first"] > min(spans.values()):
+            del best["year-first"]  # it would take the days of a month for years
+    return best
+
+
+def _unevenness(days: Timestamps) -> float:
+    """The longest span between consecutive distinct days, divided by the shortest."""
     steps = np.diff(np.unique(days[~np.isnat(days)]))
     return float(steps.max() / steps.min()) if len(steps) else 1.0
 
 
-def _candidates(order: str | None, named: bool) -> dict[str, list[str]]:
-    """The formats to try for dates that are not unambiguous, by order."""
-    if named and order != "year-first":
+def _formats_by_order(order: str | None, has_letters: bool) -> dict[str, list[str]]:
+    """For each order of day, month and year that is possible, the formats of ambiguous dates.
+
+    `order` is the one to use, if known. `has_letters` tells that the dates name their months.
+    """
+    if has_letters and order != "year-first":
         return {"day-first": ["%d-%b-%y", "%b-%d-%y", "%b-%y"]}
     formats = {
         name: [form, form.replace("Y", "y"), "%m-%Y", "%y-%b-%d"] for name, form in _ORDERS.items()
@@ -186,34 +236,35 @@ def _candidates(order: str | None, named: bool) -> dict[str, list[str]]:
     return {order: formats[order]} if order else formats
 
 
-def _by_formats(texts: "pd.Series[str]", formats: list[str]) -> Stamps:
-    """Each text by the first format that reads it, or NaT."""
+def _parse_with_formats(texts: "pd.Series[str]", formats: list[str]) -> Timestamps:
+    """Parse each text by the first of the `strptime` formats that fits it; NaT if none does."""
     days = np.full(len(texts), "NaT", "M8[us]")
     for form in formats:
         unread = np.isnat(days)
         read = pd.DatetimeIndex(pd.to_datetime(texts[unread], format=form, errors="coerce"))
         if "%y" in form:
-            read = read.where(read.year <= _LAST_SHORT_YEAR, read - pd.DateOffset(years=100))
-            if {_LAST_SHORT_YEAR, _LAST_SHORT_YEAR - 99} <= set(read.year):
+            read = read.where(read.year <= _LAST_TWO_DIGIT_YEAR, read - pd.DateOffset(years=100))
+            if {_LAST_TWO_DIGIT_YEAR, _LAST_TWO_DIGIT_YEAR - 99} <= set(read.year):
                 raise InputError("two-digit years run from 39 to 40; write them with four digits")
         days[unread] = read.to_numpy("M8[us]")
     return days
 
 
-def _by_format(sheet: Sheet, column: int, form: str) -> pd.DatetimeIndex:
-    """A column's dates by the user's own format."""
-    cells = pc.utf8_trim(sheet.columns[column].cast(pa.string()), PADDING)
+def _parse_with_user_format(sheet: Sheet, column: int, form: str) -> pd.DatetimeIndex:
+    """Parse a column by the `strptime` format that the user gave. A misfit is an error."""
+    cells = strip_padding(sheet.columns[column].cast(pa.string()))
     try:
         dates = pd.to_datetime(cells.to_pandas(), format=form, errors="coerce", utc="%z" in form)
     except (ValueError, re.error) as error:
         raise InputError(str(error), ("dates",)) from None
-    _check_read(sheet, column, trimmed(cells), dates.isna().to_numpy())
+    _check_all_parsed(sheet, column, strip_and_null_missing(cells), dates.isna().to_numpy())
     return pd.DatetimeIndex(dates).as_unit("us")
 
 
-def _check_read(sheet: Sheet, column: int, cells: pa.ChunkedArray, unread: Flags) -> None:
-    """Stop at the first cell that is filled but was not read."""
-    if (wrong := unread & cells.is_valid().to_numpy()).any():
+def _check_all_parsed(sheet: Sheet, column: int, cells: pa.ChunkedArray, unread: Flags) -> None:
+    """Raise an error for the first of a column's `cells` that is `unread` but not missing."""
+    wrong = unread & cells.is_valid().to_numpy()
+    if wrong.any():
         raise sheet.fault(
             int(wrong.argmax()),
             column,

@@ -1,4 +1,4 @@
-"""Rows into separate runs, and each run into time order."""
+"""Splitting a sheet's rows into runs (separate recordings), and sorting each run by time."""
 
 from typing import Any
 
@@ -10,49 +10,48 @@ from fcmlab.dtypes import Flags, Floats
 from fcmlab.errors import InputError
 from fcmlab.tables.options import IGNORE_TIMES, ReadOptions, option
 from fcmlab.tables.sheets.sheet import Sheet
-from fcmlab.tables.times.irregular import mistyped_row
+from fcmlab.tables.times.irregular import find_mistyped_row
 
 Runs = NDArray[np.integer[Any]]
 
 
-def arranged(
+def order_rows(
     sheet: Sheet,
     values: Floats,
     times: "pd.Index[Any] | None",
     runs: Runs | None,
     options: ReadOptions,
 ) -> tuple[Floats, "pd.Index[Any]"]:
-    """The rows in order, indexed by time, or by run and time if there are several runs."""
-    meaning = options.empty_rows or (_meaning_of_empty_rows(sheet) if times is None else "skip")
+    """The (row, column) `values` in time order, and their index: the time, or the run and time.
+
+    `times` and `runs` have an entry for each row of `sheet`, or are None if it gives none. Rows
+    without times are numbered. A total, and rows before the option `since`, are dropped.
+    """
+    meaning = options.empty_rows or (_guess_empty_row_meaning(sheet) if times is None else "skip")
     if runs is None and meaning == "runs":
         runs = np.cumsum(np.bincount(sheet.after_empty, minlength=len(values)))
-    kept = _observed_rows(sheet, values, times)
+    keep = _rows_to_keep(sheet, values, times)
     if options.since is not None:
-        kept &= _rows_since(times, options.since)
-    if kept.all():
-        kept = slice(None)  # type: ignore[assignment]  # which copies nothing
-    values, runs = values[kept], None if runs is None else runs[kept]
+        keep &= _rows_since(times, options.since)
+    kept = slice(None) if keep.all() else keep  # a slice copies nothing
+    values = values[kept]
+    runs = None if runs is None else runs[kept]
     if times is not None:
         times = times[kept]
-        _check_for_slips(sheet, times, sheet.lines[kept])
+        _check_for_mistyped_time(sheet, times, sheet.lines[kept])
     elif runs is not None:
         times = pd.Index(pd.Series(runs).groupby(runs).cumcount())
-    else:
-        if meaning != "holes" or not len(sheet.after_empty):
-            return values, pd.RangeIndex(len(values))
+    elif meaning == "holes" and len(sheet.after_empty):
         rows = np.arange(len(values))  # an empty row takes up a number
         return values, pd.Index(rows + np.searchsorted(sheet.after_empty, rows, "right"))
+    else:
+        return values, pd.RangeIndex(len(values))
     if runs is None and times.is_monotonic_increasing:
         return values, times
-    ranks = times.to_numpy("M8[us]" if times.dtype.kind == "M" else None)
+    sortable = times.to_numpy("M8[us]" if times.dtype.kind == "M" else None)
     if runs is None and options.run != "none":
-        runs = _restarts(ranks)
-    order = np.arange(len(values))
-    if np.count_nonzero(ranks[1:] < ranks[:-1]) > np.count_nonzero(ranks[1:] > ranks[:-1]):
-        order = order[::-1]  # newest first: rows with equal times are reversed too
-    order = order[np.argsort(ranks[order], kind="stable")]
-    if runs is not None:
-        order = order[np.argsort(runs[order], kind="stable")]
+        runs = _runs_from_restarts(sortable)
+    order = _sort_order(sortable, runs)
     if (np.diff(order) < 0).any():
         sheet.notes.append("sorted the rows into time order")
     if runs is None or not runs.any():
@@ -61,8 +60,26 @@ def arranged(
     return values[order], pd.MultiIndex.from_arrays(levels, names=["run", times.name])
 
 
-def _meaning_of_empty_rows(sheet: Sheet) -> str:
-    """Without times, an empty row may be a lost value, so nothing is learned across it."""
+def _sort_order(times: NDArray[Any], runs: Runs | None) -> NDArray[np.intp]:
+    """The row positions sorted by run and then by time.
+
+    Rows with equal times keep their order, unless the file has the newest rows first.
+    """
+    order = np.arange(len(times))
+    if np.count_nonzero(times[1:] < times[:-1]) > np.count_nonzero(times[1:] > times[:-1]):
+        order = order[::-1]
+    order = order[np.argsort(times[order], kind="stable")]
+    if runs is not None:
+        order = order[np.argsort(runs[order], kind="stable")]
+    return order
+
+
+def _guess_empty_row_meaning(sheet: Sheet) -> str:
+    """The option `empty_rows` for a sheet without times; a note tells of any guess but `skip`.
+
+    It is `skip` if most rows follow an empty one, `runs` if empty rows cut the sheet into three or
+    more equal blocks, and otherwise `holes`, since an empty row may be a lost value.
+    """
     count = len(sheet.after_empty)
     if not count or 2 * count >= len(sheet.lines) - 1:
         return "skip"
@@ -76,8 +93,11 @@ def _meaning_of_empty_rows(sheet: Sheet) -> str:
     return meaning
 
 
-def _observed_rows(sheet: Sheet, values: Floats, times: "pd.Index[Any] | None") -> Flags:
-    """All rows but those with neither a time nor a value, and an unlabelled total."""
+def _rows_to_keep(sheet: Sheet, values: Floats, times: "pd.Index[Any] | None") -> Flags:
+    """A mask of all rows but those with neither a time nor a value, and an unlabelled total.
+
+    Any other row that lacks its time is an error.
+    """
     timeless = np.zeros(len(values), bool) if times is None else np.asarray(times.isna())
     dropped = timeless & np.isnan(values).all(axis=1)
     if (times is None or timeless[-1]) and _ends_in_total(values):
@@ -92,7 +112,7 @@ def _observed_rows(sheet: Sheet, values: Floats, times: "pd.Index[Any] | None") 
 
 
 def _rows_since(times: "pd.Index[Any] | None", since: str | float) -> Flags:
-    """The rows whose time is not before `since`."""
+    """A mask of the rows whose time is not before `since`. It is an error if there are none."""
     if times is None:
         raise InputError("the rows have no times; remove this option", ("since",))
     try:
@@ -109,9 +129,11 @@ def _rows_since(times: "pd.Index[Any] | None", since: str | float) -> Flags:
     return later
 
 
-def _check_for_slips(sheet: Sheet, times: "pd.Index[Any]", lines: NDArray[np.int32]) -> None:
-    """Stop at a mistyped date, and name its line."""
-    if (row := mistyped_row(times)) is not None:
+def _check_for_mistyped_time(
+    sheet: Sheet, times: "pd.Index[Any]", lines: NDArray[np.int32]
+) -> None:
+    """Raise an error if one of the `times` looks mistyped. `lines` has each one's line number."""
+    if (row := find_mistyped_row(times)) is not None:
         time, neighbour = times[[row, row - 1 if row else 1]].astype(str)
         raise InputError(
             f"{sheet.unit} {lines[row]}: the time {time}, next to {neighbour}, looks mistyped; "
@@ -120,16 +142,24 @@ def _check_for_slips(sheet: Sheet, times: "pd.Index[Any]", lines: NDArray[np.int
 
 
 def _ends_in_total(values: Floats) -> bool:
-    """Whether the last row is the sum of those above."""
+    """Whether the last row is, in every column, the sum of eight or more values above it.
+
+    The sum must also be larger in magnitude than each of its terms.
+    """
     above = values[:-1]
-    enough = (np.count_nonzero(above[:1000], axis=0) >= 8).all()
-    totals = np.nansum(above, axis=0)
-    exact = np.allclose(totals, values[-1], rtol=1e-9, atol=0)
-    return bool(enough and exact and (np.abs(totals) > np.nanmax(np.abs(above), axis=0)).all())
+    if (np.count_nonzero(above[:1000], axis=0) < 8).any():
+        return False
+    totals = above.sum(axis=0, where=~np.isnan(above))
+    if not np.allclose(totals, values[-1], rtol=1e-9, atol=0):
+        return False
+    return bool((np.abs(totals) > np.nanmax(np.abs(above), axis=0)).all())
 
 
-def _restarts(times: NDArray[Any]) -> Runs | None:
-    """Runs, if the time starts over: at its first value, or to cover the same times again."""
+def _runs_from_restarts(times: NDArray[Any]) -> Runs | None:
+    """Each row's run from 0, with a new run wherever the time goes back; or None for one run.
+
+    There are several runs only if they all start at the same time, or mostly cover the same times.
+    """
     starts = np.flatnonzero(times[1:] < times[:-1]) + 1
     lengths = np.diff(np.concatenate([[0], starts, [len(times)]]))
     if lengths.min() < 2:

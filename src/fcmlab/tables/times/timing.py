@@ -1,4 +1,4 @@
-"""Which columns of a sheet tell the time, and the time of each row."""
+"""Finding the columns of a sheet that give the time, and the time of each row."""
 
 import re
 from contextlib import suppress
@@ -18,7 +18,7 @@ from fcmlab.tables.sheets.sheet import Sheet
 from fcmlab.tables.spellings import month_number
 from fcmlab.tables.times.dates import is_clock, to_clock, to_dates
 
-_PARTS = {
+_PART_NAMES = {
     "year": "year|yr|yyyy|jahr|año|année|annee",
     "quarter": "quarter|qtr",
     "month": "month|mon|mo|mnth|monat|mes|mois",
@@ -30,92 +30,114 @@ _PARTS = {
     "second": "second",
 }
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
-_DATED = r"date|datetime|timestamp|datum|fecha|ds|unixtime|yyyymm(dd)?"
-_COUNTED = (
-    rf"{_DATED}|t|ts|time(s|ms|sec|min|h|step|point|period|index)?|zeit|step|period|epoch|index"
+_DATE_NAME = r"date|datetime|timestamp|datum|fecha|ds|unixtime|yyyymm(dd)?"
+_TIME_NAME = (
+    rf"{_DATE_NAME}|t|ts|time(s|ms|sec|min|h|step|point|period|index)?|zeit|step|period|epoch|index"
 )
-_LABELS = r"|unnamed\d*|id|no|nr|n|row|rownames|obs|trial|sample|instant|index"
+_ROW_NUMBER_NAME = r"unnamed\d*|id|no|nr|n|row|rownames|obs|trial|sample|instant|index"
 
 
 @dataclass(frozen=True)
-class Timing:
-    """The time of each row, if the sheet tells it."""
+class RowTimes:
+    """The time of each row, which is None if the sheet gives none, and the columns used."""
 
     times: "pd.Index[Any] | None"
     columns: frozenset[int]
     """The columns that tell the time or number the rows, and so are no variables."""
 
 
-def find_timing(sheet: Sheet, options: ReadOptions, taken: set[int]) -> Timing:
-    """The times of the rows, from columns other than those `taken` for values or runs."""
-    return _Finder(sheet, options, taken).timing()
+def find_times(sheet: Sheet, options: ReadOptions, taken: set[int]) -> RowTimes:
+    """Find the times of a sheet's rows, in columns other than those `taken` for values or runs."""
+    return _TimeFinder(sheet, options, taken).find()
 
 
-class _Finder:
-    """Tries each way of telling the time on the columns that are free for it."""
+class _TimeFinder:
+    """Looks for a sheet's times among its `candidates` columns.
+
+    These are the columns that the option `time` names, in which case `user_chose` is true, or else
+    all that are not `taken`.
+    """
 
     def __init__(self, sheet: Sheet, options: ReadOptions, taken: set[int]) -> None:
-        self.sheet, self.options, self.taken = sheet, options, taken
-        self.told = options.time not in (None, ("none",))
-        self.free = [i for i in range(len(sheet.columns)) if i not in taken]
-        if self.told:
-            self.free = [sheet.find(column) for column in options.time or ()]
-        plain = options.model_copy(update={"missing": None})
-        self.numbers = cache(lambda column: to_floats(sheet, column, plain))
+        self.sheet = sheet
+        self.options = options
+        self.taken = taken
+        self.user_chose = options.time not in (None, ("none",))
+        self.candidates = [i for i in range(len(sheet.columns)) if i not in taken]
+        if self.user_chose:
+            self.candidates = [sheet.find(column) for column in options.time or ()]
+        without_codes = options.model_copy(update={"missing": None})  # they apply to values alone
+        self.numbers = cache(lambda column: to_floats(sheet, column, without_codes))
 
-    def timing(self) -> Timing:
+    def find(self) -> RowTimes:
+        """Try dates first, then a year with its parts, and then plain numbers."""
         sheet = self.sheet
-        numeric = [i for i in self.free if sheet.kinds[i] == "number"]
-        if not self.told and not self.taken and len(numeric) == 1:
-            self.free.remove(numeric.pop())  # whatever its name, it is the series
-        parts = self._parts()
-        counters = [i for i in numeric if self._is_counter(i)]
-        idle = {*parts.values(), *counters, *self._labels()}
+        numeric = [i for i in self.candidates if sheet.kinds[i] == "number"]
+        if not self.user_chose and not self.taken and len(numeric) == 1:
+            self.candidates.remove(numeric.pop())  # whatever its name, it is the series
+        parts = self._parts_by_name()
+        if not parts and (self.user_chose or sheet.header is None):
+            parts = self._parts_by_content()
+        numeric_times = [i for i in numeric if self._is_numeric_time(i)]
+        excluded = {*parts.values(), *numeric_times, *self._row_number_columns()}
         if self.options.time == ("none",):
-            return Timing(None, frozenset(idle))
-        times = self._dated(parts)
+            return RowTimes(None, frozenset(excluded))
+        times = self._times_from_dates(parts)
         if times is None and "year" in parts and len(parts) > 1:
-            times = self._assembled(parts)
+            times = self._times_from_parts(parts)
         if times is None:
-            times = self._counted(counters, parts)
-        if times is None and self.told:
-            raise InputError(f"found no times in {sheet.listed(self.free)}", ("time",))
-        return Timing(times, frozenset(idle | set(self.free) if self.told else idle))
+            times = self._times_from_numbers(numeric_times, parts)
+        if times is None and self.user_chose:
+            raise InputError(f"found no times in {sheet.listed(self.candidates)}", ("time",))
+        if self.user_chose:
+            excluded.update(self.candidates)
+        return RowTimes(times, frozenset(excluded))
 
-    def _labels(self) -> list[int]:
-        """Columns that merely number the rows."""
+    def _row_number_columns(self) -> list[int]:
+        """The columns with a name such as `id` whose values are distinct whole numbers."""
         sheet = self.sheet
         if sheet.header is None or sheet.kinds.count("number") < 2:
             return []
-        return [
-            i
-            for i, word in enumerate(sheet.words)
-            if re.fullmatch(_LABELS, word) and sheet.kinds[i] == "number" and i not in self.taken
-            if (word or i == 0) and not (self.numbers(i) % 1).any()
-            if pd.Index(self.numbers(i)).is_unique
-        ]
+        columns = []
+        for i, word in enumerate(sheet.words):
+            named = re.fullmatch(_ROW_NUMBER_NAME, word) if word else i == 0
+            if named and sheet.kinds[i] == "number" and i not in self.taken:
+                values = self.numbers(i)
+                if not (values % 1).any() and pd.Index(values).is_unique:
+                    columns.append(i)
+        return columns
 
-    def _parts(self) -> dict[str, int]:
-        """The columns of year, month and the like: by name, or by content if there are no names."""
+    def _parts_by_name(self) -> dict[str, int]:
+        """The column of each part of a time, such as `year` or `month`, going by the titles."""
         sheet = self.sheet
-        parts = {
-            part: i
-            for i in reversed(self.free)
-            for part, words in _PARTS.items()
-            if re.fullmatch(words, sheet.words[i])
-            if sheet.kinds[i] == "number" or (part, sheet.kinds[i]) == ("month", "text")
-        }
-        for i in self.free if "year" in parts else ():  # such as Q1 or M01
+        parts = {}
+        for i in reversed(self.candidates):  # so that the first of two columns wins
+            for part, names in _PART_NAMES.items():
+                kinds = ("number", "text") if part == "month" else ("number",)
+                if sheet.kinds[i] in kinds and re.fullmatch(names, sheet.words[i]):
+                    parts[part] = i
+        if "year" not in parts:
+            return parts
+        for i in self.candidates:  # cells such as Q1 or M01, which may be titled `period`
             for part in ("quarter", "month", "week"):
                 coded = [re.fullmatch(rf"(?i){part[0]}\d\d?", cell) for cell in sheet.samples[i]]
-                if coded and all(coded) and re.fullmatch(f"period|{_PARTS[part]}", sheet.words[i]):
+                named = re.fullmatch(f"period|{_PART_NAMES[part]}", sheet.words[i])
+                if named and coded and all(coded):
                     parts[part] = i
-        if parts or not (self.told or sheet.header is None):
-            return parts
+        return parts
+
+    def _parts_by_content(self) -> dict[str, int]:
+        """The leading columns whose values fit a year, a month, a day and an hour, in this order.
+
+        Only as many are returned as put the rows in order, and none if they never do.
+        """
         ranges = {"year": (1000, 2999), "month": (1, 12), "day": (1, 31), "hour": (0, 24)}
-        columns = self.free if self.told or self.taken else self.free[:-1]
+        columns = self.candidates
+        if not (self.user_chose or self.taken):
+            columns = columns[:-1]  # one must be left for the values
+        parts = {}
         for (part, (low, high)), i in zip(ranges.items(), columns, strict=False):
-            if sheet.kinds[i] != "number":
+            if self.sheet.kinds[i] != "number":
                 break
             values = self.numbers(i)
             if (values % 1).any() or values.min() < low or values.max() > high:
@@ -123,82 +145,120 @@ class _Finder:
             parts[part] = i
             key = sum(self.numbers(j) * 100.0**-k for k, j in enumerate(parts.values()))
             if np.mean(np.diff(key) > 0) > 0.9 or np.mean(np.diff(key) < 0) > 0.9:
-                return parts  # no finer part is needed to tell the rows apart
+                return parts
         return {}
 
-    def _is_counter(self, column: int) -> bool:
-        """Whether a column of numbers tells the time by itself."""
+    def _is_numeric_time(self, column: int) -> bool:
+        """Whether a column of numbers is a time by itself, such as a step or elapsed seconds.
+
+        Unless the user chose it or its name means a date, it must have a name such as `time` or be
+        the first of a table without a header, and its values must move as times do.
+        """
         sheet = self.sheet
         word = sheet.words[column]
-        if self.told or re.fullmatch(_DATED, word):
+        if self.user_chose or re.fullmatch(_DATE_NAME, word):
             return True
-        if not (re.fullmatch(_COUNTED, word) or (sheet.header is None and column == 0)):
+        if not (re.fullmatch(_TIME_NAME, word) or (sheet.header is None and column == 0)):
             return False
         values = self.numbers(column)
         steps = np.diff(values)
         if sheet.header is None:
-            return len(steps) > 3 and _is_even(steps) and bool(np.median(steps) > 0)
+            return len(steps) > 3 and _are_mostly_equal(steps) and bool(np.median(steps) > 0)
         moves = steps[steps != 0]
         if word == "t":  # it may be a temperature, whose whole degrees are evenly spaced too
             rising = sheet.names[column] == "t" and len(moves) > 0 and bool((moves > 0).all())
-            return rising or _is_even(steps) or _is_even(np.diff(np.sort(values)))
+            return rising or _are_mostly_equal(steps) or _are_mostly_equal(np.diff(np.sort(values)))
         steady = len(moves) > 0 and max(np.mean(moves > 0), np.mean(moves < 0)) > 0.75
-        return bool(steady) or _is_even(np.diff(np.unique(values)))
+        return bool(steady) or _are_mostly_equal(np.diff(np.unique(values)))
 
-    def _dated(self, parts: dict[str, int]) -> "pd.Index[Any] | None":
-        """From a column of dates, with the time of day from another if it has none."""
+    def _times_from_dates(self, parts: dict[str, int]) -> "pd.Index[Any] | None":
+        """The times from a column of dates, or in seconds from one of clock times; or None.
+
+        Dates without a time of day take it from another column. `parts` is as `_parts_by_name`'s.
+        """
         sheet = self.sheet
-        timed = [i for i in self.free if sheet.kinds[i] == "time"]
-        clocks = [i for i in timed if is_clock(sheet, i)]
-        dates = [i for i in timed if i not in clocks]
-        if not (clocks or "hour" in parts or self.told):  # one date throughout is that of an export
+        clocks = self._clock_columns()
+        found = self._find_dates(parts, clocks)
+        if found is None:
+            return self._seconds_from_clock(clocks[0]) if clocks and "year" not in parts else None
+        column, times = found
+        first = times[:1000].dropna()
+        if (first == first.normalize()).all():
+            times = self._add_time_of_day(times, parts)
+        return times.rename(sheet.names[column] if sheet.header else None)
+
+    def _clock_columns(self) -> list[int]:
+        """The candidates that hold times of day or durations."""
+        sheet = self.sheet
+        return [i for i in self.candidates if sheet.kinds[i] == "time" and is_clock(sheet, i)]
+
+    def _find_dates(
+        self, parts: dict[str, int], clocks: list[int]
+    ) -> tuple[int, pd.DatetimeIndex] | None:
+        """The column that gives the dates, and the dates parsed; None if no column does.
+
+        Of several columns, the one with the most distinct dates is taken. Dates written as numbers
+        are the last resort.
+        """
+        sheet = self.sheet
+        dates = [i for i in self.candidates if sheet.kinds[i] == "time" and i not in clocks]
+        if not (clocks or "hour" in parts or self.user_chose):
+            # One date throughout is the date of an export.
             dates = [i for i in dates if not _is_constant(sheet.columns[i])]
-        # Dates in an unknown spelling are asked about, since the rows may be out of order.
-        named = [i for i in self.free if self.told or re.fullmatch(_DATED, sheet.words[i])]
-        texts = [i for i in named if sheet.kinds[i] == "text" and i not in parts.values()]
-        dates = dates or (named if "%" in (self.options.dates or "") else texts)[:1]
+        if not dates:
+            # Dates in an unknown spelling must raise an error, since the rows may be out of order.
+            named = [
+                i
+                for i in self.candidates
+                if self.user_chose or re.fullmatch(_DATE_NAME, sheet.words[i])
+            ]
+            if "%" not in (self.options.dates or ""):
+                named = [i for i in named if sheet.kinds[i] == "text" and i not in parts.values()]
+            dates = named[:1]
         if dates:
             column = max(dates, key=lambda i: len(sheet.columns[i][:1000].unique()))
             if len(dates) > 1:
                 sheet.notes.append(f"took the times from {sheet.listed([column])}")
-            times = to_dates(sheet, column, self.options.dates)
-        elif coded := [
-            (i, days)
-            for i in self.free
-            if sheet.kinds[i] == "number" and (days := self._coded_dates(i)) is not None
-        ]:
-            column, times = coded[0]
-        elif clocks and "year" not in parts:
-            seconds = np.asarray(to_clock(sheet, clocks[0]).total_seconds())
-            if not pa.types.is_duration(sheet.columns[clocks[0]].type):
-                seconds = seconds + 86400 * np.cumsum(np.diff(seconds, prepend=0) < -43200)
-            return _numbered(seconds, sheet.names[clocks[0]])
-        else:
-            return None
-        if not (times[:1000].dropna() != times[:1000].dropna().normalize()).any():
-            times = self._with_clock(times, parts)
-        return times.rename(sheet.names[column] if sheet.header else None)
+            return column, to_dates(sheet, column, self.options.dates)
+        for column in self.candidates:
+            if sheet.kinds[column] == "number":
+                times = self._dates_from_numbers(column)
+                if times is not None:
+                    return column, times
+        return None
 
-    def _with_clock(self, days: pd.DatetimeIndex, parts: dict[str, int]) -> pd.DatetimeIndex:
-        """`days` plus the time of day, from a column of clock times or of hours."""
-        sheet = self.sheet
-        for i in self.free:
-            if sheet.kinds[i] == "time" and is_clock(sheet, i):
-                return (days + to_clock(sheet, i)).as_unit("us")
+    def _seconds_from_clock(self, column: int) -> "pd.Index[Any]":
+        """A column of clock times or durations in seconds.
+
+        A clock that goes back by over 12 hours has passed midnight, and a day is added.
+        """
+        seconds = np.asarray(to_clock(self.sheet, column).total_seconds())
+        if not pa.types.is_duration(self.sheet.columns[column].type):
+            seconds = seconds + 86400 * np.cumsum(np.diff(seconds, prepend=0) < -43200)
+        return _number_index(seconds, self.sheet.names[column])
+
+    def _add_time_of_day(self, days: pd.DatetimeIndex, parts: dict[str, int]) -> pd.DatetimeIndex:
+        """`days` plus the time of day, from a column of clock times or from the hour `parts`."""
+        if clocks := self._clock_columns():
+            return (days + to_clock(self.sheet, clocks[0])).as_unit("us")
         for part, seconds in _SECONDS.items():
             if part in parts:
                 days = days + np.round(1e6 * seconds * self.numbers(parts[part])).astype("m8[us]")
         return days
 
-    def _coded_dates(self, column: int) -> pd.DatetimeIndex | None:
-        """Dates written as numbers: 20240131, 202401, a spreadsheet's days, or Unix time."""
+    def _dates_from_numbers(self, column: int) -> pd.DatetimeIndex | None:
+        """Dates written as numbers: 20240131, 202401, a spreadsheet's days, or Unix time.
+
+        None if the column's name or the range of its values fits none of these.
+        """
         word = self.sheet.words[column]
-        dated = re.fullmatch(_DATED, word)
-        if not (dated or word in ("time", "month", "day", "ts", "epoch") or self.told):
+        dated = re.fullmatch(_DATE_NAME, word)
+        if not (dated or word in ("time", "month", "day", "ts", "epoch") or self.user_chose):
             return None
         values = self.numbers(column)
         low, high = np.nanmin(values), np.nanmax(values)
         for digits, form in ((6, "%Y%m"), (8, "%Y%m%d"), (10, "%Y%m%d%H"), (12, "%Y%m%d%H%M")):
+            # The first two digits must be those of a year from 1700 to 2199.
             if 17 <= low / 10 ** (digits - 2) <= high / 10 ** (digits - 2) < 22:
                 with suppress(ValueError, TypeError):
                     text = pd.Index(values).astype("Int64").astype("string")
@@ -208,20 +268,22 @@ class _Finder:
             seconds = np.round((values - 25569) * 86400)  # 25569 is 1970-01-01 in a spreadsheet
             return pd.DatetimeIndex(seconds.astype("M8[s]")).as_unit("us")
         for per_second in (1, 1e3, 1e6, 1e9):
-            if 3e8 < low / per_second <= high / per_second < 4e9:
+            if 3e8 < low / per_second <= high / per_second < 4e9:  # from 1979 to 2096
                 return pd.DatetimeIndex(np.round(values * (1e6 / per_second)).astype("M8[us]"))
         return None
 
-    def _assembled(self, parts: dict[str, int]) -> pd.DatetimeIndex:
-        """Dates from columns of the year and its parts."""
+    def _times_from_parts(self, parts: dict[str, int]) -> pd.DatetimeIndex:
+        """Dates from the columns of the year and of its `parts`, such as month and day."""
 
         def part(name: str, highest: int) -> Floats:
+            """Each row's value of one part, which must be from 1 to `highest`; 1 if absent."""
             if name not in parts:
                 return np.ones(len(self.sheet.lines))
             column = parts[name]
             text = self.sheet.kinds[column] == "text"
-            values = self._named_numbers(column) if text else self.numbers(column)
-            if (wrong := (values < 1) | (values > highest)).any():
+            values = self._parse_month_or_period(column) if text else self.numbers(column)
+            wrong = (values < 1) | (values > highest)
+            if wrong.any():
                 remedy = f"correct it, or {IGNORE_TIMES}"
                 raise self.sheet.fault(int(wrong.argmax()), column, f"is no {name}; {remedy}")
             return values
@@ -236,10 +298,10 @@ class _Finder:
         days = pd.DatetimeIndex(months.astype("M8[us]") + (day - 1).astype("m8[D]"), name="time")
         if "month" in parts and "day" in parts:  # there is no 30 February
             days = pd.DatetimeIndex(days.where(days.month == month))
-        return self._with_clock(days, parts)
+        return self._add_time_of_day(days, parts)
 
-    def _named_numbers(self, column: int) -> Floats:
-        """From cells such as `Mar`, `M03` or `Q1`, with 0 for any other."""
+    def _parse_month_or_period(self, column: int) -> Floats:
+        """The number in each cell such as `Mar`, `M03` or `Q1`, and 0 for any other cell."""
         cells = self.sheet.columns[column].to_pandas().str.strip().str[:3]
         numbers = {
             cell: int(cell[1:]) if cell[1:].isdecimal() else month_number(cell) or 0
@@ -247,34 +309,40 @@ class _Finder:
         }
         return np.asarray(cells.map(numbers).fillna(0), np.float64)
 
-    def _counted(self, counters: list[int], parts: dict[str, int]) -> "pd.Index[Any] | None":
-        """From plain numbers. A lone month or hour that starts over is a season, not a time."""
+    def _times_from_numbers(
+        self, numeric_times: list[int], parts: dict[str, int]
+    ) -> "pd.Index[Any] | None":
+        """The times from one of the `numeric_times` columns, or from a lone part such as a year.
+
+        A lone month or hour that repeats is a season, not a time. None if no column serves.
+        """
         sheet = self.sheet
         if len(parts) == 1:
             [(part, column)] = parts.items()
             if sheet.kinds[column] == "number":
                 times = pd.Index(self.numbers(column))
                 if part == "year" or times.is_unique or times.max() > 366:
-                    counters = [*counters, column]
-        if not counters:
+                    numeric_times = [*numeric_times, column]
+        if not numeric_times:
             return None
-        column = min(counters, key=lambda i: sheet.words[i] == "index")
-        return _numbered(self.numbers(column), sheet.names[column] if sheet.header else None)
+        column = min(numeric_times, key=lambda i: sheet.words[i] == "index")
+        return _number_index(self.numbers(column), sheet.names[column] if sheet.header else None)
 
 
 def _is_constant(cells: pa.ChunkedArray) -> bool:
+    """Whether there are three or more cells, and all are the same."""
     return len(cells) > 2 and len(cells[:1000].unique()) == 1 == len(cells.unique())
 
 
-def _numbered(times: Floats, name: str | None) -> "pd.Index[Any]":
+def _number_index(times: Floats, name: str | None) -> "pd.Index[Any]":
     """An index of numbers, which are integers if all are whole."""
     whole = not (times % 1).any() and np.abs(times).max() < 2**53
     index: pd.Index[Any] = pd.Index(times.astype(np.int64) if whole else times, name=name)
     return index
 
 
-def _is_even(steps: Floats) -> bool:
-    """Whether most steps are the same, and not zero."""
+def _are_mostly_equal(steps: Floats) -> bool:
+    """Whether three quarters of the steps are within 3% of their median, which is not zero."""
     if len(steps) < 2 or not (usual := np.median(steps)):
         return False
     return bool(np.mean(np.abs(steps - usual) <= 0.03 * abs(usual)) >= 0.75)
