@@ -26,6 +26,7 @@ BUDGET = 20_000
 
 
 def measure() -> Iterator[dict[str, str | float]]:
+    """Time the tables and the report at each size of study, and yield a row for each."""
     sizes = [4, 6, 8, 10, 12, 17, 22, 27]
     for datasets, seeds in (4, 10), (4, 100), (40, 10):
         axes = {
@@ -59,13 +60,17 @@ def invented_results(
     claims: Sequence[dict[str, Any]] = (),
     unpooled: str = "",
 ) -> Results:
-    """A series study in which each algorithm ends about 5% above the one before."""
+    """The results of a series study in which each algorithm ends about 5% above the one before.
+
+    `axes` has the labels of each problem axis, and `unpooled` names one that is not to be pooled.
+    """
     rng, marks = np.random.default_rng(0), checkpoints(BUDGET)
     labels = axes | {"algorithm": list(algorithms), "seed": list(range(seeds))}
     runs = xr.Dataset(coords=labels | {"checkpoint": marks})
     shape = tuple(map(len, labels.values()))
 
     def noise(spread: float, depth: int = len(shape)) -> xr.DataArray:
+        """Log-normal factors around 1, over the first `depth` axes of the runs."""
         return xr.DataArray(rng.lognormal(0, spread, shape[:depth]), dims=list(labels)[:depth])
 
     best = 0.1 * noise(0.3, len(axes)) / runs["map_size"]
@@ -108,6 +113,7 @@ def invented_results(
 
 
 def invented_provenance(results: Results) -> dict[str, Any]:
+    """The least that a report needs of a manifest, with placeholder values."""
     about = {"summary": "invented", "portable": True}
     return {
         **dict.fromkeys(("fcmlab", "python", "results_digest"), "0"),

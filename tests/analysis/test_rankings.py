@@ -67,7 +67,7 @@ def test_a_higher_score_ranks_first_and_only_where_it_is_measured(invent):
 def test_a_meaningless_test_is_left_out_with_the_reason(invent, grid, reason, has_friedman):
     ranking = Analysis(invent(**grid)).ranking("train_error", "")
     assert reason in ranking.note
-    assert not ranking.tested and not ranking.cliques
+    assert not ranking.is_tested and not ranking.cliques
     assert (ranking.friedman is not None) == has_friedman
 
 

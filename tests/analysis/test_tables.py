@@ -40,7 +40,7 @@ def test_progress_against_evaluations_and_time(invent):
     results = invent()
     runs, scores = results.runs.sel(algorithm="b"), Analysis(results).scores
     excess = (runs["trace"] - runs["best_known_error"]) / runs["mean_train_error"]
-    reached = progress.targets_reached(progress.excess(scores)).sel(algorithm="b")
+    reached = progress.targets_reached(progress.excess_error(scores)).sel(algorithm="b")
     met = excess.values[..., None] <= progress.TARGETS
     assert reached.data == pytest.approx(met.mean((0, 1, 2, 3, 5)))
 

@@ -2,22 +2,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.reporting import invented_results
-from fcmlab.analysis.tables import Analysis
+from benchmarks.reporting import invented_provenance, invented_results
+from fcmlab.analysis.tables import Analysis, write_tables
 from fcmlab.kinds.edge_scores import RANKING_MEASURES
 from fcmlab.learners.registry import LEARNERS
 from fcmlab.plotting.algorithm_styles import BUILT_IN, algorithm_styles
 from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
 from fcmlab.plotting.figures import draw_figure
 from fcmlab.report import findings
-from fcmlab.report.rendering import named_figures
+from fcmlab.report.rendering import named_figures, write_report
 
 AXES = {"dataset": ["x", "y", "z"], "map_size": [4, 8], "dimensionality": [2]}
 
 
 def sentences(results):
     analysis = Analysis(results)
-    return " ".join(findings.of_scope(analysis, analysis.scores))
+    return " ".join(findings.scope_findings(analysis, analysis.scores))
 
 
 def drawn(values):
@@ -104,3 +104,47 @@ def test_the_maps_name_the_data_sets_that_they_omit():
     maps = [spec for spec in named_figures(Analysis(results)).values() if spec.section == "maps"]
     assert [spec.tabs for spec in maps] == [(name,) for name in "stuvwx"]
     assert all("No map is drawn for y and z" in spec.caption for spec in maps)
+
+
+@pytest.mark.parametrize(("largest", "top"), [(0.04, 0.04), (0.9, 1), (0, 1)])
+def test_small_probabilities_get_a_colour_scale_of_their_own_and_say_so(largest, top):
+    results = invented_results({"dataset": ["x"], "map_size": [4], "dimensionality": [2]}, "a", 1)
+    arrays = results.groups[4]
+    values = np.linspace(0, largest, 16).reshape(arrays["weights"].shape)
+    arrays["probabilities"] = arrays["weights"].copy(data=values)
+    spec = named_figures(Analysis(results))["maps-x"]
+    image = draw_figure(spec, {}, 7).axes[2].images[0]
+    assert image.get_clim() == (0, top)
+    assert ("scale ends at 0.04, not at 1" in spec.caption) == (top < 1)
+    assert ("ends at 0.04" in image.colorbar.ax.get_ylabel()) == (top < 1)
+    assert "sum to 1" not in spec.caption and image.colorbar.extend == "neither"
+
+
+def test_a_few_probabilities_beyond_the_colour_scale_get_an_arrow():
+    results = invented_results({"dataset": ["x"], "map_size": [40], "dimensionality": [2]}, "a", 1)
+    arrays = results.groups[40]
+    arrays["probabilities"] = arrays["weights"].copy(data=np.full((1, 1, 1, 40, 40), 0.01))
+    arrays["probabilities"][..., 0, 1] = 0.3
+    spec = named_figures(Analysis(results))["maps-x"]
+    image = draw_figure(spec, {}, 7).axes[2].images[0]
+    assert (image.get_clim(), image.colorbar.extend) == ((0, 0.01), "max")
+    assert "the largest being 0.3," in spec.caption
+
+
+def test_fractions_of_a_targets_importance_are_not_passed_off_as_chances():
+    results = invented_results({"dataset": ["x"], "map_size": [4], "dimensionality": [2]}, "a", 1)
+    sizes = abs(results.groups[4]["weights"])
+    results.groups[4]["probabilities"] = sizes / sizes.sum("source")
+    assert "sum to 1 for each target" in named_figures(Analysis(results))["maps-x"].caption
+
+
+def test_one_analysis_serves_both_the_tables_and_the_report(render, tmp_path):
+    results = invented_results({"dataset": ["x"], "map_size": [4], "dimensionality": [2]}, "ab", 1)
+    analysis = Analysis(results)
+    write_tables(analysis, tmp_path)
+    write_report(analysis, invented_provenance(results), tmp_path)
+    shared, apart = (
+        {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+        for folder in (tmp_path, render(results))
+    )
+    assert shared == apart

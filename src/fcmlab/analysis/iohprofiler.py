@@ -1,7 +1,7 @@
-"""A study's traces in IOHprofiler's format, which iohinspector and IOHanalyzer load.
+"""Export a study's traces in IOHprofiler's format, which iohinspector and IOHanalyzer load.
 
-An algorithm is a folder. A function is a point on the problem axes other than the map size, and
-its dimensions are the numbers of concepts. A seed is an instance.
+Each algorithm gets a folder. IOHprofiler's *function* is a point on the problem axes other than the
+map size, its *dimension* is the number of concepts, and its *instance* is the seed.
 """
 
 import json
@@ -24,7 +24,7 @@ UNSCORED = sys.float_info.max
 
 
 def export(results: Results, folder: Path) -> None:
-    """Write the export into `folder`, which must be new or empty."""
+    """Write every run's trace into `folder`, which must be new or empty."""
     folder = Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder; export to a new one")
@@ -41,15 +41,15 @@ def export(results: Results, folder: Path) -> None:
     functions = scores.split([axis for axis in scores.axes if axis != "map_size"])
 
     for position, name in enumerate(scores.algorithms, 1):
-        home = folder / f"algorithm_{position}"
+        own_folder = folder / f"algorithm_{position}"
         for number, (point, function) in enumerate(functions, 1):
-            (home / f"data_f{number}").mkdir(parents=True)
+            (own_folder / f"data_f{number}").mkdir(parents=True)
             scenarios = []
             for problem, size in function.runs["concept_count"].to_series().items():
                 path = f"data_f{number}/IOHprofiler_f{number}_DIM{size}.dat"
-                text, described = _data_file(runs.sel(problem=problem, algorithm=name))
-                (home / path).write_text(text, encoding="ascii")
-                scenarios.append({"dimension": size, "path": path, "runs": described})
+                text, records = _data_file(runs.sel(problem=problem, algorithm=name))
+                (own_folder / path).write_text(text, encoding="ascii")
+                scenarios.append({"dimension": size, "path": path, "runs": records})
             description = {
                 "version": FORMAT_VERSION,
                 "suite": results.name,
@@ -60,12 +60,15 @@ def export(results: Results, folder: Path) -> None:
                 "attributes": ["evaluations", "raw_y"],
                 "scenarios": scenarios,
             }
-            (home / f"IOHprofiler_f{number}.json").write_text(json.dumps(description), "ascii")
+            (own_folder / f"IOHprofiler_f{number}.json").write_text(
+                json.dumps(description), "ascii"
+            )
 
 
 def _data_file(runs: xr.Dataset) -> tuple[str, list[dict[str, Any]]]:
-    """The text for one algorithm's runs on one problem, and the description of each run in it."""
-    lines, described = [], []
+    """The text of the `.dat` file of one algorithm on one problem, and each run's JSON record."""
+    lines = []
+    records = []
     seeds, traces, spent = (runs[name].data.tolist() for name in ("seed", "trace", "spent"))
     for seed, values, used in zip(seeds, traces, spent, strict=True):
         # Checkpoints past the end of a run all stand for its last evaluation.
@@ -74,7 +77,7 @@ def _data_file(runs: xr.Dataset) -> tuple[str, list[dict[str, Any]]]:
         errors = {count: error for count, error in errors.items() if count == 1 or error < UNSCORED}
         lines += ["evaluations raw_y", *(f"{count} {error!r}" for count, error in errors.items())]
         best = min(errors, key=errors.__getitem__)
-        described.append(
+        records.append(
             {"instance": seed, "evals": used, "best": {"evals": best, "y": errors[best], "x": []}}
         )
-    return "\n".join([*lines, ""]), described
+    return "\n".join([*lines, ""]), records

@@ -1,29 +1,30 @@
-"""The table that papers on optimisers print: each problem, with tests against one algorithm."""
+"""The table usual in papers on optimisers: each problem's medians, tested against one algorithm."""
 
 import numpy as np
 import xarray as xr
 from scipy import stats
 
-from fcmlab.analysis.ranking import having
+from fcmlab.analysis.ranking import problems_with_measure
+from fcmlab.analysis.statistics import holm_along
 from fcmlab.dtypes import Floats
-from fcmlab.kinds.figures.holm import holm
-from fcmlab.kinds.figures.medians import ALPHA, sign, tied, where
+from fcmlab.kinds.figures.medians import ALPHA, loss_sign, tied, where
 from fcmlab.kinds.figures.scores import Scores
 
 BETTER, WORSE, ALIKE = "+", "−", "≈"
 
 
 def problem_table(scores: Scores, name: str, against: str) -> xr.Dataset:
-    """Over (problem, algorithm): the `median` and `spread` over seeds, `best`, and a `mark`.
+    """The `median`, `spread`, `best` and `mark` of the measure `name`, by problem and algorithm.
 
-    The spread is the interquartile range. The mark says whether an algorithm is significantly
-    better or worse than `against`, by the rank-sum test over seeds with Holm's correction over the
-    rivals. There are no marks if the seeds are too few for any to be significant.
+    The spread is the interquartile range over seeds, and `best` flags the best medians of a
+    problem. The mark says whether an algorithm is significantly better or worse than `against`, by
+    the rank-sum test over seeds with Holm's correction over the rivals. There are no marks if the
+    seeds are too few for any to be significant.
     """
-    scores = having(scores, name)
+    scores = problems_with_measure(scores, name)
     measure, values, medians = scores.measures[name], scores.runs[name], scores.medians(name)
     low, high = values.quantile([0.25, 0.75], "seed", method="inverted_cdf").drop_vars("quantile")
-    losses = sign(measure) * medians
+    losses = loss_sign(measure) * medians
     table = xr.Dataset(
         {
             "median": medians,
@@ -34,12 +35,12 @@ def problem_table(scores: Scores, name: str, against: str) -> xr.Dataset:
     )
     rivals = [other for other in scores.algorithms if other != against]
     seeds = np.arange(values.sizes["seed"], dtype=float)
-    if not rivals or _rank_sum_p(seeds, seeds + len(seeds)) * len(rivals) >= ALPHA:
+    lowest_possible_p = _rank_sum_p(seeds, seeds + len(seeds))
+    if not rivals or lowest_possible_p * len(rivals) >= ALPHA:
         return table
     own, other = values.sel(algorithm=against, drop=True), values.sel(algorithm=rivals)
     p = xr.apply_ufunc(_rank_sum_p, own, other, input_core_dims=[["seed"]] * 2, vectorize=True)
-    along = {"input_core_dims": [["algorithm"]], "output_core_dims": [["algorithm"]]}
-    p = xr.apply_ufunc(holm, p, vectorize=True, **along)  # type: ignore[arg-type]
+    p = holm_along(p, "algorithm")
     own, other = losses.sel(algorithm=against, drop=True), losses.sel(algorithm=rivals)
     differs = (p < ALPHA) & ~tied(other, own, measure.resolution)
     marks = where(differs, where(other < own, BETTER, WORSE), ALIKE)

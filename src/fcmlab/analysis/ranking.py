@@ -1,20 +1,22 @@
-"""Which algorithms beat which. Problems are the blocks; seeds enter only through their median."""
+"""Rank the algorithms, and test which beat which.
 
-from collections.abc import Iterable, Iterator
+Each problem is one observation of every test: an algorithm's median over its seeds.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from fcmlab.analysis import statistics
-from fcmlab.analysis.scores import groups
+from fcmlab.analysis.scores import problem_groups
 from fcmlab.analysis.statistics import MIN_BLOCKS
 from fcmlab.kinds.descriptions import Measure
 from fcmlab.kinds.figures.holm import holm
-from fcmlab.kinds.figures.medians import ALPHA, ratio, sign
+from fcmlab.kinds.figures.medians import ALPHA, loss_sign, ratio
 from fcmlab.kinds.figures.scores import Scores
 
 MAX_CONDITIONS = 12  # labels on an axis, beyond which they are too many to compare one by one
@@ -22,133 +24,168 @@ MAX_CONDITIONS = 12  # labels on an axis, beyond which they are too many to comp
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
+    """The order of the algorithms by one measure on one group of problems, with its tests."""
+
     measure: str
     group: Scores
     """The problems that have the measure."""
     order: pd.DataFrame
-    """A row for each algorithm, best first."""
+    """A row for each algorithm, best first, with `mean_rank`, `first_on` and `failed_runs`."""
     pairs: pd.DataFrame
     """A row for each pair, the better ranked first. `p_holm` is NaN if they were not tested."""
     friedman: statistics.Friedman | None
     note: str
-    """Why a test was left out."""
+    """Why a test was left out; empty if none was."""
 
     @property
     def problems(self) -> int:
+        """How many problems were ranked."""
         return self.group.runs.sizes["problem"]
 
     @property
-    def tested(self) -> bool:
+    def is_tested(self) -> bool:
+        """Whether any pair of algorithms has a p-value."""
         return bool(self.pairs["p_holm"].notna().any())
 
     def tied_at(self, position: int) -> list[str]:
-        """The algorithms that share the mean rank of the first (0) or of the last (-1)."""
+        """The algorithms with the same mean rank as row `position` of `order`: 0 or -1, say."""
         mean_rank = self.order["mean_rank"]
         return list(self.order["algorithm"][mean_rank == mean_rank.iloc[position]])
 
     @property
     def cliques(self) -> list[list[str]]:
-        """Stretches of neighbours in `order` that no test tells apart."""
+        """Each longest list of neighbours in `order` of which no two differ significantly."""
         names = self.order["algorithm"].tolist()
         differ = np.zeros((len(names), len(names)), bool)
         differ[np.triu_indices(len(names), 1)] = self.pairs["p_holm"] < ALPHA
-        found = statistics.cliques(differ) if self.tested else []
+        found = statistics.cliques(differ) if self.is_tested else []
         return [names[first : last + 1] for first, last in found]
 
 
-def rankings(scores: Scores) -> Iterator[Ranking]:
-    """One for each ranked measure and each group of problems that has it."""
-    for name in scores.ranked:
-        for group in groups(scores):
-            if name in group.measured:
-                yield _ranking(having(group, name), name)
+def rank_all(scores: Scores) -> Iterator[Ranking]:
+    """A ranking for each ranked measure, on each group of problems that has the measure."""
+    for name in scores.ranked_measures:
+        for group in problem_groups(scores):
+            if name in group.usable_measures:
+                yield _rank(problems_with_measure(group, name), name)
 
 
-def having(scores: Scores, name: str) -> Scores:
-    """The problems that have a measure."""
-    return scores.where(scores.runs[name].notnull().all(["algorithm", "seed"]))
+def problems_with_measure(scores: Scores, name: str) -> Scores:
+    """The scores of the problems on which every run has a value of the measure `name`."""
+    return scores.filter_problems(scores.runs[name].notnull().all(["algorithm", "seed"]))
 
 
-def _ranking(group: Scores, name: str) -> Ranking:
-    measure, medians = group.measures[name], group.medians(name)
-    ranked = statistics.ranks(sign(measure) * medians, "algorithm", measure.resolution)
-    problems, count = ranked.sizes["problem"], ranked.sizes["algorithm"]
-    standing = {
-        "mean_rank": ranked.sum("problem") / problems,
-        "first_on": (ranked == ranked.min("algorithm")).sum("problem"),
-        "failed_runs": group.runs["failed"].sum(["problem", "seed"]),
-    }
-    order = xr.Dataset(standing).to_dataframe().reset_index()
-    order = order.sort_values("mean_rank", kind="stable", ignore_index=True)
-    pairs = compare(medians, combinations(order["algorithm"], 2), measure)
+def _rank(group: Scores, name: str) -> Ranking:
+    """Rank the algorithms by the measure `name`, which every problem of the group has."""
+    measure = group.measures[name]
+    medians = group.medians(name).reset_coords(drop=True)
+    ranks = statistics.ranks(loss_sign(measure) * medians, "algorithm", measure.resolution).variable
+    is_first = ranks == ranks.min("algorithm")
+    problems, algorithms = ranks.sizes["problem"], ranks.sizes["algorithm"]
+    order = pd.DataFrame(
+        {
+            "algorithm": group.algorithms,
+            "mean_rank": ranks.sum("problem").data / problems,
+            "first_on": is_first.sum("problem").data,
+            "failed_runs": group.runs.variables["failed"].sum(["problem", "seed"]).data,
+        }
+    ).sort_values("mean_rank", kind="stable", ignore_index=True)
+    names = list(combinations(order["algorithm"], 2))
+    pairs = compare_pairs(medians, names, measure, family_size=len(names))
 
-    friedman, note = None, ""
-    if count == 1:
+    friedman = None
+    note = ""
+    if algorithms == 1:
         note = "With one algorithm there is nothing to test."
-    elif (ranked == ranked.min("algorithm")).all():
+    elif is_first.all():
         note = "The algorithms tie on every problem, so there is nothing to test."
+        pairs["p"] = np.nan
     elif problems < MIN_BLOCKS:
         note = f"Too few problems for a test: {problems}, where {MIN_BLOCKS} are needed."
     else:
-        friedman = statistics.friedman(ranked.to_numpy()) if count > 2 else None
-        if problems < (needed := statistics.blocks_needed(len(pairs))):
+        if algorithms > 2:
+            friedman = statistics.friedman(ranks.transpose("problem", "algorithm").data)
+        needed = statistics.blocks_needed(len(pairs))
+        if problems < needed:
             note = (
                 f"Too few problems to test {len(pairs)} pairs: {problems}, "
                 f"where {needed} are needed."
             )
-    if note:
-        pairs["p"] = np.nan
-    return Ranking(name, group, order, pairs.assign(p_holm=holm(pairs["p"])), friedman, note)
+    pairs["p_holm"] = holm(pairs["p"])
+    return Ranking(name, group, order, pairs, friedman, note)
 
 
-def compare(
-    medians: xr.DataArray, pairs: Iterable[tuple[str, str]], measure: Measure
+def compare_pairs(
+    medians: xr.DataArray, pairs: Sequence[tuple[str, str]], measure: Measure, family_size: int
 ) -> pd.DataFrame:
-    """A signed-rank test of each pair of algorithms. A positive effect favours the first."""
-    table = pd.DataFrame(list(pairs), columns=["algorithm", "against"])
-    by_algorithm = medians.transpose("algorithm", "problem").to_pandas()
-    own, other = (by_algorithm.loc[table[side]].to_numpy() for side in table)
-    lead = sign(measure) * statistics.relative_difference(other, own, measure.resolution)
+    """A row for each pair of algorithms, with a signed-rank test of their `medians` by problem.
+
+    Wins and a positive effect are of the first of the pair. `p` is not corrected. It is NaN if the
+    two always tie, or if the problems are too few to be significant among `family_size` tests.
+    """
+    firsts = [first for first, _ in pairs]
+    seconds = [second for _, second in pairs]
+    rows = medians.transpose("algorithm", "problem").data
+    by_algorithm = dict(zip(medians.indexes["algorithm"], rows, strict=True))
+    shape = len(pairs), medians.sizes["problem"]
+    own = np.reshape([by_algorithm[name] for name in firsts], shape)
+    other = np.reshape([by_algorithm[name] for name in seconds], shape)
+    lead = loss_sign(measure) * statistics.relative_difference(other, own, measure.resolution)
     p, effect = statistics.signed_rank(lead)
-    return table.assign(
-        wins=np.sum(lead > 0, axis=1),
-        ties=np.sum(lead == 0, axis=1),
-        losses=np.sum(lead < 0, axis=1),
-        median_ratio=np.median(ratio(own, other, measure.resolution), axis=1),
-        effect=effect,
-        p=np.where(lead.any(axis=1), p, np.nan),
+    has_enough_problems = medians.sizes["problem"] >= statistics.blocks_needed(family_size)
+    return pd.DataFrame(
+        {
+            "algorithm": firsts,
+            "against": seconds,
+            "wins": np.sum(lead > 0, axis=1),
+            "ties": np.sum(lead == 0, axis=1),
+            "losses": np.sum(lead < 0, axis=1),
+            "median_ratio": np.median(ratio(own, other, measure.resolution), axis=1),
+            "effect": effect,
+            "p": np.where(has_enough_problems & lead.any(axis=1), p, np.nan),
+        }
     )
 
 
-def rivals(ranking: Ranking) -> pd.DataFrame:
-    """Each algorithm against each rival, corrected over the rivals of that algorithm alone."""
+def compare_with_rivals(ranking: Ranking) -> pd.DataFrame:
+    """A row for each algorithm and each rival, with p corrected over that algorithm's rivals."""
     group, names = ranking.group, ranking.order["algorithm"]
     medians, measure = group.medians(ranking.measure), group.measures[ranking.measure]
-    table = compare(medians, permutations(names, 2), measure)
-    if ranking.problems < statistics.blocks_needed(len(names) - 1):
-        table["p"] = np.nan
+    table = compare_pairs(medians, list(permutations(names, 2)), measure, len(names) - 1)
     return table.assign(p_holm=table.groupby("algorithm")["p"].transform(holm))
 
 
-def conditions(ranking: Ranking, study: Scores) -> pd.DataFrame:
-    """Each pair of algorithms at each label of each axis, corrected over the labels of an axis."""
-    tables = [
-        _along(ranking.group, ranking.measure, name, study.labels(name))
-        for name, axis in study.axes.items()
-        if not (axis.repeat or axis.unpooled) and 1 < len(study.labels(name)) <= MAX_CONDITIONS
-    ]
+def compare_by_condition(ranking: Ranking, study: Scores) -> pd.DataFrame:
+    """A row for each pair of algorithms and each *condition*: one label of one axis.
+
+    `study` has all the problems. Axes of repeats, unpooled axes, and axes with one label or with
+    over `MAX_CONDITIONS` are left out.
+    """
+    if len(study.algorithms) == 1:
+        return pd.DataFrame()
+    tables = []
+    for name, axis in study.axes.items():
+        conditions = len(study.labels(name))
+        if not (axis.repeat or axis.unpooled) and 1 < conditions <= MAX_CONDITIONS:
+            tables.append(_compare_along_axis(ranking, name, conditions))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
-def _along(group: Scores, name: str, axis: str, labels: list[Any]) -> pd.DataFrame:
-    medians, tables = group.medians(name), []
-    for label in group.labels(axis):
-        own = medians.isel(problem=medians[axis].to_numpy() == label)
-        table = compare(own, combinations(group.algorithms, 2), group.measures[name])
-        if own.sizes["problem"] < statistics.blocks_needed(len(labels)):
-            table["p"] = np.nan
-        table.insert(0, "condition", group.describe({axis: label}))
-        tables.append(table)
-    p = np.array([table.pop("p") for table in tables])  # over (label, pair)
-    adjusted = np.array([holm(family) for family in p.T])
-    return pd.concat(tables).assign(p_holm=adjusted.T.ravel())
+def _compare_along_axis(ranking: Ranking, axis: str, family_size: int) -> pd.DataFrame:
+    """A row for each label of an axis and each pair, with p corrected over the pair's labels."""
+    group = ranking.group
+    medians, measure = group.medians(ranking.measure), group.measures[ranking.measure]
+    pairs = list(combinations(group.algorithms, 2))
+    labels = group.labels(axis)
+    tables = [
+        compare_pairs(
+            medians.isel(problem=medians[axis].data == label), pairs, measure, family_size
+        )
+        for label in labels
+    ]
+    table = pd.concat(tables, ignore_index=True)
+    conditions = [group.describe({axis: label}) for label in labels]
+    table.insert(0, "condition", np.repeat(conditions, len(pairs)))
+    p = xr.DataArray(table.pop("p").to_numpy().reshape(len(labels), -1), dims=("label", "pair"))
+    table["p_holm"] = statistics.holm_along(p, "label").data.ravel()
+    return table

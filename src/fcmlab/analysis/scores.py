@@ -1,20 +1,28 @@
-"""From stored results to `Scores`, with the measures that are derived from the stored ones."""
+"""Turn stored results into `Scores`, add the derived measures, and select parts of them."""
 
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError, unknown
 from fcmlab.kinds.descriptions import Measure
-from fcmlab.kinds.figures.medians import ratio
+from fcmlab.kinds.figures.medians import ratio, where
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.study.storage.results import Results
 
-OTHER_VARIABLES = ("failure", "trace", "trace_seconds", "machine", "best_known_error")
+# What `Scores.runs` takes from the results besides the measures and the facts.
+OTHER_VARIABLES = (
+    "failure",
+    "trace",
+    "trace_seconds",
+    "machine",
+    "best_known_error",
+    "concept_count",
+)
 TEST_TO_TRAIN = Measure(
     "test ÷ training error", "Far above 1, it shows overfitting.", direction="lower"
 )
@@ -27,48 +35,60 @@ WEIGHT_SPREAD = Measure(
 
 
 def scores_of(results: Results) -> Scores:
-    """All of a study's runs. Here, and nowhere else, a failed run is given the worst values."""
+    """The `Scores` of all of a study's runs, with the worst values given to each failed run."""
+    stored = _stored_scores(results)
+    measures = dict(stored.measures)
+    values = {name: stored.runs.variables[name] for name in measures}
+    for name, measure, derived in _derived_measures(stored, results):
+        measures[name] = measure
+        values[name] = derived
+
+    failed = stored.runs.variables["failed"]
+    all_failed = failed.all(["algorithm", "seed"])
+    for name, measure in measures.items():
+        applies = values[name].notnull().any(["algorithm", "seed"])
+        if name in stored.measures:  # where every run failed, the problem is taken to have it
+            applies = applies | all_failed
+        is_missing = applies & (failed | values[name].isnull())
+        values[name] = where(is_missing, measure.failure_value, values[name].astype(float))
+    return replace(stored, runs=stored.runs.assign(values), measures=measures)
+
+
+def _stored_scores(results: Results) -> Scores:
+    """The stored measures as they are, with all axes but algorithm and seed made into `problem`."""
     main = results.runs.attrs.get("main_measure")
     measures = dict(sorted(results.measures.items(), key=lambda item: item[0] != main))
-    further = dict.fromkeys(axis for measure in measures.values() for axis in measure.axes)
-    axes = {axis: results.axes[axis] for axis in results.problem_axes}
-    axes |= {axis: replace(results.axes[axis], unpooled=True) for axis in further}
+    all_axes = results.axes
+    axes = {axis: all_axes[axis] for axis in results.problem_axes}
+    for measure in measures.values():
+        axes |= {axis: replace(all_axes[axis], unpooled=True) for axis in measure.axes}
     facts = {
         name: fact
         for name, fact in results.facts.items()
         if set(results.runs[name].dims) <= set(axes)
     }
 
-    wanted = dict.fromkeys([*measures, *facts, *OTHER_VARIABLES, "concept_count"])
+    wanted = dict.fromkeys([*measures, *facts, *OTHER_VARIABLES])
     runs = results.runs[[name for name in wanted if name in results.runs]]
+    runs["stored_problem"] = results.runs.variables["problem"]  # the number for `Results.arrays_of`
     runs = runs.stack(problem=list(axes), create_index=False).transpose("problem", ...)
     runs = runs.assign_coords(problem=np.arange(runs.sizes["problem"]))
     runs = runs.set_coords(runs.keys() & {"concept_count"})
-    runs["failed"] = runs["failure"] != ""
-
-    stored = Scores(runs, measures, facts, axes, results)
-    derived = {name: (measure, values) for name, measure, values in _derived(stored)}
-    measures = measures | {name: measure for name, (measure, _) in derived.items()}
-    runs = runs.assign({name: values for name, (_, values) in derived.items()})
-    all_failed = runs["failed"].all(["algorithm", "seed"])
-    for name, measure in measures.items():
-        applies = runs[name].notnull().any(["algorithm", "seed"])
-        if name in results.measures:  # where every run failed, nothing shows that it does not
-            applies |= all_failed
-        lost = applies & (runs["failed"] | runs[name].isnull())
-        runs[name] = runs[name].astype(float).where(~lost, measure.failure_value)
-    return replace(stored, runs=runs, measures=measures)
+    runs["failed"] = runs.variables["failure"] != ""
+    return Scores(runs, measures, facts, axes, results)
 
 
-def _derived(scores: Scores) -> Iterator[tuple[str, Measure, xr.DataArray]]:
-    """Each measure that follows from what the study has stored."""
-    runs, measures = scores.runs, scores.measures
+def _derived_measures(
+    scores: Scores, results: Results
+) -> Iterator[tuple[str, Measure, xr.Variable]]:
+    """The name, description and values of each measure that is computed from the stored ones."""
+    runs, measures = scores.runs.variables, scores.measures
     for name, fact in scores.facts.items():
         if fact.skill and fact.baseline_of in measures:
             error = measures[fact.baseline_of]
             label = f"skill over {fact.label}, by {error.label}"
             definition = f"1 − {error.label} ÷ that of {fact.label}; above 0 is better than it."
-            baseline = runs[name].where(runs[name] > error.resolution)
+            baseline = where(runs[name] > error.resolution, runs[name], np.nan)
             skill = 1 - runs[fact.baseline_of] / baseline
             yield fact.skill, Measure(label, definition, direction="higher"), skill
     if "train_error" not in measures:
@@ -78,22 +98,32 @@ def _derived(scores: Scores) -> Iterator[tuple[str, Measure, xr.DataArray]]:
         yield "gap", measures["gap"], ratio(training, runs["best_known_error"], resolution) - 1
     if "test_error" in measures:
         yield "test_to_train", TEST_TO_TRAIN, ratio(runs["test_error"], training, resolution)
-    if "concept_count" in runs and runs.sizes["seed"] > 1:
-        spreads = [_weight_spread(scores, problem) for problem in scores.labels("problem")]
-        spread = xr.DataArray(np.array(spreads), dims=("problem", "algorithm"))
-        yield "weight_spread", WEIGHT_SPREAD, spread.broadcast_like(training)
+    if "concept_count" in runs and training.sizes["seed"] > 1:
+        numbers = runs["stored_problem"].data.tolist()
+        spreads = [_weight_spread(results.arrays_of(n).variables["weights"]) for n in numbers]
+        spread = xr.Variable(("problem", "algorithm"), np.array(spreads))
+        for_each_seed = spread * xr.ones_like(training)
+        yield "weight_spread", WEIGHT_SPREAD, for_each_seed
 
 
-def _weight_spread(scores: Scores, problem: int) -> Any:
-    """For each algorithm, on one problem."""
-    weights: Any = scores.maps(problem)["weights"].variable.astype(float)  # NaN if a run failed
-    in_use = (weights.fillna(0) != 0).any(["algorithm", "seed"]).sum().clip(min=1)
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # under two finished
-        return weights.std("seed", ddof=1).sum(["source", "target"], skipna=False) / in_use
+def _weight_spread(weights: xr.Variable) -> Floats:
+    """Each algorithm's `WEIGHT_SPREAD` on one problem. The weights of a failed run are NaN."""
+    values = weights.transpose("algorithm", "seed", "source", "target").to_numpy()
+    in_use = np.count_nonzero((np.abs(values) > 0).any(axis=(0, 1)))
+    spreads = values.std(axis=1, dtype=float, ddof=1)
+    if np.isnan(spreads).any():  # skipping NaNs is much slower
+        with warnings.catch_warnings(
+            action="ignore", category=RuntimeWarning
+        ):  # under two finished
+            spreads = np.nanstd(values.astype(float), axis=1, ddof=1)
+    mean_spreads: Floats = spreads.sum(axis=(1, 2)) / max(in_use, 1)
+    return mean_spreads
 
 
-def chosen(scores: Scores, algorithms: Sequence[str] = (), datasets: Sequence[str] = ()) -> Scores:
-    """The runs of these algorithms on these data sets; of all, where none is named."""
+def select_runs(
+    scores: Scores, algorithms: Sequence[str] = (), datasets: Sequence[str] = ()
+) -> Scores:
+    """The scores of the named algorithms on the named data sets. An empty list keeps all."""
     if datasets and "dataset" not in scores.axes:
         raise InputError("this study has no data sets to choose from; leave out --datasets")
     for axis, names in {"algorithm": algorithms, "dataset": datasets}.items():
@@ -105,12 +135,16 @@ def chosen(scores: Scores, algorithms: Sequence[str] = (), datasets: Sequence[st
     return scores.select(dataset=list(datasets)) if datasets else scores
 
 
-def groups(scores: Scores) -> list[Scores]:
-    """The sets of problems that statistics are pooled over: each scope, and its sizes of map."""
-    return [group for scope in scores.scopes for group in (scope, *scope.by_size)]
+def problem_groups(scores: Scores) -> list[Scores]:
+    """The sets of problems that get statistics: each scope, then its small and large maps."""
+    return [group for scope in scores.scopes for group in (scope, *scope.size_groups)]
 
 
 def distinct_runs(scores: Scores) -> Scores:
-    """With each run once, where a further axis of the measures repeats it."""
-    further = [axis for axis in scores.axes if axis not in scores.results.problem_axes]
-    return scores.select(**{axis: scores.labels(axis)[0] for axis in further})
+    """The scores with each run just once, for counting runs.
+
+    An axis within a run, such as a forecast's horizon, repeats the run at each of its labels. Only
+    the first label is kept.
+    """
+    run_axes = [axis for axis in scores.axes if axis not in scores.results.problem_axes]
+    return scores.select(**{axis: scores.labels(axis)[0] for axis in run_axes})

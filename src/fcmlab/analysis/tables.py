@@ -1,4 +1,4 @@
-"""Everything that is computed from a study's results, and its tables as CSV files."""
+"""`Analysis`, which computes a study's rankings, verdicts and tables, and the tables as CSV."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from fcmlab.analysis import progress, summaries, tuning
-from fcmlab.analysis.ranking import Ranking, conditions, rankings, rivals
-from fcmlab.analysis.scores import chosen, scores_of
+from fcmlab.analysis.ranking import Ranking, compare_by_condition, compare_with_rivals, rank_all
+from fcmlab.analysis.scores import scores_of, select_runs
 from fcmlab.analysis.verdicts import Verdict, judge
 from fcmlab.kinds.protocol import Kind
 from fcmlab.kinds.registry import built_in_kind
@@ -21,16 +21,16 @@ from fcmlab.study.storage.results import Results
 from fcmlab.tables.writing import csv_bytes, guarded
 from fcmlab.validation import validated
 
-PAIRS = (
+PAIRS_CAPTION = (
     "Wins, ties and losses count problems. The effect runs from −1 (loses everywhere) to 1 (wins "
     "everywhere). The p-value is of Wilcoxon's signed-rank test, and Holm's correction runs over"
 )
 TITLES_AND_CAPTIONS = {
     "ranking": ("Ranking", "Mean ranks over problems; 1 is the best."),
     "friedman": ("Whether the algorithms differ", "Friedman's χ² test; its effect is Kendall's W."),
-    "pairwise": ("Each pair of algorithms", f"{PAIRS} all pairs."),
-    "rivals": ("One against each rival", f"{PAIRS} the rivals of one algorithm."),
-    "conditions": ("Pairs under each condition", f"{PAIRS} the labels of one axis."),
+    "pairwise": ("Each pair of algorithms", f"{PAIRS_CAPTION} all pairs."),
+    "rivals": ("One against each rival", f"{PAIRS_CAPTION} the rivals of one algorithm."),
+    "conditions": ("Pairs under each condition", f"{PAIRS_CAPTION} the labels of one axis."),
     "summary": (
         "Medians",
         "Medians over problems of the median over seeds, with 95% bootstrap intervals.",
@@ -52,15 +52,17 @@ TITLES_AND_CAPTIONS = {
     ),
     "tuning_gain": (
         "Tuned against default",
-        f"On the study's own problems, which the tuning never saw. {PAIRS} the algorithms.",
+        f"On the study's own problems, which the tuning never saw. {PAIRS_CAPTION} the algorithms.",
     ),
 }
 
 
 class Analysis:
-    """Of a whole study, or of some of its algorithms and data sets.
+    """The statistics of a study, each computed when it is first used.
 
-    `kind` adds tables and figures of its own. It need be given only if it is not built in.
+    `algorithms` and `datasets` restrict it to a part of the study. `scores` then has that part,
+    `all_scores` has everything, and `is_partial` is true. `kind` adds tables and figures of its
+    own, and need be given only if it is not built in.
     """
 
     def __init__(
@@ -70,24 +72,26 @@ class Analysis:
         algorithms: Sequence[str] = (),
         datasets: Sequence[str] = (),
     ) -> None:
-        self.results, self.kind = results, kind or built_in_kind(results.runs.attrs["kind"])
-        self.whole = scores_of(results)
-        self.scores = chosen(self.whole, algorithms, datasets)
-        self.is_partial = self.scores.runs["failed"].size < self.whole.runs["failed"].size
-        self.tuning = tuning.tuned_trials(results.tuning, self.scores)
+        self.results = results
+        self.kind = kind or built_in_kind(results.runs.attrs["kind"])
+        self.all_scores = scores_of(results)
+        self.scores = select_runs(self.all_scores, algorithms, datasets)
+        self.is_partial = self.scores.runs["failed"].size < self.all_scores.runs["failed"].size
+        self.tuning = tuning.select_trials(results.tuning, self.scores)
 
     @cached_property
     def rankings(self) -> list[Ranking]:
-        return list(rankings(self.scores))
+        """A ranking for each ranked measure and group of problems, the main measure first."""
+        return list(rank_all(self.scores))
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        """Claims are fixed for the whole study, so a part of it has no verdicts."""
+        """The verdict on each claim; none in a partial analysis, as claims are about the whole."""
         claims = () if self.is_partial else self.results.study.get("claims", ())
-        return [judge(validated(Claim, claim), self.whole) for claim in claims]
+        return [judge(validated(Claim, claim), self.all_scores) for claim in claims]
 
     def ranking(self, measure: str, scope: str = "", size: str = "all") -> Ranking | None:
-        """The ranking of one group of problems, if they have the measure."""
+        """The ranking by a measure within one scope and size of map, if there is one."""
         for one in self.rankings:
             if (one.measure, one.group.name, one.group.size) == (measure, scope, size):
                 return one
@@ -95,79 +99,124 @@ class Analysis:
 
     @cached_property
     def tables(self) -> dict[str, TableSpec]:
-        """Those that have a row, by the name of their files."""
-        general = [TableSpec(name, *TITLES_AND_CAPTIONS[name], data) for name, data in self._data()]
+        """Every table that has a row, the kind's own included, by the name of its file."""
+        general = [
+            TableSpec(name, *TITLES_AND_CAPTIONS[name], data)
+            for name, data in self._general_tables()
+        ]
         own = self.kind.tables(self.scores) if self.kind else ()
         return {table.name: table for table in (*general, *own) if len(table.data)}
 
-    def _data(self) -> Iterator[tuple[str, pd.DataFrame]]:
-        scores, ranked = self.scores, self.rankings
-        of_all_sizes = [one for one in ranked if one.group.size == "all"]
-        tests = (
-            _about(one) | (asdict(one.friedman) if one.friedman else {}) | {"note": one.note}
-            for one in ranked
+    def _general_tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        """The name and the rows of each table that any kind of study may have."""
+        scores, rankings = self.scores, self.rankings
+        yield "ranking", _concat_labelled((_group_labels(one), one.order) for one in rankings)
+        yield "friedman", pd.DataFrame(map(_friedman_row, rankings))
+        yield "pairwise", _concat_labelled((_group_labels(one), one.pairs) for one in rankings)
+
+        of_all_sizes = [one for one in rankings if one.group.size == "all"]
+        rivals = ((_scope_labels(one), compare_with_rivals(one)) for one in of_all_sizes)
+        yield "rivals", _concat_labelled(rivals)
+        conditions = (
+            (_scope_labels(one), compare_by_condition(one, scores)) for one in of_all_sizes
         )
-        verdicts = (
-            {"claim": n, "says": one.claim.says, "figure": one.quantity, "verdict": one.verdict}
-            for n, one in enumerate(self.verdicts, 1)
-        )
-        yield "ranking", _stacked((_about(one), one.order) for one in ranked)
-        yield "friedman", pd.DataFrame(tests)
-        yield "pairwise", _stacked((_about(one), one.pairs) for one in ranked)
-        yield "rivals", _stacked((_scope(one), rivals(one)) for one in of_all_sizes)
-        yield "conditions", _stacked((_scope(one), conditions(one, scores)) for one in of_all_sizes)
-        yield "summary", summaries.by_algorithm(scores)
-        yield "medians", summaries.by_problem(scores)
+        yield "conditions", _concat_labelled(conditions)
+
+        yield "summary", summaries.medians_by_algorithm(scores)
+        yield "medians", summaries.medians_by_problem(scores)
         yield "baselines", summaries.baselines(scores)
         if "trace" in scores.runs:
             yield "targets", progress.targets_table(scores)
-        yield "claims", pd.DataFrame(verdicts)
-        yield "evidence", _stacked(({"claim": n}, v.parts) for n, v in enumerate(self.verdicts, 1))
+
+        numbered = list(enumerate(self.verdicts, 1))
+        yield "claims", pd.DataFrame(_claim_row(n, verdict) for n, verdict in numbered)
+        yield "evidence", _concat_labelled(({"claim": n}, verdict.parts) for n, verdict in numbered)
         yield "failures", summaries.failures(scores)
         if self.tuning is not None:
-            yield "tuning_choices", tuning.choices(self.tuning)
-            yield "tuning_sensitivity", tuning.sensitivity(self.tuning)
-            yield "tuning_gain", tuning.against_default(self.tuning, scores)
+            yield "tuning_choices", tuning.choices_table(self.tuning)
+            yield "tuning_sensitivity", tuning.sensitivity_table(self.tuning)
+            yield "tuning_gain", tuning.gain_table(self.tuning, scores)
 
 
-def _scope(ranking: Ranking) -> dict[str, Any]:
+def _scope_labels(ranking: Ranking) -> dict[str, Any]:
+    """The columns that say which measure and scope a ranking is of."""
     return {"measure": ranking.measure, "scope": ranking.group.name}
 
 
-def _about(ranking: Ranking) -> dict[str, Any]:
-    return _scope(ranking) | {"size": ranking.group.size, "problems": ranking.problems}
+def _group_labels(ranking: Ranking) -> dict[str, Any]:
+    """`_scope_labels`, and the columns for the size of the maps and the number of problems."""
+    return _scope_labels(ranking) | {"size": ranking.group.size, "problems": ranking.problems}
 
 
-def _stacked(parts: Iterable[tuple[dict[str, Any], pd.DataFrame]]) -> pd.DataFrame:
-    """Tables one under another, each with its labels as its first columns."""
-    labelled = [table.assign(**labels)[[*labels, *table]] for labels, table in parts if len(table)]
-    return pd.concat(labelled, ignore_index=True) if labelled else pd.DataFrame()
+def _friedman_row(ranking: Ranking) -> dict[str, Any]:
+    """A ranking's row in the table `friedman`, without numbers if the test was left out."""
+    test = asdict(ranking.friedman) if ranking.friedman else {}
+    return _group_labels(ranking) | test | {"note": ranking.note}
+
+
+def _claim_row(number: int, verdict: Verdict) -> dict[str, Any]:
+    """A claim's row in the table `claims`."""
+    return {
+        "claim": number,
+        "says": verdict.claim.says,
+        "figure": verdict.quantity,
+        "verdict": verdict.verdict,
+    }
+
+
+def _concat_labelled(parts: Iterable[tuple[dict[str, Any], pd.DataFrame]]) -> pd.DataFrame:
+    """Concatenate the tables of (labels, table) pairs, with the labels as the first columns."""
+    filled = [(labels, table) for labels, table in parts if len(table)]
+    if not filled:
+        return pd.DataFrame()
+    labels = pd.DataFrame([labels for labels, _ in filled])
+    tables = [table for _, table in filled]
+    repeated = labels.loc[labels.index.repeat([len(table) for table in tables])]
+    return repeated.reset_index(drop=True).join(pd.concat(tables, ignore_index=True))
 
 
 def without_empty_scope(table: pd.DataFrame) -> pd.DataFrame:
-    """A study that may be pooled as a whole has one scope, with no name."""
+    """The table without its column `scope` if that is empty, as in a study of one scope."""
     return table.drop(columns="scope") if "scope" in table and not table["scope"].any() else table
 
 
 def csv_files(analysis: Analysis) -> dict[str, bytes]:
-    """The content of `tables/NAME.csv` for each table."""
+    """The bytes of each table as CSV, by its path, `tables/NAME.csv`."""
     files = {}
     for name, table in analysis.tables.items():
         data = without_empty_scope(table.data)
-        rows = [list(data), *zip(*(data[column].tolist() for column in data), strict=True)]
-        files[f"tables/{name}.csv"] = csv_bytes([_cell(value) for value in row] for row in rows)
+        header = [_csv_cell(column) for column in data]
+        columns = [_csv_column(data[column]) for column in data]
+        files[f"tables/{name}.csv"] = csv_bytes([header, *zip(*columns, strict=True)])
     return files
 
 
-def write_tables(results: Results, folder: Path, kind: type[Kind] | None = None) -> None:
-    """Write `tables/NAME.csv` in `folder`."""
+def as_analysis(source: Results | Analysis, kind: type[Kind] | None = None) -> Analysis:
+    """The analysis of these results, or `source` itself if it is an analysis already."""
+    return source if isinstance(source, Analysis) else Analysis(source, kind)
+
+
+def write_tables(source: Results | Analysis, folder: Path, kind: type[Kind] | None = None) -> None:
+    """Write each table as `tables/NAME.csv` in `folder`. `kind` is as for `Analysis`."""
     (Path(folder) / "tables").mkdir(parents=True, exist_ok=True)
-    for name, content in csv_files(Analysis(results, kind)).items():
+    for name, content in csv_files(as_analysis(source, kind)).items():
         (Path(folder) / name).write_bytes(content)
 
 
-def _cell(value: object) -> str:
-    """Numbers get four significant digits, which no difference between CPUs reaches."""
+def _csv_column(column: "pd.Series[Any]") -> list[str]:
+    """The text of each cell of a column. A value that is repeated is formatted once."""
+    if column.dtype == object:  # its values may be equal and yet differ in type, as 1 and True do
+        return [_csv_cell(value) for value in column]
+    positions, distinct = column.factorize(use_na_sentinel=False)
+    texts = [_csv_cell(value) for value in distinct.tolist()]
+    return [texts[position] for position in positions.tolist()]
+
+
+def _csv_cell(value: object) -> str:
+    """A value as the text of a cell, with nothing for NaN.
+
+    Floats get four significant digits, too few to show the differences between CPUs.
+    """
     if isinstance(value, float):
         return "" if isnan(value) else f"{value:z.4g}"
     return guarded(value) if isinstance(value, str) else str(value)

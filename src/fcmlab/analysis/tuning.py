@@ -1,34 +1,40 @@
-"""What the tuning of a study chose, how much the choice matters, and whether it paid."""
+"""Tables about the tuning of a study: what it chose, how much that matters, and what it gained.
 
-import numpy as np
+The argument `tuning` is `Results.tuning`: each trial's parameter values and score, over
+`algorithm`, `trial` and `parameter`.
+"""
+
 import pandas as pd
 import xarray as xr
 
 from fcmlab.analysis import statistics
-from fcmlab.analysis.ranking import compare, having
+from fcmlab.analysis.ranking import compare_pairs, problems_with_measure
 from fcmlab.kinds.figures.holm import holm
 from fcmlab.kinds.figures.medians import where
 from fcmlab.kinds.figures.scores import Scores
 
-DEFAULT_TRIAL = 0
+DEFAULT_TRIAL = 0  # the trial with each learner's default parameters
 
 
-def tuned_trials(tuning: xr.Dataset | None, scores: Scores) -> xr.Dataset | None:
-    """The trials of those of these algorithms that were tuned, if any was."""
+def select_trials(tuning: xr.Dataset | None, scores: Scores) -> xr.Dataset | None:
+    """The trials of the algorithms in `scores`; None if none of these was tuned."""
     if tuning is None:
         return None
     tuned = [name for name in scores.algorithms if name in tuning.indexes["algorithm"]]
     return tuning.sel(algorithm=tuned) if tuned else None
 
 
-def trials(tuning: xr.Dataset) -> pd.DataFrame:
-    """A row for each algorithm, trial and parameter, with the trial's score."""
+def trials_table(tuning: xr.Dataset) -> pd.DataFrame:
+    """A row for each algorithm, trial and parameter, with its value and the trial's score."""
     table = tuning[["value", "score"]].to_dataframe(["algorithm", "trial", "parameter"])
     return table.dropna(subset="value").reset_index()
 
 
-def choices(tuning: xr.Dataset) -> pd.DataFrame:
-    """A row for each parameter of each algorithm: its range, its default and its chosen value."""
+def choices_table(tuning: xr.Dataset) -> pd.DataFrame:
+    """A row for each parameter of each algorithm: its range, its default and its chosen value.
+
+    `correlation` is Spearman's, between the parameter and the score over the trials.
+    """
     value = tuning["value"]
     columns = {
         "low": tuning["low"],
@@ -38,17 +44,21 @@ def choices(tuning: xr.Dataset) -> pd.DataFrame:
         "chosen": value.sel(trial=tuning["chosen"]).drop_vars("trial"),
     }
     table = xr.Dataset(columns).to_dataframe(["algorithm", "parameter"]).dropna(subset="low")
-    scored = trials(tuning).groupby(["algorithm", "parameter"])[["value", "score"]]
+    scored = trials_table(tuning).groupby(["algorithm", "parameter"])[["value", "score"]]
     return table.assign(correlation=scored.apply(_rank_correlation)).reset_index()
 
 
 def _rank_correlation(table: pd.DataFrame) -> float:
+    """Spearman's correlation of the columns `value` and `score`, over the rows that have both."""
     both = table.dropna().reset_index(drop=True).rank().to_xarray()
     return float(statistics.spearman(both["value"], both["score"], "index"))
 
 
-def sensitivity(tuning: xr.Dataset) -> pd.DataFrame:
-    """A row for each algorithm: the scores of its default, its chosen trial and all its trials."""
+def sensitivity_table(tuning: xr.Dataset) -> pd.DataFrame:
+    """A row for each algorithm, with the scores of its default and chosen trials.
+
+    The other columns are the number of scored trials and the quartiles of their scores.
+    """
     score = tuning["score"]
     low, median, high = score.quantile([0.25, 0.5, 0.75], "trial", method="inverted_cdf")
     columns = {
@@ -63,21 +73,23 @@ def sensitivity(tuning: xr.Dataset) -> pd.DataFrame:
 
 
 def default_pairs(scores: Scores) -> list[tuple[str, str]]:
-    """Each algorithm that also ran untuned, with that twin. Both may be inherited."""
+    """The pairs of names (`NAME`, `NAME (default)`), of algorithms that ran tuned and untuned."""
     pairs = [(name, f"{name} (default)") for name in scores.algorithms]
     return [pair for pair in pairs if pair[1] in scores.algorithms]
 
 
-def against_default(tuning: xr.Dataset, scores: Scores) -> pd.DataFrame:
-    """Each tuned algorithm against its default setting, on the problems of the study itself."""
+def gain_table(tuning: xr.Dataset, scores: Scores) -> pd.DataFrame:
+    """A row for each scope and tuned algorithm, testing it against its default setting.
+
+    The test is by the measure that was tuned for, on the problems of the study itself.
+    """
     name = str(tuning.attrs["measure"])
-    pairs, tables = default_pairs(scores), []
+    pairs = default_pairs(scores)
+    tables = []
     for scope in scores.scopes:
-        if pairs and name in scope.measured:
-            medians = having(scope, name).medians(name)
-            table = compare(medians, pairs, scope.measures[name])
-            if medians.sizes["problem"] < statistics.blocks_needed(len(pairs)):
-                table["p"] = np.nan
+        if pairs and name in scope.usable_measures:
+            medians = problems_with_measure(scope, name).medians(name)
+            table = compare_pairs(medians, pairs, scope.measures[name], family_size=len(pairs))
             table.insert(0, "scope", scope.name)
             tables.append(table.drop(columns="against").assign(p_holm=holm(table["p"])))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

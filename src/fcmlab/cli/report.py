@@ -1,4 +1,4 @@
-"""The command that redraws a study's report."""
+"""The command `fcmlab report`, which redraws a study's report into another folder."""
 
 import re
 from pathlib import Path
@@ -56,7 +56,9 @@ def report(
     from fcmlab.study.storage.manifest_file import read_manifest
     from fcmlab.study.storage.results import open_results
 
-    wanted = FigureFiles(_names(figures), _formats(formats), _inches(width), not captions)
+    wanted = FigureFiles(
+        _split_names(figures), _parse_formats(formats), _parse_width(width), not captions
+    )
     folder = results_folder(folder)
     manifest, results = read_manifest(folder), open_results(folder)
     out = out or Path(re.sub(r"[^\w-]+", "-", f"{results.name}-report"))
@@ -65,31 +67,32 @@ def report(
     kind = None
     if run_foreign_code:
         find = FileFinder(folder, manifest)
-        kind, _ = find_kind(
-            with_paths({"kind": manifest["study"]["kind"]}, find)["kind"], find.home
-        )
-    analysis = Analysis(results, kind, _names(algorithms), _names(datasets))
+        settings = with_paths({"kind": manifest["study"]["kind"]}, find)
+        kind, _ = find_kind(settings["kind"], find.home)
+    analysis = Analysis(results, kind, _split_names(algorithms), _split_names(datasets))
     files = redrawn_files(analysis, manifest, wanted, against, granted_cores())
     OutputFolder(out, out / RECORD).replace(files, overwrite)
     print(out / "index.html")
 
 
-def _names(text: str) -> list[str]:
-    """The items of a list. A comma in brackets is part of a name, as in those of a sweep."""
+def _split_names(text: str) -> list[str]:
+    """The items of a comma-separated list. A comma in brackets is part of a name, as in a sweep."""
     return [name.strip() for name in re.split(r",(?![^()]*\))", text) if name.strip()]
 
 
-def _formats(text: str) -> list[str]:
+def _parse_formats(text: str) -> list[str]:
+    """The distinct formats in the value of `--formats`. An unknown one is an error."""
     from fcmlab.report.rendering import FORMATS
 
-    formats = list(dict.fromkeys(_names(text.lower()))) or [""]
+    formats = list(dict.fromkeys(_split_names(text.lower()))) or [""]
     for name in formats:
         if name not in FORMATS:
             raise unknown("format", name, FORMATS)
     return formats
 
 
-def _inches(text: str) -> float:
+def _parse_width(text: str) -> float:
+    """The value of `--width` in inches: "column", "page", or a number within the limits."""
     from fcmlab.plotting.style import COLUMN_WIDTH, PAGE_WIDTH
 
     if named := {"column": COLUMN_WIDTH, "page": PAGE_WIDTH}.get(text.lower()):

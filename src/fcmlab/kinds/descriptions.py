@@ -1,4 +1,4 @@
-"""What a kind says about its measures, facts and axes. `results.nc` keeps it as attributes."""
+"""Descriptions of a study's measures, facts and axes, which `results.nc` keeps as attributes."""
 
 import math
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ class Description:
     definition: str = ""
 
     def attributes(self) -> dict[str, Any]:
-        """The fields that are set, in the types that NetCDF can store."""
+        """The fields as NetCDF attributes: true is 1, and `axes` and unset fields are left out."""
         stored = {}
         for name, value in vars(self).items():
             if value is True:

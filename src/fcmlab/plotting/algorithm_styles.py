@@ -24,19 +24,25 @@ BUILT_IN = """
 
 @dataclass(frozen=True)
 class AlgorithmStyle:
+    """How one algorithm is drawn: a hex colour, a matplotlib marker and one of `DASHES`."""
+
     colour: str
     marker: str
     dashes: tuple[float, ...]
 
 
 def algorithm_styles(algorithms: Sequence[str]) -> dict[str, AlgorithmStyle]:
-    """A style for each algorithm of a study. Other names take the first styles left unused."""
-    numbers = {name: BUILT_IN.index(name) for name in algorithms if name in BUILT_IN}
-    unused = (number for number in count() if number not in numbers.values())
-    return {name: _style(numbers[name] if name in numbers else next(unused)) for name in algorithms}
+    """A style for each algorithm: its own if it is built in, and otherwise the next unused one."""
+    taken = {BUILT_IN.index(name) for name in algorithms if name in BUILT_IN}
+    unused = (number for number in count() if number not in taken)
+    return {
+        name: _nth_style(BUILT_IN.index(name) if name in BUILT_IN else next(unused))
+        for name in algorithms
+    }
 
 
-def _style(number: int) -> AlgorithmStyle:
+def _nth_style(number: int) -> AlgorithmStyle:
+    """The style at this position in the sequence of all styles, counted from 0."""
     return AlgorithmStyle(
         COLOURS[number % len(COLOURS)],
         MARKERS[number % len(MARKERS)],

@@ -1,7 +1,7 @@
-"""What a report shows: figures and tables, as tidy data with their words.
+"""Descriptions of a report's figures and tables: tidy data with a title and a caption.
 
-A `Plot` says what to draw and not how, so that seaborn can draw it for a file, and the report's
-page for whichever algorithms a reader chooses.
+A `Plot` says what to draw and not how. seaborn draws it for a file, and the script of the report's
+page draws it for whichever algorithms a reader chooses.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
+from fcmlab.dtypes import Floats
 from fcmlab.plotting.wording import capitalized
 
 if TYPE_CHECKING:
@@ -29,32 +30,37 @@ class Plot:
     x: str
     """The name of a column, which also labels the axis."""
     y: str
-    """Likewise. If the column holds text, each label gets a row, and the intervals are of `x`."""
+    """As `x`. If the column holds text, each label gets a row, and the intervals are of `x`."""
     x_scale: Scale = "linear"
     y_scale: Scale = "linear"
     mark: Literal["lines", "curves", "points"] = "lines"
     """Lines have a marker and a bar at every point; curves have few markers, and bands."""
     title: str = ""
     references: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """Baselines, named in the column `reference`. One with only values spans the panel."""
+    """Dashed lines, such as baselines, each named in the column `reference`.
+
+    One with both `x` and `y` is a curve. One with only the `value` column spans the panel.
+    """
     background: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Single values, over `x` and `y`, drawn faintly behind their summary."""
     joined: Sequence[Sequence[str]] = ()
-    """Sets of neighbouring rows that a bar joins."""
+    """Lists of the labels of neighbouring rows. A bar beside the panel joins each list."""
     floor: float = 0.0
-    """On a logarithmic axis of values, lower ones are drawn here."""
+    """On a logarithmic value axis, any lower value is drawn at this one."""
 
     @property
     def has_rows(self) -> bool:
+        """Whether `y` holds text, so that each label is a row and the values run along x."""
         return not pd.api.types.is_numeric_dtype(self.data[self.y])
 
     @property
     def value(self) -> str:
-        """The column that the intervals are of."""
+        """The column of measured values, which the intervals are of: `x` with rows, or else `y`."""
         return self.x if self.has_rows else self.y
 
     @property
     def value_scale(self) -> Scale:
+        """The scale of the axis that shows the `value` column."""
         return self.x_scale if self.has_rows else self.y_scale
 
 
@@ -63,51 +69,47 @@ class Drawing:
     """One panel, drawn by any matplotlib code. It is as wide as a journal's column."""
 
     draw: Callable[["Axes"], object]
+    """Draws the panel on the axes that it is given."""
     title: str = ""
     data: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """The numbers behind it, for the page to list."""
+    """The numbers that are drawn, which the report's page shows as a table."""
     height: float = 3.2
     """In inches."""
 
 
 @dataclass(frozen=True, eq=False)
 class FigureSpec:
+    """A figure of the report: its panels, its words, and its place on the page."""
+
     tabs: tuple[str, ...]
-    """The tabs that lead to it, outermost first; empty ones are skipped."""
+    """The labels of the page's tabs that hold the figure, outermost first; "" is skipped."""
     title: str
-    """The finding."""
+    """What the figure shows, stated as a finding."""
     caption: str
-    """How to read it."""
+    """How to read the figure."""
     panels: Sequence[Plot | Drawing]
     section: Literal["claims", "ranking", "figures", "maps", "tuning"] = "figures"
     measures: tuple[str, ...] = ()
-    """Claims about these measures link to it."""
+    """Claims about these measures link to the figure."""
     headline: bool = False
     """Whether its title is among the findings that open the report."""
     scope: str = ""
-    """The problems that it is about, unless they are all."""
+    """The name of the problems that it shows, such as "prior none"; empty if it shows all."""
 
     @property
     def heading(self) -> str:
+        """The title, after the name of the scope if there is one."""
         return f"{capitalized(self.scope)}: {self.title}" if self.scope else self.title
 
     def floor(self, plot: Plot) -> float:
-        """The lowest place on a plot's logarithmic axis of values, or 0 if nothing lies below it.
+        """The value at which a plot's logarithmic axis is cut off below; 0 if it is not.
 
-        Panels of the same value share it. Exact results lie many decades under the rest, which
-        they would squeeze into a corner; so they are drawn at a floor, whose tick says so.
+        Exact results lie many decades under the rest, which they would squeeze into a corner. So
+        they are drawn at this floor, whose tick says so. Panels of the same value share it.
         """
         if plot.value_scale != "log":
             return 0.0
-        alike = [one for one in self.panels if isinstance(one, Plot) and one.value == plot.value]
-        values = np.concatenate(
-            [
-                table[plot.value].to_numpy(float)
-                for one in alike
-                for table in (one.data, one.references, one.background)
-                if plot.value in table
-            ]
-        )
+        values = self._values_in_all_panels(plot.value)
         decades = np.sort(np.log10(values[np.isfinite(values) & (values > plot.floor)]))
         if not len(decades):
             return plot.floor or 1.0
@@ -117,16 +119,31 @@ class FigureSpec:
             lower_part = lower_part[lower_part <= np.log10(lowest)]
         gaps = np.flatnonzero(np.diff(lower_part) > EMPTY_DECADES)
         if len(gaps):
-            return float(10 ** np.floor(decades[gaps[-1] + 1] - 0.3))
+            return _power_of_ten_below(decades[gaps[-1] + 1])
         if (values <= plot.floor).any():
-            return max(plot.floor, float(10 ** np.floor(decades[0] - 0.3)))
+            return max(plot.floor, _power_of_ten_below(decades[0]))
         return plot.floor
+
+    def _values_in_all_panels(self, column: str) -> Floats:
+        """Every value drawn, references included, in the plots whose `value` is this column."""
+        tables = []
+        for panel in self.panels:
+            if isinstance(panel, Plot) and panel.value == column:
+                tables += [panel.data, panel.references, panel.background]
+        return np.concatenate([one[column].to_numpy(float) for one in tables if column in one])
+
+
+def _power_of_ten_below(decade: float) -> float:
+    """The highest power of ten that is at most about half of 10 ** `decade`."""
+    return float(10 ** np.floor(decade - 0.3))
 
 
 @dataclass(frozen=True, eq=False)
 class TableSpec:
+    """A table of the report, which is written as CSV and LaTeX and shown on the page."""
+
     name: str
-    """Of its files, such as "ranking" for tables/ranking.csv."""
+    """The stem of its files, such as "ranking" for tables/ranking.csv."""
     title: str
     caption: str
     """What a row holds."""
@@ -134,5 +151,5 @@ class TableSpec:
 
 
 def level(name: str, axis: str, *values: float) -> pd.DataFrame:
-    """The `references` of a plot for lines across the panel, at these values of an axis."""
+    """`Plot.references` for straight lines called `name`, at these values of the column `axis`."""
     return pd.DataFrame({"reference": name, axis: values})

@@ -19,23 +19,26 @@ from fcmlab.plotting.algorithm_styles import AlgorithmStyle
 from fcmlab.plotting.figure_spec import Drawing, FigureSpec, Plot
 from fcmlab.plotting.fonts import shortened, text_properties
 from fcmlab.plotting.style import GREY, INK, canvas, house_style, plain_ticks
-from fcmlab.plotting.wording import label_of, number
+from fcmlab.plotting.wording import label_text, number
 
 NARROWEST_PANEL, PLOT_HEIGHT, ROW_HEIGHT, LINE_HEIGHT = 2.2, 2.5, 0.15, 0.145  # inches
 LOWEST_PLOT, HIGHEST_STACK = 1.15, 5.75  # inches, so that stacked plots fit a page unshrunk
 LETTERS_PER_INCH = 13.5
 LAYOUT_PASSES = 3
 MOST_BANDS = 5  # more would hide the curves
-MOST_CATEGORIES = 9  # that get a tick
+MOST_CATEGORIES = 9  # with more, only some get a tick
 REFERENCE_DASHES = ((4, 2), (1, 1.5), (6, 1.5, 1, 1.5))
-PLAIN = AlgorithmStyle(INK, "o", ())
+PLAIN = AlgorithmStyle(INK, "o", ())  # for data that belong to no algorithm
 
 Styles = Mapping[str, AlgorithmStyle]
 
 
 @house_style()
 def draw_figure(spec: FigureSpec, styles: Styles, width: float, titled: bool = True) -> Figure:
-    """The figure, `width` inches wide. The legend follows the order of `styles`."""
+    """Draw the figure, `width` inches wide, with its heading on top if `titled`.
+
+    The legend follows the order of `styles`.
+    """
     rows = ceil(len(spec.panels) / _panels_across(spec, width))
     columns = ceil(len(spec.panels) / rows)
     figure = canvas(1, width)
@@ -43,7 +46,7 @@ def draw_figure(spec: FigureSpec, styles: Styles, width: float, titled: bool = T
     for ax in axes[len(spec.panels) :]:
         ax.remove()
 
-    keys: dict[str, Line2D] = {}
+    handles: dict[str, Line2D] = {}
     plots = []
     for panel, ax in zip(spec.panels, axes, strict=False):
         if isinstance(panel, Drawing):
@@ -51,14 +54,16 @@ def draw_figure(spec: FigureSpec, styles: Styles, width: float, titled: bool = T
             panel.draw(ax)
         else:
             plots.append(_Panel(panel, ax, styles, spec.floor(panel)))
-            keys |= plots[-1].draw()
+            handles |= plots[-1].draw()
         if panel.title:
             title = textwrap.fill(panel.title, int(LETTERS_PER_INCH * width / columns))
             ax.set_title(title, **text_properties([title]))
     for plot in plots:
-        plot.finish([other for other in plots if other.plot.value == plot.plot.value])
+        plot.format_axes([other for other in plots if other.plot.value == plot.plot.value])
 
-    height = rows * max(_height(panel, rows) for panel in spec.panels) + _legend(figure, keys)
+    height = rows * max(_panel_height(panel, rows) for panel in spec.panels) + _add_legend(
+        figure, handles
+    )
     if titled:
         lines = textwrap.wrap(spec.heading, int(LETTERS_PER_INCH * width))
         figure.suptitle("\n".join(lines), x=0.008, ha="left", **text_properties(lines))
@@ -73,7 +78,7 @@ def draw_figure(spec: FigureSpec, styles: Styles, width: float, titled: bool = T
 
 
 def _panels_across(spec: FigureSpec, width: float) -> int:
-    """As many as leave each its least width, beside the names of its rows."""
+    """How many panels fit side by side in `width` inches, with room for their row labels."""
     needed = NARROWEST_PANEL
     for panel in spec.panels:
         if isinstance(panel, Drawing):
@@ -84,7 +89,8 @@ def _panels_across(spec: FigureSpec, width: float) -> int:
     return max(1, int(width / needed))
 
 
-def _height(panel: Plot | Drawing, stacked: int) -> float:
+def _panel_height(panel: Plot | Drawing, stacked: int) -> float:
+    """A panel's height in inches, in a figure with `stacked` rows of panels."""
     if isinstance(panel, Drawing):
         return panel.height
     if not panel.has_rows:
@@ -93,21 +99,25 @@ def _height(panel: Plot | Drawing, stacked: int) -> float:
     return 0.75 + ROW_HEIGHT * rows * (1 if len(panel.data) == rows else 2)
 
 
-def _legend(figure: Figure, keys: Mapping[str, Line2D]) -> float:
-    """Put the legend under the panels, where it covers nothing. Gives its height in inches."""
-    if not keys:
+def _add_legend(figure: Figure, handles: Mapping[str, Line2D]) -> float:
+    """Add the legend under the panels, and return its height in inches."""
+    if not handles:
         return 0.0
-    labels = [shortened(name) for name in keys]
+    labels = [shortened(name) for name in handles]
     columns = max(1, int(figure.get_figwidth() / (0.45 + max(map(len, labels)) / 18)))
     font = {"family": text_properties(labels)["fontfamily"], "size": 7}
     place: Any = "outside lower center"
-    figure.legend(keys.values(), labels, loc=place, ncols=columns, prop=font, columnspacing=1)
+    figure.legend(handles.values(), labels, loc=place, ncols=columns, prop=font, columnspacing=1)
     return 0.1 + LINE_HEIGHT * ceil(len(labels) / columns)
 
 
 @dataclass
 class _Panel:
-    """A plot on its axes. Labels are drawn at the positions 0, 1, 2 and so on."""
+    """Draws one `Plot` on its axes. `floor` is that of `FigureSpec.floor`.
+
+    One axis shows the values, and the other the column `position`. If that holds `labels`, they are
+    drawn at 0, 1, 2 and so on.
+    """
 
     plot: Plot
     ax: Axes
@@ -119,32 +129,35 @@ class _Panel:
         self.position = plot.y if plot.has_rows else plot.x
         labelled = plot.has_rows or plot.x_scale == "category"
         self.labels = plot.data[self.position].unique().tolist() if labelled else []
-        self.floored = bool(self.floor and (plot.data[plot.value] <= self.floor).any())
+        self.reaches_floor = bool(self.floor and (plot.data[plot.value] <= self.floor).any())
 
     def draw(self) -> dict[str, Line2D]:
-        """Draw the marks, and give the entries of the legend."""
-        plot, data = self.plot, self._placed(self.plot.data)
+        """Draw the data and the references, and return the handles for the legend, by label."""
+        plot = self.plot
+        data = self._to_coordinates(plot.data)
         if "algorithm" not in plot.data:
-            data["series"], styles = "", {"": PLAIN}
+            data["series"] = ""
+            styles = {"": PLAIN}
         else:
             data["series"] = plot.data["algorithm"].to_numpy()
-            styles = {name: self.styles[name] for name in self.styles if name in {*data["series"]}}
+            present = set(data["series"])
+            styles = {name: style for name, style in self.styles.items() if name in present}
         if self.labels and plot.y != "algorithm" and len(styles) > 1:  # so that ties show
             shifts = np.linspace(-1, 1, len(styles)) * min(0.3, 0.03 * len(styles))
             data[self.position] += data["series"].map(dict(zip(styles, shifts, strict=True)))
 
         if len(plot.background):
-            faint = self._placed(plot.background)
+            faint = self._to_coordinates(plot.background)
             self.ax.plot(faint[plot.x], faint[plot.y], "|", color=GREY, alpha=0.6, markersize=6)
-        self._marks(data, styles)
+        self._draw_marks(data, styles)
         if "low" in data:
-            self._intervals(data, styles)
+            self._draw_intervals(data, styles)
         line = "" if plot.mark == "points" else "-"
-        keys = {name: _key(style, line) for name, style in styles.items() if name}
-        return ({} if plot.y == "algorithm" else keys) | self._references()
+        handles = {name: _legend_handle(style, line) for name, style in styles.items() if name}
+        return ({} if plot.y == "algorithm" else handles) | self._draw_references()
 
-    def _placed(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The table with positions for labels, values raised to the floor, and no infinity."""
+    def _to_coordinates(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A copy with labels as positions, values raised to the floor, and infinities as NaN."""
         table = table.replace([np.inf, -np.inf], np.nan).reset_index(drop=True)
         if self.labels and self.position in table:
             table[self.position] = table[self.position].map(self.labels.index).astype(float)
@@ -153,7 +166,8 @@ class _Panel:
             table[values] = table[values].clip(lower=self.floor)
         return table
 
-    def _marks(self, data: pd.DataFrame, styles: Styles) -> None:
+    def _draw_marks(self, data: pd.DataFrame, styles: Styles) -> None:
+        """Draw the points or lines of each series in `data`."""
         plot = self.plot
         if data[plot.value].isna().all():
             return
@@ -177,7 +191,8 @@ class _Panel:
             for shift, line in enumerate(self.ax.lines[first:]):
                 line.set_markevery((shift % 8, 8))
 
-    def _intervals(self, data: pd.DataFrame, styles: Styles) -> None:
+    def _draw_intervals(self, data: pd.DataFrame, styles: Styles) -> None:
+        """Draw `low` to `high` as a bar at each point, or as a band if the curves are few."""
         if self.plot.mark != "curves":
             bars = self.ax.hlines if self.plot.has_rows else self.ax.vlines
             colours = [styles[name].colour for name in data["series"]]
@@ -187,14 +202,16 @@ class _Panel:
                 band = own[self.position], own["low"], own["high"]
                 self.ax.fill_between(*band, color=styles[str(name)].colour, alpha=0.13, lw=0)
 
-    def _references(self) -> dict[str, Line2D]:
-        plot, keys = self.plot, {}
+    def _draw_references(self) -> dict[str, Line2D]:
+        """Draw the dashed reference lines, and return their handles for the legend, by name."""
+        plot = self.plot
+        handles = {}
         if not len(plot.references):
             return {}
-        named = self._placed(plot.references).groupby("reference", sort=False)
+        named = self._to_coordinates(plot.references).groupby("reference", sort=False)
         for (name, own), dashes in zip(named, cycle(REFERENCE_DASHES)):
             style: dict[str, Any] = {"color": INK, "lw": 0.7, "dashes": dashes, "zorder": 1.9}
-            keys[str(name)] = Line2D([], [], **style)
+            handles[str(name)] = Line2D([], [], **style)
             own = own.dropna(axis="columns", how="all")
             if plot.x in own and plot.y in own and len(own) > 1:
                 self.ax.plot(own[plot.x], own[plot.y], **style)
@@ -202,18 +219,18 @@ class _Panel:
                 rule = self.ax.axvline if plot.has_rows else self.ax.axhline
                 for value in own[plot.value].dropna():
                     rule(value, **style)
-        return keys
+        return handles
 
-    def finish(self, alike: list["_Panel"]) -> None:
-        """Label the axes, and give the values the same limits as in the panels that are `alike`."""
+    def format_axes(self, same_value: list["_Panel"]) -> None:
+        """Set the ticks and labels, and limits that cover the values of all `same_value` panels."""
         plot, ax = self.plot, self.ax
         values, positions = (ax.xaxis, ax.yaxis) if plot.has_rows else (ax.yaxis, ax.xaxis)
-        for other in alike:
+        for other in same_value:
             corners = other.ax.dataLim.get_points()
             ax.update_datalim(corners, updatex=plot.has_rows, updatey=not plot.has_rows)
         ax.autoscale_view()
         plain_ticks(values, log=plot.value_scale == "log")
-        if any(other.floored for other in alike):
+        if any(other.reaches_floor for other in same_value):
             ticks = [tick for tick in values.get_majorticklocs() if tick > 2.5 * self.floor]
             if plot.has_rows and len(ticks) > 3:  # side by side, the labels would touch
                 ticks = ticks[1::2]
@@ -225,10 +242,10 @@ class _Panel:
             names = [shortened(label) for label in self.labels]
             positions.set_ticks(range(len(names)), names, **text_properties(names))
             ax.set_ylim(len(names) - 0.4, -0.6)
-            self._join_rows()
+            self._draw_joining_bars()
         elif self.labels:
             shown = range(0, len(self.labels), ceil(len(self.labels) / MOST_CATEGORIES))
-            names = [shortened(label_of(self.labels[place]), 14) for place in shown]
+            names = [shortened(label_text(self.labels[place]), 14) for place in shown]
             positions.set_ticks(shown, names, **text_properties(names))
             ax.set_xlim(-0.5, len(self.labels) - 0.5)
         else:
@@ -236,18 +253,20 @@ class _Panel:
         ax.set_xlabel(textwrap.fill(plot.x, 26), **text_properties([plot.x]))
         ax.set_ylabel("" if plot.has_rows else plot.y, **text_properties([plot.y]))
 
-    def _join_rows(self) -> None:
-        """Each bar stands right of the panel, in the first lane that is free."""
+    def _draw_joining_bars(self) -> None:
+        """Draw a bar right of the panel for each set of `joined` rows, with no two overlapping."""
         lane_ends: list[int] = []
         for rows in self.plot.joined:
             first, last = self.labels.index(rows[0]), self.labels.index(rows[-1])
             lane = next((n for n, end in enumerate(lane_ends) if end < first), len(lane_ends))
             lane_ends[lane : lane + 1] = [last]
-            x, ends = 1.03 + 0.035 * lane, (first - 0.25, last + 0.25)
+            x = 1.03 + 0.035 * lane
+            ends = first - 0.25, last + 0.25
             beside = self.ax.get_yaxis_transform()
             self.ax.plot((x, x), ends, color=INK, lw=1.6, transform=beside, clip_on=False)
 
 
-def _key(style: AlgorithmStyle, line: str) -> Line2D:
+def _legend_handle(style: AlgorithmStyle, line: str) -> Line2D:
+    """An algorithm's sample for the legend: its marker, on its dashes unless `line` is ""."""
     dashes: Any = (0, style.dashes) if line and style.dashes else line
     return Line2D([], [], color=style.colour, marker=style.marker, mew=0, linestyle=dashes)

@@ -1,4 +1,4 @@
-"""Users' names as the labels of a figure: short enough, never math, in a font that has them."""
+"""Make users' names fit to be a figure's labels: shorten them, and find fonts for their letters."""
 
 import logging
 from collections.abc import Sequence
@@ -11,24 +11,36 @@ LONGEST_LABEL = 44
 
 
 def shortened(name: str, longest: int = LONGEST_LABEL) -> str:
-    """Cut from the middle, since long names often differ only at one end."""
+    """The name, cut to `longest` characters with an ellipsis if it is longer.
+
+    The cut is in the middle, since long names often differ only at one end.
+    """
     tail = longest // 3
     return name if len(name) <= longest else f"{name[: longest - tail - 1]}…{name[-tail:]}"
 
 
 def text_properties(labels: Sequence[str], size: float | None = None) -> dict[str, Any]:
-    """Text properties that print the labels as they are, in installed fonts that have them."""
+    """Keyword arguments for matplotlib text that print the labels literally, never as math.
+
+    Fallback fonts are added for any letters that the usual font lacks. `size` is in points.
+    """
     families = list(rcParams["font.family"])
     usual = font_manager.findfont(font_manager.FontProperties(family=families))
-    missing = set(map(ord, "".join(labels))) - {10, *font_manager.get_font(usual).get_charmap()}
-    families += _fonts_for(frozenset(missing)) if missing else []
+    letters = set(map(ord, "".join(labels))) - {ord("\n")}
+    missing = letters - font_manager.get_font(usual).get_charmap().keys()
+    if missing:
+        families += _fallback_fonts(frozenset(missing))
     sized = {"fontsize": size} if size else {}
     return {"fontfamily": families, "parse_math": False, "usetex": False, **sized}
 
 
 @cache
-def _fonts_for(missing: frozenset[int]) -> list[str]:
-    """Matplotlib's Last Resort font, which draws boxes, spares us a warning for every letter."""
+def _fallback_fonts(missing: frozenset[int]) -> list[str]:
+    """The names of installed fonts that together have the `missing` code points.
+
+    If no font has some of them, this logs one warning and adds matplotlib's Last Resort font. That
+    draws boxes, and keeps matplotlib from warning of each letter.
+    """
     fonts = sorted(font_manager.fontManager.ttflist, key=str)
     boxes = [font.name for font in fonts if "Last Resort" in font.name]
     families = []

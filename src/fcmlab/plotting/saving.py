@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from fcmlab.errors import unknown
 from fcmlab.plotting.style import house_style
 
+# The metadata of each format that leave out the date.
 UNDATED: dict[str, dict[str, Any]] = {
     ".png": {},
     ".svg": {"Date": None},
@@ -17,7 +18,10 @@ UNDATED: dict[str, dict[str, Any]] = {
 
 
 def figure_bytes(figure: Figure, suffix: str, crop: bool = True) -> bytes:
-    """The figure as PNG, SVG or PDF. Without `crop` it keeps its exact size, and saves faster."""
+    """The figure as a file of the format `suffix`: ".png", ".svg" or ".pdf".
+
+    `crop` trims the margins. Without it the figure keeps its exact size, and is saved faster.
+    """
     suffix = suffix.lower()
     if suffix not in UNDATED:
         raise unknown("picture format", suffix, UNDATED)

@@ -54,18 +54,18 @@ STYLE = {
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Draw in fcmlab's style, whatever the user's matplotlibrc says. Also a decorator."""
+    """Draw in fcmlab's style, whatever the user's matplotlibrc says. Also works as a decorator."""
     with matplotlib.style.context(["default", STYLE]):
         yield
 
 
 def canvas(height: float, width: float = PAGE_WIDTH) -> Figure:
-    """An empty figure of so many inches, which lays itself out."""
+    """An empty figure with constrained layout. The height and width are in inches."""
     return Figure(figsize=(width, height), layout="constrained")
 
 
 def plain_ticks(axis: Axis, log: bool = False) -> None:
-    """Give the axis a few round ticks. Call it once the data are drawn."""
+    """Give the axis a few round ticks, and a log scale if `log`. Call it after drawing the data."""
     axis.set_major_locator(MaxNLocator(MOST_TICKS - 1, steps=[1, 2, 5, 10]))
     if log and np.isfinite(axis.get_data_interval()).all():
         ax: Any = axis.axes
@@ -76,7 +76,7 @@ def plain_ticks(axis: Axis, log: bool = False) -> None:
 
 
 def _log_ticks(low: float, high: float) -> list[float]:
-    """Round numbers between the limits, as closely spaced as there is room for."""
+    """Round values for the ticks of a logarithmic axis, as many as `MOST_TICKS` allows."""
     if high < 8 * low:
         return list(MaxNLocator(MOST_TICKS - 1, steps=[1, 2, 5, 10]).tick_values(low, high))
     powers = range(floor(log10(low)), ceil(log10(high)) + 1)
@@ -89,6 +89,7 @@ def _log_ticks(low: float, high: float) -> list[float]:
 
 
 def _tick_label(value: float) -> str:
+    """A tick's value as text, such as "0.05", or "2e−6" if it is very small or large."""
     if value and not 1e-3 <= abs(value) < 1e5:
         mantissa, power = f"{value:.5e}".split("e")
         return f"{float(mantissa):g}e{int(power)}".replace("-", "−")

@@ -1,4 +1,4 @@
-"""Numbers and lists as they read in a title or a sentence."""
+"""Format numbers and lists of names for the titles and sentences of a report."""
 
 from collections.abc import Iterable, Sequence
 from itertools import compress
@@ -6,7 +6,10 @@ from math import isinf, isnan
 
 
 def number(value: float, style: str = ".3g") -> str:
-    """The value, by default to three significant digits; a dash for NaN."""
+    """A number as text, in the format `style`, with a true minus sign and a short exponent.
+
+    From 1,000 to a million it is whole, with commas. NaN is a dash, and infinity is ∞.
+    """
     if isnan(value):
         return "–"
     if isinf(value):
@@ -18,31 +21,36 @@ def number(value: float, style: str = ".3g") -> str:
     return (f"{mantissa}e{int(power)}" if power else mantissa).replace("-", "−")
 
 
-def label_of(value: object) -> str:
-    """A label of an axis as a study file spells it."""
+def label_text(value: object) -> str:
+    """A label of an axis as text, with booleans in lower case, as a study file spells them."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def percent(fraction: float) -> str:
-    """Such as "12.5%", or "0.034%" for a small fraction."""
+    """A fraction as a percentage, such as "12.5%", or "0.034%" for a small one."""
     return f"{number(100 * fraction if abs(fraction) < 0.01 else round(100 * fraction, 1))}%"
 
 
 def counted(count: int, thing: str) -> str:
-    """Such as "1 run" or "9,600 runs"."""
+    """A count and its noun, such as "1 run" or "9,600 runs"."""
     return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
 def listed(names: Iterable[object], most: int = 4, conjunction: str = "and") -> str:
-    """Such as "a, b and c", or "a, b, c and 7 others" if there are more than `most`."""
+    """The names as "a, b and c", or as "a, b, c and 7 others" if there are more than `most`."""
     words = list(map(str, names))
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1} others"]
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
 
 
-def which(algorithms: Sequence[str], flags: Iterable[object]) -> str:
-    """The algorithms whose flag is set: by name if they are few, and otherwise counted."""
+def describe_subset(algorithms: Sequence[str], flags: Iterable[object]) -> str:
+    """The algorithms whose flag is true, in words.
+
+    Such as "a and b", "5 of 9 algorithms", "every algorithm" or "no algorithm".
+    """
     names = list(compress(algorithms, flags))
     if len(names) == len(algorithms) > 1:
         return "every algorithm"
@@ -52,7 +60,7 @@ def which(algorithms: Sequence[str], flags: Iterable[object]) -> str:
 
 
 def with_verb(subjects: Sequence[str], verb: str, most: int = 4) -> str:
-    """The subjects and their verb, such as "a ranks" or "a and b rank" for "rank"."""
+    """The subjects and a verb that agrees with them, such as "a ranks" or "a and b rank"."""
     return f"{listed(subjects, most)} {verb if len(subjects) > 1 else verb + 's'}"
 
 

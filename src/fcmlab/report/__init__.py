@@ -1,1 +1,1 @@
-"""A study's figures and pages."""
+"""A study's report: its figures, its HTML page and README, and LaTeX for a paper."""

@@ -1,4 +1,4 @@
-"""The report's sentences, each made from the numbers."""
+"""The sentences that state a report's findings, each generated from the analysis."""
 
 from collections.abc import Iterator
 
@@ -7,27 +7,28 @@ from fcmlab.analysis.scores import distinct_runs
 from fcmlab.analysis.tables import Analysis
 from fcmlab.analysis.tuning import default_pairs
 from fcmlab.analysis.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED, Verdict
-from fcmlab.kinds.figures.medians import ALPHA, MIN_SAMPLE, sign
+from fcmlab.kinds.figures.medians import ALPHA, MIN_SAMPLE, loss_sign
 from fcmlab.kinds.figures.scores import Scores
-from fcmlab.plotting.wording import counted, label_of, listed, number, with_verb
+from fcmlab.plotting.wording import counted, label_text, listed, number, with_verb
 
 
-def extent(analysis: Analysis) -> str:
-    """How many algorithms, problems and seeds the report is of."""
-    scores, attributes = distinct_runs(analysis.scores), analysis.results.runs.attrs
+def describe_size(analysis: Analysis) -> str:
+    """How many algorithms, problems, seeds and runs there are, as the end of a sentence."""
+    scores = distinct_runs(analysis.scores)
     sizes = scores.runs.sizes
-    varied = [scores.axis_label(axis) for axis in scores.axes if scores.labels(axis)[1:]]
+    varied = [scores.axis_label(axis) for axis in scores.varying_axes(scores.axes)]
     text = f"{counted(sizes['algorithm'], 'algorithm')} on {counted(sizes['problem'], 'problem')}"
     if varied:
         text += f" (by {listed(varied, len(varied))})"
     text += f", with {counted(sizes['seed'], 'seed')}"
     if "trace" in scores.runs:
-        text += f" and a budget of {counted(int(attributes['budget']), 'evaluation')}"
+        budget = int(analysis.results.runs.attrs["budget"])
+        text += f" and a budget of {counted(budget, 'evaluation')}"
     return f"{text}: {counted(scores.runs['failed'].size, 'run')}."
 
 
-def warnings(analysis: Analysis) -> Iterator[str]:
-    """What went wrong in the study."""
+def failure_warnings(analysis: Analysis) -> Iterator[str]:
+    """A sentence on failed runs, and one on failed searches for the best known error, if any."""
     failed = distinct_runs(analysis.scores).runs["failed"]
     if failed.any():
         by_algorithm = failed.any(["problem", "seed"]).to_series()
@@ -36,15 +37,16 @@ def warnings(analysis: Analysis) -> Iterator[str]:
             f"{listed(by_algorithm.index[by_algorithm])}. Each counts as the worst possible result."
         )
     searches = analysis.results.runs.get("best_known_failure")
-    if searches is not None and (errors := [text for text in searches.data.flat if text]):
+    errors = [] if searches is None else [text for text in searches.data.flat if text]
+    if errors:
         yield (
             f"The search for the best known error failed on {counted(len(errors), 'problem')} "
             f"({errors[0][:200]}). There, the gaps are to the best run, and may be too small."
         )
 
 
-def overall(analysis: Analysis) -> Iterator[str]:
-    """What holds for the study as a whole."""
+def study_findings(analysis: Analysis) -> Iterator[str]:
+    """Sentences on the study as a whole: its claims, its tuning, and limits on what it shows."""
     scores, runs = analysis.scores, analysis.results.runs
     if analysis.is_partial:
         yield (
@@ -59,51 +61,61 @@ def overall(analysis: Analysis) -> Iterator[str]:
         origins = runs["origin"].sel(algorithm=scores.algorithms).to_series()
         for origin, names in origins[origins != ""].groupby(origins):
             yield f"The runs of {listed(names.index)} are inherited from the study {origin}."
-    if scores.machines[1:]:
+    if len(scores.machines) > 1:
         yield (
             "The runs were timed in different studies or on different machines, so their CPU times "
             "are neither shown nor compared. A report of the algorithms timed together has them."
         )
-    yield from _who_was_tuned(analysis)
-    if (seeds := scores.runs.sizes["seed"]) < MIN_SAMPLE:
+    yield from _tuned_and_untuned(analysis)
+    seeds = scores.runs.sizes["seed"]
+    if seeds < MIN_SAMPLE:
         yield (
             f"With {counted(seeds, 'seed')}, a median on one problem gets no confidence interval; "
             f"that takes {MIN_SAMPLE} seeds."
         )
 
 
-def _who_was_tuned(analysis: Analysis) -> Iterator[str]:
-    """A tuned algorithm has an advantage over one that is not, which the reader must know of."""
+def _tuned_and_untuned(analysis: Analysis) -> Iterator[str]:
+    """If any algorithm was tuned, which were and which were not, as tuning is an advantage."""
     if analysis.tuning is None:
         return
     tuned, trials = analysis.tuning.indexes["algorithm"], analysis.tuning.sizes["trial"]
-    twins = {name for pair in default_pairs(analysis.whole) for name in pair}
+    twins = {name for pair in default_pairs(analysis.all_scores) for name in pair}
     rest = [name for name in analysis.scores.algorithms if name not in {*tuned, *twins}]
     text = f"This study tuned {listed(tuned, 8)} on other problems, with {trials} trials each."
-    if twins & {*analysis.scores.algorithms} - {*tuned}:
+    if any(name in twins and name not in tuned for name in analysis.scores.algorithms):
         text += " A name with “(default)” is the untuned setting."
     yield text + (f" It did not tune {listed(rest, 8, 'or')}." if rest else "")
 
 
-def of_scope(analysis: Analysis, scope: Scores) -> Iterator[str]:
-    """Who wins, on the problems that may be pooled."""
+def scope_findings(analysis: Analysis, scope: Scores) -> Iterator[str]:
+    """Sentences on one scope: who ranks first by each measure, reversals, and the tuning's gain."""
     notes = []
-    for name in scope.ranked:
-        if (ranking := analysis.ranking(name, scope.name)) is None:
+    for name in scope.ranked_measures:
+        ranking = analysis.ranking(name, scope.name)
+        if ranking is None:
             continue
         measure = scope.measures[name]
         if len(scope.algorithms) > 1:
-            remarks = [*_standing(ranking), *_chance(ranking), *_by_size(analysis, ranking)]
+            remarks = [
+                *_first_and_last(ranking),
+                *_first_against_chance(ranking),
+                *_first_by_map_size(analysis, ranking),
+            ]
             yield f"By {measure.label}, {' '.join(remarks)}"
         elif not measure.own_units:
             yield f"The median {measure.label} is {scope.record(name)}."
         notes.append(ranking.note)
     yield from filter(None, dict.fromkeys(notes))
-    yield from _reversal(analysis, scope)
-    yield from _tuning(analysis, scope)
+    yield from _order_reversal(analysis, scope)
+    yield from _tuning_gain(analysis, scope)
 
 
-def _standing(ranking: Ranking) -> Iterator[str]:
+def _first_and_last(ranking: Ranking) -> Iterator[str]:
+    """Who ranks first and last, and whom the tests put the first ahead of.
+
+    The text continues a sentence that begins "By MEASURE,".
+    """
     order, first = ranking.order, ranking.tied_at(0)
     if len(first) == len(order):
         yield "all algorithms have the same mean rank."
@@ -113,7 +125,7 @@ def _standing(ranking: Ranking) -> Iterator[str]:
         f"{len(order)}, over {counted(ranking.problems, 'problem')}), and "
         f"{listed(ranking.tied_at(-1))} last."
     )
-    if ranking.tested:
+    if ranking.is_tested:
         own = ranking.pairs[ranking.pairs["algorithm"] == first[0]]
         unbeaten = own["against"][~((own["p_holm"] < ALPHA) & (own["effect"] > 0))]
         if len(unbeaten) == len(own) > 1:
@@ -124,14 +136,16 @@ def _standing(ranking: Ranking) -> Iterator[str]:
             yield f"The tests put {first[0]} ahead of every other."
 
 
-def _chance(ranking: Ranking) -> Iterator[str]:
-    """Being first is no success where guessing does as well."""
+def _first_against_chance(ranking: Ranking) -> Iterator[str]:
+    """How the first-ranked algorithm's median compares with guessing, if that has a known score."""
     measure, first = ranking.group.measures[ranking.measure], ranking.tied_at(0)[0]
     if measure.chance is None:
         return
     summary = ranking.group.summary(ranking.measure).set_index("algorithm").loc[first].to_dict()
-    as_bad = {key: sign(measure) * (value - measure.chance) >= 0 for key, value in summary.items()}
-    median, chance = f"The median of {first} is {number(summary['median'])}", number(measure.chance)
+    sign = loss_sign(measure)
+    as_bad = {key: sign * (value - measure.chance) >= 0 for key, value in summary.items()}
+    median = f"The median of {first} is {number(summary['median'])}"
+    chance = number(measure.chance)
     if as_bad["median"]:
         yield f"{median}, which is no better than chance ({chance})."
     elif as_bad["low"] or as_bad["high"]:
@@ -140,24 +154,29 @@ def _chance(ranking: Ranking) -> Iterator[str]:
         yield f"{median}, where chance gives {chance}."
 
 
-def _by_size(analysis: Analysis, ranking: Ranking) -> Iterator[str]:
+def _first_by_map_size(analysis: Analysis, ranking: Ranking) -> Iterator[str]:
+    """Who ranks first on small maps and on large ones, where that differs from all maps."""
     for size in "small", "large":
         apart = analysis.ranking(ranking.measure, ranking.group.name, size)
         if apart and set(apart.tied_at(0)) != set(ranking.tied_at(0)):
             yield f"On {size} maps {with_verb(apart.tied_at(0), 'rank')} first."
 
 
-def _reversal(analysis: Analysis, scope: Scores) -> Iterator[str]:
-    """By the main measure, the pair whose order most often turns with the conditions."""
-    if "conditions" not in analysis.tables or not scope.ranked:
+def _order_reversal(analysis: Analysis, scope: Scores) -> Iterator[str]:
+    """A sentence on the pair of algorithms whose order most often reverses with the conditions.
+
+    It is by the main measure. A pair counts if each wins significantly under some condition.
+    """
+    if "conditions" not in analysis.tables or not scope.ranked_measures:
         return
-    table, name = analysis.tables["conditions"].data, scope.ranked[0]
+    table, name = analysis.tables["conditions"].data, scope.ranked_measures[0]
     chosen = (table["measure"] == name) & (table["scope"] == scope.name) & (table["p_holm"] < ALPHA)
-    turns = [
-        (pair, own["condition"][own["effect"] > 0], own["condition"][own["effect"] < 0])
-        for pair, own in table[chosen].groupby(["algorithm", "against"], sort=False)
-        if own["effect"].min() < 0 < own["effect"].max()
-    ]
+    turns = []
+    for pair, rows in table[chosen].groupby(["algorithm", "against"], sort=False):
+        if rows["effect"].min() < 0 < rows["effect"].max():
+            wins = rows["condition"][rows["effect"] > 0]
+            losses = rows["condition"][rows["effect"] < 0]
+            turns.append((pair, wins, losses))
     if turns:
         (one, other), wins, losses = max(turns, key=lambda turn: min(len(turn[1]), len(turn[2])))
         yield (
@@ -167,36 +186,37 @@ def _reversal(analysis: Analysis, scope: Scores) -> Iterator[str]:
         )
 
 
-def _tuning(analysis: Analysis, scope: Scores) -> Iterator[str]:
+def _tuning_gain(analysis: Analysis, scope: Scores) -> Iterator[str]:
+    """A sentence on which algorithms tuning significantly improves or worsens, if tested."""
     if "tuning_gain" not in analysis.tables:
         return
     table = analysis.tables["tuning_gain"].data
     table = table[table["scope"] == scope.name]
     if table["p_holm"].isna().all():
         return
-    sure = table["p_holm"] < ALPHA
+    significant = table["p_holm"] < ALPHA
     outcomes = {
-        "improves": sure & (table["effect"] > 0),
-        "worsens": sure & (table["effect"] < 0),
-        "makes no significant difference to": ~sure,
+        "improves": significant & (table["effect"] > 0),
+        "worsens": significant & (table["effect"] < 0),
+        "makes no significant difference to": ~significant,
     }
-    told = (
+    clauses = (
         f"{verb} {listed(table['algorithm'][rows], 8)}"
         for verb, rows in outcomes.items()
         if rows.any()
     )
-    yield f"On the study's own problems, tuning {'; it '.join(told)}."
+    yield f"On the study's own problems, tuning {'; it '.join(clauses)}."
 
 
-def claim_test(verdict: Verdict) -> str:
-    """Such as "the ratio of training error is below 1 on most problems"."""
+def describe_claim(verdict: Verdict) -> str:
+    """What a claim tests, such as "the ratio of training error is below 1 on most problems"."""
     claim = verdict.claim
     limits = " and ".join(
         f"{'above' if side > 0 else 'below'} {number(limit)}" for limit, side in claim.limits
     )
     problems = "most problems" if claim.holds_for == "most" else f"{claim.holds_for} problem"
     kept = "; ".join(
-        f"{axis.replace('_', ' ')}: {', '.join(map(label_of, labels))}"
+        f"{axis.replace('_', ' ')}: {', '.join(map(label_text, labels))}"
         for axis, labels in claim.where.items()
     )
     return f"the {verdict.quantity} is {limits} on {problems}" + (f" ({kept})" if kept else "")

@@ -1,4 +1,4 @@
-"""The analysis arranged as the page and the README show it."""
+"""Arrange the analysis for the templates of `index.html` and `README.md`, and fill them."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fcmlab.analysis import statistics
 from fcmlab.analysis.tables import TITLES_AND_CAPTIONS, Analysis
-from fcmlab.analysis.verdicts import CONTRADICTED, Verdict
+from fcmlab.analysis.verdicts import CONTRADICTED, Verdict, named_algorithms
 from fcmlab.kinds.figures import medians
 from fcmlab.kinds.figures.scores import LARGEST_SMALL_MAP, Scores
 from fcmlab.plotting import wording
@@ -20,15 +20,15 @@ from fcmlab.report import findings
 from fcmlab.report.figures.convergence import EXCESS, excess_definition
 from fcmlab.report.figures.ranks import ranking_tabs
 
-MOST_FAILURES = 200
+MOST_FAILURES = 200  # failed runs that the page shows
 
-Deck = dict[str, Any]
-"""The `items` to show, then the `tabs`: by label, the deck behind each."""
+TabTree = dict[str, Any]
+"""A tree of tabs: `items` to show at this level, and in `tabs` a further tree for each label."""
 
 
-def deck(items: Iterable[tuple[Iterable[str], Any]]) -> Deck:
-    """Items nested under their tabs, in order of first appearance."""
-    root: Deck = {"items": [], "tabs": {}}
+def _tab_tree(items: Iterable[tuple[Iterable[str], Any]]) -> TabTree:
+    """Nest the items of (tab labels, item) pairs under their tabs, skipping empty labels."""
+    root: TabTree = {"items": [], "tabs": {}}
     for tabs, item in items:
         node = root
         for label in filter(None, tabs):
@@ -37,13 +37,14 @@ def deck(items: Iterable[tuple[Iterable[str], Any]]) -> Deck:
     return root
 
 
-def contents(
+def template_variables(
     analysis: Analysis, figures: Mapping[str, FigureSpec], provenance: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """What the templates are filled with."""
+    """The variables of the templates, apart from those that need the figures to be drawn."""
     scores, results, tables = analysis.scores, analysis.results, analysis.tables
 
     def section(name: str) -> list[tuple[tuple[str, ...], Any]]:
+        """The tabs and the name of each figure in one section of the page."""
         return [(spec.tabs, key) for key, spec in figures.items() if spec.section == name]
 
     rankings = [((*ranking_tabs(one), f"{one.group.size} maps"), one) for one in analysis.rankings]
@@ -51,21 +52,28 @@ def contents(
         "name": results.name,
         "description": results.study.get("description"),
         "about": results.runs.attrs.get("about"),
-        "extent": findings.extent(analysis),
-        "terms": dict(_terms(scores)),
+        "extent": findings.describe_size(analysis),
+        "terms": dict(_definitions(scores)),
         "scores": scores,
-        "warnings": list(findings.warnings(analysis)),
+        "warnings": list(findings.failure_warnings(analysis)),
         "overall": [
-            *((sentence, "") for sentence in findings.overall(analysis)),
-            *(_headlines(figures, "") if scores.scopes[1:] else ()),
+            *((sentence, "") for sentence in findings.study_findings(analysis)),
+            *(_headlines(figures, "") if len(scores.scopes) > 1 else ()),
         ],
-        "findings": {scope.name: _findings(analysis, scope, figures) for scope in scores.scopes},
+        "findings": {
+            scope.name: _linked_findings(analysis, scope, figures) for scope in scores.scopes
+        },
         "verdicts": analysis.verdicts,
-        "related": [_related_view(verdict, figures, scores) for verdict in analysis.verdicts],
+        "related": [
+            _related_figure_link(verdict, figures, scores) for verdict in analysis.verdicts
+        ],
         "rankings": analysis.rankings,
         "figures": figures,
-        "decks": {name: deck(section(name)) for name in ("figures", "maps", "tuning")}
-        | {"ranking": deck([*section("ranking"), *rankings]), "medians": _medians(analysis)},
+        "tab_trees": {name: _tab_tree(section(name)) for name in ("figures", "maps", "tuning")}
+        | {
+            "ranking": _tab_tree([*section("ranking"), *rankings]),
+            "medians": _median_tables(analysis),
+        },
         "tables": tables,
         "own_tables": [name for name in tables if name not in TITLES_AND_CAPTIONS],
         "failures": tables["failures"].data if "failures" in tables else pd.DataFrame(),
@@ -75,17 +83,17 @@ def contents(
         "provenance": provenance,
         "has_own_files": bool(provenance.get("code"))
         or any(file.get("own") for source in provenance["data"] for file in source["files"]),
-        "caveats": _caveats(analysis.verdicts),
+        "caveats": _claims_by_caveat(analysis.verdicts),
     }
 
 
-def _findings(
+def _linked_findings(
     analysis: Analysis, scope: Scores, figures: Mapping[str, FigureSpec]
 ) -> list[tuple[str, str]]:
-    """Each sentence about a scope, with the name of the figure that it is the title of, if any."""
+    """Each finding about a scope, with the name of the figure that it links to, or ""."""
     if scope.runs["failed"].all():
         return []
-    sentences = [(sentence, "") for sentence in findings.of_scope(analysis, scope)]
+    sentences = [(sentence, "") for sentence in findings.scope_findings(analysis, scope)]
     return sentences + _headlines(figures, scope.name)
 
 
@@ -95,7 +103,7 @@ def _headlines(figures: Mapping[str, FigureSpec], scope: str) -> list[tuple[str,
     return [(f"{spec.title}.", name) for name, spec in chosen.items()]
 
 
-def _caveats(verdicts: Iterable[Verdict]) -> dict[str, list[int]]:
+def _claims_by_caveat(verdicts: Iterable[Verdict]) -> dict[str, list[int]]:
     """Each caveat of a contradicted claim, with the numbers of the claims that share it."""
     caveats: dict[str, list[int]] = {}
     for position, one in enumerate(verdicts, 1):
@@ -104,9 +112,9 @@ def _caveats(verdicts: Iterable[Verdict]) -> dict[str, list[int]]:
     return caveats
 
 
-def _terms(scores: Scores) -> Iterator[tuple[str, str]]:
+def _definitions(scores: Scores) -> Iterator[tuple[str, str]]:
     """The label and the definition of each measure, baseline and axis that has one."""
-    measures = (scores.measures[name] for name in scores.measured)
+    measures = (scores.measures[name] for name in scores.usable_measures)
     for described in (*measures, *scores.facts.values(), *scores.axes.values()):
         if described.definition:
             yield described.label, described.definition
@@ -114,53 +122,60 @@ def _terms(scores: Scores) -> Iterator[tuple[str, str]]:
         yield EXCESS, wording.capitalized(excess_definition(scores))
 
 
-def _related_view(
+def _related_figure_link(
     verdict: Verdict, figures: Mapping[str, FigureSpec], scores: Scores
 ) -> tuple[str, str] | None:
-    """The address and the name of a figure of the claim's measure, with its algorithms chosen."""
+    """The address and the text of a link to a figure of the claim's measure, if there is one.
+
+    The address selects the algorithms that the claim names.
+    """
     claim = verdict.claim
-    selections = (claim.where, claim.of, claim.denominators({"algorithm": scores.algorithms}))
-    named = [name for selection in selections for name in selection.get("algorithm", ())]
-    query = urlencode([("algorithm", name) for name in dict.fromkeys(named)])
+    query = urlencode([("algorithm", name) for name in named_algorithms(claim, scores)])
     for name, spec in figures.items():
         if spec.section == "figures" and claim.measure in spec.measures:
             return f"#figure-{name}?{query}", spec.tabs[0].lower()
     return None
 
 
-def _medians(analysis: Analysis) -> Deck:
-    """Tables of algorithms by measures: for each measure's label, its rows by algorithm."""
+def _median_tables(analysis: Analysis) -> TabTree:
+    """The tables of medians over all problems, in tabs by topic and scope.
+
+    A table maps each measure's label and then each algorithm to its row of the table `summary`.
+    """
     if "summary" not in analysis.tables:
-        return deck([])
+        return _tab_tree([])
     scores, summary = analysis.scores, analysis.tables["summary"].data
     tables: dict[tuple[str, str], dict[str, Any]] = {}
     of_all_sizes = summary[summary["size"] == "all"]
     for (name, scope), rows in of_all_sizes.groupby(["measure", "scope"], sort=False):
-        topic = (
-            "Ranked" if name in scores.ranked else "Skills" if name in scores.skills else "Others"
-        )
+        if name in scores.ranked_measures:
+            topic = "Ranked"
+        elif name in scores.skill_measures:
+            topic = "Skills"
+        else:
+            topic = "Others"
         columns = tables.setdefault((topic, str(scope)), {})
         by_algorithm = rows.set_index("algorithm").reindex(scores.algorithms)
         columns[scores.measures[str(name)].label] = by_algorithm.to_dict("index")
-    return deck(sorted(tables.items(), key=lambda item: item[0][0] != "Ranked"))
+    return _tab_tree(sorted(tables.items(), key=lambda item: item[0][0] != "Ranked"))
 
 
-def _setting(value: Any) -> str:
-    """A value of a study file or manifest, on one line."""
+def _setting_text(value: Any) -> str:
+    """A value of a study file or manifest as one line of text, in YAML's flow style."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_setting(one)}" for key, one in value.items()) + "}"
+        return "{" + ", ".join(f"{key}: {_setting_text(one)}" for key, one in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_setting, value)) + "]"
+        return "[" + ", ".join(map(_setting_text, value)) + "]"
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def render(name: str, contents: Mapping[str, Any]) -> bytes:
-    """Fill a template. Whatever it prints is escaped, as HTML or as Markdown."""
+def render(name: str, variables: Mapping[str, Any]) -> bytes:
+    """Fill the template of the file `name`. Every value is escaped, as HTML or as Markdown."""
     html = name.endswith(".html")
     templates = Environment(
         loader=PackageLoader("fcmlab.report"),
         autoescape=html,
-        finalize=None if html else _markdown,
+        finalize=None if html else _escape_markdown,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -170,8 +185,8 @@ def render(name: str, contents: Mapping[str, Any]) -> bytes:
         "number": wording.number,
         "counted": wording.counted,
         "capitalized": wording.capitalized,
-        "claim_test": findings.claim_test,
-        "setting": _setting,
+        "describe_claim": findings.describe_claim,
+        "setting": _setting_text,
     }
     templates.globals |= {
         "ALPHA": medians.ALPHA,
@@ -181,11 +196,14 @@ def render(name: str, contents: Mapping[str, Any]) -> bytes:
         "LARGEST_SMALL_MAP": LARGEST_SMALL_MAP,
         "MOST_FAILURES": MOST_FAILURES,
     }
-    return templates.get_template(f"{name}.jinja").render(contents).encode()
+    return templates.get_template(f"{name}.jinja").render(variables).encode()
 
 
-def _markdown(value: object) -> str:
-    """Text that stays text. An underscore inside a word, or a hyphen, has no power there."""
+def _escape_markdown(value: object) -> str:
+    """The value on one line, with a backslash before whatever Markdown would take for markup.
+
+    Underscores and hyphens inside words are not markup, and are left alone.
+    """
     marks = r"[\\`*\[\]<>$|~&#]|(?<![^\W_])_|_(?![^\W_])|^[-+](?= )"
     text = re.sub(marks, r"\\\g<0>", " ".join(str(value).split()))
     return re.sub(r"^(\d+)([.)] )", r"\1\\\2", text)  # or it would start a numbered list

@@ -1,4 +1,4 @@
-"""What the page's script draws and lists: figures and long tables, as compressed JSON."""
+"""The figures and long tables that the report page's script shows, as compressed JSON."""
 
 import json
 import zlib
@@ -13,7 +13,7 @@ from fcmlab.analysis.tables import Analysis
 from fcmlab.plotting.figure_spec import Drawing, FigureSpec, Plot
 from fcmlab.plotting.figures import MOST_BANDS, REFERENCE_DASHES, Styles
 from fcmlab.plotting.style import GREY, GRID, INK
-from fcmlab.report.paper import heading
+from fcmlab.report.paper import column_heading
 
 INFINITY = 1e308  # JSON has none
 # The tables that the page shows in other ways.
@@ -26,7 +26,10 @@ def page_data(
     styles: Styles,
     pictures: Mapping[tuple[str, int], str],
 ) -> str:
-    """JSON, deflated and in base 64. `pictures` has the SVG of each drawing of each figure."""
+    """The data for the page's script, as JSON that is deflated and then encoded in base 64.
+
+    `pictures` has the SVG of each `Drawing`, by its figure's name and its position in the figure.
+    """
     scores = analysis.scores
     tables = {name: table.data for name, table in analysis.tables.items() if name not in NOT_LISTED}
     points: Any = tables["medians"][list(scores.axes)].to_dict("records")
@@ -41,13 +44,14 @@ def page_data(
             "dashes": REFERENCE_DASHES,
             "bands": MOST_BANDS,
         },
-        "headings": {column: heading(column, scores) for column in sorted(columns)},
-        "ranked": scores.ranked,
-        "measured": [name for name in scores.measured if name not in scores.skills],
-        "tables": {name: _columns(table, 4) for name, table in tables.items()},
+        "headings": {column: column_heading(column, scores) for column in sorted(columns)},
+        "ranked": scores.ranked_measures,
+        "measured": [name for name in scores.usable_measures if name not in scores.skill_measures],
+        "tables": {name: _table_json(table, 4) for name, table in tables.items()},
         "figures": {
             name: [
-                _panel(spec, panel, pictures.get((name, n))) for n, panel in enumerate(spec.panels)
+                _panel_json(spec, panel, pictures.get((name, n)))
+                for n, panel in enumerate(spec.panels)
             ]
             for name, spec in figures.items()
         },
@@ -56,23 +60,26 @@ def page_data(
     return b64encode(zlib.compress(text.encode(), 9)).decode()
 
 
-def _panel(spec: FigureSpec, panel: Plot | Drawing, picture: str | None) -> dict[str, Any]:
+def _panel_json(spec: FigureSpec, panel: Plot | Drawing, picture: str | None) -> dict[str, Any]:
+    """A panel as JSON values: a plot's fields, or a drawing's SVG `picture` and table."""
     if isinstance(panel, Drawing):
-        return {"title": panel.title, "svg": picture, "data": _columns(panel.data, 4)}
+        return {"title": panel.title, "svg": picture, "data": _table_json(panel.data, 4)}
     digits = 4 if panel.mark == "curves" else 5  # few algorithms may be chosen that differ little
     fields = {
-        name: _columns(value, digits) if isinstance(value, pd.DataFrame) else value
+        name: _table_json(value, digits) if isinstance(value, pd.DataFrame) else value
         for name, value in vars(panel).items()
     }
     return fields | {"has_rows": panel.has_rows, "value": panel.value, "floor": spec.floor(panel)}
 
 
-def _columns(table: pd.DataFrame, digits: int) -> list[tuple[str, list[Any]]]:
-    """The name and the values of each column, with numbers rounded to so many digits."""
+def _table_json(table: pd.DataFrame, digits: int) -> list[tuple[str, list[Any]]]:
+    """The name and the values of each column, with floats at `digits` significant digits."""
 
-    def plain(value: Any) -> Any:
+    def json_value(value: Any) -> Any:
         if not isinstance(value, float):
             return value if isinstance(value, int | None) else str(value)
-        return None if isnan(value) else max(-INFINITY, min(float(f"{value:.{digits}g}"), INFINITY))
+        if isnan(value):
+            return None
+        return max(-INFINITY, min(float(f"{value:.{digits}g}"), INFINITY))
 
-    return [(str(name), [plain(value) for value in table[name].tolist()]) for name in table]
+    return [(str(name), [json_value(value) for value in table[name].tolist()]) for name in table]

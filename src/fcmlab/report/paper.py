@@ -1,4 +1,4 @@
-"""The tables and captions of a report as LaTeX files, in words for a paper's readers."""
+"""A report's tables and figure captions as LaTeX files, for a paper."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -10,11 +10,11 @@ from fcmlab.analysis.tables import Analysis, without_empty_scope
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.plotting.figure_spec import FigureSpec, TableSpec
 from fcmlab.plotting.style import COLUMN_WIDTH
-from fcmlab.plotting.wording import capitalized, counted, label_of, number
-from fcmlab.report.latex import Cell, escaped, fitted_tables, one_file
+from fcmlab.plotting.wording import capitalized, counted, label_text, number
+from fcmlab.report.latex import Cell, escape, join_tables, tables_to_fit_page
 
 TOO_LONG = ("medians", "conditions")  # for any paper; `problems-MEASURE` stands in for the first
-GROUPING = ("measure", "scope", "size")
+GROUPING = ("measure", "scope", "size")  # each combination of these columns gets its own table
 HEADINGS = {
     "p_holm": "corrected p",
     "says": "statement",
@@ -26,8 +26,8 @@ HEADINGS = {
 }
 
 
-def heading(column: str, scores: Scores) -> str:
-    """A column's name in plain words."""
+def column_heading(column: str, scores: Scores) -> str:
+    """The heading that a reader sees for a column of one of the analysis's tables."""
     if fact := scores.facts.get(column):
         baseline_of = scores.measures.get(fact.baseline_of)
         return f"{baseline_of.label} of {fact.label}" if baseline_of else fact.label
@@ -37,28 +37,32 @@ def heading(column: str, scores: Scores) -> str:
 
 
 def latex_tables(analysis: Analysis, against: str | None) -> dict[str, bytes]:
-    """The content of each `tables/NAME.tex`. By default, tests are against the first ranked."""
-    scores, files = analysis.scores, {}
+    """The bytes of each LaTeX table, by its path, `tables/NAME.tex`.
+
+    The other algorithms are tested against `against`, or if that is None, the first ranked.
+    """
+    scores = analysis.scores
+    files = {}
     for name, table in analysis.tables.items():
         data = without_empty_scope(table.data)
         if name == "rivals":
             data = data[data["algorithm"] == (against or data["algorithm"].iloc[0])]
         if name not in TOO_LONG:
-            files[name] = one_file(_tables(table, data, scores))
-    for name in scores.ranked:
-        rankings = [
-            one for one in analysis.rankings if (one.measure, one.group.size) == (name, "all")
-        ]
-        files[f"problems-{name}"] = one_file(
-            part
-            for one in rankings
-            for part in _problems(one.group, name, against or one.tied_at(0)[0])
-        )
+            files[name] = join_tables(_tables_by_group(table, data, scores))
+    for name in scores.ranked_measures:
+        tables = []
+        for ranking in analysis.rankings:
+            if ranking.measure == name and ranking.group.size == "all":
+                tables += _problem_tables(ranking.group, name, against or ranking.tied_at(0)[0])
+        files[f"problems-{name}"] = join_tables(tables)
     return {f"tables/{name}.tex": content for name, content in files.items()}
 
 
-def _tables(table: TableSpec, data: pd.DataFrame, scores: Scores) -> Iterator[str]:
-    """A table for each measure and group of problems, which its caption names."""
+def _tables_by_group(table: TableSpec, data: pd.DataFrame, scores: Scores) -> Iterator[str]:
+    """The LaTeX of `data`, the rows to print of `table`, split by measure and group of problems.
+
+    Each caption names its measure and group.
+    """
     if "measure" in data:
         labels = {name: measure.label for name, measure in scores.measures.items()}
         data = data.assign(measure=data["measure"].replace(labels))
@@ -71,38 +75,43 @@ def _tables(table: TableSpec, data: pd.DataFrame, scores: Scores) -> Iterator[st
         if grouping and "problems" in part and part["problems"].nunique() == 1:
             about["problems"] = counted(int(part["problems"].iloc[0]), "problem")
         title = ": ".join(filter(None, (table.title, ", ".join(filter(None, about.values())))))
-        part = part.drop(columns=list(about))
-        part = part.loc[:, (part.notna() & (part != "")).any()]
-        texts = [column for column in part if not pd.api.types.is_numeric_dtype(part[column])]
-        names_rows = [column in (*texts, *scores.axes, "claim", "seed") for column in part]
-        labels_end = [*names_rows, False].index(False)
-        cells = pd.DataFrame(
-            {
-                heading(column, scores): [
-                    _cell(value, column in scores.axes) for value in part[column].tolist()
-                ]
-                for column in part
-            }
-        )
-        yield from fitted_tables(
-            cells,
-            labels_end if labels_end < len(names_rows) else 1,
-            f"{title}. {table.caption}",
-            [heading(column, scores) for column in texts],
+        yield from _frame_tables(
+            part.drop(columns=list(about)), f"{title}. {table.caption}", scores
         )
 
 
-def _cell(value: object, is_label: bool) -> Cell:
-    return Cell(number(value) if isinstance(value, float) and not is_label else label_of(value))
+def _frame_tables(data: pd.DataFrame, caption: str, scores: Scores) -> list[str]:
+    """The LaTeX of a data frame without its empty columns, as one table or several that fit."""
+    data = data.loc[:, (data.notna() & (data != "")).any()]
+    columns = list(data.columns)
+    texts = [column for column in columns if not pd.api.types.is_numeric_dtype(data[column])]
+    is_label = [column in (*texts, *scores.axes, "claim", "seed") for column in columns]
+    label_count = 1 if all(is_label) else is_label.index(False)
+    cells = {}
+    for column in columns:
+        values = data[column].tolist()
+        heading = column_heading(column, scores)
+        cells[heading] = [_value_cell(value, column in scores.axes) for value in values]
+    text_headings = [column_heading(column, scores) for column in texts]
+    return tables_to_fit_page(pd.DataFrame(cells), label_count, caption, text_headings)
 
 
-def _problems(scores: Scores, name: str, against: str) -> list[str]:
-    """A row for each problem and a column for each algorithm, with the tally of marks last."""
+def _value_cell(value: object, is_label: bool) -> Cell:
+    """The cell of one value. A float is rounded, unless it is the label of an axis."""
+    return Cell(number(value) if isinstance(value, float) and not is_label else label_text(value))
+
+
+def _problem_tables(scores: Scores, name: str, against: str) -> list[str]:
+    """The LaTeX of a measure's `problem_table`, with problems down and algorithms across.
+
+    If there are marks, the last row counts them.
+    """
     table = problem_table(scores, name, against)
-    axes = [axis for axis in scores.axes if scores.labels(axis)[1:]] or list(scores.axes)[:1]
-    repeated, marked = scores.runs.sizes["seed"] > 1, bool((table["mark"] != "").any())
+    axes = scores.varying_axes(scores.axes) or list(scores.axes)[:1]
+    repeated = scores.runs.sizes["seed"] > 1
+    marked = bool((table["mark"] != "").any())
     labels = {
-        scores.axis_label(axis): [Cell(label_of(label)) for label in table[axis].data.tolist()]
+        scores.axis_label(axis): [Cell(label_text(label)) for label in table[axis].data.tolist()]
         for axis in axes
     }
     columns = {}
@@ -113,7 +122,7 @@ def _problems(scores: Scores, name: str, against: str) -> list[str]:
                 number(row.median, "#.3g"),
                 row.best,
                 row.mark,
-                _spread(row.spread) if repeated else "",
+                _bracketed_spread(row.spread) if repeated else "",
             )
             for row in own.itertuples()
         ]
@@ -124,12 +133,18 @@ def _problems(scores: Scores, name: str, against: str) -> list[str]:
         for position, cells in enumerate(labels.values()):
             cells.append(Cell("" if position else f"{BETTER}/{ALIKE}/{WORSE}"))
 
-    caption = ", ".join(
-        filter(None, (f"{scores.measures[name].label} on each problem", scores.name))
-    )
-    caption = f"{capitalized(caption)}. The best of each row is in bold."
-    if repeated:
-        seeds = scores.runs.sizes["seed"]
+    both = pd.concat([pd.DataFrame(labels), pd.DataFrame(columns)], axis="columns")
+    return tables_to_fit_page(both, len(labels), _problem_caption(scores, name, against, marked))
+
+
+def _problem_caption(scores: Scores, name: str, against: str, marked: bool) -> str:
+    """The caption of `_problem_tables`. `marked` says whether the table has marks from tests."""
+    caption = f"{capitalized(scores.measures[name].label)} on each problem"
+    if scores.name:
+        caption += f", {scores.name}"
+    caption += ". The best of each row is in bold."
+    seeds = scores.runs.sizes["seed"]
+    if seeds > 1:
         caption += f" Medians over {seeds} seeds, with the interquartile range in brackets."
     if marked:
         caption += (
@@ -137,24 +152,28 @@ def _problems(scores: Scores, name: str, against: str) -> list[str]:
             f"different ({ALIKE}), by the rank-sum test over seeds at 0.05, with Holm's correction "
             "within each row. The last row counts them."
         )
-    elif len(columns) > 1:
+    elif len(scores.algorithms) > 1:
         caption += " The seeds are too few for a test on one problem."
-    both = pd.concat([pd.DataFrame(labels), pd.DataFrame(columns)], axis="columns")
-    return fitted_tables(both, len(labels), caption)
+    return caption
 
 
-def _spread(value: float) -> str:
+def _bracketed_spread(value: float) -> str:
+    """An interquartile range to two digits in brackets, such as "(0.12)" or "(3.4e−5)"."""
     return f"({number(value, '.1e' if 0 < value < 0.01 else '.2g')})"
 
 
 def latex_figures(figures: Mapping[str, FigureSpec], titled: bool, width: float) -> bytes:
-    """A `figure` environment for each figure, with its caption, for the package `graphicx`."""
-    blocks, environment = [], "figure" if width <= COLUMN_WIDTH else "figure*"
+    """A file with a `figure` environment and a caption for each figure. It needs `graphicx`.
+
+    Unless the figures are `titled`, each caption opens with the title. `width` is in inches.
+    """
+    blocks = []
+    environment = "figure" if width <= COLUMN_WIDTH else "figure*"
     for name, spec in figures.items():
         caption = spec.caption if titled else f"{spec.heading}. {spec.caption}"
         blocks.append(
             f"\\begin{{{environment}}}\n\\centering\n"
             f"\\includegraphics[width=\\linewidth,height=0.8\\textheight,keepaspectratio]{{figures/{name}}}\n"
-            f"\\caption{{{escaped(caption)}}}\n\\label{{fig:{name}}}\n\\end{{{environment}}}\n"
+            f"\\caption{{{escape(caption)}}}\n\\label{{fig:{name}}}\n\\end{{{environment}}}\n"
         )
     return "\\clearpage\n".join(blocks).encode()

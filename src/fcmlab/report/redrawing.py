@@ -1,4 +1,4 @@
-"""A study's report with all that a paper needs: every figure as a file, and LaTeX tables."""
+"""The files of `fcmlab report`: the pages, the chosen figures, and CSV and LaTeX tables."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from fcmlab.analysis.tables import Analysis, csv_files
 from fcmlab.errors import unknown
 from fcmlab.report import paper
-from fcmlab.report.rendering import FigureFiles, named_figures, report_files, saved_figures
+from fcmlab.report.rendering import FigureFiles, figures_to_save, named_figures, report_files
 
 
 def redrawn_files(
@@ -16,12 +16,15 @@ def redrawn_files(
     against: str | None = None,
     cores: int = 1,
 ) -> dict[str, bytes]:
-    """The content of each file, by its path. The tables' tests are `against` one algorithm."""
+    """The bytes of each file of a redrawn report, by its path.
+
+    The LaTeX tables test the other algorithms against `against`, by default the first ranked.
+    """
     if against is not None and against not in analysis.scores.algorithms:
         raise unknown("algorithm", against, analysis.scores.algorithms)
     figures = named_figures(analysis)
     files = report_files(analysis, figures, provenance, wanted, cores, redrawn=True)
     if {"pdf", "png"} & set(wanted.formats):
-        saved = saved_figures(figures, wanted)
+        saved = figures_to_save(figures, wanted)
         files["figures.tex"] = paper.latex_figures(saved, wanted.titled, wanted.width)
     return files | csv_files(analysis) | paper.latex_tables(analysis, against)

@@ -1,14 +1,14 @@
-"""A study's report: `index.html`, `README.md` and `figures/`."""
+"""Write a study's report: `index.html`, `README.md` and `figures/`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from fcmlab.analysis.tables import Analysis
+from fcmlab.analysis.tables import Analysis, as_analysis
 from fcmlab.errors import unknown
 from fcmlab.kinds.protocol import Kind
 from fcmlab.plotting.algorithm_styles import AlgorithmStyle, algorithm_styles
@@ -21,7 +21,7 @@ from fcmlab.report.page_data import page_data
 from fcmlab.study.storage.results import Results
 
 FORMATS = ("svg", "pdf", "png")
-README_TOPICS = 4  # how many of the first topics of figures the README shows
+README_TOPICS = 4  # how many figures the README shows, each on another topic
 
 
 @dataclass(frozen=True)
@@ -29,21 +29,27 @@ class FigureFiles:
     """Which figures are written as files, and how."""
 
     names: Sequence[str] | None = None
-    """Parts of their names; all figures if empty, and those of the README if None."""
+    """Write the figures whose names contain one of these: all if empty, the README's if None."""
     formats: Sequence[str] = ("svg",)
     width: float = PAGE_WIDTH
+    """In inches."""
     titled: bool = True
+    """Whether the title is drawn in the figure, rather than put in its caption."""
 
 
 def write_report(
-    results: Results,
+    source: Results | Analysis,
     provenance: Mapping[str, Any],
     folder: Path,
     kind: type[Kind] | None = None,
     cores: int = 1,
 ) -> None:
-    """Write the pages and the figures that they show. The same input gives the same bytes."""
-    analysis = Analysis(results, kind)
+    """Write `index.html`, `README.md` and the README's figures into `folder`.
+
+    `provenance` has the manifest's records of code, data and machines, and `kind` is as for
+    `Analysis`. The same input gives the same bytes.
+    """
+    analysis = as_analysis(source, kind)
     (Path(folder) / "figures").mkdir(parents=True, exist_ok=True)
     files = report_files(analysis, named_figures(analysis), provenance, FigureFiles(), cores)
     for name, content in files.items():
@@ -51,18 +57,26 @@ def write_report(
 
 
 def named_figures(analysis: Analysis) -> dict[str, FigureSpec]:
-    """Every figure of the report, by the name of its files."""
+    """Every figure of the report, by the stem of its files; none if every run failed."""
     if analysis.scores.runs["failed"].all():
         return {}
-    own = analysis.kind.figures(analysis.scores) if analysis.kind else ()
-    general = (one.figures(analysis) for one in (convergence, profiles, cost, claims, tuning))
+    specs = list(ranks.figures(analysis))
+    if analysis.kind:
+        specs += analysis.kind.figures(analysis.scores)
+    for subject in convergence, profiles, cost, claims, tuning:
+        specs += subject.figures(analysis)
     figures: dict[str, FigureSpec] = {}
-    for spec in (*ranks.figures(analysis), *own, *(spec for specs in general for spec in specs)):
-        words = spec.tabs if spec.section in ("figures", "claims") else (spec.section, *spec.tabs)
-        stem = "-".join(re.findall("[a-z0-9]+", " ".join(words).lower()))[:80] or "figure"
-        names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
-        figures[next(name for name in names if name not in figures)] = spec
+    for spec in specs:
+        figures[_unused_stem(spec, figures)] = spec
     return figures
+
+
+def _unused_stem(spec: FigureSpec, taken: Container[str]) -> str:
+    """A file name from the figure's tabs, such as "maps-tank", with a number if that is taken."""
+    words = spec.tabs if spec.section in ("figures", "claims") else (spec.section, *spec.tabs)
+    stem = "-".join(re.findall("[a-z0-9]+", " ".join(words).lower()))[:80] or "figure"
+    names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
+    return next(name for name in names if name not in taken)
 
 
 def report_files(
@@ -73,8 +87,12 @@ def report_files(
     cores: int,
     redrawn: bool = False,
 ) -> dict[str, bytes]:
-    """The content of each file, by its path. A `redrawn` report lies apart from its results."""
-    styles, saved = _styles(analysis), saved_figures(figures, wanted)
+    """The bytes of the pages and of the `wanted` figures, by path.
+
+    `redrawn` says that the report will lie in another folder than its results.
+    """
+    styles = _styles_by_rank(analysis)
+    saved = figures_to_save(figures, wanted)
     drawings = {
         (name, position): partial(panel_svg, spec, panel)
         for name, spec in figures.items()
@@ -84,27 +102,28 @@ def report_files(
     options = styles, wanted.width, wanted.titled, wanted.formats
     jobs = [*(partial(figure_files, spec, *options) for spec in saved.values()), *drawings.values()]
     with in_parallel(jobs, cores) as drawn:
-        contents = page.contents(analysis, figures, provenance)
-        files = {
-            f"figures/{name}.{suffix}": content
-            for name in saved
-            for suffix, content in next(drawn).items()
-        }
+        variables = page.template_variables(analysis, figures, provenance)
+        files = {}
+        for name in saved:
+            for suffix, content in next(drawn).items():
+                files[f"figures/{name}.{suffix}"] = content
         pictures = {place: next(drawn)["svg"].decode() for place in drawings}
-    contents |= {
+    variables |= {
         "data": page_data(analysis, figures, styles, pictures),
         "formats": dict.fromkeys(saved, wanted.formats),
-        "featured": _featured(saved),
+        "featured": _readme_figures(saved),
         "titled": wanted.titled,
         "redrawn": redrawn,
     }
-    return files | {name: page.render(name, contents) for name in ("index.html", "README.md")}
+    return files | {name: page.render(name, variables) for name in ("index.html", "README.md")}
 
 
-def saved_figures(figures: Mapping[str, FigureSpec], wanted: FigureFiles) -> dict[str, FigureSpec]:
-    """Those that are written as files."""
+def figures_to_save(
+    figures: Mapping[str, FigureSpec], wanted: FigureFiles
+) -> dict[str, FigureSpec]:
+    """The figures that `wanted.names` selects. A name that matches none is an error."""
     if wanted.names is None:
-        return _featured(figures)
+        return _readme_figures(figures)
     for part in wanted.names:
         if not any(part in name for name in figures):
             raise unknown("figure", part, figures)
@@ -112,8 +131,8 @@ def saved_figures(figures: Mapping[str, FigureSpec], wanted: FigureFiles) -> dic
     return {name: spec for name, spec in figures.items() if any(part in name for part in parts)}
 
 
-def _featured(figures: Mapping[str, FigureSpec]) -> dict[str, FigureSpec]:
-    """For the README: the first ranking, and the first figure on each of the first few topics."""
+def _readme_figures(figures: Mapping[str, FigureSpec]) -> dict[str, FigureSpec]:
+    """The README's figures: the first ranking, and the first figure of each of the first topics."""
     firsts: dict[tuple[str, ...], str] = {}
     for name, spec in figures.items():
         if spec.section in ("ranking", "figures"):
@@ -121,8 +140,9 @@ def _featured(figures: Mapping[str, FigureSpec]) -> dict[str, FigureSpec]:
     return {name: figures[name] for name in list(firsts.values())[:README_TOPICS]}
 
 
-def _styles(analysis: Analysis) -> dict[str, AlgorithmStyle]:
+def _styles_by_rank(analysis: Analysis) -> dict[str, AlgorithmStyle]:
     """The style that each algorithm has in the whole study, with the best ranked first."""
-    styles, rankings = algorithm_styles(analysis.whole.algorithms), analysis.rankings
+    styles = algorithm_styles(analysis.all_scores.algorithms)
+    rankings = analysis.rankings
     order = rankings[0].order["algorithm"] if rankings else analysis.scores.algorithms
     return {name: styles[name] for name in order}

@@ -1,63 +1,67 @@
-"""What tuning did to an expert's map: where it now settles, and how far each weight moved."""
+"""The figures and table of a control study: what tuning its weights did to an expert's map."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from fcmlab.kinds.figures.learned_maps import known_map, learned_maps
+from fcmlab.kinds.figures.learned_maps import known_map, learned_map_figures
 from fcmlab.kinds.figures.medians import tied
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.plotting.figure_spec import FigureSpec, Plot, TableSpec, level
-from fcmlab.plotting.wording import listed, number, which, with_verb
+from fcmlab.plotting.wording import describe_subset, listed, number, with_verb
 
-STEPS = 20
+STEPS = 20  # of the simulated trajectories
 MOST_EDGES = 25  # in the figure of changes
 
 
 def figures(scores: Scores) -> Iterator[FigureSpec]:
+    """Each problem's trajectories and changes of weight, then maps before and after tuning."""
     problems = scores.labels("problem")
     for problem in problems:
-        if tuned := _tuned_maps(scores, problem):
-            yield _trajectories(scores, problem, tuned, headline=len(problems) <= 3)
-            yield _changes(scores, problem, tuned)
-    yield from learned_maps(scores, beside="start_", called="before tuning")
+        if tuned := scores.typical_maps(problem):
+            yield _trajectories_figure(scores, problem, tuned, headline=len(problems) <= 3)
+            yield _changes_figure(scores, problem, tuned)
+    yield from learned_map_figures(scores, known_prefix="start_", known_title="before tuning")
 
 
 def tables(scores: Scores) -> Iterator[TableSpec]:
-    changes = [
-        _weight_changes(scores, problem, tuned)
-        for problem in scores.labels("problem")
-        if (tuned := _tuned_maps(scores, problem))
-    ]
+    """The table `weight_changes`, unless every run failed."""
+    changes = []
+    for problem in scores.labels("problem"):
+        if tuned := scores.typical_maps(problem):
+            changes.append(_weight_changes(scores, problem, tuned))
     if changes:
         caption = "Each edge before and after tuning, in the run of median error of each algorithm."
         yield TableSpec("weight_changes", "Changes of weight", caption, pd.concat(changes))
 
 
-def _tuned_maps(scores: Scores, problem: int) -> dict[str, FuzzyMap]:
-    """The typical map of each algorithm that finished a run."""
-    maps = {name: scores.fuzzy_map(problem, name) for name in scores.algorithms}
-    return {name: tuned for name, tuned in maps.items() if tuned is not None}
-
-
 def _weight_changes(scores: Scores, problem: int, tuned: dict[str, FuzzyMap]) -> pd.DataFrame:
-    before, tables = scores.maps(problem)["start_weights"].to_numpy(), []
+    """A row for each algorithm and edge, with the weight `before` and `after`, and the `change`.
+
+    `tuned` has each algorithm's map. A change within float32 rounding is 0.
+    """
+    before = scores.maps(problem)["start_weights"].to_numpy()
+    tables = []
     for name, after in tuned.items():
-        edges, concepts = np.nonzero((before != 0) | (after.weights != 0)), np.array(after.concepts)
-        labels = {"algorithm": name, "source": concepts[edges[0]], "target": concepts[edges[1]]}
-        weights = {"before": before[edges], "after": after.weights[edges]}
+        source, target = np.nonzero((before != 0) | (after.weights != 0))
+        concepts = np.array(after.concepts)
+        labels = {"algorithm": name, "source": concepts[source], "target": concepts[target]}
+        weights = {"before": before[source, target], "after": after.weights[source, target]}
         tables.append(pd.DataFrame(scores.point(problem) | labels | weights))
     table = pd.concat(tables, ignore_index=True)
     unmoved = tied(table["after"].to_numpy(), table["before"].to_numpy())
     return table.assign(change=np.where(unmoved, 0.0, table["after"] - table["before"]))
 
 
-def _changes(scores: Scores, problem: int, tuned: dict[str, FuzzyMap]) -> FigureSpec:
-    table, dataset = _weight_changes(scores, problem, tuned), scores.point(problem)["dataset"]
+def _changes_figure(scores: Scores, problem: int, tuned: dict[str, FuzzyMap]) -> FigureSpec:
+    """How far each algorithm's `tuned` map moved the edges that moved the most."""
+    dataset = scores.point(problem)["dataset"]
+    table = _weight_changes(scores, problem, tuned)
     table["edge"] = table["source"] + " → " + table["target"]
-    table["change of weight"], moved = table["change"], table["change"].abs()
+    table["change of weight"] = table["change"]
+    moved = table["change"].abs()
     largest = moved.groupby(table["edge"], sort=False).max().nlargest(MOST_EDGES).index
     shown = table.loc[table["edge"].isin(largest), ["algorithm", "edge", "change of weight"]]
     inside = scores.medians("inside").sel(problem=problem).to_series() == 1
@@ -79,14 +83,17 @@ def _changes(scores: Scores, problem: int, tuned: dict[str, FuzzyMap]) -> Figure
     )
 
 
-def _trajectories(
+def _trajectories_figure(
     scores: Scores, problem: int, tuned: dict[str, FuzzyMap], headline: bool
 ) -> FigureSpec:
-    arrays, dataset = scores.maps(problem), scores.point(problem)["dataset"]
+    """A panel for each concept that has a target range: its values before and after tuning."""
+    arrays = scores.maps(problem)
+    dataset = scores.point(problem)["dataset"]
     example = next(iter(tuned.values()))
     untouched = known_map(arrays, "start_", example)
     assert untouched is not None
-    start, steps = arrays["start_state"].to_numpy(), np.arange(STEPS + 1)
+    start = arrays["start_state"].to_numpy()
+    steps = np.arange(STEPS + 1)
     before = untouched.free_run(start, STEPS)
     after = {name: one.free_run(start, STEPS) for name, one in tuned.items()}
 
@@ -105,7 +112,7 @@ def _trajectories(
         panels.append(Plot(lines, "step", y, mark="curves", references=references))
     return FigureSpec(
         ("Trajectories", dataset),
-        f"On {dataset}, {_outcome(scores, problem)}",
+        f"On {dataset}, {_describe_outcome(scores, problem)}",
         "Each algorithm's run of median error, simulated from the start state.",
         panels,
         measures=("inside",),
@@ -113,14 +120,15 @@ def _trajectories(
     )
 
 
-def _outcome(scores: Scores, problem: int) -> str:
-    """Who meets the ranges, and who ends worse than the map that was given."""
+def _describe_outcome(scores: Scores, problem: int) -> str:
+    """In words, which algorithms always meet the ranges, and which end worse than they began."""
     runs = scores.runs.sel(problem=problem)
     always = (runs["inside"] == 1).all("seed").to_series()
-    outcome = f"all runs settle inside the ranges for {which(scores.algorithms, always)}"
+    outcome = f"all runs settle inside the ranges for {describe_subset(scores.algorithms, always)}"
     if always.any() and not always.all():
         outcome += f"; not for {listed(always.index[~always])}"
-    errors, untouched = runs["train_error"].where(~runs["failed"]), runs["start_error"]
+    errors = runs["train_error"].where(~runs["failed"])
+    untouched = runs["start_error"]
     worse = ((errors > untouched) & ~tied(errors, untouched)).sum("seed").to_series()
     if worse.any():
         counts = listed((f"{n} of {runs.sizes['seed']}" for n in worse[worse > 0]), len(worse))

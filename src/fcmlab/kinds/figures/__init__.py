@@ -1,1 +1,1 @@
-"""What a kind draws its figures from, and the figures that several kinds share."""
+"""`Scores`, from which each kind of study draws its figures, and the figures that kinds share."""

@@ -1,4 +1,4 @@
-"""The correction of p-values for several tests, which the analysis and the kinds share."""
+"""Holm's correction of p-values for multiple tests, for the analysis and for the kinds' tables."""
 
 import gc
 
@@ -10,9 +10,10 @@ from fcmlab.dtypes import Floats
 
 
 def holm(p: ArrayLike) -> Floats:
-    """Holm's correction over one family of tests. A NaN is no test, and stays NaN."""
+    """The p-values of one family of tests, after Holm's correction. NaNs are skipped, and kept."""
     adjusted = np.array(p, float)
-    if (tested := ~np.isnan(adjusted)).any():
+    tested = ~np.isnan(adjusted)
+    if tested.any():
         # statsmodels collects garbage in each call, which takes 30 ms unless the heap is frozen.
         gc.freeze()
         try:

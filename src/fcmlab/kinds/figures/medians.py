@@ -1,4 +1,7 @@
-"""Ties, ratios and medians of results. Infinity is a valid value: that of a failed run."""
+"""Comparisons and medians of results, for the analysis and for the figures of each kind of study.
+
+Infinity is a valid value here: it is the error of a failed run.
+"""
 
 from functools import cache
 from typing import Any
@@ -10,23 +13,27 @@ from scipy.special import bdtrc
 from fcmlab.dtypes import Floats
 from fcmlab.kinds.descriptions import Measure
 
-ALPHA = 0.05
-PRECISION = 1e-5  # relative, of a float32 sum over thousands of samples
+ALPHA = 0.05  # the significance level of every test
+PRECISION = 1e-5  # the relative precision of a float32 sum over thousands of samples
 MIN_SAMPLE = 5  # with fewer values, a bootstrap interval says nothing
 
 
-def sign(measure: Measure) -> int:
-    """The factor that makes lower values of a measure the better ones."""
+def loss_sign(measure: Measure) -> int:
+    """The factor, 1 or -1, that makes lower values of a measure the better ones."""
     return -1 if measure.direction == "higher" else 1
 
 
 def where(condition: Any, chosen: Any, otherwise: Any) -> Any:
-    """As `numpy.where`, and labels are kept."""
+    """Like `numpy.where`, but xarray arguments keep their labels."""
     return xr.apply_ufunc(np.where, condition, chosen, otherwise)
 
 
 def tied(a: Any, b: Any, resolution: float = 0.0) -> Any:
-    """Whether a float32 search could not tell the values apart. Labels are kept."""
+    """Whether `a` and `b` are too close for a float32 search to tell apart, element by element.
+
+    They tie if they differ by at most `resolution` plus `PRECISION` of the larger. Arguments are
+    numbers, NumPy arrays or xarray arrays, which keep their labels.
+    """
 
     def close(a: Floats, b: Floats) -> Any:
         return np.isclose(a, b, PRECISION, resolution) | np.isclose(b, a, PRECISION, resolution)
@@ -35,10 +42,17 @@ def tied(a: Any, b: Any, resolution: float = 0.0) -> Any:
 
 
 def ratio(a: Any, b: Any, resolution: float = 0.0) -> Any:
-    """a / b, and 1 for a tie. Labels are kept."""
+    """a / b, with each raised to at least `resolution`; exactly 1 where they are `tied`."""
     with np.errstate(invalid="ignore", divide="ignore"):
         quotient = np.maximum(a, resolution) / np.maximum(b, resolution)
     return where(tied(a, b, resolution), 1.0, quotient)
+
+
+def median(values: xr.DataArray, dim: str) -> xr.DataArray:
+    """The median along a dimension, skipping NaNs. Over few values it is faster than xarray's."""
+    return values.reduce(
+        lambda data, axis: _sorted_median(np.sort(np.moveaxis(data, axis, -1))), dim
+    )
 
 
 def median_interval(values: xr.DataArray, dim: str) -> xr.Dataset:
@@ -54,26 +68,36 @@ def median_interval(values: xr.DataArray, dim: str) -> xr.Dataset:
 
 
 def _median_interval(values: Floats) -> tuple[Floats, Floats, Floats]:
-    ordered = np.sort(values)  # NaNs come last
-    count = np.sum(~np.isnan(values), axis=-1, keepdims=True)
-
-    def at(position: Any) -> Any:
-        return np.take_along_axis(ordered, position, axis=-1)[..., 0]
-
-    with np.errstate(invalid="ignore"):
-        median = (at((count - 1) // 2) + at(count // 2)) / 2
+    """The median and the ends of its interval, along the last axis of a plain array."""
+    ordered = np.sort(values)
+    count = np.sum(~np.isnan(ordered), axis=-1)
     lower_end = np.vectorize(_lower_end, otypes=[int])(count)
-    low, high = at(lower_end), at(count - 1 - lower_end)
-    unknown = (count[..., 0] < MIN_SAMPLE) | tied(low, high)
-    return median, np.where(unknown, np.nan, low), np.where(unknown, np.nan, high)
+    low = _take_from_rows(ordered, lower_end)
+    high = _take_from_rows(ordered, count - 1 - lower_end)
+    unknown = (count < MIN_SAMPLE) | tied(low, high)
+    return _sorted_median(ordered), np.where(unknown, np.nan, low), np.where(unknown, np.nan, high)
+
+
+def _sorted_median(ordered: Floats) -> Floats:
+    """The median along a last axis that is sorted, with any NaNs at its end, which are skipped."""
+    count = np.sum(~np.isnan(ordered), axis=-1)
+    below = _take_from_rows(ordered, (count - 1) // 2)
+    above = _take_from_rows(ordered, count // 2)
+    with np.errstate(invalid="ignore"):
+        return (below + above) / 2
+
+
+def _take_from_rows(values: Floats, positions: Any) -> Floats:
+    """One element of each row along the last axis; `positions` has one index for each row."""
+    return np.take_along_axis(values, np.expand_dims(positions, -1), axis=-1)[..., 0]
 
 
 @cache
 def _lower_end(count: int) -> int:
-    """The position, among sorted values, where endless resampling would end the interval.
+    """The index, among `count` sorted values, of the low end of the median's bootstrap interval.
 
-    A resample's median is at most the k-th value when half of its draws are, which has a binomial
-    probability.
+    No resample is drawn. A resample's median is at most the k-th value when half of its draws are,
+    which has a binomial probability.
     """
     if count < MIN_SAMPLE:
         return 0

@@ -1,6 +1,6 @@
-"""A study's results as the analysis and a kind's figures see them."""
+"""`Scores`: the view of a study's results from which all tables and figures are computed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -10,14 +10,16 @@ import pandas as pd
 import xarray as xr
 
 from fcmlab.kinds.descriptions import Axis, Fact, Measure
-from fcmlab.kinds.figures.medians import median_interval, sign, tied
+from fcmlab.kinds.figures.medians import loss_sign, median, median_interval, tied
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.plotting.wording import label_of, listed, number
+from fcmlab.plotting.wording import label_text, listed, number
 
-LARGEST_SMALL_MAP = 10
+LARGEST_SMALL_MAP = 10  # concepts
 
 
 class StoredResults(Protocol):
+    """The members of `fcmlab.Results` that `Scores` uses. That class lies in a higher layer."""
+
     problem_axes: tuple[str, ...]
 
     def maps(self, **point: Any) -> xr.Dataset: ...
@@ -26,7 +28,12 @@ class StoredResults(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """The runs on some of a study's problems, whatever its axes are."""
+    """The measures of the runs on some or all of a study's problems.
+
+    The study's axes are flattened into the one dimension `problem`, so the same code serves every
+    kind of study. A *point* is a dict with a label for each of some axes. A *scope* is a set of
+    problems that statistics may pool: see `scopes`.
+    """
 
     runs: xr.Dataset
     """Over `problem`, `algorithm` and `seed`, with each axis as a coordinate on `problem`.
@@ -40,7 +47,7 @@ class Scores:
     """The problem axes, then any further axis of the measures, such as a forecast's horizon."""
     results: StoredResults
     name: str = ""
-    """The labels of these problems on the axes that are never pooled, such as "prior none"."""
+    """The name of the scope, such as "prior none"; empty if the study has only one."""
     size: str = "all"
     """Whether these are all maps, the "small" ones or the "large" ones."""
 
@@ -50,68 +57,86 @@ class Scores:
 
     @cached_property
     def points(self) -> pd.DataFrame:
-        """The labels of each problem, indexed by its number."""
+        """A row for each problem, indexed by its number, with its label on each axis."""
         labels = {axis: self.runs[axis].to_numpy() for axis in self.axes}
         return pd.DataFrame(labels, self.runs.indexes["problem"])
 
     @cached_property
     def machines(self) -> list[str]:
-        """Where the runs were timed. CPU times are compared only if that is one machine."""
+        """The names of the machines that timed the runs; one empty name if none is recorded."""
         return self.labels("machine") if "machine" in self.runs else [""]
 
     @cached_property
-    def measured(self) -> list[str]:
-        """The measures that have a value here, and that may be compared."""
-        return [
-            name
-            for name, measure in self.measures.items()
-            if self.runs[name].notnull().any() and not (measure.timing and self.machines[1:])
+    def usable_measures(self) -> list[str]:
+        """The names of the measures that have any value here.
+
+        Times are left out if they come from several machines, as they cannot then be compared.
+        """
+        names = [
+            name for name in self.measures if not np.isnan(self.runs.variables[name].data).all()
         ]
+        if len(self.machines) > 1:
+            return [name for name in names if not self.measures[name].timing]
+        return names
 
     @cached_property
-    def ranked(self) -> list[str]:
-        """The measures by which the algorithms are ranked. The first is the main one."""
-        return [name for name in self.measured if self.measures[name].ranked]
+    def ranked_measures(self) -> list[str]:
+        """The names of the measures that the algorithms are ranked by, the main one first."""
+        return [name for name in self.usable_measures if self.measures[name].ranked]
 
     @property
-    def skills(self) -> set[str]:
-        """The measures that say how much better a run is than a baseline."""
+    def skill_measures(self) -> set[str]:
+        """The names of the measures that are a skill: 1 - error / the error of a baseline."""
         return {fact.skill for fact in self.facts.values() if fact.skill}
 
     def labels(self, axis: str) -> list[Any]:
         """The distinct labels on an axis, in the study's order."""
         return list(dict.fromkeys(self.runs[axis].to_numpy().ravel().tolist()))
 
+    def varying_axes(self, axes: Iterable[str]) -> list[str]:
+        """Those of `axes` on which these problems have more than one label."""
+        return [axis for axis in axes if len(self.labels(axis)) > 1]
+
     def describe(self, point: Mapping[str, Any]) -> str:
-        """Such as "synth3, map size 4": algorithms and data sets need no introduction."""
-        return ", ".join(
-            str(label)
-            if axis in ("algorithm", "dataset")
-            else f"{self.axis_label(axis)} {label_of(label)}"
-            for axis, label in point.items()
-        )
+        """A point in words, such as "synth3, map size 4"."""
+        words = []
+        for axis, label in point.items():
+            if axis in (
+                "algorithm",
+                "dataset",
+            ):  # their labels are names, which speak for themselves
+                words.append(str(label))
+            else:
+                words.append(f"{self.axis_label(axis)} {label_text(label)}")
+        return ", ".join(words)
 
     def axis_label(self, axis: str) -> str:
+        """The name of an axis as a report prints it, such as "map size" for `map_size`."""
         return self.axes[axis].label if axis in self.axes else axis.replace("_", " ")
 
     def point(self, problem: int) -> dict[str, Any]:
-        """The labels of one problem on the problem axes."""
-        row: Any = self.points.loc[[problem], list(self.results.problem_axes)].to_dict("records")
-        return dict(row[0])
+        """The label of one problem on each problem axis, as `Results.maps` takes them."""
+        labels = self._labels_by_problem[problem]
+        return {axis: labels[axis] for axis in self.results.problem_axes}
 
-    def where(self, chosen: xr.DataArray, **changes: str) -> "Scores":
-        """The problems that are `chosen`, with any other `name` or `size`."""
-        return replace(self, runs=self.runs.isel(problem=chosen.to_numpy()), **changes)  # type: ignore[arg-type]
+    @cached_property
+    def _labels_by_problem(self) -> dict[Any, dict[Any, Any]]:
+        return self.points.to_dict("index")
+
+    def filter_problems(self, keep: xr.DataArray) -> "Scores":
+        """The scores of the problems where `keep`, a mask over `problem`, is true."""
+        mask = keep.to_numpy()
+        return self if mask.all() else replace(self, runs=self.runs.isel(problem=mask))
 
     def select(self, **labels: Any) -> "Scores":
-        """The problems that have this label, or one of these, on each of the axes."""
-        chosen = xr.ones_like(self.runs["problem"], bool)
+        """The scores of the problems that have the given label, or one of a list, on each axis."""
+        keep = np.ones(self.runs.sizes["problem"], bool)
         for axis, wanted in labels.items():
-            chosen &= self.runs[axis].isin(wanted)
-        return self.where(chosen)
+            keep &= np.isin(self.runs.variables[axis].data, wanted)
+        return self.filter_problems(xr.DataArray(keep, dims="problem"))
 
     def split(self, axes: Sequence[str]) -> list[tuple[dict[str, Any], "Scores"]]:
-        """Each combination of labels on these axes, with its problems."""
+        """Each combination of labels on `axes`, as a point, with the scores of its problems."""
         if not axes:
             return [({}, self)]
         distinct: Any = self.points[list(axes)].drop_duplicates().to_dict("records")
@@ -119,90 +144,111 @@ class Scores:
 
     @cached_property
     def scopes(self) -> list["Scores"]:
-        """What may be pooled: all problems, or those of each label of the unpooled axes."""
+        """The sets of problems that statistics may pool.
+
+        There is one for each combination of labels on the axes marked `unpooled`, and so just one
+        in a study without such axes.
+        """
         unpooled = [name for name, axis in self.axes.items() if axis.unpooled]
-        parts = self.split([axis for axis in unpooled if self.labels(axis)[1:]])
+        parts = self.split(self.varying_axes(unpooled))
         return [replace(part, name=self.describe(point)) for point, part in parts]
 
     @cached_property
-    def by_size(self) -> list["Scores"]:
-        """The small maps and the large ones; nothing unless there are both."""
+    def size_groups(self) -> list["Scores"]:
+        """The scores of the small maps and of the large ones; empty unless there are both."""
         if "concept_count" not in self.runs:
             return []
         small = self.runs["concept_count"] <= LARGEST_SMALL_MAP
         if small.all() or not small.any():
             return []
-        return [self.where(small, size="small"), self.where(~small, size="large")]
+        return [
+            replace(self.filter_problems(small), size="small"),
+            replace(self.filter_problems(~small), size="large"),
+        ]
 
     def medians(self, name: str) -> xr.DataArray:
         """A measure's median over seeds, for each problem and algorithm."""
-        return self.runs[name].median("seed")
+        return median(self.runs[name], "seed")
 
     def summary(self, name: str, by: Sequence[str] = ()) -> pd.DataFrame:
-        """A tidy table of a measure: the axes `by`, `algorithm`, `median`, `low` and `high`.
+        """A measure's medians, with the columns `by`, `algorithm`, `median`, `low` and `high`.
 
-        It is the median over problems of the median over seeds, with an interval over problems. If
-        every row is of a single problem, the intervals are over seeds.
+        `median` is the median over problems of the median over seeds, and `low` and `high` are its
+        95% interval over problems. If every row is of a single problem, the intervals are over
+        seeds.
         """
-        columns = [*by, "algorithm", "median", "low", "high"]
-        if by and not pd.DataFrame({axis: self.runs[axis] for axis in by}).duplicated().any():
-            return median_interval(self.runs[name], "seed").to_dataframe().reset_index()[columns]
-        medians = self.medians(name)
+        labels = pd.DataFrame({axis: self.runs.variables[axis].data for axis in by})
         if not by:
-            return median_interval(medians, "problem").to_dataframe().reset_index()[columns]
-        groups = medians.to_dataset().groupby(list(by))
-        found = groups.map(lambda group: median_interval(group[name], "problem"))
-        return found.to_dataframe([*by, "algorithm"]).reset_index()[columns]
+            table = median_interval(self.medians(name), "problem").to_dataframe()
+        elif not labels.duplicated().any():
+            table = median_interval(self.runs[name], "seed").to_dataframe()
+        else:
+            groups = self.medians(name).to_dataset().groupby(list(by))
+            found = groups.map(lambda group: median_interval(group[name], "problem"))
+            table = found.to_dataframe([*by, "algorithm"])
+        return table.reset_index()[[*by, "algorithm", "median", "low", "high"]]
 
-    def best(self, name: str, medians: "pd.Series[float]") -> list[str]:
-        """The algorithms that tie for the best of these values of a measure, indexed by them."""
-        losses = sign(self.measures[name]) * medians.dropna()
+    def tied_for_best(self, name: str, medians: "pd.Series[float]") -> list[str]:
+        """The algorithms that tie for the best of a measure's `medians`, indexed by algorithm."""
+        losses = loss_sign(self.measures[name]) * medians.dropna()
         flags = tied(losses.to_numpy(), losses.min(), self.measures[name].resolution)
         return list(losses.index[flags])
 
     def record(self, name: str) -> str:
-        """The best median of a measure, and who has it: "0.01, from a and b"."""
+        """The best median of a measure and the algorithms that have it, in words.
+
+        Such as "0.01, from a and b". If guessing has a known score, that is added.
+        """
         medians = self.summary(name).set_index("algorithm")["median"]
-        if not (holders := self.best(name, medians)):
+        holders = self.tied_for_best(name, medians)
+        if not holders:
             return "unknown"
         measure = self.measures[name]
         best = medians.max() if measure.direction == "higher" else medians.min()
         text = f"{number(best)}, from {listed(holders)}"
-        if holders[1:] and len({number(medians[holder]) for holder in holders}) > 1:
+        if len({number(medians[holder]) for holder in holders}) > 1:
             text += " (a tie, within rounding)"
         if measure.chance is None:
             return text
-        if sign(measure) * best >= sign(measure) * measure.chance:
+        if loss_sign(measure) * best >= loss_sign(measure) * measure.chance:
             return f"{text}, which is no better than chance ({number(measure.chance)})"
         return f"{text}, where chance gives {number(measure.chance)}"
 
     def maps(self, problem: int) -> xr.Dataset:
-        """The weights and other arrays of one problem."""
+        """The stored weights and other arrays of one problem, for these algorithms."""
         arrays = self.results.maps(**self.point(problem))
         if "algorithm" in arrays.dims and arrays["algorithm"].data.tolist() != self.algorithms:
             return arrays.sel(algorithm=self.algorithms)
         return arrays
 
     def typical_seed(self, problem: int, algorithm: str) -> int | None:
-        """The seed of the finished run that is median by the main measure, if any finished."""
-        runs = self.runs[[self.ranked[0], "failed"]].sel(problem=problem, algorithm=algorithm)
-        finished = runs[self.ranked[0]].to_series()[~runs["failed"].to_numpy()]
-        ordered = finished.sort_values(kind="stable").index
-        return int(ordered[(len(ordered) - 1) // 2]) if len(ordered) else None
+        """The seed of the finished run that is median by the main measure; None if all failed."""
+        main = self.ranked_measures[0]
+        runs = self.runs[[main, "failed"]].sel(problem=problem, algorithm=algorithm)
+        finished = runs[main].to_series()[~runs["failed"].to_numpy()]
+        seeds = finished.sort_values(kind="stable").index
+        return int(seeds[(len(seeds) - 1) // 2]) if len(seeds) else None
 
     def fuzzy_map(self, problem: int, algorithm: str, refit: bool = False) -> FuzzyMap | None:
-        """The map of the typical seed, as `Results.fuzzy_map` gives it."""
+        """The map that an algorithm learned with its `typical_seed`; None if all its runs failed.
+
+        With `refit`, it is the map learned from all the data, test part included.
+        """
         if (seed := self.typical_seed(problem, algorithm)) is None:
             return None
         run = self.point(problem) | {"algorithm": algorithm, "seed": seed}
         return self.results.fuzzy_map(refit=refit, **run)
 
-    def leader(self, problem: int, name: str) -> str | None:
-        """The first of the algorithms with the best median of a measure on one problem."""
-        return next(
-            iter(self.best(name, self.medians(name).sel(problem=problem).to_series())), None
-        )
+    def typical_maps(self, problem: int) -> dict[str, FuzzyMap]:
+        """The `fuzzy_map` of each algorithm that finished a run on the problem, by its name."""
+        maps = {name: self.fuzzy_map(problem, name) for name in self.algorithms}
+        return {name: learned for name, learned in maps.items() if learned is not None}
 
-    def example(self, concepts: int) -> int:
-        """The first problem whose size is nearest to this. No result sways the choice."""
+    def best_algorithm(self, problem: int, name: str) -> str | None:
+        """The first algorithm with the best median of a measure on one problem, if any has one."""
+        best = self.tied_for_best(name, self.medians(name).sel(problem=problem).to_series())
+        return best[0] if best else None
+
+    def problem_of_size(self, concepts: int) -> int:
+        """The number of the first problem whose count of concepts is nearest to `concepts`."""
         return int(np.abs(self.runs["concept_count"].to_series() - concepts).idxmin())

@@ -1,4 +1,4 @@
-"""A measure along one axis of a study, as a line for each algorithm."""
+"""A plot of a measure along one axis of a study, with a line for each algorithm."""
 
 from typing import Any
 
@@ -13,22 +13,25 @@ NO_INTERVAL = (
 )
 
 
-def trend(scores: Scores, name: str, axis: str, intervals: bool = True, **options: Any) -> Plot:
-    """Medians at each label of an axis, beside the measure's baselines, on a logarithmic scale.
+def trend_plot(
+    scores: Scores, name: str, axis: str, intervals: bool = True, **options: Any
+) -> Plot:
+    """A plot of the medians of the measure `name` at each label of `axis`, with its baselines.
 
-    `options` are fields of the `Plot`, such as `y` to relabel the values.
+    The scale is logarithmic. `options` are fields of the `Plot`, such as `y` to relabel the values.
     """
+    measure = scores.measures[name]
     x = "concepts" if axis == "concept_count" else scores.axis_label(axis)
-    defaults = {"y": scores.measures[name].label, "x_scale": "category", "y_scale": "log"}
-    options = defaults | {"floor": scores.measures[name].resolution} | options
+    defaults = {"y": measure.label, "x_scale": "category", "y_scale": "log"}
+    options = defaults | {"floor": measure.resolution} | options
     columns = {axis: x, "median": options["y"]}
     data = scores.summary(name, [axis]).sort_values(axis, kind="stable").rename(columns=columns)
-    baselines = [
-        scores.runs[baseline].to_series().groupby(scores.runs[axis].to_series()).median()
-        .reset_index(name="median").assign(reference=fact.label)
-        for baseline, fact in scores.facts.items()
-        if fact.baseline_of == name
-    ]  # fmt: skip
+    baselines = []
+    for fact_name, fact in scores.facts.items():
+        if fact.baseline_of == name:
+            by_label = scores.runs[fact_name].to_series().groupby(scores.runs[axis].to_series())
+            medians = by_label.median().reset_index(name="median")
+            baselines.append(medians.assign(reference=fact.label))
     if baselines:
         options["references"] = pd.concat(baselines).rename(columns=columns)
     return Plot(data if intervals else data.drop(columns=["low", "high"]), x, **options)

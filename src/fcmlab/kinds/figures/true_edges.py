@@ -1,4 +1,4 @@
-"""How well the learned maps tell a true network's edges from absent ones."""
+"""Figures of how well the learned maps tell a true network's edges from absent ones."""
 
 from collections.abc import Iterator
 
@@ -10,18 +10,19 @@ from fcmlab.kinds.edge_scores import CURVES, RATES, density, edge_strengths, sam
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
 
-RATE, FOUND = "false positive rate", "true positive rate"
+FALSE_RATE, TRUE_RATE = "false positive rate", "true positive rate"
 
 
-def edge_curves(scores: Scores) -> Iterator[FigureSpec]:
-    """The ROC and precision-recall curves of each scope that has an AUROC."""
+def edge_curve_figures(scores: Scores) -> Iterator[FigureSpec]:
+    """A figure of the mean ROC and precision-recall curves, for each scope that has an AUROC."""
     for scope in scores.scopes:
-        if (curves := mean_curves(scope)) is None:
+        curves = mean_curves(scope)
+        if curves is None:
             continue
         roc, precision = (curves[name].to_dataframe().reset_index() for name in CURVES)
-        diagonal = pd.DataFrame({"reference": "chance", RATE: [0, 1], FOUND: [0, 1]})
+        diagonal = pd.DataFrame({"reference": "chance", FALSE_RATE: [0, 1], TRUE_RATE: [0, 1]})
         guessing = level("chance", "precision", float(curves["density"]))
-        roc = roc.rename(columns={"rate": RATE, CURVES[0]: FOUND})
+        roc = roc.rename(columns={"rate": FALSE_RATE, CURVES[0]: TRUE_RATE})
         precision = precision[precision["rate"] > 0]  # none is defined before an edge is found
         precision = precision.rename(columns={"rate": "recall", CURVES[1]: "precision"})
         yield FigureSpec(
@@ -31,7 +32,7 @@ def edge_curves(scores: Scores) -> Iterator[FigureSpec]:
             "self-loops are left out. Curves are means over problems and seeds, and a failed run "
             "finds no edge.",
             [
-                Plot(roc, RATE, FOUND, mark="curves", references=diagonal),
+                Plot(roc, FALSE_RATE, TRUE_RATE, mark="curves", references=diagonal),
                 Plot(precision, "recall", "precision", mark="curves", references=guessing),
             ],
             measures=("auroc", "aupr"),
@@ -40,25 +41,35 @@ def edge_curves(scores: Scores) -> Iterator[FigureSpec]:
 
 
 def mean_curves(scores: Scores) -> xr.Dataset | None:
-    """Both curves over (algorithm, rate), and the true `density`; None if no AUROC is known."""
+    """The ROC and precision curves by `algorithm` and `rate`, averaged over problems and seeds.
+
+    A failed run counts as 0. `density` is the true networks' mean fraction of edges. The result is
+    None if no problem has an AUROC.
+    """
     runs = ["algorithm", "seed"]
     known = scores.runs["auroc"].notnull().all(runs) & ~scores.runs["failed"].all(runs)
-    curves = [_curves(scores, problem) for problem in scores.where(known).labels("problem")]
-    return xr.concat(curves, "problem").fillna(0).mean(["problem", "seed"]) if curves else None
+    problems = scores.filter_problems(known).labels("problem")
+    if not problems:
+        return None
+    curves = xr.concat([_curves_of_runs(scores, problem) for problem in problems], "problem")
+    return curves.fillna(0).mean(["problem", "seed"])
 
 
-def _curves(scores: Scores, problem: int) -> xr.Dataset:
-    """Those of each run on one problem, NaN for a failed run."""
+def _curves_of_runs(scores: Scores, problem: int) -> xr.Dataset:
+    """Both curves of each run on one problem, NaN for a failed run, and the true `density`."""
     arrays = scores.maps(problem)
+    dims = ("algorithm", "seed", "rate")
     if "true_weights" in arrays:
-        truth, strengths = arrays["true_weights"].to_numpy(), edge_strengths(arrays)
-        curves = np.full((len(CURVES), *strengths.shape[:2], len(RATES)), np.nan)
-        for algorithm, seed in np.argwhere(~scores.runs["failed"].sel(problem=problem).to_numpy()):
+        truth = arrays["true_weights"].to_numpy()
+        strengths = edge_strengths(arrays)
+        finished = ~scores.runs["failed"].sel(problem=problem).transpose("algorithm", "seed")
+        curves = np.full((len(CURVES), *finished.shape, len(RATES)), np.nan)
+        for algorithm, seed in np.argwhere(finished.to_numpy()):
             curves[:, algorithm, seed] = sampled_curves(truth, strengths[algorithm, seed])
         true_density = density(truth)
     else:  # the network is withheld, so the results hold the curves
-        curves = np.array([arrays[name] for name in CURVES])
+        curves = np.array([arrays[name].transpose("algorithm", "seed", ...) for name in CURVES])
         true_density = float(scores.runs["true_density"].sel(problem=problem))
-    variables = {n: (("algorithm", "seed", "rate"), c) for n, c in zip(CURVES, curves, strict=True)}
+    variables = {name: (dims, values) for name, values in zip(CURVES, curves, strict=True)}
     labels = {"algorithm": scores.algorithms, "rate": RATES}
     return xr.Dataset(variables, labels).assign(density=true_density)

@@ -1,14 +1,14 @@
-"""How near the learned maps come to the random maps that made the records."""
+"""The figures of a recovery study: how near the learned maps come to the true ones."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from fcmlab.kinds.figures.learned_maps import learned_maps
+from fcmlab.kinds.figures.learned_maps import learned_map_figures
 from fcmlab.kinds.figures.scores import Scores
-from fcmlab.kinds.figures.trends import trend
-from fcmlab.kinds.figures.true_edges import edge_curves
+from fcmlab.kinds.figures.trends import trend_plot
+from fcmlab.kinds.figures.true_edges import edge_curve_figures
 from fcmlab.kinds.map_task import feature_weights
 from fcmlab.maps.edge_ranking import off_diagonal
 from fcmlab.plotting.figure_spec import FigureSpec, Plot
@@ -19,21 +19,28 @@ TRUE, LEARNED = "true weight", "learned weight"
 
 
 def figures(scores: Scores) -> Iterator[FigureSpec]:
+    """Each scope's model error and weights, then the ROC curves and some of the learned maps."""
     for scope in scores.scopes:
-        yield _by_condition(scope)
-        yield from _true_against_learned(scope)
-    yield from edge_curves(scores)
-    yield from learned_maps(scores, "model_error", beside="true_", called="true map")
+        yield _model_error_figure(scope)
+        if figure := _weight_scatter_figure(scope):
+            yield figure
+    yield from edge_curve_figures(scores)
+    yield from learned_map_figures(
+        scores, "model_error", known_prefix="true_", known_title="true map"
+    )
 
 
-def _by_condition(scope: Scores) -> FigureSpec:
-    axes = [axis for axis in CONDITIONS if scope.labels(axis)[1:]] or [CONDITIONS[0]]
+def _model_error_figure(scope: Scores) -> FigureSpec:
+    """The model error along each of the `CONDITIONS` that varies, against that of the empty map."""
+    axes = scope.varying_axes(CONDITIONS) or [CONDITIONS[0]]
     empty = scope.points.assign(error=[_empty_map_error(scope, n) for n in scope.points.index])
     panels = []
     for axis in axes:
         baseline = empty.groupby(axis)["error"].median().rename_axis(scope.axis_label(axis))
         references = baseline.reset_index(name="model error").assign(reference="the empty map")
-        panels.append(trend(scope, "model_error", axis, intervals=False, references=references))
+        panels.append(
+            trend_plot(scope, "model_error", axis, intervals=False, references=references)
+        )
     title = f"The lowest median model error is {scope.record('model_error')}"
     is_useless = bool(scope.summary("model_error")["median"].min() >= empty["error"].median())
     if is_useless:
@@ -57,21 +64,21 @@ def _empty_map_error(scores: Scores, problem: int) -> float:
     return float(np.mean(feature_weights(truth, "true_") ** 2))
 
 
-def _true_against_learned(scope: Scores) -> Iterator[FigureSpec]:
-    problem = scope.example(10)
+def _weight_scatter_figure(scope: Scores) -> FigureSpec | None:
+    """Learned against true weights, on a problem of about 10 concepts; None if its runs failed."""
+    problem = scope.problem_of_size(10)
     truth = off_diagonal(scope.maps(problem)["true_weights"].to_numpy())
     weights = [
         pd.DataFrame({"algorithm": name, TRUE: truth, LEARNED: off_diagonal(learned.weights)})
-        for name in scope.algorithms
-        if (learned := scope.fuzzy_map(problem, name)) is not None
+        for name, learned in scope.typical_maps(problem).items()
     ]
     if not weights:
-        return
+        return None
     dots = pd.concat(weights, ignore_index=True).round(2).drop_duplicates()
     exact = pd.DataFrame({"reference": "exact", TRUE: [-1, 1], LEARNED: [-1, 1]})
     point = scope.point(problem)
     lowest = scope.select(**point).record("model_error")
-    yield FigureSpec(
+    return FigureSpec(
         ("True and learned weights", scope.name),
         f"On {scope.describe(point)}, the lowest model error is {lowest}",
         "A dot for each weight of each algorithm's typical run. Dots on the diagonal are recovered "

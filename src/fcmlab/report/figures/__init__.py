@@ -1,1 +1,1 @@
-"""The figures of any study: a module for each subject, with `figures(analysis)`."""
+"""The figures that any kind of study gets. Each module yields some from `figures(analysis)`."""

@@ -1,4 +1,4 @@
-"""Each claim's numbers against its threshold."""
+"""A figure for each claim, of its number on each problem against its threshold."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,11 @@ import pandas as pd
 
 from fcmlab.analysis.tables import Analysis
 from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
-from fcmlab.report.findings import claim_test
+from fcmlab.report.findings import describe_claim
 
 
 def figures(analysis: Analysis) -> Iterator[FigureSpec]:
+    """A figure for each claim that has any numbers, with a row for each part of the claim."""
     for position, verdict in enumerate(analysis.verdicts, 1):
         claim, x = verdict.claim, verdict.quantity
         if not verdict.parts["problems"].any():
@@ -31,7 +32,7 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
         yield FigureSpec(
             (f"Claim {position}",),
             f"Claim {position} is {verdict.verdict}",
-            f"The claim is that {claim_test(verdict)}. Each grey stroke is a problem; dots are "
+            f"The claim is that {describe_claim(verdict)}. Each grey stroke is a problem; dots are "
             "medians, with 95% bootstrap intervals. Infinite values are not drawn.",
             [plot],
             section="claims",

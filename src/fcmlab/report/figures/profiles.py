@@ -1,4 +1,4 @@
-"""A row for each algorithm: its medians, its errors against the baselines, and its weights."""
+"""Figures with a row for each algorithm: its medians, its errors over baselines, its weights."""
 
 from collections.abc import Iterator
 
@@ -9,28 +9,34 @@ from fcmlab.kinds.figures.medians import PRECISION
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.kinds.figures.trends import NO_INTERVAL
 from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
-from fcmlab.plotting.wording import listed, percent, which
+from fcmlab.plotting.wording import describe_subset, listed, percent
 
 HOW_TO_READ = f"Marks are medians over problems, and bars 95% bootstrap intervals. {NO_INTERVAL}"
 WIDE_RANGE = 20  # of the highest value to the lowest, beyond which an axis is logarithmic
 
 
 def figures(analysis: Analysis) -> Iterator[FigureSpec]:
+    """Up to three figures for each scope, with the algorithms in the order of its main ranking."""
     for scope in analysis.scores.scopes:
-        if not scope.ranked or not (ranking := analysis.ranking(scope.ranked[0], scope.name)):
+        if not scope.ranked_measures:
+            continue
+        ranking = analysis.ranking(scope.ranked_measures[0], scope.name)
+        if ranking is None:
             continue
         order = ranking.order["algorithm"].tolist()
-        for figure in _medians, _baselines, _weights:
-            yield from figure(scope, order)
+        for make in _medians_figure, _baselines_figure, _weights_figure:
+            if figure := make(scope, order):
+                yield figure
 
 
-def _rows(scope: Scores, name: str, order: list[str]) -> pd.DataFrame:
+def _summary_in_order(scope: Scores, name: str, order: list[str]) -> pd.DataFrame:
     """The `median`, `low` and `high` of a measure, indexed by the algorithms in this order."""
     return scope.summary(name).set_index("algorithm").loc[order]
 
 
-def _dots(scope: Scores, name: str, order: list[str]) -> Plot:
-    measure, rows = scope.measures[name], _rows(scope, name, order)
+def _median_plot(scope: Scores, name: str, order: list[str]) -> Plot:
+    """A row for each algorithm, in this order, with a measure's median and interval."""
+    measure, rows = scope.measures[name], _summary_in_order(scope, name, order)
     lowest, highest = rows["median"].min(), rows["median"].max()
     wide = measure.direction == "lower" and lowest >= 0 and highest > WIDE_RANGE * lowest
     chance = [] if measure.chance is None else [measure.chance]
@@ -45,65 +51,65 @@ def _dots(scope: Scores, name: str, order: list[str]) -> Plot:
     )
 
 
-def _medians(scope: Scores, order: list[str]) -> Iterator[FigureSpec]:
-    if names := [name for name in scope.ranked if not scope.measures[name].own_units]:
-        yield FigureSpec(
-            ("Medians", scope.name),
-            f"The best median {scope.measures[names[0]].label} is {scope.record(names[0])}",
-            HOW_TO_READ,
-            [_dots(scope, name, order) for name in names],
-            measures=tuple(names),
-            scope=scope.name,
-        )
+def _medians_figure(scope: Scores, order: list[str]) -> FigureSpec | None:
+    """A panel for each ranked measure that can be pooled over data sets; None if none can."""
+    names = [name for name in scope.ranked_measures if not scope.measures[name].own_units]
+    if not names:
+        return None
+    return FigureSpec(
+        ("Medians", scope.name),
+        f"The best median {scope.measures[names[0]].label} is {scope.record(names[0])}",
+        HOW_TO_READ,
+        [_median_plot(scope, name, order) for name in names],
+        measures=tuple(names),
+        scope=scope.name,
+    )
 
 
-def _baselines(scope: Scores, order: list[str]) -> Iterator[FigureSpec]:
+def _baselines_figure(scope: Scores, order: list[str]) -> FigureSpec | None:
+    """A panel for each skill, of the error over its baseline's; None if the study has no skill."""
     panels = []
     beaten: dict[str, str] = {}  # by baseline; on the test data where there are any
     for fact in scope.facts.values():
-        if fact.skill in scope.measured:
-            error, skill = scope.measures[fact.baseline_of].label, _rows(scope, fact.skill, order)
-            x = f"{error} ÷ that of {fact.label}"
-            ratios = (1 - skill).rename(columns={"median": x, "low": "high", "high": "low"})
-            baseline = level("the baseline", x, 1.0)
-            panels.append(
-                Plot(
-                    ratios.reset_index(),
-                    x,
-                    "algorithm",
-                    "log",
-                    references=baseline,
-                    floor=PRECISION,
-                )
-            )
-            if fact.baseline_of != "train_error" or not beaten:
-                winners = which(order, skill["median"] > 0)
-                beaten[fact.label] = f"{fact.label} is beaten in {error} by {winners}"
-    if panels:
-        yield FigureSpec(
-            ("Baselines", scope.name),
-            f"On the median problem, {'; '.join(beaten.values())}",
-            "Left of the line at 1, an algorithm beats the baseline; skill is 1 minus the ratio. "
-            + HOW_TO_READ,
-            panels,
-            headline=True,
-            scope=scope.name,
-        )
+        if fact.skill not in scope.usable_measures:
+            continue
+        error = scope.measures[fact.baseline_of].label
+        skill = _summary_in_order(scope, fact.skill, order)
+        x = f"{error} ÷ that of {fact.label}"
+        ratios = (1 - skill).rename(columns={"median": x, "low": "high", "high": "low"})
+        line = level("the baseline", x, 1.0)
+        plot = Plot(ratios.reset_index(), x, "algorithm", "log", references=line, floor=PRECISION)
+        panels.append(plot)
+        if fact.baseline_of != "train_error" or not beaten:
+            winners = describe_subset(order, skill["median"] > 0)
+            beaten[fact.label] = f"{fact.label} is beaten in {error} by {winners}"
+    if not panels:
+        return None
+    return FigureSpec(
+        ("Baselines", scope.name),
+        f"On the median problem, {'; '.join(beaten.values())}",
+        "Left of the line at 1, an algorithm beats the baseline; skill is 1 minus the ratio. "
+        + HOW_TO_READ,
+        panels,
+        headline=True,
+        scope=scope.name,
+    )
 
 
-def _weights(scope: Scores, order: list[str]) -> Iterator[FigureSpec]:
-    if "saturation" not in scope.measured:
-        return
-    bounded = _rows(scope, "saturation", order)["median"]
+def _weights_figure(scope: Scores, order: list[str]) -> FigureSpec | None:
+    """The fraction of weights on a bound, and their spread over seeds; None without weights."""
+    if "saturation" not in scope.usable_measures:
+        return None
+    bounded = _summary_in_order(scope, "saturation", order)["median"]
     most = listed(bounded.index[bounded == bounded.max()])
     title = f"The most weights on a bound ({percent(bounded.max())}) are left by {most}"
-    names = [name for name in ("saturation", "weight_spread") if name in scope.measured]
-    yield FigureSpec(
+    names = [name for name in ("saturation", "weight_spread") if name in scope.usable_measures]
+    return FigureSpec(
         ("Weights", scope.name),
         title if bounded.max() else "Typically no weight is on a bound",
         "Of the runs that finished. Weights on a bound are no sign of failure, since the best map "
         f"may have many. {HOW_TO_READ}",
-        [_dots(scope, name, order) for name in names],
+        [_median_plot(scope, name, order) for name in names],
         measures=("saturation",),
         scope=scope.name,
     )

@@ -1,4 +1,4 @@
-"""Critical-difference diagrams."""
+"""Critical-difference diagrams: mean ranks, with bars joining algorithms that do not differ."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,6 +10,7 @@ from fcmlab.plotting.wording import capitalized, counted, with_verb
 
 
 def figures(analysis: Analysis) -> Iterator[FigureSpec]:
+    """A figure for each ranked measure and scope, with a panel for each size of map."""
     algorithms = analysis.scores.algorithms
     if len(algorithms) == 1:
         return
@@ -24,7 +25,7 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
             "Critical-difference diagram. Marks are mean ranks over problems, with 1 the best. A "
             "black bar joins algorithms of which no two differ significantly (Wilcoxon's test "
             "with Holm's correction, at 0.05). A panel marked untested has no bars.",
-            [_diagram(ranking, sized=len(rankings) > 1) for ranking in rankings],
+            [_rank_plot(ranking, show_size=len(rankings) > 1) for ranking in rankings],
             section="ranking",
             measures=(name,),
             scope=rankings[0].group.name,
@@ -32,17 +33,18 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
 
 
 def ranking_tabs(ranking: Ranking) -> tuple[str, str]:
-    """The tabs that lead to a ranking: its measure, then its scope."""
+    """The labels of the page's tabs that hold a ranking: its measure, then its scope."""
     return capitalized(ranking.group.measures[ranking.measure].label), ranking.group.name
 
 
-def _diagram(ranking: Ranking, sized: bool) -> Plot:
-    title = counted(ranking.problems, "problem") + ("" if ranking.tested else ", untested")
+def _rank_plot(ranking: Ranking, show_size: bool) -> Plot:
+    """The diagram of one ranking. With `show_size`, its title names the size of the maps."""
+    title = counted(ranking.problems, "problem") + ("" if ranking.is_tested else ", untested")
     return Plot(
         ranking.order[["algorithm", "mean_rank"]].rename(columns={"mean_rank": "mean rank"}),
         "mean rank",
         "algorithm",
         mark="points",
-        title=f"{ranking.group.size} maps: {title}" if sized else title,
+        title=f"{ranking.group.size} maps: {title}" if show_size else title,
         joined=ranking.cliques,
     )

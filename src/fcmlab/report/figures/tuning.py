@@ -1,29 +1,38 @@
-"""The trials of the tuning: how much the settings matter, and which of them."""
+"""Figures of the tuning's trials: how much the settings matter, and which of them do."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
+import xarray as xr
 
 from fcmlab.analysis import tuning
 from fcmlab.analysis.tables import Analysis
-from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, Scale, level
 from fcmlab.plotting.wording import number
 
 
 def figures(analysis: Analysis) -> Iterator[FigureSpec]:
-    if (trials := analysis.tuning) is None:
+    """A figure of all trials, then one for each tuned algorithm; none if nothing was tuned."""
+    trials = analysis.tuning
+    if trials is None:
         return
     measure = analysis.scores.measures[trials.attrs["measure"]]
     meaning = f"The score is the {measure.label}, averaged over the tuning problems."
-    scale: Any = "log" if measure.direction == "lower" and trials["score"].min() >= 0 else "linear"
-    spread = tuning.sensitivity(trials).set_index("algorithm")
+    is_error = measure.direction == "lower" and trials["score"].min() >= 0
+    scale: Scale = "log" if is_error else "linear"
+    yield _all_trials_figure(trials, scale, meaning)
+    yield from _parameter_figures(trials, scale, meaning)
+
+
+def _all_trials_figure(trials: xr.Dataset, scale: Scale, meaning: str) -> FigureSpec:
+    """A row of the trials' scores for each algorithm. `meaning` is a sentence on the score."""
+    spread = tuning.sensitivity_table(trials).set_index("algorithm")
     quartiles = {"median": "score", "lower_quartile": "low", "upper_quartile": "high"}
     medians = spread[list(quartiles)].rename(columns=quartiles).reset_index()
     every = trials["score"].to_series().reset_index(name="score")[["algorithm", "score"]]
     gain = (spread["median"] - spread["chosen"]).abs() / spread["median"].abs()
     most = str(gain.fillna(0).idxmax())
-    yield FigureSpec(
+    return FigureSpec(
         ("All trials",),
         f"The settings matter most to {most}: its median trial scores "
         f"{number(spread['median'][most])}, and its chosen one {number(spread['chosen'][most])}",
@@ -33,8 +42,12 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
         section="tuning",
     )
 
-    values, choices = tuning.trials(trials), tuning.choices(trials)
-    for algorithm, parameters in choices.groupby("algorithm", sort=False):
+
+def _parameter_figures(trials: xr.Dataset, scale: Scale, meaning: str) -> Iterator[FigureSpec]:
+    """A figure for each algorithm, with a panel of the score against each tuned parameter."""
+    spread = tuning.sensitivity_table(trials).set_index("algorithm")
+    values = tuning.trials_table(trials)
+    for algorithm, parameters in tuning.choices_table(trials).groupby("algorithm", sort=False):
         own = spread.loc[str(algorithm)].to_dict()
         lines = pd.concat(
             level(f"{name} setting", "score", own[name]) for name in ("default", "chosen")

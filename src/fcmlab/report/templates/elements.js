@@ -1,4 +1,4 @@
-// The report's data, and the making of elements. Users' names only ever become text nodes.
+// Decode the report's data, and create elements. Users' names only ever become text nodes.
 
 const bytes = Uint8Array.from(atob(document.getElementById("data").text), (c) => c.charCodeAt(0));
 const inflated = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
@@ -10,12 +10,14 @@ const byId = (id) => document.getElementById(id);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const distinct = (values) => [...new Set(values)];
 
+/** A new HTML element with these properties and children. */
 function html(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
 }
 
+/** A new SVG element with these attributes and children. */
 function svg(tag, attributes = {}, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);

@@ -1,11 +1,11 @@
-// The tables that are too long to stand in the page whole, and the lists that choose their rows.
+// Fill the tables that are too long to show whole, and the drop-down lists that choose their rows.
 
 const SIGNIFICANT = 0.05;
 const MOST_ROWS = 40; // a longer table scrolls
 const PAIR_COLUMNS = ["wins", "ties", "losses", "median_ratio", "effect", "p_holm"];
 const tables = Object.fromEntries(Object.entries(report.tables).map(([name, t]) => [name, records(t)]));
 const heading = (column) => (Object.hasOwn(report.headings, column) ? report.headings[column] : column);
-const family = (row) => [heading(row.measure), row.scope].filter(Boolean).join(", ");
+const measureAndScope = (row) => [heading(row.measure), row.scope].filter(Boolean).join(", ");
 
 /** A table of some columns of the rows. A column's interval goes under its value. */
 function table(rows, columns) {
@@ -34,13 +34,13 @@ function wholeTable(columns, chosen) {
 }
 
 /** The comparison of a pair, with the name of the one that is significantly better. */
-function judged(row) {
-  const sure = row.p_holm !== null && row.p_holm < SIGNIFICANT;
-  return { ...row, better: sure ? (row.effect > 0 ? row.algorithm : row.against) : "" };
+function withWinner(row) {
+  const significant = row.p_holm !== null && row.p_holm < SIGNIFICANT;
+  return { ...row, better: significant ? (row.effect > 0 ? row.algorithm : row.against) : "" };
 }
 
 /** The same comparison from the other side. */
-const turned = (row) => ({
+const reversedPair = (row) => ({
   ...row,
   algorithm: row.against,
   against: row.algorithm,
@@ -54,25 +54,25 @@ const turned = (row) => ({
 const ALGORITHMS = [...STYLES.keys()];
 const CHOICES = {
   learner: ALGORITHMS,
-  "rivals-by": distinct((tables.rivals ?? []).map(family)),
+  "rivals-by": distinct((tables.rivals ?? []).map(measureAndScope)),
   one: ALGORITHMS,
   other: ALGORITHMS,
-  "duel-by": distinct((tables.conditions ?? []).map(family)),
+  "duel-by": distinct((tables.conditions ?? []).map(measureAndScope)),
   problem: distinct(tables.medians.map((row) => row.problem)),
 };
 
 // By its name, each table that shows a part of its rows. `choice` gives the value of a list.
 const LISTINGS = {
   rivals(choice) {
-    const own = (row) => row.algorithm === choice("learner") && family(row) === choice("rivals-by");
-    return table(tables.rivals.filter(own).map(judged), ["against", ...PAIR_COLUMNS, "better"]);
+    const own = (row) => row.algorithm === choice("learner") && measureAndScope(row) === choice("rivals-by");
+    return table(tables.rivals.filter(own).map(withWinner), ["against", ...PAIR_COLUMNS, "better"]);
   },
   conditions(choice) {
     const rows = tables.conditions
-      .filter((row) => family(row) === choice("duel-by"))
-      .map((row) => (row.algorithm === choice("one") ? row : turned(row)))
+      .filter((row) => measureAndScope(row) === choice("duel-by"))
+      .map((row) => (row.algorithm === choice("one") ? row : reversedPair(row)))
       .filter((row) => row.algorithm === choice("one") && row.against === choice("other"));
-    return table(rows.map(judged), ["condition", ...PAIR_COLUMNS, "better"]);
+    return table(rows.map(withWinner), ["condition", ...PAIR_COLUMNS, "better"]);
   },
   medians(choice, chosen) {
     const rows = tables.medians.filter((row) => row.problem === choice("problem") && isChosen(row, chosen));
@@ -81,6 +81,7 @@ const LISTINGS = {
   },
 };
 
+/** Put the table that `box` names into it, for the present choices and algorithms. */
 function fillListing(box, choice, chosen) {
   const name = box.dataset.table;
   const made = Object.hasOwn(LISTINGS, name) ? LISTINGS[name](choice, chosen) : wholeTable(report.tables[name], chosen);

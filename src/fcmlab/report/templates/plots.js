@@ -29,12 +29,13 @@ const marker = (style, [x, y], size) =>
   });
 
 /** The entry of a legend: a piece of line, with the marker if there is one. */
-function key(style, name) {
+function legendEntry(style, name) {
   const piece = line([[0, 7], [28, 7]], style.colour, { "stroke-width": 1.5, ...dashed(style.dashes) });
   const marks = style.marker ? [piece, marker(style, [14, 7], 3.5)] : [piece];
   return html("span", { className: "key" }, svg("svg", { width: 28, height: 14 }, ...marks), name);
 }
 
+/** About `most` round values between `low` and `high`, evenly spaced. */
 function linearTicks(low, high, most) {
   const power = 10 ** Math.floor(Math.log10((high - low) / most));
   const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (factor * power) <= most);
@@ -44,6 +45,7 @@ function linearTicks(low, high, most) {
   return Array.from({ length }, (_, n) => (first + n) * step + 0);
 }
 
+/** At most about `most` round values between `low` and `high`, for a logarithmic axis. */
 function logTicks(low, high, most) {
   if (high < 8 * low) return linearTicks(low, high, most);
   let ticks;
@@ -131,7 +133,7 @@ function layOut(plot, alike, rows, chosen, width) {
 
 const hasIntervals = (plot, chosen) => plot.mark !== "curves" || chosen.length <= report.style.bands;
 
-/** Each bar that joins rows, in the first lane that is free. */
+/** The first and last row of each joining bar, and its `lane`: a column where it overlaps no other. */
 function joiningBars(plot, names) {
   const ends = [];
   const shown = plot.joined.map((set) => set.filter((name) => names.includes(name)));
@@ -145,7 +147,8 @@ function joiningBars(plot, names) {
     });
 }
 
-function axes(plot, { frame, positions, values, names, namesAbove }) {
+/** The SVG elements of a plot's grid, ticks, frame and joining bars. */
+function drawAxes(plot, { frame, positions, values, names, namesAbove }) {
   const [across, down] = plot.has_rows ? [values, positions] : [positions, values];
   const marks = [];
   for (const [x, text] of across.ticks) {
@@ -175,7 +178,7 @@ function axes(plot, { frame, positions, values, names, namesAbove }) {
 }
 
 /** One algorithm's intervals, line and markers. `place` gives the pixels of a row at a value. */
-function series(plot, rows, style, place, intervals, stagger) {
+function drawSeries(plot, rows, style, place, intervals, stagger) {
   const drawable = (xy) => xy.every(Number.isFinite);
   const group = svg("g", { class: "series" });
   const spans = intervals ? rows.map((row) => [place(row, row.low), place(row, row.high)]) : [];
@@ -208,7 +211,7 @@ function drawPlot(plot, alike, chosen, width, referenceStyles) {
     const pair = [positions.at(row[plot.has_rows ? plot.y : plot.x]) + shift, values.at(value)];
     return plot.has_rows ? pair.reverse() : pair;
   };
-  const marks = axes(plot, layout);
+  const marks = drawAxes(plot, layout);
 
   for (const row of records(plot.background)) {
     const [x, y] = place(row, row[plot.value]);
@@ -231,7 +234,7 @@ function drawPlot(plot, alike, chosen, width, referenceStyles) {
     const shift = dodged ? reach * ((2 * n) / (names.length - 1) - 1) : 0;
     const own = (row, value) => place(row, value, shift);
     const style = STYLES.get(name) ?? PLAIN;
-    const group = series(plot, byAlgorithm.get(name), style, own, hasIntervals(plot, chosen), n);
+    const group = drawSeries(plot, byAlgorithm.get(name), style, own, hasIntervals(plot, chosen), n);
     if (name !== undefined) group.dataset.series = name;
     return group;
   });
@@ -271,12 +274,12 @@ function drawFigure(figure, chosen, width) {
   const named = plots.filter((plot) => plot.y !== "algorithm").flatMap((plot) => records(plot.data));
   const present = new Set(named.map((row) => row.algorithm));
   const keys = chosen.filter((name) => present.has(name)).map((name) => {
-    const entry = key(STYLES.get(name), name);
+    const entry = legendEntry(STYLES.get(name), name);
     const dim = (on) =>
       all("[data-series]", figure).forEach((one) => one.classList.toggle("dim", on && one.dataset.series !== name));
     return Object.assign(entry, { onpointerenter: () => dim(true), onpointerleave: () => dim(false) });
   });
-  keys.push(...[...references].map(([name, style]) => key(style, name)));
+  keys.push(...[...references].map(([name, style]) => legendEntry(style, name)));
   if (chosen.length < STYLES.size && plots.some((plot) => plot.data.some(([name]) => name === "algorithm")))
     keys.push(html("em", {}, `${chosen.length} of ${STYLES.size} algorithms are shown; the title is about all.`));
   figure.querySelector(".legend").replaceChildren(...keys);

@@ -3,14 +3,15 @@
 
 const MOST_BUTTONS = 12;
 
-function parse(hash) {
+/** The id that an address points to, and the choices in its query. */
+function parseAddress(hash) {
   const [place, query] = hash.slice(1).split("?");
   return { place, choices: new URLSearchParams(query) };
 }
 
-/** Go to the view that `change` makes of the present one. */
+/** Go to `place`, after `change` has edited the choices of the present address. */
 function go(place, change) {
-  const { choices } = parse(location.hash);
+  const { choices } = parseAddress(location.hash);
   change(choices);
   const hash = `#${place}${choices.size ? "?" : ""}${choices}`;
   if (hash !== location.hash) history.pushState({ visited: true }, "", hash);
@@ -52,8 +53,9 @@ function chooseAlgorithms(names) {
 
 let drawnFor; // the algorithms and the width of the figures as they stand
 
+/** Make the tabs, details, tables and figures match the address. */
 function show() {
-  const { choices } = parse(location.hash);
+  const { choices } = parseAddress(location.hash);
   const chosen = chosenAlgorithms(choices);
   const choice = (id) => (CHOICES[id].includes(choices.get(id)) ? choices.get(id) : CHOICES[id][id === "other" ? 1 : 0]);
 
@@ -84,8 +86,8 @@ function show() {
 }
 
 /** Show the view at the address, and scroll to its place. */
-function arrive() {
-  const { place, choices } = parse(location.hash);
+function showAndScroll() {
+  const { place, choices } = parseAddress(location.hash);
   const target = byId(place);
   if (target) {
     reveal(choices, target);
@@ -95,6 +97,7 @@ function arrive() {
   target?.scrollIntoView();
 }
 
+/** Add the buttons, or a drop-down list if they are many, that switch between a deck's panels. */
 function addTabs(deck) {
   const panels = panelsOf(deck);
   if (panels.length < 2) return;
@@ -106,25 +109,27 @@ function addTabs(deck) {
   deck.prepend(html("div", { className: "tabs" }, ...(panels.length > MOST_BUTTONS ? [list] : buttons)));
 }
 
+/** Fill the menu that chooses the algorithms. */
 function addChooser(chooser) {
   const ticked = () => all("input:checked", chooser).map((box) => box.value);
   for (const [value, style] of STYLES) {
     const box = html("input", { type: "checkbox", value, autocomplete: "off" });
     box.onchange = () => chooseAlgorithms(ticked());
-    chooser.querySelector(".choices").append(html("label", {}, box, key(style, value)));
+    chooser.querySelector(".choices").append(html("label", {}, box, legendEntry(style, value)));
   }
   const presets = { all: ALGORITHMS, best: ALGORITHMS.slice(0, 5), none: [] };
   for (const button of all("button", chooser)) button.onclick = () => chooseAlgorithms(presets[button.value]);
   chooser.hidden = ALGORITHMS.length < 2;
 }
 
+/** Turn a click on a link or on a summary into a change of the address. */
 function onClick(event) {
   const link = event.target.closest("a[href^='#']");
   const details = event.target.closest("main summary")?.parentElement;
   if (!event.target.closest("#chooser")) byId("chooser").open = false;
   if (link && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
-    const { place, choices: own } = parse(link.hash);
+    const { place, choices: own } = parseAddress(link.hash);
     go(place, (choices) => {
       for (const name of new Set(own.keys())) setAll(choices, name, own.getAll(name));
       reveal(choices, byId(place));
@@ -144,10 +149,10 @@ for (const list of all("select[id]")) {
   list.onchange = () => go(sectionOf(list), (choices) => choices.set(list.id, list.value));
 }
 addEventListener("click", onClick);
-addEventListener("popstate", (event) => (event.state ? show() : arrive()));
+addEventListener("popstate", (event) => (event.state ? show() : showAndScroll()));
 addEventListener("pageshow", show);
 addEventListener("resize", show);
 addEventListener("beforeprint", () => all("main details:not(.numbers)").forEach((one) => (one.open = true)));
 addEventListener("afterprint", show);
-arrive();
+showAndScroll();
 document.body.classList.add("ready");
