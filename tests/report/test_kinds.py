@@ -154,6 +154,13 @@ def test_25_algorithms_with_long_names_stay_legible(render, browse, typeset):
     typeset_tables(results, folder, typeset)
 
 
+def test_ticks_do_not_touch_at_the_crowded_end_of_a_short_logarithmic_axis(render, browse):
+    results = invented_results({"dataset": ["x"], "map_size": [4], "dimensionality": [2]}, "ab", 1)
+    for algorithm, seconds in ("a", 0.00058), ("b", 0.0025):
+        results.runs["cpu_seconds"].loc[{"algorithm": algorithm}] = seconds
+    assert browse(render(results) / "index.html").evaluate(FAULTS) == []
+
+
 def test_many_data_sets_are_chosen_from_a_list(render, browse):
     axes = {"dataset": [f"series {n}" for n in range(13)], "map_size": [4], "dimensionality": [2]}
     page = browse(render(invented_results(axes, ["only"], 1)) / "index.html")

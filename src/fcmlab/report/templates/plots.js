@@ -78,7 +78,18 @@ function numberAxis(values, scale, floor, [start, end], most) {
     const clear = ticks.filter(([place]) => Math.abs(place - at(floor)) > (end > start ? 50 : 16));
     ticks = [[at(floor), `≤${format(floor)}`], ...clear];
   }
-  return { at, ticks };
+  return { at, ticks: end > start ? withoutTouchingLabels(ticks) : ticks };
+}
+
+/** The ticks of a horizontal axis, as [pixel, label], less any whose label would touch the one before. */
+function withoutTouchingLabels(ticks) {
+  let taken = -Infinity; // the right end of the last label that is kept
+  return ticks.filter(([x, text]) => {
+    const half = (LETTER * text.length) / 2;
+    if (x - half < taken) return false;
+    taken = x + half;
+    return true;
+  });
 }
 
 /** An axis with a place for each label. `step` is the distance between two. */
