@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import yaml
 
@@ -127,6 +128,13 @@ class Lab:
     def started_runs(self):
         """The process id of each run of `wander` so far, in order."""
         return [int(mark.name.split("-")[1]) for mark in sorted(self.marks.iterdir())]
+
+    @staticmethod
+    def is_alive(process):
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
 
     @staticmethod
     def wait_until(condition, seconds=240):

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import psutil
 import pytest
+from distributed import Client
 
 from fcmlab.errors import InputError
 from fcmlab.pipeline.request import Request
 from fcmlab.pipeline.workspace import Workspace
-from fcmlab.study.execution.cluster import pool
+from fcmlab.study.execution.cluster import network, pool
 from fcmlab.study.execution.cluster.batches import MAX_LOSSES
 from fcmlab.study.execution.cluster.profile import Profile, local_cores
 from fcmlab.study.storage.results import results_digest
@@ -26,7 +27,6 @@ def test_killed_workers_change_no_bit_and_nothing_listens_beyond_loopback(slow_l
         if blows and len(started) >= min(blows):
             sandbox = psutil.Process(started[-1])
             assert sandbox.environ()["OPENBLAS_NUM_THREADS"] == "1"
-            assert sandbox.parent().cmdline()[4].startswith("tls://127.0.0.1:")
             for process in (psutil.Process(), sandbox.parent()):
                 listening.update(
                     c.laddr.ip for c in process.net_connections() if c.status == "LISTEN"
@@ -110,6 +110,24 @@ def test_a_run_that_keeps_losing_its_worker_is_given_up(lab):
     failures = lab.compute(plan)[0].runs["failure"]
     assert f"lost its worker {MAX_LOSSES} times" in failures.sel(algorithm="ends_its_worker").item()
     assert failures.sel(algorithm="de").item() == ""
+
+
+def test_a_local_worker_that_cannot_start_stops_the_study_at_once(lab, monkeypatch):
+    refusal = "import os, sys; '--multiprocessing-fork' in sys.orig_argv and os._exit(1)"
+    (lab.folder / "sitecustomize.py").write_text(refusal)
+    monkeypatch.setenv("PYTHONPATH", str(lab.folder))
+    with pytest.raises(InputError, match="all the workers have ended"):
+        lab.compute(lab.plan(), Profile(patience=100))
+
+
+def test_only_the_studys_own_keys_open_a_connection(tmp_path):
+    with pool.WorkerPool(Profile(), 1, tmp_path) as workers:
+        workers.client.wait_for_workers(1)
+        addresses = [workers.client.scheduler.address, *workers.client.nthreads()]
+        assert all(address.startswith("tls://127.0.0.1:") for address in addresses)
+        other_keys = network.new_keys(tmp_path / "other.pem")
+        with pytest.raises(OSError, match="certificate does not match"):
+            Client(addresses[0], security=other_keys, timeout=1)
 
 
 def test_the_dashboard_is_served_on_request_and_on_loopback(tmp_path):

@@ -20,7 +20,6 @@ from fcmlab.errors import InputError
 from fcmlab.pipeline import workspace
 from fcmlab.pipeline.request import Request
 from fcmlab.study.execution.cluster import network, scaling
-from fcmlab.study.execution.cluster.jobs import DIALECTS, read_states
 from fcmlab.study.execution.cluster.pool import WorkerPool
 from fcmlab.study.execution.cluster.profile import Profile
 from fcmlab.study.storage.results import results_digest
@@ -131,6 +130,43 @@ def test_the_sites_own_settings_reach_a_job_that_then_does_the_runs(site, lab):
     assert (lab.folder / "logs/workers/job.log").read_text().startswith("module load python")
 
 
+def test_a_job_frees_its_cores_when_the_driver_has_gone_in_mid_run(site, slow_lab, monkeypatch):
+    """The stand-in's `scancel` does nothing, so the job has to end by itself."""
+    site.command("sbatch", 'cp "$1" job.sh; sh job.sh > job.log 2>&1 & echo Submitted batch job 41')
+    monkeypatch.setenv("PAUSE", "300")
+    job = []
+
+    def leave():
+        if started := slow_lab.started_runs():
+            sandbox = psutil.Process(started[0])
+            job.extend([sandbox, *sandbox.parents()[:2]])  # with its worker and that one's nanny
+            assert {c.laddr.ip for part in job for c in part.net_connections()} == {"127.0.0.1"}
+            raise KeyboardInterrupt
+
+    profile = Profile(cluster="slurm", jobs=1, cores=1, host="127.0.0.1")
+    with pytest.raises(KeyboardInterrupt):
+        slow_lab.compute(slow_lab.plan(algorithms=["mine.py:wander"]), profile, tick=leave)
+    slow_lab.wait_until(lambda: not any(map(slow_lab.is_alive, job)), 20)
+
+
+def test_a_job_refused_after_the_first_is_tried_again(site, caplog):
+    limit = "test -e one && { echo QOSMaxSubmitJobPerUserLimit >&2; exit 1; }; touch one"
+    site.command("sbatch", f"{limit}; echo Submitted batch job 41")
+    with site.pool(jobs=2) as pool:
+        while len(site.calls("sbatch")) < 3:
+            pool.request(runs=2)
+    assert "QOSMaxSubmitJobPerUserLimit" in caplog.text and site.calls("scancel") == ["41"]
+
+
+def test_an_allocation_whose_workers_cannot_start_stops_at_once(site, monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_CPUS_PER_NODE", "4(x2),2")
+    site.command("srun", "echo Unable to create step; exit 1")
+    with pytest.raises(InputError, match=r"all the workers have ended.*Unable to create step"):
+        site.wait(listings=1, cluster="allocation", patience=100)
+    places = sorted(call.split()[5:7] for call in site.calls("srun"))
+    assert places == [["--relative=0", "-c4"], ["--relative=1", "-c4"], ["--relative=2", "-c2"]]
+
+
 @pytest.mark.parametrize(
     ("resolved", "interfaces", "expected"),
     [
@@ -159,9 +195,9 @@ def test_a_host_name_that_means_loopback_is_not_given_to_other_nodes(
 
 
 def test_the_certificate_is_valid_on_a_node_whose_clock_lags(tmp_path):
-    with network.temporary_keys(tmp_path / "keys"):
-        certificate = x509.load_pem_x509_certificate((tmp_path / "keys/tls.pem").read_bytes())
-    assert certificate.not_valid_before_utc < datetime.now(UTC) - timedelta(days=30)
+    network.new_keys(tmp_path / "tls.pem")
+    for certificate in x509.load_pem_x509_certificates((tmp_path / "tls.pem").read_bytes()):
+        assert certificate.not_valid_before_utc < datetime.now(UTC) - timedelta(days=30)
 
 
 @pytest.mark.parametrize("number", [524, errno.ENOLCK, errno.ENOSYS])
@@ -224,7 +260,7 @@ ANSWERS = {
 }
 
 
-@pytest.mark.parametrize("cluster", DIALECTS)
+@pytest.mark.parametrize("cluster", DIRECTIVES)
 def test_job_scripts_ask_for_the_resources_and_keep_paths_as_text(site, cluster):
     handler = signal.getsignal(signal.SIGINT)
     options = {"use_stdin": False} if cluster == "lsf" else {}
@@ -235,11 +271,11 @@ def test_job_scripts_ask_for_the_resources_and_keep_paths_as_text(site, cluster)
     assert signal.getsignal(signal.SIGINT) is handler
     for directive in DIRECTIVES[cluster]:
         assert directive in job.job_script()
-    [command] = [line for line in job.job_script().splitlines() if "--keys" in line]
+    [command] = [line for line in job.job_script().splitlines() if "--worker-class" in line]
     if cluster == "htcondor":  # its quoting doubles a quote inside quotes
         command = command.split("'", 1)[1].rsplit("'", 1)[0].replace("''", "'")
     words = shlex.split(command)
-    assert words[words.index("--keys") + 1] == str(pool.keys)
+    assert f"--tls-key={pool.keys}/tls.pem" in words
     assert words[words.index("--nthreads") + 1] == "3"
     subprocess.run(["/bin/sh", "-n", "-c", command], check=True)
 
@@ -258,7 +294,6 @@ LISTINGS = {
 }
 
 
-@pytest.mark.parametrize("cluster", DIALECTS)
+@pytest.mark.parametrize("cluster", DIRECTIVES)
 def test_queue_listings(cluster):
-    states = read_states(LISTINGS[cluster], DIALECTS[cluster])
-    assert {float(job): state for job, state in states.items()} == {11: "queued", 12: "running"}
+    assert scaling.read_listing(LISTINGS[cluster], cluster) == {"11": True, "12": False}

@@ -4,4 +4,4 @@ set -eu
 cd "$(dirname "$0")/../.."
 python -m pip install --quiet --no-cache-dir uv
 python -m uv pip install --quiet --no-cache --python "$(command -v python)" --compile-bytecode \
-    --constraint requirements.lock --verify-hashes ".[archive,dashboard,rivals]"
+    --constraint requirements.lock --verify-hashes ".[dashboard,rivals]"

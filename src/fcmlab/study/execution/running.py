@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from numpy import format_float_positional
 
-from fcmlab.study.execution.cluster.batches import Outcome
 from fcmlab.study.execution.cluster.profile import Profile
 from fcmlab.study.execution.plan import Plan, Run
 from fcmlab.study.execution.progress import Progress
@@ -42,7 +41,7 @@ class Tally:
 
 
 def missing_runs(plan: Plan, store: Store) -> list[Run]:
-    """One run for each key that is not stored."""
+    """The plan's runs that the store lacks. Of runs that share a key, only one is returned."""
     wanted = {run.key: run for run in plan.runs()}
     for key, _ in store.find(wanted):
         del wanted[key]
@@ -69,7 +68,10 @@ def compute(
     keep: Callable[[bytes, bytes], None],
     tick: Callable[[], None] = lambda: None,
 ) -> Tally:
-    """Like `compute_on`, with workers that last for just this call."""
+    """Start workers, compute `runs` on them as `compute_on` does, and stop them.
+
+    `cores` is for a local cluster. The workers' keys and logs go under `folder`.
+    """
     from fcmlab.study.execution.cluster.pool import WorkerPool
 
     with WorkerPool(profile, max(1, min(cores, len(runs))), folder) as pool:
@@ -83,7 +85,10 @@ def compute_on(
     keep: Callable[[bytes, bytes], None],
     tick: Callable[[], None],
 ) -> Tally:
-    """Compute `runs`, give each key and record to `keep`, and call `tick` a few times a second."""
+    """Compute `runs` on the pool's workers, and give each run's key and packed record to `keep`.
+
+    `tick` is called a few times a second meanwhile.
+    """
     tally, failed = Tally(), Counter[int | None]()
     if not runs:
         return tally
@@ -91,27 +96,26 @@ def compute_on(
 
     total = sum(run.algorithm is not None for run in runs)
 
-    def receive(run: Run, outcome: Outcome) -> None:
-        if run.algorithm is not None:
-            tally.computed += 1
-        tally.busy_seconds += outcome.seconds
-        tally.compiling_seconds += outcome.compiling
-        if not outcome.failure:
-            keep(run.key, outcome.record)
-            return
-        tally.failures[run.key.hex()] = outcome.failure
-        failed[run.algorithm] += 1
-        if failed[run.algorithm] <= FAILURES_LOGGED:
-            log.warning("failed: %s: %s", plan.label(run), outcome.failure)
-            log.debug("%s", outcome.details)
-
     def watch(cores: int, queued: int) -> None:
+        """Show the progress, given the connected cores and the jobs that wait in the queue."""
         tally.workers = max(tally.workers, cores)
         progress.show(tally.computed, total, schedule, cores, queued)
         tick()
 
     start, schedule = time.process_time(), Schedule(runs)
     with Progress() as progress:
-        dispatch(plan, schedule, pool, receive, watch)
+        for run, outcome in dispatch(plan, schedule, pool, watch):
+            if run.algorithm is not None:
+                tally.computed += 1
+            tally.busy_seconds += outcome.seconds
+            tally.compiling_seconds += outcome.compiling
+            if not outcome.failure:
+                keep(run.key, outcome.record)
+                continue
+            tally.failures[run.key.hex()] = outcome.failure
+            failed[run.algorithm] += 1
+            if failed[run.algorithm] <= FAILURES_LOGGED:
+                log.warning("failed: %s: %s", plan.label(run), outcome.failure)
+                log.debug("%s", outcome.details)
     tally.batches, tally.driver_seconds = schedule.batches, time.process_time() - start
     return tally

@@ -1,4 +1,4 @@
-"""The Dask task: a batch of runs, handed to a sandbox and watched."""
+"""The Dask task: a batch of runs, which a worker hands to a sandbox process and watches."""
 
 import os
 import signal
@@ -38,7 +38,7 @@ class Batch:
 
 
 class Outcome(NamedTuple):
-    """A packed record, or else a line on the failure and its details for the log."""
+    """How a run ended: its packed `Record`, or else a line on its failure and the traceback."""
 
     record: bytes = b""
     failure: str = ""
@@ -48,6 +48,7 @@ class Outcome(NamedTuple):
 
 
 def _refusal(reason: str) -> InputError:
+    """The error that stops a study because this worker's installation differs from the driver's."""
     from distributed import get_worker
 
     remedy = "give it the driver's installation"
@@ -55,7 +56,7 @@ def _refusal(reason: str) -> InputError:
 
 
 class Sandbox:
-    """The worker's end of a sandbox process."""
+    """Starts a process that runs `sandbox.py`, and talks to it over a socket."""
 
     def __init__(self) -> None:
         self.connection, far = Pipe()
@@ -93,13 +94,14 @@ class Sandbox:
         return self.process.wait()
 
 
-idle: deque[Sandbox] = deque()
+idle: deque[Sandbox] = deque()  # this worker's sandboxes that no thread is using
 
 
 def perform_batch(batch: Batch, problems: dict[int, bytes]) -> list[Outcome]:
     """The outcomes of the batch's first runs: at least one, and as many as fit its time.
 
-    A run whose process dies is tried once more, since something else may have killed it.
+    `problems` holds the pickled task of each problem, by its number. A run whose process dies is
+    tried once more, since something else may have killed it.
     """
     outcomes: list[Outcome] = []
     for retry in (False, True):
@@ -129,14 +131,15 @@ def perform_batch(batch: Batch, problems: dict[int, bytes]) -> list[Outcome]:
 
 
 def _idle_sandbox() -> Sandbox:
+    """Take a sandbox from `idle`, or start one if there is none."""
     try:
         return idle.pop()
     except IndexError:
         return Sandbox()
 
 
-def close_idle() -> None:
-    """Leave nothing behind on a worker that outlives the study."""
+def close_idle_sandboxes() -> None:
+    """End this worker's idle sandboxes, for a worker that outlives the study."""
     with suppress(IndexError):
         while True:
             idle.pop().close()

@@ -1,7 +1,7 @@
 """Handing batches of runs to Dask, whose scheduler places, orders, moves and retries them."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from distributed import Future, KilledWorker, as_completed
 
@@ -22,71 +22,71 @@ TICK_SECONDS = 0.2
 
 
 def dispatch(
-    plan: Plan,
-    schedule: Schedule,
-    pool: WorkerPool,
-    receive: Callable[[Run, Outcome], None],
-    watch: Callable[[int, int], None],
-) -> None:
-    """Give `receive` the outcome of every run, and `watch` the connected cores and queued jobs.
+    plan: Plan, schedule: Schedule, pool: WorkerPool, watch: Callable[[int, int], None]
+) -> Iterator[tuple[Run, Outcome]]:
+    """Yield each run as it ends. `watch` is often told the connected cores and the queued jobs.
 
     Dask holds two batches for each core. The rest are cut later, when more is known of their speed.
     """
-    client, problems, submitted = pool.client, dict[int, Future](), dict[Future, list[Run]]()
+    client = pool.client
+    problems: dict[int, Future] = {}  # as tasks, so that Dask sends each to a worker only once
+    submitted: dict[Future, list[Run]] = {}
     finished = as_completed(loop=client.loop, with_results=True, raise_errors=False)
     largest = max(problem.file.stat().st_size for problem in plan.problems)
-
-    def submit(runs: list[Run], cores: int) -> None:
-        for number in {run.problem for run in runs} - problems.keys():
-            pickled = plan.problems[number].file.read_bytes()  # as a task, it survives its worker
-            problems[number] = client.submit(bytes, pickled, pure=False, priority=1)
-        requests = [_request(plan, run) for run in runs]
-        batch = Batch(requests, plan.evaluations, 2 * batch_seconds(cores), plan.versions)
-        needed = {run.problem: problems[run.problem] for run in runs}
-        future = client.submit(perform_batch, batch, needed, pure=False, priority=-schedule.batches)
-        submitted[future] = runs
-        finished.add(future)
-
-    def outcomes_after_error(future: Future) -> list[Outcome]:
-        """The outcomes of a batch that raised. Dask has already retried a dead worker's."""
-        if future.cancelled():
-            raise InputError("the scheduler has gone or cancelled the runs; finished ones are kept")
-        match future.exception():
-            case KilledWorker(task=task) if task == future.key:
-                advice = "check the walltime and memory"
-                return [Outcome(failure=f"lost its worker {MAX_LOSSES} times; {advice}")]
-            case KilledWorker():  # the task of a problem, which is not to blame
-                problems.clear()
-            case InputError() as refusal:
-                raise refusal
-            case error:
-                raise InputError(f"a worker failed with {error!r}; check its installation")
-        return []
-
     next_tick, cores, capacity = 0.0, 0, 0
     while schedule.left:
         if time.monotonic() > next_tick:
-            next_tick = time.monotonic() + TICK_SECONDS / (1 if cores else 4)
             cores, queued = pool.request(schedule.left)
-            fitting = local_cores(cores, largest) if pool.profile.cluster == "local" else cores
+            next_tick = time.monotonic() + TICK_SECONDS / (1 if cores else 4)
             # If memory is short, Dask must hold no more batches than may run at once.
+            fitting = local_cores(cores, largest) if pool.profile.cluster == "local" else cores
             capacity = fitting if fitting < cores else 2 * cores
             watch(cores, queued)
         while schedule.waiting and len(submitted) < capacity:
-            submit(schedule.take(cores), cores)
+            runs = schedule.take(cores)
+            for number in {run.problem for run in runs} - problems.keys():
+                pickled = plan.problems[number].file.read_bytes()
+                problems[number] = client.submit(bytes, pickled, pure=False, priority=1)
+            needed = {run.problem: problems[run.problem] for run in runs}
+            batch, priority = _batch(plan, runs, cores), -schedule.batches
+            future = client.submit(perform_batch, batch, needed, pure=False, priority=priority)
+            submitted[future] = runs
+            finished.add(future)
         if not finished.has_ready():
             time.sleep(0.01)
         for future, result in finished.next_batch(block=False):
             runs = submitted.pop(future)
-            outcomes = result if isinstance(result, list) else outcomes_after_error(future)
+            outcomes = result if isinstance(result, list) else _outcomes_after_error(future)
+            if not outcomes:
+                problems.clear()  # one of their tasks failed, so they are all sent anew
             schedule.put_back(runs[len(outcomes) :])
             for run, outcome in zip(runs, outcomes, strict=False):
                 schedule.finish(run, outcome.seconds - outcome.compiling)
-                receive(run, outcome)
                 if not schedule.unfinished[run.problem]:
                     problems.pop(run.problem, None)
+                yield run, outcome
 
 
-def _request(plan: Plan, run: Run) -> RunRequest:
-    algorithm = None if run.algorithm is None else plan.algorithms[run.algorithm]
-    return RunRequest(run.problem, algorithm, run.seed, plan.limit(run))
+def _batch(plan: Plan, runs: list[Run], cores: int) -> Batch:
+    """These runs in the form that a sandbox takes, with twice their expected time to start in."""
+    requests = []
+    for run in runs:
+        algorithm = None if run.algorithm is None else plan.algorithms[run.algorithm]
+        requests.append(RunRequest(run.problem, algorithm, run.seed, plan.limit(run)))
+    return Batch(requests, plan.evaluations, 2 * batch_seconds(cores), plan.versions)
+
+
+def _outcomes_after_error(future: Future) -> list[Outcome]:
+    """The failure of a batch's first run, if the batch kept losing its worker.
+
+    The list is empty if it was the task of a problem that kept losing its worker. Others raise.
+    """
+    if future.cancelled():
+        raise InputError("the scheduler has gone or cancelled the runs; finished ones are kept")
+    error = future.exception()
+    if isinstance(error, KilledWorker):
+        failure = f"lost its worker {MAX_LOSSES} times; check the walltime and memory"
+        return [Outcome(failure=failure)] if error.task == future.key else []
+    if isinstance(error, InputError):
+        raise error
+    raise InputError(f"a worker failed with {error!r}; check its installation")

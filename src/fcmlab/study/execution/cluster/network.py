@@ -1,54 +1,32 @@
-"""How a study's Dask processes talk: over TLS, with keys that last one command."""
+"""How a study's Dask processes find each other, and the TLS keys with which they talk."""
 
-import shutil
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+import trustme
 from distributed import Security
 
 from fcmlab.errors import InputError
 
 
-@contextmanager
-def temporary_keys(folder: Path) -> Iterator[Security]:
-    """Make new keys in a folder that only this user can read, and remove them afterwards.
+def new_keys(file: Path) -> Security:
+    """Write a new key and its certificates to a file that only this user can read.
 
-    The certificate is backdated, since Dask's own is not yet valid on a node whose clock lags.
+    Dask's own certificate would not be valid yet on a node whose clock lags. These are backdated.
     """
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name, year = x509.Name.from_rfc4514_string("CN=fcmlab"), timedelta(days=365)
-    certificate = x509.CertificateBuilder(
-        name, name, key.public_key(), x509.random_serial_number()
-    ).not_valid_before(now - year)
-    signed = certificate.not_valid_after(now + year).sign(key, hashes.SHA256())
-    pem, file = serialization.Encoding.PEM, folder / "tls.pem"
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    shutil.rmtree(folder, ignore_errors=True)  # left by a command that was killed
-    folder.mkdir(mode=0o700)
-    try:
-        file.touch(mode=0o600)
-        file.write_bytes(signed.public_bytes(pem) + private)
-        roles = ("client", "scheduler", "worker")
-        files = {f"tls_{role}_{part}": str(file) for role in roles for part in ("cert", "key")}
-        yield Security(require_encryption=True, tls_ca_file=str(file), **files)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+    authority = trustme.CA()
+    key = authority.issue_cert("fcmlab").private_key_and_cert_chain_pem
+    file.touch(mode=0o600)
+    file.write_bytes(key.bytes() + authority.cert_pem.bytes())
+    roles = ("client", "scheduler", "worker")
+    files = {f"tls_{role}_{part}": str(file) for role in roles for part in ("cert", "key")}
+    return Security(require_encryption=True, tls_ca_file=str(file), **files)
 
 
 def reachable_host() -> str:
-    """The name or address at which other nodes can reach this one.
-
-    That is its host name, unless the name stands for loopback, as it does on Debian and Ubuntu.
-    """
+    """This node's host name or, if that stands for loopback as on Debian, its one other address."""
     with suppress(OSError):
         if not socket.gethostbyname(socket.gethostname()).startswith("127."):
             return socket.gethostname()

@@ -4,44 +4,49 @@ import logging
 import math
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import dask.config
-from distributed import Client
+from distributed import Client, Nanny, Scheduler, Security, SpecCluster, Status
 
 from fcmlab.errors import InputError, import_extra
-from fcmlab.study.execution.cluster import batches, jobs
-from fcmlab.study.execution.cluster.network import reachable_host, temporary_keys
-from fcmlab.study.execution.cluster.profile import Profile
+from fcmlab.study.execution.cluster import allocation, batches, network, queues, worker
+from fcmlab.study.execution.cluster.profile import Profile, local_cores
 from fcmlab.study.execution.cluster.scaling import Scaler
-from fcmlab.study.execution.cluster.worker import DASK_SETTINGS, LOOPBACK
 
 log = logging.getLogger(__name__)
 
 
 class WorkerPool(ExitStack):
-    """A study's Dask cluster and its client.
+    """A study's Dask cluster, which starts when its `client` is first used.
 
-    It starts when it is first needed. Leaving its `with` block ends its jobs and removes its keys.
-
-    `cores` is for a local cluster. The keys and the workers' logs go under `folder`.
+    `cores` is for a local cluster. The keys and the workers' logs go under `folder`. Leaving the
+    `with` block ends the workers and removes the keys.
     """
 
-    scaler: Scaler | None = None
-    _runs, _deadline = 0, math.inf
+    scaler: Scaler | None = None  # of batch jobs
+    _runs, _deadline = 0, math.inf  # the runs last asked for, and when a worker is overdue
 
     def __init__(self, profile: Profile, cores: int, folder: Path) -> None:
+        """Refuse a cluster that cannot be used from here, and start nothing yet."""
         super().__init__()
-        self.profile, self.slots = profile, jobs.slots_of(profile, cores)
+        self.profile, self.cores = profile, cores
         self.keys, self.logs = folder.absolute() / "keys", folder.absolute() / "logs" / "workers"
+        self._arguments = worker.arguments(self.keys / "tls.pem")
+        self._nodes = allocation.cores_by_node() if profile.cluster == "allocation" else []
+        self._have_ended: Callable[[], bool] = lambda: False  # the workers of `_start_nodes`
+        if profile.has_queue:
+            self._queue = queues.cluster_options(profile, self._arguments, self.logs)
         if profile.dashboard:
             import_extra("bokeh", "dashboard")
 
     @cached_property
     def client(self) -> Client:
+        """The client of the existing scheduler, or of a new cluster."""
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # to it, any exit is an error
         place = self.profile.address or self._start_cluster()
         try:
@@ -62,60 +67,89 @@ class WorkerPool(ExitStack):
             raise InputError("the scheduler has gone; finished runs are kept") from None
         if scaler := self.scaler:
             if scaler.fatal:
-                raise InputError(f"{scaler.fatal}; {self._likely_cause()}")
+                raise self._error(scaler.fatal)
             if runs != self._runs:
                 self._runs, scaler.losses = runs, 0
-            scaler.wanted, queued = math.ceil(runs / min(n for _, n in self.slots)), scaler.queued
+            scaler.wanted, queued = math.ceil(runs / self.profile.cores), scaler.queued
+        if self._have_ended():
+            raise self._error("all the workers have ended")
         now, patience = time.monotonic(), self.profile.patience
         self._deadline = math.inf if cores or queued else min(self._deadline, now + patience)
         if now > self._deadline:
-            waited = f"no worker has been connected for {patience:g} s"
-            raise InputError(f"{waited}; {self._likely_cause()}")
+            raise self._error(f"no worker has been connected for {patience:g} s")
         return cores, queued
 
-    def _start_cluster(self) -> Any:
-        profile = self.profile
-        shutil.rmtree(self.logs, ignore_errors=True)
-        self.logs.mkdir(parents=True)
-        security = self.enter_context(temporary_keys(self.keys))
-        self.enter_context(dask.config.set(DASK_SETTINGS | {"temporary-directory": str(self.keys)}))
-        if profile.dashboard:
-            dask.config.set({"distributed.scheduler.http.routes": ["distributed.http.statics"]})
-        scheduler = {"port": 0, **(jobs.setting(profile, "scheduler_options") or {})}
-        if profile.host:
-            scheduler["host"] = profile.host
-        elif interface := profile.interface or jobs.setting(profile, "interface"):
-            scheduler.setdefault("interface", interface)
-        if not scheduler.keys() & {"host", "interface"}:  # Dask would probe a public address
-            is_alone = len(self.slots) == 1 and not profile.has_queue
-            scheduler["host"] = "127.0.0.1" if is_alone else reachable_host()
-        scheduler |= {"dashboard": profile.dashboard, "dashboard_address": LOOPBACK}
-        options = jobs.cluster_options(profile, self.slots, self.keys, self.logs)
-        options |= {"scheduler_options": scheduler, "security": security, "silence_logs": False}
+    def _start_cluster(self) -> SpecCluster:
+        """Make new keys, and start a scheduler and its workers."""
+        for folder in (self.logs, self.keys):
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(mode=0o700, parents=True)
+        self.callback(shutil.rmtree, self.keys, ignore_errors=True)
+        security = network.new_keys(self.keys / "tls.pem")
+        settings = worker.DASK_SETTINGS | {"temporary-directory": str(self.keys)}
+        self.enter_context(dask.config.set(settings))
         try:
-            cluster = self.enter_context(jobs.jobqueue.JobQueueCluster(**options))
+            return (self._start_jobs if self.profile.has_queue else self._start_nodes)(security)
         except (RuntimeError, TypeError, ValueError) as error:
             advice = "check `host`, `interface` and `options` in the cluster file"
             raise InputError(f"Dask refuses: {error.__cause__ or error}; {advice}") from None
-        if profile.dashboard:
-            port = cluster.scheduler.http_server.port
-            log.info("Dask's dashboard is at http://127.0.0.1:%d/status", port)
+
+    def _start_jobs(self, security: Security) -> SpecCluster:
+        """Start dask-jobqueue's cluster, which submits a job when `scaler` wants one."""
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "0s"})  # replace a job at once
+        options = {"scheduler_cls": self._scheduler, "security": security, "silence_logs": False}
+        cluster = self.enter_context(queues.jobqueue.JobQueueCluster(**self._queue | options))
         idle_minute = {"interval": "50ms", "wait_count": 1200}
-        self.scaler = cluster.adapt(Scaler, minimum=0, maximum=len(self.slots), **idle_minute)
+        self.scaler = cluster.adapt(Scaler, minimum=0, maximum=self.profile.jobs, **idle_minute)
         return cluster
 
-    def _likely_cause(self) -> str:
-        """Words on why there are no workers, for an error message."""
+    def _start_nodes(self, security: Security) -> SpecCluster:
+        """Start a worker here, or on each allocated node. Dask's nanny restarts it if it dies."""
+        interface = self.profile.options.get("interface")
+        scheduler = {"cls": partial(self._scheduler, security=security, interface=interface)}
+        cluster = self.enter_context(SpecCluster(scheduler=scheduler, security=security))
+        if self._nodes:
+            arguments = [cluster.scheduler_address, *self._arguments]
+            steps = self.enter_context(allocation.workers(self._nodes, arguments, self.logs))
+            self._have_ended = lambda: all(step.poll() is not None for step in steps)
+        else:
+            nanny = {"worker_class": worker.Worker, "security": security, "memory_limit": 0}
+            nanny |= {"nthreads": local_cores(self.cores), "log": self.logs / "fcmlab-0.log"}
+            cluster.new_spec = {"cls": Nanny, "options": nanny}
+            cluster.scale(1)
+            ended = {Status.failed, Status.closed}
+            self._have_ended = lambda: any(n.status in ended for n in cluster.workers.values())
+        return cluster
+
+    def _scheduler(self, **options: Any) -> Scheduler:
+        """A scheduler with these options, at an address that the workers can reach."""
+        profile = self.profile
+        if profile.host or profile.interface:
+            options |= {"host": profile.host, "interface": profile.interface}
+        if not options.get("host") and not options.get("interface"):  # or Dask probes a public host
+            is_alone = len(self._nodes) <= 1 and not profile.has_queue
+            options["host"] = "127.0.0.1" if is_alone else network.reachable_host()
+        if profile.dashboard:
+            dask.config.set({"distributed.scheduler.http.routes": ["distributed.http.statics"]})
+        options |= {"dashboard": profile.dashboard, "dashboard_address": worker.LOOPBACK}
+        scheduler = Scheduler(**{"port": 0} | options)
+        if profile.dashboard:
+            port = scheduler.http_server.port
+            log.info("Dask's dashboard is at http://127.0.0.1:%d/status", port)
+        return scheduler
+
+    def _error(self, reason: str) -> InputError:
+        """The error for having no workers, with the queue's complaint or the end of a log."""
+        cause = "check that workers start, and that they can reach the scheduler's address"
         if self.scaler and self.scaler.fault:
-            return self.scaler.fault
-        if written := [file for file in self.logs.glob("*") if file.stat().st_size]:
+            cause = self.scaler.fault
+        elif written := [file for file in self.logs.glob("*") if file.stat().st_size]:
             latest = max(written, key=lambda file: file.stat().st_mtime)
-            last_line = latest.read_text(errors="replace").strip().rpartition("\n")[2]
-            return f"{latest} ends with: {last_line}"
-        return "check that workers start, and that they can reach the scheduler's address"
+            cause = f"{latest} ends with: {latest.read_text(errors='replace')[-300:]}"
+        return InputError(" ".join(f"{reason}; {cause}".split()))
 
 
 def _close_sandboxes(client: Client) -> None:
     """Leave nothing behind on workers that outlive the study, if they can still be reached."""
     with suppress(Exception):
-        client.run(batches.close_idle)
+        client.run(batches.close_idle_sandboxes)

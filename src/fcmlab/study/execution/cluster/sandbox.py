@@ -26,7 +26,7 @@ from fcmlab.study.provenance.environment import computing_versions, this_platfor
 class Timer(event.Listener):  # type: ignore[misc]
     """The time limit of a run.
 
-    Ends the process by SIGALRM, which no loop can ignore. It pauses while numba compiles.
+    It ends the process by SIGALRM, which no loop can ignore, and pauses while numba compiles.
     """
 
     def __init__(self) -> None:
@@ -38,11 +38,13 @@ class Timer(event.Listener):  # type: ignore[misc]
         return signal.setitimer(signal.ITIMER_REAL, seconds)[0]
 
     def on_start(self, _: Any) -> None:
+        """Pause the countdown. numba calls this as it starts to compile."""
         if not self.paused:  # compiling nests, and only the outermost call is timed
             self.compiling -= time.perf_counter()
         self.paused.append(self.set(0))
 
     def on_end(self, _: Any) -> None:
+        """Resume the countdown. numba calls this when it has compiled."""
         self.set(self.paused.pop())
         if not self.paused:
             self.compiling += time.perf_counter()
@@ -77,7 +79,7 @@ def serve(connection: Connection) -> None:
 
 
 def _public_message(error: BaseException) -> str:
-    """One line, in which an absolute path is cut down to its last part."""
+    """An error as one line that is fit to publish: each absolute path is cut to its last part."""
     text = " ".join(f"{type(error).__name__}: {error}".split())[:200]
     return re.sub(r"(?<![\w.])/([^\s/'\"]+/)+", "", "".join(filter(str.isprintable, text)))
 

@@ -1,54 +1,85 @@
-"""How many jobs a cluster should have."""
+"""How many batch jobs a cluster should have."""
 
+import asyncio
 import logging
+import re
+import shlex
 import time
-from typing import Any
 
 from distributed import Adaptive
 
+from fcmlab.study.execution.cluster.queues import Job
+
 SPARE_LOSSES = 5  # jobs that may end in a row with no run finished, beyond the cluster's size
 LISTING_SECONDS = 2.0  # between questions to the queue at first; in a long wait, up to a minute
+LISTINGS = {  # the command, and a live job's line: its id, and its state if that means waiting
+    "slurm": ("squeue --me --all --noheader --format='%i %t'", r"(\d+) (?:(PD|CF|R[DFHQ]|S)|\S+)$"),
+    "pbs": ("qstat", r"(\d+)\S* .* (?:([HQSTW])|[BEMRU]) +\S+ *$"),
+    "sge": ("qstat", r" *(\d+) +\S+ +\S+ +\S+ +(?:(h?R?qw|t)|[^E\s]+) "),
+    "lsf": ("bjobs -noheader -o 'jobid stat'", r"(\d+) (?:(PEND|.SUSP)|\S+)"),
+    "htcondor": ("condor_q -af:j JobStatus", r"(\d+)\.0 (?:(1)|2)"),
+}
 log = logging.getLogger(__name__)
 
 
 class Scaler(Adaptive):  # type: ignore[misc]
-    """Dask starts jobs, replaces lost ones and gives back idle ones. This adds what it lacks:
-    noticing a job that died before it connected, and giving up when all of them do.
+    """Dask's `Adaptive` submits jobs, replaces lost ones and gives back idle ones. This adds what
+    it lacks: noticing a job that ended before it connected, and giving up when all of them do.
     """
 
     wanted = queued = losses = 0  # jobs: that the runs need, that wait, lost since the last result
     fault = fatal = ""  # the queue's latest complaint, and why the study must stop
-    _jobs: frozenset[Any] = frozenset()
-    _accepted = _listed = 0.0  # when the queue last took a job, and was last asked
+    _jobs: frozenset[Job] = frozenset()
+    _accepted = _listed = 0.0  # when the queue last took a job, and when it was last listed
 
     async def target(self) -> int:
         """How many jobs there should be now. Dask asks this at each step."""
-        jobs = frozenset(self.cluster.workers.values())
-        if len(self._jobs) <= self.wanted:
+        jobs, now = frozenset(self.cluster.workers.values()), time.monotonic()
+        if len(self._jobs) <= self.wanted:  # so no job was given back
             for job in self._jobs - jobs:
                 log.warning("worker %s was lost", job.name)
                 self.losses += 1
-        if any(not job.fault for job in jobs - self._jobs):
-            self._accepted = self._listed = time.monotonic()
+        for job in jobs - self._jobs:
+            if not job.error:
+                self._accepted = self._listed = now
+            elif isinstance(job.error, ValueError) or not self._accepted:
+                self.fatal = f"a job could not be submitted: {job.error}"
+            else:  # such as by a limit on a user's jobs
+                self._warn(f"the queue refused a job: {job.error}")
         self._jobs = jobs
         if self.losses >= self.maximum + SPARE_LOSSES and not self.observed:
             self.fatal = f"{self.losses} workers in a row ended without a result"
-        await self._check_unconnected([job for job in jobs if job.name not in self.observed])
+        unconnected = [job for job in jobs if job.name not in self.observed]
+        if now - self._listed > min(max((now - self._accepted) / 10, LISTING_SECONDS), 60):
+            self._listed = now
+            for where in {job.where for job in unconnected}:
+                await self._drop_ended([job for job in unconnected if job.where == where])
+        self.queued = sum(job.is_waiting for job in unconnected)
         busy = sum(bool(worker.processing) for worker in self.cluster.scheduler.workers.values())
         more = 0 if self.fatal else 1  # one at a time, in case the site refuses the first
         return max(busy, min(self.wanted, len(jobs) + more))
 
-    async def _check_unconnected(self, unconnected: list[Any]) -> None:
-        now = time.monotonic()
-        interval = min(max((now - self._accepted) / 10, LISTING_SECONDS), 60)
-        if any(job.is_untraceable or not self._accepted for job in unconnected):
-            self.fatal = "a job could not be submitted"
-        elif unconnected and now - self._listed > interval:
-            self._listed = now
-            await unconnected[0].update_states(unconnected)
-        for fault in {job.fault for job in unconnected} - {"", self.fault}:
-            self.fault = fault
-            log.log(logging.DEBUG if self.fatal else logging.WARNING, "%s", fault)
-        self.queued = sum(job.state == "queued" for job in unconnected)
-        if ended := [job.name for job in unconnected if job.state == "ended"]:
-            await self.cluster.scale_down(ended)
+    async def _drop_ended(self, jobs: list[Job]) -> None:
+        """List these jobs' queue, mark those that wait in it, and drop those that have ended."""
+        system = jobs[0].default_config_name()
+        command = [*shlex.split(LISTINGS[system][0]), *jobs[0].where]
+        try:
+            listed = read_listing(await asyncio.wait_for(jobs[0]._call(command), 20), system)
+        except (OSError, RuntimeError, ValueError) as error:
+            self._warn(f"`{command[0]}` fails; mend that, or raise `patience`: {error}")
+            listed = {job.job_id: False for job in jobs}
+        for job in jobs:
+            job.is_waiting = listed.get(job.job_id, False)
+        await self.cluster.scale_down([job.name for job in jobs if job.job_id not in listed])
+
+    def _warn(self, fault: str) -> None:
+        """Keep a complaint of the queue, and log it unless it is the same as the last."""
+        if (fault := " ".join(fault.split())) != self.fault:
+            log.warning("%s", fault)
+        self.fault = fault
+
+
+def read_listing(listing: str, system: str) -> dict[str, bool]:
+    """Whether each live job in a batch system's listing still waits to start, by the job's id."""
+    lines = re.findall(f"^{LISTINGS[system][1]}", listing, re.MULTILINE)
+    return {job_id: bool(waiting_state) for job_id, waiting_state in lines}

@@ -1,22 +1,24 @@
-"""The program of each job: Dask's own worker, with a sandbox for each of its threads."""
+"""Dask's worker and its configuration, as a study needs them."""
 
-import argparse
 import os
-import sys
-import threading
-import traceback
+from pathlib import Path
+from typing import Any
+
+import dask.config
+import distributed
+from distributed.comm import get_address_host
+from distributed.utils import get_ip
 
 from fcmlab.study.execution.cluster import batches
-from fcmlab.study.execution.signals import stop_with_parent
 
 LOOPBACK = "127.0.0.1:0"  # Dask always opens an HTTP port; it is kept here, with no pages
-CLOSING_SECONDS = 10
 DASK_SETTINGS = {
-    "distributed.deploy.lost-worker-timeout": "0s",
     "distributed.scheduler.http.routes": [],
     "distributed.scheduler.allowed-failures": batches.MAX_LOSSES - 1,
     "distributed.scheduler.work-stealing-interval": "50ms",
     "distributed.scheduler.active-memory-manager.start": False,
+    "distributed.deploy.lost-worker-timeout": "1d",  # for a nanny to restart its worker
+    "distributed.nanny.pre-spawn-environ": {},
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
     "distributed.worker.use-file-locking": False,  # some shared file systems have none
@@ -26,45 +28,31 @@ DASK_SETTINGS = {
 }
 
 
-def dask_teardown(_worker: object) -> None:
-    """Dask calls this as the worker closes. It can then hang, which would hold the job's cores."""
-    timer = threading.Timer(CLOSING_SECONDS, os._exit, [0])
-    timer.daemon = True
-    timer.start()
+class Worker(distributed.Worker):  # type: ignore[misc]
+    """A worker with a sandbox for each thread. With a `log`, it detaches from the terminal."""
+
+    def __init__(self, scheduler_ip: str, log: Path | None = None, **options: Any) -> None:
+        if log:
+            os.setsid()
+            with log.open("ab") as file:
+                os.dup2(file.fileno(), 1)
+                os.dup2(file.fileno(), 2)
+        os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)  # the nanny's, which would slow the runs
+        batches.idle.extend(batches.Sandbox() for _ in range(options["nthreads"]))
+        if not options["host"] and not options["interface"]:  # Dask would listen on all of them
+            options["host"] = get_ip(get_address_host(scheduler_ip))
+        dask.config.set(DASK_SETTINGS)
+        options |= {"dashboard": False, "dashboard_address": LOOPBACK, "memory_limit": 0}
+        options["preload"] = [*options["preload"], __name__]  # for `dask_teardown`
+        super().__init__(scheduler_ip, **options)
 
 
-def main() -> None:
-    """Take the options of `dask worker`, and `--keys FOLDER` in place of those for TLS."""
-    parser = argparse.ArgumentParser(allow_abbrev=False)
-    parser.add_argument("scheduler")
-    parser.add_argument("--keys", required=True)
-    parser.add_argument("--nthreads", type=int, required=True)
-    parser.add_argument("--parent", type=int)
-    own, options = parser.parse_known_args()
-    if own.parent:
-        stop_with_parent(own.parent)
-    batches.idle.extend(batches.Sandbox() for _ in range(own.nthreads))  # they load while Dask does
-
-    import dask.config
-    from distributed.cli import dask_worker
-    from distributed.comm import get_address_host
-    from distributed.utils import get_ip
-
-    dask.config.set(DASK_SETTINGS)
-    if not any(option.startswith(("--interface", "--host")) for option in options):
-        # Listen only on the interface that faces the scheduler. Dask would listen on all.
-        options += [f"--host={get_ip(get_address_host(own.scheduler))}"]
-    options += [f"--tls-{part}={own.keys}/tls.pem" for part in ("ca-file", "cert", "key")]
-    options += [f"--nthreads={own.nthreads}", f"--local-directory={own.keys}", "--memory-limit=0"]
-    options += ["--no-nanny", "--no-dashboard", f"--dashboard-address={LOOPBACK}"]
-    options += [f"--preload={__package__}.worker"]  # for `dask_teardown`
-    try:
-        dask_worker.main([own.scheduler, *options], standalone_mode=False)
-    except Exception as error:
-        traceback.print_exception(error.__cause__ or error)  # the driver quotes the last line
-    sys.stderr.flush()
-    os._exit(0)  # without waiting for a thread that watches a long run
+def dask_teardown(_worker: Worker) -> None:
+    """Exit as the worker closes. Dask would wait for each run in progress, and hold the cores."""
+    os._exit(0)
 
 
-if __name__ == "__main__":
-    main()
+def arguments(keys: Path) -> list[str]:
+    """The options with which `dask worker` starts a `Worker`, given the file of TLS keys."""
+    tls = [f"--tls-{part}={keys}" for part in ("ca-file", "cert", "key")]
+    return [f"--worker-class={__name__}.Worker", f"--local-directory={keys.parent}", *tls]
