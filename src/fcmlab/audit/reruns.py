@@ -1,4 +1,4 @@
-"""Whether running the study again, without the store, gives the same bits."""
+"""The part of `verify` that computes runs again and compares them with the stored ones."""
 
 import random
 from collections import defaultdict
@@ -41,8 +41,9 @@ class Rerunner:
     ) -> None:
         """Compute the runs again, and add those that differ to the findings.
 
-        `differences` names the outputs in which a rerun differs from what is stored. The algorithms
-        in `platforms` are not portable: they must match only if this platform alone computed them.
+        `differences` names the outputs in which a rerun differs from what is stored. `platforms`
+        lists, for each algorithm whose bits may depend on the platform, those that computed it.
+        Such an algorithm has to match only if this platform alone computed it.
         """
         by_key = defaultdict(list)
         for run in runs:
@@ -50,6 +51,7 @@ class Rerunner:
         wrong, excused = [], []
 
         def compare(key: bytes, packed: bytes) -> None:
+            """Compare a rerun's packed record with each stored run that has its key."""
             record = Record.unpack(packed)
             for run in by_key[key]:
                 if not (names := differences(run, record)):
@@ -79,7 +81,11 @@ def rerun(
     with_searches: bool,
     rerunner: Rerunner,
 ) -> None:
-    """Rerun finished runs of the plan's algorithms, and their problems' best known errors."""
+    """Rerun a sample of the plan's finished runs, and add any differences to the findings.
+
+    `with_searches` also repeats the searches for the best known errors of those runs' problems.
+    `platforms` is as in `Rerunner.check`.
+    """
     stored = _StoredRuns(plan, results)
     everything = [run for run in plan.runs() if not stored.failed(run)]
     chosen = rerunner.draw([run for run in everything if run.algorithm is not None])
@@ -100,12 +106,13 @@ class _StoredRuns:
     """The stored results, looked up by the runs of a plan that may hold only some algorithms."""
 
     def __init__(self, plan: Plan, results: Results) -> None:
-        self.plan, self.results, self.skipped = plan, results, results.machine_dependent
+        self.plan, self.results = plan, results
         names = results.runs["algorithm"].data.tolist()
         self.columns = [names.index(name) for name in plan.axes["algorithm"]]
         self.seeds = {seed: index for index, seed in enumerate(plan.axes["seed"])}
 
     def failed(self, run: Run) -> bool:
+        """Whether the stored results record a failure for this run."""
         results, name = self.results, "best_known_failure"
         if run.algorithm is None:
             return name in results.runs and bool(results.by_problem(name)[run.problem])
@@ -130,10 +137,11 @@ class _StoredRuns:
                 stored = np.nan
             value = fresh.get(name, np.nan)
             same = (stored == value) | (np.isnan(stored) & np.isnan(value))
-            if name not in self.skipped and not np.all(same):
+            if name not in results.machine_dependent and not np.all(same):
                 different.append(name)
         return different
 
     def _cell(self, run: Run) -> tuple[int, int]:
+        """A run's positions on the stored results' `algorithm` and `seed` axes."""
         assert run.algorithm is not None
         return self.columns[run.algorithm], self.seeds[run.seed]

@@ -28,7 +28,11 @@ LOCK_SECONDS = 5  # for the stages of a killed command to stop
 
 
 class Workspace(ExitStack):
-    """Reading its properties changes no file. Its `with` block holds the lock and the workers."""
+    """What one command knows of a study: its settings, its folders and its cluster.
+
+    `out` is the folder of results, and `folder` the working folder. Reading a property changes no
+    file. Leaving the `with` block releases the lock and stops the workers.
+    """
 
     def __init__(self, request: Request) -> None:
         super().__init__()
@@ -44,6 +48,7 @@ class Workspace(ExitStack):
 
     @cached_property
     def study(self) -> "Study":
+        """The study file, with the command's overrides."""
         from fcmlab.study.config.study_file import load_study
 
         return load_study(Path(self.request.study), self.request.overrides)
@@ -80,7 +85,7 @@ class Workspace(ExitStack):
         return digest(inputs(self.study), environment.sources(), str(store_folder()))
 
     def edited_outputs(self) -> list[str]:
-        """The published files that have changed since."""
+        """The files in the folder of results that have changed since they were published."""
         return manifest_file.altered_outputs(self.out, manifest_file.read_manifest(self.out))
 
     def is_up_to_date(self) -> bool:

@@ -12,14 +12,17 @@ MAX_BATCH_PROBLEMS = 16
 
 
 class Schedule:
-    """The runs that Dask has not been given yet. Measured times correct their rough costs.
+    """The runs that Dask has not been given yet, and how long they should take.
+
+    A run's `cost` is a rough guess at its seconds, which is corrected by the measured times.
 
     One run of each algorithm goes first, alone. So different workers compile different algorithms,
     and each algorithm's speed is known before most of its runs are put in batches.
     """
 
     def __init__(self, runs: Iterable[Run]) -> None:
-        def rank(run: Run) -> tuple[int, int]:  # runs of like cost stay together, by problem
+        def rank(run: Run) -> tuple[int, int]:
+            """A sort key: longest first, and runs of like cost together by problem."""
             return -round(2 * math.log2(run.cost + 1e-9)), run.problem
 
         ordered = sorted(runs, key=rank)
@@ -42,7 +45,7 @@ class Schedule:
         return sum(cost * self._correction(algorithm) for algorithm, cost in costs)
 
     def take(self, cores: int) -> list[Run]:
-        """The next batch. Batches shrink towards the end, so that all cores finish together."""
+        """Remove and return the next batch. The last are small, so the `cores` end together."""
         room = min(batch_seconds(cores), max(self.seconds_left / (4 * cores), MIN_BATCH_SECONDS))
         batch: list[Run] = []
         problems: set[int] = set()
@@ -64,10 +67,11 @@ class Schedule:
         self._seconds[run.algorithm] += seconds
 
     def put_back(self, runs: list[Run]) -> None:
-        """Return runs that were taken but not done. They go next."""
+        """Put runs that were taken but not done back at the head of the line."""
         self.waiting.extendleft(reversed(runs))
 
     def _is_first(self, run: Run) -> bool:
+        """Whether this is the run of its algorithm that goes first."""
         return self._firsts[run.algorithm] is run
 
     def _correction(self, algorithm: int | None) -> float:

@@ -21,18 +21,19 @@ def handle_stopping(handler: Callable[[int, FrameType | None], None]) -> None:
 def exit_on_signals() -> None:
     """Turn the first signal into `SystemExit`, and ignore later ones during the cleanup."""
 
-    def leave(number: int, _: FrameType | None) -> None:
+    def raise_exit(number: int, _: FrameType | None) -> None:
         handle_stopping(lambda *_: None)
         raise SystemExit(128 + number)
 
-    handle_stopping(leave)
+    handle_stopping(raise_exit)
 
 
 def forward_signals() -> None:
-    """Stop the stages with Snakemake, which by itself would wait for them to finish."""
+    """On a signal to stop Snakemake, end its stages too, which it would otherwise wait for."""
     import psutil
 
     def stop_stages() -> None:
+        """Keep terminating this process's children until it exits."""
         while True:  # a stage may be just about to start
             for stage in psutil.Process().children():
                 with suppress(psutil.NoSuchProcess):

@@ -1,4 +1,4 @@
-"""The place where a study runs, which is no part of the study."""
+"""The cluster file: where a study runs, which changes none of its results."""
 
 import os
 import re
@@ -49,7 +49,7 @@ class Profile(Settings):
         return self.cluster in get_args(Queue)
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _refuse_conflicting_keys(self) -> Self:
         if (self.cluster == "scheduler") != (self.address is not None):
             raise InputError("`cluster: scheduler` and `address` go together", ("address",))
         if self.host and self.interface:
@@ -71,7 +71,10 @@ def load_profile(choice: str) -> Profile:
 
 
 def local_cores(wanted: int, problem_bytes: int = 0) -> int:
-    """As many of `wanted` as the granted cores allow, and the memory for problems of this size."""
+    """How many runs this machine can do at once: `wanted`, or fewer if cores or memory are short.
+
+    Each run takes a sandbox, and several copies of a problem of `problem_bytes`.
+    """
     from distributed.system import MEMORY_LIMIT
 
     cores = min(granted_cores(), int(os.environ.get("SLURM_CPUS_ON_NODE", wanted)))
