@@ -6,7 +6,6 @@ dependencies:
   - python>=3.11,<3.14
   - charset-normalizer>=3.4
   - cftime>=1.6.4
-  - cryptography>=44
   - dask-core>=2026.1.1
   - dask-jobqueue>=0.9
   - defusedxml>=0.7
@@ -44,4 +43,5 @@ dependencies:
       - cmaes>=0.12
       - python-calamine>=0.12
       - snakemake>=9.27
+      - trustme>=1.2
       - --editable .
