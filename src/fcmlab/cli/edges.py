@@ -1,4 +1,4 @@
-"""`fcmlab edges`."""
+"""The command `fcmlab edges`, which ranks the possible edges among the columns of a table."""
 
 from math import isnan
 from pathlib import Path
@@ -13,7 +13,10 @@ from fcmlab.tables.writing import aligned, table_bytes
 
 commands = typer.Typer()
 
-LIST, SCORES, PICTURE, RECORD = "edges.csv", "scores.csv", "edges.png", ".fcmlab-checksums"
+LIST = "edges.csv"
+SCORES = "scores.csv"
+PICTURE = "edges.png"
+RECORD = ".fcmlab-checksums"
 SCORE_LABELS = {
     "auroc": "AUROC",
     "aupr": "AUPR",
@@ -63,7 +66,8 @@ def edges(
     values = read_values(file, column, not column, context)
     names = list(map(str, getattr(values, "columns", ())))
     known = _read_truth(truth) if truth else None
-    true = true_weights(known, tuple(names)) if known and names else None  # before the long part
+    # A true map that does not match the columns is refused before the slow search.
+    true = true_weights(known, tuple(names)) if known and names else None
 
     found = find_edges(values, perturbed=perturbed, order=order, algorithm=algorithm, seed=seed)
     if true is not None:
@@ -93,7 +97,7 @@ def edges(
 
 
 def _read_truth(name: str) -> Any:
-    """The map in a file, or the network of a built-in data set."""
+    """Read the `FuzzyMap` in the file `name`, or else that of the built-in data set so named."""
     from fcmlab.datasets.sources import TableSource
     from fcmlab.maps.files import read_map
     from fcmlab.validation import validated

@@ -1,4 +1,8 @@
-"""An entry of a study's `algorithms` as something to run: a variant, a sweep or a chain."""
+"""Turning an entry of a study's `algorithms` into `Algorithm` objects that can be run.
+
+An entry names one learner, or a chain of learners. A parameter that is given as a list is swept:
+the entry then stands for one variant for each combination of values.
+"""
 
 import re
 from collections.abc import Callable
@@ -8,22 +12,23 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fcmlab.errors import InputError, at, unknown
+from fcmlab.errors import InputError, Place, at, unknown
 from fcmlab.fingerprints import digest, source_digest
 from fcmlab.learners import registry
-from fcmlab.learners.link import Link, function_of
+from fcmlab.learners.link import LOOKUP, Link
+from fcmlab.learners.lookup import at_use
 from fcmlab.learners.parameters import RESERVED, check_variants, parameters_of, sweep, variant_name
-from fcmlab.learners.plugins import Plugin, installed, is_reference
 from fcmlab.problems.offers import MEANINGS
 
 if TYPE_CHECKING:
     from fcmlab.problems.problem import Problem
 
 SHARED_CODE = ("fcmlab.learners.learning", "fcmlab.problems.losses", "fcmlab.kernels.steady")
-"""What shapes the result of every run, whatever the learner."""
+"""The modules whose source affects the result of every run, whatever the learner."""
 Entry = str | Callable[..., Any] | dict[str, Any]
 """An algorithm as a user gives it: a name, a function, or a mapping as in a study file."""
-Variant = tuple[dict[str, Any], tuple[Link, ...]]  # the swept values, and the links with them
+Variant = tuple[dict[str, Any], tuple[Link, ...]]
+"""One combination of a sweep: the swept values by name, and the links that have those values."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,18 +43,20 @@ class Algorithm:
 
     @property
     def entry(self) -> dict[str, Any]:
-        """What a study file would say, with every parameter spelled out."""
+        """The entry that a study file would have for it, with every parameter spelled out."""
         entries = [link.entry for link in self.links]
         plain = len(entries) == 1 and "share" not in entries[0]
         return {"name": self.name} | (entries[0] if plain else {"chain": entries})
 
     @property
     def summary(self) -> str:
+        """A line that describes its learners, for reports."""
         parts = (link.listing.summary if link.listing else link.use for link in self.links)
         return ", followed by ".join(parts)
 
     @property
     def needs(self) -> frozenset[str]:
+        """All that its links need a problem to offer, such as "gradient"."""
         return frozenset(need for link in self.links for need in link.needs)
 
     @property
@@ -59,6 +66,7 @@ class Algorithm:
 
     @cached_property
     def digest(self) -> str:
+        """A hash of its links and of the code that runs them, for the keys of its runs."""
         runner = [source_digest(module) for module in SHARED_CODE]
         return digest(runner, [link.digest for link in self.links])
 
@@ -79,7 +87,10 @@ class Algorithm:
 
 
 def resolve(entry: Any, folder: Path) -> list[Algorithm]:
-    """The algorithms that one entry stands for. A user's files are looked for in `folder`."""
+    """The algorithms that an entry of `algorithms` stands for: one for each variant of a sweep.
+
+    A user's files are looked for in `folder`.
+    """
     entry = as_mapping(entry)
     if "share" in entry:
         raise InputError("only a link of a `chain` has a share; remove it", ("share",))
@@ -93,7 +104,7 @@ def is_foreign(entry: Any) -> bool:
     entry = as_mapping(entry)
     if "chain" in entry:
         return any(map(is_foreign, entry["chain"]))
-    return _use(entry) not in registry.BUILT_IN
+    return LOOKUP.use_of(entry) not in registry.BUILT_IN
 
 
 def as_mapping(entry: Any) -> dict[str, Any]:
@@ -106,58 +117,41 @@ def as_mapping(entry: Any) -> dict[str, Any]:
 
 
 def named_links(entry: Any) -> list[tuple[str, dict[str, Any]]]:
-    """Each learner of an entry, in order: its name, and the mapping that holds its parameters."""
+    """List the learners of an entry in order, each as (name, mapping with its parameters)."""
     entry = as_mapping(entry)
     if "chain" in entry:
         return [named for link in entry["chain"] for named in named_links(link)]
-    if parts := registry.HYBRIDS.get(_use(entry)):
+    if parts := registry.HYBRIDS.get(LOOKUP.use_of(entry)):
         return [(part, entry.get(part, {})) for part in parts]
     return [(default_name(entry), entry)]
 
 
-def _use(entry: dict[str, Any]) -> Any:
-    """What an entry names. Built-in names match in any letter case."""
-    use = entry.get("use", entry.get("name"))
-    if callable(use):
-        return use
-    return str(use).lower() if str(use).lower() in registry.BUILT_IN else str(use)
-
-
 def default_name(entry: dict[str, Any]) -> str:
-    """The name of an entry that gives none: its function's, or its links' joined by +."""
+    """The name for an entry without one: its function's name, or its links' names joined by +."""
     if "chain" in entry:
         return "+".join(default_name(as_mapping(link)) for link in entry["chain"])
-    use = _use(entry)
+    use = LOOKUP.use_of(entry)
     name = getattr(use, "__name__", str(use)).removesuffix(".py")
     return re.split("[:/]", name)[-1]
 
 
 def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
     """One variant for each combination of the entry's swept values."""
-    given = {key: value for key, value in entry.items() if key not in RESERVED}
-    use, links = _use(entry), entry.get("chain")
     if "chain" in entry:
-        for key in entry:
-            if key not in ("name", "chain"):
-                raise unknown("key of a chain", key, ["name", "chain"], (key,))
-        if not isinstance(links, list) or not links:
-            raise InputError("a chain is a list of learners, such as [nhl, de]", ("chain",))
-        return _chained({("chain", i): link for i, link in enumerate(links)}, folder)
-    if use in registry.HYBRIDS:
-        parts = registry.HYBRIDS[use]
-        for key, value in given.items():
-            if key not in parts or not isinstance(value, dict):
-                example = f"{parts[1]}: {{{key}: ...}}"
-                raise InputError(f"parameters go under {' or '.join(parts)}, as {example}", (key,))
-        return _chained({(part,): given.get(part, {}) | {"use": part} for part in parts}, folder)
+        return _chain_variants(_links_of_chain(entry), folder)
+    given = {key: value for key, value in entry.items() if key not in RESERVED}
+    if parts := registry.HYBRIDS.get(LOOKUP.use_of(entry)):
+        return _chain_variants(_links_of_hybrid(parts, given), folder)
 
-    with at(*(["use"] if "use" in entry else [])):
-        learner = _learner(use, folder)
-        function = function_of(learner)
+    with at_use(entry):
+        learner = LOOKUP.find(entry, folder)
         if isinstance(learner, str):
-            model, needs = registry.parameters(use), registry.LEARNERS[use].needs
+            model = registry.parameters(learner)
+            needs = registry.LEARNERS[learner].needs
         else:
-            model, needs = parameters_of(function), getattr(function, "needs", ())
+            function = LOOKUP.function_of(learner)
+            model = parameters_of(function)
+            needs = getattr(function, "needs", ())
     share = entry.get("share")
     if share is not None and not (isinstance(share, int | float) and 0 < share <= 1):
         raise InputError(f"a share is above 0 and at most 1; got {share!r}", ("share",))
@@ -165,34 +159,55 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
     variants: list[Variant] = []
     for swept, parameters in sweep(model, given):
         wanted = {*needs, "columns"} if parameters.get("per_column") else needs
-        variants.append((swept, (Link(learner, parameters, frozenset(wanted), share),)))
+        link = Link(learner, parameters, frozenset(wanted), share)
+        variants.append((swept, (link,)))
     return variants
 
 
-def _chained(entries: dict[Any, Any], folder: Path) -> list[Variant]:
-    """The variants of a chain. `entries` has its links, by their place in the study file."""
-    choices = []
+def _links_of_chain(entry: dict[str, Any]) -> dict[Place, Any]:
+    """Check an entry that has a `chain`, and return its links by their place in the entry."""
+    for key in entry:
+        if key not in ("name", "chain"):
+            raise unknown("key of a chain", key, ["name", "chain"], (key,))
+    links = entry["chain"]
+    if not isinstance(links, list) or not links:
+        raise InputError("a chain is a list of learners, such as [nhl, de]", ("chain",))
+    return {("chain", i): link for i, link in enumerate(links)}
+
+
+def _links_of_hybrid(parts: tuple[str, ...], given: dict[str, Any]) -> dict[Place, Any]:
+    """An entry for each learner of a built-in chain such as `nhl_de`, by its place in the entry.
+
+    `given` holds each learner's parameters under that learner's name.
+    """
+    for key, value in given.items():
+        if key not in parts or not isinstance(value, dict):
+            example = f"{parts[1]}: {{{key}: ...}}"
+            raise InputError(f"parameters go under {' or '.join(parts)}, as {example}", (key,))
+    return {(part,): given.get(part, {}) | {"use": part} for part in parts}
+
+
+def _chain_variants(entries: dict[Place, Any], folder: Path) -> list[Variant]:
+    """One variant of a chain for each combination of its links' variants.
+
+    `entries` has the entry of each link, by its place for error messages. A swept value is named
+    after its link, as in `de.delta`.
+    """
+    names = []
+    variants_by_link = []
     for place, entry in entries.items():
         with at(*place):
             entry = as_mapping(entry)
-            variants, name = _variants(entry, folder), default_name(entry)
-        choices.append(
-            [({f"{name}.{k}": v for k, v in swept.items()}, links) for swept, links in variants]
-        )
-    check_variants(choices)
-    return [
-        (
-            {key: value for swept, _ in chosen for key, value in swept.items()},
-            tuple(link for _, links in chosen for link in links),
-        )
-        for chosen in product(*choices)
-    ]
+            variants_by_link.append(_variants(entry, folder))
+            names.append(default_name(entry))
+    check_variants(variants_by_link)
 
-
-def _learner(use: Any, folder: Path) -> Any:
-    """A built-in learner's name, a function, or a user's learner as a `Plugin`."""
-    if callable(use) or use in registry.LEARNERS:
-        return use
-    if not is_reference(use) and use not in installed():
-        raise unknown("algorithm", use, [*registry.BUILT_IN, *installed()])
-    return Plugin.find(use, folder)
+    variants = []
+    for combination in product(*variants_by_link):
+        swept: dict[str, Any] = {}
+        links: tuple[Link, ...] = ()
+        for name, (own_swept, own_links) in zip(names, combination, strict=True):
+            swept |= {f"{name}.{key}": value for key, value in own_swept.items()}
+            links += own_links
+        variants.append((swept, links))
+    return variants

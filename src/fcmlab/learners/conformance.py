@@ -1,4 +1,4 @@
-"""The checks that every learner passes, built in or not."""
+"""`check_learner`, the conformance tests that built-in learners and users' own must pass."""
 
 from functools import cache
 from itertools import product
@@ -41,17 +41,20 @@ def check_learner(learner: Entry, **parameters: Any) -> None:
     >>> check_learner(lambda objective, rng: rng.uniform(objective.lower, objective.upper))
     """
     algorithm = single_algorithm(learner, **parameters)
-    for (name, problem), budget in product(_problems().items(), BUDGETS):
+    for (name, problem), budget in product(_test_problems().items(), BUDGETS):
         if algorithm.needs <= problem.offers:
             fit, again = (learn(problem, algorithm, 3, budget) for _ in range(2))
-            for demand, met in _demands(fit, again, budget).items():
+            for demand, met in _requirements_met(fit, again, budget).items():
                 if not met:
                     place = f"on {name}, with {budget} evaluations"
                     raise AssertionError(f"{algorithm.name} must {demand}; it did not {place}")
 
 
-def _demands(fit: Fit, again: Fit, budget: int) -> dict[str, Any]:
-    """Whether each demand is met by two runs with one seed."""
+def _requirements_met(fit: Fit, again: Fit, budget: int) -> dict[str, Any]:
+    """For each requirement, in words that follow "must", whether `fit` meets it.
+
+    `again` is a second run with the same seed and budget.
+    """
     problem = fit.problem
     errors = problem.plain_errors(fit.weights)
     return {
@@ -70,8 +73,8 @@ def _demands(fit: Fit, again: Fit, budget: int) -> dict[str, Any]:
 
 
 @cache
-def _problems() -> dict[str, Problem]:
-    """Small problems of every form, by their description."""
+def _test_problems() -> dict[str, Problem]:
+    """Small problems by description, which cover priors, lags, a bias, free runs and control."""
     rng = np.random.default_rng(0)
     edges = (rng.uniform(size=(5, 5)) < 0.4) & ~np.eye(5, dtype=bool)
     truth = np.where(edges, rng.uniform(-1, 1, (5, 5)), 0.0)

@@ -1,4 +1,4 @@
-"""The picture of `fcmlab edges`: the likely edges as a graph, beside the head of the ranking."""
+"""The picture of `fcmlab edges`: a graph of the likely edges, and a bar chart of the likeliest."""
 
 import numpy as np
 import pandas as pd
@@ -31,10 +31,7 @@ def edge_picture(edges: pd.DataFrame) -> Figure:
 
 
 def _draw_likely(concepts: tuple[str, ...], weights: Floats, ax: Axes) -> None:
-    """Draw the likely edges as a graph.
-
-    Concepts without an edge are left out of a crowded graph.
-    """
+    """Draw the nonzero `weights` as a graph. With over 20 concepts, isolated ones are left out."""
     shown = np.flatnonzero(weights.any(axis=0) | weights.any(axis=1))
     if len(concepts) <= 20 or not len(shown):
         shown = np.arange(len(concepts))
@@ -42,8 +39,9 @@ def _draw_likely(concepts: tuple[str, ...], weights: Floats, ax: Axes) -> None:
 
 
 def _draw_ranking(edges: pd.DataFrame, ax: Axes) -> None:
-    """A bar for each weight. A known false edge's bar is hollow."""
-    places, height = np.arange(len(edges)), (max(len(edges), 12) - 0.4, -0.6)
+    """Draw a bar for each edge's weight, with its probability. A known false edge's is hollow."""
+    places = np.arange(len(edges))
+    limits = max(len(edges), 12) - 0.4, -0.6  # the likeliest edge is at the top
     colours = np.where(edges["weight"] < 0, NEGATIVE, POSITIVE)
     is_true = edges["true_weight"] != 0 if "true_weight" in edges else True
     fills = np.where(is_true, colours, "white").tolist()
@@ -52,7 +50,7 @@ def _draw_ranking(edges: pd.DataFrame, ax: Axes) -> None:
     pairs = zip(edges["source"], edges["target"], strict=True)
     labels = [f"{shortened(source, 18)} → {shortened(target, 18)}" for source, target in pairs]
     ax.set_yticks(places, labels, **text_properties(labels, 7))
-    ax.set(ylim=height, xlabel="weight", title=f"The {len(edges)} likeliest")
+    ax.set(ylim=limits, xlabel="weight", title=f"The {len(edges)} likeliest")
     ax.grid(False, axis="y")
     ax.use_sticky_edges = False
     probabilities = ax.secondary_yaxis("right")

@@ -1,4 +1,4 @@
-"""From a table to its likeliest edges, and their scores against a known map."""
+"""Ranking the possible edges among a table's columns, and scoring them against a known map."""
 
 import os
 from dataclasses import replace
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LIKELY = 0.5  # from this probability on, an edge counts as found
-WIDEST = 100.0  # the bound on each weight; one held at ±1 would leave its work to other edges
+MAX_WEIGHT = 100.0  # the bound on each weight; one held at ±1 would leave its work to other edges
 
 
 def find_edges(
@@ -44,8 +44,8 @@ def find_edges(
         Several runs have an index of run and time, as `read_table` gives. A problem is taken as it
         is, with its rule, its bounds and its training data.
     perturbed : int
-        Over so many steps from its start, each run pushes some concepts in an unknown way. If 0,
-        `sparse_bayes` looks for such a period itself.
+        The number of steps at the start of each run during which an unknown outside input acts on
+        some concepts. If 0, `sparse_bayes` looks for such a period itself.
     order : int
         Over how many steps an edge may act.
     algorithm : str, function or dict
@@ -75,7 +75,7 @@ def find_edges(
     if not isinstance(table, Problem):
         model: dict[str, Any] = {"transfer": "tanh", "steepness": 1.0, "bias": True, "order": order}
         table = measured_problem(table, train_share=1.0, perturbed=perturbed, **model)
-        table = replace(table, lower=table.lower * WIDEST, upper=table.upper * WIDEST)
+        table = replace(table, lower=table.lower * MAX_WEIGHT, upper=table.upper * MAX_WEIGHT)
     elif perturbed or order != 1:
         raise InputError("give `perturbed` and `order` where the problem is built, not with it")
     if table.n_concepts < 2:
@@ -87,7 +87,8 @@ def find_edges(
     sources, targets = np.nonzero(~np.eye(table.n_concepts, dtype=bool))
     probabilities = off_diagonal(fit.probabilities)
     weights = off_diagonal(fit.map.lagged_weights.sum(axis=0))
-    ranks, names = np.lexsort((-np.abs(weights), -probabilities)), np.array(table.concepts, object)
+    ranks = np.lexsort((-np.abs(weights), -probabilities))
+    names = np.array(table.concepts, object)
     return pd.DataFrame(
         {
             "source": names[sources[ranks]],
@@ -130,7 +131,8 @@ def score_edges(
     """
     concepts, probabilities, weights = as_matrices(edges)
     true = true_weights(truth, concepts)
-    exists, found = off_diagonal(true) != 0, off_diagonal(probabilities) >= LIKELY
+    exists = off_diagonal(true) != 0
+    found = off_diagonal(probabilities) >= LIKELY
     agrees = off_diagonal(np.sign(weights) == np.sign(true))
     signed = has_signs(true)
     return ranking_scores(true, probabilities) | {
@@ -143,7 +145,7 @@ def score_edges(
 
 
 def as_matrices(edges: "pd.DataFrame") -> tuple[tuple[str, ...], Floats, Floats]:
-    """The concepts of a list of edges, and its probabilities and weights as [source, target]."""
+    """Convert a list of edges to (concepts, probabilities, weights), both [source, target]."""
     import pandas as pd
 
     positions, names = pd.factorize(pd.concat([edges["source"], edges["target"]]))
@@ -155,7 +157,7 @@ def as_matrices(edges: "pd.DataFrame") -> tuple[tuple[str, ...], Floats, Floats]
 
 
 def true_weights(truth: FuzzyMap | str | os.PathLike[str], concepts: tuple[str, ...]) -> Floats:
-    """A known map's weights among `concepts`, each at the lag where it is strongest."""
+    """A known map's weights as [source, target] over `concepts`, each at its strongest lag."""
     if not isinstance(truth, FuzzyMap):
         from fcmlab.maps.files import read_map
 
@@ -166,9 +168,10 @@ def true_weights(truth: FuzzyMap | str | os.PathLike[str], concepts: tuple[str, 
 
 
 def has_signs(true: Floats) -> bool:
-    """Whether a known map says more than which edges exist."""
+    """Whether a true weight matrix holds anything but 0 and 1, which only mark the edges."""
     return not np.isin(true, (0, 1)).all()
 
 
 def _fraction(flags: Flags) -> float:
+    """The fraction of the flags that are True, or NaN if there are none."""
     return float(np.mean(flags)) if len(flags) else np.nan

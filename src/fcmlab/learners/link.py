@@ -8,7 +8,10 @@ from typing import Any
 
 from fcmlab.fingerprints import digest, source_digest
 from fcmlab.learners import registry
-from fcmlab.learners.plugins import Plugin
+from fcmlab.learners.lookup import Code, Lookup
+from fcmlab.learners.plugins import ENTRY_POINTS, Plugin
+
+LOOKUP = Lookup("algorithm", registry.BUILT_IN, registry.function_of, ENTRY_POINTS)
 
 
 @cache
@@ -21,7 +24,7 @@ def _version(library: str) -> str | None:
 class Link:
     """A learner, its parameters, and what it needs of a problem."""
 
-    learner: str | Plugin | Callable[..., Any]
+    learner: Code
     parameters: dict[str, Any]
     needs: frozenset[str]
     share: float | None = None
@@ -29,36 +32,38 @@ class Link:
 
     @property
     def listing(self) -> registry.Listing | None:
+        """The learner's line in the registry, or None for a user's own learner."""
         return registry.LEARNERS[self.learner] if isinstance(self.learner, str) else None
 
     @property
     def function(self) -> Callable[..., Any]:
-        return function_of(self.learner)
+        """The learner's function, which is imported if need be."""
+        return LOOKUP.function_of(self.learner)
 
     @property
     def use(self) -> str:
+        """The text that names the learner in a study file; for a bare function, its `repr`."""
         if isinstance(self.learner, str):
             return self.learner
         return self.learner.use if isinstance(self.learner, Plugin) else repr(self.learner)
 
     @property
     def entry(self) -> dict[str, Any]:
-        return {"use": self.use, **self.parameters} | ({"share": self.share} if self.share else {})
+        """The mapping that a study file would have for this link, with every parameter."""
+        entry = {"use": self.use, **self.parameters}
+        if self.share:
+            entry["share"] = self.share
+        return entry
 
     @property
     def digest(self) -> str:
+        """A hash of the learner's source, parameters, share and libraries' versions."""
         libraries = ["numpy", "numba", "llvmlite"]
         if isinstance(self.learner, str):
             source = source_digest(registry.module_of(self.learner))
-            libraries += filter(None, [registry.LEARNERS[self.learner].library])
+            if wrapped := registry.LEARNERS[self.learner].library:
+                libraries.append(wrapped)
         else:
             assert isinstance(self.learner, Plugin), "a study names its learners"
             source = self.learner.digest
         return digest(source, self.parameters, self.share, [_version(name) for name in libraries])
-
-
-def function_of(learner: str | Plugin | Callable[..., Any]) -> Callable[..., Any]:
-    """The function behind a built-in name or a plug-in."""
-    if isinstance(learner, str):
-        return registry.function_of(learner)
-    return learner.load() if isinstance(learner, Plugin) else learner

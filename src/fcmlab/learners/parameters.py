@@ -1,4 +1,8 @@
-"""A learner's parameters are its arguments after the objective and the random generator."""
+"""Validating and sweeping the parameters of a learner, by its function's annotations.
+
+The parameters are the arguments after the first two: the objective (for a forecasting method, the
+training part) and the random generator.
+"""
 
 import inspect
 from collections.abc import Callable, Iterable, Sized
@@ -50,7 +54,7 @@ RESERVED = ("name", "use", "chain", "share")  # keys of an entry in a study file
 
 @cache
 def parameters_of(learner: Callable[..., Any]) -> type[Settings]:
-    """A model that validates the parameters of `learner` by their annotations."""
+    """Build the pydantic model that validates the parameters of `learner` by their annotations."""
     arguments = list(inspect.signature(learner).parameters.values())
     if len(arguments) < 2:
         raise InputError("a learner takes the objective, a random generator, then its parameters")
@@ -75,8 +79,14 @@ def ranges_of(learner: Callable[..., Any]) -> dict[str, Range]:
     }
 
 
-def sweep(model: type[Settings], given: dict[str, Any]) -> list[tuple[dict[str, Any], ...]]:
-    """For each combination of the lists in `given`: the swept values, and all the parameters."""
+def sweep(
+    model: type[Settings], given: dict[str, Any]
+) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """Expand the lists among the `given` parameters into every combination of their values.
+
+    Each combination is a pair: the swept values alone, and all the parameters as validated by
+    `model`.
+    """
     fields = model.model_fields
     for key in given:
         if key not in fields:
@@ -88,7 +98,7 @@ def sweep(model: type[Settings], given: dict[str, Any]) -> list[tuple[dict[str, 
 
 
 def variant_name(name: str, swept: dict[str, Any]) -> str:
-    """Such as `de(delta=0.5)`."""
+    """`name` followed by the swept values if there are any, such as `de(delta=0.5)`."""
     values = ", ".join(f"{key}={value}" for key, value in swept.items())
     return f"{name}({values})" if values else name
 
@@ -106,4 +116,6 @@ def _is_swept(value: Any, annotation: Any) -> bool:
     if not isinstance(value, list):
         return False
     types = {get_origin(option) or option for option in (annotation, *get_args(annotation))}
-    return any(isinstance(item, list) for item in value) if types & {list, tuple} else True
+    if types & {list, tuple}:
+        return any(isinstance(item, list) for item in value)
+    return True

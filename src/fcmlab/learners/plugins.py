@@ -1,4 +1,7 @@
-"""A user's learner: found by name, and carried to workers with the source of its local modules."""
+"""Users' own code that a study names: finding it, hashing it, and importing it on any worker.
+
+A `Plugin` holds the source of its local modules, so it can be sent to a machine without the files.
+"""
 
 import atexit
 import importlib
@@ -19,7 +22,7 @@ from fcmlab.errors import InputError, unknown
 from fcmlab.fingerprints import INSTALLED, digest, imported_modules, source_files
 
 ENTRY_POINTS = "fcmlab.learners"
-# All that a learner may compute with. A bare `import fcmlab` reaches any of it.
+# The packages that a learner may compute with. A bare `import fcmlab` reaches any of them.
 REACHABLE = (
     "kernels",
     "tables",
@@ -34,7 +37,7 @@ _imported: dict[str, str] = {}  # for each module, the digest of the source that
 
 
 def installed(group: str = ENTRY_POINTS) -> dict[str, str]:
-    """The learners that other packages declare, as `module:function` by name."""
+    """The entry points that installed packages declare in `group`, as `module:function` by name."""
     return {point.name: point.value for point in metadata.entry_points(group=group)}
 
 
@@ -48,18 +51,22 @@ class Plugin:
     """A function or class of the user's, with the source of the local modules that it imports."""
 
     use: str
+    """The text that names it in a study file."""
     module: str
     name: str
+    """The name of the function or class within `module`."""
     root: Path
+    """The folder that `module` is imported from."""
     files: dict[str, bytes]
+    """The source of each local module, by its path relative to `root`."""
 
     @classmethod
     def find(cls, use: str, folder: Path) -> "Plugin":
         """Locate a user's code and read its source, without running it.
 
-        `use` is `module:function`, `file.py:function`, `file.py` or an entry point's name.
+        `use` is `module:function`, `file.py:function` or `file.py`. Paths start from `folder`.
         """
-        place, _, name = (use if is_reference(use) else installed()[use]).partition(":")
+        place, _, name = use.partition(":")
         if place.endswith(".py"):
             file = folder / Path(place).expanduser()
             if not file.is_file():
@@ -82,8 +89,8 @@ class Plugin:
     def digest(self) -> str:
         """A hash of its source, its libraries' versions, and fcmlab's source if it imports that."""
         imported = {name.partition(".")[0] for name in imported_modules(self.files)}
-        owners = {owner for name in imported for owner in _distributions().get(name, ())}
-        versions = {owner: metadata.version(owner) for owner in owners - {"fcmlab"}}
+        libraries = {library for name in imported for library in _distributions().get(name, ())}
+        versions = {library: metadata.version(library) for library in libraries - {"fcmlab"}}
         ours = reachable_digest() if "fcmlab" in imported else None
         return digest(self.module, self.name, self.files, versions, ours)
 
@@ -94,13 +101,18 @@ class Plugin:
         return [Path(os.path.normpath(self.root / name)) for name in self.files]
 
     def load(self) -> Callable[..., Any]:
-        """Import the source that was carried, whatever has become of the files since."""
+        """Import and return the function, from the source in `files` whatever is on the disk.
+
+        This puts a folder on `sys.path`, and drops modules that were imported from other source.
+        """
         source = digest(self.files)
         if _imported.get(self.module) != source:
             for file in self.files:
                 name = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
                 sys.modules.pop(name, None)
-            sys.path.insert(0, str(self.root if self._in_place() else self._unpacked()))
+            sys.path.insert(
+                0, str(self.root if self._is_unchanged_on_disk() else self._write_temporary_copy())
+            )
             importlib.invalidate_caches()
         try:
             module = importlib.import_module(self.module)
@@ -112,13 +124,13 @@ class Plugin:
             raise unknown(f"function in {self.module}:", self.name, functions)
         return cast(Callable[..., Any], getattr(module, self.name))
 
-    def _in_place(self) -> bool:
-        """Whether the files on disk are still those that were carried."""
+    def _is_unchanged_on_disk(self) -> bool:
+        """Whether the files under `root` still hold the source in `files`."""
         paths = {self.root / file: text for file, text in self.files.items()}
         return all(path.is_file() and path.read_bytes() == text for path, text in paths.items())
 
-    def _unpacked(self) -> Path:
-        """A temporary folder that holds the carried files."""
+    def _write_temporary_copy(self) -> Path:
+        """Write `files` to a temporary folder, which is removed at exit, and return the folder."""
         root = Path(mkdtemp(prefix="fcmlab-learner-"))
         atexit.register(rmtree, root, ignore_errors=True)
         for file, text in self.files.items():
@@ -129,17 +141,18 @@ class Plugin:
 
 @cache
 def reachable_digest() -> str:
-    """A hash of all of fcmlab's source that a learner or a forecasting method can reach."""
+    """A hash of every source file in the `REACHABLE` packages of fcmlab."""
     files = (file for name in REACHABLE for file in (INSTALLED / "fcmlab" / name).rglob("*.py"))
     return digest({file.relative_to(INSTALLED).as_posix(): file.read_bytes() for file in files})
 
 
 def _holds_installed_packages(folder: Path) -> bool:
+    """Whether `folder` is in a site-packages directory, and so is not the user's own."""
     return folder.is_relative_to(sysconfig.get_path("purelib")) or folder.name.endswith("-packages")
 
 
 def _root_of(package: str, folder: Path) -> Path:
-    """The folder that `package` is imported from: the study's own comes first."""
+    """The folder that `package` is imported from: `folder` if it is there, else by `sys.path`."""
     if (folder / package).is_dir() or (folder / f"{package}.py").is_file():
         return folder.absolute()
     spec = find_spec(package) if package.isidentifier() else None

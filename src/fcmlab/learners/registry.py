@@ -1,4 +1,7 @@
-"""The built-in learners by name. Each is the function of its name in the module of its name."""
+"""The table of built-in learners, and how each is imported from its name.
+
+The learner `de` of the family `evolutionary` is the function `de` in `evolutionary/de.py`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,10 +20,11 @@ class Listing:
 
     summary: str
     needs: tuple[str, ...] = ()
+    """What a problem must offer for the learner to run on it, such as "gradient"."""
     library: str | None = None
     """The outside library that it wraps. Its bits may then differ between CPUs."""
     effort: float = 1.0
-    """Its time as a multiple of the whole budget's evaluations, roughly."""
+    """Roughly its run time, as a multiple of the time to evaluate a whole budget of candidates."""
     base: str | None = None
     """The learner of which it is a variant, with `preset` parameters."""
     preset: dict[str, Any] = field(default_factory=dict)
@@ -75,10 +79,13 @@ FAMILIES = {
     "hebbian": ("nhl", "ahl", "dhl"),
     "regression": ("gauss_newton", "least_squares", "lasso", "sparse_bayes", "forest"),
 }
+"""The learners' modules, by the subpackage that holds them."""
 HYBRIDS = {f"nhl_{search}": ("nhl", search) for search in ("egda", "de", "rcga")}
+"""The built-in chains: for each name, the learners that run one after the other."""
 BUILT_IN = {name: listing.summary for name, listing in LEARNERS.items()} | {
     name: " followed by ".join(chain) for name, chain in HYBRIDS.items()
 }
+"""The summary of every built-in learner and chain, by name."""
 
 
 def default_for(offers: frozenset[str]) -> str:
@@ -91,19 +98,21 @@ def default_for(offers: frozenset[str]) -> str:
 
 
 def module_of(name: str) -> str:
+    """The full name of the module that defines a built-in learner."""
     module = LEARNERS[name].base or name
     family = next(family for family, modules in FAMILIES.items() if module in modules)
     return f"fcmlab.learners.{family}.{module}"
 
 
 def compiled_code_of(name: str) -> str:
-    """The bulk of what a learner compiles, as `compiling_ahead` takes it."""
+    """The module or `module:function` to give `compiling_ahead` for a built-in learner."""
     if name == "gauss_newton":
         return "fcmlab.learners.regression.descent:Descent.find_aims"
     return module_of(name)
 
 
 def function_of(name: str) -> Callable[..., Any]:
+    """Import and return the function of a built-in learner."""
     module = module_of(name)
     return cast(Callable[..., Any], getattr(import_module(module), module.rpartition(".")[2]))
 
