@@ -1,11 +1,10 @@
-"""`fcmlab fit` and `fcmlab forecast`."""
+"""The commands `fcmlab fit`, which fits a forecaster to a file, and `fcmlab forecast`."""
 
 import atexit
 import gc
 import logging
 import math
 import re
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -84,7 +83,7 @@ def fit(
 ) -> None:
     """Fit a map to a series or table, test it beside the baselines, and forecast."""
     _collect_garbage_rarely(context)
-    _compile_meanwhile(context, algorithm)
+    _compile_in_background(context, algorithm)
     from fcmlab.forecast.folder import check_folder, write_folder
     from fcmlab.forecast.forecaster import Forecaster
     from fcmlab.forecast.result import Forecast
@@ -100,7 +99,7 @@ def fit(
         import_module("fcmlab.plotting.saving")
     options = {name: context.params[name] for name in Forecaster().get_params() if name != "gate"}
     notes = logging.getLogger(Forecaster.__module__)
-    notes.setLevel(logging.ERROR)  # the report says it all
+    notes.setLevel(logging.ERROR)  # the printed report covers these notes
     context.call_on_close(lambda: notes.setLevel(logging.NOTSET))
     forecaster = Forecaster(**options).fit(values)
     errors = error_rows(forecaster.fitted_, forecaster.holdout_, coverage)
@@ -136,22 +135,35 @@ def forecast(
     names = column or [str(label) for label in forecaster.fitted_.labels if label is not None]
     later = read_values(after, names, False, context) if after else None
     rows = Forecast.of(forecaster, horizon, coverage, later).rows()
-    for note in notes_on_newer_data(forecaster.fitted_, later) if after else ():
-        typer.echo(f"note: {note}", err=True)
-    typer.echo(_aligned(rows, _PRINTED_ROWS if out else len(rows)))
+    if after:
+        for note in notes_on_newer_data(forecaster.fitted_, later):
+            typer.echo(f"note: {note}", err=True)
+    typer.echo(_format_table(rows, _PRINTED_ROWS if out else len(rows)))
     if out:
         save_table(rows, out, overwrite, "forecast")
 
 
 def _collect_garbage_rarely(context: typer.Context) -> None:
-    """Searching the libraries' objects for garbage, again and again, slows a short fit."""
-    context.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+    """Make garbage collection rare until the command ends, and skip the one at exit.
+
+    Each collection scans the objects of the imported libraries, which is much of a short fit.
+    """
+    thresholds = gc.get_threshold()
+
+    def restore() -> None:
+        # Freezing and thawing moves all objects to the oldest generation without a scan. Otherwise
+        # the usual threshold would set off a collection of them all at once.
+        gc.freeze()
+        gc.unfreeze()
+        gc.set_threshold(*thresholds)
+
+    context.call_on_close(restore)
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
 
 
-def _compile_meanwhile(context: typer.Context, algorithm: str) -> None:
-    """On a first run, idle cores compile the learner while this one reads and clusters."""
+def _compile_in_background(context: typer.Context, algorithm: str) -> None:
+    """If the learner is not compiled yet, compile it on idle cores while the command goes on."""
     from fcmlab.kernels.jit.ahead import compiling_ahead
     from fcmlab.learners.registry import LEARNERS, compiled_code_of
 
@@ -161,21 +173,25 @@ def _compile_meanwhile(context: typer.Context, algorithm: str) -> None:
 
 
 def _test_report(forecaster: "Forecaster", errors: "Rows", coverage: float) -> str:
-    """The methods' errors on the test part, and the verdict that the same errors give."""
+    """The text on the holdout test: the methods' errors, the coverage and the verdict.
+
+    `errors` is the result of `error_rows`.
+    """
     from fcmlab.forecast.summary import comparison_of_columns, comparison_of_methods
 
-    if (holdout := forecaster.holdout_) is None:
+    holdout = forecaster.holdout_
+    if holdout is None:
         return f"\n{forecaster.summary()}"
     origins, fitted_rows = len(holdout.origins), holdout.n_training
     lines = [
         f"\nTest RMSE from {origins:,} origins, after fitting to the {fitted_rows:,} rows before:"
     ]
     if len(forecaster.fitted_.labels) > 1:
-        lines += [_aligned(comparison_of_columns(forecaster.fitted_, errors)), ""]
+        lines += [_format_table(comparison_of_columns(forecaster.fitted_, errors)), ""]
     else:
         steps = sorted({1, holdout.steps})
         held = " and ".join(f"{errors[step][-1]:.0%} at step {step}" for step in steps)
-        lines += [_aligned(comparison_of_methods(holdout)), ""]
+        lines += [_format_table(comparison_of_methods(holdout)), ""]
         lines.append(f"Of the test values, the {100 * coverage:g}% interval held {held}.")
     if holdout.steps < forecaster.horizon:
         lines.append(f"The test stops at step {holdout.steps}; it has too few rows for later ones.")
@@ -186,11 +202,13 @@ def _test_report(forecaster: "Forecaster", errors: "Rows", coverage: float) -> s
 
 
 def _forecast_report(forecast: "Forecast", history: "Recording") -> str:
-    """The forecast of a series, and what it comes from. A table's is left to its file."""
+    """The text on the forecast: notes on its origin and, for a single series, its values."""
     from fcmlab.forecast.summary import model_name
 
-    fitted, lines = forecast.forecaster.fitted_, [""]
-    if (runs := history.run[-1] + 1) > 1:
+    fitted = forecast.forecaster.fitted_
+    lines = [""]
+    runs = history.run[-1] + 1
+    if runs > 1:
         start = int(history.run.searchsorted(history.run[-1])) + 1
         lines.append(
             f"note: only the last of the {runs} runs is forecast, which is rows {start:,} to "
@@ -202,17 +220,18 @@ def _forecast_report(forecast: "Forecast", history: "Recording") -> str:
         lines.append("The forecasts come from refitting to all the rows.")
     else:
         lines.append(f"Forecast after refitting to all the rows, by {model_name(fitted, 0)}:")
-        lines.append(_aligned(forecast.rows()))
+        lines.append(_format_table(forecast.rows()))
     return "\n".join(lines)
 
 
-def _aligned(rows: "Rows", most: int = _PRINTED_ROWS) -> str:
-    """At most so many rows, as a table for the terminal."""
-    text = aligned([[_cell(value) for value in row] for row in rows[:most]])
+def _format_table(rows: "Rows", most: int = _PRINTED_ROWS) -> str:
+    """The first `most` rows as a table for the terminal, with a count of those left out."""
+    text = aligned([[_format_cell(value) for value in row] for row in rows[:most]])
     return text if len(rows) <= most else f"{text}\n... and {len(rows) - most:,} more rows"
 
 
-def _cell(value: Any) -> Any:
+def _format_cell(value: Any) -> Any:
+    """A float as text with six digits, or a blank for NaN. Other values are returned as given."""
     if not isinstance(value, float):
         return value
     return "" if math.isnan(value) else f"{value:.6g}"

@@ -1,4 +1,4 @@
-"""Choosing each column's season and baseline, and the concepts of a series."""
+"""Model selection for a forecaster: each column's season and baseline, and a series' concepts."""
 
 from collections.abc import Callable
 from functools import cache
@@ -9,18 +9,13 @@ from pydantic import PositiveInt
 from fcmlab.dtypes import Floats
 from fcmlab.encoding.splits import root_mean_square
 from fcmlab.errors import InputError
-from fcmlab.forecast.autoregression import (
-    Form,
-    choose_form,
-    knee_of,
-    longest_window,
-    most_lags,
-    reaches_zero,
-)
-from fcmlab.forecast.concepts import Layout, sharpened
-from fcmlab.forecast.parameters import MOST_STEPS, Parameters
-from fcmlab.forecast.read_out import Backtest, LocalInputs, fit_read_out
-from fcmlab.forecast.season import bridged, find_season
+from fcmlab.forecast.autoregression import Form, knee_of, reaches_zero
+from fcmlab.forecast.concepts import ConceptLayout, normalized_squares
+from fcmlab.forecast.cross_validation import CrossValidatedBaseline
+from fcmlab.forecast.lag_selection import choose_form, max_lags, max_window_depth
+from fcmlab.forecast.parameters import MAX_DIRECT_STEPS, Parameters
+from fcmlab.forecast.read_out import LocalInputs, fit_read_out
+from fcmlab.forecast.season import find_season, interpolate_short_holes
 from fcmlab.forecast.windows import Column
 from fcmlab.tables.recording import Recording
 from fcmlab.validation import Settings
@@ -28,30 +23,32 @@ from fcmlab.validation import Settings
 MAP_SIZES = (4, 8, 16, 27)
 DIMENSIONALITIES = (2, 3, 4)
 SPACINGS = (1, 3, 6, 12)
-LOCAL_LAGS = 4
+LOCAL_LAGS = 4  # the latest values that each concept's linear model sees, at most
 TRANSITIONS_PER_CONCEPT = 25
-LEAST_GAIN = 0.005  # of the squared error, for which a more complex layout is taken
-CHOOSING_ROWS = 8000  # the latest
+MIN_GAIN = 0.005  # the fraction of the squared error that a more complex layout must save
+CHOOSING_ROWS = 8000  # layouts are compared on the latest origins, up to so many
 WIDE_RANGE = 1.5  # the ratio of highest to lowest value from which logarithms are tried
 WIDE_GROWTH = 100.0  # the same for the trend of a series that reaches 0
-COMPARED_STEPS = 12  # at which logarithms are compared with the values
+COMPARED_STEPS = 12  # the steps ahead over which a model in logarithms is compared with a plain one
 
 
 class Choice(Settings):
-    """What is decided before any coefficient is fitted."""
+    """The result of model selection: all that is decided before the coefficients are fitted."""
 
-    layout: Layout | None
+    layout: ConceptLayout | None
     """None for a table, whose concepts are its columns."""
     seasons: tuple[PositiveInt | None, ...]
+    """For each column, the number of steps in its season, or None."""
     forms: tuple[Form, ...]
+    """For each column, the terms of its baseline."""
 
 
-def choose(grid: Recording, parameters: Parameters, layout: Layout | None = None) -> Choice:
+def choose(grid: Recording, parameters: Parameters, layout: ConceptLayout | None = None) -> Choice:
     """Choose each column's season and baseline, and a series' layout unless one is given."""
     columns = Column.all_of(grid)
     seasons = [parameters.season or find_season(column.longest_run) for column in columns]
     seasons = [None if season == 1 else season for season in seasons]
-    columns = list(map(bridged, columns, seasons))
+    columns = list(map(interpolate_short_holes, columns, seasons))
     forms = [
         Form(lags=parameters.lags) if parameters.lags else _choose_baseline(column, season)
         for column, season in zip(columns, seasons, strict=True)
@@ -64,10 +61,12 @@ def choose(grid: Recording, parameters: Parameters, layout: Layout | None = None
     return Choice(layout=layout, seasons=seasons, forms=forms)
 
 
-def local_inputs(layout: Layout | None, form: Form, horizon: int) -> LocalInputs:
-    """The latest values, those of the concepts' points, and the baseline's first and last step.
+def local_inputs(layout: ConceptLayout | None, form: Form, horizon: int) -> LocalInputs:
+    """The inputs of each concept's linear model in the read-out.
 
-    A table's column has a constant alone.
+    For a series, they are a constant, the latest values, the values that make up a point of the
+    layout, and the baseline's forecasts for step 1 and for the horizon. For a table, whose `layout`
+    is None, the constant is the only input.
     """
     if layout is None:
         return LocalInputs(terms=[0])
@@ -77,29 +76,42 @@ def local_inputs(layout: Layout | None, form: Form, horizon: int) -> LocalInputs
 
 
 def _choose_baseline(column: Column, season: int | None) -> Form:
-    """The best form for the values, or that for their logarithms if it forecasts them better."""
+    """The best form for the values, or that for their logarithms if it cross-validates better."""
     plain = choose_form(column, season)
-    trend = _trend_of_sizes(column.values)
+    trend = _exponential_trend(column.values)
     if not _may_suit_logarithms(column.values, trend):
         return plain
     logarithmic = choose_form(column, season, logarithmic=True)
-    steps = max(1, min(COMPARED_STEPS, int(column.lengths.max()) // 4))
-    origins, errors = column.origins(max(plain.depth, logarithmic.depth)), []
+    steps = _steps_to_compare(column, COMPARED_STEPS)
+    origins = column.origins(max(plain.depth, logarithmic.depth))
     actual = column.following(origins, steps)
-    # Errors count in proportion to the trend, or else the highest years would decide alone.
-    for form in (plain, logarithmic):
-        backtest = Backtest.of(column, form, 1, steps)
-        forecasts = backtest.samples.forecasts(backtest.errors)
-        shared = np.isin(backtest.samples.origins, origins)
-        errors.append(root_mean_square((forecasts[shared] - actual) / trend[origins, None]))
+
+    def relative_rmse(form: Form) -> Floats:
+        """Each step's out-of-fold RMSE relative to the trend, so the largest values do not rule."""
+        baseline = CrossValidatedBaseline.fit(column, form, steps)
+        forecasts = baseline.samples.forecasts(baseline.errors)
+        common = np.isin(baseline.samples.origins, origins)
+        return root_mean_square((forecasts[common] - actual) / trend[origins, None])
+
+    plain_rmse = relative_rmse(plain)
+    logarithmic_rmse = relative_rmse(logarithmic)
     # Later steps have fewer independent errors, and so count for less.
     with np.errstate(divide="ignore", invalid="ignore"):
-        evidence = np.nansum(np.log(errors[0] / errors[1]) / np.arange(1, steps + 1))
+        evidence = np.nansum(np.log(plain_rmse / logarithmic_rmse) / np.arange(1, steps + 1))
     return logarithmic if evidence > 0 else plain
 
 
+def _steps_to_compare(column: Column, wanted: int) -> int:
+    """`wanted` steps ahead, cut to a quarter of the column's longest stretch without a hole."""
+    return max(1, min(wanted, int(column.known_lengths.max()) // 4))
+
+
 def _may_suit_logarithms(values: Floats, trend: Floats) -> bool:
-    """Whether the values span a wide range. If they reach 0, they must grow or decay through it."""
+    """Whether the values span a range wide enough to try a model in logarithms.
+
+    Values that reach 0 qualify only if they change gradually, and their `_exponential_trend` grows
+    or decays by a factor of `WIDE_GROWTH`.
+    """
     sizes = np.abs(values[np.abs(values) > 0])
     if not reaches_zero(values):
         return bool(sizes.max() > WIDE_RANGE * sizes.min())
@@ -108,19 +120,22 @@ def _may_suit_logarithms(values: Floats, trend: Floats) -> bool:
     return bool(is_gradual and trend.max() > WIDE_GROWTH * trend.min())
 
 
-def _trend_of_sizes(values: Floats) -> Floats:
-    """For each row, the exponential curve that best fits the absolute values."""
-    rows, known = np.arange(len(values)), ~np.isnan(values)
+def _exponential_trend(values: Floats) -> Floats:
+    """The exponential curve fitted to the absolute values, evaluated at each row."""
+    rows = np.arange(len(values))
+    known = ~np.isnan(values)
     logarithms = np.log(np.maximum(np.abs(values[known]), knee_of(values)))
     return np.asarray(np.exp(np.polyval(np.polyfit(rows[known], logarithms, 1), rows)))
 
 
-def _choose_layout(column: Column, form: Form, parameters: Parameters) -> Layout:
-    """Search the spacing, the dimensionality and the map size in turn, simplest first.
+def _choose_layout(column: Column, form: Form, parameters: Parameters) -> ConceptLayout:
+    """Choose a series' spacing, dimensionality and map size, one after the other.
 
-    A layout is scored with its present memberships as the gates, so that only one map is learned.
+    Each gets the smallest value whose score is within `MIN_GAIN` of the best. A value that
+    `parameters` gives is kept.
     """
-    transitions, reach = len(column.origins(1)), min(longest_window(column), most_lags(column))
+    transitions = len(column.origins(1))
+    reach = min(max_window_depth(column), max_lags(column))
     distinct = len(np.unique(column.values[~np.isnan(column.values)]))
     most = max(2, min(transitions // TRANSITIONS_PER_CONCEPT, distinct))
     options = {
@@ -128,39 +143,43 @@ def _choose_layout(column: Column, form: Form, parameters: Parameters) -> Layout
         "dimensionality": [count for count in DIMENSIONALITIES if count <= reach] or [1],
         "map_size": [size for size in MAP_SIZES if size <= most] or [most],
     }
-    options |= {name: [given] for name in options if (given := getattr(parameters, name))}
+    for name in options:
+        if given := getattr(parameters, name):
+            options[name] = [given]
     # The search starts from the second dimensionality and size, where spacings show their worth.
-    layout = Layout(**{name: values[:2][-1] for name, values in options.items()})
+    layout = ConceptLayout(**{name: values[:2][-1] for name, values in options.items()})
 
-    recent = slice(column.origins(form.depth)[-CHOOSING_ROWS:][0] + 1 - form.depth, None)
+    first_origin = column.origins(form.depth)[-CHOOSING_ROWS:][0]
+    recent = slice(first_origin + 1 - form.depth, None)
     column = Column(column.values[recent], column.run[recent])
-    score = _scorer(column, form, options, parameters.horizon)
+    score = _layout_scorer(column, form, parameters.horizon)
     for name, values in options.items():
         layouts = [layout.model_copy(update={name: value}) for value in values]
         layout = layouts[0]
         if len(layouts) > 1:
             lowest = min(map(score, layouts))
-            layout = next(each for each in layouts if score(each) <= lowest * (1 + LEAST_GAIN))
+            layout = next(each for each in layouts if score(each) <= lowest * (1 + MIN_GAIN))
     return layout
 
 
-def _scorer(
-    column: Column, form: Form, options: dict[str, list[int]], horizon: int
-) -> Callable[[Layout], float]:
-    """A function that gives a layout's squared error over the baseline's, up to the horizon."""
-    depth = (max(options["dimensionality"]) - 1) * max(options["spacing"]) + 1
-    steps = max(1, min(horizon, MOST_STEPS, int(column.lengths.max()) // 4))
-    backtest = Backtest.of(column, form, depth, steps)
-    baseline = (backtest.errors**2).sum(axis=0) + 1e-20
+def _layout_scorer(column: Column, form: Form, horizon: int) -> Callable[[ConceptLayout], float]:
+    """Return a cached function that scores a layout by cross-validation; lower is better.
+
+    The score is the corrected forecasts' squared error divided by the baseline's, averaged over the
+    steps. The present memberships serve as the gates, so that no map has to be learned.
+    """
+    steps = _steps_to_compare(column, min(horizon, MAX_DIRECT_STEPS))
+    baseline = CrossValidatedBaseline.fit(column, form, steps)
+    baseline_squares = (baseline.errors**2).sum(axis=0) + 1e-20
 
     @cache
-    def score(layout: Layout) -> float:
+    def score(layout: ConceptLayout) -> float:
         try:
             _, states = layout.encode(column)
-        except InputError:  # too few distinct points; `build` says so if no layout has enough
+        except InputError:  # too few distinct points; training reports it if no layout has enough
             return np.inf
-        gates = sharpened(states[backtest.samples.origins])
-        _, errors = fit_read_out(backtest, gates, local_inputs(layout, form, steps))
-        return float(np.mean(((errors**2).sum(axis=0) + 1e-20) / baseline))
+        gates = normalized_squares(states[baseline.samples.origins])
+        _, errors = fit_read_out(baseline, gates, local_inputs(layout, form, steps))
+        return float(np.mean(((errors**2).sum(axis=0) + 1e-20) / baseline_squares))
 
     return score

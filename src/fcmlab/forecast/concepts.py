@@ -1,4 +1,4 @@
-"""A forecaster's map, with the way from windows of values to the states of its concepts."""
+"""A forecaster's fuzzy cognitive map, and how windows of values become its concepts' states."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -20,14 +20,18 @@ if TYPE_CHECKING:
     from fcmlab.encoding.encoders import SeriesEncoder, TableEncoder
 
 Gate = Literal["predicted", "present", "none"]
+"""What multiplies each concept's linear model: its predicted state, its present state, or 1."""
 
-MARGIN = 0.25  # of the range: how far beyond it the concepts still apply
+MARGIN = 0.25  # how far outside its training range the map is used, as a fraction of that range
 STEEPNESS = 8.0  # of a series' map, so that a weight of 1 lifts a membership from 0.01 to 0.97
-CLUSTERED_POINTS = 3000
+CLUSTERED_POINTS = 3000  # the size of the sample that clusters are found in
 
 
-class Layout(Settings):
-    """How a series becomes concepts: their number, and the values that make up a point."""
+class ConceptLayout(Settings):
+    """How a series becomes `map_size` concepts, which are fuzzy clusters of points.
+
+    A point is made from `dimensionality` values that lie `spacing` steps apart.
+    """
 
     map_size: PositiveInt
     dimensionality: PositiveInt
@@ -35,14 +39,18 @@ class Layout(Settings):
 
     @property
     def coordinates(self) -> Coordinates:
+        """The embedding that turns the series into points: a value and its differences."""
         return Coordinates(self.dimensionality, "differences", self.spacing)
 
     def encode(self, column: Column) -> tuple["SeriesEncoder", Floats]:
-        """An encoder fitted to the column, and each row's state, which is NaN near a hole."""
+        """Cluster the column's points. Returns the encoder, and the states as (row, concept).
+
+        A row's state is NaN if its point would reach into a hole, or before the start of the run.
+        """
         from fcmlab.encoding.encoders import SeriesEncoder
 
         coordinates = self.coordinates
-        rows = np.flatnonzero(column.lengths >= coordinates.span)
+        rows = np.flatnonzero(column.known_lengths >= coordinates.span)
         if len(rows) <= self.map_size:
             raise InputError(
                 f"the history is too short: it gives {len(rows)} points for {self.map_size} "
@@ -58,23 +66,28 @@ class Layout(Settings):
 
 
 class Concepts(Settings):
-    """Fuzzy clusters of one series if there are `centres`, and otherwise scaled columns."""
+    """A learned map, with all that is needed to compute its concepts' states from values.
+
+    The concepts are fuzzy clusters of one series if there are `centres`, and otherwise the scaled
+    columns of a table.
+    """
 
     names: tuple[str, ...]
     weights: Array
-    """(feature, target)"""
+    """(feature, target): a row for each source concept, then one for the bias if there is one."""
     inference: Inference
     ranges: Array
     """Row 0 is each column's minimum in training, and row 1 its maximum."""
     centres: Array | None = None
+    """(concept, coordinate): the clusters' centres."""
     coordinates: Coordinates = Coordinates(1)
     halvings: NonNegativeInt = 0
-    """Of the clusters' fuzzifier."""
+    """How often the clusters' fuzzifier was brought halfway from 2 to 1."""
     all_or_none: bool = False
     """Whether one column outside its range suspends the map for all, as in format version 1."""
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_shapes(self) -> Self:
         size = len(self.fuzzy_map.concepts)
         fits = self.ranges.shape == (2, size if self.centres is None else 1)
         if self.centres is not None:
@@ -85,7 +98,7 @@ class Concepts(Settings):
 
     @classmethod
     def of_table(cls, grid: Recording, **learning: Any) -> Self:
-        """Learn a map among the columns. `learning` goes to `fcmlab.learn`."""
+        """Learn a map whose concepts are the columns. `learning` is passed to `fcmlab.learn`."""
         from fcmlab.learners.learning import learn
         from fcmlab.problems.measured import measured_problem
 
@@ -98,10 +111,11 @@ class Concepts(Settings):
         )
 
     @classmethod
-    def of_series(cls, column: Column, layout: Layout, **learning: Any) -> Self:
-        """Learn a map in which an edge means that its source leads to its target.
+    def of_series(cls, column: Column, layout: ConceptLayout, **learning: Any) -> Self:
+        """Cluster a series, and learn a map of the clusters. `learning` goes to `fcmlab.learn`.
 
-        Each concept's bias holds it at its median membership, and edges can only raise it.
+        Each concept's bias is fixed so as to hold it at its median membership, and weights lie from
+        0 to 1. So an edge means that its source leads to its target.
         """
         from fcmlab.learners.learning import learn
         from fcmlab.problems.transitions import transition_problem
@@ -111,15 +125,15 @@ class Concepts(Settings):
         inputs, targets = states[origins], states[origins + 1]
         resting = np.clip(np.median(targets, axis=0), 0.01, 0.5)
         bias = np.log(resting / (1 - resting)).round(2) / STEEPNESS
-        edges = np.ones((layout.map_size, layout.map_size))
+        shape = layout.map_size, layout.map_size
         problem = transition_problem(
             inputs,
             targets,
             "kosko",
             STEEPNESS,
             bias=True,
-            lower=np.vstack([0 * edges, bias]),
-            upper=np.vstack([edges, bias]),
+            lower=np.vstack([np.zeros(shape), bias]),
+            upper=np.vstack([np.ones(shape), bias]),
         )
         return cls(
             names=encoder.concepts,
@@ -137,6 +151,7 @@ class Concepts(Settings):
 
     @cached_property
     def _encoder(self) -> "SeriesEncoder | TableEncoder":
+        """The encoder that turns values into states, rebuilt from the saved fields."""
         from fcmlab.encoding.clusters import Clusters
         from fcmlab.encoding.encoders import SeriesEncoder, TableEncoder
 
@@ -146,13 +161,15 @@ class Concepts(Settings):
         return SeriesEncoder(self.names, self.coordinates, clusters)
 
     def n_gates(self, gate: Gate) -> int:
-        """How many concepts bear on one column: all of a series', or a table's column's own."""
+        """The number of gates in a column's read-out: one for each concept of a series, else 1."""
         return 1 if self.centres is None or gate == "none" else len(self.names)
 
     def gates(self, windows: Floats, gate: Gate) -> Floats:
-        """(window, column, gate): the concepts' present states, or those that the map predicts.
+        """The gates for windows that are (origin, column, lag), as (origin, column, gate).
 
-        They are NaN where a column lies far outside the range that was learned from, as on a trend.
+        They are the concepts' present states, or the next ones that the map predicts. A series'
+        states are squared and normalized. The gates are NaN where a column is not `in_range`, as on
+        a trend.
         """
         latest = windows[:, :, 0]
         if gate == "none":
@@ -165,25 +182,27 @@ class Concepts(Settings):
         if gate == "predicted":
             states = self._next_states(states)
         if self.inference.normalize:
-            states = sharpened(states)
+            states = normalized_squares(states)
         gates = states.reshape(*latest.shape, self.n_gates(gate))
         gates[~self.in_range(latest)] = np.nan
         return gates
 
     def in_range(self, latest: Floats) -> Flags:
-        """(row, column): whether the values are near enough to those learned from for the map."""
+        """For values that are (row, column), whether each is within `MARGIN` of its `ranges`."""
         low, high = self.ranges
         near = np.abs((latest - low) / (high - low) - 0.5) <= 0.5 + MARGIN
-        return np.asarray(near & near.all(axis=1, keepdims=True) if self.all_or_none else near)
+        if self.all_or_none:
+            near &= near.all(axis=1, keepdims=True)
+        return np.asarray(near)
 
     def _next_states(self, states: Floats) -> Floats:
-        """One step of the map, not normalized."""
+        """Apply the map once to states that are (row, concept), without normalizing the result."""
         constant = np.ones((len(states), len(self.weights) - len(self.names)))
         # Stacked rows are multiplied one at a time, so none affects another's bits.
         return self.inference.step(np.hstack([states, constant])[:, None], self.weights)[:, 0]
 
 
-def sharpened(memberships: Floats) -> Floats:
-    """The squares of the memberships, summing to 1. c-means weighs its points by squares too."""
+def normalized_squares(memberships: Floats) -> Floats:
+    """Square the memberships, as c-means does to weigh points, and scale each row to sum to 1."""
     squares = memberships * memberships
     return np.asarray(squares / squares.sum(axis=1, keepdims=True))

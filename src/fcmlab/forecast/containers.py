@@ -1,4 +1,4 @@
-"""Lists, arrays and pandas objects: values come in as any of them, and forecasts go out alike."""
+"""Converting between a user's lists, arrays or pandas objects and the forecaster's own arrays."""
 
 from dataclasses import replace
 from numbers import Integral
@@ -15,7 +15,10 @@ from fcmlab.tables.recording import Recording, as_observations
 
 
 def labels_of(history: Any, rows: Recording) -> list[str | int | None]:
-    """The columns' labels as pandas had them, where a number stays a number."""
+    """The labels of the columns of `rows`, which were read from the user's `history`.
+
+    A label that pandas had as an integer stays one, and a Series without a name gets None.
+    """
     given = [history.name] if isinstance(history, pd.Series) else getattr(history, "columns", [])
     if list(given) == [None]:
         return [None]
@@ -24,15 +27,20 @@ def labels_of(history: Any, rows: Recording) -> list[str | int | None]:
 
 
 def container_of(given: Any) -> Container:
-    """The type that values came in."""
+    """Whether `given` is a pandas "series" or "frame", or else a "vector" or "matrix"."""
     if isinstance(given, pd.Series | pd.DataFrame):
         return "series" if given.ndim == 1 else "frame"
     return "matrix" if isinstance(given, Recording) or np.ndim(given) == 2 else "vector"
 
 
-def matched(fitted: Fitted, values: Any, same_calendar: bool = True) -> Recording:
-    """`values` with the history's columns, and with holes by the history's own calendar."""
-    rows, last = as_observations(values), fitted.tail.last
+def align_with_history(fitted: Fitted, values: Any, same_calendar: bool = True) -> Recording:
+    """Read newer `values` as a recording whose columns match those of the fitted history.
+
+    A DataFrame's columns are picked by name if the history had names, and other columns go by
+    position. With `same_calendar`, gaps in time are judged by the history's calendar.
+    """
+    rows = as_observations(values)
+    last = fitted.tail.last
     if same_calendar and last and last.times_of(rows) is not None:
         rows = as_observations(values, last.calendar)
     wanted = tuple(map(str, fitted.labels))
@@ -49,10 +57,10 @@ def matched(fitted: Fitted, values: Any, same_calendar: bool = True) -> Recordin
     return rows
 
 
-def wrapped(
+def to_container(
     fitted: Fitted, rows: Floats, index: "pd.Index[Any] | None", container: Container
 ) -> Any:
-    """`rows` as an array or a pandas object, with the history's labels."""
+    """Put `rows`, (row, column), into the given container, with the history's column labels."""
     if container == "series":
         return pd.Series(rows[:, 0], index, name=fitted.labels[0])
     if container == "frame":

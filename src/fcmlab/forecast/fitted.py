@@ -1,4 +1,4 @@
-"""Everything that a fitted forecaster knows, and its forecasts as plain arrays."""
+"""The state of a fitted forecaster, which is what gets saved, and its forecasts as arrays."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,67 +10,99 @@ from pydantic import model_validator
 from fcmlab.dtypes import Floats, Integers
 from fcmlab.forecast.choosing import Choice
 from fcmlab.forecast.column_intervals import ColumnIntervals
-from fcmlab.forecast.history_tail import Tail
+from fcmlab.forecast.history import training_grid
+from fcmlab.forecast.history_tail import LastTime, Tail
 from fcmlab.forecast.holdout import Verdict
-from fcmlab.forecast.holes import Forecasts, forecast_from
+from fcmlab.forecast.holes import PointForecasts, forecast_from
 from fcmlab.forecast.model import Model
 from fcmlab.forecast.parameters import Parameters
+from fcmlab.forecast.training import train_models
 from fcmlab.tables.recording import Recording
 from fcmlab.validation import Settings
 
 Container = Literal["vector", "matrix", "series", "frame"]
-Method = Literal["chosen", "linear", "map"]
+Predictor = Literal["chosen", "linear", "map"]
+"""What forecasts come from: whatever each column uses, the baseline, or the map."""
 
-RECENT_ERRORS = 1000  # earlier ones no longer bear on an interval
+RECENT_ERRORS = 1000  # one-step errors that update the intervals; earlier ones have no weight left
 
 
 class Fitted(Settings):
-    """The content of a saved model."""
+    """Everything that a fitted `Forecaster` knows. Its fields are the content of a saved model."""
 
     container: Container
-    """What the history came in, and so what forecasts come in."""
+    """The type that the history came in, and so the type that forecasts are returned in."""
     labels: tuple[str | int | None, ...]
+    """The label of each column; None for a Series without a name."""
     parameters: Parameters
     choice: Choice
     verdicts: tuple[Verdict, ...]
-    """Empty if the history was too short for a test."""
+    """The holdout test's result for each column; empty if the history was too short for a test."""
     model: Model
     intervals: tuple[ColumnIntervals, ...]
     tail: Tail
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_shapes(self) -> Self:
         width = len(self.labels)
-        parts = self.model.columns, self.intervals, self.choice.forms, self.verdicts or self.labels
-        if self.tail.rows.shape[1:] != (width,) or any(len(part) != width for part in parts):
+        widths = {len(self.model.columns), len(self.intervals), len(self.choice.forms)}
+        if self.verdicts:
+            widths.add(len(self.verdicts))
+        if self.tail.rows.shape[1:] != (width,) or widths != {width}:
             raise ValueError("its arrays do not fit each other")
         return self
 
+    @classmethod
+    def train(
+        cls,
+        rows: Recording,
+        parameters: Parameters,
+        choice: Choice,
+        verdicts: Sequence[Verdict],
+        container: Container,
+        labels: Sequence[str | int | None],
+    ) -> Self:
+        """Fit the model that `choice` describes to a whole history, and calibrate its intervals."""
+        grid = training_grid(rows, parameters)
+        gate = parameters.gate
+        model, out_of_fold = train_models(grid, parameters, choice, [gate])[gate]
+        uses_map = _columns_using_map(parameters, verdicts, len(rows.columns))
+        intervals = [each.intervals(used) for each, used in zip(out_of_fold, uses_map, strict=True)]
+        return cls(
+            container=container,
+            labels=labels,
+            parameters=parameters,
+            choice=choice,
+            verdicts=verdicts,
+            model=model,
+            intervals=intervals,
+            tail=Tail.of(rows.on_grid()[0], model.depth, LastTime.of(rows)),
+        )
+
     @property
     def names(self) -> list[str]:
-        """Of the columns, as text."""
+        """The columns' labels as text."""
         return ["value" if label is None else str(label) for label in self.labels]
 
     @cached_property
     def uses_map(self) -> tuple[bool, ...]:
         """For each column, whether its forecasts use the map."""
-        return uses_map(self.parameters, self.verdicts, len(self.labels))
+        return _columns_using_map(self.parameters, self.verdicts, len(self.labels))
 
-    def outside_range(self) -> list[str]:
-        """The columns that use the map, but end too far from its learned range for it."""
-        origins = np.array([len(self.tail.rows) - 1])
-        in_range = forecast_from(self.model, self.tail.grid(), origins, 1, self.uses_map).in_range
-        columns = zip(self.names, self.uses_map, in_range[0], strict=True)
+    def columns_outside_range(self) -> list[str]:
+        """The names of the columns that use the map, but whose last value is outside its range."""
+        in_range = self._forecast_from_end(1).in_range[0]
+        columns = zip(self.names, self.uses_map, in_range, strict=True)
         return [name for name, used, inside in columns if used and not inside]
 
     def after(self, later: Recording) -> Self:
-        """The same model once it has seen `later` too."""
+        """A copy that forecasts from the end of `later`, with its intervals updated. No refit."""
         grid, rows = self.tail.followed_by(later)
         unseen = rows >= len(self.tail.rows)
         origins = np.unique(_origins_before(rows[unseen], grid))[-RECENT_ERRORS:]
         origins = origins[origins >= 0]
         forecasts = forecast_from(self.model, grid, origins, 1, self.uses_map)
-        actual = _informative(grid.values[origins + 1], forecasts)
+        actual = _mask_after_holes(grid.values[origins + 1], forecasts)
         intervals = tuple(
             each.updated(forecasts.values[:, k, 0], actual[:, k], forecasts.in_range[:, k])
             for k, each in enumerate(self.intervals)
@@ -78,49 +110,64 @@ class Fitted(Settings):
         tail = Tail.of(grid, self.model.depth, self.tail.last_after(later))
         return self.model_copy(update={"tail": tail, "intervals": intervals})
 
-    def ahead(self, horizon: int, coverage: float | None = None) -> Floats:
-        """(part, step, column): the forecast, then with a `coverage` its lower and upper bounds."""
-        origins = np.array([len(self.tail.rows) - 1])
-        forecasts = forecast_from(self.model, self.tail.grid(), origins, horizon, self.uses_map)
-        return self._parts(forecasts, coverage, np.empty((0, len(self.labels))))[:, 0]
+    def forecast(self, horizon: int, coverage: float | None = None) -> Floats:
+        """Forecast from the end of the history, as (part, step, column).
 
-    def rolling(
-        self, later: Recording, horizon: int, coverage: float | None, method: Method = "chosen"
+        Part 0 is the forecast. With a `coverage`, parts 1 and 2 are its lower and upper bounds.
+        """
+        no_actual_values = np.empty((0, len(self.labels)))
+        return self._with_bounds(self._forecast_from_end(horizon), coverage, no_actual_values)[:, 0]
+
+    def forecast_rolling(
+        self, later: Recording, horizon: int, coverage: float | None, method: Predictor = "chosen"
     ) -> Floats:
-        """(part, origin, step, column): as `ahead`, from just before each of the later rows.
+        """Forecast from just before each row of `later`, as (part, row, step, column).
 
-        The first row of a new run has nothing before it, and gets NaN.
+        The parts are those of `forecast`. The first row of a new run has no origin, and gets NaN.
         """
         grid, rows = self.tail.followed_by(later)
         before = _origins_before(rows, grid)
         origins, places = np.unique(before[before >= 0], return_inverse=True)
-        mapped = self.uses_map if method == "chosen" else [method == "map"] * len(self.labels)
-        forecasts = forecast_from(self.model, grid, origins, horizon, mapped)
-        parts = self._parts(forecasts, coverage, _informative(grid.values[origins + 1], forecasts))
+        uses_map = self.uses_map if method == "chosen" else [method == "map"] * len(self.labels)
+        forecasts = forecast_from(self.model, grid, origins, horizon, uses_map)
+        actual = _mask_after_holes(grid.values[origins + 1], forecasts)
+        parts = self._with_bounds(forecasts, coverage, actual)
         result = np.full((len(parts), len(rows), *parts.shape[2:]), np.nan)
         result[:, before >= 0] = parts[:, places]
         return result
 
-    def _parts(self, forecasts: Forecasts, coverage: float | None, actual: Floats) -> Floats:
-        """(part, origin, step, column): the forecasts, then with a `coverage` their bounds."""
+    def _forecast_from_end(self, horizon: int) -> PointForecasts:
+        """The forecasts from a single origin, the last row of the history."""
+        origins = np.array([len(self.tail.rows) - 1])
+        return forecast_from(self.model, self.tail.grid(), origins, horizon, self.uses_map)
+
+    def _with_bounds(
+        self, forecasts: PointForecasts, coverage: float | None, actual: Floats
+    ) -> Floats:
+        """Stack the forecasts and, given a `coverage`, their bounds: (part, origin, step, column).
+
+        `actual` is (origin, column): the value after each origin, to which later intervals adapt.
+        """
         if coverage is None:
             return forecasts.values.transpose(0, 2, 1)[None]
         parts = []
-        for k, (column, intervals) in enumerate(
-            zip(self.model.columns, self.intervals, strict=True)
-        ):
+        for k, column in enumerate(self.model.columns):
+            intervals = self.intervals[k]
             values, in_range = forecasts.values[:, k], forecasts.in_range[:, k]
             variances = column.baseline.error_variances(values.shape[1])
             bounds = intervals.bounds(values, coverage, actual[:, k], variances, in_range)
-            # The baseline cannot tell how fast a nonlinear series forgets its last known value.
-            delay = intervals.widening(forecasts.overdue[:, k], values.shape[1], in_range)
+            # After a hole, the Kalman filter's widening assumes a linear series. The calibrated
+            # widening for the same delay also holds for a nonlinear one, so the larger counts.
+            delay = intervals.widening(forecasts.steps_since_known[:, k], values.shape[1], in_range)
             bounds = values + (bounds - values) * np.maximum(forecasts.widening[:, k], delay)
-            parts.append([values, *column.bounded(bounds)])
+            parts.append([values, *column.clip_at_zero(bounds)])
         return np.moveaxis(np.array(parts), 0, -1)
 
 
-def uses_map(parameters: Parameters, verdicts: Sequence[Verdict], width: int) -> tuple[bool, ...]:
-    """For each column, whether its forecasts are to use the map: as asked, or else by the test."""
+def _columns_using_map(
+    parameters: Parameters, verdicts: Sequence[Verdict], width: int
+) -> tuple[bool, ...]:
+    """For each of `width` columns, whether it uses the map: by `use_map`, or by its verdict."""
     if parameters.use_map is not None or not verdicts:
         return (bool(parameters.use_map),) * width
     return tuple(verdict.significant or verdict.promising for verdict in verdicts)
@@ -131,6 +178,8 @@ def _origins_before(rows: Integers, grid: Recording) -> Integers:
     return np.where(grid.step[rows] > 0, rows - 1, -1)
 
 
-def _informative(actual: Floats, forecasts: Forecasts) -> Floats:
-    """The next values, but NaN after a hole, where an error says little about the usual ones."""
-    return np.where((forecasts.overdue > 0) | (forecasts.widening[:, :, 0] > 1.2), np.nan, actual)
+def _mask_after_holes(actual: Floats, forecasts: PointForecasts) -> Floats:
+    """`actual`, with NaN at the origins where a hole makes the one-step error unusually large."""
+    return np.where(
+        (forecasts.steps_since_known > 0) | (forecasts.widening[:, :, 0] > 1.2), np.nan, actual
+    )

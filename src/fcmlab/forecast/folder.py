@@ -1,4 +1,7 @@
-"""The folder that `fcmlab fit` writes. It replaces only files that are as it last left them."""
+"""The output folder of `fcmlab fit`: the model, its tables and its pictures.
+
+A record of checksums tells the files of an earlier `fit` from those that the user has edited.
+"""
 
 from pathlib import Path
 
@@ -25,12 +28,17 @@ def check_folder(folder: Path) -> None:
 def write_folder(
     folder: Path, forecast: Forecast, history: Recording, errors: Rows, plots: bool
 ) -> list[str]:
-    """Write the model, its map, the forecast and the `error_rows`. Returns the files' names."""
+    """Write the model, its map, the forecast and the test errors. Returns the files' names.
+
+    `errors` is the result of `error_rows`. Files are overwritten, so call `check_folder` first.
+    """
     fuzzy_map = forecast.forecaster.map_
+    # The header and the rows of step 1, without the columns of the step and the coverage.
+    one_step_errors = [[name, *row] for name, step, *row, _ in errors if step in ("step", 1)]
     tables = {
         "map": matrix_rows(fuzzy_map),
         "forecast": forecast.rows(),
-        "errors": [[name, *row] for name, step, *row, _ in errors if step in ("step", 1)],
+        "errors": one_step_errors,
         "steps": errors,
     }
     contents = {MODEL: model_bytes(forecast.forecaster.fitted_)}
@@ -41,5 +49,5 @@ def write_folder(
         heat_map = len(forecast.names) == 1 and len(fuzzy_map.concepts) > LARGEST_GRAPH
         contents["forecast.png"] = figure_bytes(forecast.draw(history), ".png", crop=False)
         contents["map.png"] = figure_bytes(fuzzy_map.draw(heat_map=heat_map), ".png")
-    OutputFolder(folder, folder / _RECORD).replace(contents, overwrite=True)  # after check_folder
+    OutputFolder(folder, folder / _RECORD).replace(contents, overwrite=True)
     return list(contents)

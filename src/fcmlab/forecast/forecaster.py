@@ -1,45 +1,35 @@
-"""Forecasts in a series' own units from a fuzzy cognitive map, in scikit-learn's manner."""
+"""`Forecaster`, the public interface to forecasting, which follows scikit-learn's conventions."""
 
 import logging
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from fcmlab.dtypes import Floats
 from fcmlab.encoding.splits import root_mean_square
-from fcmlab.errors import InputError, check_choice, unknown, whole_number
-from fcmlab.forecast.choosing import Choice, choose
+from fcmlab.errors import InputError, check_choice, unknown
+from fcmlab.forecast.choosing import choose
 from fcmlab.forecast.concepts import Gate
-from fcmlab.forecast.containers import container_of, labels_of, matched, wrapped
-from fcmlab.forecast.fitted import Fitted, Method, uses_map
+from fcmlab.forecast.containers import align_with_history, container_of, labels_of, to_container
+from fcmlab.forecast.fitted import Fitted, Predictor
 from fcmlab.forecast.history import training_grid, without_spikes
-from fcmlab.forecast.history_tail import LastTime, Tail
-from fcmlab.forecast.holdout import Holdout, Verdict
-from fcmlab.forecast.parameters import MAX_HORIZON, Parameters
+from fcmlab.forecast.holdout import Holdout
+from fcmlab.forecast.intervals import RollingForecast
+from fcmlab.forecast.parameters import Parameters, checked_horizon
 from fcmlab.forecast.saving import read_model, write_model
-from fcmlab.forecast.season import bridging_notes
+from fcmlab.forecast.season import interpolation_notes
 from fcmlab.forecast.summary import summarize
-from fcmlab.forecast.training import build, learn_concepts
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.limits import check_count
-from fcmlab.tables.recording import Recording, as_observations
+from fcmlab.tables.recording import as_observations
 from fcmlab.validation import validated
 
 MAX_FORECASTS = 100_000_000  # origins × steps × columns
 
 
 class NotFittedError(InputError, AttributeError):
-    """Also an `AttributeError`, as in scikit-learn, so that `hasattr` works."""
-
-
-class RollingForecast(NamedTuple):
-    """Arrays over (origin, step), or for a table over (origin, step, column)."""
-
-    forecast: Floats
-    lower: Floats
-    upper: Floats
+    """Raised on using a forecaster before `fit`. As an `AttributeError`, it suits `hasattr`."""
 
 
 class Forecaster:
@@ -139,27 +129,34 @@ class Forecaster:
             holdout = None
         choice = choose(grid, parameters, holdout.choice.layout if holdout else None)
         verdicts = holdout.verdicts() if holdout else []
-        self._fitted = _fit_chosen(history, rows, parameters, choice, verdicts)
+        self._fitted = Fitted.train(
+            rows, parameters, choice, verdicts, container_of(history), labels_of(history, rows)
+        )
         self.holdout_ = holdout
 
-        told = len(getattr(history, "attrs", {}).get("notes", ()))  # by the reader
-        notes = list(given.notes[told:])
+        n_shown = len(getattr(history, "attrs", {}).get("notes", ()))  # when the file was read
+        notes = list(given.notes[n_shown:])
         if parameters.use_map is None and not self.uses_map_:
             notes.append(self.summary())
         for note in notes:
             logging.getLogger(__name__).warning("note: %s", note)
         # On another logger, since `fcmlab fit` silences the one above and must show these.
-        for note in [*rows.notes[len(given.notes) :], *bridging_notes(grid, choice.seasons)]:
+        for note in [*rows.notes[len(given.notes) :], *interpolation_notes(grid, choice.seasons)]:
             logging.getLogger("fcmlab.forecast.history").warning("note: %s", note)
         return self
 
     @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
     def refit(self, history: Any) -> Self:
-        """Learn from another history, such as a longer one, with the choices already made."""
+        """Fit to another history, such as a longer one, without choosing or testing again.
+
+        The seasons, the baselines' terms, the number of concepts and whether the map is used all
+        stay as the last `fit` left them. Returns self.
+        """
         fitted = self.fitted_
-        rows = without_spikes(matched(fitted, history, same_calendar=False))
-        self._fitted = _fit_chosen(
-            history, rows, fitted.parameters, fitted.choice, list(fitted.verdicts)
+        rows = without_spikes(align_with_history(fitted, history, same_calendar=False))
+        container, labels = container_of(history), labels_of(history, rows)
+        self._fitted = Fitted.train(
+            rows, fitted.parameters, fitted.choice, fitted.verdicts, container, labels
         )
         return self
 
@@ -178,7 +175,7 @@ class Forecaster:
         array, Series or DataFrame
             Like the history, with the next times as its index.
         """
-        return self._ahead(horizon, None, after)[0]
+        return self._predict_with_bounds(horizon, None, after)[0]
 
     def predict_interval(
         self, horizon: int = 1, coverage: float = 0.9, after: Any = None
@@ -196,7 +193,7 @@ class Forecaster:
         lower, upper
             Each like the result of `predict`.
         """
-        _, lower, upper = self._ahead(horizon, coverage, after)
+        _, lower, upper = self._predict_with_bounds(horizon, coverage, after)
         return lower, upper
 
     def predict_rolling(
@@ -216,34 +213,35 @@ class Forecaster:
             Row i has seen the history and the first i later values, so `[i, h]` is a forecast of
             `later_values[i + h]`. A table's have a third axis for its columns.
         """
-        later, horizon = matched(self.fitted_, later_values), _checked_horizon(horizon)
+        later = align_with_history(self.fitted_, later_values)
+        horizon = checked_horizon(horizon)
         check_count(later.values.size * horizon, MAX_FORECASTS, "forecasts", "ask for fewer")
-        parts = self.fitted_.rolling(later, horizon, coverage)
+        parts = self.fitted_.forecast_rolling(later, horizon, coverage)
         return RollingForecast(*(parts[..., 0] if len(later.columns) == 1 else parts))
 
-    def predict_one_step(self, later_values: Any, method: Method = "chosen") -> Any:
+    def predict_one_step(self, later_values: Any, method: Predictor = "chosen") -> Any:
         """Predict each of the values that follow the history, from the values before it alone.
 
-        The first value of a new run gets NaN. `method` may be "linear" or "map", to see either
-        whatever the test chose.
+        The result has the type and the index of `later_values`, and the first value of a new run
+        gets NaN. `method` may be "linear" or "map" to force that model, whichever the test chose.
         """
-        check_choice("method", method, Method)
-        later = matched(self.fitted_, later_values)
-        forecasts = self.fitted_.rolling(later, 1, None, method)[0, :, 0]
-        return wrapped(self.fitted_, forecasts, later.index, container_of(later_values))
+        check_choice("method", method, Predictor)
+        later = align_with_history(self.fitted_, later_values)
+        forecasts = self.fitted_.forecast_rolling(later, 1, None, method)[0, :, 0]
+        return to_container(self.fitted_, forecasts, later.index, container_of(later_values))
 
     def score(self, later_values: Any, y: None = None) -> float:
-        """Minus the one-step RMSE, averaged over the columns, so that higher is better."""
-        later = matched(self.fitted_, later_values)
-        residuals = self.fitted_.rolling(later, 1, None)[0, :, 0] - later.values
+        """Minus the one-step RMSE on values that follow the history, averaged over the columns."""
+        later = align_with_history(self.fitted_, later_values)
+        residuals = self.fitted_.forecast_rolling(later, 1, None)[0, :, 0] - later.values
         return -float(root_mean_square(residuals).mean())
 
     def summary(self) -> str:
-        """What the test found, and what the forecasts therefore come from."""
+        """A few sentences on how the map did in the test, and whether forecasts use it."""
         return summarize(self.fitted_)
 
     def save(self, path: Path | str, overwrite: bool = False) -> None:
-        """Write the model as JSON. A file that is not a model is replaced only on request."""
+        """Write the model as JSON. Replacing a file that is not a model needs `overwrite`."""
         write_model(self.fitted_, Path(path), overwrite)
 
     @classmethod
@@ -256,6 +254,7 @@ class Forecaster:
 
     @property
     def fitted_(self) -> Fitted:
+        """The fitted state, which is what `save` writes. Raises `NotFittedError` before `fit`."""
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("this Forecaster is not fitted yet; call fit(history) first")
         return self._fitted
@@ -267,10 +266,12 @@ class Forecaster:
 
     @property
     def map_size_(self) -> int:
+        """The number of concepts in the map."""
         return len(self.map_.concepts)
 
     @property
     def dimensionality_(self) -> int:
+        """The number of values that make up one point of a series; 1 for a table."""
         return self.fitted_.model.concepts.coordinates.dimensionality
 
     @property
@@ -284,9 +285,11 @@ class Forecaster:
         return any(self.fitted_.uses_map)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments by name. `deep` is scikit-learn's, and changes nothing."""
         return {name: getattr(self, name) for name in Parameters.model_fields}
 
     def set_params(self, **parameters: Any) -> Self:
+        """Change constructor arguments for the next `fit`, and return self."""
         for name, value in parameters.items():
             if name not in Parameters.model_fields:
                 raise unknown("parameter", name, Parameters.model_fields)
@@ -294,8 +297,11 @@ class Forecaster:
         return self
 
     def __repr__(self) -> str:
-        fields, values = Parameters.model_fields, self.get_params().items()
-        changed = [f"{name}={value!r}" for name, value in values if value != fields[name].default]
+        changed = [
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if value != Parameters.model_fields[name].default
+        ]
         return f"Forecaster({', '.join(changed)})"
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -307,41 +313,16 @@ class Forecaster:
         inputs = InputTags(one_d_array=True, allow_nan=True)
         return Tags(None, TargetTags(required=False), input_tags=inputs)
 
-    def _ahead(self, horizon: int, coverage: float | None, after: Any) -> list[Any]:
-        """The forecast, and with a `coverage` its bounds, each in the history's container."""
-        fitted, horizon = self.fitted_, _checked_horizon(horizon)
+    def _predict_with_bounds(self, horizon: int, coverage: float | None, after: Any) -> list[Any]:
+        """[forecast], or with a `coverage` [forecast, lower, upper], in the history's type."""
+        fitted = self.fitted_
+        horizon = checked_horizon(horizon)
         with np.errstate(over="ignore", invalid="ignore"):
-            fitted = fitted if after is None else fitted.after(matched(self.fitted_, after))
-            parts = fitted.ahead(horizon, coverage)
-        if not (finite := np.isfinite(parts).all(axis=(0, 2))).all():
+            if after is not None:
+                fitted = fitted.after(align_with_history(fitted, after))
+            parts = fitted.forecast(horizon, coverage)
+        finite = np.isfinite(parts).all(axis=(0, 2))
+        if not finite.all():
             raise InputError(f"the forecast overflows at step {finite.argmin() + 1}; stop sooner")
         times = fitted.tail.last.following(horizon) if fitted.tail.last else None
-        return [wrapped(self.fitted_, part, times, fitted.container) for part in parts]
-
-
-def _fit_chosen(
-    history: Any, rows: Recording, parameters: Parameters, choice: Choice, verdicts: list[Verdict]
-) -> Fitted:
-    """Fit the chosen model to all of `rows`, which came from `history`."""
-    grid = training_grid(rows, parameters)
-    concepts = learn_concepts(grid, parameters, choice)
-    model, validations = build(grid, parameters, choice, concepts)
-    mapped = uses_map(parameters, verdicts, len(rows.columns))
-    return Fitted(
-        container=container_of(history),
-        labels=labels_of(history, rows),
-        parameters=parameters,
-        choice=choice,
-        verdicts=verdicts,
-        model=model,
-        intervals=[each.intervals(used) for each, used in zip(validations, mapped, strict=True)],
-        tail=Tail.of(rows.on_grid()[0], model.depth, LastTime.of(rows)),
-    )
-
-
-def _checked_horizon(horizon: object) -> int:
-    steps = whole_number("horizon", horizon)
-    if steps < 1:
-        raise InputError(f"horizon must be at least 1 step; got {steps}")
-    check_count(steps, MAX_HORIZON, "steps", "use a shorter horizon")
-    return steps
+        return [to_container(fitted, part, times, fitted.container) for part in parts]

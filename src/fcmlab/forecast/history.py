@@ -1,4 +1,4 @@
-"""Which rows of a history a forecaster learns from."""
+"""Preparing a history for a forecaster: checking it, cutting it to size, and removing spikes."""
 
 from dataclasses import replace
 
@@ -9,42 +9,52 @@ from fcmlab.errors import InputError
 from fcmlab.forecast.parameters import Parameters
 from fcmlab.tables.recording import Recording, as_recording
 
-FEWEST_TRANSITIONS = 12
-FITTED_ROWS = 30_000  # the latest complete ones; more would not move so few coefficients
-MOST_SPIKES = 2  # of a column; more are a feature of the series
+MIN_TRANSITIONS = 12
+FITTED_ROWS = 30_000  # the latest complete rows; more would barely change so few coefficients
+MAX_SPIKES = 2  # in one column; more are taken to be a feature of the series
 SPIKE_DISTANCE = 3.0  # from all other values, as a multiple of their range
-FEWEST_DISTINCT = 20  # values, for their range to be trusted
+MIN_DISTINCT = 20  # a column with fewer distinct values is not searched for spikes
 
 
 def training_grid(rows: Recording, parameters: Parameters) -> Recording:
-    """The latest rows, one for each step, if a forecaster can learn from them."""
+    """The end of the history, up to `FITTED_ROWS` complete rows, with one row for each step.
+
+    Raises an `InputError` if a forecaster with these parameters cannot learn from the history.
+    """
     as_recording(rows)  # refuses a history that is mostly holes
     if len(set(rows.columns)) < len(rows.columns):
         raise InputError("two columns have the same name; rename one")
     if len(rows.columns) > 1 and (parameters.map_size or parameters.dimensionality):
         raise InputError("a table's concepts are its columns; drop map_size and dimensionality")
     complete = np.flatnonzero(rows.complete)
-    grid, _ = rows[complete[-FITTED_ROWS] if len(complete) > FITTED_ROWS else 0 :].on_grid()
-    check_history(grid, FEWEST_TRANSITIONS)
+    first = complete[-FITTED_ROWS] if len(complete) > FITTED_ROWS else 0
+    grid, _ = rows[first:].on_grid()
+    check_history(grid, MIN_TRANSITIONS)
     return grid
 
 
 def check_history(grid: Recording, fewest: int) -> None:
     """Refuse a history with under `fewest` transitions, or with a constant column."""
-    if (count := np.count_nonzero(grid.joined)) < fewest:
+    count = np.count_nonzero(grid.joined)
+    if count < fewest:
         raise InputError(
             f"the history is too short: it has {count} transitions, and needs {fewest}"
         )
-    for column in np.flatnonzero(np.ptp(grid.values[grid.complete], axis=0) == 0):
-        name = grid.columns[column]
+    is_constant = np.ptp(grid.values[grid.complete], axis=0) == 0
+    if is_constant.any():
+        name = grid.columns[is_constant.argmax()]
         raise InputError(f"column {name!r} is constant where it is fitted; choose another")
 
 
 def without_spikes(rows: Recording) -> Recording:
-    """The rows with a hole and a note for each lone, wild value, which would decide every fit."""
-    values, notes = rows.values.copy(), list(rows.notes)
+    """A copy of `rows` with each spike replaced by NaN, and named in a new note.
+
+    A spike is a lone outlier, such as a mistyped value, which would dominate a least-squares fit.
+    """
+    values = rows.values.copy()
+    notes = list(rows.notes)
     for k, name in enumerate(rows.columns):
-        for row in _spikes(values[:, k]):
+        for row in _find_spikes(values[:, k]):
             place = row if rows.index is None else rows.index.get_level_values(-1)[row]
             time = str(place).removesuffix(" 00:00:00")
             notes.append(
@@ -55,14 +65,17 @@ def without_spikes(rows: Recording) -> Recording:
     return replace(rows, values=values, notes=tuple(notes))
 
 
-def _spikes(values: Floats) -> Integers:
-    """The rows of such values. The last is never one, as it may be the start of a new level."""
+def _find_spikes(values: Floats) -> Integers:
+    """The positions of the values that lie far from all others, between two usual neighbours.
+
+    The first and the last value never count; the last may be the start of a new level.
+    """
     rows = np.flatnonzero(~np.isnan(values))
     known = values[rows]
-    if len(np.unique(known)) < FEWEST_DISTINCT:
+    if len(np.unique(known)) < MIN_DISTINCT:
         return rows[:0]
     farthest_last = np.argsort(np.abs(known - np.median(known)), kind="stable")
-    usual = known[farthest_last[:-MOST_SPIKES]]
+    usual = known[farthest_last[:-MAX_SPIKES]]
     margin = SPIKE_DISTANCE * np.ptp(usual)
     is_far = (known < usual.min() - margin) | (known > usual.max() + margin)
     is_usual = (usual.min() <= known) & (known <= usual.max())

@@ -1,4 +1,4 @@
-"""Where a history ends: its last rows, its last time, and the times that follow."""
+"""The end of a history, which a saved model keeps: its last rows, and the time of the last."""
 
 from contextlib import suppress
 from typing import Any, Literal, Self
@@ -15,36 +15,39 @@ from fcmlab.tables.times.calendars import Calendar
 from fcmlab.validation import Settings
 
 Clock = Literal["number", "date", "period", "duration"]
+"""The type of the times in an index."""
 
 
 class LastTime(Settings):
-    """The time of a history's last row, with its calendar."""
+    """The time of a history's last row in a form that JSON can hold, and its calendar."""
 
     clock: Clock
     value: int | float | str
+    """The time: a number, a period's ordinal, or a date or duration in ISO format."""
     calendar: Calendar
     name: str | None = None
+    """The name of the history's index."""
     zone: str | None = None
     frequency: str | None = None
-    """That of the history's index, which the calendar stands in for where there is none."""
+    """The pandas frequency of the history's index. Without one, the calendar gives later times."""
 
     @classmethod
     def of(cls, rows: Recording) -> Self | None:
-        """None if the rows have no times."""
+        """The time of the last of `rows`, or None if they have no times."""
         if rows.index is None or rows.calendar is None:
             return None
         times: Any = rows.index.get_level_values(-1)
-        clock, frequency, zone = _clock_of(times), None, None
+        clock = _clock_of(times)
+        frequency = zone = None
         if clock == "date":
             zone = getattr(times.tz, "key", None) or getattr(times.tz, "zone", None)
-            frequency = (
-                times.freqstr if times.freq and to_offset(times.freqstr) == times.freq else None
-            )
+            if times.freq and to_offset(times.freqstr) == times.freq:  # the text loses nothing
+                frequency = times.freqstr
         if clock == "period":
             frequency = times.freqstr
         return cls(
             clock=clock,
-            value=_spelled(times[-1]),
+            value=_json_value(times[-1]),
             calendar=rows.calendar,
             name=None if times.name is None else str(times.name),
             zone=zone,
@@ -53,6 +56,7 @@ class LastTime(Settings):
 
     @property
     def time(self) -> Any:
+        """`value` as a pandas Timestamp, Period or Timedelta, or as a plain number."""
         match self.clock:
             case "date":
                 time = pd.Timestamp(self.value)
@@ -64,7 +68,7 @@ class LastTime(Settings):
         return self.value
 
     def following(self, count: int) -> "pd.Index[Any]":
-        """The next `count` times."""
+        """The `count` times that come after this one."""
         if self.clock == "date" and self.frequency:
             with suppress(ValueError):  # pandas renames its frequencies now and then
                 times = pd.date_range(self.time, periods=count + 1, freq=self.frequency)
@@ -72,11 +76,14 @@ class LastTime(Settings):
         return self.calendar.following(self.time, count).rename(self.name)
 
     def at(self, time: Any) -> Self:
-        """The same calendar at another time."""
-        return self.model_copy(update={"value": _spelled(time)})
+        """A copy with another time, on the same calendar."""
+        return self.model_copy(update={"value": _json_value(time)})
 
     def times_of(self, later: Recording) -> Any:
-        """The times of `later` if they are on this clock. A plain count from 0 tells no time."""
+        """The times in the index of `later`, or None unless they have the same type as this one.
+
+        pandas' default index, which counts from 0, is not taken for times.
+        """
         if later.index is None or later.calendar is None:
             return None
         if isinstance(later.index, pd.RangeIndex) and later.index.start == 0:
@@ -102,28 +109,31 @@ class Tail(Settings):
     """The end of a history, from which forecasts go on."""
 
     rows: ArrayWithHoles
-    """(step, column): as many rows as a forecast needs, and so more after a recent hole."""
+    """(step, column): the last rows, enough to fill a window; more if there is a recent hole."""
     last: LastTime | None
+    """The time of the last row, or None if the history has no times."""
 
     @classmethod
     def of(cls, grid: Recording, depth: int, last: LastTime | None) -> Self:
-        """The end of a recording on its grid, for windows of `depth`."""
+        """Keep as much of the last run of `grid` as forecasts from windows of `depth` need."""
         grid = grid[int(np.searchsorted(grid.run, grid.run[-1])) :]
-        lengths = np.array([column.lengths for column in Column.all_of(grid)])
+        lengths = np.array([column.known_lengths for column in Column.all_of(grid)])
         whole = np.flatnonzero(lengths.min(axis=0) >= depth)
         last_known = [np.flatnonzero(each)[-1] for each in lengths if each.any()]
-        # A few windows back, what was unknown no longer matters.
+        # A hole more than a few windows back has next to no effect on a forecast.
         far_enough = min(last_known, default=0) - 5 * depth
         start = max(whole[-1] + 1 - depth if len(whole) else 0, far_enough)
         return cls(rows=grid.values[start:], last=last)
 
     def grid(self) -> Recording:
+        """The rows as a recording with unnamed columns."""
         return Recording(self.rows, ("",) * self.rows.shape[1])
 
     def followed_by(self, later: Recording) -> tuple[Recording, Integers]:
-        """One grid of these rows and `later`, and the row in it of each of the later ones.
+        """Join these rows and `later`. Returns the grid, and the position in it of each later row.
 
-        The grid ends where `later` does. Where both have a value, the later one counts.
+        The grid ends where `later` does. Where both have a value, that of `later` counts. If
+        `later` does not continue these rows, the grid holds `later` alone.
         """
         grid, rows = later.on_grid()
         start = self._start_of(later, rows)
@@ -138,7 +148,11 @@ class Tail(Settings):
         return Recording(values, later.columns, run=run), rows + start
 
     def _start_of(self, later: Recording, rows: Integers) -> int | None:
-        """Where `later` starts among these rows; None if it is another run, or ends before them."""
+        """The position of the first row of `later`, counted from the first of these rows.
+
+        It is negative if `later` starts earlier, and None if `later` is another run or ends before
+        these rows. `rows` holds the position of each later row on its own grid.
+        """
         if not self.last or (times := self.last.times_of(later)) is None:
             return len(self.rows)
         steps = self.last.steps_to(times[later.run == later.run[0]])
@@ -149,7 +163,7 @@ class Tail(Settings):
         return int(len(self.rows) - 1 + min(steps[nearest], LONGEST_GAP + 1) - rows[nearest])
 
     def last_after(self, later: Recording) -> LastTime | None:
-        """The last time once `later` has been seen too."""
+        """The time of the last row, once `later` has been appended to the history."""
         last = LastTime.of(later)
         if self.last and self.last.times_of(later) is None:
             return self.last.at(self.last.following(len(later))[-1])
@@ -159,15 +173,16 @@ class Tail(Settings):
 
 
 def _clock_of(times: "pd.Index[Any]") -> Clock:
+    """Whether an index holds periods, dates, durations or plain numbers."""
     if isinstance(times, pd.PeriodIndex):
         return "period"
-    return (
-        "date" if times.dtype.kind == "M" else "duration" if times.dtype.kind == "m" else "number"
-    )
+    if times.dtype.kind == "M":
+        return "date"
+    return "duration" if times.dtype.kind == "m" else "number"
 
 
-def _spelled(time: Any) -> int | float | str:
-    """A time as JSON can hold it."""
+def _json_value(time: Any) -> int | float | str:
+    """A time as a number or a string for `LastTime.value`."""
     if isinstance(time, pd.Timestamp | pd.Timedelta):
         return time.isoformat()
     return time.ordinal if isinstance(time, pd.Period) else np.asarray(time).item()

@@ -1,7 +1,12 @@
-"""The test of a forecaster on the end of its history, after fitting it to the start alone."""
+"""The holdout test: fit to the start of a history, and compare forecasts of the rest.
+
+The map is compared with the linear baseline and with simpler methods. The result is reported, and
+decides whether forecasts use the map.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,155 +17,161 @@ from fcmlab.encoding.splits import root_mean_square, training_rows
 from fcmlab.errors import InputError
 from fcmlab.forecast.autoregression import Form
 from fcmlab.forecast.choosing import Choice, choose
+from fcmlab.forecast.cross_validation import CrossValidatedBaseline
 from fcmlab.forecast.history import check_history
 from fcmlab.forecast.model import Model
 from fcmlab.forecast.parameters import Parameters
-from fcmlab.forecast.read_out import Backtest
-from fcmlab.forecast.season import bridged
-from fcmlab.forecast.training import CrossValidation, build, learn_concepts
-from fcmlab.forecast.windows import Column, windows_of
+from fcmlab.forecast.season import interpolate_short_holes
+from fcmlab.forecast.training import OutOfFoldForecasts, train_models
+from fcmlab.forecast.windows import Column, repeat_last_season, windows_of
 from fcmlab.tables.recording import Recording
 from fcmlab.validation import Settings
 
-LEVEL = 0.05  # of the test that the map beats the baseline, over all columns together
-LEAST_GAIN = 0.003  # of the baseline's RMSE
-LARGE_GAIN = 0.05  # at step 1, from which a series uses the map without a significant gain
-FEWEST_ORIGINS = 20  # from which such a gain counts
-MOST_STEPS = 1000
-MOST_FORECASTS = 2_000_000  # of each method
-MOST_BLOCKS = 30
-FIXED_FORM = Form(lags=3)
+SIGNIFICANCE_LEVEL = 0.05  # of the test that the map beats the baseline, over all columns together
+MIN_GAIN = 0.003  # a smaller fraction of the baseline's RMSE counts as no gain
+LARGE_GAIN = 0.05  # with this gain at step 1, a series uses the map even if it is not significant
+MIN_ORIGINS = 20  # that the test needs for a large gain to count
+MAX_TESTED_STEPS = 1000
+MAX_TESTED_FORECASTS = 2_000_000  # of each method
+MAX_BLOCKS = 30  # of origins, in the t-test
+FIXED_FORM = Form(lags=3)  # a reference for the reader, with nothing chosen from the data
 
 
 class Verdict(Settings):
-    """What the test found of one column's map."""
+    """The result of the holdout test for one column: whether the map improved its forecasts."""
 
     steps: int
     """The test covers the steps from 1 to this one."""
     gain: float
     """The fraction of the baseline's RMSE that the map removed."""
     beats_baseline: bool
-    """Whether that is beyond chance."""
+    """Whether the gain over the baseline is statistically significant."""
     significant: bool
-    """Whether it also beat a read-out without concepts, so that the gain is the map's."""
+    """Whether the map also significantly beat a read-out without concepts."""
     first_gain: float = 0.0
     """As `gain`, at step 1 alone."""
     promising: bool = False
-    """Whether it gained overall, and much at step 1 over both rivals. This proves nothing."""
+    """Whether it gained overall, and by `LARGE_GAIN` over both rivals at step 1. Not a test."""
 
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
-    """Forecasts from each origin of the test part. Arrays are (origin, column, step)."""
+    """Several methods' forecasts from each origin of the test part, and the actual values."""
 
     choice: Choice
+    """The result of model selection on the training part."""
     n_training: int
-    """The rows that were fitted."""
+    """The number of complete rows in the training part."""
     n_rows: int
-    """Of the whole history, on its grid."""
+    """The number of rows in the grid of both parts."""
     origins: Integers
     in_range: Flags
     """(origin, column): where it is False, the baseline stands in for the map."""
     actual: Floats
+    """(origin, column, step)"""
     forecasts: dict[str, Floats]
-    """By method."""
-    cross_validations: list[CrossValidation]
+    """For the name of each method, its forecasts as (origin, column, step)."""
+    out_of_fold: list[OutOfFoldForecasts]
+    """For each column, the forecasts within the training part that calibrate its intervals."""
     model: Model
 
     @classmethod
     def of(cls, grid: Recording, parameters: Parameters) -> Self:
-        """Fit to the start of `grid` and forecast the rest; an `InputError` if one is too short."""
+        """Fit to the start of `grid`, and forecast the rest.
+
+        Raises an `InputError` if either part is too short.
+        """
         complete = np.flatnonzero(grid.complete)
         n_training = training_rows(grid.run[complete], parameters.train_share)
         cut = int(complete[min(n_training, len(complete) - 1)])
-        check_history(grid[:cut], fewest=8)
-        choice = choose(grid[:cut], parameters)
-        concepts = learn_concepts(grid[:cut], parameters, choice)
-        model, cross_validations = build(grid[:cut], parameters, choice, concepts)
-        ungated, _ = build(
-            grid[:cut], parameters.model_copy(update={"gate": "none"}), choice, concepts
-        )
+        training = grid[:cut]
+        check_history(training, fewest=8)
+        choice = choose(training, parameters)
+        trained = train_models(training, parameters, choice, [parameters.gate, "none"])
+        model, out_of_fold = trained[parameters.gate]
+        ungated, _ = trained["none"]
 
-        known = Column.all_of(grid)
-        columns = list(map(bridged, known, choice.seasons))
+        observed = Column.all_of(grid)
+        columns = list(map(interpolate_short_holes, observed, choice.seasons))
         depth = max(model.depth, FIXED_FORM.depth, *(season or 1 for season in choice.seasons))
-        lengths = np.min([column.lengths for column in columns], axis=0)
+        lengths = np.min([column.known_lengths for column in columns], axis=0)
         origins = np.flatnonzero((lengths[:-1] >= model.depth) & grid.joined[1:])
         origins = origins[origins >= cut - 1]
         if len(origins) < 4:
             raise InputError(f"too few test rows have {model.depth} rows before them")
         longest = np.bincount(grid.run[origins]).max()
-        steps = int(np.clip(longest // 2, 1, min(parameters.horizon, MOST_STEPS)))
-        origins = origins[-max(MOST_FORECASTS // (len(columns) * max(steps, depth)), 2 * steps) :]
+        steps = int(np.clip(longest // 2, 1, min(parameters.horizon, MAX_TESTED_STEPS)))
+        max_origins = max(MAX_TESTED_FORECASTS // (len(columns) * max(steps, depth)), 2 * steps)
+        origins = origins[-max_origins:]
 
         windows = windows_of(columns, origins, depth)
-        starts = Column.all_of(grid[:cut])
-        forecasts = {"naive": _repeated(windows, [1] * len(columns), steps)}
+        forecasts = {"naive": _seasonal_naive(windows, [1] * len(columns), steps)}
         if any(choice.seasons):
-            forecasts["seasonal naive"] = _repeated(windows, choice.seasons, steps)
-        forecasts[str(FIXED_FORM)] = _fixed_autoregression(starts, windows, steps)
+            forecasts["seasonal naive"] = _seasonal_naive(windows, choice.seasons, steps)
+        forecasts[str(FIXED_FORM)] = _fixed_autoregression(Column.all_of(training), windows, steps)
         forecasts["linear"] = model.forecast(windows, steps, [False] * len(columns))
         forecasts["no concepts"] = ungated.forecast(windows, steps, [True] * len(columns))
         forecasts["map"] = model.forecast(windows, steps, [True] * len(columns))
-        actual = np.stack([column.following(origins, steps) for column in known], axis=1)
-        in_range = concepts.in_range(windows[:, :, 0])
         return cls(
-            choice,
-            n_training,
-            len(grid),
-            origins,
-            in_range,
-            actual,
-            forecasts,
-            cross_validations,
-            model,
+            choice=choice,
+            n_training=n_training,
+            n_rows=len(grid),
+            origins=origins,
+            in_range=model.concepts.in_range(windows[:, :, 0]),
+            actual=np.stack([column.following(origins, steps) for column in observed], axis=1),
+            forecasts=forecasts,
+            out_of_fold=out_of_fold,
+            model=model,
         )
 
     @property
     def steps(self) -> int:
+        """The number of steps ahead that were tested."""
         return int(self.actual.shape[2])
 
-    def errors(self, method: str) -> Floats:
-        """(column, step): the RMSE."""
+    def rmse(self, method: str) -> Floats:
+        """The RMSE of one of the methods in `forecasts`, as (column, step)."""
         return root_mean_square(self.forecasts[method] - self.actual)
 
-    def against_linear(self, method: str) -> Floats:
-        """For each column, the RMSE over the linear baseline's, with every step counting alike."""
-        return root_mean_square(self.errors(method) / self._yardstick(), axis=1)
+    def relative_rmse(self, method: str) -> Floats:
+        """For each column, a method's RMSE divided by the baseline's, pooled over the steps."""
+        return root_mean_square(self.rmse(method) / self._baseline_rmse, axis=1)
 
-    def _yardstick(self) -> Floats:
-        """The baseline's RMSE, or the rounding error of the column if that is more."""
+    @cached_property
+    def _baseline_rmse(self) -> Floats:
+        """The baseline's RMSE as (column, step), kept above rounding error to be a safe divisor."""
         units = np.array([column.scale.unit for column in self.model.columns])
-        return np.asarray(np.maximum(self.errors("linear"), 1e-7 * units[:, None]))
+        return np.asarray(np.maximum(self.rmse("linear"), 1e-7 * units[:, None]))
 
-    def p_values(self, rival: str) -> Floats:
-        """For each column, a one-sided Diebold-Mariano test that the map beats `rival`.
+    def block_t_test(self, rival: str) -> Floats:
+        """For each column, the one-sided p-value of a t-test that the map beats `rival`.
 
-        Errors overlap, so the test is on the means of blocks of origins.
+        The loss at an origin is its squared error relative to the baseline's, averaged over all
+        steps. Neighbouring origins have correlated losses, so the test is on the mean differences
+        of up to `MAX_BLOCKS` blocks of origins (the method of batch means). Forecast studies use
+        the Diebold-Mariano test instead, which is for one horizon and sums autocovariances.
         """
-        theirs, ours = (
-            ((self.forecasts[method] - self.actual) / self._yardstick()) ** 2
-            for method in (rival, "map")
-        )
-        saved = np.nanmean(theirs - ours, axis=2)
-        count = int(np.clip(len(saved) // max(self.steps, 4), 2, MOST_BLOCKS))
-        means = np.array([block.mean(axis=0) for block in np.array_split(saved, count)])
+        rival_losses = ((self.forecasts[rival] - self.actual) / self._baseline_rmse) ** 2
+        map_losses = ((self.forecasts["map"] - self.actual) / self._baseline_rmse) ** 2
+        differences = np.nanmean(rival_losses - map_losses, axis=2)
+        count = int(np.clip(len(differences) // max(self.steps, 4), 2, MAX_BLOCKS))
+        means = np.array([block.mean(axis=0) for block in np.array_split(differences, count)])
         standard_errors = means.std(axis=0, ddof=1) / np.sqrt(count)
         return np.asarray(stdtr(count - 1, -means.mean(axis=0) / (standard_errors + 1e-150)))
 
     def verdicts(self) -> list[Verdict]:
-        """What the map gained for each column. Bonferroni's correction shares the test's level."""
-        level = LEVEL / len(self.choice.forms)
-        gains = self.against_linear("linear") - self.against_linear("map")
-        beats_baseline = (self.p_values("linear") < level) & (gains > LEAST_GAIN)
-        significant = beats_baseline & (self.p_values("no concepts") < level)
+        """Test the map's gain in each column, with Bonferroni's correction over the columns."""
+        level = SIGNIFICANCE_LEVEL / len(self.choice.forms)
+        gains = self.relative_rmse("linear") - self.relative_rmse("map")
+        beats_baseline = (self.block_t_test("linear") < level) & (gains > MIN_GAIN)
+        significant = beats_baseline & (self.block_t_test("no concepts") < level)
         linear, ungated, mapped = (
-            self.errors(method)[:, 0] / self._yardstick()[:, 0]
+            self.rmse(method)[:, 0] / self._baseline_rmse[:, 0]
             for method in ("linear", "no concepts", "map")
         )
-        promising = (mapped < (1 - LARGE_GAIN) * np.minimum(linear, ungated)) & (gains > LEAST_GAIN)
+        promising = (mapped < (1 - LARGE_GAIN) * np.minimum(linear, ungated)) & (gains > MIN_GAIN)
         # Among a table's many columns, one would often look promising by chance.
-        promising &= len(gains) == 1 and len(self.origins) >= FEWEST_ORIGINS
+        promising &= len(gains) == 1 and len(self.origins) >= MIN_ORIGINS
         return [
             Verdict(
                 steps=self.steps,
@@ -173,24 +184,29 @@ class Holdout:
             for k in range(len(gains))
         ]
 
-    def chosen(self, uses_map: tuple[bool, ...]) -> Floats:
-        """Each column's forecasts by the map or by the baseline."""
+    def chosen_forecasts(self, uses_map: tuple[bool, ...]) -> Floats:
+        """The map's forecasts for the columns that use it, and the baseline's for the others."""
         return np.where(
             np.array(uses_map)[:, None], self.forecasts["map"], self.forecasts["linear"]
         )
 
-    def one_step(self, uses_map: tuple[bool, ...]) -> Floats:
-        """(row, column): the forecast of each row of the history, or NaN if it was not tested."""
+    def one_step_forecasts(self, uses_map: tuple[bool, ...]) -> Floats:
+        """The one-step forecast of each row of the grid, as (row, column); NaN if not tested."""
         forecasts = np.full((self.n_rows, len(uses_map)), np.nan)
-        forecasts[self.origins + 1] = self.chosen(uses_map)[:, :, 0]
+        forecasts[self.origins + 1] = self.chosen_forecasts(uses_map)[:, :, 0]
         return forecasts
 
-    def covered(self, uses_map: tuple[bool, ...], coverage: float) -> Floats:
-        """(column, step): the fraction of the test values that their intervals held."""
-        fractions, forecasts = [], self.chosen(uses_map)
+    def empirical_coverage(self, uses_map: tuple[bool, ...], coverage: float) -> Floats:
+        """The fraction of test values inside their interval, as (column, step).
+
+        `coverage` is the fraction that the intervals are meant to hold.
+        """
+        forecasts = self.chosen_forecasts(uses_map)
+        fractions = []
         for k, column in enumerate(self.model.columns):
-            actual, variances = self.actual[:, k], column.baseline.error_variances(self.steps)
-            intervals = self.cross_validations[k].intervals(uses_map[k])
+            actual = self.actual[:, k]
+            variances = column.baseline.error_variances(self.steps)
+            intervals = self.out_of_fold[k].intervals(uses_map[k])
             lower, upper = intervals.bounds(
                 forecasts[:, k], coverage, actual[:, 0], variances, self.in_range[:, k]
             )
@@ -199,22 +215,26 @@ class Holdout:
         return np.array(fractions)
 
 
-def _repeated(windows: Floats, seasons: Sequence[int | None], steps: int) -> Floats:
-    """The seasonal naive forecast, which repeats the last season; NaN where there is none."""
+def _seasonal_naive(windows: Floats, seasons: Sequence[int | None], steps: int) -> Floats:
+    """Seasonal naive forecasts, as (origin, column, step); NaN for a column without a season."""
     forecasts = np.full((*windows.shape[:2], steps), np.nan)
     for k, season in enumerate(seasons):
         if season:
-            forecasts[:, k] = windows[:, k, season - 1 - np.arange(steps) % season]
+            forecasts[:, k] = repeat_last_season(windows[:, k], season, steps)
     return forecasts
 
 
 def _fixed_autoregression(columns: list[Column], windows: Floats, steps: int) -> Floats:
-    """The forecasts of a short autoregression with nothing chosen, as a yardstick."""
+    """Fit `FIXED_FORM` to each of the training `columns`, and forecast from `windows`.
+
+    The result is (origin, column, step), with NaN for a column that is too short to fit.
+    """
     forecasts = np.full((*windows.shape[:2], steps), np.nan)
     for k, column in enumerate(columns):
         if len(column.origins(FIXED_FORM.depth)) > len(FIXED_FORM.terms):
-            backtest = Backtest.of(column, FIXED_FORM, 1, 1)
-            scale, coefficients = backtest.samples.scale, backtest.baseline.ahead(steps)
+            baseline = CrossValidatedBaseline.fit(column, FIXED_FORM, steps=1)
+            scale = baseline.samples.scale
+            coefficients = baseline.autoregression.multistep_coefficients(steps)
             changes = scale.terms(windows[:, k], FIXED_FORM.terms) @ coefficients
             forecasts[:, k] = windows[:, k, :1] + scale.unit * changes
     return forecasts

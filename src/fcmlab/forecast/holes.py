@@ -1,8 +1,8 @@
-"""Forecasting from windows that have holes in them.
+"""Forecasting from any origin, even one whose window has holes in it.
 
 A missing value is replaced by its own forecast. A Kalman filter on the linear baseline corrects
-that guess as later values arrive, and tells how much the remaining doubt adds to the errors.
-Variances here are in units of the one-step error's.
+that estimate as later values arrive, and gives the variance that its uncertainty adds to the
+forecast errors. All variances here are multiples of the one-step error's.
 """
 
 from collections.abc import Sequence
@@ -16,40 +16,46 @@ from fcmlab.forecast.model import ColumnModel, Model
 from fcmlab.forecast.windows import Column, windows_of
 from fcmlab.tables.recording import Recording
 
-BLOCK = 2_000_000  # numbers in the windows that are held at once
+BATCH_VALUES = 2_000_000  # the values in all the windows that are held in memory at once
 
 
 @dataclass(frozen=True, eq=False)
-class Forecasts:
-    """Forecasts from several origins, and what the holes before each leave unknown."""
+class PointForecasts:
+    """Point forecasts from several origins, and how much holes add to their uncertainty."""
 
     values: Floats
     """(origin, column, step)"""
     widening: Floats
     """(origin, column, step): the factor by which holes raise the errors' standard deviation."""
-    overdue: Integers
+    steps_since_known: Integers
     """(origin, column): the steps since the last known value."""
     in_range: Flags
-    """(origin, column): whether the latest value, known or guessed, is one that the map suits."""
+    """(origin, column): whether the latest value, known or estimated, is in the map's range."""
 
 
 @dataclass(eq=False)
-class _Guesses:
-    """One column's window, the lags in it that are guessed, and the guesses' covariance."""
+class _HoleFilter:
+    """A Kalman filter for the missing values in the moving window of one column."""
 
     model: ColumnModel
     window: Floats
+    """The values, newest first, with an estimate in place of each missing one."""
     lags: Integers
+    """The positions of the estimates in the window, in rising order."""
     covariance: Floats
+    """The covariance matrix of the estimates' errors."""
 
     @classmethod
-    def none_in(cls, model: ColumnModel, window: Floats) -> Self:
-        """For a window that is wholly known."""
+    def from_full_window(cls, model: ColumnModel, window: Floats) -> Self:
+        """Start the filter from a window with no missing value."""
         return cls(model, window.copy(), np.empty(0, np.int64), np.empty((0, 0)))
 
     @classmethod
-    def at_start(cls, model: ColumnModel, value: float, depth: int) -> Self:
-        """Before the first value of a run, the column is taken to be a random walk."""
+    def at_run_start(cls, model: ColumnModel, value: float, depth: int) -> Self:
+        """Start the filter at the first `value` of a run, taking its unseen past for a random walk.
+
+        If that value is missing too, the middle of the column's range stands in for it.
+        """
         if np.isnan(value):
             lags, distance = np.arange(depth), depth
             value = float(model.scale.expand(np.array(model.scale.centre)))
@@ -59,12 +65,17 @@ class _Guesses:
         return cls(model, np.full(depth, value), lags, covariance)
 
     def advance(self, value: float, forecast: float) -> None:
-        """Move one step on, to `value` if it is known and otherwise to its forecast."""
+        """Move the window on by one step, given the new `value` and its one-step `forecast`.
+
+        A known value corrects the earlier estimates. A missing one (NaN) is estimated by
+        `forecast`.
+        """
         coefficients = self._sensitivities()[:, 0]
-        shared = self.covariance @ coefficients  # between each guess and the new value
+        shared = self.covariance @ coefficients  # each estimate's covariance with the new value
         variance = coefficients @ shared + 1
         if np.isnan(value):
-            value, self.lags = forecast, np.append(-1, self.lags)
+            value = forecast
+            self.lags = np.append(-1, self.lags)
             self.covariance = np.block([[variance, shared], [shared[:, None], self.covariance]])
         else:
             self.window[self.lags] += shared / variance * (value - forecast)
@@ -74,60 +85,78 @@ class _Guesses:
         self.covariance = self.covariance[: len(self.lags), : len(self.lags)]
 
     def widening(self) -> Floats:
-        """For each of the model's steps, the errors' standard deviation over the usual one."""
+        """For each of the model's steps, the factor on the forecast error's standard deviation."""
         sensitivities = self._sensitivities()
         added = np.sum(sensitivities * (self.covariance @ sensitivities), axis=0)
         return np.asarray(np.sqrt(1 + np.maximum(added, 0) / self.model.error_variances))
 
-    def overdue(self) -> int:
-        """The steps since the last known value."""
+    def steps_since_known(self) -> int:
+        """The number of steps since the last known value; 0 if the newest one is known."""
         return int(np.count_nonzero(self.lags == np.arange(len(self.lags))))
 
     def _sensitivities(self) -> Floats:
-        """(guess, step): how far each forecast of the baseline moves with each guess."""
+        """The derivative of the baseline's forecast by each estimate, as (estimate, step)."""
         table = self.model.sensitivities
         return table[np.minimum(self.lags, len(table) - 1)]
 
 
 def forecast_from(
     model: Model, grid: Recording, origins: Integers, horizon: int, uses_map: Sequence[bool]
-) -> Forecasts:
-    """Forecast from each of `origins`, which are rising rows of the grid, seeing no later row."""
-    columns, depth = Column.all_of(grid), model.depth
-    shape = len(origins), len(columns), horizon
-    in_range = model.concepts.in_range(grid.values[origins])
-    result = Forecasts(np.empty(shape), np.ones(shape), np.zeros(shape[:2], np.int64), in_range)
-    is_whole = np.min([column.lengths for column in columns], axis=0) >= depth
+) -> PointForecasts:
+    """Forecast `horizon` steps from each of `origins`, seeing no row after the origin.
 
-    whole, size = np.flatnonzero(is_whole[origins]), BLOCK // (depth * len(columns)) + 1
-    for places in (whole[first : first + size] for first in range(0, len(whole), size)):
-        windows = windows_of(columns, origins[places], depth)
+    `origins` are rows of `grid` in rising order, and `uses_map` has a flag for each column.
+    """
+    columns = Column.all_of(grid)
+    shape = len(origins), len(columns), horizon
+    result = PointForecasts(
+        values=np.empty(shape),
+        widening=np.ones(shape),
+        steps_since_known=np.zeros(shape[:2], np.int64),
+        in_range=model.concepts.in_range(grid.values[origins]),
+    )
+    has_full_window = np.min([column.known_lengths for column in columns], axis=0) >= model.depth
+
+    # Origins without a hole in their windows are forecast in batches.
+    full = np.flatnonzero(has_full_window[origins])
+    batch_size = BATCH_VALUES // (model.depth * len(columns)) + 1
+    for first in range(0, len(full), batch_size):
+        places = full[first : first + batch_size]
+        windows = windows_of(columns, origins[places], model.depth)
         result.values[places] = model.forecast(windows, horizon, uses_map)
 
-    place_of = {int(origins[place]): place for place in np.flatnonzero(~is_whole[origins])}
+    # For the others, the filters pass over every row with an incomplete window, in order.
+    place_of = {int(origins[place]): place for place in np.flatnonzero(~has_full_window[origins])}
+    last_needed = max(place_of, default=-1)
     steps = np.minimum(np.arange(horizon), model.steps - 1)
-    guesses: list[_Guesses] = []
+    filters: list[_HoleFilter] = []
+    forecasts = np.empty(0)
 
-    def forecast(horizon: int) -> Floats:
-        windows = np.array([[each.window for each in guesses]])
+    def forecast_from_filters(horizon: int) -> Floats:
+        """Forecast from the filters' present windows, as (column, step)."""
+        windows = np.array([[each.window for each in filters]])
         return np.asarray(model.forecast(windows, horizon, uses_map)[0])
 
-    ahead = np.empty(0)
-    for row in np.flatnonzero(~is_whole[: max(place_of, default=-1) + 1]).tolist():
+    for row in np.flatnonzero(~has_full_window[: last_needed + 1]).tolist():
+        values = grid.values[row]
         if row == 0 or grid.run[row] != grid.run[row - 1]:
-            pairs = zip(model.columns, grid.values[row], strict=True)
-            guesses = [_Guesses.at_start(column, value, depth) for column, value in pairs]
+            pairs = zip(model.columns, values, strict=True)
+            filters = [
+                _HoleFilter.at_run_start(column, value, model.depth) for column, value in pairs
+            ]
         else:
-            if is_whole[row - 1]:
-                windows = grid.values[row - depth : row][::-1].T
-                guesses = list(map(_Guesses.none_in, model.columns, windows))
-                ahead = forecast(1)
-            for each, value, expected in zip(guesses, grid.values[row], ahead[:, 0], strict=True):
+            if has_full_window[row - 1]:
+                windows = grid.values[row - model.depth : row][::-1].T
+                filters = list(map(_HoleFilter.from_full_window, model.columns, windows))
+                forecasts = forecast_from_filters(1)
+            for each, value, expected in zip(filters, values, forecasts[:, 0], strict=True):
                 each.advance(value, expected)
-        ahead = forecast(horizon if row in place_of else 1)
-        if (place := place_of.get(row)) is not None:
-            result.values[place] = ahead
-            result.widening[place] = [each.widening()[steps] for each in guesses]
-            result.overdue[place] = [each.overdue() for each in guesses]
-            in_range[place] = model.concepts.in_range(np.array([[g.window[0] for g in guesses]]))[0]
+        forecasts = forecast_from_filters(horizon if row in place_of else 1)
+        if row in place_of:
+            place = place_of[row]
+            latest = np.array([[each.window[0] for each in filters]])
+            result.values[place] = forecasts
+            result.widening[place] = [each.widening()[steps] for each in filters]
+            result.steps_since_known[place] = [each.steps_since_known() for each in filters]
+            result.in_range[place] = model.concepts.in_range(latest)[0]
     return result

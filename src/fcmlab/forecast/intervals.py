@@ -1,11 +1,12 @@
 """Prediction intervals for any forecaster, calibrated for each step on the errors of a backtest.
 
-An error is taken to be a draw from its step's distribution, times a scale. The scale follows the
-level of the forecast and the size of the recent one-step errors, as far as the backtest shows that
-the errors do.
+An error is modelled as a draw from its step's distribution, times a scale. The scale has two
+factors: a power of the forecast's level (its absolute value), and a function of the recent size,
+which is a moving average of the absolute one-step errors. The backtest decides how much each factor
+counts.
 """
 
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,8 @@ from fcmlab.errors import InputError
 from fcmlab.forecast.arrays import Array
 from fcmlab.validation import NonNegative, Positive, Settings
 
-NORMAL_SCORES = np.linspace(-3.5, 3.5, 29)  # where the quantiles are kept
+NORMAL_SCORES = np.linspace(-3.5, 3.5, 29)  # quantiles are kept at the probabilities of these z
+# The values that are tried for `Intervals.power`, `forgetting` and `responses`.
 POWERS = (0.0, 0.5, 1.0)
 FORGETTING = (0.01, 0.04, 0.15)
 RESPONSES = (0.0, 0.3, 0.6, 0.8, 0.95)
@@ -26,11 +28,22 @@ LEVEL_FLOOR = 0.05  # of the usual level, so that a forecast of 0 still has erro
 ONE_SIGNED = 0.999  # the mean value over the mean size, from which errors may follow the level
 LEVEL_EVIDENCE = 1.92  # in log-likelihood at step 1: a likelihood-ratio test at 5%
 SHAPE_ERRORS = 40  # independent errors at which their own shape counts as much as the normal one
-MAX_ORIGINS = 5000  # the latest
+MAX_ORIGINS = 5000  # calibration uses the latest origins, up to so many
+
+
+class RollingForecast(NamedTuple):
+    """Forecasts from consecutive origins, and the bounds of their intervals.
+
+    Each array is (origin, step), or for a table (origin, step, column).
+    """
+
+    forecast: Floats
+    lower: Floats
+    upper: Floats
 
 
 class Intervals(Settings):
-    """How a forecaster's errors are spread at each step ahead.
+    """The distribution of a forecaster's errors at each step ahead, which gives its intervals.
 
     Examples
     --------
@@ -43,14 +56,15 @@ class Intervals(Settings):
     """
 
     quantiles: Array
-    """(normal score, step): of the errors, divided by their scale."""
+    """(normal score, step): the quantiles of the errors divided by their scale."""
     responses: Array
-    """For each step, the fraction of the scale that follows the recent errors."""
+    """For each step, the fraction of the scale that is proportional to the recent size."""
     power: Annotated[float, Field(ge=0, le=1)] = 0.0
-    """The power of the level that errors grow with."""
+    """Errors are proportional to this power of the level."""
     usual_level: Positive = 1.0
+    """The level that others are measured against: the backtest's mean absolute value."""
     lowest_level: NonNegative = 0.0
-    """Errors shrink no further below this level, of which the backtest tells nothing."""
+    """A lower level counts as this one, since the backtest held none so low."""
     floor: Positive = LEVEL_FLOOR
     """Added to every level, as a fraction of the usual one."""
     usual_size: Positive = 1.0
@@ -58,10 +72,10 @@ class Intervals(Settings):
     forgetting: Annotated[float, Field(gt=0, le=1)] = 1.0
     """The weight of the newest error in the recent size."""
     recent_size: NonNegative = 1.0
-    """The size of the one-step errors at the end of the backtest, beside `usual_size`."""
+    """The recent size after the last error seen, as a multiple of `usual_size`."""
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_shapes(self) -> Self:
         if self.quantiles.shape != (len(NORMAL_SCORES), self.responses.size or -1):
             raise ValueError("its arrays do not fit each other")
         return self
@@ -92,26 +106,17 @@ class Intervals(Settings):
         errors = actual - forecasts
 
         model = cls(quantiles=np.zeros((len(NORMAL_SCORES), steps)), responses=np.zeros(steps))
-        levels = np.abs(actual[~np.isnan(actual)])
-        if abs(np.nansum(actual)) > ONE_SIGNED * levels.sum():
-            usual = float(levels.mean())
-            model = model._with(usual_level=usual, lowest_level=float(levels.min()) / 2)
-            # A series that spans orders of magnitude needs a floor far below its usual level.
-            floors = LEVEL_FLOOR, min(float(levels[levels > 0].min()) / usual, LEVEL_FLOOR)
-            trials = [model._with(power=power, floor=floor) for power in POWERS for floor in floors]
-            costs = np.array([_cost(errors, each._by_level(forecasts)) for each in trials])
-            # The first trial ignores the level. A power that fits by chance fails at new levels.
-            evidence = (costs[0, 0] - costs[:, 0].min()) * np.isfinite(errors[:, 0]).sum()
-            if evidence > LEVEL_EVIDENCE:
-                model = trials[int(np.argmin([_overall(each) for each in costs]))]
-        errors = errors / model._by_level(forecasts)
+        model = model._fit_level_factor(forecasts, actual)
+        errors = errors / model._level_factor(forecasts)
         model = model._with(usual_size=float(np.nanmean(np.abs(errors[:, 0]))) or 1e-300)
 
-        trials = [model._with(forgetting=forgetting) for forgetting in FORGETTING]
-        model, _ = min((each._responding_to(errors) for each in trials), key=lambda pair: pair[1])
+        fits = [model._with(forgetting=each)._fit_responses(errors) for each in FORGETTING]
+        model, _ = min(fits, key=lambda fit: fit[1])
         sizes = model._recent_sizes(errors[:, 0])
-        errors = errors / model._by_recent_size(sizes[:-1], steps)
-        quantiles = np.column_stack([_quantiles(errors[:, k], k + 1) for k in range(steps)])
+        errors = errors / model._recent_size_factor(sizes[:-1], steps)
+        quantiles = np.column_stack(
+            [_estimate_quantiles(errors[:, k], k + 1) for k in range(steps)]
+        )
         return model._with(quantiles=widening * quantiles, recent_size=float(sizes[-1]))
 
     def bounds(
@@ -143,8 +148,8 @@ class Intervals(Settings):
         steps = forecasts.shape[1]
         calibrated = np.minimum(np.arange(steps), len(self.responses) - 1)
         variances = np.arange(1.0, steps + 1) if variances is None else variances
-        sizes = self._sizes_after(forecasts[:, 0], actual)[: len(forecasts)]
-        scales = self._by_level(forecasts) * self._by_recent_size(sizes, steps)
+        sizes = self._recent_sizes_of_forecasts(forecasts[:, 0], actual)[: len(forecasts)]
+        scales = self._level_factor(forecasts) * self._recent_size_factor(sizes, steps)
         scales *= np.sqrt(variances / variances[calibrated])
         score = ndtri((1 + coverage) / 2)
         low, high = np.transpose(
@@ -156,68 +161,104 @@ class Intervals(Settings):
         )
 
     def widening(self, delays: Integers, steps: int) -> Floats:
-        """(delay, step): how much wider the interval is that many steps further ahead."""
-        middle, last = len(NORMAL_SCORES) // 2, len(self.responses) - 1
-        widths = self.quantiles[middle + 6] - self.quantiles[middle - 6] + 1e-300
+        """The interval's width at step + delay, divided by its width at step, as (delay, step).
+
+        This is the cost of forecasting from a last known value that is `delay` steps old.
+        """
+        middle = len(NORMAL_SCORES) // 2
+        last = len(self.responses) - 1
+        widths = self.quantiles[middle + 6] - self.quantiles[middle - 6] + 1e-300  # at z = ±1.5
         ahead = np.arange(steps)
         later = widths[np.minimum(ahead + delays[:, None], last)]
         return np.asarray(later / widths[np.minimum(ahead, last)])
 
     def updated(self, forecasts: Floats, actual: Floats) -> Self:
-        """These intervals once further one-step forecasts have met their actual values."""
-        return self._with(recent_size=float(self._sizes_after(forecasts, actual)[-1]))
+        """A copy whose `recent_size` has also seen these one-step forecasts and actual values."""
+        return self._with(recent_size=float(self._recent_sizes_of_forecasts(forecasts, actual)[-1]))
 
     def _with(self, **changes: object) -> Self:
+        """A copy with these fields changed."""
         return self.model_copy(update=changes)
 
-    def _by_level(self, forecasts: Floats) -> Floats:
+    def _fit_level_factor(self, forecasts: Floats, actual: Floats) -> Self:
+        """A copy whose scale grows with the level as the backtest's errors do.
+
+        The power stays 0 if the values have both signs, or a likelihood-ratio test finds no growth.
+        """
+        levels = np.abs(actual[~np.isnan(actual)])
+        if not abs(np.nansum(actual)) > ONE_SIGNED * levels.sum():
+            return self
+        errors = actual - forecasts
+        usual = float(levels.mean())
+        model = self._with(usual_level=usual, lowest_level=float(levels.min()) / 2)
+        # A series that spans orders of magnitude needs a floor far below its usual level.
+        floors = LEVEL_FLOOR, min(float(levels[levels > 0].min()) / usual, LEVEL_FLOOR)
+        trials = [model._with(power=power, floor=floor) for power in POWERS for floor in floors]
+        costs = np.array([_laplace_cost(errors, each._level_factor(forecasts)) for each in trials])
+        # The first trial ignores the level. A power that fits by chance fails at new levels.
+        evidence = (costs[0, 0] - costs[:, 0].min()) * np.isfinite(errors[:, 0]).sum()
+        if evidence > LEVEL_EVIDENCE:
+            return trials[int(np.argmin([_total_cost(each) for each in costs]))]
+        return model
+
+    def _level_factor(self, forecasts: Floats) -> Floats:
         """The factor on the errors' scale for the level of each forecast."""
         levels = np.maximum(np.abs(forecasts), self.lowest_level) / self.usual_level + self.floor
         return np.asarray(levels**self.power)
 
-    def _by_recent_size(self, sizes: Floats, steps: int) -> Floats:
-        """(origin, step): the factor on the errors' scale for each origin's recent size."""
+    def _recent_size_factor(self, sizes: Floats, steps: int) -> Floats:
+        """The factor on the errors' scale for each origin's recent size, as (origin, step)."""
         responses = self.responses[np.minimum(np.arange(steps), len(self.responses) - 1)]
         return np.asarray(1 + responses * (sizes[:, None] - 1))
 
-    def _sizes_after(self, forecasts: Floats, actual: ArrayLike) -> Floats:
-        """`_recent_sizes` for one-step forecasts, and as many of their values as are known."""
+    def _recent_sizes_of_forecasts(self, forecasts: Floats, actual: ArrayLike) -> Floats:
+        """`_recent_sizes` for the errors of one-step forecasts. `actual` may be shorter."""
         known = np.full(len(forecasts), np.nan)
         actual = np.asarray(actual, np.float64)[: len(known)]
         known[: len(actual)] = actual
-        return self._recent_sizes((known - forecasts) / self._by_level(forecasts))
+        return self._recent_sizes((known - forecasts) / self._level_factor(forecasts))
 
     def _recent_sizes(self, errors: Floats) -> Floats:
-        """The moving average of the one-step errors' size: before each of them, and after all."""
+        """The recent size before each of these one-step errors, and once more after the last.
+
+        It is an exponential moving average of the absolute errors over `usual_size`, and skips NaN.
+        """
         sizes = pd.Series(np.append(self.recent_size, np.abs(errors) / self.usual_size))
         return sizes.ewm(alpha=self.forgetting, adjust=False, ignore_na=True).mean().to_numpy()
 
-    def _responding_to(self, errors: Floats) -> tuple[Self, float]:
-        """With the responses that suit these errors best, and their cost."""
+    def _fit_responses(self, errors: Floats) -> tuple[Self, float]:
+        """Choose `responses` for errors that are (origin, step). Returns a copy, and its cost."""
         sizes = self._recent_sizes(errors[:, 0])[:-1, None]
-        costs = np.array([_cost(errors, 1 + response * (sizes - 1)) for response in RESPONSES])
+        costs = np.array(
+            [_laplace_cost(errors, 1 + response * (sizes - 1)) for response in RESPONSES]
+        )
         responses = np.array(RESPONSES)[costs.argmin(axis=0)]
-        return self._with(responses=responses), _overall(costs.min(axis=0))
+        return self._with(responses=responses), _total_cost(costs.min(axis=0))
 
 
-def _cost(errors: Floats, scales: Floats) -> Floats:
-    """For each step, the negative log-likelihood of Laplace errors in proportion to `scales`."""
+def _laplace_cost(errors: Floats, scales: Floats) -> Floats:
+    """For each step, the mean negative log-likelihood of the errors, up to a constant.
+
+    The errors, (origin, step), are taken to be Laplace-distributed, with widths proportional to
+    `scales`.
+    """
     known = ~np.isnan(errors)
     sizes = np.mean(np.abs(errors) / scales, axis=0, where=known)
     log_scales = np.mean(np.broadcast_to(np.log(scales), errors.shape), axis=0, where=known)
     return np.asarray(np.log(sizes + 1e-300) + log_scales)
 
 
-def _overall(costs: Floats) -> float:
-    """One cost for all steps. Later ones have fewer independent errors, and so count for less."""
+def _total_cost(costs: Floats) -> float:
+    """Sum each step's cost divided by its number, as later steps have fewer independent errors."""
     return float(np.sum(costs / np.arange(1, len(costs) + 1)))
 
 
-def _quantiles(errors: Floats, step: int) -> Floats:
-    """The quantiles of a new error, at `NORMAL_SCORES`.
+def _estimate_quantiles(errors: Floats, step: int) -> Floats:
+    """Estimate the quantiles of a future error at `NORMAL_SCORES`, from past errors at one `step`.
 
-    Errors from neighbouring origins overlap. With few independent ones their shape gives way to the
-    normal distribution, and the quantiles widen as Student's do.
+    Errors from origins under `step` rows apart are correlated, so fewer of them count as
+    independent. The fewer those are, the more the empirical quantiles are blended with those of
+    Student's t.
     """
     errors = errors[~np.isnan(errors)]
     unit = np.abs(errors).max()

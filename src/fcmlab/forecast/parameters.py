@@ -5,17 +5,18 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveInt
 
 from fcmlab.encoding.options import MAX_DIMENSIONALITY
+from fcmlab.errors import InputError, whole_number
 from fcmlab.forecast.autoregression import MAX_LAGS
 from fcmlab.forecast.concepts import Gate
-from fcmlab.tables.limits import MAX_CONCEPTS
+from fcmlab.tables.limits import MAX_CONCEPTS, check_count
 from fcmlab.validation import Count, Settings
 
 MAX_HORIZON = 100_000
-MOST_STEPS = 200  # that get their own coefficients and intervals
+MAX_DIRECT_STEPS = 200  # steps that get their own coefficients and intervals
 
 
 class Parameters(Settings):
-    """See `Forecaster` for their meaning."""
+    """The validated arguments of `Forecaster`, whose docstring explains each."""
 
     map_size: Annotated[int, Field(ge=2, le=MAX_CONCEPTS)] | None = None
     dimensionality: Annotated[int, Field(ge=1, le=MAX_DIMENSIONALITY)] | None = None
@@ -29,3 +30,12 @@ class Parameters(Settings):
     algorithm: Any = "gauss_newton"
     evaluations: Count = 20_000
     seed: int = 0
+
+
+def checked_horizon(horizon: object) -> int:
+    """`horizon` as an int; an `InputError` unless it is a whole number from 1 to `MAX_HORIZON`."""
+    steps = whole_number("horizon", horizon)
+    if steps < 1:
+        raise InputError(f"horizon must be at least 1 step; got {steps}")
+    check_count(steps, MAX_HORIZON, "steps", "use a shorter horizon")
+    return steps

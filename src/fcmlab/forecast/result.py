@@ -1,5 +1,6 @@
-"""A forecast with its interval, as a table and as a picture."""
+"""A forecast with its interval, as the table and the picture that the commands write."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_PANELS = 12
-TESTED = "#e69f00"
+MAX_PANELS = 12
+TEST_COLOUR = "#e69f00"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +26,14 @@ class Forecast:
 
     forecaster: Forecaster
     times: "pd.Index[Any]"
+    """The time of each step, or the steps' numbers if the history has no times."""
     values: Floats
-    """(forecast or lower or upper, step, column)"""
+    """(part, step, column), where the parts are the forecast, the lower and the upper bound."""
     coverage: float
 
     @classmethod
     def of(cls, forecaster: Forecaster, horizon: int, coverage: float, after: Any = None) -> Self:
+        """Call `predict` and `predict_interval` with these arguments, and collect the results."""
         path = forecaster.predict(horizon, after)
         parts = path, *forecaster.predict_interval(horizon, coverage, after)
         has_times = forecaster.fitted_.tail.last is not None
@@ -39,10 +42,11 @@ class Forecast:
 
     @property
     def names(self) -> list[str]:
+        """The names of the columns."""
         return self.forecaster.fitted_.names
 
     def rows(self) -> list[list[Any]]:
-        """A header, then a row for each step of each column."""
+        """The forecast as a table: a header, then a row for each step of each column."""
         ends = [f"{end} {100 * self.coverage:g}%" for end in ("lower", "upper")]
         rows: list[list[Any]] = [["column", self.times.name or "time", "forecast", *ends]]
         times = self.times.tolist() if self.times.dtype.kind in "iu" else self.times.astype(str)
@@ -51,14 +55,17 @@ class Forecast:
         return rows if len(self.names) > 1 else [row[1:] for row in rows]
 
     def draw(self, history: Recording) -> "Figure":
-        """The end of the history with its one-step test forecasts, and then the forecast."""
+        """Plot the end of the history, its one-step test forecasts, and the forecast.
+
+        Each column gets a panel, up to `MAX_PANELS`.
+        """
         from matplotlib.figure import Figure
 
         from fcmlab.plotting.style import house_style
 
-        count = min(len(self.names), MOST_PANELS)
+        count = min(len(self.names), MAX_PANELS)
         across = 2 if count > 3 else 1
-        down = -(-count // across)
+        down = math.ceil(count / across)
         height = 0.8 + (2.4 if down == 1 else 1.6) * down
         with house_style():
             figure = Figure(figsize=(4.5 + 2.5 * across, height))
@@ -75,6 +82,11 @@ class Forecast:
     def _draw_column(
         self, ax: "Axes", history: Recording, column: int, letters: int, is_lowest: bool
     ) -> None:
+        """Draw the panel of one column.
+
+        `letters` is the room for the title. Only a panel that `is_lowest` gets a label on its time
+        axis.
+        """
         from matplotlib.dates import ConciseDateFormatter
 
         from fcmlab.plotting.fonts import shortened, text_properties
@@ -87,9 +99,10 @@ class Forecast:
         middle, lower, upper = self.values[:, :, column]
         ax.plot(past, shown.values[:, column], ".-", c=INK, lw=0.8, ms=1.5, label="observed")
         if holdout := self.forecaster.holdout_:
-            rows = shown.on_grid()[1]
-            tested = holdout.one_step(self.forecaster.fitted_.uses_map)[rows - rows[-1] - 1, column]
-            ax.plot(past, tested, c=TESTED, lw=0.8, label="tested one step ahead")
+            _, rows = shown.on_grid()
+            from_end = rows - rows[-1] - 1
+            tested = holdout.one_step_forecasts(self.forecaster.fitted_.uses_map)[from_end, column]
+            ax.plot(past, tested, c=TEST_COLOUR, lw=0.8, label="tested one step ahead")
         ax.plot(self.times, middle, ".-", c=ACCENT, ms=2.5, label="forecast")
         label = f"{100 * self.coverage:g}% interval"
         ax.fill_between(self.times, lower, upper, color=ACCENT, alpha=0.2, lw=0, label=label)
@@ -97,7 +110,7 @@ class Forecast:
         name, model = self.names[column], model_name(self.forecaster.fitted_, column)
         title = f"{shortened(name, letters // 3)}: forecast by {model}"
         if len(title) > letters:
-            title = title.rpartition(",")[0]  # the baseline's form
+            title = title.rpartition(",")[0]  # drops the baseline's form
         ax.set_title(title, loc="left", **text_properties([title], 8))
         if isinstance(past, pd.DatetimeIndex):
             locator = ax.xaxis.get_major_locator()

@@ -1,4 +1,4 @@
-"""A series' season, such as 12 steps for monthly values: finding it, and keeping it in reach."""
+"""Finding a series' season, such as 12 steps for monthly values, and filling holes that hide it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,17 +7,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fcmlab.dtypes import Floats
-from fcmlab.forecast.autoregression import MOST_CYCLES, count_outside_flat_parts, cycles_in_reach
+from fcmlab.forecast.autoregression import MAX_CYCLES
+from fcmlab.forecast.lag_selection import effective_sample_size, usable_cycles
 from fcmlab.forecast.windows import Column
 from fcmlab.tables.recording import Recording
 
-LONGEST_SEASON = 398
-FEWEST_CYCLES = 4
+MAX_SEASON = 398
+MIN_CYCLES = 4  # that a series must hold for its season to be found
 CALENDAR_SEASONS = (4, 5, 7, 12, 24, 52)  # for which two cycles are enough
-LONGEST_BRIDGE = 3  # missing values in a row
-WANTED_CYCLES = 3  # within reach of a window; with fewer, short holes are interpolated
-STRENGTH = 0.65  # the most that values a season apart may differ, beside values closer together
-SIGNIFICANCE = 7.0  # standard errors by which they must differ less
+MAX_INTERPOLATED = 3  # missing values in a row
+WANTED_CYCLES = 3  # if holes leave fewer earlier seasons usable, short ones are interpolated
+# The variance of differences a season apart, divided by the highest at any shorter distance,
+# must be below this ratio, and its logarithm so many standard errors below 0.
+MAX_VARIANCE_RATIO = 0.65
+MIN_STANDARD_ERRORS = 7.0
 TOLERANCE = 0.03  # of the highest variance: how much better a longer season must repeat
 
 
@@ -39,7 +42,7 @@ def find_season(values: ArrayLike) -> int | None:
     7
     """
     series = np.asarray(values, np.float64)
-    longest = min(LONGEST_SEASON, int(np.count_nonzero(~np.isnan(series))) // 2)
+    longest = min(MAX_SEASON, int(np.count_nonzero(~np.isnan(series))) // 2)
     if longest < 2 or np.nanmax(series) == np.nanmin(series):
         return None
     variances = _variances_of_differences(series, longest + 1)
@@ -48,13 +51,13 @@ def find_season(values: ArrayLike) -> int | None:
     is_dip = (variances[1:-1] <= variances[:-2]) & (variances[1:-1] <= variances[2:])
     lags: list[int] = (np.flatnonzero(is_dip) + 2).tolist()
     # A long constant stretch is no evidence of a season.
-    count = count_outside_flat_parts(np.diff(series[~np.isnan(series)])) + 1
-    limit = min(STRENGTH, np.exp(-SIGNIFICANCE / np.sqrt(count)))
-    seasons = [lag for lag in lags if FEWEST_CYCLES * lag <= count and ratios[lag - 1] < limit]
+    count = effective_sample_size(np.diff(series[~np.isnan(series)])) + 1
+    limit = min(MAX_VARIANCE_RATIO, np.exp(-MIN_STANDARD_ERRORS / np.sqrt(count)))
+    seasons = [lag for lag in lags if MIN_CYCLES * lag <= count and ratios[lag - 1] < limit]
     seasons += [
         lag
         for lag in CALENDAR_SEASONS
-        if 2 * lag <= count < FEWEST_CYCLES * lag
+        if 2 * lag <= count < MIN_CYCLES * lag
         and any(abs(dip - lag) <= lag // 25 for dip in lags)  # a year's dip may be two weeks off
         and ratios[lag - 1] < limit / 2
     ]
@@ -65,25 +68,28 @@ def find_season(values: ArrayLike) -> int | None:
     return int(dips[variances[dips] <= nearly_best][0]) + 1
 
 
-def bridged(column: Column, season: int | None) -> Column:
-    """The column with its short holes interpolated, if they would hide most earlier seasons.
+def interpolate_short_holes(column: Column, season: int | None) -> Column:
+    """Interpolate the column's short holes, if that lets a window reach more earlier seasons.
 
-    A hole gets the line between its neighbours, plus what the same step of earlier seasons lay
-    above such a line.
+    Otherwise, or if it reaches `WANTED_CYCLES` already, the same object is returned. A hole gets
+    the straight line between its neighbours, plus the mean distance above such a line in earlier
+    seasons.
     """
-    holes, rows = np.isnan(column.values), np.arange(len(column.values))
-    if not season or not holes.any() or cycles_in_reach(column, season) >= WANTED_CYCLES:
+    holes = np.isnan(column.values)
+    rows = np.arange(len(column.values))
+    if not season or not holes.any() or usable_cycles(column, season) >= WANTED_CYCLES:
         return column
+    # The nearest known row on each side of every row.
     before = np.maximum.accumulate(np.where(holes, 0, rows))
     after = np.minimum.accumulate(np.where(holes, rows[-1], rows)[::-1])[::-1]
-    short = holes & (after - before <= LONGEST_BRIDGE + 1)
+    short = holes & (after - before <= MAX_INTERPOLATED + 1)
     short &= ~holes[before] & ~holes[after] & (column.run[before] == column.run[after])
     before, after = before[short], after[short]
 
-    lags = season * np.arange(MOST_CYCLES + 1)  # this season, then the earlier ones
-    left, middle, right = (
-        column.windows(ends, lags[-1] + 1)[:, lags] for ends in (before, rows[short], after)
-    )
+    lags = season * np.arange(MAX_CYCLES + 1)  # this season, then the earlier ones
+    left = column.at_lags(before, lags)
+    middle = column.at_lags(rows[short], lags)
+    right = column.at_lags(after, lags)
     lines = left + (right - left) * ((rows[short] - before) / (after - before))[:, None]
     offsets = middle - lines
     known = np.count_nonzero(~np.isnan(offsets), axis=1)
@@ -91,13 +97,17 @@ def bridged(column: Column, season: int | None) -> Column:
     values = column.values.copy()
     values[short] = np.clip(filled, np.nanmin(values), np.nanmax(values))
     whole = replace(column, values=values)
-    return whole if cycles_in_reach(whole, season) > cycles_in_reach(column, season) else column
+    return whole if usable_cycles(whole, season) > usable_cycles(column, season) else column
 
 
-def bridging_notes(grid: Recording, seasons: Sequence[int | None]) -> list[str]:
-    """A note that names the columns which `bridged` changes, if any."""
+def interpolation_notes(grid: Recording, seasons: Sequence[int | None]) -> list[str]:
+    """A list of one note that names the columns whose holes are interpolated, or an empty list."""
     columns = zip(grid.columns, Column.all_of(grid), seasons, strict=True)
-    names = [repr(name) for name, each, season in columns if bridged(each, season) is not each]
+    names = [
+        repr(name)
+        for name, each, season in columns
+        if interpolate_short_holes(each, season) is not each
+    ]
     if not names:
         return []
     return [f"to fit the season, short holes in {', '.join(names)} are interpolated after all"]
@@ -107,11 +117,13 @@ def _variances_of_differences(series: Floats, longest: int) -> Floats:
     """The variance of the difference between values 1, 2, ... `longest` steps apart."""
     known = ~np.isnan(series)
     scaled = (series - np.nanmin(series)) / (np.nanmax(series) - np.nanmin(series))
-    x, ones = np.where(known, scaled, 0.0), known.astype(np.float64)
+    x = np.where(known, scaled, 0.0)
+    ones = known.astype(np.float64)
     size = 1 << (len(series) + longest).bit_length()
     spectra = np.fft.rfft([ones, x, x * x], size)
 
     def lagged_sums(earlier: int, later: int) -> Floats:
+        """For each lag, the sum of x[t]^earlier × x[t + lag]^later over known pairs, by FFT."""
         return np.fft.irfft(spectra[earlier].conj() * spectra[later], size)[1 : longest + 1]
 
     pairs = np.maximum(lagged_sums(0, 0), 1)

@@ -1,26 +1,27 @@
-"""What a forecaster's test found, in words and in tables."""
+"""The results of a forecaster's holdout test, as sentences and as tables for the user."""
 
 from typing import Any
 
 import numpy as np
 
 from fcmlab.encoding.splits import root_mean_square
-from fcmlab.forecast.containers import matched
+from fcmlab.forecast.containers import align_with_history
 from fcmlab.forecast.fitted import Fitted
-from fcmlab.forecast.holdout import LEVEL, Holdout, Verdict
+from fcmlab.forecast.holdout import FIXED_FORM, SIGNIFICANCE_LEVEL, Holdout, Verdict
 
 Rows = list[list[Any]]
+"""A table as a list of rows, of which the first is the header."""
 
 
 def model_name(fitted: Fitted, column: int) -> str:
-    """What a column's forecasts come from."""
+    """A phrase for the model that forecasts a column, such as "the map of 8 concepts"."""
     if fitted.uses_map[column]:
         return f"the map of {len(fitted.model.concepts.names)} concepts"
     return f"the linear baseline, {fitted.choice.forms[column]}"
 
 
 def summarize(fitted: Fitted) -> str:
-    """The finding of the test, and what the forecasts therefore come from."""
+    """A few sentences on how the map did in the test, and whether forecasts use it."""
     source = "the map" if any(fitted.uses_map) else "the baseline"
     was_asked = fitted.parameters.use_map is not None
     if not fitted.verdicts:
@@ -31,7 +32,7 @@ def summarize(fitted: Fitted) -> str:
     verdict = fitted.verdicts[0]
     span = "One step ahead" if verdict.steps == 1 else f"Over steps 1 to {verdict.steps}"
     if len(fitted.labels) > 1:
-        return f"As asked, forecasts use {source}." if was_asked else _of_table(fitted, span)
+        return f"As asked, forecasts use {source}." if was_asked else _summarize_table(fitted, span)
     found = (
         f"{span}, the map's test error was {abs(verdict.gain):.1%} "
         f"{'below' if verdict.gain > 0 else 'above'} that of the linear baseline"
@@ -42,21 +43,26 @@ def summarize(fitted: Fitted) -> str:
 
 
 def _conclusion(verdict: Verdict) -> str:
-    """Only a significant gain is claimed, though forecasts also use a promising one."""
+    """The sentence that says whether a single series uses the map, and why.
+
+    Only a significant gain is claimed, though forecasts also use a promising one.
+    """
+    level = f"{SIGNIFICANCE_LEVEL:.0%}"
     if verdict.significant:
-        return f"That is significant at {LEVEL:.0%}, so forecasts use the map"
+        return f"That is significant at {level}, so forecasts use the map"
     if verdict.gain <= 0:
         return "It adds nothing, so forecasts use the baseline"
     rival = " to a read-out without concepts" if verdict.beats_baseline else ""
     if verdict.promising:
         return (
-            f"What it adds{rival} is not significant at {LEVEL:.0%}. Still, forecasts use the map, "
+            f"What it adds{rival} is not significant at {level}. Still, forecasts use the map, "
             f"as its error at step 1 was {verdict.first_gain:.1%} below the baseline's"
         )
-    return f"It adds nothing significant at {LEVEL:.0%}{rival}, so forecasts use the baseline"
+    return f"It adds nothing significant at {level}{rival}, so forecasts use the baseline"
 
 
-def _of_table(fitted: Fitted, span: str) -> str:
+def _summarize_table(fitted: Fitted, span: str) -> str:
+    """The sentence that says which of a table's columns use the map. `span` opens it."""
     winners = [name for name, used in zip(fitted.names, fitted.uses_map, strict=True) if used]
     if not winners:
         return (
@@ -65,16 +71,20 @@ def _of_table(fitted: Fitted, span: str) -> str:
     others = "; the other columns use their baselines" if len(winners) < len(fitted.names) else ""
     return (
         f"{span}, the map beat the linear baseline for {', '.join(winners)}, significantly at "
-        f"{LEVEL:.0%} over all columns{others}."
+        f"{SIGNIFICANCE_LEVEL:.0%} over all columns{others}."
     )
 
 
 def notes_on_newer_data(fitted: Fitted, values: Any) -> list[str]:
-    """What a user would not expect of a forecast that goes on from `values`."""
-    later, last = matched(fitted, values), fitted.tail.last
+    """Warnings for a forecast that continues from `values`.
+
+    They tell of a column outside the map's range, and of values that end before the history does.
+    """
+    later = align_with_history(fitted, values)
+    last = fitted.tail.last
     notes = [
         f"{name!r} has left the range that the map learned, so the baseline stands in"
-        for name in fitted.after(later).outside_range()
+        for name in fitted.after(later).columns_outside_range()
     ]
     times = last.times_of(later) if last else None
     if last and times is not None and last.steps_to(times[-1:])[0] < 0:
@@ -83,15 +93,18 @@ def notes_on_newer_data(fitted: Fitted, values: Any) -> list[str]:
 
 
 def error_rows(fitted: Fitted, holdout: Holdout | None, coverage: float) -> Rows:
-    """A header, then for each column and step each method's test RMSE and the interval's coverage.
+    """A table with a row for each column and step: each method's test RMSE, then the coverage.
 
-    The method `forecast` is `map` or `linear`, whichever the column uses.
+    The method `forecast` repeats `map` or `linear`, whichever the column uses. Without a holdout
+    test, the table is a header alone.
     """
     if holdout is None:
         return [["column", "step", "naive", "linear", "map", "forecast", "coverage"]]
-    errors = {method: holdout.errors(method) for method in holdout.forecasts}
-    errors["forecast"] = root_mean_square(holdout.chosen(fitted.uses_map) - holdout.actual)
-    errors["coverage"] = holdout.covered(fitted.uses_map, coverage)
+    errors = {method: holdout.rmse(method) for method in holdout.forecasts}
+    errors["forecast"] = root_mean_square(
+        holdout.chosen_forecasts(fitted.uses_map) - holdout.actual
+    )
+    errors["coverage"] = holdout.empirical_coverage(fitted.uses_map, coverage)
     table = np.stack(list(errors.values()), axis=-1).tolist()
     rows: Rows = [["column", "step", *errors]]
     for name, steps in zip(fitted.names, table, strict=True):
@@ -100,8 +113,9 @@ def error_rows(fitted: Fitted, holdout: Holdout | None, coverage: float) -> Rows
 
 
 def comparison_of_methods(holdout: Holdout) -> Rows:
-    """For one series: each method's RMSE at the first and the last step, and over all steps."""
-    choice, steps = holdout.choice, sorted({1, holdout.steps})
+    """For one series, a table of each method's RMSE at the first and last step, and overall."""
+    choice = holdout.choice
+    steps = sorted({1, holdout.steps})
     assert choice.layout is not None
     labels = {
         "naive": "naive (the last value)",
@@ -113,17 +127,16 @@ def comparison_of_methods(holdout: Holdout) -> Rows:
     overall = f"steps 1 to {holdout.steps}, against the baseline" if steps[1:] else "against it"
     rows: Rows = [["method", *(f"step {step}" for step in steps), overall]]
     for method in holdout.forecasts:
-        errors = holdout.errors(method)[0, np.array(steps) - 1].tolist()
-        rows.append(
-            [labels.get(method, method), *errors, f"{holdout.against_linear(method)[0]:.3f}"]
-        )
+        errors = holdout.rmse(method)[0, np.array(steps) - 1].tolist()
+        relative = f"{holdout.relative_rmse(method)[0]:.3f}"
+        rows.append([labels.get(method, method), *errors, relative])
     return rows
 
 
 def comparison_of_columns(fitted: Fitted, errors: Rows) -> Rows:
-    """For a table: the `error_rows` of the first and the last step, with each column's verdict."""
+    """A table of each column's `error_rows` at the first and last step, with the map's gain."""
     header, *body = errors
-    hidden = ("AR(3)", "no concepts", "forecast", "coverage")
+    hidden = (str(FIXED_FORM), "no concepts", "forecast", "coverage")
     shown = [place for place, name in enumerate(header) if name not in hidden]
     steps = fitted.verdicts[0].steps
     rows: Rows = [[*(header[place] for place in shown), "interval held", "map's gain", "uses"]]

@@ -1,5 +1,6 @@
-"""Fitting a model to a history, once its forms and its layout are chosen."""
+"""Fitting a forecaster's map, baselines and read-outs, once model selection has made a `Choice`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,31 +8,32 @@ import numpy as np
 from fcmlab.dtypes import Floats
 from fcmlab.forecast.choosing import Choice, local_inputs
 from fcmlab.forecast.column_intervals import ColumnIntervals
-from fcmlab.forecast.concepts import Concepts
+from fcmlab.forecast.concepts import Concepts, Gate
+from fcmlab.forecast.cross_validation import CrossValidatedBaseline
 from fcmlab.forecast.intervals import MAX_ORIGINS, Intervals
 from fcmlab.forecast.model import ColumnModel, Model
-from fcmlab.forecast.parameters import MOST_STEPS, Parameters
-from fcmlab.forecast.read_out import Backtest, fit_read_out
-from fcmlab.forecast.season import bridged
+from fcmlab.forecast.parameters import MAX_DIRECT_STEPS, Parameters
+from fcmlab.forecast.read_out import ReadOut, fit_read_out
+from fcmlab.forecast.season import interpolate_short_holes
 from fcmlab.forecast.windows import Column, windows_of
 from fcmlab.tables.recording import Recording
 
-FEWEST_STEPS = 24  # that get their own coefficients and intervals
-KEPT_ERRORS = 2_000_000  # over all columns and steps, for the intervals
+MIN_DIRECT_STEPS = 24  # steps that get their own coefficients and intervals, whatever the horizon
+KEPT_ERRORS = 2_000_000  # errors kept for calibrating intervals, over all columns and steps
 
 
 @dataclass(frozen=True, eq=False)
-class CrossValidation:
-    """One column's forecasts by models that did not see their block; all (origin, step)."""
+class OutOfFoldForecasts:
+    """One column's forecasts from cross-validation, and the actual values; all (origin, step)."""
 
     actual: Floats
     linear: Floats
     with_map: Floats
     optimism: float
-    """How much larger new errors will be, since the baseline's terms were chosen on every block."""
+    """The factor by which new errors will be larger, as the terms were chosen on all folds."""
 
     def intervals(self, uses_map: bool) -> ColumnIntervals:
-        """Calibrated on the errors of the map, or of the baseline."""
+        """Calibrate prediction intervals on the baseline's errors, and if `uses_map` the map's."""
         linear = Intervals.fit(self.linear, self.actual, self.optimism)
         if not uses_map:
             return ColumnIntervals(chosen=linear)
@@ -39,57 +41,84 @@ class CrossValidation:
         return ColumnIntervals(chosen=with_map, fallback=linear)
 
 
-def learn_concepts(grid: Recording, parameters: Parameters, choice: Choice) -> Concepts:
-    """Learn the map of a series or of a table."""
+def train_models(
+    grid: Recording, parameters: Parameters, choice: Choice, gates: Sequence[Gate]
+) -> dict[Gate, tuple[Model, list[OutOfFoldForecasts]]]:
+    """Learn the map, and fit each column's baseline and read-out.
+
+    Returns, for each kind of gate in `gates`, a model and its columns' out-of-fold forecasts. The
+    models differ in their read-outs alone, so the rest is fitted once.
+    """
+    observed = Column.all_of(grid)
+    columns = list(map(interpolate_short_holes, observed, choice.seasons))
+    concepts = _learn_concepts(grid, columns[0], parameters, choice)
+    steps = _direct_steps(grid, parameters.horizon)
+    windows = windows_of(columns, np.arange(len(grid)), concepts.coordinates.span)
+    gate_values = {gate: concepts.gates(windows, gate) for gate in gates}
+    kept = slice(-int(np.clip(KEPT_ERRORS // (len(columns) * steps), 300, MAX_ORIGINS)), None)
+
+    models: dict[Gate, list[ColumnModel]] = {gate: [] for gate in gates}
+    out_of_fold: dict[Gate, list[OutOfFoldForecasts]] = {gate: [] for gate in gates}
+    for k, (column, form) in enumerate(zip(columns, choice.forms, strict=True)):
+        baseline = CrossValidatedBaseline.fit(column, form, steps)
+        samples = baseline.samples
+        actual = observed[k].following(samples.origins[kept], steps)
+        actual[np.isnan(observed[k].values[samples.origins[kept]])] = np.nan  # interpolated origins
+        linear = samples.forecasts(baseline.errors)[kept]
+        optimism = 1 + len(form.terms) / len(samples.origins)
+        local = local_inputs(choice.layout, form, min(parameters.horizon, steps))
+        for gate, values in gate_values.items():
+            read_out, errors = fit_read_out(baseline, values[samples.origins, k], local)
+            models[gate].append(_column_model(column, baseline, read_out))
+            with_map = samples.forecasts(errors)[kept]
+            out_of_fold[gate].append(OutOfFoldForecasts(actual, linear, with_map, optimism))
+    return {
+        gate: (
+            Model(concepts=concepts, gate=gate, steps=steps, columns=models[gate]),
+            out_of_fold[gate],
+        )
+        for gate in gates
+    }
+
+
+def _learn_concepts(
+    grid: Recording, series: Column, parameters: Parameters, choice: Choice
+) -> Concepts:
+    """Learn a map on clusters of `series` if `choice` has a layout, else on the grid's columns."""
     learning = {name: getattr(parameters, name) for name in ("algorithm", "seed", "evaluations")}
     if choice.layout is None:
         return Concepts.of_table(grid, **learning)
-    return Concepts.of_series(
-        bridged(Column.all_of(grid)[0], choice.seasons[0]), choice.layout, **learning
+    return Concepts.of_series(series, choice.layout, **learning)
+
+
+def _column_model(
+    column: Column, baseline: CrossValidatedBaseline, read_out: ReadOut
+) -> ColumnModel:
+    """Combine a column's baseline and read-out into the model that is saved."""
+    changes = baseline.samples.changes[:, 0]
+    errors = baseline.errors[:, 0]
+    return ColumnModel(
+        scale=baseline.samples.scale,
+        baseline=baseline.autoregression,
+        read_out=read_out,
+        nonnegative=_has_floor_at_zero(column.values),
+        roughness=min(changes @ changes / (errors @ errors + 1e-20), 1e4),
     )
 
 
-def build(
-    grid: Recording, parameters: Parameters, choice: Choice, concepts: Concepts
-) -> tuple[Model, list[CrossValidation]]:
-    """Fit each column's baseline and read-out."""
-    known = Column.all_of(grid)
-    columns = list(map(bridged, known, choice.seasons))
-    span, steps = concepts.coordinates.span, _steps(grid, parameters.horizon)
-    gates = concepts.gates(windows_of(columns, np.arange(len(grid)), span), parameters.gate)
+def _direct_steps(grid: Recording, horizon: int) -> int:
+    """The number of steps that get their own coefficients and intervals.
 
-    kept = slice(-int(np.clip(KEPT_ERRORS // (len(columns) * steps), 300, MAX_ORIGINS)), None)
-    models, validations = [], []
-    for k, (column, form) in enumerate(zip(columns, choice.forms, strict=True)):
-        local = local_inputs(choice.layout, form, min(parameters.horizon, steps))
-        backtest = Backtest.of(column, form, max(1, *local.terms), steps)
-        samples = backtest.samples
-        read_out, errors = fit_read_out(backtest, gates[samples.origins, k], local)
-        actual = known[k].following(samples.origins[kept], steps)
-        actual[np.isnan(known[k].values[samples.origins[kept]])] = np.nan
-        linear, with_map = (samples.forecasts(each)[kept] for each in (backtest.errors, errors))
-        optimism = 1 + len(form.terms) / len(samples.origins)
-        validations.append(CrossValidation(actual, linear, with_map, optimism))
-        changes, residuals = samples.changes[:, 0], backtest.errors[:, 0]
-        models.append(
-            ColumnModel(
-                scale=samples.scale,
-                baseline=backtest.baseline,
-                read_out=read_out,
-                nonnegative=_rests_on_zero(column.values),
-                roughness=min(changes @ changes / (residuals @ residuals + 1e-20), 1e4),
-            )
-        )
-    return Model(concepts=concepts, gate=parameters.gate, steps=steps, columns=models), validations
-
-
-def _steps(grid: Recording, horizon: int) -> int:
-    """How many steps ahead the runs are long enough to learn, and to calibrate."""
+    It is the horizon, brought within the two limits, and at most a quarter of the longest run.
+    """
     longest_run = int(np.bincount(grid.run[grid.complete]).max())
-    return max(1, min(max(horizon, FEWEST_STEPS), MOST_STEPS, longest_run // 4))
+    return max(1, min(max(horizon, MIN_DIRECT_STEPS), MAX_DIRECT_STEPS, longest_run // 4))
 
 
-def _rests_on_zero(values: Floats) -> bool:
-    """Whether a column came near 0 early on and never crossed it, so that no trend leads there."""
+def _has_floor_at_zero(values: Floats) -> bool:
+    """Whether the values are never negative, and come near 0 in their first half.
+
+    A series that only nears 0 towards its end may be a falling trend, which is allowed to cross it.
+    """
     known = values[~np.isnan(values)]
     return bool(known.min() >= 0 and known[: len(known) // 2].min() <= 0.05 * known.max())

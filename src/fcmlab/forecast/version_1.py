@@ -1,4 +1,4 @@
-"""A saved model of format version 1, rewritten as today's.
+"""Converting a saved model of format version 1 to version 2.
 
 Version 1 forecast one step at a time, from the level and the successive changes. Its map entered
 through a constant for each concept, and its intervals came from simulated paths.
@@ -21,13 +21,15 @@ SIMULATED_STEPS = 48
 
 
 def migrate(old: dict[str, Any]) -> dict[str, Any]:
-    """The content of a version-2 file, from that of a version-1 file."""
+    """Convert the parsed JSON of a version-1 file to the fields of a `Fitted`."""
     choice, ending, concepts = old["choice"], old["ending"], old["model"]["concepts"]
-    width, layout, dimensionality = len(old["labels"]), None, 1
+    width = len(old["labels"])
+    layout = None
+    dimensionality = 1
     if choice["shape"]:
         map_size, dimensionality = choice["shape"]
         layout = {"map_size": map_size, "dimensionality": dimensionality}
-    columns = [_column(old["model"], k) for k in range(width)]
+    columns = [_migrate_column(old["model"], k) for k in range(width)]
     concepts = concepts | {"coordinates": {"dimensionality": dimensionality}, "all_or_none": True}
     model = validated(
         Model, {"concepts": concepts, "gate": "predicted", "steps": 1, "columns": columns}
@@ -36,7 +38,9 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
     tail = validated(Tail, {"rows": rows, "last": ending["last"]})
     uses_map = old["model"]["uses_map"]
     findings = zip(choice["gains"], uses_map, strict=True)
-    intervals = _intervals(model, ending["rows"], np.array(old["model"]["misses"]), uses_map)
+    intervals = _simulate_intervals(
+        model, ending["rows"], np.array(old["model"]["misses"]), uses_map
+    )
     return {
         "container": old["container"],
         "labels": old["labels"],
@@ -52,11 +56,16 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _column(old: dict[str, Any], k: int) -> dict[str, Any]:
-    """Column `k`'s model. The read-out becomes what version 1's map added to its baseline."""
+def _migrate_column(old: dict[str, Any], k: int) -> dict[str, Any]:
+    """The fields of column `k`'s `ColumnModel`, from the "model" part of a version-1 file.
+
+    The read-out is set to the difference between the old model with the map and the old baseline.
+    """
     low, high = (extremes[k] for extremes in old["concepts"]["ranges"])
     centre = low / 2 + high / 2
-    linear, with_map = (_by_term(old[name]["linear"], k, centre) for name in ("linear", "with_map"))
+    linear, with_map = (
+        _migrate_coefficients(old[name]["linear"], k, centre) for name in ("linear", "with_map")
+    )
     form = Form(**old["linear"]["forms"][k])
     shared = list(range(max(form.lags, old["with_map"]["forms"][k]["lags"]) + 1))
     corrections = [*(with_map - linear)[shared], *(row[k] for row in old["with_map"]["mapped"])]
@@ -68,25 +77,34 @@ def _column(old: dict[str, Any], k: int) -> dict[str, Any]:
     }
 
 
-def _by_term(table: list[list[float]], k: int, centre: float) -> Floats:
-    """Today's coefficients, from those of a constant, the level and each successive change."""
+def _migrate_coefficients(table: list[list[float]], k: int, centre: float) -> Floats:
+    """Column `k`'s coefficients by term number, from a version-1 table of coefficients.
+
+    The rows of `table` are for a constant, the level and each successive change.
+    """
     constant, level, *of_changes = (row[k] for row in table)
     return np.array([constant + level * centre, level, *np.diff([*of_changes, 0.0])])
 
 
-def _intervals(model: Model, rows: Any, residuals: Floats, uses_map: list[bool]) -> list[Intervals]:
-    """From simulated paths, with the saved one-step residuals resampled at each step."""
+def _simulate_intervals(
+    model: Model, rows: Any, residuals: Floats, uses_map: list[bool]
+) -> list[Intervals]:
+    """Each column's intervals, from paths simulated onwards from the history's last `rows`.
+
+    At each step, the saved one-step `residuals` are resampled and added to the paths.
+    """
     padding = (max(model.depth - len(rows), 0), 0), (0, 0)
     window = np.pad(np.array(rows, np.float64), padding, "edge")[::-1].T[None]
     centre = model.forecast(window, SIMULATED_STEPS, uses_map)[0]
     count = int(np.clip(20_000 // len(uses_map), 200, 2000))
     residuals = residuals[np.arange(count) * len(residuals) // count]
-    paths, shuffler = np.repeat(window, count, axis=0), np.random.RandomState(0)
+    paths = np.repeat(window, count, axis=0)
+    shuffler = np.random.RandomState(0)
     quantiles = np.empty((len(uses_map), len(NORMAL_SCORES), SIMULATED_STEPS))
     for step in range(SIMULATED_STEPS):
         values = model.forecast(paths, 1, uses_map) + shuffler.permutation(residuals)[:, :, None]
         for k, column in enumerate(model.columns):
-            values[:, k] = column.bounded(values[:, k])
+            values[:, k] = column.clip_at_zero(values[:, k])
         paths = np.concatenate([values, paths[:, :, :-1]], axis=2)
         errors = values[:, :, 0] - centre[:, step]
         quantiles[:, :, step] = np.quantile(errors, ndtr(NORMAL_SCORES), axis=0).T

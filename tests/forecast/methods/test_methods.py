@@ -138,3 +138,23 @@ def test_entries(tmp_path):
     assert is_foreign(second.entry) and not is_foreign(first.entry)
     with pytest.raises(fcmlab.InputError, match="did you mean 'arima'"):
         resolve("arma", tmp_path)
+
+
+def test_a_list_in_place_of_a_name_is_refused(tmp_path):
+    with pytest.raises(fcmlab.InputError, match="use: unknown forecasting method"):
+        resolve({"use": ["naive", "theta"]}, tmp_path)
+
+
+def test_an_entry_point_names_a_method(tmp_path, monkeypatch):
+    (tmp_path / "flatlab.py").write_text(
+        "def flat(training, rng):\n    return lambda past: [7.0] * training.horizon\n"
+    )
+    info = tmp_path / "flatlab-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: flatlab\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[fcmlab.forecasters]\nseven = flatlab:flat\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    [method] = resolve("seven", tmp_path)
+    assert method.entry == {"name": "seven", "use": "seven"}
+    values = seasonal(60)
+    assert (backtest(method.function, Training(values[:50], 2), values[50:], 0).forecast == 7).all()

@@ -1,4 +1,4 @@
-"""The check that every forecasting method passes, built in or not."""
+"""`check_forecaster`, which tests that a forecasting method is repeatable and never looks ahead."""
 
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,8 @@ def check_forecaster(method: Any, **parameters: Any) -> None:
     ...     return lambda past: np.full(training.horizon, past[-window:].mean())
     >>> check_forecaster(last_mean, window=3)
     """
-    rng, times = np.random.default_rng(0), np.arange(N_TRAINING + N_LATER)
+    rng = np.random.default_rng(0)
+    times = np.arange(N_TRAINING + N_LATER)
     values = 50 + times / 20 + 5 * np.sin(2 * np.pi * times / SEASON) + rng.normal(size=len(times))
     training = Training(values[:N_TRAINING], HORIZON, SEASON, evaluations=2000)
     later = values[N_TRAINING:]

@@ -6,9 +6,9 @@ returns a function `predict(past)` that forecasts the `training.horizon` values 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from fcmlab.dtypes import Floats
+from fcmlab.forecast.intervals import RollingForecast
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +36,6 @@ class Training:
     evaluations: int = 20_000
 
 
-class Forecasts(NamedTuple):
-    """Forecasts and the bounds of their intervals, each (origin, step)."""
-
-    forecast: Floats
-    lower: Floats
-    upper: Floats
-
-
 @dataclass(frozen=True)
 class AllOrigins:
     """What a method returns in place of `predict(past)` to forecast from all origins in one call.
@@ -52,4 +44,4 @@ class AllOrigins:
     which row i may depend on `later[:i]` alone.
     """
 
-    predict: Callable[[Floats], Floats | Forecasts]
+    predict: Callable[[Floats], Floats | RollingForecast]

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from fcmlab.dtypes import Floats
 from fcmlab.forecast.forecaster import Forecaster
-from fcmlab.forecast.methods.contract import AllOrigins, Forecasts, Training
+from fcmlab.forecast.intervals import RollingForecast
+from fcmlab.forecast.methods.contract import AllOrigins, Training
 
 
 def forecaster(
@@ -20,24 +21,25 @@ def forecaster(
 ) -> AllOrigins:
     """`fcmlab.Forecaster`, with its own choices unless a parameter overrules them."""
     settings = {"map_size": map_size, "gate": gate, "use_map": use_map, "algorithm": algorithm}
-    return _fitted(training, seed=int(rng.integers(2**31)), **settings)
+    return _fit_forecaster(training, seed=int(rng.integers(2**31)), **settings)
 
 
 def autoregression(training: Training, rng: np.random.Generator) -> AllOrigins:
-    """The linear model that `Forecaster` starts from."""
-    return _fitted(training, use_map=False)
+    """The linear baseline of `fcmlab.Forecaster`, without the map's correction."""
+    return _fit_forecaster(training, use_map=False)
 
 
-def _fitted(training: Training, **settings: Any) -> AllOrigins:
-    model = Forecaster(
+def _fit_forecaster(training: Training, **settings: Any) -> AllOrigins:
+    """Fit a `Forecaster` with these settings, and return its rolling forecasts as a method does."""
+    model: Forecaster = Forecaster(
         horizon=training.horizon,
         season=training.season,
         evaluations=training.evaluations,
         **settings,
     ).fit(training.values)
 
-    def predict(later: Floats) -> Forecasts:
+    def predict(later: Floats) -> RollingForecast:
         targets = np.append(later, np.nan)  # the last origin's target is not known yet
-        return Forecasts(*model.predict_rolling(targets, training.horizon, training.coverage))
+        return model.predict_rolling(targets, training.horizon, training.coverage)
 
     return AllOrigins(predict)

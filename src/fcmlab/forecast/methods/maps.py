@@ -27,7 +27,11 @@ def defuzzified_map(
     dimensionality: Count = 2,
     algorithm: Any = None,
 ) -> AllOrigins:
-    """Run a map of fuzzy clusters freely, and average the clusters' levels by their memberships."""
+    """Forecast by iterating a map of fuzzy clusters on its own predictions.
+
+    Each predicted state becomes a value as the mean of the clusters' centres, weighted by
+    membership.
+    """
     problem = series_problem(training.values, map_size, dimensionality, train_share=1, bias=True)
     fit = learn(problem, algorithm, int(rng.integers(2**31)), training.evaluations)
     encoder = problem.encoder
@@ -35,7 +39,8 @@ def defuzzified_map(
     def predict(later: Floats) -> Floats:
         values = np.concatenate([training.values[-encoder.coordinates.span :], later])
         points, _ = encoder.coordinates.embed(values, np.zeros(len(values), np.int64))
-        states, forecast = encoder.transform(points), []
+        states = encoder.transform(points)
+        forecast = []
         for _ in range(training.horizon):
             states = fit.map.free_run(states, 1)[:, -1]
             states /= states.sum(axis=1, keepdims=True)
@@ -57,17 +62,21 @@ def wavelet_map(
     Unless they are given, the size (2 to 7) and the order (2 to 8) are those with the lowest
     one-step error on the last fifth of the training part.
     """
-    values, seed = training.values, int(rng.integers(2**31))
+    values = training.values
+    seed = int(rng.integers(2**31))
     learner = partial(
         learn, algorithm=algorithm or RIDGE_REGRESSION, seed=seed, evaluations=training.evaluations
     )
     earlier, held_out = np.split(values, [len(values) * 4 // 5])
     shapes = product([map_size] if map_size else range(2, 8), [order] if order else range(2, 9))
-    candidates = [(size, lags) for size, lags in shapes if 2 * _reach(size, lags) < len(earlier)]
+    candidates = [
+        (size, lags) for size, lags in shapes if 2 * _window_depth(size, lags) < len(earlier)
+    ]
     if not candidates:
         raise InputError("the training part is too short for this map; lower map_size or order")
 
     def validation_error(shape: tuple[int, int]) -> float:
+        """The one-step RMSE on the held-out values, for a map of this (size, order)."""
         forecast = _fit_wavelet_map(earlier, *shape, 1, learner)(held_out[:-1])
         return float(root_mean_square(forecast[:, 0] - held_out))
 
@@ -76,10 +85,11 @@ def wavelet_map(
 
 
 def haar_levels(values: Floats, count: int) -> Floats:
-    """The Haar transform over (time, level): details at scales 1, 2, 4, ..., then the smooth rest.
+    """The undecimated Haar transform of a series, as (time, level), with `count` levels.
 
-    Each row sums to its value and looks only backwards, so the first 2 ** (count - 1) - 1 times
-    have no row.
+    The levels are the details at scales 1, 2, 4, ..., and last the smooth remainder. Each row sums
+    to the series' value and depends on no later one, so the first 2 ** (count - 1) - 1 times have
+    no row.
     """
     smooth, details = values, []
     for level in range(count - 1):
@@ -90,15 +100,15 @@ def haar_levels(values: Floats, count: int) -> Floats:
     return np.column_stack([part[-len(smooth) :] for part in (*details, smooth)])
 
 
-def _reach(map_size: int, order: int) -> int:
-    """The number of values that one step of the map looks at."""
+def _window_depth(map_size: int, order: int) -> int:
+    """The number of past values that one step of a wavelet map depends on."""
     return int(2 ** (map_size - 1)) - 1 + order
 
 
 def _fit_wavelet_map(
     values: Floats, map_size: int, order: int, horizon: int, learner: Callable[..., Fit]
 ) -> Callable[[Floats], Floats]:
-    """Learn a map of one size and order, and give the function that forecasts from all origins."""
+    """Learn a wavelet map of one size and order, and return a `predict` for `AllOrigins`."""
     # The training range becomes [-0.5, 0.5], which leaves later values room under tanh's limits.
     middle, spread = (values.max() + values.min()) / 2, np.ptp(values)
     levels = haar_levels((values - middle) / spread, map_size)
@@ -108,7 +118,7 @@ def _fit_wavelet_map(
     fuzzy_map = learner(problem).map
 
     def predict(later: Floats) -> Floats:
-        recent = np.concatenate([values[-_reach(map_size, order) :], later])
+        recent = np.concatenate([values[-_window_depth(map_size, order) :], later])
         levels = haar_levels((recent - middle) / spread, map_size)
         latest = np.arange(order - 1, len(levels))
         starts = levels[latest[:, None] - np.arange(order)].clip(-1, 1)

@@ -1,25 +1,29 @@
-"""The forecasts that every method should beat."""
+"""The naive and seasonal naive forecasts, which every other method should beat."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from fcmlab.dtypes import Floats
 from fcmlab.forecast.methods.contract import AllOrigins, Training
+from fcmlab.forecast.windows import repeat_last_season
 
 
 def naive(training: Training, rng: np.random.Generator) -> AllOrigins:
     """The last value, at every step."""
-    return _repeating(training, 1)
+    return _repeating_method(training, 1)
 
 
 def seasonal_naive(training: Training, rng: np.random.Generator) -> AllOrigins:
     """The last value at the same place in the season."""
-    return _repeating(training, training.season)
+    return _repeating_method(training, training.season)
 
 
-def _repeating(training: Training, period: int) -> AllOrigins:
+def _repeating_method(training: Training, season: int) -> AllOrigins:
+    """The method that repeats the last `season` values before each origin."""
+
     def predict(later: Floats) -> Floats:
-        values = np.concatenate([training.values[-period:], later])
-        origins = np.arange(len(later) + 1)
-        return np.asarray(values[origins[:, None] + np.arange(training.horizon) % period])
+        values = np.concatenate([training.values[-season:], later])
+        windows = sliding_window_view(values, season)[:, ::-1]
+        return repeat_last_season(windows, season, training.horizon)
 
     return AllOrigins(predict)

@@ -1,4 +1,4 @@
-"""The built-in forecasting methods by name, and an entry of `algorithms` as something to run."""
+"""The built-in forecasting methods, and how an entry of a study's `algorithms` becomes a method."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,84 +7,106 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from fcmlab.errors import InputError, at, import_extra, unknown
+from fcmlab.errors import InputError, at, import_extra
 from fcmlab.fingerprints import digest, source_digest
 from fcmlab.learners import algorithm as learners
+from fcmlab.learners.lookup import Code, Lookup, at_use
 from fcmlab.learners.parameters import parameters_of, sweep, variant_name
-from fcmlab.learners.plugins import Plugin, installed, is_reference, reachable_digest
-
-ENTRY_POINTS = "fcmlab.forecasters"
+from fcmlab.learners.plugins import Plugin, reachable_digest
 
 
-class Listing(NamedTuple):
+class MethodListing(NamedTuple):
     """What is known of a built-in method without importing it."""
 
     module: str
+    """The module of this package that defines a function of the method's name."""
     summary: str
     seconds: float
     """A rough time to fit, for planning."""
     library: str = "numpy"
+    """The library whose version enters the method's digest, beside NumPy's and SciPy's."""
 
 
 METHODS = {
-    "forecaster": Listing("gated", "Forecaster: local linear models, gated by a map", 1),
-    "defuzzified_map": Listing("maps", "a map of fuzzy clusters alone, defuzzified", 0.1),
-    "wavelet_map": Listing("maps", "a high-order map on Haar levels, after Yang and Liu", 0.5),
-    "naive": Listing("naive", "the last value", 0.01),
-    "seasonal_naive": Listing("naive", "the value one season earlier", 0.01),
-    "autoregression": Listing("gated", "Forecaster's linear baseline", 0.2),
-    "ets": Listing("statistical", "exponential smoothing, chosen by AICc", 1, "statsmodels"),
-    "arima": Listing("statistical", "seasonal ARIMA, chosen by AICc", 8, "statsmodels"),
-    "theta": Listing("statistical", "the Theta method", 0.1, "statsmodels"),
-    "boosted_trees": Listing("trees", "gradient-boosted trees on lags", 3, "scikit-learn"),
+    "forecaster": MethodListing("gated", "Forecaster: local linear models, gated by a map", 1),
+    "defuzzified_map": MethodListing("maps", "a map of fuzzy clusters alone, defuzzified", 0.1),
+    "wavelet_map": MethodListing(
+        "maps", "a high-order map on Haar levels, after Yang and Liu", 0.5
+    ),
+    "naive": MethodListing("naive", "the last value", 0.01),
+    "seasonal_naive": MethodListing("naive", "the value one season earlier", 0.01),
+    "autoregression": MethodListing("gated", "Forecaster's linear baseline", 0.2),
+    "ets": MethodListing("statistical", "exponential smoothing, chosen by AICc", 1, "statsmodels"),
+    "arima": MethodListing("statistical", "seasonal ARIMA, chosen by AICc", 8, "statsmodels"),
+    "theta": MethodListing("statistical", "the Theta method", 0.1, "statsmodels"),
+    "boosted_trees": MethodListing("trees", "gradient-boosted trees on lags", 3, "scikit-learn"),
 }
 
 
+def _import_method(name: str) -> Callable[..., Any]:
+    """Import the function of a built-in method."""
+    module = import_module(f"{__package__}.{METHODS[name].module}")
+    return cast(Callable[..., Any], getattr(module, name))
+
+
+LOOKUP = Lookup("forecasting method", METHODS, _import_method, "fcmlab.forecasters")
+
+
 @dataclass(frozen=True, eq=False)
-class Method:
-    """A forecasting method with its parameters. One called `algorithm` names a map's learner."""
+class ForecastMethod:
+    """A forecasting method with values for its parameters, ready to run in a study."""
 
     name: str
-    use: str | Plugin | Callable[..., Any]
+    use: Code
     parameters: dict[str, Any]
     learner: learners.Algorithm | None = None
+    """The learner that the parameter `algorithm` names, if the entry gave one."""
     portable = False  # nearly all go through BLAS
 
     @property
-    def listing(self) -> Listing | None:
+    def listing(self) -> MethodListing | None:
+        """The method's line in `METHODS`, or None for a user's own method."""
         return METHODS[self.use] if isinstance(self.use, str) else None
 
     @property
     def function(self) -> partial[Any]:
+        """The method's function with its parameters bound, to be called with (training, rng)."""
         learner = {"algorithm": self.learner} if self.learner else {}
-        return partial(_function_of(self.use), **self.parameters | learner)
+        return partial(LOOKUP.function_of(self.use), **self.parameters | learner)
 
     @property
     def entry(self) -> dict[str, Any]:
+        """The entry that a study file would have for it, with every parameter spelled out."""
         use = self.use.use if isinstance(self.use, Plugin) else self.use
         learner = {"algorithm": self.learner.entry} if self.learner else {}
         return {"name": self.name, "use": use} | self.parameters | learner
 
     @property
     def summary(self) -> str:
+        """A line that describes the method in reports."""
         return self.listing.summary if self.listing else str(self.entry["use"])
 
     @property
     def learns_map(self) -> bool:
+        """Whether the method takes a learner of maps, as a parameter called `algorithm`."""
         return "algorithm" in self.parameters
 
     @property
     def uses_seed(self) -> bool:
-        """Of the built-in methods, only those that learn a map draw random numbers."""
+        """Whether it may draw random numbers. A built-in method does only if it learns a map."""
         return not self.listing or self.learns_map
 
     @cached_property
     def digest(self) -> str:
+        """A hash of its source, libraries and parameters, for the keys of its runs."""
         if self.listing:
             libraries = "numpy", "scipy", self.listing.library
-            module = source_digest(f"{__package__}.{self.listing.module}")
-            if self.learns_map:  # no import leads to its default learner, nor is `maps` followed
+            if self.learns_map:
+                # `source_digest` would miss the default learner, which is imported by name, and
+                # the code in `maps` that runs the learned map.
                 module = reachable_digest()
+            else:
+                module = source_digest(f"{__package__}.{self.listing.module}")
             source = digest(self.use, module, [metadata.version(name) for name in libraries])
         else:
             assert isinstance(self.use, Plugin), "a study names its methods"
@@ -92,21 +114,26 @@ class Method:
         return digest(source, self.parameters, self.learner and self.learner.digest)
 
 
-def resolve(entry: Any, folder: Path) -> list[Method]:
-    """The methods that one entry stands for. A user's files are looked for in `folder`."""
+def resolve(entry: Any, folder: Path) -> list[ForecastMethod]:
+    """The methods that an entry of `algorithms` stands for: one for each combination of a sweep.
+
+    A user's files are looked for in `folder`.
+    """
     entry = learners.as_mapping(entry)
-    with at(*entry.keys() & {"use"}):
-        use = _find(_use_of(entry), folder)
-        model = parameters_of(_function_of(use))
+    with at_use(entry):
+        use = LOOKUP.find(entry, folder)
+        if use == "boosted_trees":  # a missing extra is reported before any run starts
+            import_extra("sklearn", "rivals")
+        model = parameters_of(LOOKUP.function_of(use))
     given = {key: value for key, value in entry.items() if key not in ("name", "use")}
     name = entry.get("name") or learners.default_name(entry)
     methods = []
     for swept, parameters in sweep(model, given):
         learner = None
         if parameters.get("algorithm") is not None:
-            learner = _learner(parameters["algorithm"], folder)
+            learner = _single_learner(parameters["algorithm"], folder)
             parameters["algorithm"] = None  # the resolved learner stands for it
-        methods.append(Method(variant_name(name, swept), use, parameters, learner))
+        methods.append(ForecastMethod(variant_name(name, swept), use, parameters, learner))
     return methods
 
 
@@ -114,39 +141,15 @@ def is_foreign(entry: Any) -> bool:
     """Whether resolving `entry` would run code from outside fcmlab."""
     entry = learners.as_mapping(entry)
     learner = entry.get("algorithm")
-    named = learner if isinstance(learner, list) else [learner]
-    return _use_of(entry) not in METHODS or any(map(learners.is_foreign, filter(None, named)))
+    swept = learner if isinstance(learner, list) else [learner]
+    has_foreign_learner = any(learners.is_foreign(each) for each in swept if each)
+    return LOOKUP.use_of(entry) not in METHODS or has_foreign_learner
 
 
-def _learner(entry: Any, folder: Path) -> learners.Algorithm:
-    """The one learner that a method's parameter `algorithm` names."""
+def _single_learner(entry: Any, folder: Path) -> learners.Algorithm:
+    """Resolve a method's parameter `algorithm`, and refuse a sweep inside it."""
     with at("algorithm"):
         learner, *others = learners.resolve(entry, folder)
         if others:
             raise InputError("to compare learners, make `algorithm` itself a list of them")
     return learner
-
-
-def _use_of(entry: dict[str, Any]) -> Any:
-    """What an entry names. Built-in names match in any letter case."""
-    use = entry.get("use", entry.get("name"))
-    return str(use).lower() if str(use).lower() in METHODS else use
-
-
-def _find(use: Any, folder: Path) -> Any:
-    """A built-in method's name, a function, or a user's method as a `Plugin`."""
-    if use == "boosted_trees":
-        import_extra("sklearn", "rivals")
-    if callable(use) or use in METHODS:
-        return use
-    declared = installed(ENTRY_POINTS)
-    if not is_reference(str(use)) and use not in declared:
-        raise unknown("forecasting method", use, [*METHODS, *declared])
-    return Plugin.find(declared.get(use, use), folder)
-
-
-def _function_of(use: str | Plugin | Callable[..., Any]) -> Callable[..., Any]:
-    if isinstance(use, str):
-        module = import_module(f"{__package__}.{METHODS[use].module}")
-        return cast(Callable[..., Any], getattr(module, use))
-    return use.load() if isinstance(use, Plugin) else use

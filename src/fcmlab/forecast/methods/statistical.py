@@ -22,28 +22,30 @@ from statsmodels.tsa.statespace.tools import diff
 from statsmodels.tsa.stattools import kpss
 
 from fcmlab.dtypes import Floats
-from fcmlab.forecast.methods.contract import AllOrigins, Forecasts, Training
+from fcmlab.forecast.intervals import RollingForecast
+from fcmlab.forecast.methods.contract import AllOrigins, Training
 
-LONGEST_SEASON = 24  # a longer one has too many states to estimate, and is subtracted instead
+MAX_MODELLED_SEASON = 24  # a longer one has too many states to estimate, and is subtracted instead
 STRONG_SEASON = 0.64  # the seasonal strength above which ARIMA takes a seasonal difference
 
-Predict = Callable[[Floats], Forecasts]
+Predict = Callable[[Floats], RollingForecast]
+"""A function from the later values to forecasts with intervals, as in `AllOrigins`."""
 
 
 def ets(training: Training, rng: np.random.Generator) -> AllOrigins:
     """Exponential smoothing, with the error, trend and season that have the lowest AICc."""
-    return _standardised(_ets, training)
+    return _fit_standardised(_fit_ets, training)
 
 
 def arima(training: Training, rng: np.random.Generator) -> AllOrigins:
     """Seasonal ARIMA, with differences chosen by tests and orders by a stepwise search of AICc."""
-    return _standardised(_arima, training)
+    return _fit_standardised(_fit_arima, training)
 
 
 def theta(training: Training, rng: np.random.Generator) -> AllOrigins:
     """The Theta method: simple exponential smoothing plus half the linear trend."""
     season, horizon = training.season, training.horizon
-    with _quietly():
+    with _ignoring_warnings():
         fitted = ThetaModel(training.values, period=season, deseasonalize=season > 1).fit()
     parts = fitted.forecast_components(season)
     slope, alpha = fitted.params
@@ -65,37 +67,47 @@ def theta(training: Training, rng: np.random.Generator) -> AllOrigins:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
-    """A search tries poor models on purpose, and statsmodels warns of each."""
+def _ignoring_warnings() -> Iterator[None]:
+    """Silence warnings. A search tries poor models on purpose, and statsmodels warns of each."""
     with warnings.catch_warnings(action="ignore"):
         yield
 
 
-def _standardised(fit: Callable[[Training], Predict], training: Training) -> AllOrigins:
-    """Fit a model to values of unit spread, which optimisers need.
+def _fit_standardised(fit: Callable[[Training], Predict], training: Training) -> AllOrigins:
+    """Call `fit` on the values divided by their standard deviation, and scale its forecasts back.
 
-    A season that is too long to model is subtracted first, and added back to the forecasts.
+    The optimisers need such values. A season that is too long to model is subtracted first, and
+    added back to the forecasts.
     """
-    scale, season, count = training.values.std() or 1.0, training.season, len(training.values)
-    values, profile = training.values / scale, np.zeros(1)
-    if season > LONGEST_SEASON:
-        profile, season = seasonal_decompose(values, period=season).seasonal[:season], 1
-    with _quietly():
+    scale = training.values.std() or 1.0
+    values = training.values / scale
+    count = len(values)
+    season = training.season
+    profile = np.zeros(1)  # what is subtracted at each step of the season
+    if season > MAX_MODELLED_SEASON:
+        profile = seasonal_decompose(values, period=season).seasonal[:season]
+        season = 1
+    with _ignoring_warnings():
         model = fit(replace(training, values=values - np.resize(profile, count), season=season))
 
-    def predict(later: Floats) -> Forecasts:
+    def predict(later: Floats) -> RollingForecast:
         times = count + np.arange(len(later) + 1)[:, None] + np.arange(training.horizon)
         seasonal = profile[times % len(profile)]
-        with _quietly():
+        with _ignoring_warnings():
             forecasts = model(later / scale - seasonal[:-1, 0])
-        return Forecasts(*((part + seasonal) * scale for part in forecasts))
+        return RollingForecast(*((part + seasonal) * scale for part in forecasts))
 
     return AllOrigins(predict)
 
 
 def best_ets(values: Floats, season: int) -> Any:
-    """The fitted model with the lowest AICc. A multiplicative season needs such errors too."""
+    """Fit every admissible ETS model, and return statsmodels' result with the lowest AICc.
+
+    Multiplicative errors need positive values, and a multiplicative season needs multiplicative
+    errors.
+    """
     forms = [("add", None), ("add", "add"), ("mul", None), ("mul", "add"), ("mul", "mul")]
+    # Each form is (error, season), and each trend is (trend, damped).
     trends = [(None, False), ("add", False), ("add", True)]
     fits = [
         ETSModel(values, error, trend, damped, seasonal, season).fit(disp=False)
@@ -105,16 +117,24 @@ def best_ets(values: Floats, season: int) -> Any:
     return min(fits, key=lambda fit: np.nan_to_num(fit.aicc, nan=np.inf))
 
 
-def _ets(training: Training) -> Predict:
-    count, season, steps = len(training.values), training.season, np.arange(training.horizon)
+def _fit_ets(training: Training) -> Predict:
+    """Choose and fit an ETS model, and return the function that forecasts with it.
+
+    Intervals are simulated once, from the end of the training part, and moved along with each
+    forecast.
+    """
+    count = len(training.values)
+    season = training.season
+    steps = np.arange(training.horizon)
     fitted = best_ets(training.values, season)
     form = fitted.model
     paths = fitted.simulate(len(steps), anchor="end", repetitions=2000, rng=0)
     tail = (1 - training.coverage) / 2
-    bounds, first = np.quantile(paths, [tail, 1 - tail], axis=1), fitted.forecast(len(steps))
+    bounds = np.quantile(paths, [tail, 1 - tail], axis=1)
+    first = fitted.forecast(len(steps))
     damping = np.cumsum((fitted.damping_trend if form.damped_trend else 1.0) ** (steps + 1))
 
-    def predict(later: Floats) -> Forecasts:
+    def predict(later: Floats) -> RollingForecast:
         values = np.concatenate([training.values, later])
         if form.seasonal == "mul":
             values = np.maximum(values, 1e-9)
@@ -128,12 +148,14 @@ def _ets(training: Training) -> Predict:
             forecast = forecast * seasonal if form.seasonal == "mul" else forecast + seasonal
         size = np.abs(forecast / first) if form.error == "mul" else 1.0
         lower, upper = (forecast + (bound - first) * size for bound in bounds)
-        return Forecasts(forecast, lower, upper)
+        return RollingForecast(forecast, lower, upper)
 
     return predict
 
 
 class _Orders(NamedTuple):
+    """The orders of a seasonal ARIMA model that the search varies. `constant` is 0 or 1."""
+
     ar: int
     ma: int
     seasonal_ar: int
@@ -142,13 +164,20 @@ class _Orders(NamedTuple):
 
 
 def best_arima(values: Floats, season: int) -> Any:
-    """The fitted model that a stepwise search of AICc ends on."""
+    """Search ARIMA orders stepwise by AICc, and return statsmodels' result for the best.
+
+    The differences are chosen first: a seasonal one by the seasonal strength, and others by KPSS
+    tests.
+    """
     seasonal_differences = int(season > 1 and _seasonal_strength(values, season) > STRONG_SEASON)
-    changes, differences = diff(values, 0, seasonal_differences, season), 0
+    changes = diff(values, 0, seasonal_differences, season)
+    differences = 0
     while differences < 2 and np.ptp(changes) > 0 and kpss(changes)[1] < 0.05:
-        changes, differences = np.diff(changes), differences + 1
+        changes = np.diff(changes)
+        differences += 1
 
     def model(orders: _Orders, **options: Any) -> Any:
+        """The unfitted SARIMAX model with these orders."""
         seasonal = orders.seasonal_ar, seasonal_differences, orders.seasonal_ma, season
         return SARIMAX(
             values,
@@ -160,45 +189,56 @@ def best_arima(values: Floats, season: int) -> Any:
 
     @cache
     def estimate(orders: _Orders) -> tuple[float, Any]:
+        """Fit a model. Returns its AICc, which is infinite on failure, and its parameters."""
         try:
             fit = model(orders, simple_differencing=True).fit(disp=False, cov_type="none")
         except np.linalg.LinAlgError:
             return np.inf, None
         return np.nan_to_num(fit.aicc, nan=np.inf), fit.params
 
-    highest = [5, 5, *[int(season > 1)] * 2, int(differences + seasonal_differences < 2)]
+    max_seasonal = 1 if season > 1 else 0
+    max_constant = 1 if differences + seasonal_differences < 2 else 0
+    highest = _Orders(5, 5, max_seasonal, max_seasonal, max_constant)
     starts = [(2, 2, 1, 1, 1), (0, 0, 0, 0, 1), (1, 0, 1, 0, 1), (0, 1, 0, 1, 1), (0, 0, 0, 0, 0)]
     moves = [*np.eye(5, dtype=int), np.array([1, 1, 0, 0, 0]), np.array([0, 0, 1, 1, 0])]
 
     def best_of(candidates: Any) -> _Orders:
+        """The candidate orders with the lowest AICc, after clipping each to the allowed range."""
         allowed = (_Orders(*orders) for orders in np.clip(candidates, 0, highest).tolist())
         return min(allowed, key=lambda orders: estimate(orders)[0])
 
     best, before = best_of(starts), None
     while best != before:
         neighbours = [best + sign * move for move in moves for sign in (1, -1)]
-        best, before = best_of([best, *neighbours]), best
+        before = best
+        best = best_of([best, *neighbours])
     return model(best).filter(estimate(best)[1], cov_type="none")
 
 
 def _seasonal_strength(values: Floats, season: int) -> float:
+    """The fraction of the detrended variance that the season explains, by an STL decomposition."""
     parts = STL(values, period=season, seasonal=11).fit()
     return float(1 - parts.resid.var() / (parts.resid + parts.seasonal).var())
 
 
-def _arima(training: Training) -> Predict:
+def _fit_arima(training: Training) -> Predict:
+    """Choose and fit an ARIMA model, and return the function that forecasts with it.
+
+    Every origin gets intervals as wide as those from the end of the training part.
+    """
     count = len(training.values)
     fitted = best_arima(training.values, training.season)
     first = fitted.get_forecast(training.horizon)
     half_width = first.conf_int(alpha=1 - training.coverage)[:, 1] - first.predicted_mean
 
-    def predict(later: Floats) -> Forecasts:
+    def predict(later: Floats) -> RollingForecast:
         filtered = fitted.apply(np.concatenate([training.values, later])).filter_results
-        states, forecast = filtered.predicted_state[:, count:], []
+        states = filtered.predicted_state[:, count:]
+        forecast = []
         for _ in range(training.horizon):
             forecast.append(filtered.design[0, :, 0] @ states)
             states = filtered.transition[:, :, 0] @ states + filtered.state_intercept[:, :1]
         mean = np.column_stack(forecast)
-        return Forecasts(mean, mean - half_width, mean + half_width)
+        return RollingForecast(mean, mean - half_width, mean + half_width)
 
     return predict

@@ -24,7 +24,8 @@ def boosted_trees(
     ensemble = import_extra("sklearn.ensemble", "rivals")
     values = training.values
     width = 1 + (lags or min(max(24, 2 * training.season), len(values) // 4))
-    features, last = _features(values, width), values[width - 1 :]
+    features = _features(values, width)
+    last = values[width - 1 :]
     models = [
         ensemble.HistGradientBoostingRegressor(
             max_iter=trees,
@@ -44,5 +45,6 @@ def boosted_trees(
 
 
 def _features(values: Floats, width: int) -> Floats:
+    """A row for each window of `width` values: the earlier values minus the last, then the last."""
     windows = sliding_window_view(values, width)
     return np.column_stack([windows[:, :-1] - windows[:, -1:], windows[:, -1]])

@@ -1,4 +1,4 @@
-"""A series split for forecasting, and the measures of a run's forecasts."""
+"""Building a forecast study's case from a series, and scoring the forecasts of a run."""
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from fcmlab.kinds.protocol import Case
 from fcmlab.kinds.task import Outputs
 from fcmlab.tables.recording import Recording
 
-FEWEST_TRAINING_VALUES = 30
+MIN_TRAINING_VALUES = 30
 
 
 def forecast_case(
@@ -46,10 +46,12 @@ def forecast_case(
         raise InputError("the training part only repeats itself, so MASE has no scale")
     carried = np.asarray(pd.Series(later).ffill().fillna(filled[-1]), np.float64)
     actual = targets_of(later, max(horizons))[:, np.array(horizons) - 1]
+    if not store_values:  # forecasts are then stored as errors, so each known target is 0
+        actual = actual - actual
     return Case(
         task=ForecastTask(filled, carried, tuple(horizons), season, coverage, not store_values),
         facts={"season": season, "mase_scale": float(scale), "origins": len(later)},
-        arrays={"actual": (("origin", "horizon"), actual if store_values else actual - actual)},
+        arrays={"actual": (("origin", "horizon"), actual)},
         notes=recording.notes,
     )
 
@@ -57,7 +59,7 @@ def forecast_case(
 def _check_lengths(training: Floats, later: Floats, horizon: int) -> None:
     """Refuse a split whose parts are too short for this horizon."""
     n_known = np.count_nonzero(~np.isnan(training))
-    needed = max(FEWEST_TRAINING_VALUES, 4 * horizon)
+    needed = max(MIN_TRAINING_VALUES, 4 * horizon)
     if n_known < needed or len(later) <= horizon:
         raise InputError(
             f"{n_known} training and {len(later)} test values are too few for the horizon "
@@ -67,9 +69,10 @@ def _check_lengths(training: Floats, later: Floats, horizon: int) -> None:
 
 
 def forecast_scores(case: Case, run: Outputs) -> Outputs:
-    """Each measure at each horizon, over the origins whose target is known."""
+    """Compute each measure of a run at each horizon, over the origins whose target is known."""
     actual = case.arrays["actual"][1]
-    errors, scale = run["forecast"] - actual, case.facts["mase_scale"]
+    errors = run["forecast"] - actual
+    scale = case.facts["mase_scale"]
     outside = np.maximum(np.maximum(run["lower"] - actual, actual - run["upper"]), 0)
     interval_scores = run["upper"] - run["lower"] + 2 / (1 - case.task.coverage) * outside
     mae = np.nanmean(np.abs(errors), axis=0)

@@ -1,4 +1,4 @@
-"""The keys and measures of a forecast study."""
+"""`kind: forecast`: the keys of its study file, its measures, and how it finds its methods."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -75,7 +75,8 @@ class ForecastStudy(Kind):
             )
 
     def measures(self) -> dict[str, Measure]:
-        axes, level = ("horizon",), f"{100 * self.coverage:g}%"
+        axes = ("horizon",)
+        level = f"{100 * self.coverage:g}%"
         mase = "The mean absolute error, over that of the seasonal naive forecast in training."
         coverage = f"The fraction of values inside their {level} interval."
         score = (
@@ -106,16 +107,16 @@ class ForecastStudy(Kind):
     def default_method(self) -> str:
         return "forecaster"
 
-    def methods(self, entry: Any, folder: Path) -> Sequence[registry.Method]:
+    def methods(self, entry: Any, folder: Path) -> Sequence[registry.ForecastMethod]:
         return registry.resolve(entry, folder)
 
     @classmethod
     def is_foreign(cls, entry: Any) -> bool:
         return registry.is_foreign(entry)
 
-    def plugins(self, method: registry.Method) -> list[Plugin]:
+    def plugins(self, method: registry.ForecastMethod) -> list[Plugin]:
         learners = [link.learner for link in method.learner.links] if method.learner else []
         return [code for code in (method.use, *learners) if isinstance(code, Plugin)]
 
-    def ranges(self, method: registry.Method) -> dict[str, Range]:
+    def ranges(self, method: registry.ForecastMethod) -> dict[str, Range]:
         return ranges_of(method.function.func)

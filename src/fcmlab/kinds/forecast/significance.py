@@ -1,4 +1,4 @@
-"""Whether one method's forecasts of a series are more accurate than another's."""
+"""The Diebold-Mariano test of whether two methods forecast a series equally well."""
 
 import numpy as np
 from scipy import stats
@@ -7,10 +7,13 @@ from fcmlab.dtypes import Floats
 
 
 def diebold_mariano(differences: Floats, horizon: int) -> tuple[float, float]:
-    """The statistic and two-sided p-value for a mean difference in loss of 0.
+    """Test for a mean difference in loss of 0. Returns the statistic and the two-sided p-value.
+
+    `differences` has one value for each origin, all at the same `horizon`. Both results are NaN
+    unless more than 2 × `horizon` of them are known.
 
     Forecasts from neighbouring origins overlap, so the variance includes the autocovariances up to
-    lag `horizon` - 1. Where their sum is not positive they get Bartlett's weights. The correction
+    lag `horizon` - 1. If that variance is not positive, they get Bartlett's weights. The correction
     for small samples is that of Harvey, Leybourne and Newbold (1997).
     """
     differences = differences[~np.isnan(differences)]
@@ -19,7 +22,8 @@ def diebold_mariano(differences: Floats, horizon: int) -> tuple[float, float]:
         return np.nan, np.nan
     if not differences.any():
         return 0.0, 1.0
-    centred, lags = differences - differences.mean(), np.arange(1, horizon)
+    centred = differences - differences.mean()
+    lags = np.arange(1, horizon)
     covariances = np.array([centred[lag:] @ centred[:-lag] for lag in lags]) / count
     variance = centred.var() + 2 * covariances.sum()
     if variance <= 0:

@@ -7,9 +7,10 @@ import numpy as np
 
 from fcmlab.dtypes import Floats
 from fcmlab.fingerprints import digest
+from fcmlab.forecast.intervals import RollingForecast
 from fcmlab.forecast.methods.backtest import backtest, targets_of
-from fcmlab.forecast.methods.contract import Forecasts, Training
-from fcmlab.forecast.methods.registry import Method
+from fcmlab.forecast.methods.contract import Training
+from fcmlab.forecast.methods.registry import ForecastMethod
 from fcmlab.kernels.jit.compiling import uncounted_seconds
 from fcmlab.kinds.task import Layout, Outputs, Task
 
@@ -27,7 +28,7 @@ class ForecastTask(Task):
     season: int
     coverage: float
     relative: bool
-    """Whether forecasts and bounds are left as differences from the values that they aim at."""
+    """Whether to store forecasts and bounds minus the actual values, which hides the series."""
 
     @property
     def digest(self) -> str:
@@ -39,11 +40,12 @@ class ForecastTask(Task):
 
     def outputs(self, evaluations: int) -> Layout:
         shape = {"origin": len(self.later), "horizon": len(self.horizons)}
-        return {"cpu_seconds": {}} | dict.fromkeys(Forecasts._fields, shape)
+        return {"cpu_seconds": {}} | dict.fromkeys(RollingForecast._fields, shape)
 
-    def run(self, method: Method, seed: int, evaluations: int) -> Outputs:
+    def run(self, method: ForecastMethod, seed: int, evaluations: int) -> Outputs:
         function = method.function  # imports its library, which is not timed
-        horizon, steps = max(self.horizons), np.array(self.horizons) - 1
+        horizon = max(self.horizons)
+        steps = np.array(self.horizons) - 1
         training = Training(self.training, horizon, self.season, self.coverage, evaluations)
         start = time.process_time() - uncounted_seconds[0]
         forecasts = backtest(function, training, self.later, seed)
@@ -52,9 +54,9 @@ class ForecastTask(Task):
         scored = {name: (part - zero)[:, steps] for name, part in forecasts._asdict().items()}
         return scored | {"cpu_seconds": seconds}
 
-    def cost(self, method: Method, evaluations: int) -> float:
+    def cost(self, method: ForecastMethod, evaluations: int) -> float:
         seconds = method.listing.seconds if method.listing else 1.0
         return seconds * (1 + len(self.training) / 1000)
 
-    def uses_seed(self, method: Method) -> bool:
+    def uses_seed(self, method: ForecastMethod) -> bool:
         return method.uses_seed

@@ -1,0 +1,85 @@
+"""Cross-validating a column's linear baseline, on folds of consecutive origins."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fcmlab.dtypes import Floats
+from fcmlab.forecast.autoregression import Autoregression, Form, Samples, cross_products
+from fcmlab.forecast.windows import Column
+
+FOLDS = 5
+
+
+class Whitened(NamedTuple):
+    """Regression inputs after a linear map that makes them orthogonal, with a mean square of 1."""
+
+    basis: Floats
+    """(input, direction): the map. Inputs that are collinear give fewer directions."""
+    values: Floats
+    """(origin, direction): the inputs times `basis`."""
+
+    @classmethod
+    def of(cls, inputs: Floats) -> Self:
+        """Whiten `inputs`, which are (origin, input). Rows with a NaN do not shape the basis."""
+        has_nan = np.isnan(inputs).any(axis=1)
+        known = inputs[~has_nan] if has_nan.any() else inputs
+        variances, directions = np.linalg.eigh(known.T @ known / max(len(known), 1))
+        kept = variances >= max(1e-13 * variances[-1], 0.0)
+        basis = directions[:, kept] / np.sqrt(np.maximum(variances[kept], 1e-13))
+        return cls(basis, inputs @ basis)
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidatedBaseline:
+    """A column's autoregression, fitted to all its samples and again without each fold of them."""
+
+    samples: Samples
+    autoregression: Autoregression
+    """The fit to all the samples."""
+    folds: list[slice]
+    predicted_changes: Floats
+    """(origin, step): what `autoregression` predicts for `samples.changes`."""
+    residuals: list[Floats]
+    """An (origin, step) array for the fit without each fold, and a last one for the fit to all.
+
+    A residual is 0 where the actual value is unknown.
+    """
+
+    @classmethod
+    def fit(cls, column: Column, form: Form, steps: int) -> Self:
+        """Fit the autoregressions, and forecast `steps` ahead from every origin with each."""
+        samples = Samples.of(column, form, steps)
+        count = len(samples.origins)
+        edges = np.linspace(0, count, min(FOLDS, count) + 1).astype(int)
+        folds = [slice(first, last) for first, last in pairwise(edges)]
+
+        table = samples.table(form.terms)
+        products = [cross_products(table[fold]) for fold in folds]
+        totals = [np.sum(products[:k] + products[k + 1 :], axis=0) for k in range(len(folds))]
+        totals.append(np.sum(products, axis=0))
+        fits = [Autoregression.solve(form, total) for total in totals]
+
+        coefficients = np.array([fit.multistep_coefficients(steps) for fit in fits])
+        used = np.flatnonzero(coefficients.any(axis=(0, 2)))
+        predicted = samples.terms(used.tolist()) @ coefficients[:, used]
+        residuals = [np.nan_to_num(samples.changes - each, copy=False) for each in predicted]
+        return cls(samples, fits[-1], folds, predicted[-1], residuals)
+
+    @cached_property
+    def errors(self) -> Floats:
+        """(origin, step): each origin's residuals under the fit that did not see its fold."""
+        return np.concatenate([self.residuals[k][fold] for k, fold in enumerate(self.folds)])
+
+    @property
+    def shared_terms(self) -> list[int]:
+        """The terms that a read-out uses ungated: the baseline's, the constant and the level."""
+        return sorted({0, 1, *self.autoregression.form.terms})
+
+    @cached_property
+    def shared_inputs(self) -> Whitened:
+        """The whitened values of `shared_terms`, which serve every read-out on this baseline."""
+        return Whitened.of(self.samples.terms(self.shared_terms))
