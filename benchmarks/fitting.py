@@ -1,6 +1,6 @@
-"""The wall time of the whole command `fcmlab fit`, plots included. The first run starts with empty
-numba and matplotlib caches. The targets are 3 s for a later run on 3,000 values, and three times
-that run for the first.
+"""The wall time of the whole command `fcmlab fit`, plots included.
+
+The first run starts with empty numba and matplotlib caches, and the later ones reuse them.
 """
 
 import os
@@ -18,6 +18,7 @@ Row = dict[str, str | float]
 
 
 def measure() -> Iterator[Row]:
+    """Yield a row with the seconds of each run, on an hourly series with two cycles and noise."""
     runs = [("first", 3000), ("later", 3000), ("later", 30_000), ("later", 1_000_000)]
     with TemporaryDirectory() as folder:
         caches = {name: str(Path(folder, name)) for name in ("NUMBA_CACHE_DIR", "MPLCONFIGDIR")}

@@ -1,7 +1,9 @@
-"""The default forecaster on the end of each series, from rolling origins: its RMSE over that of its
-own linear baseline, and how often its 90% interval held. Of several series, the median and the
-worst. Files that are not built in are read from the folder that FCMLAB_TEST_DATA names. Then the
-same on invented series, and how often a gain is claimed, or the map used, on noise.
+"""The accuracy of the default forecaster on the end of each series, from rolling origins.
+
+A row gives its RMSE divided by that of its own linear baseline, and how often its 90% interval
+held. For a group of series it gives the median and the worst. Files that are not built in are read
+from the folder that FCMLAB_TEST_DATA names. The same follows for invented series, and for pure
+noise how often a gain is claimed or the map is used.
 """
 
 import logging
@@ -15,9 +17,10 @@ import numpy as np
 from fcmlab import Forecaster, InputError, read_series, read_table
 from fcmlab.datasets.sources import SeriesSource
 from fcmlab.encoding.splits import root_mean_square
+from fcmlab.forecast.methods.backtest import targets_of
 
 STEPS = (1, 12, 24)
-MOST_ORIGINS = 3100
+MAX_ORIGINS = 3100
 FILES = {
     "New York taxis": ("nyc_taxi.csv", {}),
     "Saugeen river": ("saugeen.dat", {"wrapped": True}),
@@ -33,7 +36,7 @@ TABLES = {
 
 
 def real_series():
-    """A name, a group of series, and the fraction of each that is fitted."""
+    """Yield (name, list of series, fraction of each to fit) for each real data set at hand."""
     for name in SeriesSource.built_in:
         try:
             source = SeriesSource(name=name)
@@ -49,13 +52,16 @@ def real_series():
 
 
 def backtest(series, fraction):
-    """Whether the map is used; and at each of STEPS the RMSE, the baseline's, and the coverage."""
+    """Fit to the first `fraction` of a series, and forecast the rest.
+
+    Returns whether the map is used, then three arrays over `STEPS`: the RMSE, the baseline's RMSE,
+    and the fraction of values inside their interval.
+    """
     values = np.asarray(series, float)
     values = values[: np.flatnonzero(np.isfinite(values))[-1] + 1]
     history, later = np.split(values, [int(fraction * len(values))])
-    later = later[:MOST_ORIGINS]
-    padded = np.append(later, [np.nan] * max(STEPS))
-    actual = np.column_stack([padded[step - 1 :][: len(later)] for step in STEPS])
+    later = later[:MAX_ORIGINS]
+    actual = np.ascontiguousarray(targets_of(later, max(STEPS))[:, np.array(STEPS) - 1])
     forecaster = Forecaster().fit(history)
     parts = np.array(forecaster.predict_rolling(later, max(STEPS)))[:, :, np.array(STEPS) - 1]
     forecast, lower, upper = parts
@@ -68,7 +74,8 @@ def backtest(series, fraction):
     return forecaster.uses_map_, *errors, held
 
 
-def invented(kind, rng, length):
+def invented_series(kind, rng, length):
+    """An invented series that is hard on intervals: growing, seasonal or of changing variance."""
     steps, noise = np.arange(length), rng.normal(size=length)
     season = 1 + 0.15 * np.sin(steps * np.pi / 6)
     if kind == "growing":
@@ -87,7 +94,7 @@ def invented(kind, rng, length):
 
 
 def short_series(kind, rng, length):
-    """Three nonlinear kinds, and a random walk, on which the map can only do harm."""
+    """An invented series of three nonlinear kinds, or a random walk, on which a map cannot gain."""
     noise = rng.normal(size=length + 100)
     values = np.full(len(noise), rng.uniform(0.1, 0.9))
     for t in range(2, len(values)):
@@ -101,8 +108,8 @@ def short_series(kind, rng, length):
     return (values + 0.04 * noise if kind == "chaos" else values)[100:]
 
 
-def summarized(results):
-    """Of several `backtest` results: the map's use, and the RMSE over the baseline's."""
+def accuracy_cells(results):
+    """Table cells for several `backtest` results: how many used the map, and the relative RMSE."""
     used, errors, linear, _ = map(np.array, zip(*results, strict=True))
     ratios = errors / linear
     return {
@@ -113,11 +120,13 @@ def summarized(results):
     }
 
 
-def coverages(held):
+def coverage_cells(held):
+    """Table cells for the fraction of values that the intervals held at each of `STEPS`."""
     return {f"held at {step}": f"{each:.0%}" for step, each in zip(STEPS, held, strict=True)}
 
 
 def measure():
+    """Yield the rows for real series, invented ones, noise, and short nonlinear series."""
     logging.getLogger("fcmlab").setLevel(logging.ERROR)
     every_coverage = []
     for name, group, fraction in real_series():
@@ -126,13 +135,13 @@ def measure():
         every_coverage += held
         first_error = float(results[0][1][0]) if len(group) == 1 else ""
         row = {"series": name, "values": f"{len(group[0]):,}", "RMSE at 1": first_error}
-        yield row | summarized(results) | coverages(np.median(held, axis=0))
-    yield {"series": "the median real one"} | coverages(np.median(every_coverage, axis=0))
+        yield row | accuracy_cells(results) | coverage_cells(np.median(held, axis=0))
+    yield {"series": "the median real one"} | coverage_cells(np.median(every_coverage, axis=0))
 
     rng = np.random.default_rng(2027)
     for kind in ("growing", "growing at random", "seasonal", "ever noisier", "GARCH"):
-        held = [backtest(invented(kind, rng, 300), 0.7)[-1] for _ in range(30)]
-        yield {"series": f"{kind}, mean of 30"} | coverages(np.mean(held, axis=0))
+        held = [backtest(invented_series(kind, rng, 300), 0.7)[-1] for _ in range(30)]
+        yield {"series": f"{kind}, mean of 30"} | coverage_cells(np.mean(held, axis=0))
     for shape in ((60,), (200,), (100, 8)):
         fits = [Forecaster().fit(rng.normal(size=shape)).fitted_ for _ in range(100)]
         claimed = sum(any(verdict.significant for verdict in fit.verdicts) for fit in fits)
@@ -144,5 +153,5 @@ def measure():
     for kind, length in product(("threshold", "limit cycle", "chaos", "random walk"), (100, 300)):
         series = [short_series(kind, rng, length + 300) for _ in range(20)]
         results = [backtest(each, length / len(each)) for each in series]
-        row = {"invented": kind, "values fitted": length} | summarized(results)
-        yield row | coverages(np.mean([result[-1] for result in results], axis=0))
+        row = {"invented": kind, "values fitted": length} | accuracy_cells(results)
+        yield row | coverage_cells(np.mean([result[-1] for result in results], axis=0))
