@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from fcmlab.audit.findings import Findings
 from fcmlab.kinds.protocol import Case, Kind
+from fcmlab.kinds.task import Layout, Stacked
 from fcmlab.study.execution.plan import Plan
 from fcmlab.study.storage.results import Results
 from fcmlab.study.storage.results.describing import with_gaps
@@ -36,16 +37,12 @@ def rescore(plan: Plan, results: Results, findings: Findings) -> None:
         case = problem.load_case()
         wrong += [f"{problem.label}: {fault}" for fault in _case_faults(case, number, results)]
         layout = measures | problem.scored_arrays | problem.outputs
-        for (algorithm, seed), stored in results.finished_runs(number, layout):
-            run = {name: stored[name] for name in problem.outputs}
-            scores = kind.score(case, run)
-            faults = case.task.faults(run) + [
-                f"{name} does not follow from what the run left"
-                for name in layout
-                if name not in run and not agree(stored[name], scores.get(name, np.nan))
-            ]
-            label = f"{problem.label}, algorithm={algorithms[algorithm]}, seed={seeds[seed]}"
-            wrong += [f"{label}: {fault}" for fault in faults]
+        for batch in results.finished_runs(number, layout):
+            found = _run_faults(kind, case, batch.outputs, problem.outputs)
+            for (algorithm, seed), faults in zip(batch.cells, found, strict=True):
+                for fault in faults:
+                    run = f"algorithm={algorithms[algorithm]}, seed={seeds[seed]}"
+                    wrong.append(f"{problem.label}, {run}: {fault}")
     findings.add_mismatches(wrong)
 
     if "best_known_error" in runs:
@@ -57,6 +54,26 @@ def rescore(plan: Plan, results: Results, findings: Findings) -> None:
     findings.coverage.append(f"all {runs['failure'].size - failed:,} stored runs, rescored")
     if failed:
         findings.coverage.append(f"nothing of {failed:,} runs that are recorded as failed")
+
+
+def _run_faults(kind: Kind, case: Case, stored: Stacked, outputs: Layout) -> list[list[str]]:
+    """For each stored run, its task's `faults`, and a message for each measure that is wrong.
+
+    `outputs` names what the runs left. All else in `stored` is computed again and compared.
+    """
+    runs = {name: stored[name] for name in outputs}
+    scores = kind.score_many(case, runs)
+    faults = [list(own) for own in case.task.faults_of_many(runs)]
+    for name, values in stored.items():
+        if name in outputs:
+            continue
+        expected = np.empty(values.shape)
+        for position, measures in enumerate(scores):
+            expected[position] = measures.get(name, np.nan)
+        close = np.isclose(values, expected, RTOL, ATOL, equal_nan=True)
+        for position in np.flatnonzero(~close.reshape(len(values), -1).all(axis=1)):
+            faults[position].append(f"{name} does not follow from what the run left")
+    return faults
 
 
 def _case_faults(case: Case, number: int, results: Results) -> list[str]:

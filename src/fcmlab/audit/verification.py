@@ -17,6 +17,7 @@ from fcmlab.kinds.registry import KINDS
 from fcmlab.study.config.paths import FileFinder
 from fcmlab.study.config.study_file import Study
 from fcmlab.study.execution.preparing import prepare
+from fcmlab.study.execution.thread_limit import thread_limit
 from fcmlab.study.provenance.environment import COMPUTING_LIBRARIES, packages
 from fcmlab.study.storage.manifest_file import altered_outputs, read_manifest
 from fcmlab.study.storage.results import Results, open_results
@@ -75,7 +76,8 @@ def _examine(
     origins.check_data(study, manifest, findings)
 
     plan = prepare(study, scratch / "problems", rerunner.cores)
-    rescore(plan, results, findings)
+    with thread_limit(rerunner.cores):
+        rescore(plan, results, findings)
     check_tables(results, type(study.kind), folder, manifest, findings)
     same_search = study.kind.revision(None) <= manifest.get("search_revision", 1)
     if not same_search and any(problem.search for problem in plan.problems):

@@ -8,10 +8,11 @@ import numpy as np
 
 from fcmlab.dtypes import Floats
 from fcmlab.fingerprints import digest
-from fcmlab.kinds.task import Layout, Outputs, Task
+from fcmlab.kinds.task import Layout, Outputs, Stacked, Task, stack_one
 from fcmlab.learners.algorithm import Algorithm, resolve
 from fcmlab.learners.learning import Fit, best_known, best_known_search, learn
 from fcmlab.problems.checkpoints import checkpoints
+from fcmlab.problems.plain_errors import plain_errors_of_many
 from fcmlab.problems.problem import Problem
 
 NUMBERS = ("evaluations", "cpu_seconds", "saturation")  # of a `Fit`, stored beside its errors
@@ -85,20 +86,13 @@ class MapTask(Task):
         return sum(method.cost(problem, evaluations) for problem in self._problems().values())
 
     def faults(self, run: Outputs) -> list[str]:
-        """The weights must lie within their bounds, and give the errors by the plain formula."""
-        found = []
-        for prefix, problem in self._problems().items():
-            weights = feature_weights(run, prefix)
-            low, high = problem.lower - BOUND_SLACK, problem.upper + BOUND_SLACK
-            if not ((low <= weights) & (weights <= high)).all():
-                found.append(f"{prefix}weights lie outside their bounds")
-            if not np.array_equal(weights[: problem.n_concepts], run[f"{prefix}weights"]):
-                found.append(f"{prefix}weights are not the first of the lagged weights")
-        errors = self.problem.plain_errors(feature_weights(run))
-        for name, error in zip(("train_error", "test_error"), errors, strict=True):
-            if name in run and not abs(run[name] - error) <= ATOL + RTOL * abs(error):
-                found.append(f"{name} is not that of the stored weights")
-        return found
+        """Name weights outside their bounds, and errors that the plain formula does not give."""
+        return self._find_faults(stack_one(run))[0]
+
+    def faults_of_many(self, runs: Stacked) -> list[list[str]]:
+        if type(self).faults is not MapTask.faults:  # a subclass has checks of its own
+            return super().faults_of_many(runs)
+        return self._find_faults(runs)
 
     def search_plan(self) -> tuple[str, float] | None:
         entry = best_known_search(self.problem)
@@ -109,6 +103,28 @@ class MapTask(Task):
 
     def search(self) -> float:
         return best_known(self.problem)
+
+    def _find_faults(self, runs: Stacked) -> list[list[str]]:
+        """The `faults` of each run, with every check made on all the runs at once."""
+        passed = {}  # by the message of each check, whether each run passes it
+        for prefix, problem in self._problems().items():
+            weights = feature_weights(runs, prefix)
+            low, high = problem.lower - BOUND_SLACK, problem.upper + BOUND_SLACK
+            inside = ((low <= weights) & (weights <= high)).all(axis=(1, 2))
+            passed[f"{prefix}weights lie outside their bounds"] = inside
+            same = (weights[:, : problem.n_concepts] == runs[f"{prefix}weights"]).all(axis=(1, 2))
+            passed[f"{prefix}weights are not the first of the lagged weights"] = same
+        errors = plain_errors_of_many(self.problem, feature_weights(runs))
+        for name, expected in zip(("train_error", "test_error"), errors, strict=True):
+            if name in runs:
+                close = np.abs(runs[name] - expected) <= ATOL + RTOL * np.abs(expected)
+                passed[f"{name} is not that of the stored weights"] = close
+
+        faults: list[list[str]] = [[] for _ in runs["weights"]]
+        for message, by_run in passed.items():
+            for position in np.flatnonzero(~by_run):
+                faults[position].append(message)
+        return faults
 
     def _problems(self) -> dict[str, Problem]:
         """The problem and any refit, by the prefix of their arrays' names."""
@@ -133,9 +149,15 @@ def split_weights(weights: Floats, order: int) -> dict[str, Floats]:
 
 
 def feature_weights(run: Outputs, prefix: str = "") -> Floats:
-    """A run's stored weights as one (feature, target) matrix; the reverse of `split_weights`."""
-    square: Floats = run[f"{prefix}weights"]
-    rows = [run.get(f"{prefix}lagged_weights", square).reshape(-1, len(square))]
+    """Stored weights as one (feature, target) matrix; the reverse of `split_weights`.
+
+    The stacked outputs of several runs give (run, feature, target). The arrays are those whose
+    names start with `prefix`.
+    """
+    square = np.asarray(run[f"{prefix}weights"])
+    *runs_shape, _, n_concepts = square.shape
+    parts = [run.get(f"{prefix}lagged_weights", square)]
     if f"{prefix}bias" in run:
-        rows.append(run[f"{prefix}bias"])
-    return np.vstack(rows)
+        parts.append(run[f"{prefix}bias"])
+    rows = [np.asarray(part).reshape(*runs_shape, -1, n_concepts) for part in parts]
+    return np.concatenate(rows, axis=-2)

@@ -13,7 +13,7 @@ from pydantic import Field
 from fcmlab.errors import InputError
 from fcmlab.files import checksum
 from fcmlab.kinds.descriptions import USUAL_AXES, Axis, Fact, Measure
-from fcmlab.kinds.task import Layout, Method, Outputs
+from fcmlab.kinds.task import Layout, Method, Outputs, Stacked, unstack
 from fcmlab.tables.limits import check_file
 from fcmlab.validation import Settings
 
@@ -153,6 +153,10 @@ class Kind(Settings):
     def score(self, case: Case, run: Outputs) -> Outputs:
         """The measures of one finished run, from what it left. No run's key covers this code."""
         return {}
+
+    def score_many(self, case: Case, runs: Stacked) -> list[Outputs]:
+        """The `score` of each of several runs. Override it only to score them faster together."""
+        return [self.score(case, run) for run in unstack(runs)]
 
     def default_method(self) -> Any:
         """The entry of `algorithms` for a study that lists none."""

@@ -1,11 +1,28 @@
 """What a run sees of a problem, and what it leaves behind."""
 
+from collections.abc import Iterator
 from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 Layout = dict[str, dict[str, int]]
 """For each named array, the name and length of each dimension. A number has none."""
 Outputs = dict[str, Any]
-"""Numbers and float arrays, by name."""
+"""The numbers and float arrays of one run, by name."""
+Stacked = dict[str, NDArray[Any]]
+"""The outputs of several runs, by name. The first axis of each array goes over the runs."""
+
+
+def stack_one(run: Outputs) -> Stacked:
+    """The outputs of one run, each with a first axis of length 1."""
+    return {name: np.asarray(value)[None] for name, value in run.items()}
+
+
+def unstack(runs: Stacked) -> Iterator[Outputs]:
+    """A copy of the outputs of each run in turn."""
+    for values in zip(*runs.values(), strict=True):
+        yield {name: value.copy() for name, value in zip(runs, values, strict=True)}
 
 
 class Method(Protocol):
@@ -80,6 +97,10 @@ class Task:
     def faults(self, run: Outputs) -> list[str]:
         """What is wrong with a run's stored outputs, found without running it again."""
         return []
+
+    def faults_of_many(self, runs: Stacked) -> list[list[str]]:
+        """The `faults` of each of several runs. Override it only to check them faster together."""
+        return [self.faults(run) for run in unstack(runs)]
 
     def search_plan(self) -> tuple[str, float] | None:
         """The digest and rough seconds of `search`; None if no best known error is searched for."""

@@ -91,7 +91,8 @@ def gather(workspace: Workspace) -> None:
     work = workspace.folder
     plan, tally = Plan.load(work / "plan.pickle"), read_json(work / "runs.json")
     failures = tally.pop("failures")
-    results, platforms = gathering.gather(plan, _stored_records(plan, failures), failures)
+    records = _stored_records(plan, failures)
+    results, platforms = gathering.gather(plan, records, failures, workspace.cores)
     write_results(results, work / "results.nc")
 
     wall = time.time() - read_json(work / STATE)["started"]

@@ -4,14 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from fcmlab.dtypes import Floats
 from fcmlab.encoding.splits import root_mean_square
-from fcmlab.kernels.arithmetic.algebra import matmul, regress
+from fcmlab.kernels.jit.threads import spread, threads_for
+from fcmlab.kernels.read_out import ReadOut
 from fcmlab.kinds.map_case import map_case
 from fcmlab.kinds.map_task import feature_weights
 from fcmlab.kinds.protocol import Case
-from fcmlab.kinds.task import Outputs
+from fcmlab.kinds.task import Outputs, Stacked, stack_one
 from fcmlab.problems.series import series_problem
 from fcmlab.tables.recording import Recording
+
+RIDGE_PER_SAMPLE = 1e-6  # of the read-out
+MAX_RESIDUALS = 2**15  # that one thread holds at a time
 
 
 def series_case(
@@ -33,14 +38,32 @@ def series_case(
 
 
 def forecast_rmse(case: Case, run: Outputs) -> float:
-    """The one-step test error in the series' own units.
+    """The root mean squared error of a run's one-step test forecasts, in the series' own units.
 
     The forecast is a linear read-out of the predicted memberships and the current point, fitted on
     the training part.
     """
-    problem, points, changes = case.task.problem, case.hidden["points"], case.hidden["changes"]
-    weights, cut = feature_weights(run), len(problem.train)
-    train = np.hstack([problem.predict(problem.train.inputs, weights), points[:cut]])
-    test = np.hstack([problem.predict(problem.test.inputs, weights), points[cut:]])
-    read_out = regress(train, changes[:cut], ridge=1e-6 * cut)
-    return float(root_mean_square(matmul(test, read_out) - changes[cut:]))
+    return float(forecast_rmses(case, stack_one(run))[0])
+
+
+def forecast_rmses(case: Case, runs: Stacked) -> Floats:
+    """The `forecast_rmse` of each of several runs, on several threads if that is worth it."""
+    problem, weights = case.task.problem, feature_weights(runs)
+    features = np.vstack([problem.train.inputs, problem.test.inputs])
+    n_train = len(problem.train)
+    read_out = ReadOut(
+        features,
+        covariates=case.hidden["points"],
+        targets=case.hidden["changes"],
+        n_train=n_train,
+        inference=problem.inference,
+        ridge=RIDGE_PER_SAMPLE * n_train,
+    )
+
+    def rmses_of(some_weights: Floats) -> Floats:
+        return root_mean_square(read_out.test_residuals(some_weights), axis=1)
+
+    threads = threads_for(weights.size * len(features))
+    n_parts = max(threads, len(weights) * read_out.n_test // MAX_RESIDUALS)
+    parts = np.array_split(weights, min(n_parts, len(weights)))
+    return np.concatenate(spread(rmses_of, parts, threads))

@@ -11,7 +11,7 @@ from fcmlab.errors import about
 from fcmlab.kinds.descriptions import Fact, Measure
 from fcmlab.kinds.map_kind import MapKind, MapSize
 from fcmlab.kinds.protocol import Case, DataSource, Labels, source_named
-from fcmlab.kinds.task import Outputs
+from fcmlab.kinds.task import Outputs, Stacked
 from fcmlab.validation import Fraction
 
 
@@ -68,3 +68,10 @@ class SeriesStudy(MapKind):
         from fcmlab.kinds.series.cases import forecast_rmse
 
         return {"test_rmse": forecast_rmse(case, run)}
+
+    def score_many(self, case: Case, runs: Stacked) -> list[Outputs]:
+        from fcmlab.kinds.series.cases import forecast_rmses
+
+        if type(self).score is not SeriesStudy.score:  # a subclass has measures of its own
+            return super().score_many(case, runs)
+        return [{"test_rmse": rmse} for rmse in forecast_rmses(case, runs).tolist()]

@@ -11,8 +11,10 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from fcmlab.kinds.protocol import Kind
+from fcmlab.kinds.task import unstack
 from fcmlab.study.execution.grid import Grid
 from fcmlab.study.execution.plan import Plan
+from fcmlab.study.execution.thread_limit import thread_limit
 from fcmlab.study.storage.records import Record
 from fcmlab.study.storage.results import Results, open_results
 from fcmlab.study.storage.results.describing import describe, with_gaps
@@ -21,7 +23,7 @@ COUNTS = ("evaluations", "concept_count")  # stored as integers, unless a failur
 
 
 def gather(
-    plan: Plan, records: Iterable[tuple[bytes, bytes]], failures: Mapping[str, str]
+    plan: Plan, records: Iterable[tuple[bytes, bytes]], failures: Mapping[str, str], cores: int = 1
 ) -> tuple[Results, set[str]]:
     """The results, NaN wherever a run has no record, and the platforms that computed them.
 
@@ -31,7 +33,8 @@ def gather(
     if plan.parent:
         gathering.inherit(open_results(plan.parent))
     gathering.collect(records, failures)
-    gathering.score()
+    with thread_limit(cores):
+        gathering.score()
     return gathering.results(), gathering.platforms
 
 
@@ -62,10 +65,11 @@ class _Gathering:
         if "best_known_error" in parent.runs:
             self.searched[:] = parent.by_problem("best_known_error")
         for number, problem in enumerate(self.plan.problems):
-            for cell, outputs in parent.finished_runs(number, problem.outputs):
-                left = {name: value for name, value in outputs.items() if not np.isnan(value).all()}
-                self.grid.put((number, *cell), left)
-                self.finished[number, *cell] = True
+            for batch in parent.finished_runs(number, problem.outputs):
+                for (algorithm, seed), run in zip(batch.cells, unstack(batch.outputs), strict=True):
+                    left = {name: value for name, value in run.items() if not np.isnan(value).all()}
+                    self.grid.put((number, algorithm, seed), left)
+                    self.finished[number, algorithm, seed] = True
 
     def collect(self, records: Iterable[tuple[bytes, bytes]], failures: Mapping[str, str]) -> None:
         """Put each record, and each failure, in every cell that has its key."""
@@ -95,9 +99,10 @@ class _Gathering:
         for number, problem in enumerate(self.plan.problems):
             case = problem.load_case()
             self.grid.put_case(number, case)
-            for algorithm, seed in np.argwhere(self.finished[number]).tolist():
-                cell = number, algorithm, seed
-                self.grid.put(cell, self.kind.score(case, self.grid.outputs(cell)))
+            for batch in self.grid.finished_runs(number, self.finished[number]):
+                scores = self.kind.score_many(case, batch.outputs)
+                for (algorithm, seed), measures in zip(batch.cells, scores, strict=True):
+                    self.grid.put((number, algorithm, seed), measures)
 
     def _machines(self) -> NDArray[Any]:
         """Where each run was timed. A failed one has no time, so it adds no machine."""

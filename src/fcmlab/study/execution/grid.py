@@ -1,6 +1,7 @@
 """Room for everything that a study stores, filled run by run and then labelled."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from fcmlab.kinds.protocol import Case, Kind
 from fcmlab.kinds.task import Layout, Outputs
 from fcmlab.study.execution.plan import Plan, PreparedProblem
 from fcmlab.study.storage.blocks import DiskArray
+from fcmlab.study.storage.run_batches import RunBatch, run_batches
 
 Cell = tuple[int, int, int]  # the positions of a run's problem, algorithm and seed
 
@@ -55,19 +57,19 @@ class Grid:
             else:
                 raise InputError(f"the kind scores {name!r}; describe it in its `measures` too")
 
-    def outputs(self, cell: Cell) -> Outputs:
-        """What one run left, with NaN for what it did not."""
-        problem = self.plan.problems[cell[0]]
-        group, found = self.groups[problem.group], {}
-        for name, dimensions in problem.outputs.items():
+    def finished_runs(self, number: int, finished: NDArray[np.bool_]) -> Iterator[RunBatch]:
+        """What the runs of one problem left, in batches. `finished` is (algorithm, seed)."""
+        problem = self.plan.problems[number]
+        group = self.groups[problem.group]
+
+        def read(name: str, part: tuple[slice, ...]) -> NDArray[Any] | None:
             if name in self.root:
-                found[name] = self.root[name][cell].copy()
-            elif name in group.arrays:
-                key = (group.rows[cell[0]], *cell[1:], *map(slice, dimensions.values()))
-                found[name] = group.arrays[name].read(key)
-            else:
-                found[name] = np.full(tuple(dimensions.values()), np.nan)
-        return found
+                return self.root[name][number, *part[:2]]
+            if name in group.arrays:
+                return group.arrays[name].read((group.rows[number], *part))
+            return None
+
+        return run_batches(finished, problem.outputs, read)
 
     def put_case(self, number: int, case: Case) -> None:
         """Store the facts and the arrays of one problem."""

@@ -31,9 +31,14 @@ def open_parent(study: Study) -> Results | None:
 def check_inherited_runs(
     parent: Results, problem: int, task: Task, outputs: Layout, label: str
 ) -> None:
-    """Rescore the parent's runs on one problem, as it is built today."""
-    for (algorithm, seed), run in parent.finished_runs(problem, outputs):
-        if faults := task.faults(run):
-            name, seed = parent.runs["algorithm"].data[algorithm], parent.runs["seed"].data[seed]
-            place = f"{label}, algorithm={name}, seed={seed}"
-            raise InputError(f"in the extended study, at {place}: {faults[0]}; {REMEDY}")
+    """Raise an InputError if `task` finds a fault in a stored run of the problem with that number.
+
+    `outputs` is what a run may leave, and `label` names the problem in the message.
+    """
+    algorithms, seeds = parent.runs["algorithm"].data, parent.runs["seed"].data
+    for batch in parent.finished_runs(problem, outputs):
+        found = task.faults_of_many(batch.outputs)
+        for (algorithm, seed), faults in zip(batch.cells, found, strict=True):
+            if faults:
+                place = f"{label}, algorithm={algorithms[algorithm]}, seed={seeds[seed]}"
+                raise InputError(f"in the extended study, at {place}: {faults[0]}; {REMEDY}")

@@ -14,12 +14,12 @@ import numpy as np
 
 from fcmlab.errors import InputError
 from fcmlab.fingerprints import digest, source_digest
-from fcmlab.kernels.jit import threads
 from fcmlab.kinds.protocol import Case
 from fcmlab.learners.plugins import Plugin
 from fcmlab.study.config.study_file import Study
 from fcmlab.study.execution.inheriting import check_inherited_runs, open_parent
 from fcmlab.study.execution.plan import Plan, PreparedProblem, Tuning, in_words, points_of
+from fcmlab.study.execution.thread_limit import thread_limit
 from fcmlab.study.provenance.environment import computing_versions
 from fcmlab.study.provenance.manifest import described_algorithms, public_entries, resolved
 from fcmlab.study.storage.results import Results
@@ -39,15 +39,12 @@ def prepare(study: Study, folder: Path, cores: int, tuning: Tuning | None = None
     points, parent = points_of(study.kind.axes()), open_parent(study)
     preparer = _Preparer(study, folder, points, parent)
     folder.mkdir(parents=True, exist_ok=True)
-    threads.limit(max(1, cores // len(points)))
-    try:
+    with thread_limit(max(1, cores // len(points))):
         first = preparer.build(0)  # alone, so that the code it needs is loaded just once
         problems = [preparer.save(0, first)]
         with ThreadPoolExecutor(cores) as pool:
             others = range(1, len(points))
             problems += pool.map(lambda n: preparer.save(n, preparer.build(n)), others)
-    finally:
-        threads.limit(None)
     return Plan(
         axes=study.axes,
         problems=problems,

@@ -18,48 +18,56 @@ from fcmlab.dtypes import Floats
 BLOCK_VALUES = 2**18
 
 
-def block_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """The largest block that is contiguous in C order and has at most `BLOCK_VALUES` values."""
+def block_shape(shape: tuple[int, ...], max_values: int = BLOCK_VALUES) -> tuple[int, ...]:
+    """The shape of the largest block that is contiguous in C order and within `max_values`."""
     block: list[int] = []
     for length in reversed(shape):
-        block.insert(0, max(1, min(length, BLOCK_VALUES // math.prod(block))))
+        block.insert(0, max(1, min(length, max_values // math.prod(block))))
     return tuple(block)
 
 
-def blocks(shape: tuple[int, ...]) -> Iterator[tuple[slice, ...]]:
-    """The slices of each block of an array, in C order."""
-    slices = (
-        [slice(start, min(start + step, length)) for start in range(0, length, step)]
-        for length, step in zip(shape, block_shape(shape), strict=True)
-    )
-    return product(*slices)
+def blocks(shape: tuple[int, ...], max_values: int = BLOCK_VALUES) -> Iterator[tuple[slice, ...]]:
+    """Cut an array into blocks of `block_shape`, and yield the slices of each, in C order."""
+    slices_by_axis = []
+    for length, step in zip(shape, block_shape(shape, max_values), strict=True):
+        starts = range(0, length, step)
+        slices_by_axis.append([slice(start, min(start + step, length)) for start in starts])
+    return product(*slices_by_axis)
 
 
 class DiskArray(BackendArray):
-    """Float arrays of one shape, one in each cell of a grid. A cell is NaN until it is written."""
+    """A temporary file with one float array for each cell of a grid, NaN until it is written."""
 
     def __init__(self, grid: tuple[int, ...], cell_shape: tuple[int, ...], folder: Path) -> None:
-        self.shape, self.dtype = (*grid, *cell_shape), np.dtype(np.float64)
-        self._cell_shape, self._cell_bytes = cell_shape, 8 * math.prod(cell_shape)
+        self.shape = (*grid, *cell_shape)
+        self.dtype = np.dtype(np.float64)
+        self._cell_shape = cell_shape
+        self._cell_bytes = self.dtype.itemsize * math.prod(cell_shape)
         self._written = np.zeros(grid, bool)
         self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._file.truncate(max(1, self._written.size * self._cell_bytes))
 
     def write(self, cell: tuple[int, ...], values: Floats) -> None:
-        """Store the array of one cell.
-
-        Shorter `values` are padded with NaN.
-        """
-        padded = np.full(self._cell_shape, np.nan)
-        padded[tuple(map(slice, np.shape(values)))] = values
-        offset = int(np.ravel_multi_index(cell, self._written.shape)) * self._cell_bytes
-        if os.pwrite(self._file.fileno(), padded.tobytes(), offset) < self._cell_bytes:
-            raise OSError("the disk is full; make room, then run the same command again")
+        """Store the array of one cell, padded with NaN along any dimension that is too short."""
+        values = np.asarray(values, self.dtype)
+        if values.shape != self._cell_shape:
+            padded = np.full(self._cell_shape, np.nan)
+            padded[tuple(map(slice, values.shape))] = values
+            values = padded
         self._written[cell] = True
+        position = 0  # in C order; `np.ravel_multi_index` takes longer than the write itself
+        for index, length in zip(cell, self._written.shape, strict=True):
+            position = position * length + index
+        offset = position * self._cell_bytes
+        if os.pwrite(self._file.fileno(), values.tobytes(), offset) < self._cell_bytes:
+            raise OSError("the disk is full; make room, then run the same command again")
 
     def read(self, key: tuple[Any, ...]) -> Floats:
-        """A copy of a part. The file is mapped only briefly, so that its pages do not pile up."""
+        """A copy of the part that `key`, a tuple of integers and slices, selects.
+
+        The file is mapped only for this call, so that its pages do not pile up in memory.
+        """
         values = np.memmap(self._file, self.dtype, "r", shape=self.shape)
         written = self._written.reshape(self._written.shape + (1,) * len(self._cell_shape))
         return np.where(np.broadcast_to(written, self.shape)[key], values[key], np.nan)

@@ -1,7 +1,6 @@
 """A study's results: every run over labelled axes, and the arrays that the runs left."""
 
 import json
-import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -15,9 +14,10 @@ from fcmlab.errors import InputError, unknown
 from fcmlab.fingerprints import digest, digest_of_blocks
 from fcmlab.kernels.inference import Inference
 from fcmlab.kinds.descriptions import Axis, Fact, Measure
-from fcmlab.kinds.task import Layout, Outputs
+from fcmlab.kinds.task import Layout
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.study.storage.blocks import BLOCK_VALUES, blocks
+from fcmlab.study.storage.blocks import blocks
+from fcmlab.study.storage.run_batches import RunBatch, run_batches
 
 # They tell how and where runs were computed, so two computations of one study may differ in them.
 MACHINE_DEPENDENT = ("cpu_seconds", "trace_seconds", "machine", "origin", "best_known_failure")
@@ -198,34 +198,19 @@ class Results:
         values = self.runs.variables[name].to_numpy()
         return values.reshape(-1, *values.shape[len(self.problem_axes) :])
 
-    def finished_runs(
-        self, problem: int, layout: Layout
-    ) -> Iterator[tuple[tuple[int, int], Outputs]]:
-        """The positions of the algorithm and seed of each finished run, and what it has stored.
+    def finished_runs(self, problem: int, layout: Layout) -> Iterator[RunBatch]:
+        """The finished runs of the problem with that number, in batches that fit in memory.
 
-        `layout` names what to give. It is read in blocks, and is NaN where nothing is stored.
+        `layout` names the outputs to read. One that is not stored is NaN.
         """
-        stored = self.arrays_of(problem).variables
-        finished = self.by_problem("failure")[problem] == ""
-        largest = max((math.prod(own.values()) for own in layout.values()), default=1)
-        seeds = min(finished.shape[1], max(1, BLOCK_VALUES // largest))
-        algorithms = max(1, BLOCK_VALUES // (largest * finished.shape[1]))
-        for first_algorithm in range(0, finished.shape[0], algorithms):
-            for first_seed in range(0, finished.shape[1], seeds):
-                part = np.s_[
-                    first_algorithm : first_algorithm + algorithms, first_seed : first_seed + seeds
-                ]
-                block = {}
-                for name, own in layout.items():
-                    if name in self.runs:
-                        block[name] = self.by_problem(name)[problem][part]
-                    elif name in stored:
-                        block[name] = stored[name][*part, *map(slice, own.values())].to_numpy()
-                    else:
-                        block[name] = np.full((*finished[part].shape, *own.values()), np.nan)
-                for row, column in np.argwhere(finished[part]).tolist():
-                    outputs = {name: values[row, column].copy() for name, values in block.items()}
-                    yield (first_algorithm + row, first_seed + column), outputs
+        arrays = self.arrays_of(problem).variables
+
+        def read(name: str, part: tuple[slice, ...]) -> NDArray[Any] | None:
+            if name in self.runs:
+                return self.by_problem(name)[problem, *part[:2]]
+            return arrays[name][part].to_numpy() if name in arrays else None
+
+        return run_batches(self.by_problem("failure")[problem] == "", layout, read)
 
     @property
     def machine_dependent(self) -> set[str]:
