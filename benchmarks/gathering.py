@@ -15,6 +15,7 @@ CONCEPTS = 200
 
 
 def gather_seeds(seeds, folder):
+    """Gather `seeds` copies of one large run in `folder`, and return a row of time and memory."""
     from fcmlab.study.config.study_file import parse_study
     from fcmlab.study.execution.gathering import gather
     from fcmlab.study.execution.performing import perform
@@ -41,6 +42,7 @@ def gather_seeds(seeds, folder):
 
 
 def measure():
+    """Yield the row of each number of runs, each measured in a new process."""
     for seeds in (125, 500, 2000):
         command = [sys.executable, "-m", "benchmarks.gathering", str(seeds)]
         yield json.loads(subprocess.check_output(command))

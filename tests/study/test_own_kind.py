@@ -17,7 +17,7 @@ from fcmlab.kinds.registry import KINDS
 from fcmlab.study.config.paths import FileFinder
 from fcmlab.study.config.study_file import load_study, parse_study
 from fcmlab.study.execution.preparing import prepare
-from fcmlab.study.provenance.manifest import resolved
+from fcmlab.study.provenance.manifest import resolved_settings
 from fcmlab.study.storage.results import open_results
 
 PAGE = (Path(__file__).parents[2] / "docs/adding-a-kind.md").read_text()
@@ -120,7 +120,7 @@ def test_a_kind_needs_no_default_method(tmp_path):
     given = {"name": "x", "kind": "coins.py:Coins"}
     with pytest.raises(InputError, match="algorithms: this kind has no default"):
         parse_study(given, tmp_path)
-    stored = resolved(parse_study(given | {"algorithms": ["fair"]}, tmp_path))
+    stored = resolved_settings(parse_study(given | {"algorithms": ["fair"]}, tmp_path))
     manifest = {"name": "x", "format_version": 2, "study": stored, "study_folder": "."}
     audited = recover_study(manifest, FileFinder(tmp_path, manifest))
     assert audited.kind.axes() == {"count": [4, 6]}

@@ -12,7 +12,7 @@ from fcmlab.problems.control import tank
 from fcmlab.study.config.study_file import parse_study
 from fcmlab.study.execution.gathering import gather
 from fcmlab.study.execution.preparing import prepare
-from fcmlab.study.provenance.manifest import outcome
+from fcmlab.study.provenance.manifest import describe_outcome
 from fcmlab.study.storage.records import Record
 from fcmlab.study.storage.results import netcdf as layout
 from fcmlab.study.storage.results import open_results, results_digest, write_results
@@ -141,7 +141,7 @@ def test_a_failed_best_known_search_is_stored_and_counted(lab):
     records = [pair for pair in lab.compute_here(plan)[0] if pair[0] != search.key]
     results, platforms = gather(plan, records, {search.key.hex(): "it broke"})
     assert results.runs["best_known_failure"].data.ravel().tolist() == ["it broke", ""]
-    assert outcome(plan.provenance, results, platforms)["runs"]["failed"] == 1
+    assert describe_outcome(plan.provenance, results, platforms)["runs"]["failed"] == 1
 
 
 def test_the_file_describes_itself_and_gives_a_row_for_each_run(lab):

@@ -9,7 +9,7 @@ from fcmlab.study.config.paths import public_path
 from fcmlab.study.config.schema import study_schema
 from fcmlab.study.config.study_file import load_study, parse_study
 from fcmlab.study.execution.cluster.profile import load_profile
-from fcmlab.study.provenance.manifest import resolved
+from fcmlab.study.provenance.manifest import resolved_settings
 
 DATA = "datasets: [synth3]\n"
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
@@ -98,9 +98,9 @@ def test_a_resolved_study_resolves_to_itself_and_holds_no_absolute_path(lab):
         datasets=[str(lab.folder / "load.csv")],
         algorithms=[sweep, "nhl_egda", f"{lab.folder}/mine.py:wander"],
     )
-    settings = resolved(load_study(file))
+    settings = resolved_settings(load_study(file))
     assert str(lab.folder.parent) not in json.dumps(settings)
-    assert resolved(parse_study(settings, lab.folder)) == settings
+    assert resolved_settings(parse_study(settings, lab.folder)) == settings
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from fcmlab.study.config.tune import Span
 from fcmlab.study.execution.preparing import prepare
 from fcmlab.study.execution.trials import Trials, round_sizes
 from fcmlab.study.execution.tuning import tune
-from fcmlab.study.provenance.manifest import resolved
+from fcmlab.study.provenance.manifest import resolved_settings
 from fcmlab.study.storage.results import open_results, write_results
 
 LEARNER = """
@@ -108,7 +108,9 @@ def test_given_parameters_stay_and_given_ranges_replace_the_declared_ones(lab):
     assert "delta" not in spans["de"] and not spans["de"]["crossover"].whole
     assert spans["ga"] == {"tournament": Span(low=2, high=5, whole=True)}
     assert "egda.drain" in spans["nhl_egda"] and "nhl.rate" not in spans["nhl_egda"]
-    assert resolved(parse_study(resolved(study), lab.folder)) == resolved(study)
+    assert resolved_settings(
+        parse_study(resolved_settings(study), lab.folder)
+    ) == resolved_settings(study)
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""`fcmlab verify`: whether a folder of results is what its study and its data give."""
+"""Checking a finished study (`fcmlab verify`), and packing it into one file (`fcmlab archive`)."""

@@ -17,7 +17,7 @@ _MEDIA_TYPES = {
     "md": "text/markdown",
     "lock": "text/plain",
 }
-Entity = dict[str, Any]
+Entity = dict[str, Any]  # one node of the JSON-LD graph
 
 
 @dataclass(frozen=True)
@@ -26,24 +26,28 @@ class Member:
 
     content: bytes
     role: str
+    """What the file is, in a few words for people, such as "study file"."""
 
 
-def describe(
+def crate_metadata(
     manifest: dict[str, Any],
     members: dict[str, Member],
     license: str | None,
     authors: tuple[str, ...],
 ) -> dict[str, Any]:
-    """The JSON-LD that says what each file is, and that fcmlab made the outputs from the rest."""
-    files = [_file(name, member) for name, member in members.items()]
+    """The content of `CRATE_FILE`: JSON-LD that describes each of `members`, by its path.
+
+    It also records that `fcmlab run` made the outputs from the study file, the code and the data.
+    """
+    files = [_file_entity(name, member) for name, member in members.items()]
     outputs = [file for file in files if file["name"] in manifest["outputs"]]
     inputs = [file for file in files if file["name"].startswith("study/")]
-    cited = _cited_data(manifest, {file["sha256"] for file in inputs})
+    cited = _cited_data_entities(manifest, {file["sha256"] for file in inputs})
     people = [
         {"@id": f"#author-{number}", "@type": "Person", "name": name}
         for number, name in enumerate(authors, 1)
     ]
-    terms = _licence(license)
+    licence_entity = _licence_entity(license)
     software = {
         "@id": "#fcmlab",
         "@type": "SoftwareApplication",
@@ -65,11 +69,12 @@ def describe(
         "name": manifest["name"],
         "description": manifest["study"].get("description") or about,
         "datePublished": datetime.now(UTC).date().isoformat(),
-        "license": {"@id": terms["@id"]},
+        "license": {"@id": licence_entity["@id"]},
         "hasPart": _references(files + [entity for entity in cited if entity["@type"] == "File"]),
         "mentions": {"@id": run["@id"]},
-        **({"author": _references(people)} if people else {}),
     }
+    if people:
+        root["author"] = _references(people)
     descriptor = {
         "@id": CRATE_FILE,
         "@type": "CreativeWork",
@@ -78,11 +83,12 @@ def describe(
     }
     return {
         "@context": [f"{_SPECIFICATION}/context", {"sha256": "http://schema.org/sha256"}],
-        "@graph": [descriptor, root, *files, *cited, *people, terms, software, run],
+        "@graph": [descriptor, root, *files, *cited, *people, licence_entity, software, run],
     }
 
 
-def _file(name: str, member: Member) -> Entity:
+def _file_entity(name: str, member: Member) -> Entity:
+    """The entity of a file in the archive, with its media type, size and checksum."""
     media_type = _MEDIA_TYPES.get(name.rpartition(".")[2]) or mimetypes.guess_type(name)[0]
     return {
         "@id": quote(name),
@@ -95,8 +101,11 @@ def _file(name: str, member: Member) -> Entity:
     }
 
 
-def _cited_data(manifest: dict[str, Any], included: set[str]) -> list[Entity]:
-    """The data files that are not in the archive, by checksum and, if they have one, address."""
+def _cited_data_entities(manifest: dict[str, Any], included: set[str]) -> list[Entity]:
+    """The entities of the study's data files whose checksums are not among those `included`.
+
+    Each has its checksum and credit, and a built-in download also has its address.
+    """
     cited = {}
     for source in manifest["data"]:
         for file in source["files"]:
@@ -111,7 +120,7 @@ def _cited_data(manifest: dict[str, Any], included: set[str]) -> list[Entity]:
     return [entity for sha256, entity in cited.items() if sha256 not in included]
 
 
-def _licence(license: str | None) -> Entity:
+def _licence_entity(license: str | None) -> Entity:
     """The entity of a licence, given its address or its SPDX identifier."""
     if not license:
         return {"@id": "#no-licence", "@type": "CreativeWork", "name": "No licence is stated"}
@@ -120,4 +129,5 @@ def _licence(license: str | None) -> Entity:
 
 
 def _references(entities: list[Entity]) -> list[Entity]:
+    """Links to `entities`, in the form that JSON-LD takes them."""
     return [{"@id": entity["@id"]} for entity in entities]

@@ -1,4 +1,4 @@
-"""One file that holds a finished study, with what a stranger needs to check and extend it."""
+"""`fcmlab archive`: one zip file with a finished study, and all that is needed to verify it."""
 
 import io
 import posixpath
@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from ruamel.yaml import YAML
 
 from fcmlab import archives
-from fcmlab.audit.archive_metadata import CRATE_FILE, Member, describe
+from fcmlab.audit.archive_metadata import CRATE_FILE, Member, crate_metadata
 from fcmlab.datasets.downloads import address_of
 from fcmlab.errors import InputError
 from fcmlab.files import checksum, json_bytes, save
@@ -28,12 +28,16 @@ from fcmlab.study.storage.manifest_file import (
 from fcmlab.tables.limits import check_count
 
 LOCK_FILE = "requirements.lock"
-OUTPUT, STUDY_FILE, CODE, DATA = "results and report", "study file", "your code", "your data"
+# The roles of an archive's files.
+OUTPUT = "results and report"
+STUDY_FILE = "study file"
+CODE = "your code"
+DATA = "your data"
 
 
 @dataclass
 class Contents:
-    """What an archive holds, and what it only points to."""
+    """An archive's files by path, and notes on what it leaves out. As text, a list for the user."""
 
     members: dict[str, Member] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -59,7 +63,8 @@ def write_archive(
 ) -> Contents:
     """Write the study in `folder` to the zip file `out`. None of the user's code is run.
 
-    `data` is where the study's own files are, if they have moved.
+    `include_data` adds the user's own data files, and `data` is where the study's files are if they
+    have moved. `license` is an SPDX identifier or an address.
     """
     if out.suffix.lower() != ".zip":
         raise InputError(f"an archive is a zip file; name it {out.with_suffix('.zip').name}")
@@ -70,11 +75,12 @@ def write_archive(
             f"{folder / altered[0]} is missing or was changed, so the archive would not verify; "
             "restore it, or run the study again with another --out"
         )
-    contents, find = Contents(), FileFinder(folder, manifest, data)
+    contents = Contents()
+    find = FileFinder(folder, manifest, data)
     for name in manifest["outputs"]:
         contents.members[name] = Member((folder / name).read_bytes(), OUTPUT)
-    inputs = _study_file(manifest, find) | _code(manifest, find)
-    inputs |= _own_data(manifest, find, include_data, contents.notes)
+    inputs = _study_file_member(manifest, find) | _code_members(manifest, find)
+    inputs |= _data_members(manifest, find, include_data, contents.notes)
     # A path may start with "..", so the study file lies deep enough for each to stay in study/.
     depth = max(posixpath.normpath(path).split("/").count("..") for path in inputs)
     home = "study" + "/inner" * depth
@@ -82,16 +88,18 @@ def write_archive(
         contents.members[posixpath.normpath(f"{home}/{path}")] = member
     manifest |= {"study_folder": home}
     contents.members[FILE_NAME] = Member(json_bytes(manifest), OUTPUT)
-    contents.members[LOCK_FILE] = Member(_lock_file(manifest, contents.notes), "locked libraries")
-    crate = describe(manifest, contents.members, license, authors)
+    contents.members[LOCK_FILE] = Member(
+        _read_lock_file(manifest, contents.notes), "locked libraries"
+    )
+    crate = crate_metadata(manifest, contents.members, license, authors)
     contents.members[CRATE_FILE] = Member(json_bytes(crate), "RO-Crate")
     contents.notes += _notes_on_omissions(manifest, license)
-    save(_zipped(contents.members), out, overwrite)
+    save(_zip_bytes(contents.members), out, overwrite)
     return contents
 
 
-def _study_file(manifest: dict[str, Any], find: FileFinder) -> dict[str, Member]:
-    """The study file as the user wrote it or, if that is gone or changed, from the manifest."""
+def _study_file_member(manifest: dict[str, Any], find: FileFinder) -> dict[str, Member]:
+    """The study file by its name: as written or, if gone or changed, rebuilt from the manifest."""
     if listed := manifest.get("study_file"):
         file = find.home / Path(listed["path"]).name
         if has_checksum(file, listed["sha256"]):
@@ -101,29 +109,38 @@ def _study_file(manifest: dict[str, Any], find: FileFinder) -> dict[str, Member]
     return {"study.yaml": Member(text.getvalue(), STUDY_FILE)}
 
 
-def _code(manifest: dict[str, Any], find: FileFinder) -> dict[str, Member]:
-    """The user's learners, kind and helper modules."""
-    listed = manifest["code"] if "code" in manifest else _code_of_version_1(manifest, find)
-    return {path: Member(_unchanged(path, sha256, find), CODE) for path, sha256 in listed.items()}
+def _code_members(manifest: dict[str, Any], find: FileFinder) -> dict[str, Member]:
+    """The user's learners, kind and helper modules, by their paths from the study file."""
+    listed = (
+        manifest["code"] if "code" in manifest else _code_checksums_of_version_1(manifest, find)
+    )
+    return {
+        path: Member(_read_unchanged(path, sha256, find), CODE) for path, sha256 in listed.items()
+    }
 
 
-def _code_of_version_1(manifest: dict[str, Any], find: FileFinder) -> dict[str, str]:
-    """The checksums of the user's code as it is now, since a version-1 manifest lists none."""
+def _code_checksums_of_version_1(manifest: dict[str, Any], find: FileFinder) -> dict[str, str]:
+    """The present checksum of each file of the user's code; a version-1 manifest lists none."""
     uses = re.findall(r'"use": "([^"]+)"', json_bytes(manifest["study"]["algorithms"]).decode())
     plugins = [Plugin.find(use, find.home) for use in uses if is_reference(use)]
     files = [file for plugin in plugins for file in plugin.local_files()]
     return {public_path(file, find.home): checksum(file) for file in files}
 
 
-def _own_data(
+def _data_members(
     manifest: dict[str, Any], find: FileFinder, include: bool, notes: list[str]
 ) -> dict[str, Member]:
-    """The user's data files if they are to be included. Otherwise a note is added to `notes`."""
+    """The user's data files by path if `include` is set; otherwise none, and `notes` gets a line.
+
+    Raises an InputError if the files are to stay out, but the results hold their values.
+    """
     named = paths_in(manifest["study"])
     files = [file for source in manifest["data"] for file in source["files"]]
     own = {file["path"]: file["sha256"] for file in files if file["path"] in named}
     if include or not own:
-        return {path: Member(_unchanged(path, sha256, find), DATA) for path, sha256 in own.items()}
+        return {
+            path: Member(_read_unchanged(path, sha256, find), DATA) for path, sha256 in own.items()
+        }
     kind = built_in_kind(manifest["study"]["kind"])
     if kind and kind.stores_data:
         raise InputError(
@@ -138,11 +155,12 @@ def _own_data(
     return {}
 
 
-def _unchanged(path: str, sha256: str, find: FileFinder) -> bytes:
+def _read_unchanged(path: str, sha256: str, find: FileFinder) -> bytes:
     """The content of one of the study's files, which must still match its checksum."""
     if posixpath.isabs(path):
         raise InputError(f"{FILE_NAME} lists the absolute path {path}; run the study again")
-    if not has_checksum(file := Path(find(path)), sha256):
+    file = Path(find(path))
+    if not has_checksum(file, sha256):
         raise InputError(
             f"{file} has changed since the study ran; restore it, name the folder of the earlier "
             "file with --data, or run the study again"
@@ -150,8 +168,8 @@ def _unchanged(path: str, sha256: str, find: FileFinder) -> bytes:
     return file.read_bytes()
 
 
-def _lock_file(manifest: dict[str, Any], notes: list[str]) -> bytes:
-    """This installation's lock file. A note is added if the study ran on other versions."""
+def _read_lock_file(manifest: dict[str, Any], notes: list[str]) -> bytes:
+    """fcmlab's `requirements.lock`. `notes` gets a line if the study ran with other versions."""
     shipped = PACKAGE / "pipeline" / LOCK_FILE
     lock = (shipped if shipped.is_file() else CHECKOUT / LOCK_FILE).read_bytes()
     pins = {*re.findall(r"^([\w.-]+)==([^\s;]+)", lock.decode(), re.M)}
@@ -166,6 +184,7 @@ def _lock_file(manifest: dict[str, Any], notes: list[str]) -> bytes:
 
 
 def _notes_on_omissions(manifest: dict[str, Any], license: str | None) -> list[str]:
+    """Sentences on what the archive lacks: downloaded data, a parent study's code, a licence."""
     built_in = [
         source["name"]
         for source in manifest["data"]
@@ -182,7 +201,7 @@ def _notes_on_omissions(manifest: dict[str, Any], license: str | None) -> list[s
     return notes
 
 
-def _zipped(members: dict[str, Member]) -> bytes:
+def _zip_bytes(members: dict[str, Member]) -> bytes:
     """The bytes of the zip file, with no dates, owners or permissions of this machine."""
     size = sum(len(member.content) for member in members.values())
     check_count(size, archives.MAX_BYTES, "bytes", "leave out the data")

@@ -1,4 +1,4 @@
-"""What an audit found, and how much it covered."""
+"""The outcome of `fcmlab verify`: what it checked, what it could not, and what was wrong."""
 
 from dataclasses import dataclass, field
 
@@ -10,16 +10,18 @@ class Findings:
     """The lines of an audit, by section. As text, they end with the verdict."""
 
     coverage: list[str] = field(default_factory=list)
+    """What was checked."""
     gaps: list[str] = field(default_factory=list)
     """What could not be checked."""
     changes: list[str] = field(default_factory=list)
     """How this installation differs from the one that ran the study. No fault in themselves."""
     mismatches: list[str] = field(default_factory=list)
+    """What was wrong. The audit fails if there is any."""
     altered: bool = False
     """Whether a file differs from its checksum, which no change of code explains."""
 
     def add_altered(self, mismatch: str) -> None:
-        """Add a mismatch with a checksum or a digest."""
+        """Add a mismatch between content and its checksum or digest, and set `altered`."""
         self.mismatches.append(mismatch)
         self.altered = True
 
@@ -28,7 +30,7 @@ class Findings:
         self.gaps.append(gap)
 
     def add_mismatches(self, mismatches: list[str]) -> None:
-        """Add the first of many, and count the rest."""
+        """Add the first `MOST_SHOWN` of `mismatches`, and a line that counts any others."""
         self.mismatches += mismatches[:MOST_SHOWN]
         if len(mismatches) > MOST_SHOWN:
             self.mismatches.append(f"{len(mismatches) - MOST_SHOWN:,} more like those")

@@ -1,4 +1,4 @@
-"""Finding again what a study was made from, and telling what has changed since."""
+"""Rebuilding a finished study from its manifest, and noting how data and code differ since."""
 
 import platform
 from dataclasses import replace
@@ -20,7 +20,7 @@ TRUST_ADVICE = "if you trust it, add --run-foreign-code"
 
 
 def recover_study(manifest: dict[str, Any], find: FileFinder) -> Study:
-    """The problems, seeds, budget and `tune:` of a finished study, with no algorithms."""
+    """The `Study` that a manifest describes, with its `tune:` but with no algorithms."""
     given = with_paths({"name": manifest["name"], **problem_settings(manifest)}, find)
     study = parse_without_algorithms(given, find.home)
     if tune := manifest["study"].get("tune"):
@@ -36,7 +36,10 @@ def recover_algorithms(
     foreign: bool,
     findings: Findings,
 ) -> list[Method]:
-    """The algorithms that can be rerun. For the others, `findings` says why not."""
+    """The algorithms in `entries` that can be rerun. For the others, `findings` is told why not.
+
+    Code from outside fcmlab is imported only if `foreign` is set.
+    """
     methods, untrusted, revised = [], [], []
     for name, entry in entries.items():
         stated = manifest["algorithms"][name]
@@ -64,7 +67,7 @@ def recover_algorithms(
 
 
 def check_data(study: Study, manifest: dict[str, Any], findings: Findings) -> None:
-    """Compare the data files, those for tuning too, with their checksums."""
+    """Add to `findings` each data file, also for tuning, that differs from its checksum."""
     files = [file for kind in study.kinds for source in kind.sources() for file in source.files()]
     listed = [file for source in manifest["data"] for file in source["files"]]
     if len(files) != len(listed):
@@ -76,15 +79,13 @@ def check_data(study: Study, manifest: dict[str, Any], findings: Findings) -> No
 
 
 def note_changes(study: Study, manifest: dict[str, Any], findings: Findings) -> None:
-    """Tell how today's code and libraries differ from those that ran the study."""
+    """Add to `findings` how the installed code and libraries differ from those in the manifest."""
     then, now = manifest["sources"], environment.sources()
     if edited := sorted(name for name in then | now if then.get(name) != now.get(name)):
-        more = (
-            f" and {len(edited) - MOST_NAMED_FILES} more files"
-            if len(edited) > MOST_NAMED_FILES
-            else ""
-        )
-        findings.changes.append(f"fcmlab's code, in {', '.join(edited[:MOST_NAMED_FILES])}{more}")
+        files = ", ".join(edited[:MOST_NAMED_FILES])
+        if len(edited) > MOST_NAMED_FILES:
+            files += f" and {len(edited) - MOST_NAMED_FILES} more files"
+        findings.changes.append(f"fcmlab's code, in {files}")
     then = manifest["packages"] | {"Python": manifest["python"]}
     now = environment.packages() | {"Python": platform.python_version()}
     if moved := [name for name in now if name in then and then[name] != now[name]]:

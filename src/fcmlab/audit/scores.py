@@ -1,4 +1,4 @@
-"""Whether the stored measures belong to the stored runs, and the stored facts to the data."""
+"""Checking that stored measures follow from what the runs left, and stored facts from the data."""
 
 import pickle
 
@@ -23,7 +23,10 @@ def agree(stored: ArrayLike, expected: ArrayLike) -> bool:
 
 
 def rescore(plan: Plan, results: Results, findings: Findings) -> None:
-    """Check every finished run by its task's own test, and compute its measures again."""
+    """Check each finished run by its task's `faults`, and compute its measures again.
+
+    The problems' facts and the gaps are computed again too. All that differs goes to `findings`.
+    """
     kind: Kind = pickle.loads(plan.kind)
     runs = results.runs
     measures = {
@@ -77,7 +80,10 @@ def _run_faults(kind: Kind, case: Case, stored: Stacked, outputs: Layout) -> lis
 
 
 def _case_faults(case: Case, number: int, results: Results) -> list[str]:
-    """Stored facts and arrays that differ from the case's. Older results may lack some."""
+    """A message for each stored fact or array of problem `number` that differs from `case`.
+
+    One that is not stored is skipped, since older results lack some.
+    """
     stored = results.arrays_of(number)
     wrong = [
         name

@@ -1,4 +1,4 @@
-"""Whether the tables follow from the results."""
+"""Checking that the CSV files in a study's `tables/` follow from its `results.nc`."""
 
 import csv
 import math
@@ -27,16 +27,18 @@ def check_tables(
     manifest: Mapping[str, Any],
     findings: Findings,
 ) -> None:
-    """Recompute every table, and compare it with its file cell by cell."""
+    """Recompute every table, and add to `findings` where its file in `folder` differs."""
     analysis = Analysis(results, kind)
-    expected = {name: _rows(content) for name, content in csv_files(analysis).items()}
+    expected = {name: _parse_csv(content) for name, content in csv_files(analysis).items()}
     listed = [name for name in manifest["outputs"] if name.startswith("tables/")]
     stored = {
-        name: _rows((folder / name).read_bytes()) for name in expected if (folder / name).is_file()
+        name: _parse_csv((folder / name).read_bytes())
+        for name in expected
+        if (folder / name).is_file()
     }
     if int(manifest["format_version"]) == 1:
         listed = version_1_tables.check_latex(folder, listed, stored, findings)
-        expected = version_1_tables.as_they_were(expected, stored, analysis, findings)
+        expected = version_1_tables.in_version_1_form(expected, stored, analysis, findings)
 
     for name in listed:
         if name not in expected:
@@ -49,21 +51,23 @@ def check_tables(
     findings.coverage.append(f"{len(expected)} tables, recomputed from the results")
 
 
-def _rows(content: bytes) -> Rows:
+def _parse_csv(content: bytes) -> Rows:
     return list(csv.reader(content.decode("utf-8-sig", "replace").splitlines()))
 
 
 def _differences(name: str, stored: Rows, expected: Rows) -> Iterator[str]:
     """A message for each line in which a stored table differs from the recomputed one."""
     for line, (found, right) in enumerate(zip_longest(stored, expected, fillvalue=[""]), 1):
-        if found != right and (len(found) != len(right) or not all(map(_alike, found, right))):
+        if found != right and (
+            len(found) != len(right) or not all(map(_cells_agree, found, right))
+        ):
             yield (
                 f"{name}, line {line}: {','.join(found)!r:.200}, "
                 f"but the results give {','.join(right)!r:.200}"
             )
 
 
-def _alike(first: str, second: str) -> bool:
+def _cells_agree(first: str, second: str) -> bool:
     """Whether two cells are the same text, or numbers that are equal but for rounding."""
     if NUMBER.fullmatch(first) and NUMBER.fullmatch(second):
         return math.isclose(float(first), float(second), rel_tol=TOLERANCE)

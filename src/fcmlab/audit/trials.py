@@ -1,4 +1,4 @@
-"""Whether the tuned parameters are the ones that the stored trials lead to."""
+"""Checking a tuned study: that its parameters follow from its trials, and that trials rerun."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,8 +17,12 @@ from fcmlab.study.storage.records import Record
 from fcmlab.study.storage.results import Results
 
 
-def replay(study: Study, results: Results, findings: Findings) -> dict[str, Trials]:
-    """Propose every trial again from the stored results of the ones before. No learner runs."""
+def replay_trials(study: Study, results: Results, findings: Findings) -> dict[str, Trials]:
+    """Propose every trial again from the stored results of the earlier ones. No learner runs.
+
+    Differences from the stored trials and choices go to `findings`. Returns each tuned algorithm's
+    trials, by name.
+    """
     assert study.design.tune is not None
     if (stored := results.tuning) is None:
         raise ValueError("results.nc lacks the trials of a tuned study")
@@ -51,37 +55,40 @@ def rerun_trials(
     platforms: Mapping[str, list[str]],
     rerunner: Rerunner,
 ) -> None:
-    """Rerun and score trials of the study's algorithms. `platforms` has the unportable ones."""
+    """Rerun a sample of the runs of the trials in `searches`, and compare the tuning measure.
+
+    `platforms` has, for each algorithm whose bits depend on the CPU, the platforms that computed
+    it. Differences go to the findings of `rerunner`.
+    """
     assert study.design.tune is not None
-    name, entries = str(study.design.tune.measure), _untuned_entries(results)
-    cells = [
-        (method.name, trial)
-        for method in study.algorithms
-        if method.name in searches
-        for trial in range(study.design.tune.trials)
-    ]
-    proposed = [
-        tuning.trial_entry(
-            study, with_paths(entries[one], find), trial, searches[one].settings[trial]
-        )
-        for one, trial in cells
-    ]
+    name = str(study.design.tune.measure)
+    entries = _untuned_entries(results)
+    cells = []  # for each algorithm of the plan, the tuned algorithm's name and the trial's number
+    proposed = []
+    for method in study.algorithms:
+        if method.name in searches:
+            entry = with_paths(entries[method.name], find)
+            for trial, setting in enumerate(searches[method.name].settings):
+                cells.append((method.name, trial))
+                proposed.append(tuning.trial_entry(study, entry, trial, setting))
     plan = tuning.plan_of_trials(study, proposed, rerunner.scratch / "tuning", rerunner.cores)
     kind = study.for_tuning().kind
 
-    def stored(run: Run) -> float:
+    def stored_measure(run: Run) -> float:
+        """The run's tuning measure as the results hold it."""
         assert run.algorithm is not None
         algorithm, trial = cells[run.algorithm]
         return float(searches[algorithm].measured[trial][run.problem, run.seed])
 
     def differences(run: Run, record: Record) -> list[str]:
+        """The measure's name if the rerun's `record` scores otherwise than stored; else nothing."""
         problem = plan.problems[run.problem]
         blank = {key: np.full(tuple(own.values()), np.nan) for key, own in problem.outputs.items()}
         outputs = blank | record.numbers | record.arrays
         values = outputs | kind.score(problem.load_case(), outputs)
-        return [] if agree(stored(run), np.mean(values.get(name, np.nan))) else [name]
+        return [] if agree(stored_measure(run), np.mean(values.get(name, np.nan))) else [name]
 
-    runs = rerunner.draw([run for run in plan.runs() if not np.isinf(stored(run))])
+    runs = rerunner.draw([run for run in plan.runs() if not np.isinf(stored_measure(run))])
     rerunner.findings.coverage.append(f"{len(runs):,} runs of the trials, rerun and scored")
     unportable = {index: platforms[one] for index, (one, _) in enumerate(cells) if one in platforms}
     rerunner.check(plan, runs, differences, unportable)

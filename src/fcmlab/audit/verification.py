@@ -1,4 +1,4 @@
-"""The audit of a folder, from its checksums to reruns of its runs."""
+"""`fcmlab verify`: all the checks on a folder of results, from checksums to reruns."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -30,12 +30,14 @@ def verify(
     foreign: bool = False,
     workers: int | None = None,
 ) -> Findings:
-    """Audit a folder or an archive.
+    """Check a folder of results or an archive, and return what was found.
 
-    A `sample` of None reruns every run, and `foreign` lets code from outside fcmlab run.
+    `sample` runs, or all if it is None, are rerun on `workers` cores. `data` is where the study's
+    files are if they have moved. Code from outside fcmlab runs only if `foreign` is set.
     """
     folder = results_folder(folder)
-    manifest, findings = read_manifest(folder), Findings()
+    manifest = read_manifest(folder)
+    findings = Findings()
     for name in altered_outputs(folder, manifest):
         fault = "differs from its checksum" if (folder / name).exists() else "is missing"
         findings.add_altered(f"{name} {fault}")
@@ -43,7 +45,7 @@ def verify(
     try:
         with TemporaryDirectory(prefix="fcmlab-") as scratch:
             rerunner = Rerunner(sample, workers or granted_cores(), Path(scratch), findings)
-            _examine(folder, manifest, FileFinder(folder, manifest, data), foreign, rerunner)
+            _check_contents(folder, manifest, FileFinder(folder, manifest, data), foreign, rerunner)
     except InputError as error:
         if not findings.mismatches:
             raise
@@ -53,21 +55,22 @@ def verify(
     return findings
 
 
-def _examine(
+def _check_contents(
     folder: Path, manifest: dict[str, Any], find: FileFinder, foreign: bool, rerunner: Rerunner
 ) -> None:
-    """Every check that does not rely on checksums."""
+    """Check the data, measures, tables and trials, and rerun runs, into `rerunner.findings`."""
     findings, scratch = rerunner.findings, rerunner.scratch
     results = open_results(folder)
     if results.digest != manifest["results_digest"]:
         findings.add_altered("the contents of results.nc differ from their digest")
-    if (kind := manifest["study"]["kind"]) not in KINDS and not foreign:
+    kind = manifest["study"]["kind"]
+    if kind not in KINDS and not foreign:
         findings.add_gap(
             f"the runs and tables: {kind} is from outside fcmlab; {origins.TRUST_ADVICE}"
         )
         return
     study = origins.recover_study(manifest, find)
-    _check_grid(study, results, manifest)
+    _check_same_study(study, results, manifest)
     methods = origins.recover_algorithms(
         study, results.algorithms, manifest, find, foreign, findings
     )
@@ -86,12 +89,12 @@ def _examine(
     by_position = {plan.axes["algorithm"].index(name): own for name, own in platforms.items()}
     rerun(plan, results, by_position, same_search, rerunner)
     if study.design.tune:
-        searches = trials.replay(study, results, findings)
+        searches = trials.replay_trials(study, results, findings)
         trials.rerun_trials(study, results, searches, find, platforms, rerunner)
 
 
-def _check_grid(study: Study, results: Results, manifest: dict[str, Any]) -> None:
-    """Check that results.nc and the manifest describe the same grid and the same algorithms."""
+def _check_same_study(study: Study, results: Results, manifest: dict[str, Any]) -> None:
+    """Raise a ValueError unless results.nc has the settings, axes and algorithms in `manifest`."""
     axes = study.axes | {"algorithm": list(manifest["algorithms"])}
     tuned = study.design.tune.ranges if study.design.tune else {}
     as_listed = all(
@@ -105,7 +108,11 @@ def _check_grid(study: Study, results: Results, manifest: dict[str, Any]) -> Non
 
 
 def _platforms_of(algorithm: str, manifest: dict[str, Any]) -> list[str]:
-    """The platforms that computed an algorithm's runs; none if their libraries were not today's."""
+    """The platforms on which a rerun of `algorithm` could have the stored bits.
+
+    They are those in the manifest, or none if the runs are inherited or used other libraries than
+    the installed ones.
+    """
     now = packages()
     same = all(manifest["packages"].get(name) == now[name] for name in COMPUTING_LIBRARIES)
     inherited = "inherited_from" in manifest["algorithms"][algorithm]

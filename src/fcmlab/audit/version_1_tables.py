@@ -1,6 +1,7 @@
-"""The tables of a folder of version 1, which differ from today's in a few known ways.
+"""Checking the tables in a folder of format 1, which differ from format 2's in known ways.
 
-Every number in them is recomputed, except the tests of the claims that were then tested otherwise.
+Every number in them is recomputed, except the tests of the claims that version 1 tested by signs
+alone.
 """
 
 import math
@@ -11,8 +12,9 @@ from pathlib import Path
 from fcmlab.analysis.tables import Analysis
 from fcmlab.audit.findings import Findings
 
-# The columns that tell the rows of each table apart, where it has them. Other tables came later.
+# The columns that tell the rows of a table apart, where it has them.
 LABELS = {"measure", "scope", "size", "condition", "algorithm", "against", "claim", "part", "seed"}
+# The tables of format 1.
 TABLES = (
     "ranking",
     "friedman",
@@ -36,49 +38,60 @@ Row = dict[str, str]
 def check_latex(
     folder: Path, listed: list[str], stored: Mapping[str, Rows], findings: Findings
 ) -> list[str]:
-    """Check each LaTeX table against its CSV file, and give the other files that are listed."""
-    twins = {name.replace(".csv", ".tex"): rows for name, rows in stored.items()}
-    checked = [name for name in listed if name in twins and (folder / name).is_file()]
+    """Add to `findings` each `listed` LaTeX table that differs from its CSV file in `stored`.
+
+    Returns the `listed` files that are not such tables.
+    """
+    rows_by_latex_file = {name.replace(".csv", ".tex"): rows for name, rows in stored.items()}
+    checked = [name for name in listed if name in rows_by_latex_file and (folder / name).is_file()]
     for name in checked:
         body = (folder / name).read_text("utf-8", "replace").partition(r"\toprule")[2]
         commands = r"\\(text[a-z]+\{\}|midrule|endhead|bottomrule|end\{longtable\})"
-        if _words(re.sub(commands, "", body)) != _words(",".join(map(",".join, twins[name]))):
+        cells = "".join(map("".join, rows_by_latex_file[name]))
+        if _strip_punctuation(re.sub(commands, "", body)) != _strip_punctuation(cells):
             findings.mismatches.append(f"{name} differs from its CSV file")
     findings.coverage.append(f"{len(checked)} LaTeX tables, against their CSV files")
     return [name for name in listed if name not in checked]
 
 
-def _words(text: str) -> str:
-    """The text without its spaces and punctuation."""
+def _strip_punctuation(text: str) -> str:
+    """The text with only its letters, digits, underscores, full stops and signs."""
     return re.sub(r"[^\w.+-]", "", text)
 
 
-def as_they_were(
+def in_version_1_form(
     expected: Mapping[str, Rows], stored: Mapping[str, Rows], analysis: Analysis, findings: Findings
 ) -> dict[str, Rows]:
-    """Today's tables, with the rows and columns of version 1, in the order of the stored ones."""
-    keys, retested = LABELS | set(analysis.scores.axes), _retested_claims(analysis)
+    """The recomputed tables `expected`, with the rows, columns and order of the `stored` ones.
+
+    Where the formats are known to differ, a cell takes its stored value. `findings` is told of each
+    claim whose test cannot be checked for that reason.
+    """
+    keys = LABELS | set(analysis.scores.axes)
+    by_signs = _claims_tested_by_signs(analysis)
     differing: set[str] = set()
     tables = {}
     for name in expected.keys() & {f"tables/{table}.csv" for table in TABLES}:
-        head, old = _records(stored.get(name) or expected[name])
-        _, new = _records(expected[name])
+        head, old = _header_and_rows(stored.get(name) or expected[name])
+        _, new = _header_and_rows(expected[name])
         if name == "tables/conditions.csv":
             new = [row for row in new if row["measure"] in COMPARED_BY_CONDITION]
         labels = [column for column in head if column in keys]
         by_labels = {tuple(map(row.get, labels)): row for row in new}
         rows = []
-        for then in old:
-            now = by_labels.pop(tuple(map(then.get, labels)), {})
-            kept = [column for column in now if _differs_harmlessly(column, then, now)]
-            if then.get("claim") in retested:
-                tests = [column for column in TEST_COLUMNS if then.get(column) != now.get(column)]
+        for old_row in old:
+            new_row = by_labels.pop(tuple(map(old_row.get, labels)), {})
+            kept = [column for column in new_row if _is_known_difference(column, old_row, new_row)]
+            if old_row.get("claim") in by_signs:
+                tests = [key for key in TEST_COLUMNS if old_row.get(key) != new_row.get(key)]
                 if tests:
-                    differing.add(then["claim"])
+                    differing.add(old_row["claim"])
                 kept += tests
-            rows.append(now | {column: then.get(column, "") for column in kept})
+            rows.append(new_row | {column: old_row.get(column, "") for column in kept})
         rows += by_labels.values()
-        tables[name] = [head, *([row.get(column, "") for column in head] for row in rows)]
+        tables[name] = [head]
+        for row in rows:
+            tables[name].append([row.get(column, "") for column in head])
     for claim in sorted(differing, key=int):
         findings.add_gap(
             f"the p-values and verdict of claim {claim}, which version 1 tested by signs alone; "
@@ -87,13 +100,16 @@ def as_they_were(
     return dict(sorted(tables.items()))
 
 
-def _records(rows: Rows) -> tuple[list[str], list[Row]]:
+def _header_and_rows(rows: Rows) -> tuple[list[str], list[Row]]:
     """A table's header, and each later row as a mapping by column."""
     return rows[0], [dict(zip(rows[0], row, strict=False)) for row in rows[1:]]
 
 
-def _retested_claims(analysis: Analysis) -> set[str]:
-    """The claims with a threshold of 0 or with negative numbers, whose sizes version 1 ignored."""
+def _claims_tested_by_signs(analysis: Analysis) -> set[str]:
+    """The numbers, from 1 and as text, of the claims that version 1 tested by signs alone.
+
+    Those are the claims about most problems with a threshold of 0 or less, or with negative values.
+    """
     return {
         str(number)
         for number, verdict in enumerate(analysis.verdicts, 1)
@@ -102,15 +118,15 @@ def _retested_claims(analysis: Analysis) -> set[str]:
     }
 
 
-def _differs_harmlessly(column: str, then: Row, now: Row) -> bool:
-    """Whether a cell differs from today's for a harmless reason, or not at all."""
-    if column == "figure":  # words, which have changed
+def _is_known_difference(column: str, old_row: Row, new_row: Row) -> bool:
+    """Whether a stored cell may stand, since the formats differ there in wording or rounding."""
+    if column == "figure":  # a description, worded otherwise in format 1
         return True
-    if column == "mean" and now[column] and then.get(column):
+    if column == "mean" and new_row[column] and old_row.get(column):
         # A sum in another order may round otherwise.
-        return math.isclose(float(then[column]), float(now[column]), rel_tol=1e-3)
-    # An interval of no width is now left blank.
+        return math.isclose(float(old_row[column]), float(new_row[column]), rel_tol=1e-3)
+    # Format 2 leaves an interval of no width blank.
     end = re.fullmatch("(?:(.*)_)?(?:low|high)", column)
-    if not end or now[column] or not then.get(column):
+    if not end or new_row[column] or not old_row.get(column):
         return False
-    return math.isclose(float(then[column]), float(now[end[1] or "median"]), rel_tol=1e-3)
+    return math.isclose(float(old_row[column]), float(new_row[end[1] or "median"]), rel_tol=1e-3)

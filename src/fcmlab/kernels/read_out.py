@@ -125,7 +125,7 @@ def _write_columns(
     inference: PackedInference,
     columns: Matrix,
 ) -> None:
-    """Fill `columns` with one block's predicted concepts, covariates and target, one in each row."""
+    """Fill the rows of `columns` with one block's predicted concepts, covariates and target."""
     n_features, n_concepts = weights.shape
     top = block * n_features
     for t in range(n_concepts):

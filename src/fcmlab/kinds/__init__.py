@@ -1,1 +1,1 @@
-"""The kinds of study, each in a package of its own."""
+"""The kinds of study. A kind says which problems a study builds, and how runs are scored."""

@@ -1,4 +1,4 @@
-"""How well a learned map, without its self-loops, finds a true map's edges."""
+"""Measures of how well a learned map finds a true map's edges. Self-loops are left out."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -33,10 +33,11 @@ RANKING_MEASURES = {
 
 
 def edge_strengths(run: Mapping[Any, Any]) -> Floats:
-    """What edges are ranked by, as [..., source, target], from the arrays of one run or of many.
+    """The values by which edges are ranked, as [..., source, target], for one run or for many.
 
-    That is the learner's probabilities where it gave any, and otherwise the largest absolute
-    weight over the lags. Where a run has a second fit, on all the data, that one is used.
+    They are the learner's probabilities where it gave any, and otherwise the largest absolute
+    weight over the lags. If `run` has a second fit on all the data (`refit_weights`), that one is
+    used.
     """
     prefix = "refit_" if "refit_weights" in run else ""
     strengths = np.abs(np.asarray(run[f"{prefix}weights"]))
@@ -48,10 +49,10 @@ def edge_strengths(run: Mapping[Any, Any]) -> Floats:
 
 
 def sampled_curves(truth: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The ROC curve and the precision-recall curve, each sampled at `RATES`.
+    """The ROC and precision-recall curves of ranking edges by `weights`, sampled at `RATES`.
 
     The first is the recall at each false positive rate, and the second the precision at each
-    recall.
+    recall. Both are NaN unless `truth` has both edges and absent edges.
     """
     if not has_edges_and_non_edges(truth):
         return np.full_like(RATES, np.nan), np.full_like(RATES, np.nan)
@@ -66,9 +67,17 @@ def density(truth: Floats) -> float:
 
 
 def ss_mean(truth: Floats, weights: Floats) -> float:
-    """The harmonic mean of sensitivity and specificity."""
+    """The harmonic mean of sensitivity and specificity in finding the edges of `truth`.
+
+    A weight beyond ±`EDGE_THRESHOLD` counts as an edge. NaN unless `truth` has both edges and
+    absent edges.
+    """
     if not has_edges_and_non_edges(truth):
         return np.nan
-    edges, found = off_diagonal(truth) != 0, np.abs(off_diagonal(weights)) > EDGE_THRESHOLD
-    sensitivity, specificity = found[edges].mean(), 1 - found[~edges].mean()
-    return float(2 * sensitivity * specificity / ((sensitivity + specificity) or 1))
+    edges = off_diagonal(truth) != 0
+    found = np.abs(off_diagonal(weights)) > EDGE_THRESHOLD
+    sensitivity = found[edges].mean()
+    specificity = 1 - found[~edges].mean()
+    if sensitivity + specificity == 0:
+        return 0.0
+    return float(2 * sensitivity * specificity / (sensitivity + specificity))

@@ -1,4 +1,4 @@
-"""The case of any kind that learns maps."""
+"""Wrapping a `Problem` as a case of a study, for the kinds that learn maps."""
 
 from typing import Any
 
@@ -49,26 +49,35 @@ def map_case(problem: Problem, *, refit: Problem | None = None, **parts: Any) ->
     >>> case.facts["persistence_train_error"]
     0.25
     """
-    facts = {"concept_count": problem.n_concepts} | _baselines(problem) | parts.pop("facts", {})
+    facts = (
+        {"concept_count": problem.n_concepts} | _baseline_errors(problem) | parts.pop("facts", {})
+    )
     concepts = {"concepts": (("concept",), np.array(problem.concepts, object))}
     arrays = concepts | parts.pop("arrays", {})
     return MapCase(task=MapTask(problem, refit), facts=facts, arrays=arrays, **parts)
 
 
 def map_arrays(prefix: str, weights: Floats, order: int = 1) -> dict[str, Any]:
-    """A known map as `Case.arrays`, named like a learned one: `true_weights`, `true_bias` ..."""
+    """A known (feature, target) matrix as entries of `Case.arrays`, split like a learned one.
+
+    With the prefix `true_` they are `true_weights` and, if there are any, `true_lagged_weights` and
+    `true_bias`.
+    """
     parts = split_weights(weights, order).items()
     return {prefix + name: (DIMENSIONS[name], array) for name, array in parts}
 
 
-def _baselines(problem: Problem) -> dict[str, float]:
-    """The errors of predicting the mean training target, and of predicting no change."""
+def _baseline_errors(problem: Problem) -> dict[str, float]:
+    """The errors of predicting the mean training target, and of predicting no change.
+
+    They are named like `mean_train_error`. A problem without transitions has none.
+    """
     if "transitions" not in problem.offers:
         return {}
     mean = problem.train.targets.mean(axis=0)
-    return {
-        f"{predictor}_{name}_error": error
-        for name, part in (("train", problem.train), ("test", problem.test))
-        if part
-        for predictor, error in part.baseline_errors(mean, problem.loss).items()
-    }
+    errors = {}
+    for name, part in (("train", problem.train), ("test", problem.test)):
+        if part:
+            for predictor, error in part.baseline_errors(mean, problem.loss).items():
+                errors[f"{predictor}_{name}_error"] = error
+    return errors

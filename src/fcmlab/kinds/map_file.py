@@ -18,6 +18,7 @@ class MapFile(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_path(cls, given: Any) -> Any:
+        """Let a plain path stand for a mapping with the key `path`."""
         return {"path": given} if isinstance(given, str) else given
 
     @property
@@ -29,5 +30,6 @@ class MapFile(Settings):
         return f"the file {self.path.name}"
 
     def files(self) -> list[Path]:
+        """The map's file as a list of one, after checking that it can be read."""
         check_file(self.path)
         return [self.path]

@@ -1,4 +1,4 @@
-"""What the kinds that learn maps have in common: their learners, keys, measures and baselines."""
+"""Base classes for the kinds of study that learn maps, with their shared keys and measures."""
 
 from collections.abc import Mapping
 from copy import deepcopy
@@ -20,7 +20,8 @@ from fcmlab.tables.limits import MAX_CONCEPTS
 from fcmlab.validation import Positive
 
 # The smallest differences that a float32 search resolves in an error, and in a squared error.
-RESOLUTION, SQUARED_RESOLUTION = 1e-6, 1e-12
+RESOLUTION = 1e-6
+SQUARED_RESOLUTION = 1e-12
 MODEL_KEYS = ("order", "bias", "free_run")
 MapSize = Annotated[int, Field(ge=2, le=MAX_CONCEPTS)]
 Steps = Annotated[int, Field(ge=1, le=1_000)]
@@ -30,7 +31,7 @@ class LearnerKind(Kind):
     """A kind whose `algorithms` are learners of maps, and whose cases hold a `MapTask`."""
 
     def offers(self) -> frozenset[str]:
-        """What all of its problems offer a learner, such as a gradient."""
+        """The names of what every problem of this kind offers a learner, such as a gradient."""
         raise NotImplementedError
 
     def run_axes(self, evaluations: int) -> dict[str, list[Any]]:
@@ -103,7 +104,7 @@ class LearnerKind(Kind):
 
 
 def _links_by_prefix(entry: Mapping[str, Any]) -> dict[str, Any]:
-    """The links of an entry, by the prefix that tuning gives to their parameters.
+    """The links (learners) of an algorithm's entry, by the prefix of their parameters in tuning.
 
     A single learner has no prefix. In a chain it is `de.`, or `de3.` for a second `de` at link 3.
     """
@@ -112,7 +113,9 @@ def _links_by_prefix(entry: Mapping[str, Any]) -> dict[str, Any]:
         return {"": entry}
     links: dict[str, Any] = {}
     for position, (name, link) in enumerate(named, 1):
-        links[f"{name}{position}." if f"{name}." in links else f"{name}."] = link
+        is_repeated = f"{name}." in links
+        prefix = f"{name}{position}." if is_repeated else f"{name}."
+        links[prefix] = link
     return links
 
 
@@ -147,13 +150,16 @@ class MapKind(LearnerKind):
     """The loss covers this many steps of the map's own predictions. A list makes an axis."""
 
     def axes(self) -> dict[str, list[Any]]:
-        """Those of `order`, `bias` and `free_run` that are lists."""
+        """An axis for each of `order`, `bias` and `free_run` that the study gives as a list."""
         return {
             key: getattr(self, key) for key in MODEL_KEYS if isinstance(getattr(self, key), list)
         }
 
     def model(self, **point: Any) -> dict[str, Any]:
-        """The model and the loss at a point, as the functions that build problems take them."""
+        """The map's settings at one point of the grid, as keywords for `series_problem` and such.
+
+        They are `rule`, `transfer`, `steepness`, `loss`, `order`, `bias` and `free_run`.
+        """
         keys = ("rule", "transfer", "steepness", "loss", *MODEL_KEYS)
         return {key: point.get(key, getattr(self, key)) for key in keys}
 

@@ -1,4 +1,4 @@
-"""Learning a map, as the task of a run. This file's source is a part of those runs' keys."""
+"""What a run does in a study that learns maps. This file's source is part of those runs' keys."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,7 +61,7 @@ class MapTask(Task):
         layout: Layout = {name: {} for name in (*errors, *NUMBERS)}
         for name in TRACES:
             layout[name] = {"checkpoint": len(checkpoints(evaluations))}
-        for prefix, problem in self._problems().items():
+        for prefix, problem in self._problems_by_prefix().items():
             square = {"source": problem.n_concepts, "target": problem.n_concepts}
             layout[f"{prefix}weights"] = layout[f"{prefix}probabilities"] = square
             if problem.order > 1:
@@ -72,18 +72,18 @@ class MapTask(Task):
 
     def run(self, method: Algorithm, seed: int, evaluations: int) -> Outputs:
         fit = learn(self.problem, method, seed, evaluations)
-        outputs = {
-            name: getattr(fit, name) for name in ("train_error", *NUMBERS, *TRACES)
-        } | _map_arrays(fit)
+        outputs = {name: getattr(fit, name) for name in ("train_error", *NUMBERS, *TRACES)}
+        outputs |= _fit_arrays(fit)
         if self.problem.test:
             outputs["test_error"] = fit.test_error
         if self.refit:
-            arrays = _map_arrays(learn(self.refit, method, seed, evaluations))
+            arrays = _fit_arrays(learn(self.refit, method, seed, evaluations))
             outputs |= {REFIT + name: array for name, array in arrays.items()}
         return outputs
 
     def cost(self, method: Algorithm, evaluations: int) -> float:
-        return sum(method.cost(problem, evaluations) for problem in self._problems().values())
+        problems = self._problems_by_prefix().values()
+        return sum(method.cost(problem, evaluations) for problem in problems)
 
     def faults(self, run: Outputs) -> list[str]:
         """Name weights outside their bounds, and errors that the plain formula does not give."""
@@ -107,7 +107,7 @@ class MapTask(Task):
     def _find_faults(self, runs: Stacked) -> list[list[str]]:
         """The `faults` of each run, with every check made on all the runs at once."""
         passed = {}  # by the message of each check, whether each run passes it
-        for prefix, problem in self._problems().items():
+        for prefix, problem in self._problems_by_prefix().items():
             weights = feature_weights(runs, prefix)
             low, high = problem.lower - BOUND_SLACK, problem.upper + BOUND_SLACK
             inside = ((low <= weights) & (weights <= high)).all(axis=(1, 2))
@@ -126,19 +126,23 @@ class MapTask(Task):
                 faults[position].append(message)
         return faults
 
-    def _problems(self) -> dict[str, Problem]:
+    def _problems_by_prefix(self) -> dict[str, Problem]:
         """The problem and any refit, by the prefix of their arrays' names."""
         return {"": self.problem} | ({REFIT: self.refit} if self.refit else {})
 
 
-def _map_arrays(fit: Fit) -> Outputs:
+def _fit_arrays(fit: Fit) -> Outputs:
     """The weights of a fit, and any probabilities, by the names that a run stores them under."""
     arrays = split_weights(fit.weights, fit.problem.order)
     return arrays if fit.probabilities is None else arrays | {"probabilities": fit.probabilities}
 
 
 def split_weights(weights: Floats, order: int) -> dict[str, Floats]:
-    """A (feature, target) matrix as `weights` and, if it has them, `lagged_weights` and `bias`."""
+    """Split a (feature, target) matrix into the arrays that a run stores, by name.
+
+    `weights` is the first lag, as (source, target). `lagged_weights` is (lag, source, target), if
+    `order` is above 1, and `bias` is (target,), if there is a row for it.
+    """
     size = weights.shape[1]
     arrays = {"weights": weights[:size]}
     if order > 1:

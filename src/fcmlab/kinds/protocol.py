@@ -1,4 +1,7 @@
-"""All that the runner, the audit and the report know of a kind of study."""
+"""`Kind`, the base class of every kind of study, and `Case`, one problem of such a study.
+
+The runner, the audit and the report use a kind only through these two classes.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -32,10 +35,15 @@ class DataSource(Protocol):
     """An entry of a study file that stands for data, such as one of `datasets`."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The source's label, as on the `dataset` axis."""
+
     @property
-    def credit(self) -> str: ...
-    def files(self) -> list[Path]: ...
+    def credit(self) -> str:
+        """Where the data come from, in words for the report."""
+
+    def files(self) -> list[Path]:
+        """The source's files, whose checksums go into the manifest."""
 
 
 Named = TypeVar("Named", bound=DataSource)
@@ -101,11 +109,11 @@ class Kind(Settings):
     about: ClassVar[str] = ""
     """Two or three sentences for the opening of the report."""
     axis_descriptions: ClassVar[dict[str, Axis]] = {}
-    """For the axes that need more than their names."""
+    """Labels and definitions for the report, for the axes that need more than their names."""
     stores_data: ClassVar[bool] = False
     """Whether the results hold the data's own values, so that archiving needs `--include-data`."""
     version_1_keys: ClassVar[dict[str, Any]] = {}
-    """The values of newer keys that describe what studies of format 1 did."""
+    """Keys that results of format 1 lack, with the values that describe what those studies did."""
 
     def axes(self) -> dict[str, list[Any]]:
         """The labels of each axis of the grid of problems."""
@@ -116,18 +124,19 @@ class Kind(Settings):
         return {}
 
     def case(self, **point: Any) -> Case:
-        """The case that has one label of each of `axes`."""
+        """Build the case at `point`, which has one label for each of `axes`."""
         raise NotImplementedError
 
     def sources(self) -> Sequence[DataSource]:
-        """The data, for their credits and checksums."""
+        """The study's sources of data, whose credits and checksums go into the manifest."""
         return []
 
     def data_identities(self) -> dict[Any, str]:
-        """For each piece of data that problems are made from, an identity and words for messages.
+        """The pieces of data that problems are made from: a description of each, by an identity.
 
-        Tuning refuses problems with an identity that the study has too. By default these are the
-        `datasets`, each identified by its file's content and its column.
+        An identity is any hashable value. Tuning refuses problems with an identity that the study
+        has too. By default the pieces are the `datasets`, identified by a file's content and
+        column, or else by name.
         """
         identities = {}
         for source in getattr(self, "datasets", ()):
@@ -143,15 +152,18 @@ class Kind(Settings):
         return {}
 
     def measures(self) -> dict[str, Measure]:
-        """Every number of a run, whether the run leaves it or `score` computes it."""
+        """The description of every measure of a run, by name, be it left by the run or scored."""
         raise NotImplementedError
 
     def facts(self) -> dict[str, Fact]:
-        """What the facts of the cases mean."""
+        """The description of each number in `Case.facts`, by name."""
         return {}
 
     def score(self, case: Case, run: Outputs) -> Outputs:
-        """The measures of one finished run, from what it left. No run's key covers this code."""
+        """Compute the measures of one finished run, by name, from the outputs that it left.
+
+        No run's key covers this code, so editing it repeats no run.
+        """
         return {}
 
     def score_many(self, case: Case, runs: Stacked) -> list[Outputs]:
@@ -163,7 +175,10 @@ class Kind(Settings):
         raise InputError("this kind has no default; list what to run", ("algorithms",))
 
     def methods(self, entry: Any, folder: Path) -> Sequence[Method]:
-        """What one entry of `algorithms` stands for. A user's files are looked for in `folder`."""
+        """The methods that one entry of `algorithms` stands for; a sweep gives several.
+
+        A user's files are looked for in `folder`.
+        """
         raise NotImplementedError
 
     @classmethod
@@ -178,7 +193,7 @@ class Kind(Settings):
     def revision(self, method: Any) -> int:
         """A number that rises when a release changes a method's results on purpose.
 
-        With None for the method, it is that of the search for the best known error.
+        With None for the method, it is the revision of the search for the best known error.
         """
         return 1
 
@@ -191,29 +206,30 @@ class Kind(Settings):
         return {key: value for key, value in entry.items() if key not in ("name", "use")}
 
     def with_parameters(self, entry: Mapping[str, Any], values: Mapping[str, Any]) -> Any:
-        """A method's `entry` with other values for some of its `parameters`."""
+        """A copy of a method's `entry`, with `values` in place of some of its `parameters`."""
         return {**entry, **values}
 
     @classmethod
     def describe_axis(cls, axis: str) -> Axis:
-        """The kind's own description of an axis, or else a plain one."""
+        """An axis's description: the kind's own, the usual one, or else one made from its name."""
         return (USUAL_AXES | cls.axis_descriptions).get(axis, Axis(axis.replace("_", " ")))
 
     @classmethod
     def figures(cls, scores: "Scores") -> Iterable["FigureSpec"]:
-        """The kind's own figures. In a package, they come from its module `figures`."""
+        """The kind's own figures. By default, from `figures` in a `figures.py` beside it."""
         return _from_figures_module(cls, "figures", scores)
 
     @classmethod
     def tables(cls, scores: "Scores") -> Iterable["TableSpec"]:
-        """The kind's own tables. In a package, they come from its module `figures`."""
+        """The kind's own tables. By default, from `tables` in a `figures.py` beside it."""
         return _from_figures_module(cls, "tables", scores)
 
 
 def _from_figures_module(kind: type[Kind], function: str, scores: "Scores") -> list[Any]:
-    """What `function` of the module `figures` beside a kind gives; nothing if there is none.
+    """Call the named function in the module `figures` of a kind's package, and list its items.
 
-    The module is imported this late because only the report needs matplotlib.
+    The list is empty if there is no such function. The module is imported this late because only
+    the report needs matplotlib.
     """
     package = kind.__module__.rpartition(".")[0]
     if not package or not find_spec(f"{package}.figures"):

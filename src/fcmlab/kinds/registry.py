@@ -26,7 +26,10 @@ def built_in_kind(name: str) -> type[Kind] | None:
 
 
 def find_kind(name: str, folder: Path) -> tuple[type[Kind], Plugin | None]:
-    """The kind that a study file names, and its source if it is the user's (`file.py:Class`)."""
+    """The class that `kind:` names, and its code if it is the user's (`file.py:Class`).
+
+    A user's file is looked for in `folder`, and is imported.
+    """
     if built_in := built_in_kind(name):
         return built_in, None
     if not is_reference(name):

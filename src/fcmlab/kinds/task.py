@@ -1,4 +1,4 @@
-"""What a run sees of a problem, and what it leaves behind."""
+"""The two things that a run of any kind is made of: a `Task`, and a `Method` to apply to it."""
 
 from collections.abc import Iterator
 from typing import Any, Protocol
@@ -29,14 +29,16 @@ class Method(Protocol):
     """One label of the `algorithm` axis: a learner of maps, a forecaster, or whatever else runs."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The method's label on the `algorithm` axis."""
 
     @property
     def entry(self) -> dict[str, Any]:
         """What a study file would say, with the name and every parameter spelled out."""
 
     @property
-    def summary(self) -> str: ...
+    def summary(self) -> str:
+        """What the method does, in a line for the report."""
 
     @property
     def digest(self) -> str:
@@ -75,19 +77,19 @@ class Task:
 
     @property
     def group(self) -> str:
-        """The group of `results.nc` for its arrays. Within one, shorter arrays are padded."""
+        """The name of the group of `results.nc` for its arrays, where shorter ones are padded."""
         return "arrays"
 
     def outputs(self, evaluations: int) -> Layout:
-        """Everything that a run may leave."""
+        """The name and dimensions of each number and array that a run on this budget may leave."""
         raise NotImplementedError
 
     def run(self, method: Any, seed: int, evaluations: int) -> Outputs:
-        """Apply `method`. Outputs that are left out are stored as NaN."""
+        """Apply `method`, and return its outputs by name. Those left out are stored as NaN."""
         raise NotImplementedError
 
     def cost(self, method: Any, evaluations: int) -> float:
-        """Rough seconds for one run."""
+        """Rough seconds for one run of `method` on this budget, for scheduling."""
         return 0.1
 
     def uses_seed(self, method: Any) -> bool:
@@ -95,7 +97,7 @@ class Task:
         return True
 
     def faults(self, run: Outputs) -> list[str]:
-        """What is wrong with a run's stored outputs, found without running it again."""
+        """A message for each fault in a run's stored outputs that shows without a rerun."""
         return []
 
     def faults_of_many(self, runs: Stacked) -> list[list[str]]:

@@ -1,4 +1,4 @@
-"""Putting a study's outputs in its folder, without harming anything that was there."""
+"""Copying a study's outputs to its folder of results, without harming the user's files there."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,12 +10,14 @@ from fcmlab.study.storage.manifest_file import FILE_NAME, read_manifest
 
 
 def output_folder(path: Path, work: Path) -> OutputFolder:
-    """The folder of results, with what fcmlab wrote in it. Refuses a folder that is someone else's.
+    """The folder of results at `path`, with the checksums of the files that fcmlab wrote in it.
 
-    Its manifest lists those files. A record in `work` also covers an interrupted publication.
+    They come from its manifest and, after an interrupted copy, from a record in the working folder
+    `work`. Raises an InputError if `path` is in use and fcmlab did not write it.
     """
     folder = OutputFolder(path, work / f"{path.name}.checksums")
-    if (manifest := path / FILE_NAME).exists():
+    manifest = path / FILE_NAME
+    if manifest.exists():
         listed = {FILE_NAME: checksum(manifest), **read_manifest(path)["outputs"]}
         return OutputFolder(path, folder.record, listed)
     occupied = bool(files_under(path)) if path.is_dir() else path.exists()

@@ -1,4 +1,4 @@
-"""What the user asked for. It travels as JSON to the process that runs the stages."""
+"""The options of one `fcmlab run`. They travel as JSON to the process that runs the stages."""
 
 import json
 import time
@@ -11,6 +11,7 @@ class Request:
     """The options of `fcmlab run`. Relative paths start from the current folder."""
 
     study: str
+    """The path of the study file."""
     out: str | None = None
     overrides: dict[str, Any] = field(default_factory=dict)
     """Keys that replace the study file's."""
@@ -19,10 +20,11 @@ class Request:
     overwrite: bool = False
     dashboard: bool = False
     cores: int | None = None
-    """What Snakemake grants a stage."""
+    """The number of cores that Snakemake grants the stage."""
     fingerprint: str | None = None
     """`Workspace.fingerprint` as Snakemake found it, perhaps in another environment."""
     started: float = field(default_factory=time.time)
+    """When the command began, in seconds since the epoch."""
 
     @property
     def is_from_snakemake(self) -> bool:

@@ -1,7 +1,7 @@
-"""`fcmlab run` and `run_study`: all the stages, in one child process.
+"""`fcmlab run` and `run_study`: running all the stages of a study in one child process.
 
-The child outlives a parent that is killed outright for just long enough to cancel its jobs, and it
-keeps Dask's threads and signal handlers out of the caller's process.
+A child keeps Dask's threads and signal handlers out of the caller's process. If the caller is
+killed outright, the child lives on just long enough to cancel its cluster jobs.
 """
 
 import json
@@ -46,7 +46,7 @@ def run_study(
     Returns
     -------
     Results
-        Those in `out`. `to_frame()` gives a row for each run.
+        The results in `out`. Their `to_frame()` gives a row for each run.
 
     Raises
     ------
@@ -65,14 +65,22 @@ def run_study(
     """
     from fcmlab.study.storage.results import open_results
 
-    if workers is not None and (workers := whole_number("workers", workers)) < 1:
-        raise InputError(f"workers must be at least 1; got {workers}")
+    if workers is not None:
+        workers = whole_number("workers", workers)
+        if workers < 1:
+            raise InputError(f"workers must be at least 1; got {workers}")
     folder = None if out is None else str(out)
-    return open_results(run(Request(str(study), folder, {}, str(cluster), workers, overwrite)))
+    request = Request(
+        str(study), folder, cluster=str(cluster), workers=workers, overwrite=overwrite
+    )
+    return open_results(run(request))
 
 
 def run(request: Request) -> Path:
-    """Bring a study's folder up to date, and return it."""
+    """Run or resume a study in a child process, and return the path of its folder of results.
+
+    An error of the child is raised here as an InputError.
+    """
     require_posix()
     with TemporaryFile() as answer:
         command = [sys.executable, "-P", "-m", "fcmlab.pipeline", request.to_json()]

@@ -17,9 +17,9 @@ from fcmlab.pipeline.workspace import Workspace
 class SnakemakeStudy:
     """The study that Snakemake's `config` names, validated, with its paths and commands.
 
-    The key `study` names its file. Without it the config file is the study, or else `default`.
-    `out`, `cluster` and `overwrite` stand for the options of `fcmlab run`, and any other key
-    replaces the study's.
+    The key `study` names the study file. Without that key, Snakemake's config file is the study
+    file, or else `default` is. The keys `out`, `cluster` and `overwrite` stand for the options of
+    `fcmlab run`, and any other key replaces that key of the study.
     """
 
     def __init__(self, workflow: Any, config: Mapping[str, Any], default: Path) -> None:
@@ -27,32 +27,41 @@ class SnakemakeStudy:
         if "study" in config:
             given = dict(config)
         else:
-            if len(files := set(map(os.path.abspath, workflow.configfiles)) or {default}) > 1:
+            files = set(map(os.path.abspath, workflow.configfiles)) or {default}
+            if len(files) > 1:
                 raise InputError("give one study file; change single keys with --config")
             given = {"study": files.pop(), **workflow.config_settings.config}
         options = {key: str(given.pop(key)) for key in ("study", "out", "cluster") if key in given}
         overwrite = str(given.pop("overwrite", "")).lower() == "true"
         request = Request(overrides=given, overwrite=overwrite, **options)  # type: ignore[arg-type]
 
-        usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # beside a user's learner
+        wrote_no_bytecode = sys.dont_write_bytecode
+        sys.dont_write_bytecode = True  # or importing a user's learner would write beside it
         try:
-            self._space = space = Workspace(request)
-            space.profile  # noqa: B018 (validates it)
-            self._request = replace(request, out=str(space.out), fingerprint=space.fingerprint)
+            self._workspace = workspace = Workspace(request)
+            workspace.profile  # noqa: B018 (validates it)
+            self._request = replace(
+                request, out=str(workspace.out), fingerprint=workspace.fingerprint
+            )
         finally:
-            sys.dont_write_bytecode = usual
-        self._workflow, self._cluster_is_given = workflow, "cluster" in options
+            sys.dont_write_bytecode = wrote_no_bytecode
+        self._workflow = workflow
+        self._cluster_is_given = "cluster" in options
 
-        self.is_tuned = space.study.design.tune is not None
-        self.out = str(space.out_as_given)
+        self.is_tuned = workspace.study.design.tune is not None
+        self.out = str(workspace.out_as_given)
         """The folder of results, spelled as the user's own rules will spell it."""
-        self.work = os.path.relpath(space.folder)
+        self.work = os.path.relpath(workspace.folder)
+        """The hidden working folder, through which the stages pass their files."""
         if {"{", "}"} & set(self.out + self.work):
             raise InputError(f"Snakemake takes the braces in {self.out} for a wildcard; set `out`")
 
     def command(self, wildcards: Any, threads: int, resources: Any) -> str:
-        """The command of any stage. A profile names the cluster as a resource, which outlasts
-        `--config`. Snakemake reruns nothing for a parameter that depends on resources.
+        """The shell command that runs a stage, but for its `--stage` option.
+
+        Unless `config` names the cluster, it comes from the resource `fcmlab_cluster`. A Snakemake
+        profile sets it there because `--config` would replace the profile's own config. Since the
+        command depends on resources, Snakemake reruns nothing when it changes.
         """
         request = replace(self._request, cores=threads)
         if not self._cluster_is_given:
@@ -62,10 +71,11 @@ class SnakemakeStudy:
         return shlex.join([python, "-P", "-m", "fcmlab.pipeline", request.to_json()])
 
     def rerun_if_outdated(self, rule: Any) -> list[str]:
-        """As an input function, makes `rule` run unless this very study has been published.
+        """Force `rule` to run unless the folder of results is up to date, and return no inputs.
 
-        Snakemake's own records miss a folder that was cloned, or that `fcmlab run` wrote.
+        The Snakefile calls it from an input function. Snakemake's own records know nothing of a
+        folder that was cloned, or that `fcmlab run` wrote.
         """
-        if not self._space.is_up_to_date():
+        if not self._workspace.is_up_to_date():
             self._workflow.dag.forcerules.add(rule)
         return []

@@ -1,5 +1,7 @@
-"""The stages of a study. They talk through files in the working folder, so that each can also be a
-Snakemake rule, and each imports only what it needs.
+"""The stages of a study, from checking its inputs to publishing its folder of results.
+
+Each stage is a function named like its Snakemake rule. The stages pass files through the working
+folder, so that each can run in a process of its own, and each imports only what it needs.
 """
 
 import logging
@@ -30,11 +32,15 @@ log = logging.getLogger(__name__)
 
 
 def inputs(workspace: Workspace) -> None:
-    """Find any obstacle before the work begins, and record what the study is made from."""
+    """Check the output folder, the store and the cluster, and record what the study is made from.
+
+    Writes `inputs.json`, `study.yaml` and the state file to the working folder.
+    """
     from fcmlab.study.config.paths import public_path
     from fcmlab.study.provenance import manifest
 
-    out, study = publishing.output_folder(workspace.out, workspace.folder), workspace.study
+    study = workspace.study
+    out = publishing.output_folder(workspace.out, workspace.folder)
     if not workspace.request.overwrite:
         out.check(name for name, _ in out.written())
     Store(store_folder()).check_writable()
@@ -43,36 +49,36 @@ def inputs(workspace: Workspace) -> None:
     write_json(workspace.folder / STATE, state)
     place = {"study_folder": public_path(study.folder, workspace.out)}
     write_json(workspace.folder / "inputs.json", manifest.inputs(study) | place)
-    write_whole(workspace.folder / "study.yaml", manifest.study_file(study, workspace.out))
+    write_whole(workspace.folder / "study.yaml", manifest.study_yaml(study, workspace.out))
 
 
 def tune(workspace: Workspace) -> None:
-    """Choose each algorithm's parameters, by rounds of runs on the tuning problems."""
+    """Choose each algorithm's parameters by runs on the tuning problems. Writes `tuning.pickle`."""
     from fcmlab.study.execution import tuning
 
     def compute(plan: Plan) -> tuple[Iterable[tuple[bytes, bytes]], dict[str, str]]:
+        """Compute a plan's missing runs, and return all its records and its failures."""
         failures = _compute_missing(plan, workspace).failures
         return _stored_records(plan, failures), failures
 
-    chosen = tuning.tune(
-        workspace.study, _emptied(workspace.folder / "tuning"), workspace.cores, compute
-    )
+    folder = _make_empty_folder(workspace.folder / "tuning")
+    chosen = tuning.tune(workspace.study, folder, workspace.cores, compute)
     write_whole(workspace.folder / "tuning.pickle", pickle.dumps(chosen))
 
 
 def data(workspace: Workspace) -> None:
-    """Read the data, and prepare each problem once."""
+    """Read the data, and build each problem once. Writes `problems/` and `plan.pickle`."""
     from fcmlab.study.execution.preparing import prepare
 
     study, work = workspace.study, workspace.folder
     tuning = pickle.loads((work / "tuning.pickle").read_bytes()) if study.design.tune else None
-    plan = prepare(study, _emptied(work / "problems"), workspace.cores, tuning)
+    plan = prepare(study, _make_empty_folder(work / "problems"), workspace.cores, tuning)
     write_whole(work / "plan.pickle", pickle.dumps(plan))
     log.info("%s: prepared %s problems", study.design.name, f"{len(plan.problems):,}")
 
 
 def runs(workspace: Workspace) -> None:
-    """Compute the runs that the store lacks."""
+    """Compute the runs that the run store lacks. Writes counts and failures to `runs.json`."""
     plan = Plan.load(workspace.folder / "plan.pickle")
     with ThreadPoolExecutor(1) as meanwhile:
         if not workspace.request.is_from_snakemake:  # this process will draw the report too
@@ -83,9 +89,9 @@ def runs(workspace: Workspace) -> None:
 
 
 def gather(workspace: Workspace) -> None:
-    """Score the runs, and collect them over labelled axes."""
+    """Collect and score the runs. Writes `results.nc`, and `gathered.json` for the manifest."""
     from fcmlab.study.execution import gathering
-    from fcmlab.study.provenance.manifest import outcome
+    from fcmlab.study.provenance.manifest import describe_outcome
     from fcmlab.study.storage.results import write_results
 
     work = workspace.folder
@@ -101,24 +107,24 @@ def gather(workspace: Workspace) -> None:
     rounded = {key: round(n, 3) if isinstance(n, float) else n for key, n in execution.items()}
     write_json(
         work / "gathered.json",
-        outcome(plan.provenance, results, platforms) | {"execution": rounded},
+        describe_outcome(plan.provenance, results, platforms) | {"execution": rounded},
     )
     busy = f", with workers busy for {fraction:.0%} of that" if tally["workers"] else ""
     log.info("computed %s runs; results after %.1f s%s", f"{tally['computed']:,}", wall, busy)
 
 
 def analysis(workspace: Workspace) -> None:
-    """Write the tables: ranks, tests, effect sizes and verdicts on the claims."""
+    """Write the tables of ranks, tests, effect sizes and verdicts on the claims to `analysis/`."""
     from fcmlab.analysis.tables import write_tables
     from fcmlab.study.storage.results import open_results
 
     results, kind = open_results(workspace.folder), type(workspace.study.kind)
-    write_tables(results, _emptied(workspace.folder / "analysis"), kind)
+    write_tables(results, _make_empty_folder(workspace.folder / "analysis"), kind)
     log.info("wrote the tables")
 
 
 def report(workspace: Workspace) -> None:
-    """Draw the figures, and write the pages."""
+    """Write the figures and pages to `report/`, and the draft manifest to `provenance.json`."""
     from fcmlab.report.rendering import write_report
     from fcmlab.study.storage.results import open_results
 
@@ -126,9 +132,11 @@ def report(workspace: Workspace) -> None:
     provenance = read_json(work / "inputs.json") | read_json(work / "gathered.json")
     provenance["sources"] |= environment.sources_in(environment.PRESENTING_LAYERS)
     provenance["git"] = environment.git_state()
-    timeless = {key: value for key, value in provenance.items() if key != "execution"}
+    without_timings = {key: value for key, value in provenance.items() if key != "execution"}
     results, kind = open_results(work), type(workspace.study.kind)
-    write_report(results, timeless, _emptied(work / "report"), kind, workspace.cores)
+    write_report(
+        results, without_timings, _make_empty_folder(work / "report"), kind, workspace.cores
+    )
     write_json(work / "provenance.json", provenance)
     log.info("drew the report")
 
@@ -167,13 +175,8 @@ def run_stages(workspace: Workspace, only: str | None = None) -> None:
     workspace.lock()
     if only:
         stages = [stage for stage in STAGES if stage.__name__ == only]
-        if (
-            only != "inputs"
-            and read_json(workspace.folder / STATE)["fingerprint"] != workspace.fingerprint
-        ):
-            raise InputError(
-                f"another command has begun to write {workspace.out}; wait for it to end"
-            )
+        if only != "inputs":
+            _refuse_other_study(workspace)
     elif workspace.is_up_to_date():
         stages = []
         if edited := workspace.edited_outputs():
@@ -184,29 +187,37 @@ def run_stages(workspace: Workspace, only: str | None = None) -> None:
         start_log(workspace.folder / "logs" / f"{stage.__name__}.log")
         stage(workspace)
         if stage is inputs and not only:
-            _warm_up(workspace)
+            _start_compilers_and_workers(workspace)
 
 
 def dry_run(workspace: Workspace) -> str:
-    """How many runs are to do and how many are stored. Only the problems are computed."""
+    """Text that says how many runs are to do and how many are stored. No run is computed."""
     from fcmlab.study.execution import tuning
     from fcmlab.study.execution.preparing import prepare
     from fcmlab.study.execution.running import describe, missing_runs
 
     study, cores = workspace.study, workspace.cores
     with TemporaryDirectory(prefix="fcmlab-") as folder:
-        lines = [tuning.estimate(study, Path(folder), cores)] if study.design.tune else []
+        lines = [tuning.describe_cost(study, Path(folder), cores)] if study.design.tune else []
         plan = prepare(study, Path(folder), cores)
     return "\n".join([*lines, describe(plan, missing_runs(plan, Store(store_folder())))])
 
 
-def _warm_up(workspace: Workspace) -> None:
-    """Compile the learners and start local workers, on the cores that preparing leaves idle."""
+def _refuse_other_study(workspace: Workspace) -> None:
+    """Raise an InputError if the working folder's `inputs` stage last ran for another study."""
+    if read_json(workspace.folder / STATE)["fingerprint"] != workspace.fingerprint:
+        raise InputError(f"another command has begun to write {workspace.out}; wait for it to end")
+
+
+def _start_compilers_and_workers(workspace: Workspace) -> None:
+    """Start compiling the learners, and start local workers, while the problems are prepared."""
     from fcmlab.kernels.jit.ahead import compiling_ahead
     from fcmlab.learners.registry import LEARNERS, compiled_code_of
 
-    entries = [method.entry for method in workspace.study.algorithms]
-    learners = [link.get("use") for entry in entries for link in entry.get("chain", [entry])]
+    learners = []
+    for method in workspace.study.algorithms:
+        links = method.entry.get("chain", [method.entry])
+        learners += [link.get("use") for link in links]
     modules = [compiled_code_of(name) for name in dict.fromkeys(learners) if name in LEARNERS]
     workspace.enter_context(compiling_ahead(["fcmlab.problems.objective", *modules]))
     if workspace.profile.cluster == "local":
@@ -227,11 +238,13 @@ def _compute_missing(plan: Plan, workspace: Workspace) -> "Tally":
 
 
 def _stored_records(plan: Plan, failures: dict[str, str]) -> Iterable[tuple[bytes, bytes]]:
+    """The key and record of each of the plan's runs, from the store, but for the `failures`."""
     keys = {run.key for run in plan.runs() if run.key.hex() not in failures}
     return Store(store_folder()).read(keys)
 
 
-def _emptied(folder: Path) -> Path:
+def _make_empty_folder(folder: Path) -> Path:
+    """Create `folder`, deleting any that is there, and return its path."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     return folder

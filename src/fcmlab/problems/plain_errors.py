@@ -20,7 +20,9 @@ def plain_errors_of_many(problem: Problem, weights: Floats) -> tuple[Floats, Flo
     if not is_one_step or train.targets.size > MAX_RESIDUALS:
         errors = np.array([problem.plain_errors(one) for one in weights])
         return errors[:, 0], errors[:, 1]
-    test_errors = _one_step_errors(problem, test, weights) if test else np.full(len(weights), np.nan)
+    test_errors = (
+        _one_step_errors(problem, test, weights) if test else np.full(len(weights), np.nan)
+    )
     return _one_step_errors(problem, train, weights), test_errors
 
 

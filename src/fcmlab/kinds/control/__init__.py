@@ -1,1 +1,1 @@
-"""Experts' maps, tuned to settle within ranges."""
+"""The `control` kind of study: adjusting an expert's map until it settles within target ranges."""

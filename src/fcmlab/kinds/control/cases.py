@@ -1,4 +1,4 @@
-"""The case of a control study."""
+"""Building one problem of a control study, from an expert's map and its target ranges."""
 
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,11 @@ def control_case(
     ranges: dict[str, tuple[float, float]] | None,
     **settings: Any,
 ) -> Case:
-    """The case of tuning the map in a file, or the built-in tank if there is no `path`.
+    """The case of adjusting the map in a file, or the built-in tank if there is no `path`.
 
-    The map keeps its own rule, transfer and steepness unless `settings` name others.
+    `start` is the initial state, and `ranges` has the (low, high) target by concept; None means the
+    tank's. `settings` go to `control_problem`; the map keeps its own rule, transfer and steepness
+    unless they name others.
     """
     expert, tank_start, tank_ranges = tank()
     problem = control_problem(
@@ -31,7 +33,8 @@ def control_case(
     )
     assert problem.start is not None
     goal, inference = problem.train, problem.inference
-    low, high = (np.where(np.isfinite(ends), ends, np.nan) for ends in (goal.low, goal.high))
+    low = np.where(np.isfinite(goal.low), goal.low, np.nan)
+    high = np.where(np.isfinite(goal.high), goal.high, np.nan)
     by_concept = {"start_state": goal.state, "range_low": low, "range_high": high}
     arrays = map_arrays("start_", problem.start)
     arrays |= {name: (("concept",), values) for name, values in by_concept.items()}

@@ -1,4 +1,4 @@
-"""The keys and measures of a control study."""
+"""The study-file keys and the measures of a control study, which adjusts an expert's map."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,12 +29,14 @@ class ControlSource(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_name_or_path(cls, given: Any) -> Any:
+        """Let a name stand for a mapping, and a file's name stand for a missing `name`."""
         if isinstance(given, dict) and isinstance(given.get("path"), str):
             return {"name": Path(given["path"]).stem} | given
         return {"name": given} if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _check_complete(self) -> Self:
+        """Refuse an unknown built-in name, and a file without `start` and `ranges`."""
         if self.path is None and self.name != "tank":
             raise unknown("data set", self.name, ["tank"])
         for key in ("start", "ranges"):
@@ -67,11 +69,11 @@ class ControlStudy(LearnerKind):
     least_weight: Annotated[float, Field(ge=0, lt=1)] = 0.01
     """The smallest absolute weight that an edge may be tuned to."""
     rule: Rule | None = None
-    """By default, each map's own."""
+    """How a state becomes the next. By default, each map's own rule."""
     transfer: SmoothTransfer | None = None
-    """By default, each map's own."""
+    """The squashing function. By default, each map's own."""
     steepness: Positive | None = None
-    """By default, each map's own."""
+    """The factor on the transfer's input. By default, each map's own."""
 
     def offers(self) -> frozenset[str]:
         return LEAST_CHANGE if self.least_change else RANGES_ONLY
@@ -112,6 +114,7 @@ class ControlStudy(LearnerKind):
         return {"start_error": Fact("the untouched map", definition, baseline_of="train_error")}
 
     def score(self, case: Case, run: Outputs) -> Outputs:
+        """`inside`: 1 if the run's map settles with every concept in its range, and otherwise 0."""
         problem = case.task.problem
         goal = problem.train
         state = goal.steady_state(run["weights"], problem.inference)

@@ -1,1 +1,1 @@
-"""Maps whose concepts are the columns of a table."""
+"""The `measured` kind of study: learning maps whose concepts are the columns of a table."""

@@ -1,4 +1,4 @@
-"""The case of a measured study, and the scores of its edges."""
+"""Building one problem of a measured study from a table, and scoring a run's edges."""
 
 from typing import Any
 
@@ -18,13 +18,15 @@ from fcmlab.tables.recording import Recording
 def measured_case(
     recording: Recording, network: FuzzyMap | None, store_network: bool, settings: dict[str, Any]
 ) -> Case:
-    """The case of learning a map over a table's columns, whose true `network` may be known.
+    """The case of learning a map over a table's columns. `settings` go to `measured_problem`.
 
-    That network is itself the held-out answer, so it is compared with a second fit, on all the
-    rows.
+    If the true `network` is known, each run also fits all the rows, and the edges of that fit are
+    scored: the network is itself the held-out answer. The results hold the network if
+    `store_network` is set, and otherwise each run's curves.
     """
     problem = measured_problem(recording, **settings)
-    truth, refit = np.full((problem.n_concepts, problem.n_concepts), np.nan), None
+    truth = np.full((problem.n_concepts, problem.n_concepts), np.nan)
+    refit = None
     if network is not None:
         truth = weights_by_column(network, recording.columns, "the true network")
         on_all_rows: dict[str, Any] = settings | {"train_share": 1.0}
@@ -39,7 +41,7 @@ def measured_case(
 
 
 def score_edges(case: Case, run: Outputs) -> Outputs:
-    """AUROC, AUPR and any curves; nothing without a true network."""
+    """A run's `auroc`, `aupr` and the case's curves, if any; nothing without a true network."""
     if np.isnan(case.hidden["truth"]).all():
         return {}
     truth, strengths = case.hidden["truth"], edge_scores.edge_strengths(run)

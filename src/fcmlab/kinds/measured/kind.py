@@ -1,4 +1,4 @@
-"""The keys and measures of a study of measured tables."""
+"""The study-file keys and the measures of a study that learns maps over a table's columns."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar
@@ -32,7 +32,7 @@ class MeasuredStudy(MapKind):
     """Whether the results hold the true networks. If not, they hold each run's edge curves."""
     scaling: Scaling = "range"
     train_share: Annotated[float, Field(gt=0, le=1)] = 0.7
-    """At 1 there is no test error, and one fit serves the scores of the edges too."""
+    """The fraction of the data to train on. At 1 there is no test error, and no second fit."""
 
     def axes(self) -> dict[str, list[Any]]:
         return {"dataset": [source.name for source in self.datasets]} | super().axes()

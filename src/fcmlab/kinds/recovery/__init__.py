@@ -1,1 +1,1 @@
-"""Maps learned from the records of a known random map."""
+"""The `recovery` kind of study: learning a known random map back from its simulated states."""

@@ -1,4 +1,7 @@
-"""Ren's experiment: record a random map's behaviour, learn a map from it, and compare the two."""
+"""Building and scoring one problem of a recovery study, after Ren's experiment.
+
+A random map is simulated, a map is learned from the recorded states, and the two are compared.
+"""
 
 from typing import Any
 
@@ -22,24 +25,28 @@ from fcmlab.problems.transitions import transition_problem
 Trajectories = Floats  # (step, start, concept); the first `order` steps are the starts
 
 
-def random_map(size: int, density: float, number: int, *more: Any) -> Floats:
-    """A random sparse map without self-loops, seeded by all of the arguments.
+def random_map(size: int, density: float, number: int, *more_seeds: Any) -> Floats:
+    """The (source, target) weights of a random map without self-loops, seeded by all arguments.
 
-    Ren's eq. 8 gives the count of edges. Their absolute weights are uniform from 0.05 to 1.
+    `density` is the fraction of possible edges that exist (Ren's eq. 8). Their signs are random,
+    and their absolute weights uniform from 0.05 to 1.
     """
-    rng = Random.seeded("map", size, float(density), number, *more)
+    rng = Random.seeded("map", size, float(density), number, *more_seeds)
     places = np.flatnonzero(~np.eye(size, dtype=bool))
     count = max(1, round(density * len(places)))
     strengths = 1 - (1 - EDGE_THRESHOLD) * rng.uniforms(count).astype(np.float64)
+    negative = rng.uniforms(count) < 0.5
+    edges = places[rng.permutation(len(places))[:count]]
     weights = np.zeros((size, size))
-    weights.flat[places[rng.permutation(len(places))[:count]]] = np.where(
-        rng.uniforms(count) < 0.5, -strengths, strengths
-    )
+    weights.flat[edges] = np.where(negative, -strengths, strengths)
     return weights
 
 
 def true_weights(size: int, density: float, number: int, order: int, bias: bool) -> Floats:
-    """A random map for each lag, and a bias that is uniform within ±1, as (feature, target)."""
+    """The (feature, target) weights to recover: a `random_map` for each lag, and any bias.
+
+    The bias is uniform within ±1.
+    """
     rows = [random_map(size, density, number)]
     rows += [random_map(size, density, number, lag) for lag in range(2, order + 1)]
     if bias:
@@ -52,7 +59,8 @@ def simulate(
 ) -> Trajectories:
     """`starts` and the `steps` states that follow them, with the same bits on every CPU."""
     order, count, size = starts.shape
-    states, constant = list(starts), np.ones((count, len(weights) - order * size))
+    states = list(starts)
+    constant = np.ones((count, len(weights) - order * size))  # one column with a bias, else none
     for _ in range(steps):
         features = np.hstack([*reversed(states[-order:]), constant])
         states.append(predict(features, weights, inference))
@@ -74,29 +82,34 @@ def recovery_case(
 ) -> Case:
     """Simulate a random map, and make the case of learning it back from noisy records.
 
-    The map and its starts depend on neither the noise nor the prior, so those pair up.
+    `model` is as from `MapKind.model`, `map` is the random map's number, and the rest are keys of
+    `RecoveryStudy`. The map and its starts depend on neither the noise nor the prior, so cases that
+    differ only in those can be compared in pairs.
     """
     inference = Inference(model["rule"], model["transfer"], model["steepness"])
     order = model["order"]
     truth = true_weights(map_size, density, map, order, model["bias"])
 
-    def from_random_starts(rng: Random) -> Trajectories:
+    def simulate_from_random_starts(rng: Random) -> Trajectories:
+        """The true map's states, without noise, from starts that `rng` draws uniformly."""
         uniform = rng.uniforms(order * starts * map_size).astype(np.float64)
         first = inference.floor + (1 - inference.floor) * uniform.reshape(order, starts, map_size)
         return simulate(truth, inference, first, steps)
 
-    def observe(part: str) -> Trajectories:
+    def record_states(part: str) -> Trajectories:
+        """The noisy records of the "train" or the "test" part, each of which has its own seed."""
         rng = Random.seeded(part, truth)
-        states = from_random_starts(rng)
+        states = simulate_from_random_starts(rng)
         if records == "steady":
             states = _steady_states(truth, inference, states[-order:])
         return states + noise * rng.normals(states.size).reshape(states.shape)
 
-    observed = observe("train")
-    (inputs, targets), test = _transitions(observed, order), _transitions(observe("test"), order)
+    observed = record_states("train")
+    inputs, targets = _inputs_and_targets(observed, order)
+    test = _inputs_and_targets(record_states("test"), order)
     knowledge = _prior_knowledge(prior, truth, expert_noise)
     problem = transition_problem(inputs, targets, test=test, **model, **knowledge)
-    fresh = from_random_starts(Random.seeded("fresh", truth))
+    fresh = simulate_from_random_starts(Random.seeded("fresh", truth))
     return map_case(
         problem,
         arrays=map_arrays("true_", truth, order),
@@ -105,8 +118,13 @@ def recovery_case(
 
 
 def score_recovery(case: Case, run: Outputs) -> Outputs:
-    """How near the learned map is to the true one, in its weights, behaviour and edges."""
-    problem, truth, weights = case.task.problem, case.hidden["truth"], feature_weights(run)
+    """A run's measures of how near its map is to the true one, in weights, behaviour and edges.
+
+    The edges are scored only if the learner was given no prior.
+    """
+    problem = case.task.problem
+    truth = case.hidden["truth"]
+    weights = feature_weights(run)
 
     def residuals(states: Trajectories) -> Trajectories:
         """The learned map's states, simulated from the same starts, less the given ones."""
@@ -114,7 +132,8 @@ def score_recovery(case: Case, run: Outputs) -> Outputs:
         simulated = simulate(weights, problem.inference, states[:order], len(states) - order)
         return (simulated - states)[order:]
 
-    differences = (weights - truth)[np.eye(len(truth), problem.n_concepts) == 0]
+    is_self_loop = np.eye(len(truth), problem.n_concepts, dtype=bool)
+    differences = (weights - truth)[~is_self_loop]
     scores = {
         "model_error": float(np.sum(differences**2) / truth.size),  # eq. 9
         "weight_error": float(np.mean(np.abs(differences))),
@@ -123,12 +142,16 @@ def score_recovery(case: Case, run: Outputs) -> Outputs:
     }
     if case.hidden["prior"] != "none":  # the learner was told the edges
         return scores
-    edges, found = (edge_strengths(split_weights(one, problem.order)) for one in (truth, weights))
+    edges = edge_strengths(split_weights(truth, problem.order))
+    found = edge_strengths(split_weights(weights, problem.order))
     return scores | {"ss_mean": ss_mean(edges, found)} | ranking_scores(edges, edge_strengths(run))
 
 
-def _transitions(states: Trajectories, order: int) -> tuple[Floats, Floats]:
-    """Trajectories as inputs (the earlier states, latest first) and targets, start by start."""
+def _inputs_and_targets(states: Trajectories, order: int) -> tuple[Floats, Floats]:
+    """The transitions in `states`: inputs as (sample, feature), and targets as (sample, concept).
+
+    An input holds the `order` earlier states, latest first. The samples of each start are adjacent.
+    """
     by_start, size = states.transpose(1, 0, 2), states.shape[2]
     earlier = [by_start[:, order - lag : len(states) - lag] for lag in range(1, order + 1)]
     inputs = np.concatenate(earlier, axis=2)
@@ -136,7 +159,11 @@ def _transitions(states: Trajectories, order: int) -> tuple[Floats, Floats]:
 
 
 def _prior_knowledge(prior: str, truth: Floats, expert_noise: float) -> dict[str, Any]:
-    """The bounds and the start that a learner is given."""
+    """What `prior` tells a learner, as any of the keywords `lower`, `upper` and `start`.
+
+    "structure" tells which edges exist. "expert" also tells their signs, and a noisy guess of their
+    weights.
+    """
     if prior == "none":
         return {}
     if prior == "structure":

@@ -1,4 +1,4 @@
-"""The keys and measures of a recovery study."""
+"""The study-file keys and the measures of a study that learns known random maps back."""
 
 from itertools import product
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -67,21 +67,27 @@ class RecoveryStudy(MapKind):
 
     map_sizes: Labels[MapSize] = Field([5, 10, 20])
     densities: Labels[Annotated[float, Field(gt=0, le=1)]] = Field([0.4])
+    """The fractions of the possible edges that the random maps have."""
     noises: Labels[Annotated[float, Field(ge=0, le=1)]] = Field([0.0])
     """Standard deviations of the noise on the observed states."""
     priors: Labels[Literal["none", "structure", "expert"]] = Field(["none"])
+    """What a learner is told: nothing, which edges exist, or also their signs and a guess."""
     maps: Annotated[int, Field(ge=1, le=100_000)] | Labels[Annotated[int, Field(ge=0)]] = 3
     """How many random maps, or their numbers."""
     records: Literal["transient", "steady"] = "transient"
+    """Whether to record every step from each start, or only the state in which it settles."""
     starts: Count = 100
+    """From how many random states the map is simulated, for training and again for testing."""
     steps: Count = 5
+    """How many steps are simulated from each start."""
     expert_noise: NonNegative = 0.2
     """The standard deviation of the expert's first guess about each true weight."""
     rule: Rule = "modified"
     steepness: Positive = 1.0
 
     @model_validator(mode="after")
-    def _within_limits(self) -> Self:
+    def _check_size(self) -> Self:
+        """Refuse a study whose largest problem would record too many values."""
         values = self.starts * self.steps * max(self.map_sizes)
         check_count(values, MAX_VALUES, "recorded values", "use fewer starts or steps")
         return self
@@ -97,7 +103,7 @@ class RecoveryStudy(MapKind):
         }
 
     def data_identities(self) -> dict[Any, str]:
-        """The random maps, whatever the noise and the prior."""
+        """One identity for each random map, whatever the noise and the prior."""
         return {
             (size, density, number): f"map {number} of {size} concepts and density {density}"
             for size, density, number in product(self.map_sizes, self.densities, self.axes()["map"])

@@ -1,1 +1,1 @@
-"""Maps whose concepts are fuzzy clusters of one series."""
+"""The `series` kind of study: learning maps whose concepts are fuzzy clusters of one series."""

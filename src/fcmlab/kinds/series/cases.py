@@ -1,4 +1,4 @@
-"""The case of a series study, and its forecast error."""
+"""Building one problem of a series study, and scoring a run by its forecast error."""
 
 from typing import Any
 
@@ -22,15 +22,21 @@ MAX_RESIDUALS = 2**15  # that one thread holds at a time
 def series_case(
     recording: Recording, map_size: int, dimensionality: int, settings: dict[str, Any]
 ) -> Case:
-    """The case of a series, with the points and the changes that `forecast_rmse` needs."""
+    """The case of learning a map of a series. `settings` go to `series_problem`.
+
+    For `forecast_rmse`, the case hides two arrays with a row for each transition: `points`, the
+    embedded point scaled by its training range and followed by a 1, and `changes`, the series' next
+    change.
+    """
     problem = series_problem(recording, map_size, dimensionality, **settings)
-    points, cut = problem.points[problem.origins], len(problem.train)
+    points = problem.points[problem.origins]
+    n_train = len(problem.train)
     changes = problem.points[problem.origins + 1, 0] - points[:, 0]
-    low, high = points[:cut].min(axis=0), points[:cut].max(axis=0)
+    low, high = points[:n_train].min(axis=0), points[:n_train].max(axis=0)
     scaled = (points - low) / np.where(high > low, high - low, 1.0)
     return map_case(
         problem,
-        facts={"naive_rmse": float(root_mean_square(changes[cut:]))},
+        facts={"naive_rmse": float(root_mean_square(changes[n_train:]))},
         arrays={"centres": (("concept", "coordinate"), problem.clusters.centres)},
         hidden={"points": np.column_stack([scaled, np.ones(len(points))]), "changes": changes},
         notes=recording.notes,

@@ -1,4 +1,4 @@
-"""The keys and measures of a series study."""
+"""The study-file keys and the measures of a study that learns maps of single series."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar

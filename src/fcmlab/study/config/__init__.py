@@ -1,1 +1,1 @@
-"""The study file."""
+"""Reading and validating the YAML file that describes a study."""

@@ -1,4 +1,8 @@
-"""A hypothesis in a study file: a number for each problem, and where that number lies."""
+"""The `claims:` of a study file: hypotheses that the report tests against the results.
+
+A claim computes one number for each problem, such as the ratio of two algorithms' errors, and says
+that it lies below, above or near a threshold.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
@@ -6,10 +10,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from fcmlab.errors import InputError, Place, unknown
+from fcmlab.study.config.tune import untuned_name
 from fcmlab.validation import Positive, Settings
 
 Label = bool | int | float | str
-Selection = dict[str, Annotated[list[Label], Field(min_length=1)]]
+Selection = dict[str, Annotated[list[Label], Field(min_length=1)]]  # labels, by axis
 
 # Not an axis of the grid: selecting on it reads the trace of the training error.
 TRACE_AXIS = "evaluations"
@@ -22,7 +27,7 @@ OTHERS = "others"  # in `against`: every label that `of` does not name
 
 
 class Claim(Settings):
-    """One entry of `claims:`. It is judged from the results, and is in no run's key."""
+    """One entry of `claims:`. It is judged from the results, so editing it repeats no run."""
 
     says: Annotated[str, Field(min_length=1)]
     """The claim in words."""
@@ -31,15 +36,15 @@ class Claim(Settings):
     caveat: str = ""
     """Which choices of this study could decide the verdict."""
     measure: str = "train_error"
-    """What is compared."""
+    """The measure that the claim is about."""
     where: Selection = Field(default_factory=dict)
     """The labels to keep on each axis; all of them by default."""
     for_each: list[str] = Field(default_factory=list)
     """Axes whose labels are tested one by one. Algorithms always are."""
     of: Selection = Field(default_factory=dict)
-    """The numerators of a ratio."""
+    """To compare by a ratio: the labels, by axis, whose values are the numerators."""
     against: Selection = Field(default_factory=dict)
-    """The denominators, on the same axes. Each is tested with each numerator.
+    """The labels, on the same axes, whose values are the denominators. Every pair is tested.
 
     The word `others` stands for every label that `of` does not name.
     """
@@ -59,17 +64,19 @@ class Claim(Settings):
     around: float | None = None
     """The centre of `within`, if it is not 1 for a ratio or 0 for any other number."""
     holds_for: Literal["most", "some", "every"] = "most"
-    """`most` problems is a signed-rank test; `some` and `every` problem are counted."""
+    """On which problems the claim holds. `most` is tested by signed ranks, the others by counts."""
 
     @field_validator("where", "of", "against", mode="before")
     @classmethod
-    def _as_lists(cls, given: Any) -> Any:
+    def _wrap_single_labels(cls, given: Any) -> Any:
+        """Let a single label stand for a list of one."""
         if not isinstance(given, dict):
             return given
-        return {axis: one if isinstance(one, list) else [one] for axis, one in given.items()}
+        return {axis: item if isinstance(item, list) else [item] for axis, item in given.items()}
 
     @model_validator(mode="after")
     def _check_consistent(self) -> Self:
+        """Refuse keys that contradict each other, and a claim without exactly one threshold."""
         if [self.below, self.above, self.within].count(None) != 2:
             raise InputError("give one threshold, as `below`, `above` or `within`")
         if self.around is not None and self.within is None:
@@ -91,22 +98,24 @@ class Claim(Settings):
 
     @property
     def compared_axes(self) -> list[str]:
-        """The axes that the number is computed across."""
+        """The axes that the claim's ratio, spread or correlation is taken across."""
         if self.correlated_with:
             return [self.correlated_over]
         return [self.spread_over] if self.spread_over else list(self.of)
 
     @property
     def measures(self) -> list[str]:
+        """The names of the one or two measures that the claim reads."""
         return [self.measure, self.correlated_with] if self.correlated_with else [self.measure]
 
     @property
     def is_ratio(self) -> bool:
+        """Whether the claim's number is a ratio, as with `of` or `spread_over`."""
         return bool(self.of or self.spread_over)
 
     @property
     def limits(self) -> list[tuple[float, int]]:
-        """Each threshold, with 1 if the number is claimed to lie above it, and -1 if below."""
+        """Pairs of a threshold and a side: 1 if the number should lie above it, -1 if below."""
         if self.within is None:
             given = (self.above, 1), (self.below, -1)
             return [(limit, side) for limit, side in given if limit is not None]
@@ -117,12 +126,15 @@ class Claim(Settings):
         return [(centre - self.within, 1), (centre + self.within, -1)]
 
     def denominators(self, axes: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
-        """`against`, with the labels that the word `others` stands for: no untuned twin of `of`."""
+        """The labels of `against`, with the word `others` replaced by labels from `axes`.
+
+        The others are all labels but those in `of` and their untuned versions, `NAME (default)`.
+        """
         found = dict(self.against)
         for axis, labels in self.against.items():
             if labels == [OTHERS] and axis in axes and OTHERS not in axes[axis]:
-                own = [*self.of[axis], *(f"{label} (default)" for label in self.of[axis])]
-                found[axis] = [label for label in axes[axis] if label not in own]
+                excluded = [*self.of[axis], *map(untuned_name, self.of[axis])]
+                found[axis] = [label for label in axes[axis] if label not in excluded]
                 if not found[axis]:
                     message = f"`of` names every {axis}, so there are no others; add a rival"
                     raise InputError(message, ("against", axis))
@@ -135,13 +147,12 @@ class Claim(Settings):
         for key in ("measure", "correlated_with"):
             if getattr(self, key) not in (None, *known):
                 raise unknown("measure", getattr(self, key), known, (key,))
+        selectable = [*axes, TRACE_AXIS] if traced else list(axes)
         selections = {"where": self.where, "of": self.of, "against": self.denominators(axes)}
         for key, selection in selections.items():
             for axis, labels in selection.items():
-                if axis not in axes and not (traced and axis == TRACE_AXIS):
-                    raise unknown(
-                        "axis", axis, [*axes, TRACE_AXIS] if traced else axes, (key, axis)
-                    )
+                if axis not in selectable:
+                    raise unknown("axis", axis, selectable, (key, axis))
                 _check_labels(axis, labels, axes, (key, axis))
         for key in ("spread_over", "correlated_over"):
             if getattr(self, key) not in (None, *axes):

@@ -1,4 +1,4 @@
-"""A YAML file of settings, read safely, whose faults name their line."""
+"""Reading a YAML file of settings safely, so that errors in it can name their line."""
 
 import re
 from collections.abc import Iterator
@@ -19,32 +19,35 @@ from fcmlab.tables.limits import check_count, check_file
 MAX_BYTES = 200_000
 MAX_ITEMS = 100_000
 MAX_DEPTH = 50
-PASTED_SPACES = re.compile(r"(?:^|(?<=[:,-]))[ \xa0]+", re.MULTILINE)  # no-break, from a web page
+# Indentation and separators, which hold no-break spaces if they were pasted from a web page.
+PASTED_SPACES = re.compile(r"(?:^|(?<=[:,-]))[ \xa0]+", re.MULTILINE)
 
 
-class _Constructor(SafeConstructor):
-    """YAML 1.2, in which `1e-3` is a number and `no` is text. Here a date is text too."""
+class _DatesAsText(SafeConstructor):
+    """Builds values by YAML 1.2, where `1e-3` is a number and `no` is text; dates stay text."""
 
 
 for _tag in ("timestamp", "value"):
-    _Constructor.add_constructor(f"tag:yaml.org,2002:{_tag}", _Constructor.construct_yaml_str)
+    _DatesAsText.add_constructor(f"tag:yaml.org,2002:{_tag}", _DatesAsText.construct_yaml_str)
 
 
 class Document:
-    """A YAML file of settings. `values` holds the keys that have a value."""
+    """A parsed YAML file. `values` is its top-level mapping, without the keys left empty."""
 
     def __init__(self, path: Path) -> None:
         check_file(path, MAX_BYTES)
         self.path = path
         reader = YAML(typ="safe", pure=True)
-        reader.Constructor, reader.max_depth = _Constructor, MAX_DEPTH
+        reader.Constructor = _DatesAsText
+        reader.max_depth = MAX_DEPTH
         try:
             text = PASTED_SPACES.sub(lambda spaces: " " * len(spaces[0]), read_text(path))
             root = reader.compose(text)
             if not isinstance(root, MappingNode):
                 raise InputError("expected lines of `key: value`")
             self.root = root
-            check_count(_size(root, {}), MAX_ITEMS, "items, with aliases", "use fewer aliases")
+            items = _expanded_size(root, {})
+            check_count(items, MAX_ITEMS, "items, with aliases", "use fewer aliases")
             given: dict[str, Any] = reader.constructor.construct_document(root)
         except (MaxDepthExceededError, RecursionError):
             raise InputError(f"{path}: nested too deeply, or an alias holds itself") from None
@@ -60,16 +63,19 @@ class Document:
 
     @contextmanager
     def placing(self) -> Iterator[None]:
-        """An `InputError` in the block names the file, and the line that its place leads to."""
+        """Prefix an `InputError` from the block with this file's path and the faulty key's line."""
         try:
             yield
         except InputError as error:
-            line = self._line(error.place)
+            line = self._line_of(error.place)
             where = f"{self.path}, line {line}" if line else self.path
             raise InputError(f"{where}: {error}") from None
 
-    def _line(self, place: Place) -> int | None:
-        """The line of the deepest part of `place` that the file holds."""
+    def _line_of(self, place: Place) -> int | None:
+        """The line, from 1, of the deepest key of `place` that is in the file; None if none is.
+
+        `place` is a path of keys and list positions, such as `("algorithms", 2, "use")`.
+        """
         node: Node = self.root
         line = None
         for key in place:
@@ -80,7 +86,7 @@ class Document:
 
 
 def _children(node: Node) -> dict[str | int, tuple[Node, Node]]:
-    """For each key or position, the node that starts it and the node of its value."""
+    """A mapping's (key node, value node) pairs by key, or a list's (item, item) by position."""
     if isinstance(node, MappingNode):
         return {str(key.value): (key, value) for key, value in node.value}
     if isinstance(node, SequenceNode):
@@ -88,12 +94,17 @@ def _children(node: Node) -> dict[str | int, tuple[Node, Node]]:
     return {}
 
 
-def _size(node: Node, sizes: dict[int, int]) -> int:
-    """How many items `node` expands to, found without expanding it. Refuses a repeated key."""
+def _expanded_size(node: Node, sizes: dict[int, int]) -> int:
+    """The number of nodes in `node` once aliases are expanded. Also checks each mapping's keys.
+
+    `sizes` remembers the answer by each node's id, so that no alias is really expanded.
+    """
     if id(node) not in sizes:
         if isinstance(node, MappingNode):
             _check_keys(node)
-        sizes[id(node)] = 1 + sum(_size(child, sizes) for _, child in _children(node).values())
+        sizes[id(node)] = 1 + sum(
+            _expanded_size(child, sizes) for _, child in _children(node).values()
+        )
     return sizes[id(node)]
 
 

@@ -1,4 +1,7 @@
-"""`extends:` names a finished study, whose problems, seeds, budget and runs a new one takes."""
+"""The `extends:` of a study file: adding algorithms to a finished study, called the parent.
+
+The new study takes over the parent's problems, seeds, budget and runs.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,12 +14,15 @@ from fcmlab.kinds.registry import KINDS, built_in_kind
 from fcmlab.study.config.paths import FileFinder, with_paths
 from fcmlab.study.storage.manifest_file import read_manifest
 
-OWN_KEYS = ("name", "description", "algorithms", "claims", "extends", "tune")  # not inherited
+NOT_INHERITED = ("name", "description", "algorithms", "claims", "extends", "tune")
 
 
 def problem_settings(manifest: Mapping[str, Any]) -> dict[str, Any]:
-    """The keys of a finished study that say what was learned, with today's meaning."""
-    settings = {key: value for key, value in manifest["study"].items() if key not in OWN_KEYS}
+    """The study-file keys in a manifest that define the problems, the seeds and the budget.
+
+    For a manifest of version 1, newer keys are added with the values that describe that version.
+    """
+    settings = {key: value for key, value in manifest["study"].items() if key not in NOT_INHERITED}
     kind = built_in_kind(settings["kind"])
     if kind and manifest["format_version"] == 1:
         return kind.version_1_keys | settings
@@ -28,13 +34,14 @@ class Parent:
     """The finished study that another extends. None of its code is ever imported."""
 
     path: Path
-    """The folder or the archive."""
+    """The folder or the archive that `extends` names."""
     folder: Path
+    """Where its results are: `path` itself, or the folder into which the archive was unpacked."""
     manifest: dict[str, Any]
 
     @classmethod
     def find(cls, path: Any, folder: Path) -> "Parent":
-        """Open the study at `path`, which starts from `folder` or else from the current one."""
+        """Open the study at `path`, which is relative to `folder` or else to the current folder."""
         if not isinstance(path, str):
             raise InputError("give the path of a folder of results, or of an archive")
         places = [start / Path(path).expanduser() for start in (folder, Path.cwd())]
@@ -44,10 +51,14 @@ class Parent:
 
     @property
     def algorithms(self) -> list[str]:
+        """The names of the parent's algorithms."""
         return list(self.manifest["algorithms"])
 
     def settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The parent's keys, with the paths of its data made absolute."""
+        """The parent's `problem_settings`, with the paths of its data made absolute.
+
+        If its kind is not built in, `given`, the keys of the new study file, must name that code.
+        """
         settings = problem_settings(self.manifest)
         kind = settings.pop("kind")
         if kind not in KINDS:
@@ -58,7 +69,7 @@ class Parent:
         return {"kind": kind, **with_paths(settings, FileFinder(self.folder, self.manifest))}
 
     def tuning(self) -> dict[str, Any] | None:
-        """Its `tune:` without the ranges, so that added algorithms get the same trials."""
+        """The parent's `tune:` without its ranges, for the added algorithms; None if untuned."""
         tune = self.manifest["study"].get("tune")
         if not tune:
             return None

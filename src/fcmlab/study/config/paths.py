@@ -13,7 +13,7 @@ CODE_KEYS = ("use", "kind")  # whose value may be `file.py:name`
 
 
 def with_paths(settings: Any, change: Callable[[str], str]) -> Any:
-    """`settings` with `change` applied to each path of data or of a user's code."""
+    """A copy of nested `settings`, with each path of data or code replaced by `change(path)`."""
     if isinstance(settings, list):
         return [with_paths(item, change) for item in settings]
     if not isinstance(settings, dict):
@@ -31,7 +31,7 @@ def with_paths(settings: Any, change: Callable[[str], str]) -> Any:
 
 
 def paths_in(settings: Any) -> set[str]:
-    """The paths that `with_paths` would change."""
+    """The paths of data files and of a user's code in nested `settings`."""
     found: dict[str, str] = {}
     with_paths(settings, lambda path: found.setdefault(path, path))
     return set(found)
@@ -41,17 +41,20 @@ def public_path(path: Path, base: Path) -> str:
     """`path` relative to `base`, or just its file name if that would reveal a home folder."""
     target = Path(os.path.normpath(base / path.expanduser()))
     shared = Path(os.path.commonpath([target, os.path.normpath(base)]))
-    way, home = Path(os.path.relpath(target, base)), Path.home()
-    if (shared != home and home.is_relative_to(shared)) or home.name in way.parts:
+    relative = Path(os.path.relpath(target, base))
+    home = Path.home()
+    climbs_above_home = shared != home and home.is_relative_to(shared)
+    if climbs_above_home or home.name in relative.parts:
         return "." if target.is_dir() else target.name
-    return way.as_posix()
+    return relative.as_posix()
 
 
 class FileFinder:
-    """Finds the files of a finished study: in `data` if that is given, or else in the usual places.
+    """Finds the data and code files that the manifest of the results in `folder` names.
 
-    Those are the folder of its study file, the current one, its results and `FCMLAB_DATA`. No path
-    in an archive's manifest may lead out of these.
+    It looks in the study file's folder, the current folder, `folder` and `FCMLAB_DATA`; or, if
+    `data` is given, there and in the study file's folder. `home` is the first of these that exists.
+    A path in an archive's manifest may not lead out of these folders.
     """
 
     def __init__(self, folder: Path, manifest: dict[str, Any], data: Path | None = None) -> None:
@@ -68,7 +71,7 @@ class FileFinder:
         self.home = next((place for place in self._places if place.is_dir()), Path.cwd())
 
     def __call__(self, path: str) -> str:
-        """Where the file that the manifest calls `path` is now."""
+        """The absolute path of the file that the manifest calls `path`, or of one of that name."""
         for name in (path, Path(path).name):
             for place in self._places:
                 file = Path(os.path.normpath(place / name))

@@ -16,7 +16,7 @@ STRING_OR_MAPPING = ("SeriesSource", "TableSource", "ControlSource", "MapFile")
 
 def study_schema() -> Schema:
     """The schema of a study file: of a built-in kind, with `extends`, or of a user's own kind."""
-    definitions: Schema = {"Algorithm": _algorithm()}
+    definitions: Schema = {"Algorithm": _algorithm_schema()}
     shared = Design.model_json_schema()
     definitions |= shared["$defs"]
     shared["properties"]["algorithms"] |= {"anyOf": [ALGORITHM, _list_of(ALGORITHM)]}
@@ -42,7 +42,10 @@ def study_schema() -> Schema:
 
 
 def _allow_short_forms(definitions: Schema) -> None:
-    """Add the spellings that validators expand, which pydantic's own schema leaves out."""
+    """Change `definitions` to accept short forms too, such as `[low, high]` for a range.
+
+    Validators expand these forms, so pydantic's own schema leaves them out.
+    """
     definitions["Span"] = {"anyOf": [{"type": "array"}, definitions["Span"]]}
     for name in STRING_OR_MAPPING:
         definitions[name] = {"anyOf": [TEXT, definitions[name] | {"required": []}]}
@@ -53,10 +56,11 @@ def _allow_short_forms(definitions: Schema) -> None:
 
 
 def _list_of(item: Schema) -> Schema:
+    """The schema of a non-empty list of `item`."""
     return {"type": "array", "items": item, "minItems": 1}
 
 
-def _algorithm() -> Schema:
+def _algorithm_schema() -> Schema:
     """The schema of an entry of `algorithms`. A list in place of a parameter is a sweep."""
     keys = {"name": TEXT, "use": TEXT, "share": {"type": "number"}, "chain": _list_of(ALGORITHM)}
     rules = []

@@ -1,4 +1,4 @@
-"""The study file: the keys that all kinds share, and the whole of it validated."""
+"""Loading a study file: the keys that all kinds of study share, and the checks on the whole."""
 
 import math
 import re
@@ -30,7 +30,7 @@ Seed = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Design(Settings):
-    """The keys of a study of any kind."""
+    """The keys of a study file that every kind of study has."""
 
     name: str
     """Names the folder of results. By default, the file's name."""
@@ -39,9 +39,9 @@ class Design(Settings):
     algorithms: Annotated[list[Any], Field(min_length=1)] | None = None
     """Names, variants, sweeps, chains or your own functions. By default, the kind's own."""
     seeds: list[Seed] = Field([0], min_length=1)
-    """A count n, for 0 to n - 1, or a list."""
+    """A list of seeds, or a count n for the seeds 0 to n - 1."""
     evaluations: Count = 20_000
-    """The budget of every run."""
+    """The budget of every run: how many candidates it may score."""
     time_limit: Annotated[Positive, Field(le=1e8)] | None = None
     """Seconds after which a run fails. By default an hour, or 100 times its estimate if more."""
     claims: list[Claim] = Field([])
@@ -53,7 +53,8 @@ class Design(Settings):
 
     @field_validator("name", mode="before")
     @classmethod
-    def _names_a_folder(cls, name: Any) -> str:
+    def _check_folder_name(cls, name: Any) -> str:
+        """The name as text, if it can be the name of a folder."""
         plain = isinstance(name, str | int | float) and len(str(name).encode()) <= 200
         if not plain or not re.fullmatch(r"[^./\\\0-\x1f][^/\\\0-\x1f]*", str(name)):
             raise InputError("this names a folder: use short text with no slash or leading dot")
@@ -61,46 +62,54 @@ class Design(Settings):
 
     @field_validator("algorithms", mode="before")
     @classmethod
-    def _as_list(cls, given: Any) -> Any:
+    def _wrap_single_entry(cls, given: Any) -> Any:
+        """Let a single entry stand for a list of one."""
         return [given] if isinstance(given, str | dict) else given
 
     @field_validator("seeds", mode="before", json_schema_input_type=Count | list[Seed])
     @classmethod
     def _seeds_from_count(cls, given: Any) -> Any:
+        """Expand a count n to the seeds 0 to n - 1. A list stays as it is."""
         if isinstance(given, list):
             return given
         if not re.fullmatch(r"0*[1-9]\d*(\.0)?", str(given)):
             raise InputError(
                 f"give a count such as 10, or a list such as [3, 7]; got {given!r:.80}"
             )
-        check_count(count := int(str(given).removesuffix(".0")), MAX_RUNS, "seeds", "use fewer")
+        count = int(str(given).removesuffix(".0"))
+        check_count(count, MAX_RUNS, "seeds", "use fewer")
         return list(range(count))
 
 
 @dataclass(frozen=True)
 class Study:
-    """A valid study. Its paths and local modules were looked for in `folder`."""
+    """A validated study file."""
 
     design: Design
-    """With the entries of `algorithms` and the ranges of `tune` spelled out."""
+    """The shared keys, with the entries of `algorithms` and the ranges of `tune` spelled out."""
     kind: Kind
+    """The kind of study, which holds the values of its own keys."""
     algorithms: list[Method]
-    """Those whose runs are to be computed."""
+    """The algorithms whose runs are to be computed, which leaves out inherited ones."""
     folder: Path
+    """Where relative paths start, and where the user's modules are looked for."""
     kind_name: str
+    """The value of `kind:`, which is a built-in name or `file.py:Class`."""
     kind_source: Plugin | None = None
     """The code of a kind that is not built in."""
     parent: Parent | None = None
+    """The finished study that this one extends."""
     file: Path | None = None
+    """The study file, if the study was loaded from one."""
 
     @property
     def inherited(self) -> list[str]:
-        """The algorithms whose runs come from the study that this one extends."""
+        """The names of the algorithms whose runs come from the study that this one extends."""
         return self.parent.algorithms if self.parent else []
 
     @property
     def kinds(self) -> list[Kind]:
-        """The settings of the study's own problems, then those of any tuning problems."""
+        """`kind`, followed in a tuned study by the kind with the keys of the tuning problems."""
         return [self.kind, self.for_tuning().kind] if self.design.tune else [self.kind]
 
     @property
@@ -110,12 +119,14 @@ class Study:
         return {**self.kind.axes(), "algorithm": names, "seed": self.design.seeds}
 
     def with_entries(self, entries: Iterable[Any]) -> "Study":
-        """The same study with other algorithms to compute, such as tuned ones."""
-        methods = [one for entry in entries for one in self.kind.methods(entry, self.folder)]
+        """A copy whose algorithms are these entries of `algorithms:`, such as tuned ones."""
+        methods: list[Method] = []
+        for entry in entries:
+            methods += self.kind.methods(entry, self.folder)
         return replace(self, algorithms=methods)
 
     def for_tuning(self) -> "Study":
-        """The study of the tuning problems, as yet with no algorithms."""
+        """A study with the problems and the seeds of `tune:`, and with no algorithms."""
         tune = self.design.tune
         assert tune is not None
         with at("tune", "problems"):
@@ -127,7 +138,7 @@ class Study:
 
 
 def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
-    """The study in a file, in which `overrides` replace whole keys."""
+    """Read and validate a study file. `overrides` replace whole top-level keys of the file."""
     document = Document(path)
     with document.placing():
         given = {"name": path.stem, **document.values, **(overrides or {})}
@@ -135,15 +146,16 @@ def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
 
 
 def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
-    """The study that the keys of a study file describe."""
-    study = (
-        _extension(given, folder) if "extends" in given else parse_without_algorithms(given, folder)
-    )
-    study = _with_algorithms(study, must_tune="tune" in given)
+    """Validate the keys of a study file, whose relative paths start from `folder`."""
+    if "extends" in given:
+        study = _parse_extension(given, folder)
+    else:
+        study = parse_without_algorithms(given, folder)
+    study = _resolve_algorithms(study, must_tune="tune" in given)
     _refuse_repeated_labels(study, given)
     axes = study.axes | study.kind.run_axes(study.design.evaluations)
     if study.design.tune:
-        _refuse_overlap(study.kind, study.for_tuning().kind)
+        _refuse_shared_data(study.kind, study.for_tuning().kind)
         axes["algorithm"] += study.design.tune.default_names().values()
     problems = math.prod(map(len, study.kind.axes().values()))
     runs = problems * len(axes["algorithm"]) * len(axes["seed"])
@@ -155,7 +167,7 @@ def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
 
 
 def parse_without_algorithms(given: Mapping[str, Any], folder: Path) -> Study:
-    """The study's problems, seeds and budget, validated. Its `algorithms` are left unresolved."""
+    """Like `parse_study`, but `Study.algorithms` stays empty, so no learner is imported."""
     name = str(given.get("kind", DEFAULT_KIND))
     with at("kind"):
         kind_class, source = find_kind(name, folder)
@@ -171,8 +183,11 @@ def parse_without_algorithms(given: Mapping[str, Any], folder: Path) -> Study:
     return Study(design, kind, [], folder, source.use if source else name, source)
 
 
-def _extension(given: Mapping[str, Any], folder: Path) -> Study:
-    """The study of a file with `extends`, which may repeat its parent's keys but change none."""
+def _parse_extension(given: Mapping[str, Any], folder: Path) -> Study:
+    """Like `parse_without_algorithms`, for a file with `extends`, which gets its parent's keys.
+
+    The file may repeat those keys, but not change them.
+    """
     with at("extends"):
         parent = Parent.find(given["extends"], folder)
         inherited = parent.settings(given)
@@ -182,11 +197,7 @@ def _extension(given: Mapping[str, Any], folder: Path) -> Study:
     if given.get("kind", inherited["kind"]) != inherited["kind"]:
         raise InputError(f"this {remedy}", ("kind",))
     study = parse_without_algorithms({**inherited, **tune, **given}, folder)
-    ours, theirs = (
-        with_paths(one.kind.model_dump(mode="json"), lambda path: Path(path).name)
-        | one.design.model_dump(include={"seeds", "evaluations"})
-        for one in (study, original)
-    )
+    ours, theirs = _comparable_settings(study), _comparable_settings(original)
     for key in ours:
         if ours[key] != theirs[key]:
             raise InputError(f"this {remedy}", (key,))
@@ -195,9 +206,20 @@ def _extension(given: Mapping[str, Any], folder: Path) -> Study:
     return replace(study, parent=parent)
 
 
-def _with_algorithms(study: Study, must_tune: bool) -> Study:
-    """Resolve the entries of `algorithms`, and the ranges over which they are tuned."""
-    kind, methods = study.kind, []
+def _comparable_settings(study: Study) -> dict[str, Any]:
+    """The kind's keys, the seeds and the budget, with each path cut to its file name."""
+    of_kind = with_paths(study.kind.model_dump(mode="json"), lambda path: Path(path).name)
+    return {**of_kind, **study.design.model_dump(include={"seeds", "evaluations"})}
+
+
+def _resolve_algorithms(study: Study, must_tune: bool) -> Study:
+    """A copy of `study` with its `algorithms` resolved, and the ranges of `tune:` filled in.
+
+    If no algorithm has a range, that is an error with `must_tune`, and otherwise `tune:` is
+    dropped.
+    """
+    kind = study.kind
+    methods = []
     fixed: dict[str, set[str]] = {}  # the parameters that each algorithm's entry sets
     for index, entry in enumerate(study.design.algorithms or [kind.default_method()]):
         with at("algorithms", index):
@@ -220,6 +242,7 @@ def _with_algorithms(study: Study, must_tune: bool) -> Study:
 
 
 def _refuse_repeated_labels(study: Study, given: Mapping[str, Any]) -> None:
+    """Refuse an axis that has a label twice. `given`, the file's keys, locates the error."""
     for axis, labels in study.axes.items():
         if repeated := [label for label, count in Counter(labels).items() if count > 1]:
             # The key of an axis is its plural, such as `densities` for `density`.
@@ -228,8 +251,8 @@ def _refuse_repeated_labels(study: Study, given: Mapping[str, Any]) -> None:
             raise InputError(message, tuple(keys[:1]))
 
 
-def _refuse_overlap(scored: Kind, tuning: Kind) -> None:
-    """No data may serve both to choose parameters and to judge them."""
+def _refuse_shared_data(scored: Kind, tuning: Kind) -> None:
+    """Refuse tuning problems that are made from data which the study's own problems use too."""
     scored_data = scored.data_identities()
     for identity, name in tuning.data_identities().items():
         if identity in scored_data:

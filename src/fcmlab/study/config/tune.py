@@ -1,4 +1,4 @@
-"""`tune:` in a study file: the trials that each algorithm gets, its ranges and the problems."""
+"""The `tune:` of a study file: how the algorithms' parameters are chosen before the study."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,6 +13,11 @@ from fcmlab.learners.parameters import Range
 from fcmlab.validation import Count, Settings
 
 
+def untuned_name(name: object) -> str:
+    """The name under which a tuned algorithm also runs with its untuned parameters."""
+    return f"{name} (default)"
+
+
 class Span(Settings):
     """The values to try for one parameter: `[low, high]`, or a mapping."""
 
@@ -21,17 +26,18 @@ class Span(Settings):
     log: bool = False
     """Whether to sample evenly in the logarithm."""
     whole: bool | None = None
-    """Whether only whole numbers are tried. By default, if the parameter is one."""
+    """Whether only whole numbers are tried. By default, if the parameter is an integer."""
 
     @model_validator(mode="before")
     @classmethod
     def _from_pair(cls, given: Any) -> Any:
+        """Let `[low, high]` stand for a mapping with those two keys."""
         if isinstance(given, list) and len(given) == 2:
             return {"low": given[0], "high": given[1]}
         return given
 
     @model_validator(mode="after")
-    def _ordered(self) -> "Span":
+    def _check_ends(self) -> "Span":
         Range(self.low, self.high, self.log)  # raises if the ends are out of order
         return self
 
@@ -42,27 +48,28 @@ class Tune(Settings):
     problems: Annotated[dict[str, Any], Field(min_length=1)]
     """Keys that replace the study's own, to make problems that the study does not score."""
     trials: Annotated[int, Field(ge=2, le=1_000)] = 24
-    """The settings that each algorithm tries, counting the one that it starts with."""
+    """How many settings each algorithm tries, counting its untuned one."""
     seeds: Annotated[Count, Field(le=1_000)] = 1
-    """The runs of each trial on each problem."""
+    """How many runs each trial gets on each problem."""
     measure: str | None = None
     """What the trials are judged by. By default, the kind's first ranked measure."""
     ranges: dict[str, dict[str, Span]] = Field(default_factory=dict)
-    """By algorithm, then by parameter. They replace all that the algorithm declares."""
+    """The values to try, by algorithm and parameter, in place of all its declared ranges."""
     defaults: bool = True
     """Whether the study also runs each tuned algorithm untuned, as `NAME (default)`."""
 
     def default_names(self) -> dict[str, str]:
         """For each tuned algorithm, the name under which the study also runs it untuned."""
         tuned = [name for name, spans in self.ranges.items() if spans and self.defaults]
-        return {name: f"{name} (default)" for name in tuned}
+        return {name: untuned_name(name) for name in tuned}
 
     def spelled_out(
         self, kind: Kind, methods: Sequence[Method], fixed: Mapping[str, set[str]], folder: Path
     ) -> "Tune":
-        """With the measure and all ranges filled in and checked.
+        """A copy with the measure, and the ranges of each of `methods`, filled in and checked.
 
-        `fixed` has, for each algorithm, the parameters that its entry sets, which are not tuned.
+        `fixed` has, for each algorithm, the parameters that its entry sets. Their declared ranges
+        are left out.
         """
         for name in self.ranges:
             if name not in fixed:
@@ -77,11 +84,13 @@ class Tune(Settings):
             ranges[method.name] = {}
             for parameter, span in self.ranges.get(method.name, declared).items():
                 with at("ranges", method.name, parameter):
-                    ranges[method.name][parameter] = _checked(span, parameter, method, kind, folder)
-        return self.model_copy(update={"measure": self._measure(kind), "ranges": ranges})
+                    ranges[method.name][parameter] = _checked_span(
+                        span, parameter, method, kind, folder
+                    )
+        return self.model_copy(update={"measure": self._choose_measure(kind), "ranges": ranges})
 
-    def _measure(self, kind: Kind) -> str:
-        """The name of the measure that trials are judged by."""
+    def _choose_measure(self, kind: Kind) -> str:
+        """The name of the measure that trials are judged by: the given one, or else the default."""
         measures = kind.measures()
         usable = [name for name, one in measures.items() if one.direction != "none"]
         usable = [name for name in usable if not measures[name].timing]  # no rerun repeats a time
@@ -92,13 +101,14 @@ class Tune(Settings):
         return chosen
 
 
-def _checked(span: Span, parameter: str, method: Method, kind: Kind, folder: Path) -> Span:
-    """Refuse ends that the parameter does not allow, and find whether it is a whole number."""
+def _checked_span(span: Span, parameter: str, method: Method, kind: Kind, folder: Path) -> Span:
+    """A copy of `span` with `whole` filled in. Refuses ends that the parameter does not allow."""
     values = kind.parameters(method.entry)
     if parameter not in values:
         raise unknown("parameter", parameter, values)
 
     def check_allowed(value: float) -> None:
+        """Raise an InputError if the algorithm refuses this value of the parameter."""
         try:
             kind.methods(kind.with_parameters(method.entry, {parameter: value}), folder)
         except InputError as error:
@@ -112,5 +122,6 @@ def _checked(span: Span, parameter: str, method: Method, kind: Kind, folder: Pat
         check_allowed(span.low + 0.5)
     except InputError:
         return span.model_copy(update={"whole": True})
-    counts = isinstance(values[parameter], int) and span.high - span.low > 1  # if not annotated
-    return span.model_copy(update={"whole": counts})
+    # A parameter without an annotation takes any number, so its value must tell.
+    is_count = isinstance(values[parameter], int) and span.high - span.low > 1
+    return span.model_copy(update={"whole": is_count})

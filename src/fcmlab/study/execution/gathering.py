@@ -1,4 +1,4 @@
-"""From the records of runs to the labelled arrays of `results.nc`: collect, then score."""
+"""Gathering a study's runs: from their records to the scored, labelled arrays of `results.nc`."""
 
 import pickle
 import sys
@@ -15,6 +15,7 @@ from fcmlab.kinds.task import unstack
 from fcmlab.study.execution.grid import Grid
 from fcmlab.study.execution.plan import Plan
 from fcmlab.study.execution.thread_limit import thread_limit
+from fcmlab.study.provenance.environment import cpu_model
 from fcmlab.study.storage.records import Record
 from fcmlab.study.storage.results import Results, open_results
 from fcmlab.study.storage.results.describing import describe, with_gaps
@@ -25,9 +26,11 @@ COUNTS = ("evaluations", "concept_count")  # stored as integers, unless a failur
 def gather(
     plan: Plan, records: Iterable[tuple[bytes, bytes]], failures: Mapping[str, str], cores: int = 1
 ) -> tuple[Results, set[str]]:
-    """The results, NaN wherever a run has no record, and the platforms that computed them.
+    """Collect and score a plan's runs. Returns the results, and the platforms that computed them.
 
-    `failures` says why runs failed, by their keys in hexadecimal. Large arrays stay on the disk.
+    `records` has each run's key with its packed record; a run without one is NaN. `failures` says
+    why runs failed, by their keys in hexadecimal. Large arrays stay on the disk, and scoring uses
+    up to `cores` threads.
     """
     gathering = _Gathering(plan)
     if plan.parent:
@@ -48,14 +51,14 @@ class _Gathering:
         problems, algorithms, _ = self.grid.shape
         self.finished = np.zeros(self.grid.shape, bool)
         self.failure = np.full(self.grid.shape, "", object)
-        self.searched = np.full(problems, np.nan)
+        self.best_known = np.full(problems, np.nan)
         self.search_failure = np.full(problems, "", object)
-        self.origin = np.full(algorithms, "", object)
+        self.origin = np.full(algorithms, "", object)  # the study that the runs are inherited from
         self.machine = np.full(self.grid.shape, "", object)
         self.platforms: set[str] = set()
 
     def inherit(self, parent: Results) -> None:
-        """Take the runs of the study that this one extends. Its algorithms come first."""
+        """Copy the runs of the extended study into the grid, as its first algorithms."""
         count = parent.runs.sizes["algorithm"]
         self.failure[:, :count] = parent.by_problem("failure")
         self.origin[:count] = [name or parent.name for name in parent.runs["origin"].data]
@@ -63,7 +66,7 @@ class _Gathering:
         timed = timed.where(parent.runs["origin"] != "", timed + f" in {parent.name}")
         self.machine[:, :count] = timed.data.reshape(self.machine[:, :count].shape)
         if "best_known_error" in parent.runs:
-            self.searched[:] = parent.by_problem("best_known_error")
+            self.best_known[:] = parent.by_problem("best_known_error")
         for number, problem in enumerate(self.plan.problems):
             for batch in parent.finished_runs(number, problem.outputs):
                 for (algorithm, seed), run in zip(batch.cells, unstack(batch.outputs), strict=True):
@@ -72,9 +75,10 @@ class _Gathering:
                     self.finished[number, algorithm, seed] = True
 
     def collect(self, records: Iterable[tuple[bytes, bytes]], failures: Mapping[str, str]) -> None:
-        """Put each record, and each failure, in every cell that has its key."""
+        """Store each record, and each failure's message, for every run that has its key."""
         seeds = {seed: index for index, seed in enumerate(self.plan.axes["seed"])}
-        cells, searches = defaultdict(list), defaultdict(list)
+        cells = defaultdict(list)  # by key; runs of equal content share one
+        searches = defaultdict(list)  # by key, the problems whose best known error it gives
         for run in self.plan.runs():
             if run.algorithm is None:
                 searches[run.key].append(run.problem)
@@ -87,12 +91,13 @@ class _Gathering:
         for key, packed in records:
             record = Record.unpack(packed)
             self.platforms.add(record.platform)
-            cpu = sys.intern(record.platform.partition(" #")[0])
+            cpu = sys.intern(cpu_model(record.platform))
             for problem in searches.get(key, ()):
-                self.searched[problem] = record.numbers["best_known_error"]
+                self.best_known[problem] = record.numbers["best_known_error"]
             for cell in cells.get(key, ()):
                 self.grid.put(cell, record.numbers | record.arrays)
-                self.finished[cell], self.machine[cell] = True, cpu
+                self.finished[cell] = True
+                self.machine[cell] = cpu
 
     def score(self) -> None:
         """Compute the kind's measures of every finished run, with one case in memory at a time."""
@@ -104,28 +109,33 @@ class _Gathering:
                 for (algorithm, seed), measures in zip(batch.cells, scores, strict=True):
                     self.grid.put((number, algorithm, seed), measures)
 
-    def _machines(self) -> NDArray[Any]:
-        """Where each run was timed. A failed one has no time, so it adds no machine."""
-        return np.where(self.finished, self.machine, next(iter(self.machine[self.finished]), ""))
+    def _cpu_of_each_run(self) -> NDArray[Any]:
+        """The CPU model that timed each run, as (problem, algorithm, seed).
+
+        A failed run has no time. It gets the first finished run's model, so as to add no other.
+        """
+        first = next(iter(self.machine[self.finished]), "")
+        return np.where(self.finished, self.machine, first)
 
     def results(self) -> Results:
         """Label all that was gathered, and add the failures, origins and gaps."""
         runs = self.grid.labelled_root()
 
         def over_problems(values: NDArray[Any], *more: str) -> xr.Variable:
+            """Label `values`, whose first axis is the problems. `more` names its other axes."""
             problems = runs["problem"]
             shape = (*problems.shape, *values.shape[1:])
             return xr.Variable((*problems.dims, *more), values.reshape(shape))
 
         runs["failure"] = over_problems(self.failure, "algorithm", "seed")
         runs["origin"] = "algorithm", self.origin
-        machine = self._machines()
+        machine = self._cpu_of_each_run()
         if (machine == machine[:1, :, :1]).all():
             runs["machine"] = "algorithm", machine[0, :, 0]
         else:
             runs["machine"] = over_problems(machine, "algorithm", "seed")
         if "train_error" in runs:
-            runs["best_known_error"] = over_problems(self.searched)
+            runs["best_known_error"] = over_problems(self.best_known)
             runs = with_gaps(runs)
         if (self.search_failure != "").any():
             runs["best_known_failure"] = over_problems(self.search_failure)

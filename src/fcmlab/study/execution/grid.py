@@ -1,4 +1,4 @@
-"""Room for everything that a study stores, filled run by run and then labelled."""
+"""The arrays that hold a study's outputs and measures while its runs are gathered."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,14 +19,16 @@ Cell = tuple[int, int, int]  # the positions of a run's problem, algorithm and s
 
 
 class Grid:
-    """Storage for every run's outputs, addressed by cell.
+    """Storage for every run's outputs and measures, which are NaN until they are put.
 
-    Numbers, and arrays over the kind's run axes, stay in memory for the root of `results.nc`. Other
-    arrays, such as weights, go to the disk, in the group that their problem names.
+    Numbers, and arrays over the kind's run axes, stay in memory in `root`, for the root group of
+    `results.nc`. Other arrays, such as weights, go to the disk, in the group that their problem
+    names.
     """
 
     def __init__(self, plan: Plan, kind: Kind) -> None:
-        self.plan, self.kind = plan, kind
+        self.plan = plan
+        self.kind = kind
         self.shape = len(plan.problems), len(plan.axes["algorithm"]), len(plan.axes["seed"])
         self.run_axes = kind.run_axes(plan.evaluations)
         self.layout: Layout = {}
@@ -48,12 +50,13 @@ class Grid:
 
     def put(self, cell: Cell, values: Outputs) -> None:
         """Store numbers and arrays of one run."""
-        group = self.groups[self.plan.problems[cell[0]].group]
+        number, algorithm, seed = cell
+        group = self.groups[self.plan.problems[number].group]
         for name, value in values.items():
             if name in self.root:
                 self.root[name][cell] = value
             elif name in group.run_layout:
-                group.array(name).write((group.rows[cell[0]], *cell[1:]), value)
+                group.array(name).write((group.rows[number], algorithm, seed), value)
             else:
                 raise InputError(f"the kind scores {name!r}; describe it in its `measures` too")
 
@@ -82,7 +85,7 @@ class Grid:
             group.put_problem_array(number, name, np.asarray(array))
 
     def labelled_root(self) -> xr.Dataset:
-        """The runs' numbers and the problems' facts, over the study's axes."""
+        """The root group of `results.nc`: the runs' numbers and the problems' facts, labelled."""
         *problem_axes, _, _ = self.plan.axes
         lengths = [len(self.plan.axes[axis]) for axis in problem_axes]
         described = self.kind.facts()
@@ -96,7 +99,11 @@ class Grid:
         return xr.Dataset(variables, self.plan.axes | self.run_axes, self.plan.attributes)
 
     def labelled_groups(self, finished: NDArray[np.bool_]) -> dict[str, xr.Dataset]:
-        """The other arrays. One that no run left is dropped, unless no run finished."""
+        """The other groups of `results.nc`, by name. Their arrays are read from disk when used.
+
+        `finished` is (problem, algorithm, seed). An array that no run left is dropped, unless no
+        run of its group finished; then it is all NaN.
+        """
         labels = {axis: self.plan.axes[axis] for axis in ("algorithm", "seed")}
         groups = {}
         for name, group in self.groups.items():
@@ -110,11 +117,15 @@ class Grid:
 
 
 class _Group:
-    """The arrays of problems that share a group. Each dimension is as long as the longest."""
+    """The arrays of the problems in one group of `results.nc`, padded to the longest of them.
+
+    `problems` is by number, and `runs` is the number of algorithms and of seeds.
+    """
 
     def __init__(self, problems: dict[int, PreparedProblem], runs: tuple[int, ...]) -> None:
         self.rows = {number: row for row, number in enumerate(problems)}
-        self.runs, self.folder = runs, next(iter(problems.values())).file.parent
+        self.runs = runs
+        self.folder = next(iter(problems.values())).file.parent
         self.run_layout: Layout = {}
         self.problem_layout: Layout = {}
         self.lengths: dict[str, int] = defaultdict(int)
@@ -131,30 +142,31 @@ class _Group:
         """The array of that name, which is made when it is first needed."""
         if name not in self.arrays:
             grid = (len(self.rows), *(self.runs if name in self.run_layout else ()))
-            self.arrays[name] = DiskArray(grid, self._own_shape(name), self.folder)
+            self.arrays[name] = DiskArray(grid, self._padded_shape(name), self.folder)
         return self.arrays[name]
 
     def put_problem_array(self, number: int, name: str, values: NDArray[Any]) -> None:
+        """Store an array of the problem with that number: text in memory, numbers on the disk."""
         if values.dtype.kind not in "OU":
             self.array(name).write((self.rows[number],), values)
             return
         if name not in self.texts:
-            self.texts[name] = np.full((len(self.rows), *self._own_shape(name)), "", object)
+            self.texts[name] = np.full((len(self.rows), *self._padded_shape(name)), "", object)
         place: Any = (self.rows[number], *map(slice, values.shape))
         self.texts[name][place] = values.tolist()
 
-    def variables(self) -> dict[str, Any]:
+    def variables(self) -> dict[str, xr.Variable]:
+        """Each array that has been made, by name, as an xarray variable with named dimensions."""
         data = {name: array.lazy() for name, array in self.arrays.items()} | self.texts
-        return {
-            name: xr.Variable((*leading, *dimensions), data[name])
-            for leading, layout in (
-                (("problem", "algorithm", "seed"), self.run_layout),
-                (("problem",), self.problem_layout),
-            )
-            for name, dimensions in layout.items()
-            if name in data
-        }
+        dimensions = {}
+        for name, own in self.run_layout.items():
+            dimensions[name] = ("problem", "algorithm", "seed", *own)
+        for name, own in self.problem_layout.items():
+            dimensions[name] = ("problem", *own)
+        stored = [name for name in dimensions if name in data]
+        return {name: xr.Variable(dimensions[name], data[name]) for name in stored}
 
-    def _own_shape(self, name: str) -> tuple[int, ...]:
+    def _padded_shape(self, name: str) -> tuple[int, ...]:
+        """The shape of one run's or one problem's array, with each dimension at its longest."""
         dimensions = (self.run_layout | self.problem_layout)[name]
         return tuple(self.lengths[dimension] for dimension in dimensions)

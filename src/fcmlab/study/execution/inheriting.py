@@ -1,4 +1,4 @@
-"""Checking the runs of an extended study before they are used."""
+"""Checking the results of a finished study before another, which `extends` it, takes its runs."""
 
 from fcmlab.errors import InputError
 from fcmlab.kinds.task import Layout, Task
@@ -10,7 +10,10 @@ REMEDY = "get an unchanged copy, or run its algorithms again in place of `extend
 
 
 def open_parent(study: Study) -> Results | None:
-    """The results that a study extends, if they and their data are as their manifest says."""
+    """Open the results that `study` extends; None if it extends none.
+
+    Raises an InputError if those results or their data differ from what their manifest says.
+    """
     if study.parent is None:
         return None
     folder, manifest = study.parent.folder, study.parent.manifest

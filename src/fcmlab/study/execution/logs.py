@@ -18,13 +18,15 @@ class TerminalHandler(logging.Handler):
 
 
 def start_log(file: Path | None = None) -> None:
-    """Send fcmlab's messages to the terminal, and with more detail to `file`."""
+    """Send fcmlab's messages to the terminal and, in more detail, to `file`, and nowhere else."""
     logger = logging.getLogger("fcmlab")
     for earlier in logger.handlers:
         earlier.close()
-    logger.handlers, logger.propagate = [TerminalHandler(logging.INFO)], False
+    logger.handlers = [TerminalHandler(logging.INFO)]
+    logger.propagate = False
     logger.setLevel(logging.DEBUG)
     if file:
         file.parent.mkdir(exist_ok=True)
-        logger.addHandler(handler := logging.FileHandler(file, "w", encoding="utf-8"))
+        handler = logging.FileHandler(file, "w", encoding="utf-8")
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        logger.addHandler(handler)

@@ -1,4 +1,4 @@
-"""One run, as a pure function. This file's source is a part of every run's key."""
+"""Computing one run of a study, as a worker does. This file's source is part of every run's key."""
 
 import numpy as np
 
@@ -9,7 +9,10 @@ from fcmlab.study.storage.records import Record
 def perform(
     task: Task, method: Method | None, seed: int, evaluations: int, platform: str
 ) -> Record:
-    """Apply a method to a task. With no method, search for the task's best known error."""
+    """Apply `method` to `task`, and return what the run left as a record marked with `platform`.
+
+    With None for the method, search for the task's best known error instead.
+    """
     if method is None:
         return Record({"best_known_error": task.search()}, {}, platform)
     declared = task.outputs(evaluations)

@@ -18,10 +18,10 @@ from fcmlab.kinds.protocol import Case
 from fcmlab.learners.plugins import Plugin
 from fcmlab.study.config.study_file import Study
 from fcmlab.study.execution.inheriting import check_inherited_runs, open_parent
-from fcmlab.study.execution.plan import Plan, PreparedProblem, Tuning, in_words, points_of
+from fcmlab.study.execution.plan import Plan, PreparedProblem, Tuning, format_point, grid_points
 from fcmlab.study.execution.thread_limit import thread_limit
 from fcmlab.study.provenance.environment import computing_versions
-from fcmlab.study.provenance.manifest import described_algorithms, public_entries, resolved
+from fcmlab.study.provenance.manifest import describe_algorithms, public_entries, resolved_settings
 from fcmlab.study.storage.results import Results
 from fcmlab.tables.limits import check_count
 
@@ -30,13 +30,14 @@ log = logging.getLogger(__name__)
 
 
 def prepare(study: Study, folder: Path, cores: int, tuning: Tuning | None = None) -> Plan:
-    """Build the problems on up to `cores` threads, and pickle each one in `folder`.
+    """Build the study's problems on up to `cores` threads, pickle them in `folder`, and plan it.
 
     A study with `tune:` needs the `tuning` that chose its parameters.
     """
     if tuning:
         study = study.with_entries(tuning.entries)
-    points, parent = points_of(study.kind.axes()), open_parent(study)
+    points = grid_points(study.kind.axes())
+    parent = open_parent(study)
     preparer = _Preparer(study, folder, points, parent)
     folder.mkdir(parents=True, exist_ok=True)
     with thread_limit(max(1, cores // len(points))):
@@ -45,19 +46,20 @@ def prepare(study: Study, folder: Path, cores: int, tuning: Tuning | None = None
         with ThreadPoolExecutor(cores) as pool:
             others = range(1, len(points))
             problems += pool.map(lambda n: preparer.save(n, preparer.build(n)), others)
+    inherited = [b""] * len(study.inherited)
+    computed = [_pickle_with_source(method, study.kind_source) for method in study.algorithms]
     return Plan(
         axes=study.axes,
         problems=problems,
-        kind=_pickled(study.kind, study.kind_source),
-        algorithms=[b""] * len(study.inherited)
-        + [_pickled(method, study.kind_source) for method in study.algorithms],
+        kind=_pickle_with_source(study.kind, study.kind_source),
+        algorithms=inherited + computed,
         algorithm_digests={index: method.digest for index, method in preparer.methods.items()},
         evaluations=study.design.evaluations,
         time_limit=study.design.time_limit,
         code=source_digest("fcmlab.study.execution.performing"),
         versions=computing_versions(),
-        attributes=_attributes(study, first, parent),
-        provenance=described_algorithms(study),
+        attributes=_results_attributes(study, first, parent),
+        provenance=describe_algorithms(study),
         parent=study.parent.folder if study.parent else None,
         trials=tuning.trials if tuning else None,
     )
@@ -69,21 +71,26 @@ class _Preparer:
     def __init__(
         self, study: Study, folder: Path, points: list[dict[str, Any]], parent: Results | None
     ) -> None:
-        self.study, self.folder, self.points, self.parent = study, folder, points, parent
+        self.study = study
+        self.folder = folder
+        self.points = points
+        self.parent = parent
         self.methods = dict(enumerate(study.algorithms, len(study.inherited)))
         self.runs_per_problem = len(study.axes["algorithm"]) * len(study.axes["seed"])
         self.sizes: list[int] = []
         self.logged: set[str] = set()
 
     def build(self, number: int) -> Case:
-        """Build the case at one point of the grid, and log its notes."""
+        """Build the case of the problem with that number, and log its notes about the data."""
         point = self.points[number]
         try:
             case = self.study.kind.case(**point)
         except InputError as error:
-            raise InputError(f"{error} (at {in_words(point)})") from None
+            raise InputError(f"{error} (at {format_point(point)})") from None
         for note in case.notes:
-            if (line := f"{next(iter(point.values()))}: {note}") not in self.logged:
+            first_label = next(iter(point.values()))  # usually the data set's name
+            line = f"{first_label}: {note}"
+            if line not in self.logged:
                 self.logged.add(line)
                 log.info("%s", line)
         return case
@@ -91,21 +98,22 @@ class _Preparer:
     def save(self, number: int, case: Case) -> PreparedProblem:
         """Check a case's size and any inherited runs, pickle it, and describe it for the plan."""
         task, source = case.task, self.study.kind_source
+        label = format_point(self.points[number])
         evaluations = self.study.design.evaluations
         outputs = task.outputs(evaluations)
         largest = max(math.prod(dimensions.values()) for dimensions in outputs.values())
         self.sizes.append(largest * self.runs_per_problem)
         check_count(sum(self.sizes), MAX_VALUES, "weights or forecasts", "split the study")
         if self.parent:
-            check_inherited_runs(self.parent, number, task, outputs, in_words(self.points[number]))
+            check_inherited_runs(self.parent, number, task, outputs, label)
 
         file = self.folder / f"{number}.pickle"
-        file.write_bytes(_pickled(task, source))
-        file.with_suffix(".case").write_bytes(_pickled(replace(case, task=None), source))
+        file.write_bytes(_pickle_with_source(task, source))
+        file.with_suffix(".case").write_bytes(_pickle_with_source(replace(case, task=None), source))
         return PreparedProblem(
-            label=in_words(self.points[number]),
+            label=label,
             file=file,
-            digest=digest(task.digest, _source_of(type(task).__module__, source)),
+            digest=digest(task.digest, _task_source_digest(type(task).__module__, source)),
             group=task.group,
             outputs=outputs,
             scored_arrays=case.scored_arrays,
@@ -113,46 +121,46 @@ class _Preparer:
                 name: dict(zip(dimensions, np.shape(array), strict=True))
                 for name, (dimensions, array) in case.arrays.items()
             },
-            costs={index: task.cost(one, evaluations) for index, one in self.methods.items()},
+            costs={index: task.cost(method, evaluations) for index, method in self.methods.items()},
             unseeded=frozenset(
-                index for index, one in self.methods.items() if not task.uses_seed(one)
+                index for index, method in self.methods.items() if not task.uses_seed(method)
             ),
             search=None if self.parent else task.search_plan(),
         )
 
 
 @cache
-def _source_of(module: str, kind_source: Plugin | None) -> str:
+def _task_source_digest(module: str, kind_source: Plugin | None) -> str:
     """A digest of the module that defines a class of tasks, and of all that it imports."""
     if kind_source is None or module.startswith("fcmlab."):
         return source_digest(module)
     return Plugin.find(f"{module}:", kind_source.root).digest
 
 
-def _pickled(value: Any, kind_source: Plugin | None) -> bytes:
+def _pickle_with_source(value: Any, kind_source: Plugin | None) -> bytes:
     """Pickle a value. Under a user's kind it carries the kind's source, which workers may lack."""
     pickled = pickle.dumps(value)
     return pickle.dumps(_WithSource(kind_source, pickled)) if kind_source else pickled
 
 
 class _WithSource:
-    """Unpickles as its value, once the source that the value may need has been imported."""
+    """Unpickles as the value in `pickled`, after importing the user's kind from `source`."""
 
     def __init__(self, source: Plugin, pickled: bytes) -> None:
         self.source, self.pickled = source, pickled
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle_with, (self.source, self.pickled)
+        return _import_and_unpickle, (self.source, self.pickled)
 
 
-def _unpickle_with(source: Plugin, pickled: bytes) -> Any:
+def _import_and_unpickle(source: Plugin, pickled: bytes) -> Any:
     source.load()
     return pickle.loads(pickled)
 
 
-def _attributes(study: Study, case: Case, parent: Results | None) -> dict[str, Any]:
+def _results_attributes(study: Study, case: Case, parent: Results | None) -> dict[str, Any]:
     """The attributes of `results.nc`, given the study's first case."""
-    settings = resolved(study)
+    settings = resolved_settings(study)
     entries = [*(parent.algorithms.values() if parent else ()), *public_entries(study)]
     return {
         "name": study.design.name,

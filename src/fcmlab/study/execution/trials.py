@@ -1,4 +1,4 @@
-"""The trials of one algorithm: which settings it tries, round by round, and which one wins.
+"""Tuning one algorithm: which settings (trials) it tries, round by round, and which one wins.
 
 Half of the trials cover the ranges as a Latin hypercube. The rest move around the best so far, in
 three rounds of shrinking steps. Only Python's own generator and rounded values are used, so the
@@ -17,14 +17,18 @@ from fcmlab.kinds.descriptions import Measure
 from fcmlab.study.config.tune import Span
 
 STEPS = (0.3, 0.2, 0.1)  # the longest move in each later round, as a fraction of each range
-SMALLEST = 1e-12  # of the values in a geometric mean
+SMALLEST = 1e-12  # smaller values enter a geometric mean as this
 
 
 def round_sizes(trials: int) -> list[int]:
-    """How many trials each round holds."""
+    """How many of the trials each round holds: half in the first, and the rest evenly in three.
+
+    Rounds that would be empty are left out.
+    """
     first = max(2, math.ceil(trials / 2))
-    later = [len(range(start, trials - first, len(STEPS))) for start in range(len(STEPS))]
-    return [first, *filter(None, later)]
+    each, extra = divmod(trials - first, len(STEPS))
+    later = [each + 1] * extra + [each] * (len(STEPS) - extra)
+    return [first, *(size for size in later if size > 0)]
 
 
 def trial_score(values: Floats, measure: Measure) -> float:
@@ -52,7 +56,8 @@ class Trials:
     def __init__(
         self, spans: Mapping[str, Span], start: Mapping[str, Any], measure: Measure
     ) -> None:
-        self.spans, self.measure = dict(sorted(spans.items())), measure
+        self.spans = dict(sorted(spans.items()))
+        self.measure = measure
         self.settings: list[dict[str, Any]] = []
         self.measured: list[Floats] = []
         """The measure of each trial's runs, over (problem, seed)."""
@@ -61,7 +66,10 @@ class Trials:
         self._random = random.Random(0).random
 
     def propose(self, round_number: int, count: int) -> list[dict[str, Any]]:
-        """The settings of the next round, once all earlier ones have been recorded."""
+        """Draw the `count` settings of the next round, and append them to `settings`.
+
+        Rounds count from 0. All earlier trials must have been recorded.
+        """
         if round_number == 0:
             proposed = [self._start, *self._latin_hypercube(count - 1)]
         else:
@@ -70,7 +78,7 @@ class Trials:
         return proposed
 
     def record(self, values: Floats) -> None:
-        """Take the results of the next trial."""
+        """Store and score the next trial's measure, which is over (problem, seed)."""
         self.measured.append(values)
         self.scores.append(trial_score(values, self.measure))
 
@@ -82,7 +90,7 @@ class Trials:
         return int(np.argmin(np.where(np.isnan(losses), np.inf, losses)))
 
     def _latin_hypercube(self, count: int) -> list[dict[str, Any]]:
-        """Each parameter has one value in each of `count` equal parts of its range."""
+        """`count` random settings, with each parameter once in each 1/count of its range."""
         settings: list[dict[str, Any]] = [{} for _ in range(count)]
         for name, span in self.spans.items():
             parts = sorted(range(count), key=lambda _: self._random())
@@ -100,7 +108,7 @@ class Trials:
 
 
 def _value_at(position: float, span: Span) -> float:
-    """The value at a position from 0 to 1 along the range, to a thousandth or so of the range."""
+    """The value at `position`, from 0 to 1, along a range, rounded to about three digits."""
     position = min(max(position, 0.0), 1.0)
     if span.log:
         value = span.low * (span.high / span.low) ** position
@@ -112,7 +120,7 @@ def _value_at(position: float, span: Span) -> float:
 
 
 def _position_of(value: Any, span: Span) -> float:
-    """The reverse of `_value_at`. A default such as None stands in the middle."""
+    """Where `value` lies along a range, from 0 to 1; 0.5 if it is no number, such as None."""
     if not isinstance(value, int | float):
         return 0.5
     inside = min(max(float(value), span.low), span.high)

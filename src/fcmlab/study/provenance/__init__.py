@@ -1,1 +1,1 @@
-"""What a study was made from."""
+"""Recording what a study was made from: its settings, data, code and libraries."""

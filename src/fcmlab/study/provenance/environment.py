@@ -1,4 +1,4 @@
-"""What this installation is made of: source, libraries, commit and processor."""
+"""Describing this installation of fcmlab: its source, libraries, commit and processor."""
 
 import json
 import math
@@ -31,20 +31,20 @@ def version() -> str:
 
 @cache
 def sources() -> dict[str, str]:
-    """The checksum of each of fcmlab's files."""
+    """The SHA-256 checksum of each of fcmlab's files, by its path within the package."""
     files = files_under(PACKAGE).items()
     outside = re.compile(r"__pycache__|^pipeline/requirements")
     return {name: checksum(path) for name, path in files if not outside.search(name)}
 
 
 def sources_in(layers: Collection[str]) -> dict[str, str]:
-    """Those of `sources` that lie in these packages."""
+    """The part of `sources()` that lies in these subpackages of fcmlab."""
     return {name: sha for name, sha in sources().items() if name.partition("/")[0] in layers}
 
 
 @cache
 def packages() -> dict[str, str]:
-    """The version of each library that fcmlab names, but for extras that are not installed."""
+    """The installed version of each library that fcmlab requires or has as an extra, by name."""
     required = (re.split(r"[^\w.-]", line)[0] for line in metadata.requires("fcmlab") or ())
     versions = {}
     for name in sorted({*required, *COMPUTING_LIBRARIES}):
@@ -54,7 +54,11 @@ def packages() -> dict[str, str]:
 
 
 def computing_versions() -> dict[str, str]:
-    """What a worker must have in common with the driver."""
+    """The versions that a worker must share with the process that hands out the runs.
+
+    They are those of Python and of the libraries that compute, and a digest of each computing layer
+    of fcmlab.
+    """
     return {
         "Python": ".".join(platform.python_version_tuple()[:2]),
         **{f"fcmlab.{layer}": digest(sources_in([layer]))[:12] for layer in COMPUTING_LAYERS},
@@ -63,9 +67,13 @@ def computing_versions() -> dict[str, str]:
 
 
 def git_state() -> dict[str, Any] | None:
-    """The commit of the checkout, or of the git URL that fcmlab was installed from."""
+    """fcmlab's `commit`, and whether the checkout is `dirty` outside `reports/`.
+
+    None unless fcmlab runs from a git checkout, or was installed from a git URL.
+    """
 
     def git(*arguments: str) -> str:
+        """Run a git command in the checkout, and return its output."""
         command = ["git", "--no-optional-locks", "-C", str(CHECKOUT), *arguments]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
@@ -79,9 +87,17 @@ def git_state() -> dict[str, Any] | None:
 
 
 def this_platform() -> str:
-    """The CPU's model, then a digest of how NumPy, its BLAS and the C library round here."""
+    """The text "MODEL #DIGEST": this CPU's model, and a digest of how the libraries round here.
+
+    The digest is of sample results of NumPy, its BLAS and the C library.
+    """
     cpus = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpus.read_text()) if cpus.exists() else None
     x = np.sin(np.arange(1.0, 4097.0)).reshape(64, 64)
     probe = digest(np.exp(x), np.tanh(x), np.linalg.eigh(x @ x.T)[0], [*map(math.exp, x.flat)])
     return f"{model[1] if model else platform.machine()} #{probe[:8]}"
+
+
+def cpu_model(platform_text: str) -> str:
+    """The CPU's model in a text that `this_platform` gave."""
+    return platform_text.partition(" #")[0]

@@ -1,4 +1,7 @@
-"""`manifest.json` and `study.yaml`: what a study was made from, in a form safe to publish."""
+"""The contents of a study's `manifest.json` and `study.yaml`, which say what it was made from.
+
+Both are published with the results, so they hold no absolute path.
+"""
 
 import io
 import platform
@@ -22,8 +25,8 @@ if TYPE_CHECKING:
     from fcmlab.study.storage.results import Results
 
 
-def resolved(study: Study) -> dict[str, Any]:
-    """The study file with every default spelled out, and with no absolute path."""
+def resolved_settings(study: Study) -> dict[str, Any]:
+    """The study file's keys and values, with every default filled in and no absolute path."""
     design = study.design.model_dump(exclude={"claims"}, exclude_none=True)
     if study.design.tune:
         tuning = study.for_tuning().kind.model_dump(exclude_none=True)
@@ -38,46 +41,50 @@ def resolved(study: Study) -> dict[str, Any]:
     }
     if study.parent:
         settings["extends"] = study.parent.path
-    return dict(_public(settings, study))
+    return dict(_publishable(settings, study))
 
 
 def public_entries(study: Study) -> list[dict[str, Any]]:
     """The entries of the algorithms that are computed, with no absolute path."""
-    return list(_public([algorithm.entry for algorithm in study.algorithms], study))
+    return list(_publishable([algorithm.entry for algorithm in study.algorithms], study))
 
 
-def _public(settings: Any, study: Study) -> Any:
+def _publishable(settings: Any, study: Study) -> Any:
     """`settings` as plain JSON values, with each path made safe to publish."""
     plain = to_jsonable_python(settings, inf_nan_mode="strings")
     return with_paths(plain, lambda path: public_path(Path(path), study.folder))
 
 
-def study_file(study: Study, out: Path) -> bytes:
-    """A study file that repeats the study from within its folder of results, `out`."""
-    settings = with_paths(resolved(study), lambda path: public_path(study.folder / path, out))
-    writer, text = YAML(typ="safe", pure=True), io.BytesIO()
+def study_yaml(study: Study, out: Path) -> bytes:
+    """The YAML of a study file that repeats the study, with paths relative to the folder `out`."""
+    settings = with_paths(
+        resolved_settings(study), lambda path: public_path(study.folder / path, out)
+    )
+    writer = YAML(typ="safe", pure=True)
     writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     writer.width = 100
+    text = io.BytesIO()
     writer.dump(settings, text)
     return b"# The study as it was run, with every default spelled out.\n" + text.getvalue()
 
 
-def data_files(study: Study) -> list[dict[str, Any]]:
-    """Each source's credit and checksums. A built-in file is known by its name alone."""
+def describe_data(study: Study) -> list[dict[str, Any]]:
+    """The `name`, `credit` and `files` of each source of data, including those for tuning."""
     kinds = study.kinds
     own = paths_in([kind.model_dump(mode="json") for kind in kinds])
 
-    def listed(file: Path) -> dict[str, Any]:
+    def describe_file(file: Path) -> dict[str, Any]:
+        """A file's checksum, with its path if it is the user's own, or else just its name."""
         if str(file) not in own:
             return {"path": file.name, "sha256": checksum(file)}
         return {"path": public_path(file, study.folder), "sha256": checksum(file), "own": True}
 
     def files_of(source: Any) -> list[dict[str, Any]]:
-        """Each file of a source. A download's checksum is pinned, so nothing is fetched."""
+        """Describe each file of a source. A download's checksum is pinned, so none is fetched."""
         known = source.data_set.files if hasattr(source, "data_set") else ()
         if known and all(isinstance(file, Download) for file in known):
             return [{"path": file.url.rpartition("/")[2], "sha256": file.sha256} for file in known]
-        return [listed(file) for file in source.files()]
+        return [describe_file(file) for file in source.files()]
 
     return [
         {"name": source.name, "credit": source.credit, "files": files_of(source)}
@@ -86,33 +93,34 @@ def data_files(study: Study) -> list[dict[str, Any]]:
     ]
 
 
-def described_algorithms(study: Study) -> dict[str, dict[str, Any]]:
-    """What identifies each algorithm. An inherited one also says where its runs came from."""
-    inherited = {}
+def describe_algorithms(study: Study) -> dict[str, dict[str, Any]]:
+    """The `digest`, `revision`, `portable` and `summary` of each algorithm, by name.
+
+    An inherited algorithm keeps its entry from the parent's manifest, and has `inherited_from`.
+    """
+    described = {}
     if study.parent:
-        origin = {"inherited_from": _described_parent(study.parent, study.folder)}
-        inherited = {
-            name: origin | one for name, one in study.parent.manifest["algorithms"].items()
-        }
-    return inherited | {
-        algorithm.name: {
+        origin = {"inherited_from": _describe_parent(study.parent, study.folder)}
+        for name, entry in study.parent.manifest["algorithms"].items():
+            described[name] = origin | entry
+    for algorithm in study.algorithms:
+        described[algorithm.name] = {
             "digest": algorithm.digest,
             "revision": study.kind.revision(algorithm),
             "portable": algorithm.portable,
-            "summary": re.sub(r"\S*/(?=[^/\s]+\.py)", "", algorithm.summary),
+            "summary": re.sub(r"\S*/(?=[^/\s]+\.py)", "", algorithm.summary),  # without folders
         }
-        for algorithm in study.algorithms
-    }
+    return described
 
 
-def _described_parent(parent: Parent, folder: Path) -> dict[str, Any]:
-    """What the manifest says of the study that this one extends."""
+def _describe_parent(parent: Parent, folder: Path) -> dict[str, Any]:
+    """The name, versions, digest and platforms of an extended study, and its path from `folder`."""
     keys = ("name", "fcmlab", "git", "results_digest", "cpus", "platforms")
     described = {key: parent.manifest.get(key) for key in keys}
     return described | {"path": public_path(parent.path, folder)}
 
 
-def user_code(study: Study) -> dict[str, str]:
+def user_code_checksums(study: Study) -> dict[str, str]:
     """The checksums of the user's learners, kind and helper modules, by path from the study."""
     plugins = [study.kind_source] if study.kind_source else []
     for algorithm in study.algorithms:
@@ -125,17 +133,17 @@ def user_code(study: Study) -> dict[str, str]:
 
 
 def inputs(study: Study) -> dict[str, Any]:
-    """The part of the manifest that is known before any run, and decides every number."""
+    """The part of the manifest that is known before any run: settings, data, code and versions."""
     search = study.parent.manifest.get("search_revision", 1) if study.parent else None
     return {
         "format_version": FORMAT_VERSION,
         "name": study.design.name,
         "fcmlab": environment.version(),
-        "study": resolved(study),
+        "study": resolved_settings(study),
         "study_file": study.file and {"path": study.file.name, "sha256": checksum(study.file)},
-        "data": data_files(study),
-        "code": user_code(study),
-        "algorithms": described_algorithms(study),
+        "data": describe_data(study),
+        "code": user_code_checksums(study),
+        "algorithms": describe_algorithms(study),
         "search_revision": search or study.kind.revision(None),
         "python": platform.python_version(),
         "packages": environment.packages(),
@@ -147,20 +155,20 @@ def inputs(study: Study) -> dict[str, Any]:
     }
 
 
-def outcome(
+def describe_outcome(
     algorithms: dict[str, Any], results: "Results", platforms: Collection[str]
 ) -> dict[str, Any]:
-    """The part of the manifest that is known once the results are gathered.
+    """The part of the manifest that is known after the runs: platforms, failures and digest.
 
-    `algorithms` is as from `described_algorithms`. A failed search for a best known error counts
-    as a failed run.
+    `algorithms` is as from `describe_algorithms`. A failed search for a best known error counts as
+    a failed run.
     """
     failures = [
         results.runs[name] for name in ("failure", "best_known_failure") if name in results.runs
     ]
     return {
         "algorithms": algorithms,
-        "cpus": sorted({platform.rpartition(" #")[0] for platform in platforms}),
+        "cpus": sorted({environment.cpu_model(text) for text in platforms}),
         "platforms": sorted(platforms),
         "runs": {
             "total": results.runs["failure"].size,

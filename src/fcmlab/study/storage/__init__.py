@@ -1,1 +1,1 @@
-"""The run store and `results.nc`."""
+"""Where runs are kept: the store of finished runs, `results.nc`, and the manifest beside it."""

@@ -32,7 +32,10 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def has_checksum(path: Path, sha256: str) -> bool:
-    """Whether a file is unchanged. git may have converted the line endings of a text file."""
+    """Whether a file exists and has this SHA-256 checksum.
+
+    A text file may have it with either line ending, since git converts them.
+    """
     if not path.is_file():
         return False
     if checksum(path) == sha256:
@@ -46,6 +49,6 @@ def has_checksum(path: Path, sha256: str) -> bool:
 
 
 def altered_outputs(folder: Path, manifest: dict[str, Any]) -> list[str]:
-    """The outputs that are missing, or that differ from their checksums."""
+    """The names of the manifest's outputs that are missing, or differ from their checksums."""
     outputs = manifest["outputs"].items()
     return [name for name, sha256 in outputs if not has_checksum(folder / name, sha256)]

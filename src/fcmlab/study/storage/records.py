@@ -1,4 +1,4 @@
-"""What one run leaves: named numbers and arrays, and the platform that computed them."""
+"""The form in which one finished run travels from a worker and is kept in the run store."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from fcmlab.dtypes import Floats
 
 
 class Record(NamedTuple):
-    """One entry of the run store."""
+    """The named numbers and arrays that a run left, and the `this_platform()` that computed it."""
 
     numbers: dict[str, float]
     arrays: dict[str, Floats]

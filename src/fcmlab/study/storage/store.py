@@ -1,7 +1,8 @@
-"""The run store: finished runs by key, in shards that are written once and never changed.
+"""The run store: a folder that keeps each finished run's record under a key of its content.
 
-A shard is named by the SHA-256 of its bytes, so damage shows, and writers need no lock. It holds
-three MessagePack objects: the format's version, the keys, and their records.
+Records are kept in files called shards, which are written once and never changed. A shard is named
+by the SHA-256 of its bytes, so damage shows, and writers need no lock. It holds three MessagePack
+objects: the format's version, the keys, and their records.
 """
 
 import hashlib
@@ -28,7 +29,10 @@ def store_folder() -> Path:
 
 
 class Store:
-    """Records are buffered for 1 s at first and for 10 s in a long study, to keep shards few."""
+    """Reads and writes the run store in `folder`. Records are bytes, as from `Record.pack`.
+
+    New records wait in memory until a flush, so that each shard holds many.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -37,7 +41,7 @@ class Store:
         self._opened = self._flushed = time.monotonic()
 
     def check_writable(self) -> None:
-        """Refuse a store that could keep no run, before any is computed."""
+        """Raise an InputError if a small file cannot be written to the store."""
         probe = self.folder / f".{os.getpid()}-{time.time_ns()}.probe"
         try:
             write_whole(probe, bytes(8192))  # an empty file would pass a full quota
@@ -48,19 +52,19 @@ class Store:
             raise InputError(f"the run store can keep nothing: {cause}; {remedy}") from None
 
     def find(self, keys: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
-        """Each of `keys` that is stored, once, with its record. A damaged shard is removed."""
+        """Yield (key, record) once for each of `keys` that is stored. Deletes damaged shards."""
         wanted = set(keys)
         for shard in sorted(self.folder.glob("*.shard")):
             if not wanted:
                 return
             with suppress(FileNotFoundError):  # another study found it damaged
-                for key, record in self._read(shard, wanted):
+                for key, record in self._read_shard(shard, wanted):
                     if key in wanted:
                         wanted.remove(key)
                         yield key, record
 
     def read(self, keys: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
-        """Like `find`, for distinct keys that must all be there."""
+        """Like `find`, for distinct keys, but ends with an InputError if any is not stored."""
         left = len(keys)
         for found in self.find(keys):
             left -= 1
@@ -74,7 +78,10 @@ class Store:
         self._pending_bytes += len(record)
 
     def flush_if_due(self) -> None:
-        """Flush if enough time has passed, or enough bytes are waiting."""
+        """Flush if `SHARD_BYTES` are waiting, or if the last flush is old enough.
+
+        That age grows from 1 s to 10 s as the store stays open.
+        """
         now = time.monotonic()
         interval = min(max((now - self._opened) / 100, 1), 10)
         if now - self._flushed > interval or self._pending_bytes > SHARD_BYTES:
@@ -86,10 +93,15 @@ class Store:
             parts = FORMAT_VERSION, list(self._pending), list(self._pending.values())
             content = b"".join(map(msgpack.packb, parts))
             write_whole(self.folder / f"{hashlib.sha256(content).hexdigest()}.shard", content)
-            self._pending, self._pending_bytes, self._flushed = {}, 0, time.monotonic()
+            self._pending = {}
+            self._pending_bytes = 0
+            self._flushed = time.monotonic()
 
-    def _read(self, shard: Path, wanted: set[bytes]) -> list[tuple[bytes, bytes]]:
-        """A shard's records; only its keys are read if none of them is wanted."""
+    def _read_shard(self, shard: Path, wanted: set[bytes]) -> list[tuple[bytes, bytes]]:
+        """All (key, record) pairs of a shard; none if it has no `wanted` key, or is damaged.
+
+        A damaged shard is deleted, and a sound one that is read is marked as recently used.
+        """
         damage = (msgpack.UnpackException, ValueError, TypeError)
         with shard.open("rb") as file, suppress(*damage):
             head = msgpack.Unpacker(file, read_size=16_384)

@@ -1,4 +1,4 @@
-"""The attributes by which `results.nc` describes its own measures, facts and axes."""
+"""What `results.nc` holds besides the runs: the meaning of each name, and the gaps."""
 
 import xarray as xr
 
@@ -19,7 +19,7 @@ DERIVED: dict[str, Description] = {
 
 
 def describe(runs: xr.Dataset, kind: Kind) -> None:
-    """Give the variables and the axes of `runs` their attributes, in place."""
+    """Write the label and definition of each measure, fact and axis into the attrs of `runs`."""
     described = DERIVED | kind.measures() | kind.facts()
     described |= {str(axis): kind.describe_axis(str(axis)) for axis in runs.dims}
     for name in described.keys() & runs.variables.keys():
@@ -31,7 +31,11 @@ def describe(runs: xr.Dataset, kind: Kind) -> None:
 
 
 def with_gaps(runs: xr.Dataset) -> xr.Dataset:
-    """Lower each best known error to that of the best run, and add each run's gap to it."""
+    """A copy with each run's `gap`: its training error over the best known error, less 1.
+
+    First each `best_known_error` is lowered to the problem's lowest training error, if that is
+    less.
+    """
     errors, searched = runs["train_error"], runs["best_known_error"]
     lowest = errors.fillna(float("inf")).min(["algorithm", "seed"])
     best = searched.where((searched <= lowest) | (lowest == float("inf")), lowest)

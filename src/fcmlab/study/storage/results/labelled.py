@@ -35,6 +35,7 @@ class Results:
     tuning : xarray.Dataset or None
         The trials of `tune:`, over `algorithm` and `trial`.
     problem_axes : tuple of str
+        The names of the axes that tell the problems apart, such as `dataset` and `map_size`.
 
     Examples
     --------
@@ -53,7 +54,9 @@ class Results:
     def __init__(
         self, runs: xr.Dataset, groups: Mapping[str, xr.Dataset], tuning: xr.Dataset | None = None
     ) -> None:
-        self.runs, self.groups, self.tuning = runs, groups, tuning
+        self.runs = runs
+        self.groups = groups
+        self.tuning = tuning
         self.problem_axes: tuple[str, ...] = tuple(runs.attrs["problem_axes"].split())
 
     def __repr__(self) -> str:
@@ -72,7 +75,7 @@ class Results:
 
     @cached_property
     def algorithms(self) -> dict[str, dict[str, Any]]:
-        """The entry of each algorithm as it was run, be it tuned or inherited, by name."""
+        """Each algorithm's study-file entry with the parameters that it ran with, by name."""
         stored = self.runs.attrs.get("algorithms")
         entries = json.loads(stored) if stored else self.study["algorithms"]
         return {entry["name"]: entry for entry in entries}
@@ -105,8 +108,8 @@ class Results:
 
     @property
     def inference(self) -> Inference:
-        """The rule of the study's maps. In a control study, that of the first data set."""
-        return _inference(self.runs.attrs)
+        """The rule, transfer and steepness of the maps; in a control study, of the first one."""
+        return _inference_from(self.runs.attrs)
 
     def to_frame(self) -> pd.DataFrame:
         """A table with a row for each run: its labels, its measures and its problem's facts.
@@ -142,13 +145,14 @@ class Results:
         -------
         xarray.Dataset
         """
-        return self.arrays_of(int(self.runs["problem"].sel(self._labels(point, self.problem_axes))))
+        labels = self._checked_labels(point, self.problem_axes)
+        return self.arrays_of(int(self.runs["problem"].sel(labels)))
 
     arrays = maps  # the name that suits a kind without maps
 
     def arrays_of(self, problem: int) -> xr.Dataset:
-        """The arrays of the problem with that number."""
-        group, row = self._places[problem]
+        """Like `maps`, for the problem with this number, as in ``runs["problem"]``."""
+        group, row = self._group_and_row[problem]
         return group.isel(problem=row)
 
     def fuzzy_map(self, *, refit: bool = False, **point: Any) -> FuzzyMap:
@@ -167,13 +171,15 @@ class Results:
         -------
         FuzzyMap
         """
-        run = self._labels(point, (*self.problem_axes, "algorithm", "seed"))
+        run = self._checked_labels(point, (*self.problem_axes, "algorithm", "seed"))
         if failure := self.runs["failure"].sel(run).item():
             raise InputError(f"that run failed, so it has no map: {failure}")
-        arrays = self.maps(**{axis: run.pop(axis) for axis in self.problem_axes}).sel(run)
+        problem = {axis: run[axis] for axis in self.problem_axes}
+        arrays = self.maps(**problem).sel(algorithm=run["algorithm"], seed=run["seed"])
         prefix = "refit_" if refit else ""
 
         def stored(name: str) -> NDArray[Any] | None:
+            """The run's array of this name; None if the run left none."""
             absent = prefix + name not in arrays or arrays[prefix + name].isnull().all()
             return None if absent else arrays[prefix + name].to_numpy()
 
@@ -186,7 +192,9 @@ class Results:
             key: arrays[key].item() for key in ("rule", "transfer", "steepness") if key in arrays
         }
         concepts = [str(concept) for concept in arrays["concepts"].to_numpy()]
-        return FuzzyMap(weights, concepts, _inference(self.runs.attrs | own), bias=stored("bias"))
+        return FuzzyMap(
+            weights, concepts, _inference_from(self.runs.attrs | own), bias=stored("bias")
+        )
 
     @property
     def grid(self) -> dict[str, list[Any]]:
@@ -194,7 +202,10 @@ class Results:
         return {str(axis): self.runs[axis].data.tolist() for axis in self.runs["failure"].dims}
 
     def by_problem(self, name: str) -> NDArray[Any]:
-        """A variable of `runs`, with the problem axes flattened into the problems' numbers."""
+        """A variable of `runs` as a NumPy array, with the problem axes merged into the first.
+
+        A measure comes as (problem, algorithm, seed), and a fact as (problem,).
+        """
         values = self.runs.variables[name].to_numpy()
         return values.reshape(-1, *values.shape[len(self.problem_axes) :])
 
@@ -214,16 +225,16 @@ class Results:
 
     @property
     def machine_dependent(self) -> set[str]:
-        """The variables that tell how and where runs were computed, such as their times."""
+        """The names of the variables that tell how and where runs were computed, such as times."""
         return {*MACHINE_DEPENDENT, *(name for name, one in self.measures.items() if one.timing)}
 
     @cached_property
     def digest(self) -> str:
-        """As `results_digest`, computed once."""
+        """The `results_digest` of these results, computed once."""
         return results_digest(self)
 
     @cached_property
-    def _places(self) -> dict[int, tuple[xr.Dataset, int]]:
+    def _group_and_row(self) -> dict[int, tuple[xr.Dataset, int]]:
         """For each problem's number, the group that holds its arrays and its row there."""
         return {
             number: (group, row)
@@ -232,11 +243,14 @@ class Results:
         }
 
     def _run_axes(self, values: xr.DataArray) -> tuple[str, ...]:
-        """The axes of a variable that lie within one run."""
+        """A variable's axes besides the problem axes, algorithm and seed, such as `horizon`."""
         return tuple(str(axis) for axis in values.dims if axis not in self.runs["failure"].dims)
 
-    def _labels(self, point: Mapping[str, Any], axes: tuple[str, ...]) -> dict[str, Any]:
-        """A valid label for each of `axes`."""
+    def _checked_labels(self, point: Mapping[str, Any], axes: tuple[str, ...]) -> dict[str, Any]:
+        """The label in `point` for each of `axes`, or an axis's only label if `point` has none.
+
+        An unknown axis or label raises an InputError, as does a missing choice.
+        """
         for axis in point:
             if axis not in axes:
                 raise unknown("axis", axis, axes)
@@ -252,14 +266,16 @@ class Results:
         return chosen
 
 
-def _inference(settings: Mapping[Any, Any]) -> Inference:
+def _inference_from(settings: Mapping[Any, Any]) -> Inference:
+    """The `Inference` with the `rule`, `transfer` and `steepness` in `settings`."""
     return Inference(settings["rule"], settings["transfer"], float(settings["steepness"]))
 
 
 def results_digest(results: Results) -> str:
-    """A hash of all labels and numbers but `machine_dependent` ones, which a rerun reproduces."""
+    """A hash of all labels and values that a rerun reproduces: all but `machine_dependent` ones."""
 
-    def content(variable: xr.Variable) -> str:
+    def digest_of(variable: xr.Variable) -> str:
+        """A hash of a variable's shape and values. Floats are read in blocks."""
         if variable.dtype.kind != "f":
             return digest(variable.shape, variable.to_numpy().ravel().tolist())
         parts = (variable[block].to_numpy() for block in blocks(variable.shape))
@@ -271,9 +287,8 @@ def results_digest(results: Results) -> str:
     if results.tuning is not None:
         parts.append(results.tuning)
     skipped = results.machine_dependent
-    return digest(
-        [
-            {str(name): content(one) for name, one in part.variables.items() if name not in skipped}
-            for part in parts
-        ]
-    )
+    digests = []
+    for part in parts:
+        kept = [name for name in part.variables if name not in skipped]
+        digests.append({str(name): digest_of(part.variables[name]) for name in kept})
+    return digest(digests)

@@ -23,9 +23,10 @@ COMPRESSION: dict[str, Any] = {"compression": "gzip", "compression_opts": 4, "sh
 
 
 def write_results(results: Results, path: Path) -> None:
-    """Write the file whole or not at all, with no large array ever in memory.
+    """Write `results` as a NetCDF file, whole or not at all, with no large array ever in memory.
 
-    HDF5 gets a Python file, which keeps it from taking locks that network file systems lack.
+    HDF5 is given an open Python file, so that it takes no locks, which network file systems may
+    lack.
     """
     parts = {"": results.runs.assign_attrs(format_version=FORMAT_VERSION), **results.groups}
     if results.tuning is not None:
@@ -41,9 +42,10 @@ def write_results(results: Results, path: Path) -> None:
 
 
 def _write_group(part: xr.Dataset, file: io.IOBase, group: str | None) -> None:
-    """Write a dataset as one group of the file, its large arrays block by block.
+    """Write a dataset as the named group of `file`, or as its root if `group` is None.
 
-    Chunks hold whole maps or traces, which compress better than HDF5's own cubes.
+    Large arrays are written block by block. Chunks hold whole maps or traces, which compress better
+    than the chunks that HDF5 would choose.
     """
     floats = {name: array for name, array in part.items() if array.dtype.kind == "f" and array.ndim}
     large = {name: array for name, array in floats.items() if array.size > 4 * BLOCK_VALUES}
@@ -113,7 +115,7 @@ def open_results(path: str | PathLike[str]) -> Results:
 
 
 def _fill_in_version_1(runs: xr.Dataset) -> None:
-    """Add what version 2 has besides: the descriptions, and where each run came from."""
+    """Add to `runs`, in place, what format 1 lacks: `origin`, `machine` and the descriptions."""
     for name, text in {"origin": "", "machine": "the CPU"}.items():
         runs[name] = "algorithm", np.full(runs.sizes["algorithm"], text, object)
     if kind := built_in_kind(runs.attrs["kind"]):
