@@ -74,7 +74,7 @@ def _run_faults(kind: Kind, case: Case, stored: Stacked, outputs: Layout) -> lis
         for position, measures in enumerate(scores):
             expected[position] = measures.get(name, np.nan)
         close = np.isclose(values, expected, RTOL, ATOL, equal_nan=True)
-        for position in np.flatnonzero(~close.reshape(len(values), -1).all(axis=1)):
+        for position in np.flatnonzero(~close.reshape(len(values), -1).all(axis=1)).tolist():
             faults[position].append(f"{name} does not follow from what the run left")
     return faults
 

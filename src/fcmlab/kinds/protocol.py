@@ -112,6 +112,10 @@ class Kind(Settings):
     """Labels and definitions for the report, for the axes that need more than their names."""
     stores_data: ClassVar[bool] = False
     """Whether the results hold the data's own values, so that archiving needs `--include-data`."""
+    has_tables: ClassVar[bool] = True
+    """False if its `figures.py` has no `tables`, which spares `verify` the import of matplotlib."""
+    scoring_kernels: ClassVar[tuple[str, ...]] = ()
+    """The modules of compiled code that `score` calls, which are compiled on idle cores."""
     version_1_keys: ClassVar[dict[str, Any]] = {}
     """Keys that results of format 1 lack, with the values that describe what those studies did."""
 
@@ -222,7 +226,7 @@ class Kind(Settings):
     @classmethod
     def tables(cls, scores: "Scores") -> Iterable["TableSpec"]:
         """The kind's own tables. By default, from `tables` in a `figures.py` beside it."""
-        return _from_figures_module(cls, "tables", scores)
+        return _from_figures_module(cls, "tables", scores) if cls.has_tables else []
 
 
 def _from_figures_module(kind: type[Kind], function: str, scores: "Scores") -> list[Any]:

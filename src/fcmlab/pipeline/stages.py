@@ -9,8 +9,6 @@ import pickle
 import shutil
 import time
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -80,11 +78,8 @@ def data(workspace: Workspace) -> None:
 def runs(workspace: Workspace) -> None:
     """Compute the runs that the run store lacks. Writes counts and failures to `runs.json`."""
     plan = Plan.load(workspace.folder / "plan.pickle")
-    with ThreadPoolExecutor(1) as meanwhile:
-        if not workspace.request.is_from_snakemake:  # this process will draw the report too
-            meanwhile.submit(import_module, "fcmlab.report.rendering")
-        tally = _compute_missing(plan, workspace)
-        workspace.pool.close()
+    tally = _compute_missing(plan, workspace)
+    workspace.pool.close()
     write_json(workspace.folder / "runs.json", vars(tally) | {"cluster": workspace.profile.cluster})
 
 
@@ -210,7 +205,7 @@ def _refuse_other_study(workspace: Workspace) -> None:
 
 
 def _start_compilers_and_workers(workspace: Workspace) -> None:
-    """Start compiling the learners, and start local workers, while the problems are prepared."""
+    """Start compiling the learners and the scoring, and start local workers, in the background."""
     from fcmlab.kernels.jit.ahead import compiling_ahead
     from fcmlab.learners.registry import LEARNERS, compiled_code_of
 
@@ -219,6 +214,7 @@ def _start_compilers_and_workers(workspace: Workspace) -> None:
         links = method.entry.get("chain", [method.entry])
         learners += [link.get("use") for link in links]
     modules = [compiled_code_of(name) for name in dict.fromkeys(learners) if name in LEARNERS]
+    modules += workspace.study.kind.scoring_kernels
     workspace.enter_context(compiling_ahead(["fcmlab.problems.objective", *modules]))
     if workspace.profile.cluster == "local":
         workspace.pool.request(runs=1)

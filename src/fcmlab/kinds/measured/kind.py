@@ -24,6 +24,7 @@ class MeasuredStudy(MapKind):
         "the one before. Where the true network is known, a second map is learned from all the "
         "rows, and its edges are scored against the true ones."
     )
+    has_tables: ClassVar[bool] = False
 
     datasets: Labels[TableSource]
     expert: MapFile | None = None

@@ -60,6 +60,7 @@ class RecoveryStudy(MapKind):
         "Ren, “Learning Fuzzy Cognitive Maps by a Hybrid Method Using Nonlinear Hebbian Learning "
         "and Extended Great Deluge Algorithm”."
     )
+    has_tables: ClassVar[bool] = False
     axis_descriptions: ClassVar[dict[str, Axis]] = MapKind.axis_descriptions | {
         "prior": Axis("prior", "What the learner is told about the true map.", unpooled=True),
         "map": Axis("map", "The number of the random map.", repeat=True),

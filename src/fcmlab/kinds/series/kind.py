@@ -25,6 +25,8 @@ class SeriesStudy(MapKind):
         "The design is that of Cisłak, Homenda and Jastrzębska, “A Study on Fuzzy Cognitive Map "
         "Optimization Using Metaheuristics”."
     )
+    has_tables: ClassVar[bool] = False
+    scoring_kernels: ClassVar[tuple[str, ...]] = ("fcmlab.kernels.read_out",)
 
     datasets: Labels[SeriesSource]
     map_sizes: Labels[MapSize] = Field([4, 12, 27])

@@ -67,7 +67,7 @@ class Grid:
 
         def read(name: str, part: tuple[slice, ...]) -> NDArray[Any] | None:
             if name in self.root:
-                return self.root[name][number, *part[:2]]
+                return np.asarray(self.root[name][number][part[:2]])
             if name in group.arrays:
                 return group.arrays[name].read((group.rows[number], *part))
             return None

@@ -206,7 +206,7 @@ class Results:
 
         A measure comes as (problem, algorithm, seed), and a fact as (problem,).
         """
-        values = self.runs.variables[name].to_numpy()
+        values = np.asarray(self.runs.variables[name].data)
         return values.reshape(-1, *values.shape[len(self.problem_axes) :])
 
     def finished_runs(self, problem: int, layout: Layout) -> Iterator[RunBatch]:
@@ -218,7 +218,7 @@ class Results:
 
         def read(name: str, part: tuple[slice, ...]) -> NDArray[Any] | None:
             if name in self.runs:
-                return self.by_problem(name)[problem, *part[:2]]
+                return np.asarray(self.by_problem(name)[problem][part[:2]])
             return arrays[name][part].to_numpy() if name in arrays else None
 
         return run_batches(self.by_problem("failure")[problem] == "", layout, read)
