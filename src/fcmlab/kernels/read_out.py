@@ -9,9 +9,9 @@ import math
 import numpy as np
 
 from fcmlab.dtypes import Floats
-from fcmlab.kernels.arithmetic.algebra import factorise, substitute, table
+from fcmlab.kernels.arithmetic.algebra import as_float64, cholesky, cholesky_solve
 from fcmlab.kernels.inference import Inference
-from fcmlab.kernels.jit.compiling import Matrix, Table, Vector, compiled, jitable
+from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix, Vector, compiled, jitable
 from fcmlab.kernels.jit.lanes import fma, load, store
 from fcmlab.kernels.transitions import PackedInference, activation, pack_inference
 
@@ -52,7 +52,7 @@ class ReadOut:
         _write_residuals(
             self._signals,
             self._fixed,
-            table(weights.reshape(-1, n_concepts)),
+            as_float64(weights.reshape(-1, n_concepts)),
             n_features,
             self._inference,
             self.n_train,
@@ -62,18 +62,18 @@ class ReadOut:
         return residuals
 
 
-def _in_blocks(values: Floats) -> Table:
+def _in_blocks(values: Floats) -> ConstMatrix:
     """(sample, column) values as (block × column, `BLOCK`), with the last block padded by zeros."""
     padded = np.pad(values, ((0, -len(values) % BLOCK), (0, 0)))
     by_block = padded.reshape(-1, BLOCK, values.shape[1])
-    return table(by_block.transpose(0, 2, 1).reshape(-1, BLOCK))
+    return as_float64(by_block.transpose(0, 2, 1).reshape(-1, BLOCK))
 
 
 @compiled
 def _write_residuals(
-    signals: Table,
-    fixed: Table,
-    weights: Table,
+    signals: ConstMatrix,
+    fixed: ConstMatrix,
+    weights: ConstMatrix,
     n_features: int,
     inference: PackedInference,
     n_train: int,
@@ -118,10 +118,10 @@ def _write_residuals(
 
 @jitable
 def _write_columns(
-    signals: Table,
-    fixed: Table,
+    signals: ConstMatrix,
+    fixed: ConstMatrix,
     block: int,
-    weights: Table,
+    weights: ConstMatrix,
     inference: PackedInference,
     columns: Matrix,
 ) -> None:
@@ -181,5 +181,5 @@ def _solve(gram: Matrix, ridge: float, factor: Matrix, coefficients: Vector) -> 
             factor[i, j] = gram[i, j]
         factor[i, i] += ridge + 1e-11 * gram[i, i] + 1e-300
         coefficients[i] = gram[i, size]
-    factorise(factor)
-    substitute(factor, coefficients)
+    cholesky(factor)
+    cholesky_solve(factor, coefficients)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fcmlab.dtypes import Floats
 from fcmlab.encoding.splits import root_mean_square
-from fcmlab.kernels.jit.threads import spread, threads_for
+from fcmlab.kernels.jit.threads import parallel_map, threads_for
 from fcmlab.kernels.read_out import ReadOut
 from fcmlab.kinds.map_case import map_case
 from fcmlab.kinds.map_task import feature_weights
@@ -72,4 +72,4 @@ def forecast_rmses(case: Case, runs: Stacked) -> Floats:
     threads = threads_for(weights.size * len(features))
     n_parts = max(threads, len(weights) * read_out.n_test // MAX_RESIDUALS)
     parts = np.array_split(weights, min(n_parts, len(weights)))
-    return np.concatenate(spread(rmses_of, parts, threads))
+    return np.concatenate(parallel_map(rmses_of, parts, threads))
