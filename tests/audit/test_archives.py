@@ -1,3 +1,5 @@
+"""`fcmlab archive`: what an archive holds, and which archives are refused on opening."""
+
 import hashlib
 import json
 import shutil
@@ -36,6 +38,7 @@ HELPER = "def draw(objective, rng):\n    return rng.uniform(objective.lower, obj
 
 
 def command(*arguments, cwd):
+    """Run fcmlab with these arguments, require success, and return what it printed."""
     done = subprocess.run(
         [sys.executable, "-m", "fcmlab", *arguments], cwd=cwd, capture_output=True, text=True
     )
@@ -45,6 +48,7 @@ def command(*arguments, cwd):
 
 @pytest.fixture(scope="module")
 def _project(tmp_path_factory):
+    """A folder with a finished study that uses the user's own learner and data."""
     folder = tmp_path_factory.mktemp("project")
     values = np.sin(np.arange(120) / 3) + np.random.default_rng(0).normal(0, 0.2, 120)
     files = {
@@ -64,10 +68,12 @@ def _project(tmp_path_factory):
 
 @pytest.fixture
 def project(_project, tmp_path):
+    """A copy of `_project` that a test may change."""
     return shutil.copytree(_project, tmp_path / "project")
 
 
 def names_in(path, prefix=""):
+    """The names of a zip file's members that start with `prefix`."""
     with ZipFile(path) as archive:
         return {name for name in archive.namelist() if name.startswith(prefix)}
 
@@ -148,6 +154,7 @@ def test_downloaded_data_are_cited(tmp_path):
 
 
 def entry(name, **fields):
+    """A `ZipInfo` with these attributes set."""
     info = ZipInfo(name)
     for key, value in fields.items():
         setattr(info, key, value)

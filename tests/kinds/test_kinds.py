@@ -1,3 +1,5 @@
+"""The cases and measures of the recovery, measured and control kinds of study."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,15 +19,18 @@ from fcmlab.validation import validated
 
 
 def recovery(noise=0.0, prior="none", size=8, **settings):
+    """The case of random map 0 in a recovery study with these settings."""
     study = RecoveryStudy(**settings)
     return study.case(map_size=size, density=0.4, noise=noise, prior=prior, map=0)
 
 
 def measures_of(case, weights):
+    """The recovery measures of a run that learned `weights`."""
     return score_recovery(case, {"weights": weights})
 
 
 def settle(weights, state):
+    """The state after 1,000 steps of the modified rule, by the plain formula."""
     for _ in range(1000):
         state = 1 / (1 + np.exp(-(state + state @ weights)))
     return state

@@ -1,3 +1,5 @@
+"""`extends:`, by which a study adds algorithms to a finished one."""
+
 import tarfile
 from pathlib import Path
 
@@ -17,6 +19,7 @@ pytestmark = pytest.mark.xdist_group("finished")
 
 
 def extension(lab, text, parent="reports/tiny"):
+    """The plan of a study file that extends `parent` and has the further keys in `text`."""
     (lab.folder / "more.yaml").write_text(f"extends: {parent}\n{text}")
     return prepare(load_study(lab.folder / "more.yaml"), lab.folder / "problems", 2)
 

@@ -1,3 +1,5 @@
+"""Copying a study's outputs to its folder without harming the user's files."""
+
 from pathlib import Path
 
 import pytest
@@ -17,6 +19,8 @@ def out(tmp_path):
 
 @pytest.fixture
 def put(tmp_path, out):
+    """A function that publishes files of the given names, each holding `text`, to `out`."""
+
     def put(text, *names, overwrite=False):
         (tmp_path / "source").write_text(text)
         files = dict.fromkeys(names, tmp_path / "source")
@@ -26,6 +30,7 @@ def put(tmp_path, out):
 
 
 def contents(folder):
+    """The text of each of a folder's files but the manifest, by name."""
     files = files_under(folder).items()
     return {name: path.read_text() for name, path in files if name != "manifest.json"}
 

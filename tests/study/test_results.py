@@ -1,3 +1,5 @@
+"""Gathering runs into `Results`, and writing and opening `results.nc`."""
+
 import tracemalloc
 from dataclasses import replace
 
@@ -26,6 +28,7 @@ STUDIES = {
 
 
 def saved(results, folder):
+    """`results` after being written to `folder` and opened again."""
     write_results(results, folder / "results.nc")
     return open_results(folder)
 

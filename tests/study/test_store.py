@@ -1,3 +1,5 @@
+"""The run store, the keys of runs, and the order in which runs are handed out."""
+
 import errno
 import hashlib
 import os
@@ -14,6 +16,7 @@ from fcmlab.study.storage.store import Store
 
 
 def keep(folder, records):
+    """Write `records`, by key, as one shard of the store in `folder`."""
     store = Store(folder)
     for key, record in records.items():
         store.add(key, record)
@@ -88,6 +91,7 @@ def test_keys_follow_content_and_not_labels(lab):
 
 
 def runs_costing(*costs):
+    """One run for each of these estimates in seconds."""
     return [Run(bytes(n), 0, 0, n, cost) for n, cost in enumerate(costs)]
 
 

@@ -1,3 +1,5 @@
+"""Reading and validating study files, and their JSON schema."""
+
 import json
 
 import jsonschema
@@ -17,6 +19,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
 
 @pytest.fixture
 def load(tmp_path):
+    """A function that writes text as a study file and loads it."""
+
     def load(text, encoding="utf-8"):
         (tmp_path / "mine.yaml").write_bytes(text.encode(encoding))
         return load_study(tmp_path / "mine.yaml")

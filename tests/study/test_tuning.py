@@ -1,3 +1,5 @@
+"""`tune:`, by which a study chooses its algorithms' parameters."""
+
 import json
 import os
 import signal
@@ -42,12 +44,14 @@ TUNE = {"problems": {"datasets": ["synth3"], "map_sizes": [3]}, "trials": 6, "se
 
 @pytest.fixture
 def lab(lab):
+    """The shared `lab`, with a tuned study that includes a user's learner."""
     (lab.folder / "climb.py").write_text(LEARNER)
     lab.write(algorithms=["de", "climb.py", "random"], tune=TUNE, seeds=1)
     return lab
 
 
 def tuned_here(lab):
+    """The results of tuning and running the lab's study in this process."""
     study = load_study(lab.file)
     tuning = tune(study, lab.folder / "trials", 1, lab.compute_here)
     return lab.undisturbed(prepare(study, lab.folder / "problems", 1, tuning))

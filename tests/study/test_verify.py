@@ -1,3 +1,5 @@
+"""`fcmlab verify` accepts honest folders, and catches each kind of change."""
+
 import shutil
 
 import pytest
@@ -16,6 +18,7 @@ RUN = "algorithm=de, seed=1"
 
 
 def edit_results(lab, change):
+    """Apply `change(runs, maps)` to the results, and rewrite them with their gaps and tables."""
     results = open_results(lab.out)
     change(results.runs, results.groups["maps/3"].load())
     results = Results(with_gaps(results.runs), results.groups)
@@ -23,37 +26,46 @@ def edit_results(lab, change):
     write_tables(results, lab.out)
 
 
-def a_weight(lab):
+def alter_a_weight(lab):
+    """Alter one stored weight."""
+
     def change(runs, maps):
         maps["weights"].data[0, 0, 1, 2, 0] *= 0.999
 
     edit_results(lab, change)
 
 
-def an_error(lab):
+def alter_an_error(lab):
+    """Alter one stored test error."""
+
     def change(runs, maps):
         runs["test_error"].data[0, 0, 0, 0, 1] *= 0.9999
 
     edit_results(lab, change)
 
 
-def a_table_cell(lab):
+def alter_a_table_cell(lab):
+    """Alter one number in a table."""
     table = max(lab.out.glob("tables/*.csv"), key=lambda path: path.stat().st_size)
     table.write_text(table.read_text().replace(",0.", ",1.", 1))
 
 
-def a_data_value(lab):
+def alter_a_data_value(lab):
+    """Alter the last value of the data file."""
     lines = (lab.folder / "load.csv").read_text().splitlines()
     (lab.folder / "load.csv").write_text("\n".join([*lines[:-1], "0.123"]))
 
 
 def edit_manifest(lab, change):
+    """Apply `change` to the manifest in place, and write it back."""
     manifest = read_json(lab.out / "manifest.json")
     change(manifest)
     write_json(lab.out / "manifest.json", manifest)
 
 
 def cover_up(lab):
+    """Update the manifest's checksums and digest to match the altered files."""
+
     def update(manifest):
         manifest["outputs"] = {name: checksum(lab.out / name) for name in manifest["outputs"]}
         manifest["results_digest"] = results_digest(open_results(lab.out))
@@ -75,10 +87,18 @@ def test_an_honest_folder_passes_and_foreign_code_needs_its_flag(finished):
 @pytest.mark.parametrize(
     ("tamper", "plainly", "covertly"),
     [
-        (a_weight, "results.nc differs", f"{RUN}: train_error is not that of the stored weights"),
-        (an_error, "results.nc differs", f"{RUN}: test_error is not that of the stored weights"),
-        (a_table_cell, ".csv differs", "but the results give"),
-        (a_data_value, "load.csv differs", "test_error is not that of the stored weights"),
+        (
+            alter_a_weight,
+            "results.nc differs",
+            f"{RUN}: train_error is not that of the stored weights",
+        ),
+        (
+            alter_an_error,
+            "results.nc differs",
+            f"{RUN}: test_error is not that of the stored weights",
+        ),
+        (alter_a_table_cell, ".csv differs", "but the results give"),
+        (alter_a_data_value, "load.csv differs", "test_error is not that of the stored weights"),
     ],
 )
 def test_one_change_fails_even_with_its_digests_updated(finished, tamper, plainly, covertly):

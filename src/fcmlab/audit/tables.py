@@ -52,6 +52,7 @@ def check_tables(
 
 
 def _parse_csv(content: bytes) -> Rows:
+    """The rows of a CSV file, each as a list of its cells."""
     return list(csv.reader(content.decode("utf-8-sig", "replace").splitlines()))
 
 

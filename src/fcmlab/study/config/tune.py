@@ -38,7 +38,8 @@ class Span(Settings):
 
     @model_validator(mode="after")
     def _check_ends(self) -> "Span":
-        Range(self.low, self.high, self.log)  # raises if the ends are out of order
+        """Refuse ends that make no range, such as ones out of order."""
+        Range(self.low, self.high, self.log)
         return self
 
 

@@ -154,6 +154,7 @@ class _WithSource:
 
 
 def _import_and_unpickle(source: Plugin, pickled: bytes) -> Any:
+    """Import the user's kind from `source`, and then unpickle a value that may need it."""
     source.load()
     return pickle.loads(pickled)
 
