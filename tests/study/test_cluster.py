@@ -12,7 +12,7 @@ from distributed import Client
 from fcmlab.errors import InputError
 from fcmlab.pipeline.request import Request
 from fcmlab.pipeline.workspace import Workspace
-from fcmlab.study.execution.cluster import network, pool
+from fcmlab.study.execution.cluster import network, pool, scaling
 from fcmlab.study.execution.cluster.batches import MAX_LOSSES
 from fcmlab.study.execution.cluster.profile import Profile, local_cores
 from fcmlab.study.storage.results import results_digest
@@ -113,15 +113,27 @@ def test_a_run_that_keeps_losing_its_worker_is_given_up(lab):
 
 
 def test_a_local_worker_that_cannot_start_stops_the_study_at_once(lab, monkeypatch):
-    refusal = "import os, sys; '--multiprocessing-fork' in sys.orig_argv and os._exit(1)"
-    (lab.folder / "sitecustomize.py").write_text(refusal)
+    (lab.folder / "sitecustomize.py").write_text(
+        "import os; print('Broken.', flush=1); os._exit(1)"
+    )
+    monkeypatch.setattr(scaling, "LISTING_SECONDS", 0.05)
     monkeypatch.setenv("PYTHONPATH", str(lab.folder))
-    with pytest.raises(InputError, match="all the workers have ended"):
+    with pytest.raises(InputError, match=r"6 workers in a row ended.*Broken"):
         lab.compute(lab.plan(), Profile(patience=100))
+
+
+def test_a_worker_whose_connection_drops_is_replaced(lab):
+    with pool.WorkerPool(Profile(), 1, lab.folder) as workers:
+        lab.wait_until(lambda: workers.request(runs=1)[0])
+        [first] = workers.client.nthreads()
+        scheduler = workers.client.cluster.scheduler
+        scheduler.loop.add_callback(scheduler.stream_comms[first].comm.abort)
+        lab.wait_until(lambda: workers.client.nthreads().keys() - {first})
 
 
 def test_only_the_studys_own_keys_open_a_connection(tmp_path):
     with pool.WorkerPool(Profile(), 1, tmp_path) as workers:
+        workers.request(runs=1)
         workers.client.wait_for_workers(1)
         addresses = [workers.client.scheduler.address, *workers.client.nthreads()]
         assert all(address.startswith("tls://127.0.0.1:") for address in addresses)

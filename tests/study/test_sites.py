@@ -161,10 +161,10 @@ def test_a_job_refused_after_the_first_is_tried_again(site, caplog):
 def test_an_allocation_whose_workers_cannot_start_stops_at_once(site, monkeypatch):
     monkeypatch.setenv("SLURM_JOB_CPUS_PER_NODE", "4(x2),2")
     site.command("srun", "echo Unable to create step; exit 1")
-    with pytest.raises(InputError, match=r"all the workers have ended.*Unable to create step"):
+    with pytest.raises(InputError, match=r"workers in a row ended.*Unable to create step"):
         site.wait(listings=1, cluster="allocation", patience=100)
-    places = sorted(call.split()[5:7] for call in site.calls("srun"))
-    assert places == [["--relative=0", "-c4"], ["--relative=1", "-c4"], ["--relative=2", "-c2"]]
+    places = {" ".join(call.split()[5:7]) for call in site.calls("srun")}
+    assert places == {"--relative=0 -c4", "--relative=1 -c4", "--relative=2 -c2"}
 
 
 @pytest.mark.parametrize(
@@ -275,7 +275,7 @@ def test_job_scripts_ask_for_the_resources_and_keep_paths_as_text(site, cluster)
     if cluster == "htcondor":  # its quoting doubles a quote inside quotes
         command = command.split("'", 1)[1].rsplit("'", 1)[0].replace("''", "'")
     words = shlex.split(command)
-    assert f"--tls-key={pool.keys}/tls.pem" in words
+    assert f"--tls-key={pool.keys}" in words
     assert words[words.index("--nthreads") + 1] == "3"
     subprocess.run(["/bin/sh", "-n", "-c", command], check=True)
 
@@ -295,5 +295,11 @@ LISTINGS = {
 
 
 @pytest.mark.parametrize("cluster", DIRECTIVES)
-def test_queue_listings(cluster):
-    assert scaling.read_listing(LISTINGS[cluster], cluster) == {"11": True, "12": False}
+def test_queue_listings(site, cluster):
+    for command in ("squeue", "qstat", "bjobs", "condor_q"):
+        site.command(command, f"printf '{LISTINGS[cluster]}'")
+    with site.pool(
+        cluster=cluster, options={"use_stdin": False} if cluster == "lsf" else {}
+    ) as pool:
+        listed = pool.client.sync(pool.client.cluster._dummy_job.list_jobs)
+    assert listed == {"11": True, "12": False}

@@ -2,19 +2,21 @@
 
 import logging
 import math
+import shlex
 import shutil
+import sys
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import dask.config
-from distributed import Client, Nanny, Scheduler, Security, SpecCluster, Status
+from distributed import Client, Scheduler
 
 from fcmlab.errors import InputError, import_extra
-from fcmlab.study.execution.cluster import allocation, batches, network, queues, worker
+from fcmlab.study.execution.cluster import batches, network, queues, worker
+from fcmlab.study.execution.cluster.processes import Node, ProcessJob, allocated_nodes
 from fcmlab.study.execution.cluster.profile import Profile, local_cores
 from fcmlab.study.execution.cluster.scaling import Scaler
 
@@ -28,19 +30,23 @@ class WorkerPool(ExitStack):
     `with` block ends the workers and removes the keys.
     """
 
-    scaler: Scaler | None = None  # of batch jobs
+    scaler: Scaler | None = None  # stays None for an existing scheduler
     _runs, _deadline = 0, math.inf  # the runs last asked for, and when a worker is overdue
 
     def __init__(self, profile: Profile, cores: int, folder: Path) -> None:
         """Refuse a cluster that cannot be used from here, and start nothing yet."""
         super().__init__()
-        self.profile, self.cores = profile, cores
-        self.keys, self.logs = folder.absolute() / "keys", folder.absolute() / "logs" / "workers"
-        self._arguments = worker.arguments(self.keys / "tls.pem")
-        self._nodes = allocation.cores_by_node() if profile.cluster == "allocation" else []
-        self._have_ended: Callable[[], bool] = lambda: False  # the workers of `_start_nodes`
+        self.profile, self.logs = profile, folder.absolute() / "logs" / "workers"
+        self.keys = folder.absolute() / "keys" / "tls.pem"
+        self.nodes: list[Node] = [((), local_cores(cores))]
+        if profile.cluster == "allocation":
+            self.nodes = allocated_nodes()
+        job = type("Job", (ProcessJob,), {"free": list(self.nodes), "logs": self.logs})
+        self._job_options: dict[str, Any] = {"job_cls": job, "nanny": False, "shebang": ""}
+        self._job_options["interface"] = profile.options.get("interface")
         if profile.has_queue:
-            self._queue = queues.cluster_options(profile, self._arguments, self.logs)
+            self.nodes = [((), profile.cores)] * profile.jobs
+            self._job_options = queues.queue_options(profile, self.logs)
         if profile.dashboard:
             import_extra("bokeh", "dashboard")
 
@@ -70,55 +76,42 @@ class WorkerPool(ExitStack):
                 raise self._error(scaler.fatal)
             if runs != self._runs:
                 self._runs, scaler.losses = runs, 0
-            scaler.wanted, queued = math.ceil(runs / self.profile.cores), scaler.queued
-        if self._have_ended():
-            raise self._error("all the workers have ended")
+            scaler.wanted = math.ceil(runs / min(size for _, size in self.nodes))
+            queued = scaler.queued
         now, patience = time.monotonic(), self.profile.patience
         self._deadline = math.inf if cores or queued else min(self._deadline, now + patience)
         if now > self._deadline:
             raise self._error(f"no worker has been connected for {patience:g} s")
         return cores, queued
 
-    def _start_cluster(self) -> SpecCluster:
-        """Make new keys, and start a scheduler and its workers."""
-        for folder in (self.logs, self.keys):
+    def _start_cluster(self) -> Any:
+        """Make new keys, and start dask-jobqueue's cluster, whose jobs `scaler` then asks for."""
+        profile, private = self.profile, self.keys.parent
+        for folder in (self.logs, private):
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(mode=0o700, parents=True)
-        self.callback(shutil.rmtree, self.keys, ignore_errors=True)
-        security = network.new_keys(self.keys / "tls.pem")
-        settings = worker.DASK_SETTINGS | {"temporary-directory": str(self.keys)}
+        self.callback(shutil.rmtree, private, ignore_errors=True)
+        settings = worker.DASK_SETTINGS | {"temporary-directory": str(private)}
         self.enter_context(dask.config.set(settings))
+        arguments = queues.setting(profile, "worker_extra_args")
+        options = self._job_options | {
+            "name": "fcmlab",
+            "cores": profile.cores,
+            "memory": profile.memory,
+            "processes": 1,
+            "python": shlex.join([queues.setting(profile, "python", sys.executable), "-P"]),
+            "worker_extra_args": [*arguments, shlex.join(worker.arguments(self.keys))],
+            "security": network.new_keys(self.keys),
+            "scheduler_cls": self._scheduler,
+            "silence_logs": False,
+        }
         try:
-            return (self._start_jobs if self.profile.has_queue else self._start_nodes)(security)
+            cluster = self.enter_context(queues.jobqueue.JobQueueCluster(**options))
         except (RuntimeError, TypeError, ValueError) as error:
             advice = "check `host`, `interface` and `options` in the cluster file"
             raise InputError(f"Dask refuses: {error.__cause__ or error}; {advice}") from None
-
-    def _start_jobs(self, security: Security) -> SpecCluster:
-        """Start dask-jobqueue's cluster, which submits a job when `scaler` wants one."""
-        dask.config.set({"distributed.deploy.lost-worker-timeout": "0s"})  # replace a job at once
-        options = {"scheduler_cls": self._scheduler, "security": security, "silence_logs": False}
-        cluster = self.enter_context(queues.jobqueue.JobQueueCluster(**self._queue | options))
         idle_minute = {"interval": "50ms", "wait_count": 1200}
-        self.scaler = cluster.adapt(Scaler, minimum=0, maximum=self.profile.jobs, **idle_minute)
-        return cluster
-
-    def _start_nodes(self, security: Security) -> SpecCluster:
-        """Start a worker here, or on each allocated node. Dask's nanny restarts it if it dies."""
-        interface = self.profile.options.get("interface")
-        scheduler = {"cls": partial(self._scheduler, security=security, interface=interface)}
-        cluster = self.enter_context(SpecCluster(scheduler=scheduler, security=security))
-        if self._nodes:
-            arguments = [cluster.scheduler_address, *self._arguments]
-            steps = self.enter_context(allocation.workers(self._nodes, arguments, self.logs))
-            self._have_ended = lambda: all(step.poll() is not None for step in steps)
-        else:
-            nanny = {"worker_class": worker.Worker, "security": security, "memory_limit": 0}
-            nanny |= {"nthreads": local_cores(self.cores), "log": self.logs / "fcmlab-0.log"}
-            cluster.new_spec = {"cls": Nanny, "options": nanny}
-            cluster.scale(1)
-            ended = {Status.failed, Status.closed}
-            self._have_ended = lambda: any(n.status in ended for n in cluster.workers.values())
+        self.scaler = cluster.adapt(Scaler, minimum=0, maximum=len(self.nodes), **idle_minute)
         return cluster
 
     def _scheduler(self, **options: Any) -> Scheduler:
@@ -127,7 +120,7 @@ class WorkerPool(ExitStack):
         if profile.host or profile.interface:
             options |= {"host": profile.host, "interface": profile.interface}
         if not options.get("host") and not options.get("interface"):  # or Dask probes a public host
-            is_alone = len(self._nodes) <= 1 and not profile.has_queue
+            is_alone = len(self.nodes) == 1 and not profile.has_queue
             options["host"] = "127.0.0.1" if is_alone else network.reachable_host()
         if profile.dashboard:
             dask.config.set({"distributed.scheduler.http.routes": ["distributed.http.statics"]})

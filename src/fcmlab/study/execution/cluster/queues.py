@@ -1,11 +1,11 @@
 """dask-jobqueue's batch jobs, set up from a cluster file and mended for real sites."""
 
+import asyncio
 import os
 import re
 import shlex
 import shutil
 import signal
-import sys
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -28,6 +28,13 @@ SUBMITTED = {  # the whole line with which each batch system confirms a submissi
     "lsf": r"Job <(?P<id>\d+)> is submitted.*",
     "htcondor": r"\d+ job\(s\) submitted to cluster (?P<id>\d+)\.",
 }
+LISTINGS = {  # the command, and a live job's line: its id, and its state if that means waiting
+    "slurm": ("squeue --me --all --noheader --format='%i %t'", r"(\d+) (?:(PD|CF|R[DFHQ]|S)|\S+)$"),
+    "pbs": ("qstat", r"(\d+)\S* .* (?:([HQSTW])|[BEMRU]) +\S+ *$"),
+    "sge": ("qstat", r" *(\d+) +\S+ +\S+ +\S+ +(?:(h?R?qw|t)|[^E\s]+) "),
+    "lsf": ("bjobs -noheader -o 'jobid stat'", r"(\d+) (?:(PEND|.SUSP)|\S+)"),
+    "htcondor": ("condor_q -af:j JobStatus", r"(\d+)\.0 (?:(1)|2)"),
+}
 
 
 class Job(jobqueue.core.Job):  # type: ignore[misc, name-defined]
@@ -36,7 +43,9 @@ class Job(jobqueue.core.Job):  # type: ignore[misc, name-defined]
     logs: Path
     is_waiting = True  # in the queue, as far as is known
     error: Exception | None = None  # why submitting failed; a ValueError if the id is uncertain
-    where: tuple[str, ...] = ()  # the option that names the job's cluster, if the site has several
+    where: tuple[
+        str, ...
+    ] = ()  # the options that place the job, such as on one of several clusters
 
     def __init__(self, *arguments: Any, security: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)  # `security` would put unquoted paths in the script
@@ -54,6 +63,13 @@ class Job(jobqueue.core.Job):  # type: ignore[misc, name-defined]
             with suppress(OSError, RuntimeError):  # it has ended already
                 await self._call([*shlex.split(self.cancel_command), *self.where, self.job_id])
         self.status = Status.closed
+
+    async def list_jobs(self) -> dict[str, bool]:
+        """Whether each live job in the same place as this one still waits to start, by its id."""
+        command, line = LISTINGS[self.default_config_name()]
+        listing = await asyncio.wait_for(self._call([*shlex.split(command), *self.where]), 20)
+        found = re.findall(f"^{line}", listing, re.MULTILINE)
+        return {job_id: bool(waiting_state) for job_id, waiting_state in found}
 
     def _job_id_from_submit_output(self, out: str) -> str:
         """Read the job's id. dask-jobqueue would take the first number, even one in a banner."""
@@ -77,36 +93,29 @@ class Job(jobqueue.core.Job):  # type: ignore[misc, name-defined]
         return str(await super()._call(command, **options))
 
 
-def cluster_options(profile: Profile, worker_arguments: list[str], logs: Path) -> dict[str, Any]:
-    """The arguments of dask-jobqueue's cluster class. Refuses a batch system that is not here."""
+def setting(profile: Profile, option: str, default: Any = ()) -> Any:
+    """An option of dask-jobqueue: from the cluster file, or else from the site's jobqueue.yaml."""
+    site = f"jobqueue.{profile.options.get('config_name', profile.cluster)}.{option}"
+    return profile.options.get(option, dask.config.get(site, None)) or default
+
+
+def queue_options(profile: Profile, logs: Path) -> dict[str, Any]:
+    """The arguments of dask-jobqueue's cluster for a batch system. Refuses one that is not here."""
     library = {job.config_name: job for job in jobqueue.core.Job.__subclasses__()}[profile.cluster]
     if not shutil.which(command := library.submit_command):
         raise InputError(
             f"the cluster `{profile.cluster}` needs `{command}`, which is not on the PATH; "
             "run this on a login node, load the site's module for it, or use --cluster local"
         )
-
-    def setting(option: str, default: Any = ()) -> Any:
-        """An option from the cluster file, or else from the site's jobqueue.yaml."""
-        site = f"jobqueue.{profile.options.get('config_name', profile.cluster)}.{option}"
-        return profile.options.get(option, dask.config.get(site, None)) or default
-
     options: dict[str, Any] = {"walltime": profile.walltime, "queue": profile.queue}
     if profile.cluster == "htcondor":  # which has no queues, and no walltime of its own
-        options = {"disk": setting("disk", "1GB")}
+        options = {"disk": setting(profile, "disk", "1GB")}
     if profile.cluster == "lsf":  # which takes no seconds
         options["walltime"] = ":".join(profile.walltime.split(":")[:2])
     if profile.cluster == "sge":  # whose scripts would ask for one core
-        cores = f"-pe smp {profile.cores}"
-        options["job_extra_directives"] = [cores, *setting("job_extra_directives")]
-    options |= {"name": "fcmlab", "job_name": "fcmlab", "log_directory": ".", **profile.options}
+        directives = setting(profile, "job_extra_directives")
+        options["job_extra_directives"] = [f"-pe smp {profile.cores}", *directives]
+    options |= {"job_name": "fcmlab", "log_directory": ".", **profile.options}
     change_folder = shlex.join(["cd", str(Path.cwd())])
-    return options | {
-        "job_cls": type("Job", (Job, library), {"logs": logs}),
-        "cores": profile.cores,
-        "memory": profile.memory,
-        "processes": 1,
-        "python": shlex.join([setting("python", sys.executable), "-P"]),
-        "job_script_prologue": [change_folder, *setting("job_script_prologue")],
-        "worker_extra_args": [*setting("worker_extra_args"), shlex.join(worker_arguments)],
-    }
+    options["job_script_prologue"] = [change_folder, *setting(profile, "job_script_prologue")]
+    return options | {"job_cls": type("Job", (Job, library), {"logs": logs})}

@@ -1,9 +1,6 @@
-"""How many batch jobs a cluster should have."""
+"""How many jobs a cluster should have."""
 
-import asyncio
 import logging
-import re
-import shlex
 import time
 
 from distributed import Adaptive
@@ -12,13 +9,6 @@ from fcmlab.study.execution.cluster.queues import Job
 
 SPARE_LOSSES = 5  # jobs that may end in a row with no run finished, beyond the cluster's size
 LISTING_SECONDS = 2.0  # between questions to the queue at first; in a long wait, up to a minute
-LISTINGS = {  # the command, and a live job's line: its id, and its state if that means waiting
-    "slurm": ("squeue --me --all --noheader --format='%i %t'", r"(\d+) (?:(PD|CF|R[DFHQ]|S)|\S+)$"),
-    "pbs": ("qstat", r"(\d+)\S* .* (?:([HQSTW])|[BEMRU]) +\S+ *$"),
-    "sge": ("qstat", r" *(\d+) +\S+ +\S+ +\S+ +(?:(h?R?qw|t)|[^E\s]+) "),
-    "lsf": ("bjobs -noheader -o 'jobid stat'", r"(\d+) (?:(PEND|.SUSP)|\S+)"),
-    "htcondor": ("condor_q -af:j JobStatus", r"(\d+)\.0 (?:(1)|2)"),
-}
 log = logging.getLogger(__name__)
 
 
@@ -61,12 +51,10 @@ class Scaler(Adaptive):  # type: ignore[misc]
 
     async def _drop_ended(self, jobs: list[Job]) -> None:
         """List these jobs' queue, mark those that wait in it, and drop those that have ended."""
-        system = jobs[0].default_config_name()
-        command = [*shlex.split(LISTINGS[system][0]), *jobs[0].where]
         try:
-            listed = read_listing(await asyncio.wait_for(jobs[0]._call(command), 20), system)
+            listed = await jobs[0].list_jobs()
         except (OSError, RuntimeError, ValueError) as error:
-            self._warn(f"`{command[0]}` fails; mend that, or raise `patience`: {error}")
+            self._warn(f"the queue cannot be listed; mend that, or raise `patience`: {error}")
             listed = {job.job_id: False for job in jobs}
         for job in jobs:
             job.is_waiting = listed.get(job.job_id, False)
@@ -77,9 +65,3 @@ class Scaler(Adaptive):  # type: ignore[misc]
         if (fault := " ".join(fault.split())) != self.fault:
             log.warning("%s", fault)
         self.fault = fault
-
-
-def read_listing(listing: str, system: str) -> dict[str, bool]:
-    """Whether each live job in a batch system's listing still waits to start, by the job's id."""
-    lines = re.findall(f"^{LISTINGS[system][1]}", listing, re.MULTILINE)
-    return {job_id: bool(waiting_state) for job_id, waiting_state in lines}

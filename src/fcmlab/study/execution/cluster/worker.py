@@ -17,8 +17,7 @@ DASK_SETTINGS = {
     "distributed.scheduler.allowed-failures": batches.MAX_LOSSES - 1,
     "distributed.scheduler.work-stealing-interval": "50ms",
     "distributed.scheduler.active-memory-manager.start": False,
-    "distributed.deploy.lost-worker-timeout": "1d",  # for a nanny to restart its worker
-    "distributed.nanny.pre-spawn-environ": {},
+    "distributed.deploy.lost-worker-timeout": "0s",  # replace a lost job at once
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
     "distributed.worker.use-file-locking": False,  # some shared file systems have none
@@ -29,14 +28,9 @@ DASK_SETTINGS = {
 
 
 class Worker(distributed.Worker):  # type: ignore[misc]
-    """A worker with a sandbox for each thread. With a `log`, it detaches from the terminal."""
+    """A worker with a sandbox for each thread, listening on one interface alone."""
 
-    def __init__(self, scheduler_ip: str, log: Path | None = None, **options: Any) -> None:
-        if log:
-            os.setsid()
-            with log.open("ab") as file:
-                os.dup2(file.fileno(), 1)
-                os.dup2(file.fileno(), 2)
+    def __init__(self, scheduler_ip: str, **options: Any) -> None:
         os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)  # the nanny's, which would slow the runs
         batches.idle.extend(batches.Sandbox() for _ in range(options["nthreads"]))
         if not options["host"] and not options["interface"]:  # Dask would listen on all of them
