@@ -15,12 +15,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from fcmlab.analysis.tables import write_tables
+from fcmlab.analysis.tables import Analysis, write_tables
 from fcmlab.kinds.series.kind import SeriesStudy
 from fcmlab.problems.checkpoints import checkpoints
 from fcmlab.report.rendering import write_report
 from fcmlab.study.storage.results import Results
-from fcmlab.study.storage.results.describing import describe
+from fcmlab.study.storage.results.describing import add_descriptions
 
 BUDGET = 20_000
 
@@ -41,7 +41,7 @@ def measure() -> Iterator[dict[str, str | float]]:
         ):
             with TemporaryDirectory() as folder:
                 start = time.process_time()
-                write(results, *more, Path(folder))
+                write(Analysis(results), *more, Path(folder))
                 seconds = time.process_time() - start
                 written = sum(path.stat().st_size for path in Path(folder).rglob("*.*"))
             yield {
@@ -94,7 +94,7 @@ def invented_results(
     runs.attrs = {"name": "invented", "kind": "series", "study": json.dumps(study)}
     runs.attrs |= {"problem_axes": " ".join(axes), "budget": BUDGET}
     runs.attrs |= {"loss": "squared", "rule": "kosko", "transfer": "sigmoid", "steepness": 5.0}
-    describe(runs, SeriesStudy.model_construct(loss="squared"))
+    add_descriptions(runs, SeriesStudy.model_construct(loss="squared"))
     if unpooled:
         runs[unpooled].attrs["unpooled"] = 1
     groups = {}

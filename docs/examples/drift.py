@@ -4,6 +4,7 @@ import numpy as np
 
 
 def drift(training, rng, window: int = 24):
+    """Return a function that forecasts from past values, by their slope over `window` steps."""
     steps = np.arange(1, training.horizon + 1)
 
     def predict(past):

@@ -31,7 +31,9 @@ class InputError(ValueError):
         return InputError(self.message, (*place, *self.place))
 
 
-def unknown(what: str, word: object, known: Iterable[str], place: Place = ()) -> InputError:
+def unknown_word_error(
+    what: str, word: object, known: Iterable[str], place: Place = ()
+) -> InputError:
     """Build the error for a `word` that is not among the `known`, suggesting the nearest.
 
     `what` says what kind of word it is, as in "unknown rule 'kosco'". The caller raises the error.
@@ -45,7 +47,7 @@ def unknown(what: str, word: object, known: Iterable[str], place: Place = ()) ->
 def check_choice(what: str, word: object, choices: Any) -> None:
     """Refuse a `word` that the `Literal` type `choices` lacks; `what` names it in the error."""
     if word not in get_args(choices):
-        raise unknown(what, word, get_args(choices))
+        raise unknown_word_error(what, word, get_args(choices))
 
 
 def whole_number(what: str, value: object) -> int:
@@ -65,7 +67,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
 
 
 @contextmanager
-def at(*place: str | int) -> Iterator[None]:
+def errors_under_keys(*place: str | int) -> Iterator[None]:
     """Put these keys of the settings before the place of any `InputError` in the block."""
     try:
         yield
@@ -74,7 +76,7 @@ def at(*place: str | int) -> Iterator[None]:
 
 
 @contextmanager
-def about(subject: object) -> Iterator[None]:
+def prefix_errors(subject: object) -> Iterator[None]:
     """Start the message of any `InputError` in the block with `subject`, such as a file."""
     try:
         yield

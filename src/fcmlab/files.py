@@ -13,8 +13,10 @@ from platformdirs import user_cache_path
 
 from fcmlab.errors import InputError
 
+RECORD = ".fcmlab-checksums"  # the usual name of the `record` of an `OutputFolder`
 
-def write_whole(path: Path, content: bytes) -> None:
+
+def write_atomically(path: Path, content: bytes) -> None:
     """Write a file atomically, so that no crash or full disk leaves a part of it at `path`."""
     _write_draft(path, content).replace(path)
 
@@ -46,7 +48,7 @@ def save(content: bytes, path: Path, overwrite: bool) -> None:
     """Write a file atomically. If it exists already, that is an error unless `overwrite` is set."""
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists; choose another name, or use the option `overwrite`")
-    write_whole(path, content)
+    write_atomically(path, content)
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,7 @@ class OutputFolder:
     def _write_record(self, files: set[tuple[str, str]]) -> None:
         """Replace the record with these (name, checksum) pairs."""
         lines = (f"{sha}  {name}\n" for name, sha in sorted(files))
-        write_whole(self.record, "".join(lines).encode())
+        write_atomically(self.record, "".join(lines).encode())
 
 
 def _stays_inside(path: Path) -> bool:
@@ -134,7 +136,7 @@ def json_bytes(value: Any) -> bytes:
 
 def write_json(path: Path, value: Any) -> None:
     """Write a value to a JSON file, atomically."""
-    write_whole(path, json_bytes(value))
+    write_atomically(path, json_bytes(value))
 
 
 def read_json(path: Path) -> Any:

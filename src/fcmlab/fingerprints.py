@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-INSTALLED = Path(__file__).parent.parent
+SOURCE_ROOT = Path(__file__).parent.parent
 """The folder that holds the package `fcmlab`."""
 # Editing these modules cannot change a run's numbers, so no digest of source covers them.
 # Data and parameters enter a run's key by their content.
@@ -92,7 +92,7 @@ def source_files(module: str, root: Path, package: str = "") -> dict[str, bytes]
 @cache
 def source_digest(module: str) -> str:
     """A hash of the `source_files` of an fcmlab module."""
-    return digest(source_files(module, INSTALLED, "fcmlab"))
+    return digest(source_files(module, SOURCE_ROOT, "fcmlab"))
 
 
 def imported_modules(files: dict[str, bytes]) -> set[str]:

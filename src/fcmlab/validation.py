@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, unknown_word_error
 
 _TYPE_NAME = re.compile(r"^(constrained-\w+|int|float|bool|str|[a-z-]+\[.*\])$")
 
@@ -43,7 +43,7 @@ class Settings(BaseModel):
         if isinstance(given, dict):
             for key in given:
                 if key not in cls.model_fields:
-                    raise unknown("key", key, cls.model_fields, (str(key),))
+                    raise unknown_word_error("key", key, cls.model_fields, (str(key),))
         return given
 
 
@@ -64,7 +64,7 @@ def validated(model: type[Model], given: Any, **context: Any) -> Model:
             raise cause.within(*fault["loc"]) from None
         if fault["type"] == "literal_error":
             words = fault["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
-            raise unknown("value", fault["input"], words, fault["loc"]) from None
+            raise unknown_word_error("value", fault["input"], words, fault["loc"]) from None
         if fault["type"] == "missing":
             raise InputError("this key is required; add it", fault["loc"]) from None
         raise InputError(f"{fault['msg']}; got {fault['input']!r:.80}", fault["loc"]) from None

@@ -65,7 +65,7 @@ def test_the_area_under_the_mean_roc_curve_is_the_mean_auroc(invent):
 
 
 def test_names_stay_text_in_csv(invent, tmp_path):
-    write_tables(invent(["=1+1", "a_b & $c$ <d>", "[\\input{x}] μέθοδος"]), tmp_path)
+    write_tables(Analysis(invent(["=1+1", "a_b & $c$ <d>", "[\\input{x}] μέθοδος"])), tmp_path)
     names = pd.read_csv(tmp_path / "tables/ranking.csv")["algorithm"][:3].tolist()
     assert names == ["'=1+1", "a_b & $c$ <d>", "[\\input{x}] μέθοδος"]
     assert (tmp_path / "tables/ranking.csv").read_bytes().startswith(b"\xef\xbb\xbf")
@@ -74,7 +74,7 @@ def test_names_stay_text_in_csv(invent, tmp_path):
 def test_tables_have_the_same_bytes_from_a_file_on_an_older_cpu(invent, fail, tmp_path):
     results = invent(claims=[{"says": "so", "correlated_with": "saturation", "above": 0}])
     fail(results, algorithm="b", seed=0, dataset="x")
-    write_tables(results, tmp_path / "here")
+    write_tables(Analysis(results), tmp_path / "here")
     write_results(results, tmp_path / "results.nc")
     older = {
         "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX512_ICL AVX512_SPR",
@@ -82,7 +82,8 @@ def test_tables_have_the_same_bytes_from_a_file_on_an_older_cpu(invent, fail, tm
         "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA,-AVX512F",
     }
     script = (
-        "import fcmlab, fcmlab.analysis.tables as t; t.write_tables(fcmlab.open_results('.'), '.')"
+        "import fcmlab, fcmlab.analysis.tables as t; "
+        "t.write_tables(t.Analysis(fcmlab.open_results('.')), '.')"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | older, check=True)
     here, there = (

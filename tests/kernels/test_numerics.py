@@ -6,8 +6,9 @@ import pytest
 from scipy import optimize, stats
 
 from fcmlab.fingerprints import digest
-from fcmlab.kernels.arithmetic.algebra import first_equal_rows, matmul, regress
+from fcmlab.kernels.arithmetic.algebra import first_equal_rows, regress
 from fcmlab.kernels.arithmetic.elementary import exp, log, sine
+from fcmlab.kernels.arithmetic.products import matmul
 from fcmlab.kernels.arithmetic.quadratic import minimise_columns
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.problems.checkpoints import checkpoints

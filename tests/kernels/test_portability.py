@@ -41,7 +41,7 @@ def digests():
     found = {}
     for algorithm in map(single_algorithm, BUILT_IN):
         for name, problem in problems.items():
-            if algorithm.portable and algorithm.needs <= problem.offers:
+            if algorithm.portable and algorithm.needs <= problem.capabilities:
                 fit = fcmlab.learn(problem, algorithm, seed=1, evaluations=450)
                 numbers = fit.weights, fit.train_error, fit.test_error, fit.trace, fit.evaluations
                 found[f"{algorithm.name} on {name}"] = digest(*numbers)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import fcmlab
-from fcmlab.kernels.arithmetic.algebra import matmul, regress
+from fcmlab.kernels.arithmetic.algebra import regress
+from fcmlab.kernels.arithmetic.products import matmul
 from fcmlab.kernels.inference import Inference
 from fcmlab.kernels.jit import threads
 from fcmlab.kernels.read_out import ReadOut

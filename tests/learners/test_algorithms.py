@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import fcmlab
-from fcmlab.fingerprints import INSTALLED, source_files
+from fcmlab.fingerprints import SOURCE_ROOT, source_files
 from fcmlab.learners import plugins
 from fcmlab.learners.algorithm import SHARED_CODE, is_foreign, resolve
 from fcmlab.problems.control import tank
@@ -188,10 +188,12 @@ def test_an_entry_point_names_a_learner(problem, lab, monkeypatch):
 
 def test_editing_one_learner_changes_no_other_key():
     def sources(module):
-        return set(source_files(f"fcmlab.learners.{module}", INSTALLED, "fcmlab"))
+        return set(source_files(f"fcmlab.learners.{module}", SOURCE_ROOT, "fcmlab"))
 
     assert "fcmlab/learners/evolutionary/hs.py" in sources("evolutionary.ihs")
-    shared = {file for module in SHARED_CODE for file in source_files(module, INSTALLED, "fcmlab")}
+    shared = {
+        file for module in SHARED_CODE for file in source_files(module, SOURCE_ROOT, "fcmlab")
+    }
     assert {"fcmlab/kernels/one_step.py", "fcmlab/kernels/free_run.py"} <= shared
     assert "fcmlab/learners/evolutionary/hs.py" not in sources("evolutionary.de") | sources(
         "learning"

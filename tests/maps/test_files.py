@@ -13,7 +13,7 @@ from openpyxl import load_workbook
 from fcmlab import FuzzyMap, InputError, read_map, read_maps
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.files import write_maps
-from fcmlab.tables.names import tidy
+from fcmlab.tables.names import clean_name
 
 FORMATS = [
     *((suffix, edge_list) for suffix in ("csv", "tsv", "xlsx") for edge_list in (False, True)),
@@ -26,7 +26,7 @@ NAMES = st.sampled_from(TRICKY) | st.text("ab ,;|\"'=+-@<>&$_#\\.é水Ж", min_s
 
 @st.composite
 def maps(draw):
-    names = draw(st.lists(NAMES.map(tidy).filter(bool), min_size=1, max_size=5, unique=True))
+    names = draw(st.lists(NAMES.map(clean_name).filter(bool), min_size=1, max_size=5, unique=True))
     values = st.sampled_from([0.0, 1.0]) | st.floats(-2, 2)
     rule = Inference("kosko", "tanh", draw(st.floats(1e-9, 1e9)))
     return FuzzyMap(draw(arrays(float, (len(names),) * 2, elements=values)), names, rule)

@@ -50,7 +50,7 @@ def digests(name):
     found = {}
     cases = {"tank": fcmlab.control_problem(*tank())} if name == "sqp" else problems()
     for label, problem in cases.items():
-        if single_algorithm(name).needs <= problem.offers:
+        if single_algorithm(name).needs <= problem.capabilities:
             fit = fcmlab.learn(problem, name, seed=1, evaluations=450)
             numbers = [*fit.weights.flat, *fit.trace, fit.train_error, fit.evaluations]
             text = " ".join(float(number).hex() for number in numbers)

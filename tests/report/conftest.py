@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from benchmarks.reporting import invented_provenance
-from fcmlab.analysis.tables import write_tables
+from fcmlab.analysis.tables import Analysis, write_tables
 from fcmlab.report.rendering import write_report
 from fcmlab.study.config.study_file import parse_study
 from fcmlab.study.execution.gathering import gather
@@ -45,8 +45,8 @@ def real_results(tmp_path):
 def render(tmp_path_factory):
     def folder_of(results, cores=1):
         folder = tmp_path_factory.mktemp("report")
-        write_tables(results, folder)
-        write_report(results, invented_provenance(results), folder, cores=cores)
+        write_tables(Analysis(results), folder)
+        write_report(Analysis(results), invented_provenance(results), folder, cores=cores)
         return folder
 
     return folder_of

@@ -7,7 +7,7 @@ from fcmlab.analysis.tables import Analysis, write_tables
 from fcmlab.kinds.edge_scores import RANKING_MEASURES
 from fcmlab.learners.registry import LEARNERS
 from fcmlab.plotting.algorithm_styles import BUILT_IN, algorithm_styles
-from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, reference_lines
 from fcmlab.plotting.figures import draw_figure
 from fcmlab.report import findings
 from fcmlab.report.rendering import named_figures, write_report
@@ -42,7 +42,9 @@ def test_exact_results_do_not_squeeze_the_others_into_a_corner():
 
 def test_a_floor_stays_under_the_line_that_values_are_read_against():
     data = pd.DataFrame({"size": range(5), "gap": [0, 20, 30, 40, 50]})
-    plot = Plot(data, "size", "gap", y_scale="log", references=level("close", "gap", 0.01))
+    plot = Plot(
+        data, "size", "gap", y_scale="log", references=reference_lines("close", "gap", 0.01)
+    )
     assert FigureSpec((), "", "", [plot]).floor(plot) == pytest.approx(0.001)
 
 

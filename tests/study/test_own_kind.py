@@ -12,7 +12,7 @@ import pytest
 from fcmlab.audit.origins import recover_study
 from fcmlab.errors import InputError
 from fcmlab.files import read_json
-from fcmlab.fingerprints import INSTALLED, source_files
+from fcmlab.fingerprints import SOURCE_ROOT, source_files
 from fcmlab.kinds.registry import KINDS
 from fcmlab.study.config.paths import FileFinder
 from fcmlab.study.config.study_file import load_study, parse_study
@@ -128,7 +128,7 @@ def test_a_kind_needs_no_default_method(tmp_path):
 
 def test_no_run_of_a_map_is_keyed_by_the_source_of_any_kind_or_measure():
     modules = "fcmlab.study.execution.performing", "fcmlab.kinds.map_task"
-    keyed = {file for module in modules for file in source_files(module, INSTALLED, "fcmlab")}
+    keyed = {file for module in modules for file in source_files(module, SOURCE_ROOT, "fcmlab")}
     in_kinds = {file.removeprefix("fcmlab/kinds/") for file in keyed if "/kinds/" in file}
     assert in_kinds == {"__init__.py", "task.py", "map_task.py"}
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from fcmlab.analysis.tables import write_tables
+from fcmlab.analysis.tables import Analysis, write_tables
 from fcmlab.audit.verification import verify
 from fcmlab.errors import InputError
 from fcmlab.files import checksum, read_json, write_json
@@ -23,7 +23,7 @@ def edit_results(lab, change):
     change(results.runs, results.groups["maps/3"].load())
     results = Results(with_gaps(results.runs), results.groups)
     write_results(results, lab.out / "results.nc")
-    write_tables(results, lab.out)
+    write_tables(Analysis(results), lab.out)
 
 
 def alter_a_weight(lab):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from fcmlab import InputError, read_series
 from fcmlab.tables.spellings import to_number
-from fcmlab.tables.writing import guarded, unguarded
+from fcmlab.tables.writing import escape_formula, unescape_formula
 
 SPELLINGS = {
     "plain": repr,
@@ -81,5 +81,5 @@ def test_ordinary_extremes_are_no_codes(saved, cells):
 
 @given(st.text("'=+-@\ta1"))
 def test_guarded_text_is_no_formula_and_comes_back(text):
-    assert not guarded(text).startswith(tuple("=+-@\t"))
-    assert unguarded(guarded(text)) == text
+    assert not escape_formula(text).startswith(tuple("=+-@\t"))
+    assert unescape_formula(escape_formula(text)) == text

@@ -13,7 +13,7 @@ import xarray as xr
 
 from fcmlab import InputError, read_series, read_table
 from fcmlab.tables import limits
-from fcmlab.tables.recording import as_observations
+from fcmlab.tables.recording import as_recording_with_missing
 
 CASES = Path(__file__).with_name("cases")
 
@@ -58,7 +58,7 @@ def test_a_part_of_a_name_takes_no_column_in_silence(column):
 
 
 def test_business_month_ends_go_on_and_a_slip_is_named():
-    rows = as_observations(read_series(CASES / "business_month_end.csv"))
+    rows = as_recording_with_missing(read_series(CASES / "business_month_end.csv"))
     assert rows.calendar.following(rows.index[-1], 1)[0] == pd.Timestamp("2024-01-31")
     with pytest.raises(InputError, match="line 102"):
         read_series(CASES / "typo_year.csv")
@@ -264,7 +264,7 @@ def test_compressed_files(tmp_path, monkeypatch):
 def test_netcdf_calendars_leave_no_holes(tmp_path, units, calendar, step, second):
     time = ("time", step * np.arange(100), {"units": units, "calendar": calendar})
     xr.Dataset({"x": ("time", np.arange(100) + 0.5)}, {"time": time}).to_netcdf(tmp_path / "a.nc")
-    rows = as_observations(read_series(tmp_path / "a.nc"))
+    rows = as_recording_with_missing(read_series(tmp_path / "a.nc"))
     assert (rows.index[1], rows.step.tolist()) == (second, list(range(100)))
 
 

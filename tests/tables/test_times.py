@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fcmlab import InputError, read_series, read_table
-from fcmlab.tables.recording import as_observations, as_recording, recording_from_pandas
+from fcmlab.tables.recording import as_recording, as_recording_with_missing, recording_from_pandas
 
 HOURS = pd.date_range("2004-03-10", periods=30, freq="7h")
 MONTHS = pd.date_range("1965-01-01", periods=80, freq="MS")
@@ -119,7 +119,7 @@ def test_closures_are_no_holes_but_a_lost_row_is(times):
 @pytest.mark.parametrize("times", CALENDARS.values(), ids=CALENDARS)
 def test_each_lost_row_is_a_nan_on_the_grid(times):
     lost = [14, 15, 16, 28]
-    grid, rows = as_observations(series(times).drop(times[lost])).on_grid()
+    grid, rows = as_recording_with_missing(series(times).drop(times[lost])).on_grid()
     assert np.flatnonzero(np.isnan(grid.values)).tolist() == lost
     assert grid.values[rows, 0].tolist() == rows.tolist()
 
@@ -127,7 +127,7 @@ def test_each_lost_row_is_a_nan_on_the_grid(times):
 @pytest.mark.parametrize("lost", [1, 2**16 - 1, 2**16, 2**16 + 1, 2**17 + 8])
 def test_one_lost_row_is_found_anywhere_in_a_long_series(lost):
     times = pd.date_range("2020-01-01", periods=2**17 + 10, freq="min").delete(lost)
-    assert np.flatnonzero(as_observations(series(times)).gaps).tolist() == [lost]
+    assert np.flatnonzero(as_recording_with_missing(series(times)).gaps).tolist() == [lost]
 
 
 def test_midnight_may_be_left_out_anywhere_in_a_long_file(saved):
@@ -139,7 +139,7 @@ def test_midnight_may_be_left_out_anywhere_in_a_long_file(saved):
 
 def test_a_repeated_time_keeps_its_last_known_values():
     table = pd.DataFrame({"a": [1, 2, 3, 4], "b": [5, 6, np.nan, 8]}, MONTHS[[0, 1, 1, 2]])
-    assert as_observations(table).on_grid()[0].values.tolist() == [[1, 5], [3, 6], [4, 8]]
+    assert as_recording_with_missing(table).on_grid()[0].values.tolist() == [[1, 5], [3, 6], [4, 8]]
 
 
 def test_a_holiday_does_not_hide_business_month_ends():
@@ -159,7 +159,7 @@ def test_a_mistyped_year_names_its_line(saved, times, row, years):
     with pytest.raises(InputError, match=f"line {row + 2}: .* mistyped"):
         read_series(saved(text(cells)))
     with pytest.raises(InputError, match=f"row {row + 1}, .* mistyped"):
-        as_observations(series(cells))
+        as_recording_with_missing(series(cells))
 
 
 def test_a_row_that_was_added_late_is_no_slip(saved):
@@ -173,15 +173,15 @@ def test_a_change_of_frequency_stops_learning(saved, later, count):
     times = MONTHS[:72].append(pd.date_range(start, periods=count + 1, freq=later))
     path = saved(text(times))
     with pytest.raises(InputError, match=r"changes from 3\d days to .*--since=1971-01-01"):
-        as_observations(read_series(path))
-    assert len(as_observations(read_series(path, since="1971-01-01"))) == count + 1
+        as_recording_with_missing(read_series(path))
+    assert len(as_recording_with_missing(read_series(path, since="1971-01-01"))) == count + 1
 
 
 def test_sparser_early_rows_are_told_and_not_learned_from():
     times = pd.date_range("1950-01-01", "1964-01-01", freq="YS").append(MONTHS)
     recording = as_recording(series(times))
     assert "from 365 days to 31 days at 1965-01-01" in recording.notes[0]
-    assert np.count_nonzero(recording.joined) == 79
+    assert np.count_nonzero(recording.follows_previous) == 79
 
 
 @pytest.mark.parametrize("times", CALENDARS.values(), ids=CALENDARS)

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from fcmlab.dtypes import Floats
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, unknown_word_error
 from fcmlab.kinds.descriptions import Measure
 from fcmlab.kinds.figures.medians import ratio, where
 from fcmlab.kinds.figures.scores import Scores
@@ -112,9 +112,8 @@ def _weight_spread(weights: xr.Variable) -> Floats:
     in_use = np.count_nonzero((np.abs(values) > 0).any(axis=(0, 1)))
     spreads = values.std(axis=1, dtype=float, ddof=1)
     if np.isnan(spreads).any():  # skipping NaNs is much slower
-        with warnings.catch_warnings(
-            action="ignore", category=RuntimeWarning
-        ):  # under two finished
+        # NumPy warns of an algorithm with fewer than two finished runs.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             spreads = np.nanstd(values.astype(float), axis=1, ddof=1)
     mean_spreads: Floats = spreads.sum(axis=(1, 2)) / max(in_use, 1)
     return mean_spreads
@@ -129,7 +128,7 @@ def select_runs(
     for axis, names in {"algorithm": algorithms, "dataset": datasets}.items():
         for name in names:
             if name not in scores.labels(axis):
-                raise unknown(scores.axis_label(axis), name, scores.labels(axis))
+                raise unknown_word_error(scores.axis_label(axis), name, scores.labels(axis))
     if algorithms:
         scores = replace(scores, runs=scores.runs.sel(algorithm=list(dict.fromkeys(algorithms))))
     return scores.select(dataset=list(datasets)) if datasets else scores

@@ -18,7 +18,7 @@ from fcmlab.kinds.registry import built_in_kind
 from fcmlab.plotting.figure_spec import TableSpec
 from fcmlab.study.config.claims import Claim
 from fcmlab.study.storage.results import Results
-from fcmlab.tables.writing import csv_bytes, guarded
+from fcmlab.tables.writing import csv_bytes, escape_formula
 from fcmlab.validation import validated
 
 PAIRS_CAPTION = (
@@ -191,15 +191,10 @@ def csv_files(analysis: Analysis) -> dict[str, bytes]:
     return files
 
 
-def as_analysis(source: Results | Analysis, kind: type[Kind] | None = None) -> Analysis:
-    """The analysis of these results, or `source` itself if it is an analysis already."""
-    return source if isinstance(source, Analysis) else Analysis(source, kind)
-
-
-def write_tables(source: Results | Analysis, folder: Path, kind: type[Kind] | None = None) -> None:
-    """Write each table as `tables/NAME.csv` in `folder`. `kind` is as for `Analysis`."""
+def write_tables(analysis: Analysis, folder: Path) -> None:
+    """Write each table as `tables/NAME.csv` in `folder`."""
     (Path(folder) / "tables").mkdir(parents=True, exist_ok=True)
-    for name, content in csv_files(as_analysis(source, kind)).items():
+    for name, content in csv_files(analysis).items():
         (Path(folder) / name).write_bytes(content)
 
 
@@ -219,4 +214,4 @@ def _csv_cell(value: object) -> str:
     """
     if isinstance(value, float):
         return "" if isnan(value) else f"{value:z.4g}"
-    return guarded(value) if isinstance(value, str) else str(value)
+    return escape_formula(value) if isinstance(value, str) else str(value)

@@ -20,7 +20,7 @@ from fcmlab.dtypes import Floats
 from fcmlab.kinds.figures.holm import holm
 from fcmlab.kinds.figures.medians import ALPHA, median_interval, ratio, tied
 from fcmlab.kinds.figures.scores import Scores
-from fcmlab.study.config.claims import EFFORTS, TRACE_AXIS, Claim
+from fcmlab.study.config.claims import TRACE_AXIS, TRACE_MEASURES, Claim
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
 
@@ -232,7 +232,7 @@ class _Evidence:
         If the side has a number of evaluations, the training error is read from the trace there.
         """
         scores = self.scores
-        if name in EFFORTS:
+        if name in TRACE_MEASURES:
             return progress.cost_to_target(
                 scores, self._target_errors(), in_seconds=self._is_timing(name)
             )
@@ -267,7 +267,7 @@ class _Evidence:
     def _measure_label(self, name: str) -> str:
         """The label of a measure, be it stored or read from the trace."""
         measures = self.scores.measures
-        return measures[name].label if name in measures else EFFORTS.get(name, name)
+        return measures[name].label if name in measures else TRACE_MEASURES.get(name, name)
 
     def _resolution(self, name: str) -> float:
         """The difference in a measure below which two values tie."""

@@ -8,7 +8,7 @@ from fcmlab.audit.findings import Findings
 from fcmlab.errors import InputError
 from fcmlab.kinds.task import Method
 from fcmlab.study.config.extending import problem_settings
-from fcmlab.study.config.paths import FileFinder, with_paths
+from fcmlab.study.config.paths import FileFinder, map_paths
 from fcmlab.study.config.study_file import Study, parse_without_algorithms
 from fcmlab.study.config.tune import Tune
 from fcmlab.study.provenance import environment
@@ -21,10 +21,10 @@ TRUST_ADVICE = "if you trust it, add --run-foreign-code"
 
 def recover_study(manifest: dict[str, Any], find: FileFinder) -> Study:
     """The `Study` that a manifest describes, with its `tune:` but with no algorithms."""
-    given = with_paths({"name": manifest["name"], **problem_settings(manifest)}, find)
+    given = map_paths({"name": manifest["name"], **problem_settings(manifest)}, find)
     study = parse_without_algorithms(given, find.home)
     if tune := manifest["study"].get("tune"):
-        tune = validated(Tune, tune | {"problems": with_paths(tune["problems"], find)})
+        tune = validated(Tune, tune | {"problems": map_paths(tune["problems"], find)})
     return replace(study, design=study.design.model_copy(update={"tune": tune}))
 
 
@@ -47,7 +47,7 @@ def recover_algorithms(
             untrusted.append(name)
             continue
         try:
-            [method] = study.kind.methods(with_paths(entry, find), study.folder)
+            [method] = study.kind.methods(map_paths(entry, find), study.folder)
         except InputError as error:
             findings.add_gap(f"no rerun of {name}: {error}")
             continue

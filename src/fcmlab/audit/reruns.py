@@ -107,6 +107,7 @@ class _StoredRuns:
 
     def __init__(self, plan: Plan, results: Results) -> None:
         self.plan, self.results = plan, results
+        self.failures = results.by_problem("failure")
         names = results.runs["algorithm"].data.tolist()
         self.columns = [names.index(name) for name in plan.axes["algorithm"]]
         self.seeds = {seed: index for index, seed in enumerate(plan.axes["seed"])}
@@ -116,7 +117,7 @@ class _StoredRuns:
         results, name = self.results, "best_known_failure"
         if run.algorithm is None:
             return name in results.runs and bool(results.by_problem(name)[run.problem])
-        return bool(results.by_problem("failure")[run.problem][self._cell(run)])
+        return bool(self.failures[run.problem, *self._cell(run)])
 
     def differences(self, run: Run, record: Record) -> list[str]:
         """The names of the outputs in which a rerun's record differs from the stored run."""

@@ -8,7 +8,7 @@ import numpy as np
 from fcmlab.audit.findings import Findings
 from fcmlab.audit.reruns import Rerunner
 from fcmlab.audit.scores import agree
-from fcmlab.study.config.paths import FileFinder, with_paths
+from fcmlab.study.config.paths import FileFinder, map_paths
 from fcmlab.study.config.study_file import Study
 from fcmlab.study.execution import tuning
 from fcmlab.study.execution.plan import Run
@@ -67,7 +67,7 @@ def rerun_trials(
     proposed = []
     for method in study.algorithms:
         if method.name in searches:
-            entry = with_paths(entries[method.name], find)
+            entry = map_paths(entries[method.name], find)
             for trial, setting in enumerate(searches[method.name].settings):
                 cells.append((method.name, trial))
                 proposed.append(tuning.trial_entry(study, entry, trial, setting))

@@ -7,16 +7,16 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from fcmlab.cli.option_groups import with_option_groups
 from fcmlab.cli.output import Overwrite
-from fcmlab.cli.reading import Columns, read_values, with_reader_options
-from fcmlab.tables.writing import aligned, table_bytes
+from fcmlab.cli.reading import Columns, TableOptions, read_values
+from fcmlab.tables.writing import format_table, table_bytes
 
 commands = typer.Typer()
 
 LIST = "edges.csv"
 SCORES = "scores.csv"
 PICTURE = "edges.png"
-RECORD = ".fcmlab-checksums"
 SCORE_LABELS = {
     "auroc": "AUROC",
     "aupr": "AUPR",
@@ -29,9 +29,8 @@ SCORE_LABELS = {
 
 
 @commands.command()
-@with_reader_options
+@with_option_groups
 def edges(
-    context: typer.Context,
     file: Annotated[
         str, Argument(metavar="FILE", help="A table with a column for each concept; or a built-in.")
     ],
@@ -54,16 +53,18 @@ def edges(
     ] = None,
     plots: Annotated[bool, Option(help="Draw the edges.")] = True,
     overwrite: Overwrite = False,
+    *,
+    reading: TableOptions,
 ) -> None:
     """Rank the possible edges among a table's columns by their probability, with their signs."""
-    from fcmlab.files import OutputFolder
+    from fcmlab.files import RECORD, OutputFolder
     from fcmlab.learners.edges import LIKELY, find_edges, score_edges, true_weights
 
     out = out or Path(f"{Path(file).stem}-edges")
     folder = OutputFolder(out, out / RECORD)
     if not overwrite:
         folder.check([LIST, SCORES, PICTURE])
-    values = read_values(file, column, not column, context)
+    values = read_values(file, column, not column, reading)
     names = list(map(str, getattr(values, "columns", ())))
     known = _read_truth(truth) if truth else None
     # A true map that does not match the columns is refused before the slow search.
@@ -76,14 +77,14 @@ def edges(
     rows = [list(found.columns), *found.to_numpy().tolist()]
     likely = f"{(found['probability'] >= LIKELY).sum():,} of {len(found):,} possible edges"
     typer.echo(f"\n{likely} have a probability of at least {LIKELY}. The likeliest:")
-    typer.echo(aligned(rows[: top + 1]))
+    typer.echo(format_table(rows[: top + 1]))
     files = {LIST: table_bytes({"edges": rows}, ".csv")}
 
     if known:
         scores = score_edges(found, known)
         shown: list[list[Any]] = [["score", "value"]]
         shown += [[SCORE_LABELS[name], value] for name, value in scores.items() if not isnan(value)]
-        typer.echo(f"\nAgainst {truth}:\n{aligned(shown)}")
+        typer.echo(f"\nAgainst {truth}:\n{format_table(shown)}")
         if isnan(scores["sign_accuracy"]):
             typer.echo("Signs are not scored, as the true map has none.")
         files[SCORES] = table_bytes({"scores": [list(scores), list(scores.values())]}, ".csv")

@@ -1,7 +1,5 @@
 """The commands `fcmlab fit`, which fits a forecaster to a file, and `fcmlab forecast`."""
 
-import atexit
-import gc
 import logging
 import math
 import re
@@ -12,9 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from fcmlab.cli.garbage import collect_garbage_rarely
+from fcmlab.cli.option_groups import with_option_groups
 from fcmlab.cli.output import Overwrite, save_table
-from fcmlab.cli.reading import Columns, read_values, with_reader_options
-from fcmlab.tables.writing import aligned
+from fcmlab.cli.reading import Columns, TableOptions, read_values
+from fcmlab.tables.writing import format_table
 
 if TYPE_CHECKING:
     from fcmlab.forecast.forecaster import Forecaster
@@ -34,7 +34,7 @@ Coverage = Annotated[
 
 
 @commands.command()
-@with_reader_options
+@with_option_groups
 def fit(
     context: typer.Context,
     file: Annotated[
@@ -80,21 +80,23 @@ def fit(
     ] = 0.7,
     plots: Annotated[bool, Option(help="Draw the forecast and the map.")] = True,
     overwrite: Overwrite = False,
+    *,
+    reading: TableOptions,
 ) -> None:
     """Fit a map to a series or table, test it beside the baselines, and forecast."""
-    _collect_garbage_rarely(context)
+    collect_garbage_rarely(context)
     _compile_in_background(context, algorithm)
     from fcmlab.forecast.folder import check_folder, write_folder
     from fcmlab.forecast.forecaster import Forecaster
     from fcmlab.forecast.result import Forecast
     from fcmlab.forecast.summary import error_rows
-    from fcmlab.tables.recording import as_observations
+    from fcmlab.tables.recording import as_recording_with_missing
 
     chosen = [re.sub(r"\W+", "_", name)[:40] for name in column or ()]
     out = out or Path("-".join([Path(file).stem, *chosen[:3], "fit"]))
     if not overwrite:
         check_folder(out)
-    values = read_values(file, column, all_columns, context)
+    values = read_values(file, column, all_columns, reading)
     if plots:  # on a first run this builds a font cache, best while the learner compiles
         import_module("fcmlab.plotting.saving")
     options = {name: context.params[name] for name in Forecaster().get_params() if name != "gate"}
@@ -105,16 +107,15 @@ def fit(
     errors = error_rows(forecaster.fitted_, forecaster.holdout_, coverage)
     typer.echo(_test_report(forecaster, errors, coverage))
     forecast = Forecast.of(forecaster, horizon, coverage)
-    history = as_observations(values)
+    history = as_recording_with_missing(values)
     written = write_folder(out, forecast, history, errors, plots)
     typer.echo(_forecast_report(forecast, history))
     typer.echo(f"\nWrote {out}: {', '.join(written)}")
 
 
 @commands.command()
-@with_reader_options
+@with_option_groups
 def forecast(
-    context: typer.Context,
     model: Annotated[Path, Argument(metavar="MODEL", help="A saved model, or its folder.")],
     horizon: Horizon = 12,
     coverage: Coverage = 0.9,
@@ -124,6 +125,8 @@ def forecast(
     out: Annotated[Path | None, Option(metavar="FILE", help="Save as .csv, .tsv or .xlsx.")] = None,
     overwrite: Overwrite = False,
     column: Columns = None,
+    *,
+    reading: TableOptions,
 ) -> None:
     """Forecast from a model that `fit` saved."""
     from fcmlab.forecast.folder import MODEL
@@ -133,7 +136,7 @@ def forecast(
 
     forecaster = Forecaster.load(model / MODEL if model.is_dir() else model)
     names = column or [str(label) for label in forecaster.fitted_.labels if label is not None]
-    later = read_values(after, names, False, context) if after else None
+    later = read_values(after, names, False, reading, to_stderr=True) if after else None
     rows = Forecast.of(forecaster, horizon, coverage, later).rows()
     if after:
         for note in notes_on_newer_data(forecaster.fitted_, later):
@@ -141,25 +144,6 @@ def forecast(
     typer.echo(_format_table(rows, _PRINTED_ROWS if out else len(rows)))
     if out:
         save_table(rows, out, overwrite, "forecast")
-
-
-def _collect_garbage_rarely(context: typer.Context) -> None:
-    """Make garbage collection rare until the command ends, and skip the one at exit.
-
-    Each collection scans the objects of the imported libraries, which is much of a short fit.
-    """
-    thresholds = gc.get_threshold()
-
-    def restore() -> None:
-        # Freezing and thawing moves all objects to the oldest generation without a scan. Otherwise
-        # the usual threshold would set off a collection of them all at once.
-        gc.freeze()
-        gc.unfreeze()
-        gc.set_threshold(*thresholds)
-
-    context.call_on_close(restore)
-    gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
 
 
 def _compile_in_background(context: typer.Context, algorithm: str) -> None:
@@ -226,7 +210,7 @@ def _forecast_report(forecast: "Forecast", history: "Recording") -> str:
 
 def _format_table(rows: "Rows", most: int = _PRINTED_ROWS) -> str:
     """The first `most` rows as a table for the terminal, with a count of those left out."""
-    text = aligned([[_format_cell(value) for value in row] for row in rows[:most]])
+    text = format_table([[_format_cell(value) for value in row] for row in rows[:most]])
     return text if len(rows) <= most else f"{text}\n... and {len(rows) - most:,} more rows"
 
 

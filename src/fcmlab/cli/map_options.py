@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from fcmlab.errors import InputError
-from fcmlab.tables.names import Names, distinct
+from fcmlab.tables.names import Names, make_unique
 from fcmlab.tables.spellings import to_number
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ class ReadingOptions:
                 found = read_maps(file, words=parse_named_numbers(self.words, "--words"))
             names += [file.stem] if len(found) == 1 and len(files) > 1 else list(found)
             maps += found.values()
-        return dict(zip(distinct(names), maps, strict=True))
+        return dict(zip(make_unique(names), maps, strict=True))
 
 
 def parse_named_numbers(pairs: list[str] | None, option: str) -> dict[str, float]:

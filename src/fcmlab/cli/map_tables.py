@@ -11,7 +11,7 @@ from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.maps.simulation.results import Endings, Scenario, Simulation, outcome
 from fcmlab.maps.wording import describe_inference
 from fcmlab.plotting.wording import counted
-from fcmlab.tables.writing import aligned
+from fcmlab.tables.writing import format_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +26,7 @@ def print_frame(heading: str, frame: "pd.DataFrame", max_rows: int | None = SHOW
     """Print a heading and a frame's first rows, and say how many are left out."""
     typer.echo(heading)
     if len(frame):
-        typer.echo(aligned(frame_table(frame.iloc[:max_rows])))
+        typer.echo(format_table(frame_table(frame.iloc[:max_rows])))
     if max_rows is not None and len(frame) > max_rows:
         typer.echo(f"... and {len(frame) - max_rows:,} more; --out saves them all")
 
@@ -133,7 +133,7 @@ def describe_endings(endings: Endings) -> str:
     ]
     if found > SHOWN_ATTRACTORS:
         summary += f", of which the {SHOWN_ATTRACTORS} commonest follow"
-    return f"{summary}\n\n{aligned([header, *facts, *rows])}"
+    return f"{summary}\n\n{format_table([header, *facts, *rows])}"
 
 
 def _labelled_table(title: str, names: tuple[str, ...], columns: Mapping[str, Floats]) -> Rows:

@@ -13,9 +13,9 @@ from fcmlab.cli import map_experts, map_what_if
 from fcmlab.cli import map_options as options
 from fcmlab.cli.option_groups import with_option_groups
 from fcmlab.cli.output import Overwrite, save_figure, save_table
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, unknown_word_error
 from fcmlab.tables.spellings import to_number
-from fcmlab.tables.writing import aligned
+from fcmlab.tables.writing import format_table
 
 commands = typer.Typer()
 map_commands = typer.Typer(no_args_is_help=True)
@@ -80,7 +80,7 @@ def simulate(
             table = map_tables.scenario_table(*simulations)
         else:
             table = map_tables.simulation_table(*simulations)
-        lines += ["", aligned(table)]
+        lines += ["", format_table(table)]
     typer.echo("\n".join(lines))
     if out:
         save_table(table, out, overwrite)
@@ -107,7 +107,7 @@ def describe(
         (only,) = maps.values()
         heading = map_tables.describe_map(only)
         table = map_tables.concept_table(only)
-    typer.echo(f"{heading}\n\n{aligned(table)}")
+    typer.echo(f"{heading}\n\n{format_table(table)}")
     if out:
         save_table(table, out, overwrite)
 
@@ -187,14 +187,14 @@ def tune(
     before = expert.simulate(state).level
     after = tuned.simulate(state).level
     rows: list[Any] = [[name, *ends, before[name], after[name]] for name, ends in wanted.items()]
-    typer.echo(aligned([["concept", "low", "high", "before", "after"], *rows]))
+    typer.echo(format_table([["concept", "low", "high", "before", "after"], *rows]))
     if not fit.problem.train.is_met(fit.train_error):
         raise InputError(
             "found no map with these edges and signs that meets the ranges; widen them"
         )
     changes = tuned.changes_from(expert)
     typer.echo()
-    typer.echo(aligned(frame_table(changes)) if len(changes) else "No weight needs to change.")
+    typer.echo(format_table(frame_table(changes)) if len(changes) else "No weight needs to change.")
     options.save_maps({out.stem: tuned}, out, edge_list, overwrite)
 
 
@@ -225,7 +225,7 @@ def extract(
     for pair in at or ():
         axis, _, label = pair.partition("=")
         if axis not in axes:
-            raise unknown("axis", axis, axes)
+            raise unknown_word_error("axis", axis, axes)
         labels = study.runs[axis].to_numpy().tolist()
         point[axis] = next((known for known in labels if _spells_label(label, known)), label)
     arrays = study.maps(**{axis: point[axis] for axis in study.problem_axes if axis in point})

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, unknown_word_error
 
 RECORD = ".fcmlab-report"  # the checksums of what the command last wrote in a folder
 NARROWEST, WIDEST = 2.5, 20.0  # inches
@@ -52,7 +52,7 @@ def report(
     from fcmlab.kinds.registry import find_kind
     from fcmlab.report.redrawing import redrawn_files
     from fcmlab.report.rendering import FigureFiles
-    from fcmlab.study.config.paths import FileFinder, with_paths
+    from fcmlab.study.config.paths import FileFinder, map_paths
     from fcmlab.study.storage.manifest_file import read_manifest
     from fcmlab.study.storage.results import open_results
 
@@ -67,7 +67,7 @@ def report(
     kind = None
     if run_foreign_code:
         find = FileFinder(folder, manifest)
-        settings = with_paths({"kind": manifest["study"]["kind"]}, find)
+        settings = map_paths({"kind": manifest["study"]["kind"]}, find)
         kind, _ = find_kind(settings["kind"], find.home)
     analysis = Analysis(results, kind, _split_names(algorithms), _split_names(datasets))
     files = redrawn_files(analysis, manifest, wanted, against, granted_cores())
@@ -87,7 +87,7 @@ def _parse_formats(text: str) -> list[str]:
     formats = list(dict.fromkeys(_split_names(text.lower()))) or [""]
     for name in formats:
         if name not in FORMATS:
-            raise unknown("format", name, FORMATS)
+            raise unknown_word_error("format", name, FORMATS)
     return formats
 
 

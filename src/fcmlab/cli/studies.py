@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from fcmlab.cli.garbage import collect_garbage_rarely
+
 commands = typer.Typer()
 Folder = Annotated[Path, Argument(metavar="DIR", help="A study's folder of results.")]
 Workers = Annotated[
@@ -66,6 +68,7 @@ def run(
 
 @commands.command()
 def verify(
+    context: typer.Context,
     folder: Folder,
     everything: Annotated[bool, Option("--all", help="Rerun every run.")] = False,
     sample: Annotated[int, Option(min=0, metavar="N", help="Rerun N runs, drawn at random.")] = 20,
@@ -81,6 +84,7 @@ def verify(
     The files are compared with their checksums, the reported errors and tables are computed again,
     and a sample of the runs is repeated. The exit status is 1 if anything differs.
     """
+    collect_garbage_rarely(context)
     from fcmlab.audit.verification import verify
 
     _set_up_log_and_signals()

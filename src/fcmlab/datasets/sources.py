@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from pydantic import NonNegativeInt, model_validator
 
 from fcmlab.datasets.built_in import SERIES, TABLES, DataSet
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, unknown_word_error
 from fcmlab.tables.limits import check_file
 from fcmlab.tables.options import Column, Columns, ReadOptions
 from fcmlab.tables.recording import Recording, as_recording
@@ -44,7 +44,7 @@ class DataEntry(ReadOptions):
         """Without a path, refuse a name that is not built in, and any option for reading a file."""
         if self.path is None:
             if self.name not in self.built_in:
-                raise unknown("data set", self.name, self.built_in)
+                raise unknown_word_error("data set", self.name, self.built_in)
             keys = [*self.model_dump(exclude={"name", "columns", "perturbed"}, exclude_none=True)]
             if keys:
                 raise InputError("this key is for a file of your own; add `path`", (keys[0],))

@@ -11,7 +11,7 @@ from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
 from fcmlab.forecast.fitted import Container, Fitted
 from fcmlab.tables.names import Names
-from fcmlab.tables.recording import Recording, as_observations
+from fcmlab.tables.recording import Recording, as_recording_with_missing
 
 
 def labels_of(history: Any, rows: Recording) -> list[str | int | None]:
@@ -39,10 +39,10 @@ def align_with_history(fitted: Fitted, values: Any, same_calendar: bool = True) 
     A DataFrame's columns are picked by name if the history had names, and other columns go by
     position. With `same_calendar`, gaps in time are judged by the history's calendar.
     """
-    rows = as_observations(values)
+    rows = as_recording_with_missing(values)
     last = fitted.tail.last
     if same_calendar and last and last.times_of(rows) is not None:
-        rows = as_observations(values, last.calendar)
+        rows = as_recording_with_missing(values, last.calendar)
     wanted = tuple(map(str, fitted.labels))
     if isinstance(values, pd.DataFrame) and fitted.container in ("frame", "series"):
         given = Names(rows.columns)

@@ -5,7 +5,7 @@ A record of checksums tells the files of an earlier `fit` from those that the us
 
 from pathlib import Path
 
-from fcmlab.files import OutputFolder
+from fcmlab.files import RECORD, OutputFolder
 from fcmlab.forecast.result import Forecast
 from fcmlab.forecast.saving import model_bytes
 from fcmlab.forecast.summary import Rows
@@ -17,12 +17,11 @@ MODEL = "model.json"
 TABLES = (MODEL, "map.csv", "forecast.csv", "errors.csv", "steps.csv")
 PLOTS = ("forecast.png", "map.png")
 LARGEST_GRAPH = 12  # concepts of a series; more are drawn as a heat map
-_RECORD = ".fcmlab-checksums"
 
 
 def check_folder(folder: Path) -> None:
     """Refuse to go on if writing to `folder` would replace something of the user's."""
-    OutputFolder(folder, folder / _RECORD).check([*TABLES, *PLOTS])
+    OutputFolder(folder, folder / RECORD).check([*TABLES, *PLOTS])
 
 
 def write_folder(
@@ -49,5 +48,5 @@ def write_folder(
         heat_map = len(forecast.names) == 1 and len(fuzzy_map.concepts) > LARGEST_GRAPH
         contents["forecast.png"] = figure_bytes(forecast.draw(history), ".png", crop=False)
         contents["map.png"] = figure_bytes(fuzzy_map.draw(heat_map=heat_map), ".png")
-    OutputFolder(folder, folder / _RECORD).replace(contents, overwrite=True)
+    OutputFolder(folder, folder / RECORD).replace(contents, overwrite=True)
     return list(contents)

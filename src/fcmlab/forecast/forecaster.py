@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fcmlab.encoding.splits import root_mean_square
-from fcmlab.errors import InputError, check_choice, unknown
+from fcmlab.errors import InputError, check_choice, unknown_word_error
 from fcmlab.forecast.choosing import choose
 from fcmlab.forecast.concepts import Gate
 from fcmlab.forecast.containers import align_with_history, container_of, labels_of, to_container
@@ -22,7 +22,7 @@ from fcmlab.forecast.season import interpolation_notes
 from fcmlab.forecast.summary import summarize
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.limits import check_count
-from fcmlab.tables.recording import as_observations
+from fcmlab.tables.recording import as_recording_with_missing
 from fcmlab.validation import validated
 
 MAX_FORECASTS = 100_000_000  # origins × steps × columns
@@ -120,7 +120,7 @@ class Forecaster:
         if y is not None:
             raise InputError("a Forecaster learns from the history alone; call fit(history)")
         parameters = validated(Parameters, self.get_params())
-        given = as_observations(history)
+        given = as_recording_with_missing(history)
         rows = without_spikes(given)
         grid = training_grid(rows, parameters)
         try:
@@ -292,7 +292,7 @@ class Forecaster:
         """Change constructor arguments for the next `fit`, and return self."""
         for name, value in parameters.items():
             if name not in Parameters.model_fields:
-                raise unknown("parameter", name, Parameters.model_fields)
+                raise unknown_word_error("parameter", name, Parameters.model_fields)
             setattr(self, name, value)
         return self
 

@@ -35,7 +35,7 @@ def training_grid(rows: Recording, parameters: Parameters) -> Recording:
 
 def check_history(grid: Recording, fewest: int) -> None:
     """Refuse a history with under `fewest` transitions, or with a constant column."""
-    count = np.count_nonzero(grid.joined)
+    count = np.count_nonzero(grid.follows_previous)
     if count < fewest:
         raise InputError(
             f"the history is too short: it has {count} transitions, and needs {fewest}"

@@ -95,7 +95,7 @@ class Holdout:
         columns = list(map(interpolate_short_holes, observed, choice.seasons))
         depth = max(model.depth, FIXED_FORM.depth, *(season or 1 for season in choice.seasons))
         lengths = np.min([column.known_lengths for column in columns], axis=0)
-        origins = np.flatnonzero((lengths[:-1] >= model.depth) & grid.joined[1:])
+        origins = np.flatnonzero((lengths[:-1] >= model.depth) & grid.follows_previous[1:])
         origins = origins[origins >= cut - 1]
         if len(origins) < 4:
             raise InputError(f"too few test rows have {model.depth} rows before them")

@@ -59,7 +59,7 @@ class Goal:
         return "a steady-state goal"
 
     @property
-    def offers(self) -> frozenset[str]:
+    def capabilities(self) -> frozenset[str]:
         """What a learner can use beyond the error: "least change" if there is an `expert`."""
         return frozenset(() if self.expert is None else {"least change"})
 

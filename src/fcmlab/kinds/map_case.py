@@ -72,7 +72,7 @@ def _baseline_errors(problem: Problem) -> dict[str, float]:
 
     They are named like `mean_train_error`. A problem without transitions has none.
     """
-    if "transitions" not in problem.offers:
+    if "transitions" not in problem.capabilities:
         return {}
     mean = problem.train.targets.mean(axis=0)
     errors = {}

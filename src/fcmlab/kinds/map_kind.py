@@ -14,8 +14,8 @@ from fcmlab.learners import algorithm, registry
 from fcmlab.learners.algorithm import Algorithm
 from fcmlab.learners.parameters import RESERVED, Range, ranges_of
 from fcmlab.learners.plugins import Plugin
+from fcmlab.problems.capabilities import transition_capabilities
 from fcmlab.problems.checkpoints import checkpoints
-from fcmlab.problems.offers import offers_of
 from fcmlab.tables.limits import MAX_CONCEPTS
 from fcmlab.validation import Positive
 
@@ -30,7 +30,7 @@ Steps = Annotated[int, Field(ge=1, le=1_000)]
 class LearnerKind(Kind):
     """A kind whose `algorithms` are learners of maps, and whose cases hold a `MapTask`."""
 
-    def offers(self) -> frozenset[str]:
+    def capabilities(self) -> frozenset[str]:
         """The names of what every problem of this kind offers a learner, such as a gradient."""
         raise NotImplementedError
 
@@ -59,12 +59,12 @@ class LearnerKind(Kind):
         }
 
     def default_method(self) -> str:
-        return registry.default_for(self.offers())
+        return registry.default_for(self.capabilities())
 
     def methods(self, entry: Any, folder: Path) -> list[Algorithm]:
         algorithms = algorithm.resolve(entry, folder)
         for one in algorithms:
-            one.check(self.offers())
+            one.check(self.capabilities())
         return algorithms
 
     @classmethod
@@ -78,7 +78,7 @@ class LearnerKind(Kind):
         if method is None:  # the default learner also searches for the best known error
             return registry.LEARNERS[self.default_method()].revision
         # Every link starts at revision 1, so a chain's rises whenever that of any link does.
-        return 1 + sum(link.listing.revision - 1 for link in method.links if link.listing)
+        return 1 + sum(link.built_in.revision - 1 for link in method.links if link.built_in)
 
     def ranges(self, method: Algorithm) -> dict[str, Range]:
         prefixes = _links_by_prefix(method.entry)
@@ -163,8 +163,10 @@ class MapKind(LearnerKind):
         keys = ("rule", "transfer", "steepness", "loss", *MODEL_KEYS)
         return {key: point.get(key, getattr(self, key)) for key in keys}
 
-    def offers(self) -> frozenset[str]:
-        return offers_of(max(self.free_run) if isinstance(self.free_run, list) else self.free_run)
+    def capabilities(self) -> frozenset[str]:
+        return transition_capabilities(
+            max(self.free_run) if isinstance(self.free_run, list) else self.free_run
+        )
 
     def measures(self) -> dict[str, Measure]:
         resolution = SQUARED_RESOLUTION if self.loss == "squared" else RESOLUTION

@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, unknown_word_error
 from fcmlab.kinds.protocol import Kind
 from fcmlab.learners.plugins import Plugin, is_reference
 
@@ -33,7 +33,7 @@ def find_kind(name: str, folder: Path) -> tuple[type[Kind], Plugin | None]:
     if built_in := built_in_kind(name):
         return built_in, None
     if not is_reference(name):
-        raise unknown("kind", name, KINDS)
+        raise unknown_word_error("kind", name, KINDS)
     plugin = Plugin.find(name, folder)
     found = plugin.load()
     if not (isinstance(found, type) and issubclass(found, Kind)):

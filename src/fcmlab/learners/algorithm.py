@@ -12,13 +12,13 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fcmlab.errors import InputError, Place, at, unknown
+from fcmlab.errors import InputError, Place, errors_under_keys, unknown_word_error
 from fcmlab.fingerprints import digest, source_digest
 from fcmlab.learners import registry
 from fcmlab.learners.link import LOOKUP, Link
 from fcmlab.learners.lookup import at_use
 from fcmlab.learners.parameters import RESERVED, check_variants, parameters_of, sweep, variant_name
-from fcmlab.problems.offers import MEANINGS
+from fcmlab.problems.capabilities import MEANINGS
 
 if TYPE_CHECKING:
     from fcmlab.problems.problem import Problem
@@ -51,7 +51,7 @@ class Algorithm:
     @property
     def summary(self) -> str:
         """A line that describes its learners, for reports."""
-        parts = (link.listing.summary if link.listing else link.use for link in self.links)
+        parts = (link.built_in.summary if link.built_in else link.use for link in self.links)
         return ", followed by ".join(parts)
 
     @property
@@ -62,7 +62,7 @@ class Algorithm:
     @property
     def portable(self) -> bool:
         """Whether its results have the same bits on every CPU."""
-        return all(link.listing and not link.listing.library for link in self.links)
+        return all(link.built_in and not link.built_in.library for link in self.links)
 
     @cached_property
     def digest(self) -> str:
@@ -70,11 +70,11 @@ class Algorithm:
         runner = [source_digest(module) for module in SHARED_CODE]
         return digest(runner, [link.digest for link in self.links])
 
-    def check(self, offers: frozenset[str]) -> None:
+    def check(self, capabilities: frozenset[str]) -> None:
         """Refuse a problem that lacks what a link needs, such as a gradient."""
-        if lacking := sorted(self.needs - offers):
+        if lacking := sorted(self.needs - capabilities):
             needs = " and the ".join(MEANINGS.get(need, need) for need in lacking)
-            others = sorted({registry.default_for(offers), "de"})
+            others = sorted({registry.default_for(capabilities), "de"})
             raise InputError(
                 f"{self.name} needs the {needs}, which this problem does not have; "
                 f"use a learner such as {' or '.join(others)}"
@@ -82,7 +82,7 @@ class Algorithm:
 
     def cost(self, problem: "Problem", evaluations: int) -> float:
         """Rough seconds per run, for planning."""
-        effort = max(link.listing.effort if link.listing else 2.0 for link in self.links)
+        effort = max(link.built_in.effort if link.built_in else 2.0 for link in self.links)
         return 3e-4 + effort * evaluations * problem.cost
 
 
@@ -168,7 +168,7 @@ def _links_of_chain(entry: dict[str, Any]) -> dict[Place, Any]:
     """Check an entry that has a `chain`, and return its links by their place in the entry."""
     for key in entry:
         if key not in ("name", "chain"):
-            raise unknown("key of a chain", key, ["name", "chain"], (key,))
+            raise unknown_word_error("key of a chain", key, ["name", "chain"], (key,))
     links = entry["chain"]
     if not isinstance(links, list) or not links:
         raise InputError("a chain is a list of learners, such as [nhl, de]", ("chain",))
@@ -196,7 +196,7 @@ def _chain_variants(entries: dict[Place, Any], folder: Path) -> list[Variant]:
     names = []
     variants_by_link = []
     for place, entry in entries.items():
-        with at(*place):
+        with errors_under_keys(*place):
             entry = as_mapping(entry)
             variants_by_link.append(_variants(entry, folder))
             names.append(default_name(entry))

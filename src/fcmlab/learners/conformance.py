@@ -42,7 +42,7 @@ def check_learner(learner: Entry, **parameters: Any) -> None:
     """
     algorithm = single_algorithm(learner, **parameters)
     for (name, problem), budget in product(_test_problems().items(), BUDGETS):
-        if algorithm.needs <= problem.offers:
+        if algorithm.needs <= problem.capabilities:
             fit, again = (learn(problem, algorithm, 3, budget) for _ in range(2))
             for demand, met in _requirements_met(fit, again, budget).items():
                 if not met:

@@ -115,12 +115,12 @@ def learn(
             f"learn takes a problem; got {type(problem).__name__}. Build one from your data with "
             "series_problem, measured_problem or transition_problem"
         )
-    algorithm = algorithm or default_for(problem.offers)
+    algorithm = algorithm or default_for(problem.capabilities)
     if isinstance(algorithm, str) and algorithm in BUILT_IN and not parameters:
         algorithm = _built_in_with_defaults(algorithm)
     elif parameters or not isinstance(algorithm, Algorithm):
         algorithm = single_algorithm(algorithm, **parameters)
-    algorithm.check(problem.offers)
+    algorithm.check(problem.capabilities)
     evaluations = whole_number("evaluations", evaluations)
     if not 1 <= evaluations <= MAX_EVALUATIONS:
         raise InputError(f"evaluations must be from 1 to 10¹²; got {evaluations}")
@@ -142,7 +142,7 @@ def learn(
 
     weights = space.weights(tracker.best)
     train_error, test_error = problem.errors(weights)
-    if "least change" in problem.offers and problem.start is not None:
+    if "least change" in problem.capabilities and problem.start is not None:
         _warn_if_worse(algorithm.name, train_error, problem.errors(problem.start)[0])
     return Fit(
         weights=weights,
@@ -164,10 +164,10 @@ def best_known_search(problem: Problem) -> dict[str, Any] | None:
     It is the default learner with five starts, or fewer on a large map, where further ones cost
     much and seldom gain. Returns None for a problem without a gradient.
     """
-    if "gradient" not in problem.offers:
+    if "gradient" not in problem.capabilities:
         return None
     starts = max(1, min(5, 20_000 // len(problem.space.lower)))
-    return {"use": default_for(problem.offers), "starts": starts, "tolerance": 1e-7}
+    return {"use": default_for(problem.capabilities), "starts": starts, "tolerance": 1e-7}
 
 
 def best_known(problem: Problem) -> float:
@@ -238,7 +238,7 @@ def _call_learner(link: Link, objective: Objective, rng: Random) -> Any:
     A user's learner gets a `UserObjective` and a NumPy generator, and a plug-in also gets a copy of
     its parameters, so that it cannot affect another run.
     """
-    if link.listing:
+    if link.built_in:
         return link.function(objective, rng, **link.parameters)
     parameters = link.parameters if callable(link.learner) else deepcopy(link.parameters)
     generator = np.random.default_rng(rng.below(2**53))

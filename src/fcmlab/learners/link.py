@@ -31,7 +31,7 @@ class Link:
     """The largest fraction of the budget that it may use."""
 
     @property
-    def listing(self) -> registry.Listing | None:
+    def built_in(self) -> registry.BuiltInLearner | None:
         """The learner's line in the registry, or None for a user's own learner."""
         return registry.LEARNERS[self.learner] if isinstance(self.learner, str) else None
 

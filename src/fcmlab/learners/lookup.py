@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fcmlab.errors import at, unknown
+from fcmlab.errors import errors_under_keys, unknown_word_error
 from fcmlab.learners.plugins import Plugin, installed, is_reference
 
 Code = str | Plugin | Callable[..., Any]
@@ -46,7 +46,7 @@ class Lookup:
             return Plugin.find(use, folder)
         declared = installed(self.entry_point_group)
         if use not in declared:
-            raise unknown(self.noun, use, [*self.built_in, *declared])
+            raise unknown_word_error(self.noun, use, [*self.built_in, *declared])
         return replace(Plugin.find(declared[use], folder), use=use)
 
     def function_of(self, code: Code) -> Callable[..., Any]:
@@ -58,4 +58,4 @@ class Lookup:
 
 def at_use(entry: dict[str, Any]) -> AbstractContextManager[None]:
     """A context that places an `InputError` at the entry's key `use`, if it has that key."""
-    return at("use") if "use" in entry else at()
+    return errors_under_keys("use") if "use" in entry else errors_under_keys()

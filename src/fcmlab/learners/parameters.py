@@ -14,7 +14,7 @@ from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from pydantic import Field, create_model
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, unknown_word_error
 from fcmlab.tables.limits import check_count
 from fcmlab.validation import Settings, validated
 
@@ -90,7 +90,7 @@ def sweep(
     fields = model.model_fields
     for key in given:
         if key not in fields:
-            raise unknown("parameter", key, fields, (key,))
+            raise unknown_word_error("parameter", key, fields, (key,))
     lists = {key: value for key, value in given.items() if _is_swept(value, fields[key].annotation)}
     check_variants(lists.values())
     combinations = (dict(zip(lists, values, strict=True)) for values in product(*lists.values()))

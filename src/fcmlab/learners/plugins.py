@@ -18,8 +18,8 @@ from shutil import rmtree
 from tempfile import mkdtemp
 from typing import Any, cast
 
-from fcmlab.errors import InputError, unknown
-from fcmlab.fingerprints import INSTALLED, digest, imported_modules, source_files
+from fcmlab.errors import InputError, unknown_word_error
+from fcmlab.fingerprints import SOURCE_ROOT, digest, imported_modules, source_files
 
 ENTRY_POINTS = "fcmlab.learners"
 # The packages that a learner may compute with. A bare `import fcmlab` reaches any of them.
@@ -121,7 +121,7 @@ class Plugin:
         _imported[self.module] = source
         functions = [name for name, value in vars(module).items() if callable(value)]
         if self.name not in functions:
-            raise unknown(f"function in {self.module}:", self.name, functions)
+            raise unknown_word_error(f"function in {self.module}:", self.name, functions)
         return cast(Callable[..., Any], getattr(module, self.name))
 
     def _is_unchanged_on_disk(self) -> bool:
@@ -142,8 +142,8 @@ class Plugin:
 @cache
 def reachable_digest() -> str:
     """A hash of every source file in the `REACHABLE` packages of fcmlab."""
-    files = (file for name in REACHABLE for file in (INSTALLED / "fcmlab" / name).rglob("*.py"))
-    return digest({file.relative_to(INSTALLED).as_posix(): file.read_bytes() for file in files})
+    files = (file for name in REACHABLE for file in (SOURCE_ROOT / "fcmlab" / name).rglob("*.py"))
+    return digest({file.relative_to(SOURCE_ROOT).as_posix(): file.read_bytes() for file in files})
 
 
 def _holds_installed_packages(folder: Path) -> bool:

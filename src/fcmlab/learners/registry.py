@@ -15,7 +15,7 @@ from fcmlab.validation import Settings
 
 
 @dataclass(frozen=True)
-class Listing:
+class BuiltInLearner:
     """What is known of a built-in learner without importing it."""
 
     summary: str
@@ -34,43 +34,45 @@ class Listing:
 
 NEEDS_TRANSITIONS = ("transitions",)
 LEARNERS = {
-    "abc": Listing("artificial bee colony", effort=0.2),
-    "de": Listing("differential evolution, rand/1/bin"),
-    "ga": Listing("genetic algorithm with two-point crossover and an elite", effort=0.7),
-    "hs": Listing("harmony search"),
-    "ihs": Listing("improved harmony search"),
-    "pso": Listing("particle swarm without neighbours"),
-    "pso_informed": Listing("standard particle swarm of 2007"),
-    "lbfgsb": Listing("SciPy's L-BFGS-B", library="scipy", effort=0.3),
-    "random": Listing("uniform sampling"),
-    "nhl": Listing("nonlinear Hebbian learning", effort=0.2),
-    "ahl": Listing("active Hebbian learning", effort=0.5),
-    "dhl": Listing("differential Hebbian learning", NEEDS_TRANSITIONS, effort=0.01),
-    "egda": Listing("extended great deluge"),
-    "sa": Listing("simulated annealing"),
-    "rcga": Listing("real-coded genetic algorithm"),
-    "es": Listing("evolution strategy with self-adapted steps"),
-    "bbbc": Listing("Big Bang-Big Crunch", revision=2),
-    "gauss_newton": Listing(
+    "abc": BuiltInLearner("artificial bee colony", effort=0.2),
+    "de": BuiltInLearner("differential evolution, rand/1/bin"),
+    "ga": BuiltInLearner("genetic algorithm with two-point crossover and an elite", effort=0.7),
+    "hs": BuiltInLearner("harmony search"),
+    "ihs": BuiltInLearner("improved harmony search"),
+    "pso": BuiltInLearner("particle swarm without neighbours"),
+    "pso_informed": BuiltInLearner("standard particle swarm of 2007"),
+    "lbfgsb": BuiltInLearner("SciPy's L-BFGS-B", library="scipy", effort=0.3),
+    "random": BuiltInLearner("uniform sampling"),
+    "nhl": BuiltInLearner("nonlinear Hebbian learning", effort=0.2),
+    "ahl": BuiltInLearner("active Hebbian learning", effort=0.5),
+    "dhl": BuiltInLearner("differential Hebbian learning", NEEDS_TRANSITIONS, effort=0.01),
+    "egda": BuiltInLearner("extended great deluge"),
+    "sa": BuiltInLearner("simulated annealing"),
+    "rcga": BuiltInLearner("real-coded genetic algorithm"),
+    "es": BuiltInLearner("evolution strategy with self-adapted steps"),
+    "bbbc": BuiltInLearner("Big Bang-Big Crunch", revision=2),
+    "gauss_newton": BuiltInLearner(
         "Levenberg-Marquardt per target concept", ("columns", "gradient"), effort=0.01, revision=2
     ),
-    "quasi_newton": Listing("limited-memory BFGS within bounds", ("gradient",), effort=0.1),
-    "sqp": Listing("sequential quadratic programming", ("least change",), effort=0.05),
-    "least_squares": Listing(
+    "quasi_newton": BuiltInLearner("limited-memory BFGS within bounds", ("gradient",), effort=0.1),
+    "sqp": BuiltInLearner("sequential quadratic programming", ("least change",), effort=0.05),
+    "least_squares": BuiltInLearner(
         "regression on the inverse transfer", NEEDS_TRANSITIONS, effort=0.002, revision=2
     ),
-    "lasso": Listing(
+    "lasso": BuiltInLearner(
         "sparse regression on the inverse transfer", NEEDS_TRANSITIONS, effort=0.02, revision=2
     ),
-    "sparse_bayes": Listing(
+    "sparse_bayes": BuiltInLearner(
         "Bayesian regression with a spike-and-slab prior", NEEDS_TRANSITIONS, effort=0.5
     ),
-    "forest": Listing(
+    "forest": BuiltInLearner(
         "random forests, after dynGENIE3", NEEDS_TRANSITIONS, "scikit-learn", effort=20.0
     ),
-    "de_split": Listing("de with selection per column", base="de", preset={"per_column": True}),
-    "shade": Listing("success-history based adaptive differential evolution", revision=2),
-    "cmaes": Listing("CMA-ES, separable at large sizes", library="cmaes", effort=4.0),
+    "de_split": BuiltInLearner(
+        "de with selection per column", base="de", preset={"per_column": True}
+    ),
+    "shade": BuiltInLearner("success-history based adaptive differential evolution", revision=2),
+    "cmaes": BuiltInLearner("CMA-ES, separable at large sizes", library="cmaes", effort=4.0),
 }
 FAMILIES = {
     "evolutionary": ("de", "ga", "rcga", "es", "shade", "cmaes", "hs", "ihs"),
@@ -82,19 +84,19 @@ FAMILIES = {
 """The learners' modules, by the subpackage that holds them."""
 HYBRIDS = {f"nhl_{search}": ("nhl", search) for search in ("egda", "de", "rcga")}
 """The built-in chains: for each name, the learners that run one after the other."""
-BUILT_IN = {name: listing.summary for name, listing in LEARNERS.items()} | {
+BUILT_IN = {name: learner.summary for name, learner in LEARNERS.items()} | {
     name: " followed by ".join(chain) for name, chain in HYBRIDS.items()
 }
 """The summary of every built-in learner and chain, by name."""
 
 
-def default_for(offers: frozenset[str]) -> str:
-    """The name of the default learner for a problem with these offers."""
-    if "least change" in offers:
+def default_for(capabilities: frozenset[str]) -> str:
+    """The name of the default learner for a problem with these capabilities."""
+    if "least change" in capabilities:
         return "sqp"
-    if "gradient" not in offers:
+    if "gradient" not in capabilities:
         return "de"
-    return "gauss_newton" if "columns" in offers else "quasi_newton"
+    return "gauss_newton" if "columns" in capabilities else "quasi_newton"
 
 
 def module_of(name: str) -> str:
@@ -107,7 +109,7 @@ def module_of(name: str) -> str:
 def compiled_code_of(name: str) -> str:
     """The module or `module:function` to give `compiling_ahead` for a built-in learner."""
     if name == "gauss_newton":
-        return "fcmlab.learners.regression.descent:Descent.find_aims"
+        return "fcmlab.learners.regression.descent:Descent.find_proposals"
     return module_of(name)
 
 

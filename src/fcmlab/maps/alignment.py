@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fcmlab.dtypes import Flags, Floats, Integers
-from fcmlab.maps.base import BaseMap, check_size
+from fcmlab.maps.base import BaseMap, check_concept_count
 from fcmlab.tables.limits import MAX_CELLS, check_count
 from fcmlab.tables.names import Names
 
@@ -86,6 +86,6 @@ def _union_of_concepts(maps: Sequence[BaseMap]) -> tuple[list[str], list[list[in
                 position = len(concepts)
                 concepts.append(name)
             place.append(position)
-        check_size(len(concepts))
+        check_concept_count(len(concepts))
         places.append(place)
     return concepts, places

@@ -15,12 +15,12 @@ from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference, Rule, Transfer
 from fcmlab.tables.limits import MAX_CELLS, MAX_CONCEPTS, check_count
-from fcmlab.tables.names import tidy
+from fcmlab.tables.names import clean_name
 
 DEFAULT_INFERENCE = Inference("modified")
 
 
-def check_size(concepts: int) -> None:
+def check_concept_count(concepts: int) -> None:
     """Refuse a map with no concepts, or with more than `MAX_CONCEPTS`."""
     if not concepts:
         raise InputError("a map needs at least one concept")
@@ -87,7 +87,7 @@ class BaseMap:
             weights, "the weights must be a square of numbers", ndmin=3
         )
         size = self.lagged_weights.shape[1]
-        check_size(size)
+        check_concept_count(size)
         numbered = (f"C{number + 1}" for number in range(size))
         self.concepts = _checked_names(numbered if concepts is None else concepts)
         if self.lagged_weights.shape[1:] != (len(self.concepts),) * 2 or not self.order:
@@ -120,7 +120,7 @@ class BaseMap:
         """
         rows = _finite_array(matrix, "the weights must be a table of numbers", ndmin=2)
         size = rows.shape[-1]
-        check_size(size)
+        check_concept_count(size)
         lagged_rows = (order or len(rows) // size) * size
         if rows.ndim != 2 or len(rows) - lagged_rows not in (0, 1):
             raise InputError(
@@ -210,7 +210,7 @@ def _finite_array(given: ArrayLike, requirement: str, ndmin: int = 0) -> Floats:
 
 def _checked_names(given: Iterable[object]) -> tuple[str, ...]:
     """The concepts' names with their spacing tidied. A blank or repeated name is refused."""
-    names = tuple(map(tidy, given))
+    names = tuple(map(clean_name, given))
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{count} concepts are called {name!r}; give each its own name")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from fcmlab.errors import InputError, about
+from fcmlab.errors import InputError, prefix_errors
 from fcmlab.maps.base import BaseMap
 from fcmlab.maps.formats.documents import parse_json, parse_xml
 from fcmlab.maps.formats.mental_modeler import from_mmp, xml_to_model
@@ -15,8 +15,8 @@ from fcmlab.maps.formats.writing import write_maps
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.cells import WORKBOOKS, read_sheets, read_text
 from fcmlab.tables.limits import MAX_CELLS, MAX_DOCUMENT_BYTES, check_count, check_file
-from fcmlab.tables.names import Names, distinct
-from fcmlab.tables.writing import unguarded
+from fcmlab.tables.names import Names, make_unique
+from fcmlab.tables.writing import unescape_formula
 
 __all__ = ["read_map", "read_maps", "write_maps"]
 
@@ -111,7 +111,7 @@ def _read_file(path: Path, sheet: str | None, parser: WeightParser) -> dict[str,
         maps.append(FuzzyMap.of(found))
     if not maps:
         raise InputError(f"{path}: {NO_MAP}")
-    return dict(zip(distinct(names), maps, strict=True))
+    return dict(zip(make_unique(names), maps, strict=True))
 
 
 def _read_document(path: Path, parser: WeightParser) -> Iterator[tuple[str, BaseMap]]:
@@ -122,7 +122,7 @@ def _read_document(path: Path, parser: WeightParser) -> Iterator[tuple[str, Base
     from fcmlab.maps.formats import graphs  # networkx is slow to import, and tables do without it
 
     text = read_text(path)
-    with about(path):
+    with prefix_errors(path):
         if re.match(r"\s*<", text):
             root = parse_xml(text)
             root_tag = root.tag.rpartition("}")[2]  # without its namespace
@@ -155,7 +155,7 @@ def _read_workbook(
     for title, rows in sheets:
         place = f"{path}, sheet {title!r}"
         has_map = False
-        with about(place):
+        with prefix_errors(place):
             for expert, found in read_table_maps(rows, parser):
                 has_map = True
                 yield expert or title, found
@@ -166,7 +166,7 @@ def _read_workbook(
 def _read_text_table(path: Path, parser: WeightParser) -> Iterator[tuple[str, BaseMap]]:
     """Yield (expert, map) from a file such as CSV. Without experts, the name is empty."""
     (rows,) = read_sheets(path, _own_separator(path)).values()
-    with about(path):
+    with prefix_errors(path):
         if _is_networkx_edge_list(rows):
             from fcmlab.maps.formats.graphs import from_networkx_edge_list
 
@@ -175,7 +175,7 @@ def _read_text_table(path: Path, parser: WeightParser) -> Iterator[tuple[str, Ba
         for row in rows:
             for column, cell in enumerate(row):
                 if cell.startswith("'"):  # it kept a spreadsheet from running the cell as a formula
-                    row[column] = unguarded(cell)
+                    row[column] = unescape_formula(cell)
         yield from read_table_maps(rows, parser)
 
 

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from fcmlab.errors import InputError
-from fcmlab.files import checksum, files_under, read_json, write_json, write_whole
+from fcmlab.files import checksum, files_under, read_json, write_atomically, write_json
 from fcmlab.pipeline import publishing
 from fcmlab.pipeline.workspace import STATE, Workspace
 from fcmlab.study.execution.logs import start_log
@@ -46,8 +46,8 @@ def inputs(workspace: Workspace) -> None:
     state = {"fingerprint": workspace.fingerprint, "started": workspace.request.started}
     write_json(workspace.folder / STATE, state)
     place = {"study_folder": public_path(study.folder, workspace.out)}
-    write_json(workspace.folder / "inputs.json", manifest.inputs(study) | place)
-    write_whole(workspace.folder / "study.yaml", manifest.study_yaml(study, workspace.out))
+    write_json(workspace.folder / "inputs.json", manifest.describe_inputs(study) | place)
+    write_atomically(workspace.folder / "study.yaml", manifest.study_yaml(study, workspace.out))
 
 
 def tune(workspace: Workspace) -> None:
@@ -61,7 +61,7 @@ def tune(workspace: Workspace) -> None:
 
     folder = _make_empty_folder(workspace.folder / "tuning")
     chosen = tuning.tune(workspace.study, folder, workspace.cores, compute)
-    write_whole(workspace.folder / "tuning.pickle", pickle.dumps(chosen))
+    write_atomically(workspace.folder / "tuning.pickle", pickle.dumps(chosen))
 
 
 def data(workspace: Workspace) -> None:
@@ -71,7 +71,7 @@ def data(workspace: Workspace) -> None:
     study, work = workspace.study, workspace.folder
     tuning = pickle.loads((work / "tuning.pickle").read_bytes()) if study.design.tune else None
     plan = prepare(study, _make_empty_folder(work / "problems"), workspace.cores, tuning)
-    write_whole(work / "plan.pickle", pickle.dumps(plan))
+    write_atomically(work / "plan.pickle", pickle.dumps(plan))
     log.info("%s: prepared %s problems", study.design.name, f"{len(plan.problems):,}")
 
 
@@ -111,27 +111,22 @@ def gather(workspace: Workspace) -> None:
 def analysis(workspace: Workspace) -> None:
     """Write the tables of ranks, tests, effect sizes and verdicts on the claims to `analysis/`."""
     from fcmlab.analysis.tables import write_tables
-    from fcmlab.study.storage.results import open_results
 
-    results, kind = open_results(workspace.folder), type(workspace.study.kind)
-    write_tables(results, _make_empty_folder(workspace.folder / "analysis"), kind)
+    write_tables(workspace.analysis, _make_empty_folder(workspace.folder / "analysis"))
     log.info("wrote the tables")
 
 
 def report(workspace: Workspace) -> None:
     """Write the figures and pages to `report/`, and the draft manifest to `provenance.json`."""
     from fcmlab.report.rendering import write_report
-    from fcmlab.study.storage.results import open_results
 
     work = workspace.folder
     provenance = read_json(work / "inputs.json") | read_json(work / "gathered.json")
     provenance["sources"] |= environment.sources_in(environment.PRESENTING_LAYERS)
     provenance["git"] = environment.git_state()
     without_timings = {key: value for key, value in provenance.items() if key != "execution"}
-    results, kind = open_results(work), type(workspace.study.kind)
-    write_report(
-        results, without_timings, _make_empty_folder(work / "report"), kind, workspace.cores
-    )
+    folder = _make_empty_folder(work / "report")
+    write_report(workspace.analysis, without_timings, folder, workspace.cores)
     write_json(work / "provenance.json", provenance)
     log.info("drew the report")
 

@@ -18,6 +18,7 @@ from fcmlab.study.storage import manifest_file
 from fcmlab.study.storage.store import store_folder
 
 if TYPE_CHECKING:
+    from fcmlab.analysis.tables import Analysis
     from fcmlab.study.config.study_file import Study
     from fcmlab.study.execution.cluster.pool import WorkerPool
     from fcmlab.study.execution.cluster.profile import Profile
@@ -80,9 +81,17 @@ class Workspace(ExitStack):
         """A digest of all that shapes the outputs: settings, data, source and libraries."""
         if self.request.fingerprint:
             return self.request.fingerprint
-        from fcmlab.study.provenance.manifest import inputs
+        from fcmlab.study.provenance.manifest import describe_inputs
 
-        return digest(inputs(self.study), environment.sources(), str(store_folder()))
+        return digest(describe_inputs(self.study), environment.sources(), str(store_folder()))
+
+    @cached_property
+    def analysis(self) -> "Analysis":
+        """The statistics of the gathered results, which the tables and the report share."""
+        from fcmlab.analysis.tables import Analysis
+        from fcmlab.study.storage.results import open_results
+
+        return Analysis(open_results(self.folder), type(self.study.kind))
 
     def edited_outputs(self) -> list[str]:
         """The files in the folder of results that have changed since they were published."""

@@ -150,6 +150,6 @@ class TableSpec:
     data: pd.DataFrame
 
 
-def level(name: str, axis: str, *values: float) -> pd.DataFrame:
+def reference_lines(name: str, axis: str, *values: float) -> pd.DataFrame:
     """`Plot.references` for straight lines called `name`, at these values of the column `axis`."""
     return pd.DataFrame({"reference": name, axis: values})

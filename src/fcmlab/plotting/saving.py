@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from fcmlab.errors import unknown
+from fcmlab.errors import unknown_word_error
 from fcmlab.plotting.style import house_style
 
 # The metadata of each format that leave out the date.
@@ -24,7 +24,7 @@ def figure_bytes(figure: Figure, suffix: str, crop: bool = True) -> bytes:
     """
     suffix = suffix.lower()
     if suffix not in UNDATED:
-        raise unknown("picture format", suffix, UNDATED)
+        raise unknown_word_error("picture format", suffix, UNDATED)
     file = io.BytesIO()
     with house_style(), warnings.catch_warnings():
         # `fonts` has already said, once, which letters no installed font has.

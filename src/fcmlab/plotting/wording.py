@@ -36,7 +36,7 @@ def counted(count: int, thing: str) -> str:
     return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
-def listed(names: Iterable[object], most: int = 4, conjunction: str = "and") -> str:
+def join_words(names: Iterable[object], most: int = 4, conjunction: str = "and") -> str:
     """The names as "a, b and c", or as "a, b, c and 7 others" if there are more than `most`."""
     words = list(map(str, names))
     if len(words) > most:
@@ -56,12 +56,12 @@ def describe_subset(algorithms: Sequence[str], flags: Iterable[object]) -> str:
         return "every algorithm"
     if len(names) > 3:
         return f"{len(names)} of {len(algorithms)} algorithms"
-    return listed(names) or "no algorithm"
+    return join_words(names) or "no algorithm"
 
 
 def with_verb(subjects: Sequence[str], verb: str, most: int = 4) -> str:
     """The subjects and a verb that agrees with them, such as "a ranks" or "a and b rank"."""
-    return f"{listed(subjects, most)} {verb if len(subjects) > 1 else verb + 's'}"
+    return f"{join_words(subjects, most)} {verb if len(subjects) > 1 else verb + 's'}"
 
 
 def capitalized(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fcmlab.errors import InputError, at
+from fcmlab.errors import InputError, errors_under_keys
 from fcmlab.kernels.inference import Rule, SmoothTransfer
 from fcmlab.kernels.jit.compiling import Vector
 from fcmlab.kernels.steady import Goal
@@ -63,9 +63,9 @@ def control_problem(
             "a map with a bias, earlier states or states that sum to 1 cannot be tuned; "
             "give one without"
         )
-    with at("ranges"):
+    with errors_under_keys("ranges"):
         low, high = _parse_ranges(expert.concepts, ranges, inference.floor)
-    with at("start"):
+    with errors_under_keys("start"):
         state = _parse_start(expert.concepts, start)
     weights = expert.weights.copy()
     return Problem(

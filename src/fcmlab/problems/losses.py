@@ -17,7 +17,7 @@ from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix
 from fcmlab.kernels.one_step import one_step_kernel
 from fcmlab.kernels.samples import BLOCK, Samples
 from fcmlab.kernels.transitions import predict
-from fcmlab.problems.offers import offers_of
+from fcmlab.problems.capabilities import transition_capabilities
 
 PIECE = 2**15  # residuals that are held in memory at once
 
@@ -74,9 +74,9 @@ class Transitions:
         return f"{len(self)} transitions"
 
     @property
-    def offers(self) -> frozenset[str]:
-        """What a learner can use beyond the error, as names from `offers.MEANINGS`."""
-        return offers_of(self.free_run)
+    def capabilities(self) -> frozenset[str]:
+        """What a learner can use beyond the error, as names from `capabilities.MEANINGS`."""
+        return transition_capabilities(self.free_run)
 
     @property
     def content(self) -> dict[str, Any]:

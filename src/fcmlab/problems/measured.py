@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from fcmlab.encoding.encoders import TableEncoder
 from fcmlab.encoding.options import Scaling
 from fcmlab.encoding.splits import training_rows
-from fcmlab.errors import InputError, about, whole_number
+from fcmlab.errors import InputError, prefix_errors, whole_number
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
 from fcmlab.kernels.jit.compiling import Integers, Matrix
 from fcmlab.maps.fuzzy_map import FuzzyMap
@@ -128,7 +128,7 @@ def _reindex(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> FuzzyM
     places = [names.find(concept) for concept in fuzzy_map.concepts]
     kept = [k for k, place in enumerate(places) if place is not None]
     if len(kept) < min(size, len(places)):
-        with about(what):  # raises the error that names the nearest column
+        with prefix_errors(what):  # raises the error that names the nearest column
             names.position(fuzzy_map.concepts[places.index(None)], "column")
     positions = np.array([places[k] for k in kept])
     weights, bias = np.zeros((fuzzy_map.order, size, size)), np.zeros(size)

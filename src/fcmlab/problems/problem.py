@@ -25,8 +25,8 @@ class Criterion(Protocol):
     order: int
     bias: bool
     free_run: int
-    offers: frozenset[str]
-    """What a learner can use beyond the error, as names from `offers.MEANINGS`."""
+    capabilities: frozenset[str]
+    """What a learner can use beyond the error, as names from `capabilities.MEANINGS`."""
     content: dict[str, Any]
     """All its data that a learner can see, by name, for the problem's digest."""
 
@@ -133,9 +133,9 @@ class Problem:
         return self._criterion.free_run
 
     @property
-    def offers(self) -> frozenset[str]:
+    def capabilities(self) -> frozenset[str]:
         """What a learner can use beyond the error, such as "gradient" or "transitions"."""
-        return self._criterion.offers
+        return self._criterion.capabilities
 
     @property
     def cost(self) -> float:

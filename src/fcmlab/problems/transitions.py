@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fcmlab.dtypes import Floats
-from fcmlab.errors import InputError, about
+from fcmlab.errors import InputError, prefix_errors
 from fcmlab.kernels.inference import Inference, Loss, Rule, SmoothTransfer
-from fcmlab.maps.base import BaseMap, check_size
+from fcmlab.maps.base import BaseMap, check_concept_count
 from fcmlab.problems.lags import Lags
 from fcmlab.problems.losses import Transitions
 from fcmlab.problems.priors import prior
@@ -89,7 +89,7 @@ def transition_problem(
     inference = Inference(rule, transfer, steepness)
     lags = Lags.checked(order, bias, free_run)
     n_concepts = _parse_states("targets", targets).shape[1]
-    check_size(n_concepts)
+    check_concept_count(n_concepts)
     concepts = None if concepts is None else list(concepts)
     if concepts is not None and len(concepts) != n_concepts:
         raise InputError(
@@ -107,14 +107,14 @@ def transition_problem(
         """The argument `what` with a DataFrame's axes put in the order of the concepts."""
         if not hasattr(given, "columns"):
             return given
-        with about(f"`{what}`"):
+        with prefix_errors(f"`{what}`"):
             rows, targets = (_concept_order(axis, labels, n_concepts) for axis in given.axes)
         return given.infer_objects().to_numpy()[np.ix_(rows, targets)]
 
     train = _parse_transitions(inputs, targets, labels, n_concepts, lags)
     if lags.free_run > 1 and not train.follows.any():
         raise InputError(f"a free run needs {CONSECUTIVE_SAMPLES}")
-    with about("`test`"):
+    with prefix_errors("`test`"):
         held_out = None if test is None else _parse_transitions(*test, labels, n_concepts, lags)
     known = (
         in_concept_order("lower", lower),
@@ -146,11 +146,11 @@ def _parse_transitions(
         expected = f"inputs and targets must share one shape, (sample, {n_concepts} concepts)"
         raise InputError(f"{expected}; got {before.shape} and {after.shape}")
     if hasattr(inputs, "columns"):
-        with about("`inputs`"):
+        with prefix_errors("`inputs`"):
             columns = inputs.columns[: before.shape[1]]
             before = before.take(_concept_order(columns, labels, n_concepts), axis=1)
     if hasattr(targets, "columns"):
-        with about("`targets`"):
+        with prefix_errors("`targets`"):
             after = after.take(
                 _concept_order(targets.columns, labels, n_concepts, renamed=True), axis=1
             )

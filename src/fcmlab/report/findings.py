@@ -9,7 +9,7 @@ from fcmlab.analysis.tuning import default_pairs
 from fcmlab.analysis.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED, Verdict
 from fcmlab.kinds.figures.medians import ALPHA, MIN_SAMPLE, loss_sign
 from fcmlab.kinds.figures.scores import Scores
-from fcmlab.plotting.wording import counted, label_text, listed, number, with_verb
+from fcmlab.plotting.wording import counted, join_words, label_text, number, with_verb
 
 
 def describe_size(analysis: Analysis) -> str:
@@ -19,7 +19,7 @@ def describe_size(analysis: Analysis) -> str:
     varied = [scores.axis_label(axis) for axis in scores.varying_axes(scores.axes)]
     text = f"{counted(sizes['algorithm'], 'algorithm')} on {counted(sizes['problem'], 'problem')}"
     if varied:
-        text += f" (by {listed(varied, len(varied))})"
+        text += f" (by {join_words(varied, len(varied))})"
     text += f", with {counted(sizes['seed'], 'seed')}"
     if "trace" in scores.runs:
         budget = int(analysis.results.runs.attrs["budget"])
@@ -34,7 +34,8 @@ def failure_warnings(analysis: Analysis) -> Iterator[str]:
         by_algorithm = failed.any(["problem", "seed"]).to_series()
         yield (
             f"{int(failed.sum()):,} of {counted(failed.size, 'run')} failed, from "
-            f"{listed(by_algorithm.index[by_algorithm])}. Each counts as the worst possible result."
+            f"{join_words(by_algorithm.index[by_algorithm])}. "
+            "Each counts as the worst possible result."
         )
     searches = analysis.results.runs.get("best_known_failure")
     errors = [] if searches is None else [text for text in searches.data.flat if text]
@@ -55,12 +56,12 @@ def study_findings(analysis: Analysis) -> Iterator[str]:
         )
     if verdicts := [one.verdict for one in analysis.verdicts]:
         kinds = (SUPPORTED, CONTRADICTED, INCONCLUSIVE)
-        tally = listed(f"{verdicts.count(kind)} {kind}" for kind in kinds if kind in verdicts)
+        tally = join_words(f"{verdicts.count(kind)} {kind}" for kind in kinds if kind in verdicts)
         yield f"The study states {counted(len(verdicts), 'claim')}: {tally}."
     if "origin" in runs:
         origins = runs["origin"].sel(algorithm=scores.algorithms).to_series()
         for origin, names in origins[origins != ""].groupby(origins):
-            yield f"The runs of {listed(names.index)} are inherited from the study {origin}."
+            yield f"The runs of {join_words(names.index)} are inherited from the study {origin}."
     if len(scores.machines) > 1:
         yield (
             "The runs were timed in different studies or on different machines, so their CPU times "
@@ -82,10 +83,10 @@ def _tuned_and_untuned(analysis: Analysis) -> Iterator[str]:
     tuned, trials = analysis.tuning.indexes["algorithm"], analysis.tuning.sizes["trial"]
     twins = {name for pair in default_pairs(analysis.all_scores) for name in pair}
     rest = [name for name in analysis.scores.algorithms if name not in {*tuned, *twins}]
-    text = f"This study tuned {listed(tuned, 8)} on other problems, with {trials} trials each."
+    text = f"This study tuned {join_words(tuned, 8)} on other problems, with {trials} trials each."
     if any(name in twins and name not in tuned for name in analysis.scores.algorithms):
         text += " A name with “(default)” is the untuned setting."
-    yield text + (f" It did not tune {listed(rest, 8, 'or')}." if rest else "")
+    yield text + (f" It did not tune {join_words(rest, 8, 'or')}." if rest else "")
 
 
 def scope_findings(analysis: Analysis, scope: Scores) -> Iterator[str]:
@@ -123,7 +124,7 @@ def _first_and_last(ranking: Ranking) -> Iterator[str]:
     yield (
         f"{with_verb(first, 'rank')} first (mean rank {number(order['mean_rank'].iloc[0])} of "
         f"{len(order)}, over {counted(ranking.problems, 'problem')}), and "
-        f"{listed(ranking.tied_at(-1))} last."
+        f"{join_words(ranking.tied_at(-1))} last."
     )
     if ranking.is_tested:
         own = ranking.pairs[ranking.pairs["algorithm"] == first[0]]
@@ -131,7 +132,7 @@ def _first_and_last(ranking: Ranking) -> Iterator[str]:
         if len(unbeaten) == len(own) > 1:
             yield f"The tests do not put {first[0]} ahead of any other."
         elif len(unbeaten):
-            yield f"The tests do not put {first[0]} ahead of {listed(unbeaten, 5, 'or')}."
+            yield f"The tests do not put {first[0]} ahead of {join_words(unbeaten, 5, 'or')}."
         else:
             yield f"The tests put {first[0]} ahead of every other."
 
@@ -181,8 +182,8 @@ def _order_reversal(analysis: Analysis, scope: Scores) -> Iterator[str]:
         (one, other), wins, losses = max(turns, key=lambda turn: min(len(turn[1]), len(turn[2])))
         yield (
             f"By {scope.measures[name].label}, the order of {counted(len(turns), 'pair')} turns "
-            f"with the conditions: {one} beats {other} at {listed(wins)}, but loses at "
-            f"{listed(losses)}."
+            f"with the conditions: {one} beats {other} at {join_words(wins)}, but loses at "
+            f"{join_words(losses)}."
         )
 
 
@@ -201,7 +202,7 @@ def _tuning_gain(analysis: Analysis, scope: Scores) -> Iterator[str]:
         "makes no significant difference to": ~significant,
     }
     clauses = (
-        f"{verb} {listed(table['algorithm'][rows], 8)}"
+        f"{verb} {join_words(table['algorithm'][rows], 8)}"
         for verb, rows in outcomes.items()
         if rows.any()
     )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fcmlab.analysis.tables import Analysis, csv_files
-from fcmlab.errors import unknown
+from fcmlab.errors import unknown_word_error
 from fcmlab.report import paper
 from fcmlab.report.rendering import FigureFiles, figures_to_save, named_figures, report_files
 
@@ -21,7 +21,7 @@ def redrawn_files(
     The LaTeX tables test the other algorithms against `against`, by default the first ranked.
     """
     if against is not None and against not in analysis.scores.algorithms:
-        raise unknown("algorithm", against, analysis.scores.algorithms)
+        raise unknown_word_error("algorithm", against, analysis.scores.algorithms)
     figures = named_figures(analysis)
     files = report_files(analysis, figures, provenance, wanted, cores, redrawn=True)
     if {"pdf", "png"} & set(wanted.formats):

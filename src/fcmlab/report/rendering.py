@@ -8,9 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from fcmlab.analysis.tables import Analysis, as_analysis
-from fcmlab.errors import unknown
-from fcmlab.kinds.protocol import Kind
+from fcmlab.analysis.tables import Analysis
+from fcmlab.errors import unknown_word_error
 from fcmlab.plotting.algorithm_styles import AlgorithmStyle, algorithm_styles
 from fcmlab.plotting.figure_spec import Drawing, FigureSpec
 from fcmlab.plotting.style import PAGE_WIDTH
@@ -18,7 +17,6 @@ from fcmlab.report import page
 from fcmlab.report.figure_files import figure_files, in_parallel, panel_svg
 from fcmlab.report.figures import claims, convergence, cost, profiles, ranks, tuning
 from fcmlab.report.page_data import page_data
-from fcmlab.study.storage.results import Results
 
 FORMATS = ("svg", "pdf", "png")
 README_TOPICS = 4  # how many figures the README shows, each on another topic
@@ -38,18 +36,13 @@ class FigureFiles:
 
 
 def write_report(
-    source: Results | Analysis,
-    provenance: Mapping[str, Any],
-    folder: Path,
-    kind: type[Kind] | None = None,
-    cores: int = 1,
+    analysis: Analysis, provenance: Mapping[str, Any], folder: Path, cores: int = 1
 ) -> None:
     """Write `index.html`, `README.md` and the README's figures into `folder`.
 
-    `provenance` has the manifest's records of code, data and machines, and `kind` is as for
-    `Analysis`. The same input gives the same bytes.
+    `provenance` has the manifest's records of code, data and machines. The same input gives the
+    same bytes.
     """
-    analysis = as_analysis(source, kind)
     (Path(folder) / "figures").mkdir(parents=True, exist_ok=True)
     files = report_files(analysis, named_figures(analysis), provenance, FigureFiles(), cores)
     for name, content in files.items():
@@ -126,7 +119,7 @@ def figures_to_save(
         return _readme_figures(figures)
     for part in wanted.names:
         if not any(part in name for name in figures):
-            raise unknown("figure", part, figures)
+            raise unknown_word_error("figure", part, figures)
     parts = wanted.names or [""]
     return {name: spec for name, spec in figures.items() if any(part in name for part in parts)}
 

@@ -25,8 +25,8 @@ from fcmlab.tables.limits import (
     check_count,
     check_file,
 )
-from fcmlab.tables.names import Names, listed
-from fcmlab.tables.options import option
+from fcmlab.tables.names import Names, quote_names
+from fcmlab.tables.options import format_option
 
 Rows = list[list[str]]
 
@@ -77,7 +77,8 @@ def _open_zip_member(path: Path, member: str | int | None) -> IO[bytes]:
         names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.", name)]
         if member is None and len(names) != 1:
             raise InputError(
-                f"{path} holds {listed(names) or 'no file'}; choose one with {option('sheet', 1)}"
+                f"{path} holds {quote_names(names) or 'no file'}; "
+                f"choose one with {format_option('sheet', 1)}"
             )
         return archive.open(names[Names(names).choose(member or 1, "file")])
 

@@ -21,7 +21,7 @@ from fcmlab.errors import InputError
 from fcmlab.tables import limits
 from fcmlab.tables.cells import WORKBOOKS
 from fcmlab.tables.masks import first_and_last_true
-from fcmlab.tables.options import Column, ReadOptions, option
+from fcmlab.tables.options import Column, ReadOptions, format_option
 from fcmlab.tables.sheets import binary_formats, delimited, workbooks
 from fcmlab.tables.sheets.numerals import check_for_missing_codes, to_floats
 from fcmlab.tables.sheets.sheet import Sheet, factorize, is_text, strip_padding
@@ -89,7 +89,7 @@ def _sheet_to_frame(
     """
     columns = [sheet.find(column) for column in wanted]
     if len(set(columns)) < len(columns):
-        raise InputError(f"a column is named twice among {sheet.listed(columns)}")
+        raise InputError(f"a column is named twice among {sheet.quote_columns(columns)}")
     run = _find_run_column(sheet, options, columns)
     taken = set(columns) if run is None else {*columns, run}
     timing = find_times(sheet, options, taken)
@@ -116,7 +116,7 @@ def _parse_column(sheet: Sheet, column: int, options: ReadOptions, out: Floats) 
     if sheet.kinds[column] == "time":
         raise sheet.fault(0, column, "is a time; choose a column of numbers")
     if sheet.kinds[column] == "empty" or np.isnan(to_floats(sheet, column, options, out)).all():
-        raise InputError(f"column {sheet.listed([column])} has no values; choose another")
+        raise InputError(f"column {sheet.quote_columns([column])} has no values; choose another")
     check_for_missing_codes(sheet, column, out, options)
 
 
@@ -126,25 +126,29 @@ def _default_columns(sheet: Sheet, excluded: frozenset[int], single: bool) -> li
     columns = [i for i in others if sheet.kinds[i] == "number"]
     unused = [i for i in others if sheet.kinds[i] in ("text", "empty") and sheet.words[i]]
     if not columns and unused and all(sheet.kinds[i] == "empty" for i in unused):
-        raise InputError(f"there are no values in {sheet.listed(unused)}")
+        raise InputError(f"there are no values in {sheet.quote_columns(unused)}")
     if not columns:
         raise InputError(
-            f"none of the columns {sheet.listed(range(len(sheet.columns)))} is a variable of "
-            f"numbers; name one with {option('column', 'NAME')}, or give "
-            f"{option('separator', ';')} or the like"
+            f"none of the columns {sheet.quote_columns(range(len(sheet.columns)))} is a variable "
+            f"of numbers; name one with {format_option('column', 'NAME')}, or give "
+            f"{format_option('separator', ';')} or the like"
         )
     if single and len(columns) > 1:
         remedies = [
-            f"choose one, such as {option('column', sheet.names[columns[0]])}",
+            f"choose one, such as {format_option('column', sheet.names[columns[0]])}",
             "take all as concepts with read_table (--all-columns)",
         ]
         if sheet.header is None or len(columns) > 3:
-            remedies.append(f"give {option('wrapped', True)} if one series runs along the rows")
+            remedies.append(
+                f"give {format_option('wrapped', True)} if one series runs along the rows"
+            )
         if sheet.header is None and sheet.separator == "," and len(sheet.columns) == 2:
-            remedies.append(f"give {option('decimal', ',')} if the comma is a decimal mark")
-        raise InputError(f"columns {sheet.listed(columns)} hold numbers; {', or '.join(remedies)}")
+            remedies.append(f"give {format_option('decimal', ',')} if the comma is a decimal mark")
+        raise InputError(
+            f"columns {sheet.quote_columns(columns)} hold numbers; {', or '.join(remedies)}"
+        )
     if unused:
-        sheet.notes.append(f"left out {sheet.listed(unused)}: no numbers")
+        sheet.notes.append(f"left out {sheet.quote_columns(unused)}: no numbers")
     return columns
 
 

@@ -9,19 +9,19 @@ from difflib import get_close_matches
 from fcmlab.errors import InputError
 
 
-def tidy(name: object) -> str:
+def clean_name(name: object) -> str:
     """The name, trimmed, with one space for each run of whitespace or control characters."""
     return re.sub(r"[\s\x00-\x1f\ufffe\uffff]+", " ", str(name)).strip()
 
 
-def folded(name: object) -> str:
+def comparison_key(name: object) -> str:
     """A key for comparing names that ignores case, spacing, Unicode form and a final point."""
-    return unicodedata.normalize("NFKC", tidy(name)).casefold().removesuffix(".")
+    return unicodedata.normalize("NFKC", clean_name(name)).casefold().removesuffix(".")
 
 
-def distinct(names: Iterable[str]) -> list[str]:
+def make_unique(names: Iterable[str]) -> list[str]:
     """The names, tidied and made unique: a blank becomes `unnamed`, and a second `a` `a (2)`."""
-    given = [tidy(name) or "unnamed" for name in names]
+    given = [clean_name(name) or "unnamed" for name in names]
     taken, seen = set(given), Counter[str]()
     for position, name in enumerate(given):
         seen[name] += 1
@@ -32,7 +32,7 @@ def distinct(names: Iterable[str]) -> list[str]:
     return given
 
 
-def listed(names: Sequence[str]) -> str:
+def quote_names(names: Sequence[str]) -> str:
     """Up to 15 of the names, quoted and joined by commas, and a count of the rest."""
     more = f" and {len(names) - 15} more" if len(names) > 15 else ""
     return ", ".join(map(repr, names[:15])) + more
@@ -42,17 +42,17 @@ class Names:
     """Looks up a name's position in a list: by exact spelling, or else ignoring letter case."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._exact = {tidy(name): position for position, name in enumerate(names)}
-        alike = Counter(map(folded, self._exact))
+        self._exact = {clean_name(name): position for position, name in enumerate(names)}
+        alike = Counter(map(comparison_key, self._exact))
         self._loose = {
-            folded(name): position
+            comparison_key(name): position
             for name, position in self._exact.items()
-            if alike[folded(name)] == 1
+            if alike[comparison_key(name)] == 1
         }
 
     def find(self, name: object) -> int | None:
         """The name's position from 0, or None if it is unknown or ambiguous."""
-        return self._exact.get(tidy(name), self._loose.get(folded(name)))
+        return self._exact.get(clean_name(name), self._loose.get(comparison_key(name)))
 
     def position(self, name: object, what: str = "concept") -> int:
         """The name's position from 0. An unknown name is an error, which calls it a `what`."""
@@ -62,7 +62,7 @@ class Names:
 
     def choose(self, name_or_number: object, what: str) -> int:
         """As `position`, but a number that is not itself a name is a position counted from 1."""
-        text = tidy(name_or_number)
+        text = clean_name(name_or_number)
         if self.find(text) is None and text.isdecimal() and 1 <= int(text) <= len(self._exact):
             return int(text) - 1
         return self.position(text, what)
@@ -77,7 +77,7 @@ class Names:
 
     def hint(self, name: object) -> str:
         """For a message: a suggestion of the closest name or, if none is close, a list of names."""
-        spellings = {folded(known): known for known in self._exact}
-        if nearest := get_close_matches(folded(name), spellings, n=1):
+        spellings = {comparison_key(known): known for known in self._exact}
+        if nearest := get_close_matches(comparison_key(name), spellings, n=1):
             return f"did you mean {spellings[nearest[0]]!r}?"
-        return f"there are {listed([*self._exact])}"
+        return f"there are {quote_names([*self._exact])}"

@@ -54,7 +54,7 @@ class ReadOptions(Settings):
     """What an empty row between data means."""
 
 
-def option(name: str, value: object) -> str:
+def format_option(name: str, value: object) -> str:
     """An option's two spellings for a message, such as `sheet=1 (--sheet=1)`."""
     flag = name.replace("_", "-").replace("columns", "column")
     if isinstance(value, bool):
@@ -64,5 +64,7 @@ def option(name: str, value: object) -> str:
     return f"{name}={value!r} ({flags})"
 
 
-IGNORE_TIMES = f"take the rows as evenly spaced, in their order, with {option('time', 'none')}"
+IGNORE_TIMES = (
+    f"take the rows as evenly spaced, in their order, with {format_option('time', 'none')}"
+)
 """The remedy for any fault in the times."""

@@ -14,7 +14,7 @@ from fcmlab.dtypes import Flags, Floats, Integers
 from fcmlab.errors import InputError
 from fcmlab.tables.limits import MAX_CONCEPTS, MAX_VALUES, check_count
 from fcmlab.tables.masks import first_and_last_true
-from fcmlab.tables.options import IGNORE_TIMES, ReadOptions, option
+from fcmlab.tables.options import IGNORE_TIMES, ReadOptions, format_option
 from fcmlab.tables.spellings import kind_of
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Recording:
         return ~np.asarray(np.isnan(self.values).any(axis=1))
 
     @cached_property
-    def joined(self) -> Flags:
+    def follows_previous(self) -> Flags:
         """For each row, whether it forms a transition with the previous row.
 
         Both must be complete, in the same run, and one time step apart.
@@ -89,7 +89,7 @@ class Recording:
 
         The number rises at each hole and each new run. Nothing is learned across two stretches.
         """
-        return np.cumsum(~self.joined) - 1
+        return np.cumsum(~self.follows_previous) - 1
 
     @property
     def repeats(self) -> Flags:
@@ -128,18 +128,18 @@ class Recording:
 
 
 def as_recording(values: Any) -> Recording:
-    """As `as_observations`, but without the rows that have a missing value.
+    """As `as_recording_with_missing`, but without the rows that have a missing value.
 
     It is an error if holes remove over half the transitions.
     """
-    rows = as_observations(values)
+    rows = as_recording_with_missing(values)
     if isinstance(values, Recording) and rows.complete.all():
         return rows
     _check_holes(rows)
     return rows if rows.complete.all() else rows[rows.complete]
 
 
-def as_observations(values: Any, calendar: "Calendar | None" = None) -> Recording:
+def as_recording_with_missing(values: Any, calendar: "Calendar | None" = None) -> Recording:
     """An array, list, Series or DataFrame as a `Recording`, rows with missing values included.
 
     A pandas object that holds dates or other text is parsed like a file. Gaps are found by
@@ -240,7 +240,7 @@ def _with_calendar_steps(rows: Recording, calendar: "Calendar | None", strict: b
         if strict and change.harmful:
             raise InputError(
                 f"{change.description}; resample the data to one step, keep the later rows with "
-                f"{option('since', change.time)}, or {IGNORE_TIMES}"
+                f"{format_option('since', change.time)}, or {IGNORE_TIMES}"
             )
         notes = (*notes, change.description)
     step = _restart_at_each_run(np.concatenate([[0], np.cumsum(steps)]), rows.run)
@@ -316,7 +316,7 @@ def _check_holes(rows: Recording) -> None:
     if not has_value.any():
         raise InputError(f"every value of {', '.join(map(repr, rows.columns[:15]))} is missing")
     first, last = first_and_last_true(has_value)
-    transitions = np.count_nonzero(rows.joined)
+    transitions = np.count_nonzero(rows.follows_previous)
     possible = last - first - (rows.run[last] - rows.run[first])
     if 2 * transitions >= possible and rows.complete.any():
         return
@@ -331,7 +331,7 @@ def _check_holes(rows: Recording) -> None:
     time = "the time" if rows.index is None or not rows.index.name else repr(rows.index.name)
     in_order = f"{IGNORE_TIMES}, or pass an array"
     if (repeats := np.count_nonzero(rows.repeats)) > possible / 10:
-        runs = f"name the column that tells series apart with {option('run', 'NAME')}"
+        runs = f"name the column that tells series apart with {format_option('run', 'NAME')}"
         causes.append(f"{time} repeats {repeats:,} times: {runs}, or {in_order}")
     if (gaps := np.count_nonzero(rows.gaps)) > possible / 10:
         causes.append(f"{time} has {gaps:,} gaps: {in_order}")

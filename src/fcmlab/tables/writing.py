@@ -5,8 +5,8 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from fcmlab.errors import unknown
-from fcmlab.tables.names import distinct
+from fcmlab.errors import unknown_word_error
+from fcmlab.tables.names import make_unique
 
 Cells = Iterable[Sequence[str | float]]
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -20,16 +20,18 @@ def table_bytes(tables: Mapping[str, Cells], suffix: str) -> bytes:
     A workbook has a sheet for each of the named `tables`; CSV and TSV hold only the first.
     """
     if suffix.lower() not in TABLES:
-        raise unknown("table format", suffix, TABLES)
+        raise unknown_word_error("table format", suffix, TABLES)
     if suffix.lower() == ".xlsx":
         return _workbook_bytes(tables)
     first = next(iter(tables.values()))
-    rows = ([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in first)
+    rows = (
+        [escape_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in first
+    )
     return csv_bytes(rows, SEPARATORS[suffix.lower()])
 
 
 def csv_bytes(rows: Cells, separator: str = ",") -> bytes:
-    """The content of a CSV file, from rows whose text has already been through `guarded`.
+    """The content of a CSV file, from rows whose text has already been through `escape_formula`.
 
     It gets a byte-order mark if it has letters outside ASCII, which Excel needs.
     """
@@ -57,7 +59,7 @@ def _workbook_bytes(tables: Mapping[str, Cells]) -> bytes:
         return cell
 
     book, file = Workbook(write_only=True), io.BytesIO()
-    titles = distinct(re.sub(r"[][:*?/\\]|^'|'$", "_", title[:26]) for title in tables)
+    titles = make_unique(re.sub(r"[][:*?/\\]|^'|'$", "_", title[:26]) for title in tables)
     for title, table in zip(titles, tables.values(), strict=True):
         sheet = book.create_sheet(title)
         sheet.freeze_panes = "B2"
@@ -67,17 +69,17 @@ def _workbook_bytes(tables: Mapping[str, Cells]) -> bytes:
     return file.getvalue()
 
 
-def guarded(text: str) -> str:
+def escape_formula(text: str) -> str:
     """`text` with a leading apostrophe if a spreadsheet would otherwise run it as a formula."""
     return f"'{text}" if re.match(_FORMULA, text) else text
 
 
-def unguarded(cell: str) -> str:
-    """`cell` without the apostrophe that `guarded` added, if it added one."""
+def unescape_formula(cell: str) -> str:
+    """`cell` without the apostrophe that `escape_formula` added, if it added one."""
     return cell[1:] if re.match(f"'{_FORMULA}", cell) else cell
 
 
-def aligned(rows: Cells) -> str:
+def format_table(rows: Cells) -> str:
     """The rows as text for a terminal, with the first column aligned left and the rest right.
 
     Floats have four decimals, and NaN is a dash.

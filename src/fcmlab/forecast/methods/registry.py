@@ -7,7 +7,7 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from fcmlab.errors import InputError, at, import_extra
+from fcmlab.errors import InputError, errors_under_keys, import_extra
 from fcmlab.fingerprints import digest, source_digest
 from fcmlab.learners import algorithm as learners
 from fcmlab.learners.lookup import Code, Lookup, at_use
@@ -15,7 +15,7 @@ from fcmlab.learners.parameters import parameters_of, sweep, variant_name
 from fcmlab.learners.plugins import Plugin, reachable_digest
 
 
-class MethodListing(NamedTuple):
+class BuiltInMethod(NamedTuple):
     """What is known of a built-in method without importing it."""
 
     module: str
@@ -28,18 +28,18 @@ class MethodListing(NamedTuple):
 
 
 METHODS = {
-    "forecaster": MethodListing("gated", "Forecaster: local linear models, gated by a map", 1),
-    "defuzzified_map": MethodListing("maps", "a map of fuzzy clusters alone, defuzzified", 0.1),
-    "wavelet_map": MethodListing(
+    "forecaster": BuiltInMethod("gated", "Forecaster: local linear models, gated by a map", 1),
+    "defuzzified_map": BuiltInMethod("maps", "a map of fuzzy clusters alone, defuzzified", 0.1),
+    "wavelet_map": BuiltInMethod(
         "maps", "a high-order map on Haar levels, after Yang and Liu", 0.5
     ),
-    "naive": MethodListing("naive", "the last value", 0.01),
-    "seasonal_naive": MethodListing("naive", "the value one season earlier", 0.01),
-    "autoregression": MethodListing("gated", "Forecaster's linear baseline", 0.2),
-    "ets": MethodListing("statistical", "exponential smoothing, chosen by AICc", 1, "statsmodels"),
-    "arima": MethodListing("statistical", "seasonal ARIMA, chosen by AICc", 8, "statsmodels"),
-    "theta": MethodListing("statistical", "the Theta method", 0.1, "statsmodels"),
-    "boosted_trees": MethodListing("trees", "gradient-boosted trees on lags", 3, "scikit-learn"),
+    "naive": BuiltInMethod("naive", "the last value", 0.01),
+    "seasonal_naive": BuiltInMethod("naive", "the value one season earlier", 0.01),
+    "autoregression": BuiltInMethod("gated", "Forecaster's linear baseline", 0.2),
+    "ets": BuiltInMethod("statistical", "exponential smoothing, chosen by AICc", 1, "statsmodels"),
+    "arima": BuiltInMethod("statistical", "seasonal ARIMA, chosen by AICc", 8, "statsmodels"),
+    "theta": BuiltInMethod("statistical", "the Theta method", 0.1, "statsmodels"),
+    "boosted_trees": BuiltInMethod("trees", "gradient-boosted trees on lags", 3, "scikit-learn"),
 }
 
 
@@ -64,7 +64,7 @@ class ForecastMethod:
     portable = False  # nearly all go through BLAS
 
     @property
-    def listing(self) -> MethodListing | None:
+    def built_in(self) -> BuiltInMethod | None:
         """The method's line in `METHODS`, or None for a user's own method."""
         return METHODS[self.use] if isinstance(self.use, str) else None
 
@@ -84,7 +84,7 @@ class ForecastMethod:
     @property
     def summary(self) -> str:
         """A line that describes the method in reports."""
-        return self.listing.summary if self.listing else str(self.entry["use"])
+        return self.built_in.summary if self.built_in else str(self.entry["use"])
 
     @property
     def learns_map(self) -> bool:
@@ -94,19 +94,19 @@ class ForecastMethod:
     @property
     def uses_seed(self) -> bool:
         """Whether it may draw random numbers. A built-in method does only if it learns a map."""
-        return not self.listing or self.learns_map
+        return not self.built_in or self.learns_map
 
     @cached_property
     def digest(self) -> str:
         """A hash of its source, libraries and parameters, for the keys of its runs."""
-        if self.listing:
-            libraries = "numpy", "scipy", self.listing.library
+        if self.built_in:
+            libraries = "numpy", "scipy", self.built_in.library
             if self.learns_map:
                 # `source_digest` would miss the default learner, which is imported by name, and
                 # the code in `maps` that runs the learned map.
                 module = reachable_digest()
             else:
-                module = source_digest(f"{__package__}.{self.listing.module}")
+                module = source_digest(f"{__package__}.{self.built_in.module}")
             source = digest(self.use, module, [metadata.version(name) for name in libraries])
         else:
             assert isinstance(self.use, Plugin), "a study names its methods"
@@ -148,7 +148,7 @@ def is_foreign(entry: Any) -> bool:
 
 def _single_learner(entry: Any, folder: Path) -> learners.Algorithm:
     """Resolve a method's parameter `algorithm`, and refuse a sweep inside it."""
-    with at("algorithm"):
+    with errors_under_keys("algorithm"):
         learner, *others = learners.resolve(entry, folder)
         if others:
             raise InputError("to compare learners, make `algorithm` itself a list of them")

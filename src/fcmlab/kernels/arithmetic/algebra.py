@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fcmlab.kernels.arithmetic.elementary import exp, log
-from fcmlab.kernels.arithmetic.products import matmul as matmul
+from fcmlab.kernels.arithmetic.products import matmul
 from fcmlab.kernels.jit.compiling import ConstMatrix, Integers, Matrix, Vector, compiled, jitable
 
 

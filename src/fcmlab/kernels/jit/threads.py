@@ -18,7 +18,7 @@ def granted_cores() -> int:
     return int(CPU_COUNT)
 
 
-def limit(threads: int | None) -> None:
+def set_thread_limit(threads: int | None) -> None:
     """Set the most threads that `threads_for` gives; None means all the granted cores."""
     global _limit
     _limit = threads

@@ -9,8 +9,8 @@ from fcmlab.kinds.figures.learned_maps import known_map, learned_map_figures
 from fcmlab.kinds.figures.medians import tied
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.plotting.figure_spec import FigureSpec, Plot, TableSpec, level
-from fcmlab.plotting.wording import describe_subset, listed, number, with_verb
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, TableSpec, reference_lines
+from fcmlab.plotting.wording import describe_subset, join_words, number, with_verb
 
 STEPS = 20  # of the simulated trajectories
 MOST_EDGES = 25  # in the figure of changes
@@ -73,7 +73,7 @@ def _changes_figure(scores: Scores, problem: int, tuned: dict[str, FuzzyMap]) ->
             f"On {dataset}, {least} the ranges with the least change of the edges: "
             f"{number(changes.min())}, as a root mean square"
         )
-    untouched = level("before tuning", "change of weight", 0.0)
+    untouched = reference_lines("before tuning", "change of weight", 0.0)
     return FigureSpec(
         ("Changes of weight", dataset),
         title,
@@ -108,7 +108,7 @@ def _trajectories_figure(
             for name, states in after.items()
         )
         untuned = pd.DataFrame({"reference": "before tuning", "step": steps, y: before[:, n]})
-        references = pd.concat([untuned, level("target range", y, *ends)])
+        references = pd.concat([untuned, reference_lines("target range", y, *ends)])
         panels.append(Plot(lines, "step", y, mark="curves", references=references))
     return FigureSpec(
         ("Trajectories", dataset),
@@ -126,12 +126,12 @@ def _describe_outcome(scores: Scores, problem: int) -> str:
     always = (runs["inside"] == 1).all("seed").to_series()
     outcome = f"all runs settle inside the ranges for {describe_subset(scores.algorithms, always)}"
     if always.any() and not always.all():
-        outcome += f"; not for {listed(always.index[~always])}"
+        outcome += f"; not for {join_words(always.index[~always])}"
     errors = runs["train_error"].where(~runs["failed"])
     untouched = runs["start_error"]
     worse = ((errors > untouched) & ~tied(errors, untouched)).sum("seed").to_series()
     if worse.any():
-        counts = listed((f"{n} of {runs.sizes['seed']}" for n in worse[worse > 0]), len(worse))
+        counts = join_words((f"{n} of {runs.sizes['seed']}" for n in worse[worse > 0]), len(worse))
         culprits = with_verb(list(worse.index[worse > 0]), "end", most=len(worse))
         outcome += f". In {counts} runs, {culprits} worse than the untouched map"
     return outcome

@@ -6,14 +6,14 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from fcmlab.errors import InputError, about, unknown
+from fcmlab.errors import InputError, prefix_errors, unknown_word_error
 from fcmlab.kernels.inference import Rule, SmoothTransfer
 from fcmlab.kinds.descriptions import Fact, Measure
 from fcmlab.kinds.map_file import MapFile
 from fcmlab.kinds.map_kind import RESOLUTION, LearnerKind
 from fcmlab.kinds.protocol import Case, DataSource, Labels, source_named
 from fcmlab.kinds.task import Outputs
-from fcmlab.problems.offers import LEAST_CHANGE, RANGES_ONLY
+from fcmlab.problems.capabilities import LEAST_CHANGE, RANGES_ONLY
 from fcmlab.validation import File, Positive, Settings
 
 
@@ -38,7 +38,7 @@ class ControlSource(Settings):
     def _check_complete(self) -> Self:
         """Refuse an unknown built-in name, and a file without `start` and `ranges`."""
         if self.path is None and self.name != "tank":
-            raise unknown("data set", self.name, ["tank"])
+            raise unknown_word_error("data set", self.name, ["tank"])
         for key in ("start", "ranges"):
             if self.path and getattr(self, key) is None:
                 raise InputError("a map of your own needs this key; add it", (key,))
@@ -56,7 +56,7 @@ class ControlSource(Settings):
 class ControlStudy(LearnerKind):
     """Tune an expert's map until chosen concepts settle within their ranges."""
 
-    about: ClassVar[str] = (
+    prefix_errors: ClassVar[str] = (
         "Each algorithm adjusts the weights of an expert's map until chosen concepts settle within "
         "target ranges. The map keeps its edges and their signs."
     )
@@ -75,7 +75,7 @@ class ControlStudy(LearnerKind):
     steepness: Positive | None = None
     """The factor on the transfer's input. By default, each map's own."""
 
-    def offers(self) -> frozenset[str]:
+    def capabilities(self) -> frozenset[str]:
         return LEAST_CHANGE if self.least_change else RANGES_ONLY
 
     def axes(self) -> dict[str, list[Any]]:
@@ -89,7 +89,7 @@ class ControlStudy(LearnerKind):
 
         source = source_named(point["dataset"], self.datasets)
         settings = self.model_dump(exclude={"datasets"}, exclude_none=True)
-        with about(f"data set {source.name!r}"):
+        with prefix_errors(f"data set {source.name!r}"):
             return control_case(source.path, source.sheet, source.start, source.ranges, **settings)
 
     def measures(self) -> dict[str, Measure]:

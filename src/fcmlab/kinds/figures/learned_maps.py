@@ -15,7 +15,7 @@ from fcmlab.maps.drawing import draw_graph, draw_heat_map
 from fcmlab.maps.drawing.heat_map import draw_matrix
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.plotting.figure_spec import Drawing, FigureSpec
-from fcmlab.plotting.wording import listed, number
+from fcmlab.plotting.wording import join_words, number
 
 MOST_SHOWN = 6  # maps in a report
 LEGIBLE_SIZE = 6  # concepts; of several sizes of map, the one nearest to this is shown
@@ -43,7 +43,7 @@ def learned_map_figures(
             shown[tab] = figure
     remark = " results.nc holds the map of every run."
     if omitted := [tab for tab in parts if tab not in shown]:
-        remark = f" No map is drawn for {listed(omitted, 8)}.{remark}"
+        remark = f" No map is drawn for {join_words(omitted, 8)}.{remark}"
     for tab, figure in shown.items():
         yield replace(figure, tabs=(tab,), caption=figure.caption + remark)
 

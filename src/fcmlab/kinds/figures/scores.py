@@ -12,7 +12,7 @@ import xarray as xr
 from fcmlab.kinds.descriptions import Axis, Fact, Measure
 from fcmlab.kinds.figures.medians import loss_sign, median, median_interval, tied
 from fcmlab.maps.fuzzy_map import FuzzyMap
-from fcmlab.plotting.wording import label_text, listed, number
+from fcmlab.plotting.wording import join_words, label_text, number
 
 LARGEST_SMALL_MAP = 10  # concepts
 
@@ -205,7 +205,7 @@ class Scores:
             return "unknown"
         measure = self.measures[name]
         best = medians.max() if measure.direction == "higher" else medians.min()
-        text = f"{number(best)}, from {listed(holders)}"
+        text = f"{number(best)}, from {join_words(holders)}"
         if len({number(medians[holder]) for holder in holders}) > 1:
             text += " (a tie, within rounding)"
         if measure.chance is None:

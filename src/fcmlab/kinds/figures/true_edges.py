@@ -8,7 +8,7 @@ import xarray as xr
 
 from fcmlab.kinds.edge_scores import CURVES, RATES, density, edge_strengths, sampled_curves
 from fcmlab.kinds.figures.scores import Scores
-from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, reference_lines
 
 FALSE_RATE, TRUE_RATE = "false positive rate", "true positive rate"
 
@@ -21,7 +21,7 @@ def edge_curve_figures(scores: Scores) -> Iterator[FigureSpec]:
             continue
         roc, precision = (curves[name].to_dataframe().reset_index() for name in CURVES)
         diagonal = pd.DataFrame({"reference": "chance", FALSE_RATE: [0, 1], TRUE_RATE: [0, 1]})
-        guessing = level("chance", "precision", float(curves["density"]))
+        guessing = reference_lines("chance", "precision", float(curves["density"]))
         roc = roc.rename(columns={"rate": FALSE_RATE, CURVES[0]: TRUE_RATE})
         precision = precision[precision["rate"] > 0]  # none is defined before an edge is found
         precision = precision.rename(columns={"rate": "recall", CURVES[1]: "precision"})

@@ -8,8 +8,8 @@ import pandas as pd
 from fcmlab.kinds.figures.holm import holm
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.kinds.forecast.significance import diebold_mariano
-from fcmlab.plotting.figure_spec import FigureSpec, Plot, TableSpec, level
-from fcmlab.plotting.wording import listed
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, TableSpec, reference_lines
+from fcmlab.plotting.wording import join_words
 
 
 def figures(scores: Scores) -> Iterator[FigureSpec]:
@@ -37,13 +37,15 @@ def figures(scores: Scores) -> Iterator[FigureSpec]:
     limit = f"{nominal - 0.05:.0%} of the values"
     finding = f"every method's hold at least {limit} at each horizon"
     if short:
-        finding = f"those of {listed(short)} hold under {limit} at some horizon"
+        finding = f"those of {join_words(short)} hold under {limit} at some horizon"
     yield FigureSpec(
         tabs=("Coverage",),
         title=f"Of the {nominal:.0%} intervals on the median series, {finding}",
         caption="The fraction of values inside their interval, on the median series.",
         panels=[
-            _plot_by_horizon(scores, "coverage", references=level("nominal", "coverage", nominal))
+            _plot_by_horizon(
+                scores, "coverage", references=reference_lines("nominal", "coverage", nominal)
+            )
         ],
         measures=("coverage",),
         headline=True,

@@ -7,14 +7,14 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, Field
 
 from fcmlab.datasets.sources import SeriesSource
-from fcmlab.errors import about
+from fcmlab.errors import prefix_errors
 from fcmlab.forecast.methods import registry
 from fcmlab.kinds.descriptions import CPU_SECONDS, Axis, Fact, Measure
 from fcmlab.kinds.protocol import Case, DataSource, Kind, Labels, source_named
 from fcmlab.kinds.task import Outputs
 from fcmlab.learners.parameters import Range, ranges_of
 from fcmlab.learners.plugins import Plugin
-from fcmlab.tables.recording import as_observations
+from fcmlab.tables.recording import as_recording_with_missing
 from fcmlab.validation import Count, Fraction
 
 MAX_HORIZON = 1000
@@ -28,7 +28,7 @@ Horizons = Annotated[
 class ForecastStudy(Kind):
     """Compare forecasting methods on series, from rolling origins."""
 
-    about: ClassVar[str] = (
+    prefix_errors: ClassVar[str] = (
         "Each method is fitted once, to the first part of a series. The later values then arrive "
         "one by one, and before each the method forecasts from all that it has seen. Fuzzy "
         "cognitive maps and their rivals are scored on the same forecasts, at each horizon."
@@ -68,8 +68,8 @@ class ForecastStudy(Kind):
         source = source_named(point["dataset"], self.datasets)
         train_share = self.train_share or source.data_set.train_fraction or USUAL_TRAIN_FRACTION
         season = self.season or source.data_set.season
-        with about(f"data set {source.name!r}"):
-            recording = as_observations(source.values())
+        with prefix_errors(f"data set {source.name!r}"):
+            recording = as_recording_with_missing(source.values())
             return forecast_case(
                 recording, train_share, self.horizons, season, self.coverage, self.store_values
             )

@@ -55,7 +55,7 @@ class ForecastTask(Task):
         return scored | {"cpu_seconds": seconds}
 
     def cost(self, method: ForecastMethod, evaluations: int) -> float:
-        seconds = method.listing.seconds if method.listing else 1.0
+        seconds = method.built_in.seconds if method.built_in else 1.0
         return seconds * (1 + len(self.training) / 1000)
 
     def uses_seed(self, method: ForecastMethod) -> bool:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from fcmlab.datasets.sources import TableSource
 from fcmlab.encoding.options import Scaling
-from fcmlab.errors import about
+from fcmlab.errors import prefix_errors
 from fcmlab.kinds.descriptions import Fact, Measure
 from fcmlab.kinds.edge_scores import RANKING_MEASURES
 from fcmlab.kinds.map_file import MapFile
@@ -19,7 +19,7 @@ from fcmlab.kinds.task import Outputs
 class MeasuredStudy(MapKind):
     """Learn maps whose concepts are the columns of a table."""
 
-    about: ClassVar[str] = (
+    prefix_errors: ClassVar[str] = (
         "Each column of a table is a concept, and a map is learned that predicts each row from "
         "the one before. Where the true network is known, a second map is learned from all the "
         "rows, and its edges are scored against the true ones."
@@ -50,7 +50,7 @@ class MeasuredStudy(MapKind):
         settings["perturbed"] = source.perturbed or 0
         if self.expert:
             settings["expert"] = read_map(self.expert.path, self.expert.sheet)
-        with about(f"data set {source.name!r}"):
+        with prefix_errors(f"data set {source.name!r}"):
             recording, network = source.load(), source.network_file()
             truth = read_map(network) if network else None
             return measured_case(recording, truth, self.store_networks, settings)

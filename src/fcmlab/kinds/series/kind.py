@@ -7,7 +7,7 @@ from pydantic import Field
 
 from fcmlab.datasets.sources import SeriesSource
 from fcmlab.encoding.options import MAX_DIMENSIONALITY, Embedding, Membership
-from fcmlab.errors import about
+from fcmlab.errors import prefix_errors
 from fcmlab.kinds.descriptions import Fact, Measure
 from fcmlab.kinds.map_kind import MapKind, MapSize
 from fcmlab.kinds.protocol import Case, DataSource, Labels, source_named
@@ -18,7 +18,7 @@ from fcmlab.validation import Fraction
 class SeriesStudy(MapKind):
     """Learn maps whose concepts are fuzzy clusters of one series."""
 
-    about: ClassVar[str] = (
+    prefix_errors: ClassVar[str] = (
         "Each series is turned into concepts by fuzzy clustering, so that every moment belongs to "
         "each concept to some degree. A map is learned that predicts the next degrees from the "
         "current ones. It is fitted on the first part of the series and tested on the rest. "
@@ -53,7 +53,7 @@ class SeriesStudy(MapKind):
         source = source_named(point["dataset"], self.datasets)
         keys = {"embedding", "membership", "train_share", "concept_seed"}
         settings = self.model_dump(include=keys) | self.model(**point)
-        with about(f"data set {source.name!r}"):
+        with prefix_errors(f"data set {source.name!r}"):
             return series_case(source.load(), point["map_size"], point["dimensionality"], settings)
 
     def measures(self) -> dict[str, Measure]:

@@ -147,7 +147,7 @@ class Descent(Struct):
                 work += self.gram.size // 2
             objective.spend(math.ceil(work / len(self.x)))
             threads = threads_for(work * len(self.samples.multipliers))
-            parallel_map(partial(self.find_aims, needs_gram, threads), range(threads), threads)
+            parallel_map(partial(self.find_proposals, needs_gram, threads), range(threads), threads)
             objective(self.proposal)
             if self.keep_better_columns(True):
                 objective(self.trial)
@@ -193,7 +193,7 @@ class Descent(Struct):
         return work
 
     @compiled
-    def find_aims(self, needs_gram: bool, parts: int, part: int) -> None:
+    def find_proposals(self, needs_gram: bool, parts: int, part: int) -> None:
         """Set `proposal` to the minimum of each column's damped quadratic model.
 
         It handles every `parts`-th column from `part`, so that threads can share the work. With

@@ -15,7 +15,7 @@ from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.maps.wording import describe_inference, semicolon_list
 from fcmlab.tables.names import Names
 
-Method = Literal["mean", "median", "fuzzy"]
+CombiningMethod = Literal["mean", "median", "fuzzy"]
 Among = Literal["all", "concepts", "edge"]
 Credibility: TypeAlias = Mapping[str, float] | Sequence[float] | None
 
@@ -24,7 +24,7 @@ AVERAGES = {"mean": averages.mean, "median": averages.median, "fuzzy": averages.
 
 def combine_maps(
     maps: Maps,
-    method: Method = "mean",
+    method: CombiningMethod = "mean",
     among: Among = "all",
     credibility: Credibility = None,
     inference: Inference | None = None,
@@ -71,9 +71,9 @@ class Panel:
     """
 
     def __init__(
-        self, votes: Votes, method: Method, among: Among, credibility: Credibility
+        self, votes: Votes, method: CombiningMethod, among: Among, credibility: Credibility
     ) -> None:
-        check_choice("method", method, Method)
+        check_choice("method", method, CombiningMethod)
         check_choice("value of among", among, Among)
         self.votes = votes
         self.method = method

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from fcmlab.errors import InputError
-from fcmlab.maps.base import BaseMap, check_size
+from fcmlab.maps.base import BaseMap, check_concept_count
 from fcmlab.maps.formats.edges import BIAS, ColumnRoles, Columns, from_edges
 from fcmlab.maps.formats.inference_metadata import METADATA_PATTERN, Metadata, metadata_text
 from fcmlab.maps.formats.matrix import Lines
 from fcmlab.maps.formats.words import DASHES, WeightParser
-from fcmlab.tables.names import distinct, folded, tidy
+from fcmlab.tables.names import clean_name, comparison_key, make_unique
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class EdgeList:
         roles = ColumnRoles.infer(all_columns, parser)
         metadata = Metadata.from_text(heading)
         # People vary the letter case of a name; in a file that fcmlab wrote, it is meant.
-        name_key = tidy if METADATA_PATTERN.search(heading) else folded
+        name_key = clean_name if METADATA_PATTERN.search(heading) else comparison_key
         self._check_required_cells(lines)
         for expert, own_lines in self._lines_by_expert(lines).items():
             sources = [cells[self.source] for cells in own_lines.values()]
@@ -52,7 +52,7 @@ class EdgeList:
     def _other_columns(self, lines: Lines) -> Columns:
         """The cells of each column besides the source, the target and the expert, by title."""
         columns = {}
-        for column, title in zip(self.titles, distinct(self.titles.values()), strict=True):
+        for column, title in zip(self.titles, make_unique(self.titles.values()), strict=True):
             columns[title] = [cells.get(column, "") for cells in lines.values()]
         return columns
 
@@ -75,7 +75,9 @@ class EdgeList:
         by_expert: dict[str, Lines] = {}
         first_spellings: dict[str, str] = {}
         for line, cells in lines.items():
-            expert = first_spellings.setdefault(folded(cells[self.expert]), cells[self.expert])
+            expert = first_spellings.setdefault(
+                comparison_key(cells[self.expert]), cells[self.expert]
+            )
             by_expert.setdefault(expert, {})[line] = cells
         return by_expert
 
@@ -93,7 +95,9 @@ class EdgeList:
         }
         names = {cells[end] for cells in complete.values() for end in ends}
         if names and self.expert is None:
-            check_size(len(set(map(folded, names))))  # before the work of reading a vast list
+            check_concept_count(
+                len(set(map(comparison_key, names)))
+            )  # before the work of reading a vast list
         last = max(complete, default=0)
         return {
             line: cells
@@ -118,7 +122,7 @@ def _number_concepts(
         key = name_key(spelling)
         if key not in position_by_key:
             position_by_key[key] = len(concepts)
-            concepts.append(tidy(spelling))
+            concepts.append(clean_name(spelling))
         positions[spelling] = position_by_key[key]
     return concepts, positions
 

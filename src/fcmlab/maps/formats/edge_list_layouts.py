@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from fcmlab.errors import InputError, about
+from fcmlab.errors import InputError, prefix_errors
 from fcmlab.maps.base import BaseMap
 from fcmlab.maps.formats.edge_list import EdgeList, is_comment_or_dashes
 from fcmlab.maps.formats.edges import pop_title
 from fcmlab.maps.formats.inference_metadata import METADATA_PATTERN
 from fcmlab.maps.formats.matrix import TITLE_LINES, Lines
 from fcmlab.maps.formats.words import SOURCE_TARGET_WORDS, WeightParser
-from fcmlab.tables.names import folded
+from fcmlab.tables.names import comparison_key
 from fcmlab.tables.spellings import to_number
 
 SOURCE_TITLES = ("source", "from", "cause", "antecedent", "regulator", "tf")
@@ -125,7 +125,9 @@ def _without_row_numbers(lines: Lines, parser: WeightParser) -> Lines:
 
 def _has_role(title: str, parser: WeightParser) -> bool:
     """Whether a column's title is id, index, lag or weight, or is itself a weight such as `-VH`."""
-    return folded(title) in ("id", "index", "lag", "weight") or parser.find(title) is not None
+    return (
+        comparison_key(title) in ("id", "index", "lag", "weight") or parser.find(title) is not None
+    )
 
 
 def find_edge_list_by_cells(lines: Lines, parser: WeightParser) -> EdgeList | None:
@@ -191,7 +193,7 @@ def from_questionnaire(lines: Lines, parser: WeightParser) -> Iterator[tuple[str
         if any(not question_titles.isdisjoint(cells.values()) for cells in below.values()):
             return  # the titles are a matrix's concepts
         for number, (line, answers) in enumerate(below.items(), 1):
-            with about(f"line {line}"):
+            with prefix_errors(f"line {line}"):
                 edges = _answers_as_edges(answers, questions, parser)
             for _, fuzzy_map in edges.read(parser, ""):
                 yield f"expert {number}", fuzzy_map
@@ -205,7 +207,7 @@ def _answers_as_edges(
     edges = {}
     for column, (source, target, sign) in questions.items():
         answer = answers.get(column, "")
-        weight = parser.weight("" if folded(answer) == "unsure" else answer, source, target)
+        weight = parser.weight("" if comparison_key(answer) == "unsure" else answer, source, target)
         if weight and sign != "+":
             weight = -abs(weight)
         edges[column] = {0: source, 1: target, 2: repr(weight or 0.0)}

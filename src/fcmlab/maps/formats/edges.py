@@ -16,10 +16,10 @@ import numpy as np
 
 from fcmlab.dtypes import Floats
 from fcmlab.errors import InputError
-from fcmlab.maps.base import BaseMap, check_order, check_size
+from fcmlab.maps.base import BaseMap, check_concept_count, check_order
 from fcmlab.maps.formats.inference_metadata import Metadata
 from fcmlab.maps.formats.words import DASHES, WeightParser
-from fcmlab.tables.names import folded, listed
+from fcmlab.tables.names import comparison_key, quote_names
 from fcmlab.tables.spellings import to_number
 
 Key = TypeVar("Key")
@@ -47,7 +47,7 @@ def pop_title(titles: dict[Key, str], known: Sequence[str]) -> Key | None:
     """
     fitting = []
     for key, title in titles.items():
-        words = re.findall(r"[^\W_]+", folded(title))
+        words = re.findall(r"[^\W_]+", comparison_key(title))
         if len(words) <= 3:
             fitting += [(len(words), known.index(word), key) for word in words if word in known]
     if not fitting:
@@ -91,7 +91,7 @@ class ColumnRoles:
         signs = [t for t in unused if t in flags or _holds_signs(t, cells[t], parser)]
         unused = {title: title for title in unused if title not in (direction, *signs)}
         weight = None if terms else pop_title(unused, WEIGHT_TITLES)
-        unknown = [title for title in unused if not re.fullmatch(_REMARKS, folded(title))]
+        unknown = [title for title in unused if not re.fullmatch(_REMARKS, comparison_key(title))]
         if weight is None and not terms:
             weight = _guess_weight_column({title: cells[title] for title in unknown}, signs, parser)
         if weight is None and not terms and not signs:  # an empty column of weights is a fault
@@ -107,7 +107,7 @@ class ColumnRoles:
             logging.getLogger("fcmlab").warning(
                 "note: left out the edges' %s; to read a column as signs, give its words the "
                 "values 1 and -1 with the option `words`",
-                listed(left_out),
+                quote_names(left_out),
             )
         return cls(parser, weight, terms, signs, direction, lag, flags)
 
@@ -134,13 +134,14 @@ class ColumnRoles:
         if signs == {1} and weight > 0:
             return weight
         raise InputError(
-            f"{listed(marks)} in {listed(self.signs)} is no sign for the weight {weight:g}, from "
-            f"{source!r} to {target!r}; write + or -, or give the word 1 or -1 with `words`"
+            f"{quote_names(marks)} in {quote_names(self.signs)} is no sign for the weight "
+            f"{weight:g}, from {source!r} to {target!r}; write + or -, or give the word 1 or -1 "
+            "with `words`"
         )
 
     def lag_of(self, cells: dict[str, str]) -> int:
         """The lag of the edge with these cells, counted from 1; 0 for a bias."""
-        cell = folded(cells[self.lag]) if self.lag else ""
+        cell = comparison_key(cells[self.lag]) if self.lag else ""
         if cell in ("", BIAS):
             return 0 if cell == BIAS else 1
         if (lag := to_number(cell)) is None or lag < 1 or lag % 1:
@@ -151,7 +152,7 @@ class ColumnRoles:
 
     def is_mutual(self, cells: dict[str, str]) -> bool:
         """Whether the edge with these cells runs both ways. An undirected edge is refused."""
-        direction = folded(cells[self.direction]) if self.direction else ""
+        direction = comparison_key(cells[self.direction]) if self.direction else ""
         if direction == "undirected":
             raise InputError(f"{UNDIRECTED}; write 'directed', or 'mutual' for an edge each way")
         return direction in ("mutual", "bidirectional")
@@ -162,7 +163,7 @@ class ColumnRoles:
             raise InputError(f"{faulty[0]!r:.40} is no tick; write 1 under the answer")
         ticked = [term for term in self.terms if _tick_value(cells[term])]
         if len(ticked) > 1:
-            raise InputError(f"{listed(ticked)} are all ticked; keep one")
+            raise InputError(f"{quote_names(ticked)} are all ticked; keep one")
         if not ticked:
             return 0.0
         return (_tick_value(cells[ticked[0]]) or 0) * (self.parser.find(ticked[0]) or 0.0)
@@ -181,27 +182,27 @@ def _tick_value(cell: str) -> float | None:
 
 def _sign_in_title(title: str, cells: set[str], parser: WeightParser) -> int | None:
     """The sign, 1 or -1, that a title such as `is_negative` names over yes and no; or None."""
-    found = _FLAG_TITLE.fullmatch(folded(title))
+    found = _FLAG_TITLE.fullmatch(comparison_key(title))
     return parser.sign(found[1]) if found and all(_tick_value(c) in (0, 1) for c in cells) else None
 
 
 def _check_for_hidden_signs(columns: Columns) -> None:
     """Refuse a column that sorts the edges into two kinds, which may be their signs."""
     for title, cells in columns.items():
-        kinds = sorted({*map(folded, cells)} - {""})
+        kinds = sorted({*map(comparison_key, cells)} - {""})
         if len(kinds) != 2 or _title_has(title, _NO_SIGN_TITLES):
             continue
         in_words = sum(map(bool, cells)) > 2 and all(to_number(kind) is None for kind in kinds)
         if in_words or _title_has(title, _KIND_TITLES):
             raise InputError(
-                f"no edge is negative, and {listed(kinds)} in {title!r} may be signs; give each "
-                "1 or -1 with the option `words`, write + and -, or remove the column"
+                f"no edge is negative, and {quote_names(kinds)} in {title!r} may be signs; give "
+                "each 1 or -1 with the option `words`, write + and -, or remove the column"
             )
 
 
 def _holds_directions(cells: set[str]) -> bool:
     """Whether every cell is a word such as `directed` or `mutual`."""
-    return all(folded(cell) in _DIRECTIONS for cell in cells)
+    return all(comparison_key(cell) in _DIRECTIONS for cell in cells)
 
 
 def _is_term(title: str, parser: WeightParser) -> bool:
@@ -240,7 +241,9 @@ def _guess_weight_column(
     """
     found = {title: [parser.find(cell) for cell in cells] for title, cells in columns.items()}
     numeric = [title for title, values in found.items() if any(values)]
-    untitled = len(numeric) == 1 and re.fullmatch(r"(edge )?label|column \d+", folded(numeric[0]))
+    untitled = len(numeric) == 1 and re.fullmatch(
+        r"(edge )?label|column \d+", comparison_key(numeric[0])
+    )
     if untitled and all(abs(value or 0) <= 1 for value in found[numeric[0]]):
         return numeric[0]
     if numeric or (columns and not signs):
@@ -264,7 +267,7 @@ def from_edges(
     `columns` has the edges' other cells, and `lines` each edge's line in the file, for messages. An
     edge that is given twice with different weights is refused.
     """
-    check_size(len(concepts))
+    check_concept_count(len(concepts))
     size = len(concepts)
     by_lag: dict[int, Floats] = {}  # NaN where no edge is given; row 0 of lag 0 is the bias
 

@@ -14,12 +14,12 @@ import networkx as nx
 import numpy as np
 from networkx.readwrite.gexf import GEXFReader
 
-from fcmlab.errors import InputError, about
-from fcmlab.maps.base import BaseMap, check_size
+from fcmlab.errors import InputError, prefix_errors
+from fcmlab.maps.base import BaseMap, check_concept_count
 from fcmlab.maps.formats.edges import BIAS, UNDIRECTED, WEIGHT_TITLES, ColumnRoles, from_edges
 from fcmlab.maps.formats.inference_metadata import Metadata, metadata_attributes
 from fcmlab.maps.formats.words import WeightParser
-from fcmlab.tables.names import distinct, folded
+from fcmlab.tables.names import comparison_key, make_unique
 from fcmlab.tables.spellings import to_number
 
 _NUMPY_SCALAR = re.compile(r"np\.(?:float|int)\d+\(([^()]*)\)")
@@ -49,14 +49,14 @@ def from_networkx(graph: nx.DiGraph, parser: WeightParser) -> BaseMap:
     """
     if not graph.is_directed():
         raise InputError(UNDIRECTED)
-    names = distinct(
+    names = make_unique(
         str(next((data[key] for key in ("label", "Label", "name") if key in data), node))
         for node, data in graph.nodes(data=True)
     )
     positions = {node: position for position, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
     keys = dict.fromkeys(key for _, _, data in edges for key in data)
-    defaults = {key: 1 if folded(key) in WEIGHT_TITLES else "" for key in keys}
+    defaults = {key: 1 if comparison_key(key) in WEIGHT_TITLES else "" for key in keys}
     columns = {}
     for key, default in (defaults | graph.graph.get("edge_default", {})).items():
         columns[str(key)] = [str(data.get(key, default)).strip() for _, _, data in edges]
@@ -97,7 +97,7 @@ def _read_single_graph(root: Element, read: Callable[[Element], Any]) -> Any:
     graphs = root.findall("{*}graph")
     if len(graphs) != 1:
         raise InputError(f"it holds {len(graphs)} graphs; save one graph")
-    check_size(len(graphs[0].findall(".//{*}node")))
+    check_concept_count(len(graphs[0].findall(".//{*}node")))
     try:
         with warnings.catch_warnings(action="ignore"):
             return read(graphs[0])
@@ -122,7 +122,7 @@ def from_networkx_edge_list(text: str, parser: WeightParser) -> BaseMap:
     graph = nx.MultiDiGraph()
     for line, content in enumerate(text.splitlines(), 1):
         if content.rstrip().endswith("}"):  # and otherwise it is blank or a comment
-            with about(f"line {line}"):
+            with prefix_errors(f"line {line}"):
                 graph.add_edges_from(_parse_networkx_edge(content.strip()))
     return from_networkx(graph, parser)
 
@@ -162,7 +162,7 @@ def from_pajek(text: str, parser: WeightParser) -> BaseMap:
             if words[0].startswith("*"):
                 section, row = words[0].lower(), 0
                 if section == "*vertices":
-                    check_size(int(words[1]))
+                    check_concept_count(int(words[1]))
                     graph.add_nodes_from(range(1, int(words[1]) + 1))
             elif section == "*vertices":
                 graph.nodes[int(words[0])]["label"] = words[1] if len(words) > 1 else words[0]

@@ -12,7 +12,7 @@ from typing import Any, Self
 from fcmlab.errors import InputError
 from fcmlab.kernels.inference import Inference
 from fcmlab.maps.base import DEFAULT_INFERENCE, BaseMap
-from fcmlab.tables.names import folded
+from fcmlab.tables.names import comparison_key
 
 VERSION = 2
 METADATA_PATTERN = re.compile(r"fcmlab (\d+):((?: \w+=[\w.+-]+)*)")
@@ -40,13 +40,13 @@ class Metadata:
             raise InputError(f"this map has the newer format {version}; upgrade fcmlab to read it")
         rule = attributes.get("rule", default.rule)
         transfer = attributes.get("transfer", default.transfer)
-        normalize = folded(attributes.get("normalize")) == "true"
+        normalize = comparison_key(attributes.get("normalize")) == "true"
         return cls(Inference(rule, transfer, steepness, normalize), order)
 
     @classmethod
     def from_text(cls, text: str, default: Inference = DEFAULT_INFERENCE) -> Self:
         """Find and parse the result of `metadata_text` in `text`; without one, use `default`."""
-        if not (found := METADATA_PATTERN.search(folded(text))):
+        if not (found := METADATA_PATTERN.search(comparison_key(text))):
             return cls(default)
         settings = dict(re.findall(r"(\w+)=(\S+)", found[2]))
         return cls.from_attributes({"fcmlab": found[1]} | settings)

@@ -9,11 +9,11 @@ from difflib import get_close_matches
 import numpy as np
 
 from fcmlab.dtypes import Floats
-from fcmlab.errors import InputError, about
-from fcmlab.maps.base import BaseMap, check_order, check_size, feature_names
+from fcmlab.errors import InputError, prefix_errors
+from fcmlab.maps.base import BaseMap, check_concept_count, check_order, feature_names
 from fcmlab.maps.formats.inference_metadata import METADATA_PATTERN, Metadata, metadata_text
 from fcmlab.maps.formats.words import DASHES, SOURCE_TARGET_WORDS, WeightParser
-from fcmlab.tables.names import Names, folded, listed, tidy
+from fcmlab.tables.names import Names, clean_name, comparison_key, quote_names
 from fcmlab.tables.spellings import to_number
 
 Lines = dict[int, dict[int, str]]
@@ -63,8 +63,10 @@ class Matrix:
 
         One shared number could be a weight that happens to stand in both places.
         """
-        sources = {*map(folded, self.sources.values())}
-        named = any(to_number(t) is None and folded(t) in sources for t in self.targets.values())
+        sources = {*map(comparison_key, self.sources.values())}
+        named = any(
+            to_number(t) is None and comparison_key(t) in sources for t in self.targets.values()
+        )
         return named or 2 * self.matches > len(self.targets)
 
     def read(self, heading: str) -> BaseMap:
@@ -73,8 +75,8 @@ class Matrix:
         `heading` is the text of the table's first lines, which may hold fcmlab's metadata.
         """
         targets = self._targets_without_remarks()
-        check_size(len(targets))
-        columns = [tidy(label) for label in targets.values()]
+        check_concept_count(len(targets))
+        columns = [clean_name(label) for label in targets.values()]
         label, count = Counter(columns).most_common(1)[0]
         if count > 1:
             raise InputError(f"{count} columns are called {label!r}; give each its own name")
@@ -86,7 +88,7 @@ class Matrix:
         known = set(features)
         only_sources = [name for name in rows if name not in known]
         concepts = columns + only_sources
-        check_size(len(concepts))
+        check_concept_count(len(concepts))
         _check_unmatched(rows, columns, only_sources)
         features = feature_names(concepts, order)
         weights = np.zeros((len(features), len(concepts)))
@@ -117,8 +119,8 @@ class Matrix:
         for line, label in self.sources.items():
             cells = self.lines[line]
             position = names.find(label)
-            name = tidy(label) if position is None else features[position]
-            with about(f"line {line}"):
+            name = clean_name(label) if position is None else features[position]
+            with prefix_errors(f"line {line}"):
                 if name in rows:
                     raise InputError(f"{label!r} has a second row; keep one")
                 if position is None:
@@ -138,11 +140,11 @@ class Matrix:
         sources, lines = self.sources, self.lines
         if not any(cell in DASHES for line in sources for cell in lines[line].values()):
             return self
-        columns = {folded(name): column for column, name in targets.items()}
+        columns = {comparison_key(name): column for column, name in targets.items()}
         diagonal = [
-            (line, columns[folded(name)])
+            (line, columns[comparison_key(name)])
             for line, name in sources.items()
-            if folded(name) in columns
+            if comparison_key(name) in columns
         ]
         if len(diagonal) > 1 and all(
             lines[line].get(column) in DASHES for line, column in diagonal
@@ -164,19 +166,19 @@ class Matrix:
     def _targets_without_remarks(self) -> dict[int, str]:
         """`targets` without the columns that match no row and hold only text that is no weight."""
         sources = self.sources
-        labels = set(map(folded, sources.values()))
+        labels = set(map(comparison_key, sources.values()))
         rows = [self.lines[line] for line in sources]
         return {
             column: title
             for column, title in self.targets.items()
-            if folded(title) in labels
+            if comparison_key(title) in labels
             or not self.parser.are_remarks([row[column] for row in rows if column in row])
         }
 
 
 def _is_summary(label: str) -> bool:
     """Whether a label, such as `Total` or `Outdegree`, suggests a summary and not a concept."""
-    return re.fullmatch(_SUMMARY_TITLE, folded(label)) is not None
+    return re.fullmatch(_SUMMARY_TITLE, comparison_key(label)) is not None
 
 
 def _check_unmatched(rows: dict[str, list[float]], columns: list[str], extra: list[str]) -> None:
@@ -210,9 +212,9 @@ def _check_unmatched(rows: dict[str, list[float]], columns: list[str], extra: li
                 f"column {name!r} has no row; add one, even if empty, or remove the column"
             )
     if lacking:
-        _warn("note: found no row for %s, and took that for no edges", listed(lacking))
+        _warn("note: found no row for %s, and took that for no edges", quote_names(lacking))
     if extra:
-        _warn("note: found no column for %s, and took that for no edges", listed(extra))
+        _warn("note: found no column for %s, and took that for no edges", quote_names(extra))
 
 
 def _rows_are_targets(corner: str) -> bool:
@@ -220,7 +222,7 @@ def _rows_are_targets(corner: str) -> bool:
 
     Other examples are `target \\ source`, `columns: cause` and `influenced by`.
     """
-    corner = folded(METADATA_PATTERN.sub("", corner))
+    corner = comparison_key(METADATA_PATTERN.sub("", corner))
     acts = r"(influenc|affect|caus|impact|driv)"
     if re.search(rf"^(rows? )?(is |are )?{acts}en?d? by|\bcol(umn)?s? {acts}\w* (on )?row", corner):
         return True

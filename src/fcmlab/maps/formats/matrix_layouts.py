@@ -8,12 +8,12 @@ from itertools import islice
 import numpy as np
 
 from fcmlab.errors import InputError
-from fcmlab.maps.base import BaseMap, check_size
+from fcmlab.maps.base import BaseMap, check_concept_count
 from fcmlab.maps.formats.inference_metadata import METADATA_PATTERN
 from fcmlab.maps.formats.matrix import TITLE_LINES, Lines, Matrix
 from fcmlab.maps.formats.words import WeightParser
 from fcmlab.tables.limits import MAX_CONCEPTS
-from fcmlab.tables.names import folded
+from fcmlab.tables.names import comparison_key
 from fcmlab.tables.spellings import to_number
 
 
@@ -72,12 +72,12 @@ def _respell_header(top: Lines, labels: dict[int, str]) -> Lines:
     The header is looked for in the lines `top`. The result is empty if none has such names.
     """
     spellings = {_r_name(name).lower(): name for name in labels.values() if to_number(name) is None}
-    known = set(map(folded, labels.values()))
+    known = set(map(comparison_key, labels.values()))
     for header, cells in top.items():
         respelt = {
             column: spellings[title.lower()]
             for column, title in cells.items()
-            if title.lower() in spellings and folded(title) not in known
+            if title.lower() in spellings and comparison_key(title) not in known
         }
         if respelt:
             return {header: cells | respelt}
@@ -104,7 +104,7 @@ def find_matrix(lines: Lines, parser: WeightParser) -> Matrix:
     label_columns = {leftmost} | {column for column, _ in text_counts.most_common(3)}
     readings = []
     for column in sorted(label_columns):
-        labels = [folded(lines[line].get(column, "")) for line in numbers]
+        labels = [comparison_key(lines[line].get(column, "")) for line in numbers]
         for index, (header, cells) in enumerate(top.items()):
             row_labels = set(labels[index + 1 :])
             next_width = len(lines[numbers[index + 1]]) if row_labels else 0
@@ -122,7 +122,7 @@ def _possible_targets(
 
     `row_labels` are in lower case, and `next_width` counts the cells on the line below the header.
     """
-    matching = {column for column, title in header.items() if folded(title) in row_labels}
+    matching = {column for column, title in header.items() if comparison_key(title) in row_labels}
     labels_are_last = label_column >= max(header)
     yield {
         column: title
@@ -146,7 +146,7 @@ def _possible_names(labels: list[str], corner: str) -> set[str]:
         are_ids = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
         if not are_ids and len(numbers) >= len(labels) / 2:
             names -= set(numbers)
-    return set(map(folded, names))
+    return set(map(comparison_key, names))
 
 
 def read_unlabelled(lines: Lines, parser: WeightParser) -> BaseMap | None:
@@ -164,7 +164,7 @@ def read_unlabelled(lines: Lines, parser: WeightParser) -> BaseMap | None:
         weights.append([parser.find(cell) for cell in row])
         if any(weight is None or abs(weight) > 1 for weight in weights[-1]):
             return None
-        check_size(size)
+        check_concept_count(size)
     names = rows[0] if len(rows) > size else None
     if names and any(to_number(name) is not None for name in names):
         return None

@@ -11,7 +11,7 @@ from fcmlab.maps.base import BaseMap
 from fcmlab.maps.formats.edges import ColumnRoles, from_edges
 from fcmlab.maps.formats.inference_metadata import Metadata, metadata_text
 from fcmlab.maps.formats.words import WeightParser
-from fcmlab.tables.names import distinct
+from fcmlab.tables.names import make_unique
 from fcmlab.tables.spellings import to_number
 
 INFERENCE = Inference("kosko", "sigmoid", 1.0)
@@ -25,7 +25,7 @@ def from_mmp(model: Any, parser: WeightParser) -> BaseMap:
     """
     try:
         concepts = model["concepts"]
-        names = distinct(concept.get("name") or "" for concept in concepts)
+        names = make_unique(concept.get("name") or "" for concept in concepts)
         positions = {_id_of(concept): position for position, concept in enumerate(concepts)}
         links = [
             (source, _id_of(link), str(link.get("influence") or 0))
@@ -67,7 +67,7 @@ def _read_scenarios(
     To Mental Modeler, a value of 0 means no clamp.
     """
     scenarios = {}
-    for title, scenario in zip(distinct(s.get("name") or "" for s in saved), saved, strict=True):
+    for title, scenario in zip(make_unique(s.get("name") or "" for s in saved), saved, strict=True):
         clamps = {
             names[_id_of(entry)]: parser.weight(
                 str(entry.get("influence") or 0), title, entry["id"]

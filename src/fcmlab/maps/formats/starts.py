@@ -7,7 +7,7 @@ from fcmlab.maps.formats.matrix import TITLE_LINES
 from fcmlab.tables.cells import read_sheets
 from fcmlab.tables.names import Names
 from fcmlab.tables.spellings import to_number
-from fcmlab.tables.writing import unguarded
+from fcmlab.tables.writing import unescape_formula
 
 
 def read_starts(path: Path, concepts: tuple[str, ...]) -> dict[str, list[float]]:
@@ -21,7 +21,7 @@ def read_starts(path: Path, concepts: tuple[str, ...]) -> dict[str, list[float]]
     lines = [(line, row) for line, row in enumerate(rows, 1) if any(row)]
     name_counts = []
     for _, row in lines[:TITLE_LINES]:
-        name_counts.append(sum(names.find(unguarded(cell)) is not None for cell in row))
+        name_counts.append(sum(names.find(unescape_formula(cell)) is not None for cell in row))
     if not any(name_counts):
         raise InputError(f"{path} names no concept of the map; put their names above the starts")
     (_, header), *body = lines[name_counts.index(max(name_counts)) :]
@@ -29,7 +29,7 @@ def read_starts(path: Path, concepts: tuple[str, ...]) -> dict[str, list[float]]
     for column, title in enumerate(header):
         if not title:
             continue
-        concept = concepts[names.position(unguarded(title))]
+        concept = concepts[names.position(unescape_formula(title))]
         if concept in starts:
             raise InputError(f"{path} has two columns for {concept!r}; keep one")
         starts[concept] = []

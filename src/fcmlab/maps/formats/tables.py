@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from fcmlab.errors import InputError
-from fcmlab.maps.base import BaseMap, check_size
+from fcmlab.maps.base import BaseMap, check_concept_count
 from fcmlab.maps.formats.edge_list_layouts import (
     find_edge_list_by_cells,
     find_edge_list_by_titles,
@@ -37,7 +37,7 @@ def read_table_maps(
     """
     widest = max((sum(map(bool, row[1:])) for row in rows[:TITLE_LINES]), default=0)
     if widest > MAX_CONCEPTS + 10:  # a map may have a few columns of notes
-        check_size(widest)
+        check_concept_count(widest)
     lines = {}
     for line, row in enumerate(rows, 1):
         if any(row):

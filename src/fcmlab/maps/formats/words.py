@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from fcmlab.errors import InputError
-from fcmlab.tables.names import folded
+from fcmlab.tables.names import comparison_key
 from fcmlab.tables.spellings import to_number
 
 DASHES = ("-", "−", "–", "—")
@@ -121,4 +121,4 @@ class WeightParser:
 
 def _normalize_word(word: str) -> str:
     """A word in lower case, with spaces for inner hyphens and underscores; a minus stays."""
-    return re.sub(r"(?<=\w)[_-](?=\w)", " ", folded(word))
+    return re.sub(r"(?<=\w)[_-](?=\w)", " ", comparison_key(word))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, unknown_word_error
 from fcmlab.files import save
 from fcmlab.maps.base import BaseMap
 from fcmlab.maps.formats.edge_list import edge_rows
@@ -24,7 +24,7 @@ def write_maps(
     suffix = path.suffix.lower()
     formats = (*TABLES, ".mmp", ".graphml")
     if suffix not in formats:
-        raise unknown("map format", suffix, formats)
+        raise unknown_word_error("map format", suffix, formats)
     if not maps or (len(maps) > 1 and suffix != ".xlsx"):
         raise InputError(
             f"{path.name} cannot hold {len(maps)} maps; write .xlsx, or choose one with `sheet`"

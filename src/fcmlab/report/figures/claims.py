@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from fcmlab.analysis.tables import Analysis
-from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, reference_lines
 from fcmlab.report.findings import describe_claim
 
 
@@ -26,7 +26,9 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
             "part",
             x_scale="log" if claim.is_ratio and min(*limits, problems[x].min()) > 0 else "linear",
             mark="points",
-            references=level("threshold" if claim.within is None else "margin", x, *limits),
+            references=reference_lines(
+                "threshold" if claim.within is None else "margin", x, *limits
+            ),
             background=problems,
         )
         yield FigureSpec(

@@ -9,7 +9,7 @@ from fcmlab.analysis.progress import TARGETS
 from fcmlab.analysis.tables import Analysis
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.plotting.figure_spec import FigureSpec, Plot
-from fcmlab.plotting.wording import listed, number, percent, with_verb
+from fcmlab.plotting.wording import join_words, number, percent, with_verb
 
 CLOSE = 0.01  # the excess error at which the titles say who got there first
 EXCESS, REACHED = "excess error", "fraction of targets reached"
@@ -86,7 +86,7 @@ def _first_to_get_close(plots: list[Plot]) -> Iterator[str]:
         if len(first):
             effort = f"{plot.x} ({number(first[plot.x].iloc[0])})"
             efforts.setdefault(with_verb(list(first["algorithm"]), "need"), []).append(effort)
-    return (f"{subjects} the fewest {listed(own)}" for subjects, own in efforts.items())
+    return (f"{subjects} the fewest {join_words(own)}" for subjects, own in efforts.items())
 
 
 def _targets_figure(scope: Scores) -> FigureSpec:
@@ -100,7 +100,7 @@ def _targets_figure(scope: Scores) -> FigureSpec:
         title = f"{group.size} maps" if scope.size_groups else ""
         panels.append(Plot(table, "evaluations", REACHED, "log", mark="curves", title=title))
     final = progress.targets_reached(errors).isel(checkpoint=-1).to_series()
-    best = listed(final.index[final == final.max()])
+    best = join_words(final.index[final == final.max()])
     title = f"Within the budget, the most targets ({percent(final.max())}) are reached by {best}"
     return FigureSpec(
         ("Targets", scope.name),

@@ -8,7 +8,7 @@ from fcmlab.analysis.tables import Analysis
 from fcmlab.kinds.figures.medians import PRECISION
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.kinds.figures.trends import trend_plot
-from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, reference_lines
 from fcmlab.plotting.wording import describe_subset, number, percent
 
 CLOSE = 0.01  # a gap within which the best known error counts as matched
@@ -30,7 +30,7 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
 
 def _close_line(axis: str) -> pd.DataFrame:
     """The reference line at a gap of `CLOSE`, for a plot whose gaps are in the column `axis`."""
-    return level(f"within {percent(CLOSE)}", axis, CLOSE)
+    return reference_lines(f"within {percent(CLOSE)}", axis, CLOSE)
 
 
 def _gap_against_time_figure(scope: Scores) -> FigureSpec:

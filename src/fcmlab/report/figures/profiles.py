@@ -8,8 +8,8 @@ from fcmlab.analysis.tables import Analysis
 from fcmlab.kinds.figures.medians import PRECISION
 from fcmlab.kinds.figures.scores import Scores
 from fcmlab.kinds.figures.trends import NO_INTERVAL
-from fcmlab.plotting.figure_spec import FigureSpec, Plot, level
-from fcmlab.plotting.wording import describe_subset, listed, percent
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, reference_lines
+from fcmlab.plotting.wording import describe_subset, join_words, percent
 
 HOW_TO_READ = f"Marks are medians over problems, and bars 95% bootstrap intervals. {NO_INTERVAL}"
 WIDE_RANGE = 20  # of the highest value to the lowest, beyond which an axis is logarithmic
@@ -46,7 +46,7 @@ def _median_plot(scope: Scores, name: str, order: list[str]) -> Plot:
         "algorithm",
         x_scale="log" if wide else "linear",
         mark="points",
-        references=level("chance", measure.label, *chance),
+        references=reference_lines("chance", measure.label, *chance),
         floor=measure.resolution,
     )
 
@@ -77,7 +77,7 @@ def _baselines_figure(scope: Scores, order: list[str]) -> FigureSpec | None:
         skill = _summary_in_order(scope, fact.skill, order)
         x = f"{error} ÷ that of {fact.label}"
         ratios = (1 - skill).rename(columns={"median": x, "low": "high", "high": "low"})
-        line = level("the baseline", x, 1.0)
+        line = reference_lines("the baseline", x, 1.0)
         plot = Plot(ratios.reset_index(), x, "algorithm", "log", references=line, floor=PRECISION)
         panels.append(plot)
         if fact.baseline_of != "train_error" or not beaten:
@@ -101,7 +101,7 @@ def _weights_figure(scope: Scores, order: list[str]) -> FigureSpec | None:
     if "saturation" not in scope.usable_measures:
         return None
     bounded = _summary_in_order(scope, "saturation", order)["median"]
-    most = listed(bounded.index[bounded == bounded.max()])
+    most = join_words(bounded.index[bounded == bounded.max()])
     title = f"The most weights on a bound ({percent(bounded.max())}) are left by {most}"
     names = [name for name in ("saturation", "weight_spread") if name in scope.usable_measures]
     return FigureSpec(

@@ -7,7 +7,7 @@ import xarray as xr
 
 from fcmlab.analysis import tuning
 from fcmlab.analysis.tables import Analysis
-from fcmlab.plotting.figure_spec import FigureSpec, Plot, Scale, level
+from fcmlab.plotting.figure_spec import FigureSpec, Plot, Scale, reference_lines
 from fcmlab.plotting.wording import number
 
 
@@ -50,7 +50,7 @@ def _parameter_figures(trials: xr.Dataset, scale: Scale, meaning: str) -> Iterat
     for algorithm, parameters in tuning.choices_table(trials).groupby("algorithm", sort=False):
         own = spread.loc[str(algorithm)].to_dict()
         lines = pd.concat(
-            level(f"{name} setting", "score", own[name]) for name in ("default", "chosen")
+            reference_lines(f"{name} setting", "score", own[name]) for name in ("default", "chosen")
         )
         panels = []
         for name, spacing in zip(parameters["parameter"], parameters["scale"], strict=True):

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from fcmlab.errors import InputError, Place, unknown
+from fcmlab.errors import InputError, Place, unknown_word_error
 from fcmlab.study.config.tune import untuned_name
 from fcmlab.validation import Positive, Settings
 
@@ -19,7 +19,7 @@ Selection = dict[str, Annotated[list[Label], Field(min_length=1)]]  # labels, by
 # Not an axis of the grid: selecting on it reads the trace of the training error.
 TRACE_AXIS = "evaluations"
 # Measures that are read from the trace, with their labels.
-EFFORTS = {
+TRACE_MEASURES = {
     "evaluations_to_target": "evaluations to the target",
     "seconds_to_target": "CPU seconds to the target",
 }
@@ -143,23 +143,23 @@ class Claim(Settings):
     def check(self, axes: Mapping[str, Sequence[Any]], measures: Collection[str]) -> None:
         """Refuse a measure, an axis or a label that the study does not have."""
         traced = "train_error" in measures
-        known = [*measures, "gap", *EFFORTS] if traced else measures
+        known = [*measures, "gap", *TRACE_MEASURES] if traced else measures
         for key in ("measure", "correlated_with"):
             if getattr(self, key) not in (None, *known):
-                raise unknown("measure", getattr(self, key), known, (key,))
+                raise unknown_word_error("measure", getattr(self, key), known, (key,))
         selectable = [*axes, TRACE_AXIS] if traced else list(axes)
         selections = {"where": self.where, "of": self.of, "against": self.denominators(axes)}
         for key, selection in selections.items():
             for axis, labels in selection.items():
                 if axis not in selectable:
-                    raise unknown("axis", axis, selectable, (key, axis))
+                    raise unknown_word_error("axis", axis, selectable, (key, axis))
                 _check_labels(axis, labels, axes, (key, axis))
         for key in ("spread_over", "correlated_over"):
             if getattr(self, key) not in (None, *axes):
-                raise unknown("axis", getattr(self, key), axes, (key,))
+                raise unknown_word_error("axis", getattr(self, key), axes, (key,))
         for axis in self.for_each:
             if axis not in axes:
-                raise unknown("axis", axis, axes, ("for_each",))
+                raise unknown_word_error("axis", axis, axes, ("for_each",))
 
 
 def _check_labels(
@@ -173,4 +173,4 @@ def _check_labels(
             if type(label) is not int or label < 1:
                 raise InputError(f"give a whole number of evaluations; got {label!r}", place)
         elif label not in axes[axis]:
-            raise unknown(axis, label, map(str, axes[axis]), place)
+            raise unknown_word_error(axis, label, map(str, axes[axis]), place)

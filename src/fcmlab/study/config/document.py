@@ -62,7 +62,7 @@ class Document:
         self.values = {key: value for key, value in given.items() if value is not None}
 
     @contextmanager
-    def placing(self) -> Iterator[None]:
+    def locating_errors(self) -> Iterator[None]:
         """Prefix an `InputError` from the block with this file's path and the faulty key's line."""
         try:
             yield

@@ -11,7 +11,7 @@ from typing import Any
 from fcmlab.archives import results_folder
 from fcmlab.errors import InputError
 from fcmlab.kinds.registry import KINDS, built_in_kind
-from fcmlab.study.config.paths import FileFinder, with_paths
+from fcmlab.study.config.paths import FileFinder, map_paths
 from fcmlab.study.storage.manifest_file import read_manifest
 
 NOT_INHERITED = ("name", "description", "algorithms", "claims", "extends", "tune")
@@ -66,7 +66,7 @@ class Parent:
                 remedy = "if you trust that code, name it with `kind:` in this file too"
                 raise InputError(f"that study's kind is {kind}, which is not built in; {remedy}")
             kind = given["kind"]
-        return {"kind": kind, **with_paths(settings, FileFinder(self.folder, self.manifest))}
+        return {"kind": kind, **map_paths(settings, FileFinder(self.folder, self.manifest))}
 
     def tuning(self) -> dict[str, Any] | None:
         """The parent's `tune:` without its ranges, for the added algorithms; None if untuned."""
@@ -74,4 +74,4 @@ class Parent:
         if not tune:
             return None
         shared = {key: value for key, value in tune.items() if key != "ranges"}
-        return dict(with_paths(shared, FileFinder(self.folder, self.manifest)))
+        return dict(map_paths(shared, FileFinder(self.folder, self.manifest)))

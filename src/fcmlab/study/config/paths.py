@@ -12,13 +12,13 @@ PATH_KEYS = ("path", "network", "extends")
 CODE_KEYS = ("use", "kind")  # whose value may be `file.py:name`
 
 
-def with_paths(settings: Any, change: Callable[[str], str]) -> Any:
+def map_paths(settings: Any, change: Callable[[str], str]) -> Any:
     """A copy of nested `settings`, with each path of data or code replaced by `change(path)`."""
     if isinstance(settings, list):
-        return [with_paths(item, change) for item in settings]
+        return [map_paths(item, change) for item in settings]
     if not isinstance(settings, dict):
         return settings
-    changed = {key: with_paths(value, change) for key, value in settings.items()}
+    changed = {key: map_paths(value, change) for key, value in settings.items()}
     for key, value in settings.items():
         if not isinstance(value, str):
             continue
@@ -33,7 +33,7 @@ def with_paths(settings: Any, change: Callable[[str], str]) -> Any:
 def paths_in(settings: Any) -> set[str]:
     """The paths of data files and of a user's code in nested `settings`."""
     found: dict[str, str] = {}
-    with_paths(settings, lambda path: found.setdefault(path, path))
+    map_paths(settings, lambda path: found.setdefault(path, path))
     return set(found)
 
 

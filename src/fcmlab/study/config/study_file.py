@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from fcmlab.errors import InputError, at, unknown
+from fcmlab.errors import InputError, errors_under_keys, unknown_word_error
 from fcmlab.kinds.protocol import Kind
 from fcmlab.kinds.registry import find_kind
 from fcmlab.kinds.task import Method
@@ -18,7 +18,7 @@ from fcmlab.learners.plugins import Plugin
 from fcmlab.study.config.claims import Claim
 from fcmlab.study.config.document import Document
 from fcmlab.study.config.extending import Parent
-from fcmlab.study.config.paths import with_paths
+from fcmlab.study.config.paths import map_paths
 from fcmlab.study.config.tune import Tune
 from fcmlab.tables.limits import check_count
 from fcmlab.validation import Count, Positive, Settings, validated
@@ -129,7 +129,7 @@ class Study:
         """A study with the problems and the seeds of `tune:`, and with no algorithms."""
         tune = self.design.tune
         assert tune is not None
-        with at("tune", "problems"):
+        with errors_under_keys("tune", "problems"):
             given = self.kind.model_dump(exclude_none=True) | tune.problems
             kind = validated(type(self.kind), given, folder=self.folder)
         seeds = list(range(tune.seeds))
@@ -140,7 +140,7 @@ class Study:
 def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
     """Read and validate a study file. `overrides` replace whole top-level keys of the file."""
     document = Document(path)
-    with document.placing():
+    with document.locating_errors():
         given = {"name": path.stem, **document.values, **(overrides or {})}
         return replace(parse_study(given, path.absolute().parent), file=path.absolute())
 
@@ -161,7 +161,7 @@ def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
     runs = problems * len(axes["algorithm"]) * len(axes["seed"])
     check_count(runs, MAX_RUNS, "runs", "use fewer seeds, or split the study")
     for index, claim in enumerate(study.design.claims):
-        with at("claims", index):
+        with errors_under_keys("claims", index):
             claim.check(axes, study.kind.measures())
     return study
 
@@ -169,12 +169,12 @@ def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
 def parse_without_algorithms(given: Mapping[str, Any], folder: Path) -> Study:
     """Like `parse_study`, but `Study.algorithms` stays empty, so no learner is imported."""
     name = str(given.get("kind", DEFAULT_KIND))
-    with at("kind"):
+    with errors_under_keys("kind"):
         kind_class, source = find_kind(name, folder)
     keys = [*Design.model_fields, "kind", *kind_class.model_fields]
     for key in given:
         if key not in keys:
-            raise unknown("key", key, keys, (str(key),))
+            raise unknown_word_error("key", key, keys, (str(key),))
     design = validated(Design, {key: given[key] for key in given if key in Design.model_fields})
     own = {key: given[key] for key in given if key in kind_class.model_fields}
     kind = validated(kind_class, own, folder=folder)
@@ -188,7 +188,7 @@ def _parse_extension(given: Mapping[str, Any], folder: Path) -> Study:
 
     The file may repeat those keys, but not change them.
     """
-    with at("extends"):
+    with errors_under_keys("extends"):
         parent = Parent.find(given["extends"], folder)
         inherited = parent.settings(given)
         original = parse_without_algorithms({"name": "parent", **inherited}, folder)
@@ -208,7 +208,7 @@ def _parse_extension(given: Mapping[str, Any], folder: Path) -> Study:
 
 def _comparable_settings(study: Study) -> dict[str, Any]:
     """The kind's keys, the seeds and the budget, with each path cut to its file name."""
-    of_kind = with_paths(study.kind.model_dump(mode="json"), lambda path: Path(path).name)
+    of_kind = map_paths(study.kind.model_dump(mode="json"), lambda path: Path(path).name)
     return {**of_kind, **study.design.model_dump(include={"seeds", "evaluations"})}
 
 
@@ -222,7 +222,7 @@ def _resolve_algorithms(study: Study, must_tune: bool) -> Study:
     methods = []
     fixed: dict[str, set[str]] = {}  # the parameters that each algorithm's entry sets
     for index, entry in enumerate(study.design.algorithms or [kind.default_method()]):
-        with at("algorithms", index):
+        with errors_under_keys("algorithms", index):
             for method in kind.methods(entry, study.folder):
                 if method.name in fixed or method.name in study.inherited:
                     where = "repeated" if method.name in fixed else "in the extended study already"
@@ -230,7 +230,7 @@ def _resolve_algorithms(study: Study, must_tune: bool) -> Study:
                 fixed[method.name] = set(kind.parameters(entry) if isinstance(entry, dict) else ())
                 methods.append(method)
     if tune := study.design.tune:
-        with at("tune"):
+        with errors_under_keys("tune"):
             tune = tune.spelled_out(kind, methods, fixed, study.folder)
         if not any(tune.ranges.values()):
             if must_tune:

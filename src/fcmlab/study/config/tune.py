@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
-from fcmlab.errors import InputError, at, unknown
+from fcmlab.errors import InputError, errors_under_keys, unknown_word_error
 from fcmlab.kinds.protocol import Kind
 from fcmlab.kinds.task import Method
 from fcmlab.learners.parameters import Range
@@ -74,7 +74,7 @@ class Tune(Settings):
         """
         for name in self.ranges:
             if name not in fixed:
-                raise unknown("algorithm", name, fixed, ("ranges", name))
+                raise unknown_word_error("algorithm", name, fixed, ("ranges", name))
         ranges: dict[str, dict[str, Span]] = {}
         for method in methods:
             declared = {
@@ -84,7 +84,7 @@ class Tune(Settings):
             }
             ranges[method.name] = {}
             for parameter, span in self.ranges.get(method.name, declared).items():
-                with at("ranges", method.name, parameter):
+                with errors_under_keys("ranges", method.name, parameter):
                     ranges[method.name][parameter] = _checked_span(
                         span, parameter, method, kind, folder
                     )
@@ -98,7 +98,7 @@ class Tune(Settings):
         ranked = [name for name in usable if measures[name].ranked]
         chosen = self.measure or (ranked or usable)[0]
         if chosen not in usable:
-            raise unknown("measure to tune by", chosen, usable, ("measure",))
+            raise unknown_word_error("measure to tune by", chosen, usable, ("measure",))
         return chosen
 
 
@@ -106,7 +106,7 @@ def _checked_span(span: Span, parameter: str, method: Method, kind: Kind, folder
     """A copy of `span` with `whole` filled in. Refuses ends that the parameter does not allow."""
     values = kind.parameters(method.entry)
     if parameter not in values:
-        raise unknown("parameter", parameter, values)
+        raise unknown_word_error("parameter", parameter, values)
 
     def check_allowed(value: float) -> None:
         """Raise an InputError if the algorithm refuses this value of the parameter."""

@@ -18,7 +18,7 @@ from fcmlab.study.execution.thread_limit import thread_limit
 from fcmlab.study.provenance.environment import cpu_model
 from fcmlab.study.storage.records import Record
 from fcmlab.study.storage.results import Results, open_results
-from fcmlab.study.storage.results.describing import describe, with_gaps
+from fcmlab.study.storage.results.describing import add_descriptions, with_gaps
 
 COUNTS = ("evaluations", "concept_count")  # stored as integers, unless a failure left a NaN
 
@@ -144,5 +144,5 @@ class _Gathering:
                 runs[name] = runs[name].astype(np.int64)
         if "trace_seconds" in runs:
             runs["trace_seconds"] = runs["trace_seconds"].astype(np.float32)
-        describe(runs, self.kind)
+        add_descriptions(runs, self.kind)
         return Results(runs, self.grid.labelled_groups(self.finished), self.plan.trials)

@@ -113,7 +113,7 @@ class Plan:
                     key = _run_key(content, 0 if index in problem.unseeded else seed)
                     yield Run(key, number, index, seed, problem.costs[index])
 
-    def limit(self, run: Run) -> float:
+    def time_limit_of(self, run: Run) -> float:
         """The seconds that `run` may take. The study's `time_limit` does not apply to a search."""
         stated = None if run.algorithm is None else self.time_limit
         return stated or max(SHORTEST_TIME_LIMIT, 100 * run.cost)

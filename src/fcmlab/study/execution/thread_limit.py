@@ -9,8 +9,8 @@ from fcmlab.kernels.jit import threads
 @contextmanager
 def thread_limit(count: int) -> Iterator[None]:
     """Within the block, each call of compiled code uses at most `count` threads."""
-    threads.limit(count)
+    threads.set_thread_limit(count)
     try:
         yield
     finally:
-        threads.limit(None)
+        threads.set_thread_limit(None)

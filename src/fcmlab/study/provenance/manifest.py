@@ -16,7 +16,7 @@ from ruamel.yaml import YAML
 from fcmlab.datasets.downloads import Download
 from fcmlab.files import checksum
 from fcmlab.study.config.extending import Parent
-from fcmlab.study.config.paths import paths_in, public_path, with_paths
+from fcmlab.study.config.paths import map_paths, paths_in, public_path
 from fcmlab.study.config.study_file import Study
 from fcmlab.study.provenance import environment
 from fcmlab.study.storage.manifest_file import FORMAT_VERSION
@@ -52,12 +52,12 @@ def public_entries(study: Study) -> list[dict[str, Any]]:
 def _publishable(settings: Any, study: Study) -> Any:
     """`settings` as plain JSON values, with each path made safe to publish."""
     plain = to_jsonable_python(settings, inf_nan_mode="strings")
-    return with_paths(plain, lambda path: public_path(Path(path), study.folder))
+    return map_paths(plain, lambda path: public_path(Path(path), study.folder))
 
 
 def study_yaml(study: Study, out: Path) -> bytes:
     """The YAML of a study file that repeats the study, with paths relative to the folder `out`."""
-    settings = with_paths(
+    settings = map_paths(
         resolved_settings(study), lambda path: public_path(study.folder / path, out)
     )
     writer = YAML(typ="safe", pure=True)
@@ -132,7 +132,7 @@ def user_code_checksums(study: Study) -> dict[str, str]:
     }
 
 
-def inputs(study: Study) -> dict[str, Any]:
+def describe_inputs(study: Study) -> dict[str, Any]:
     """The part of the manifest that is known before any run: settings, data, code and versions."""
     search = study.parent.manifest.get("search_revision", 1) if study.parent else None
     return {

@@ -16,7 +16,7 @@ from pathlib import Path
 import msgpack
 
 from fcmlab.errors import InputError
-from fcmlab.files import cache_folder, write_whole
+from fcmlab.files import cache_folder, write_atomically
 
 FORMAT_VERSION = 1
 SHARD_BYTES = 32_000_000
@@ -44,7 +44,7 @@ class Store:
         """Raise an InputError if a small file cannot be written to the store."""
         probe = self.folder / f".{os.getpid()}-{time.time_ns()}.probe"
         try:
-            write_whole(probe, bytes(8192))  # an empty file would pass a full quota
+            write_atomically(probe, bytes(8192))  # an empty file would pass a full quota
             probe.unlink()
         except OSError as error:
             cause = str(error).partition(". Nothing")[0]
@@ -92,7 +92,7 @@ class Store:
         if self._pending:
             parts = FORMAT_VERSION, list(self._pending), list(self._pending.values())
             content = b"".join(map(msgpack.packb, parts))
-            write_whole(self.folder / f"{hashlib.sha256(content).hexdigest()}.shard", content)
+            write_atomically(self.folder / f"{hashlib.sha256(content).hexdigest()}.shard", content)
             self._pending = {}
             self._pending_bytes = 0
             self._flushed = time.monotonic()

@@ -7,8 +7,8 @@ from itertools import pairwise, takewhile
 
 from fcmlab.errors import InputError
 from fcmlab.tables.cells import Rows
-from fcmlab.tables.names import Names, folded
-from fcmlab.tables.options import Column, ReadOptions, option
+from fcmlab.tables.names import Names, comparison_key
+from fcmlab.tables.options import Column, ReadOptions, format_option
 from fcmlab.tables.sheets.layout import forward_fill
 from fcmlab.tables.spellings import kind_of, month_number, to_number
 
@@ -158,8 +158,8 @@ def _date_titles(header: list[str], below: Rows, transpose: bool) -> dict[int, s
 def _direction_error(cause: str) -> InputError:
     """The error for a table whose time may run down or across; `cause` says why."""
     return InputError(
-        f"{cause}; give {option('transpose', True)} if each row is a series, or "
-        f"{option('transpose', False)} if each is a time"
+        f"{cause}; give {format_option('transpose', True)} if each row is a series, or "
+        f"{format_option('transpose', False)} if each is a time"
     )
 
 
@@ -198,7 +198,7 @@ def _time_part_titles(header: list[str], row: list[str]) -> tuple[str, dict[int,
     ):
         part, times = _PART_BY_COUNT[len(counted)], {i: found[2] for i, found in counted.items()}
         words = (part, part[0], "hr", "qtr") if part == "quarter" else (part, part[0], "hr", "")
-        if folded(counted[min(counted)][1]) not in words:
+        if comparison_key(counted[min(counted)][1]) not in words:
             return None
     else:
         return None

@@ -21,7 +21,7 @@ from fcmlab.tables import cells, limits
 from fcmlab.tables.cells import WHITESPACE
 from fcmlab.tables.options import Column, ReadOptions
 from fcmlab.tables.sheets.across import find_across
-from fcmlab.tables.sheets.layout import HEAD_ROWS, Layout, find_layout
+from fcmlab.tables.sheets.layout import HEAD_ROWS, SheetLayout, find_layout
 from fcmlab.tables.sheets.reshaping import reshape_to_time_down, unwrap_rows
 from fcmlab.tables.sheets.row_filter import WRAPPED_REMEDY, keep_data_rows
 from fcmlab.tables.sheets.sheet import Sheet, rows_to_columns
@@ -110,7 +110,7 @@ def _commas_may_be_decimal(line: str) -> bool:
     ) and not re.search(r",\s|\s,|^,|,$", line)
 
 
-def _with_aligned_header(layout: Layout, lines: list[str]) -> Layout:
+def _with_aligned_header(layout: SheetLayout, lines: list[str]) -> SheetLayout:
     """`layout`, with a header if one of the `lines` above the data has a name for each column.
 
     Here two or more blanks separate the names, so that a name may hold single blanks.

@@ -19,7 +19,7 @@ def _is_comment(row: list[str]) -> bool:
 
 
 @dataclass(frozen=True)
-class Layout:
+class SheetLayout:
     """Where the header and the data of a table are."""
 
     kinds: list[Kind]
@@ -33,7 +33,7 @@ class Layout:
     """How many rows the names are joined from."""
 
 
-def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
+def find_layout(rows: Rows, spaced: bool, header: bool | None) -> SheetLayout:
     """The layout of a table that starts with `rows`.
 
     `spaced` tells that blanks separate its cells. `header` is the reader's option of that name.
@@ -50,7 +50,7 @@ def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
     while above and _is_atypical_data([rows[i] for i in above[-2:]], kinds):
         start = above.pop()
     if header is False:
-        return Layout(kinds, start, None, None)
+        return SheetLayout(kinds, start, None, None)
     names = {i: cells for i in above if (cells := _as_names(rows[i], kinds, spaced))}
     if names:
         best = max(names, key=lambda i: (_header_score(names[i], i == min(names)), i))
@@ -61,12 +61,12 @@ def find_layout(rows: Rows, spaced: bool, header: bool | None) -> Layout:
         if len(candidates) > 1 and above[-1] > best and index_name and rest and not any(rest):
             joined[0] = index_name
             count += 1
-        return Layout(kinds, start, best, joined, count)
+        return SheetLayout(kinds, start, best, joined, count)
     if header or _is_pandas_range_header(rows[start], rows[start + 1 : start + 20]):
         if start + 1 == len(rows):
             raise InputError("there are no rows below the header")
-        return Layout(kinds, start + 1, start, rows[start])
-    return Layout(kinds, start, None, None)
+        return SheetLayout(kinds, start + 1, start, rows[start])
+    return SheetLayout(kinds, start, None, None)
 
 
 def is_footer(row: list[str], kinds: list[Kind], usual: set[str]) -> bool:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fcmlab.dtypes import Floats
-from fcmlab.tables.options import ReadOptions, option
+from fcmlab.tables.options import ReadOptions, format_option
 from fcmlab.tables.sheets.sheet import (
     PADDING,
     Sheet,
@@ -60,7 +60,7 @@ def to_floats(sheet: Sheet, column: int, options: ReadOptions, out: Floats | Non
     if len(unreadable):
         found = sorted({str(cells[row].as_py()).strip()[:40] for row in unreadable[:50]})
         others = f", nor are {len(unreadable) - 1:,} later cell(s)" if len(unreadable) > 1 else ""
-        remedy = f"correct it, or declare it missing with {option('missing', found[:5])}"
+        remedy = f"correct it, or declare it missing with {format_option('missing', found[:5])}"
         raise sheet.fault(unreadable[0], column, f"is not a finite number{others}; {remedy}")
     return values
 
@@ -80,7 +80,8 @@ def check_for_missing_codes(
                 rows[0],
                 column,
                 f"occurs {len(rows):,} time(s) and looks like a code for a missing value; give "
-                f"{option('missing', code)} if it is, or {option('missing', 'none')} if it is real",
+                f"{format_option('missing', code)} if it is, "
+                f"or {format_option('missing', 'none')} if it is real",
             )
 
 
@@ -163,7 +164,7 @@ def _find_decimal_mark(sheet: Sheet, column: int) -> Decimal:
         return "."
     if commas or (ambiguous and hundreds and sheet.separator in (";", "\t")):
         row = pc.index(strip_padding(cells), ambiguous[0]).as_py()
-        choices = f"{option('decimal', ',')} or {option('decimal', '.')}"
+        choices = f"{format_option('decimal', ',')} or {format_option('decimal', '.')}"
         raise sheet.fault(row, column, f"may hold a decimal or a thousands mark; give {choices}")
     if not any("." in cell for cell in own) and is_text(cells):
         rare = cells.filter(pc.match_substring(cells, ","))[:100]  # among many whole numbers

@@ -10,15 +10,17 @@ from fcmlab.dtypes import Flags
 from fcmlab.errors import InputError
 from fcmlab.tables.cells import WHITESPACE, Rows
 from fcmlab.tables.masks import first_and_last_true
-from fcmlab.tables.options import option
-from fcmlab.tables.sheets.layout import Layout, is_footer
+from fcmlab.tables.options import format_option
+from fcmlab.tables.sheets.layout import SheetLayout, is_footer
 from fcmlab.tables.sheets.sheet import Sheet, strip_padding
 from fcmlab.tables.spellings import MISSING, kind_of
 
-WRAPPED_REMEDY = f"if one series runs along the rows, give {option('wrapped', True)}"
+WRAPPED_REMEDY = f"if one series runs along the rows, give {format_option('wrapped', True)}"
 
 
-def keep_data_rows(sheet: Sheet, layout: Layout, head: Rows, ragged: dict[int, list[str]]) -> Sheet:
+def keep_data_rows(
+    sheet: Sheet, layout: SheetLayout, head: Rows, ragged: dict[int, list[str]]
+) -> Sheet:
     """Drop the rows that hold no data from `sheet`, note what was skipped, and return the sheet.
 
     `head` is the file's first rows, from which `layout` was found. `ragged` has the uncut cells of
@@ -51,7 +53,7 @@ def keep_data_rows(sheet: Sheet, layout: Layout, head: Rows, ragged: dict[int, l
 
 
 def _footer_rows(
-    sheet: Sheet, layout: Layout, ragged: dict[int, list[str]], dropped: Flags, usual: set[str]
+    sheet: Sheet, layout: SheetLayout, ragged: dict[int, list[str]], dropped: Flags, usual: set[str]
 ) -> list[int]:
     """The positions of up to 100 remarks and totals that end the sheet, from the last upwards.
 
@@ -68,7 +70,7 @@ def _footer_rows(
     return footer
 
 
-def _rows_without_data(sheet: Sheet, layout: Layout, header: list[str]) -> tuple[Flags, Flags]:
+def _rows_without_data(sheet: Sheet, layout: SheetLayout, header: list[str]) -> tuple[Flags, Flags]:
     """Two masks: the rows that are empty or repeat the `header`, and these plus the comments."""
 
     def to_flags(test: pa.ChunkedArray, if_null: bool) -> Flags:

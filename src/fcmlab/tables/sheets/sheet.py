@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fcmlab.errors import InputError
-from fcmlab.tables.names import Names, folded, listed, tidy
-from fcmlab.tables.options import Column, option
+from fcmlab.tables.names import Names, clean_name, comparison_key, quote_names
+from fcmlab.tables.options import Column, format_option
 from fcmlab.tables.spellings import MISSING, Kind, kind_of
 
 PADDING = ' \t"\u00a0'
@@ -43,7 +43,7 @@ class Sheet:
         """A unique name for each column. A column without a title is named by its position."""
         names: dict[str, None] = {}
         for position, cell in enumerate(self._titles, 1):
-            name = tidy(cell) or str(position)
+            name = clean_name(cell) or str(position)
             names[f"{name} (column {position})" if name in names else name] = None
         return list(names)
 
@@ -70,17 +70,17 @@ class Sheet:
 
     def find(self, column: Column) -> int:
         """The index of a column that is given by name, in any letter case, or position from 1."""
-        names, wanted = Names(self.names), tidy(column)
-        matches = [i for i, title in enumerate(self._titles) if tidy(title) == wanted]
+        names, wanted = Names(self.names), clean_name(column)
+        matches = [i for i, title in enumerate(self._titles) if clean_name(title) == wanted]
         if names.find(wanted) is None and not wanted.isdecimal():  # a part of a longer name?
-            spaced = [f" {folded(name).replace(',', ' ')} " for name in self.names]
-            matches = [i for i, name in enumerate(spaced) if f" {folded(wanted)} " in name]
+            spaced = [f" {comparison_key(name).replace(',', ' ')} " for name in self.names]
+            matches = [i for i, name in enumerate(spaced) if f" {comparison_key(wanted)} " in name]
             if len(matches) == 1 and wanted in self.names[matches[0]].split(","):
                 return matches[0]  # one of Eurostat's codes, as in "A,NR,AT"
         if len(matches) > 1:
             raise InputError(
-                f"{wanted!r} fits the columns {self.listed(matches)}; choose one by its whole "
-                f"name or its position, such as {option('column', matches[0] + 1)}"
+                f"{wanted!r} fits the columns {self.quote_columns(matches)}; choose one by its "
+                f"whole name or its position, such as {format_option('column', matches[0] + 1)}"
             )
         return names.choose(wanted, "column")
 
@@ -89,9 +89,9 @@ class Sheet:
         notes = [re.sub(r"\bline\b", "row", note) for note in self.notes]
         return replace(self, unit=self.unit.replace("line", "row"), notes=notes)
 
-    def listed(self, columns: Sequence[int]) -> str:
+    def quote_columns(self, columns: Sequence[int]) -> str:
         """The names of these columns, for a message."""
-        return listed([self.names[column] for column in columns])
+        return quote_names([self.names[column] for column in columns])
 
     def fault(self, row: int, column: int, problem: str) -> InputError:
         """The error to raise for one cell: its place, its content, and then `problem`."""

@@ -10,7 +10,7 @@ from fcmlab.errors import InputError
 from fcmlab.tables import limits
 from fcmlab.tables.cells import Rows, read_sheets
 from fcmlab.tables.names import Names
-from fcmlab.tables.options import Column, ReadOptions, option
+from fcmlab.tables.options import Column, ReadOptions, format_option
 from fcmlab.tables.sheets.across import find_across
 from fcmlab.tables.sheets.layout import HEAD_ROWS, find_layout
 from fcmlab.tables.sheets.reshaping import reshape_to_time_down, unwrap_rows
@@ -55,7 +55,7 @@ def _choose_sheet(sheets: dict[str, Rows], wanted: str | int | None) -> Rows:
     if len(names) > 1:
         raise InputError(
             f"sheets {', '.join(map(repr, names))} hold numbers; "
-            f"choose one, such as {option('sheet', names[0])}"
+            f"choose one, such as {format_option('sheet', names[0])}"
         )
     return sheets[names[0]]
 

@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fcmlab.dtypes import Flags, Floats, Integers
-from fcmlab.errors import InputError, unknown
-from fcmlab.tables.options import IGNORE_TIMES, option
+from fcmlab.errors import InputError, unknown_word_error
+from fcmlab.tables.options import IGNORE_TIMES, format_option
 from fcmlab.tables.sheets.sheet import (
     Sheet,
     factorize,
@@ -84,7 +84,7 @@ def to_dates(sheet: Sheet, column: int, order: str | None) -> pd.DatetimeIndex:
     if order and "%" in order:
         return _parse_with_user_format(sheet, column, order)
     if order and order not in _ORDERS:
-        raise unknown("date order", order, _ORDERS, ("dates",))
+        raise unknown_word_error("date order", order, _ORDERS, ("dates",))
     cells = cells if is_text(cells) else cells.cast(pa.string())
     with suppress(pa.ArrowInvalid):
         return pd.DatetimeIndex(_parse_iso(cells, zone=None), copy=False)
@@ -187,7 +187,7 @@ def _parse_days(sheet: Sheet, column: int, cells: pa.ChunkedArray, order: str | 
     for rival, rival_days in rivals:
         differs = ((days != rival_days) & ~np.isnat(days))[rows]
         if differs.any():
-            choices = f"{option('dates', name)} or {option('dates', rival)}"
+            choices = f"{format_option('dates', name)} or {format_option('dates', rival)}"
             raise sheet.fault(
                 int(differs.argmax()), column, f"is an ambiguous date; give {choices}"
             )
@@ -269,5 +269,5 @@ def _check_all_parsed(sheet: Sheet, column: int, cells: pa.ChunkedArray, unread:
             int(wrong.argmax()),
             column,
             f"is not a time like the others; correct it, give a format such as "
-            f"{option('dates', '%d/%m/%Y')}, or {IGNORE_TIMES}",
+            f"{format_option('dates', '%d/%m/%Y')}, or {IGNORE_TIMES}",
         )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fcmlab.dtypes import Flags, Floats
 from fcmlab.errors import InputError
-from fcmlab.tables.options import IGNORE_TIMES, ReadOptions, option
+from fcmlab.tables.options import IGNORE_TIMES, ReadOptions, format_option
 from fcmlab.tables.sheets.sheet import Sheet
 from fcmlab.tables.times.irregular import find_mistyped_row
 
@@ -88,7 +88,7 @@ def _guess_empty_row_meaning(sheet: Sheet) -> str:
     first = f"the first above {sheet.unit} {sheet.lines[sheet.after_empty[0]]}"
     sheet.notes.append(
         f"took {count:,} empty row(s), {first}, for {'holes' if meaning == 'holes' else 'new runs'}"
-        f"; {option('empty_rows', 'skip')} ignores them"
+        f"; {format_option('empty_rows', 'skip')} ignores them"
     )
     return meaning
 

@@ -88,7 +88,7 @@ class _TimeFinder:
         if times is None:
             times = self._times_from_numbers(numeric_times, parts)
         if times is None and self.user_chose:
-            raise InputError(f"found no times in {sheet.listed(self.candidates)}", ("time",))
+            raise InputError(f"found no times in {sheet.quote_columns(self.candidates)}", ("time",))
         if self.user_chose:
             excluded.update(self.candidates)
         return RowTimes(times, frozenset(excluded))
@@ -218,7 +218,7 @@ class _TimeFinder:
         if dates:
             column = max(dates, key=lambda i: len(sheet.columns[i][:1000].unique()))
             if len(dates) > 1:
-                sheet.notes.append(f"took the times from {sheet.listed([column])}")
+                sheet.notes.append(f"took the times from {sheet.quote_columns([column])}")
             return column, to_dates(sheet, column, self.options.dates)
         for column in self.candidates:
             if sheet.kinds[column] == "number":

@@ -72,7 +72,7 @@ def _batch(plan: Plan, runs: list[Run], cores: int) -> Batch:
     requests = []
     for run in runs:
         algorithm = None if run.algorithm is None else plan.algorithms[run.algorithm]
-        requests.append(RunRequest(run.problem, algorithm, run.seed, plan.limit(run)))
+        requests.append(RunRequest(run.problem, algorithm, run.seed, plan.time_limit_of(run)))
     return Batch(requests, plan.evaluations, 2 * batch_seconds(cores), plan.versions)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, unknown_word_error
 from fcmlab.kernels.jit.threads import granted_cores
 from fcmlab.study.config.document import Document
 from fcmlab.validation import Count, Positive, Settings, validated
@@ -64,9 +64,9 @@ def load_profile(choice: str) -> Profile:
     if choice in get_args(Cluster):
         return validated(Profile, {"cluster": choice})
     if not Path(choice).suffix and not Path(choice).is_file():
-        raise unknown("cluster", choice, get_args(Cluster))
+        raise unknown_word_error("cluster", choice, get_args(Cluster))
     document = Document(Path(choice))
-    with document.placing():
+    with document.locating_errors():
         return validated(Profile, document.values)
 
 

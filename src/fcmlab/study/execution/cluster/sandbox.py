@@ -52,7 +52,7 @@ class Timer(event.Listener):  # type: ignore[misc]
 
 def serve(connection: Connection) -> None:
     """Perform the batches that arrive, until the worker closes the connection."""
-    threads.limit(1)
+    threads.set_thread_limit(1)
     timer, platform = Timer(), this_platform()
     event.register("numba:compiler_lock", timer)
     connection.send(computing_versions())

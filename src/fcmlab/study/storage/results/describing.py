@@ -18,7 +18,7 @@ DERIVED: dict[str, Description] = {
 }
 
 
-def describe(runs: xr.Dataset, kind: Kind) -> None:
+def add_descriptions(runs: xr.Dataset, kind: Kind) -> None:
     """Write the label and definition of each measure, fact and axis into the attrs of `runs`."""
     described = DERIVED | kind.measures() | kind.facts()
     described |= {str(axis): kind.describe_axis(str(axis)) for axis in runs.dims}

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from fcmlab.errors import InputError, unknown
+from fcmlab.errors import InputError, unknown_word_error
 from fcmlab.fingerprints import digest, digest_of_blocks
 from fcmlab.kernels.inference import Inference
 from fcmlab.kinds.descriptions import Axis, Fact, Measure
@@ -253,7 +253,7 @@ class Results:
         """
         for axis in point:
             if axis not in axes:
-                raise unknown("axis", axis, axes)
+                raise unknown_word_error("axis", axis, axes)
         chosen = {}
         for axis in axes:
             labels = self.runs[axis].to_numpy().tolist()
@@ -261,7 +261,7 @@ class Results:
                 raise InputError(f"say which {axis}: {', '.join(map(str, labels))}")
             label = point.get(axis, labels[0])
             if label not in labels:
-                raise unknown(axis, label, map(str, labels))
+                raise unknown_word_error(axis, label, map(str, labels))
             chosen[axis] = labels[labels.index(label)]
         return chosen
 

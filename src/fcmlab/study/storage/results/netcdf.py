@@ -13,7 +13,7 @@ from fcmlab.archives import results_folder
 from fcmlab.errors import InputError
 from fcmlab.kinds.registry import built_in_kind
 from fcmlab.study.storage.blocks import BLOCK_VALUES, block_shape, blocks
-from fcmlab.study.storage.results.describing import describe
+from fcmlab.study.storage.results.describing import add_descriptions
 from fcmlab.study.storage.results.labelled import Results
 
 FORMAT_VERSION = 2
@@ -120,4 +120,4 @@ def _fill_in_version_1(runs: xr.Dataset) -> None:
         runs[name] = "algorithm", np.full(runs.sizes["algorithm"], text, object)
     if kind := built_in_kind(runs.attrs["kind"]):
         settings = kind.version_1_keys | {"loss": runs.attrs["loss"]}
-        describe(runs, kind.model_construct(**settings))
+        add_descriptions(runs, kind.model_construct(**settings))

@@ -1,7 +1,7 @@
 """What a problem provides beyond the error of a candidate, such as a gradient.
 
-A problem's `offers` is a set of the names in `MEANINGS`. A learner's `needs` is a set of the same
-names, and it can run on a problem that offers all of them.
+A problem's `capabilities` is a set of the names in `MEANINGS`. A learner's `needs` is a set of
+the same names, and it can run on a problem that has all of them.
 """
 
 MEANINGS = {  # each name, with the words that error messages use for it
@@ -12,14 +12,14 @@ MEANINGS = {  # each name, with the words that error messages use for it
 }
 
 
-def offers_of(free_run: int = 1) -> frozenset[str]:
+def transition_capabilities(free_run: int = 1) -> frozenset[str]:
     """What recorded transitions provide to a learner, under a loss over `free_run` steps."""
-    offers = {"transitions", "gradient"}
+    capabilities = {"transitions", "gradient"}
     if free_run == 1:
-        offers.add("columns")
-    return frozenset(offers)
+        capabilities.add("columns")
+    return frozenset(capabilities)
 
 
-# The offers of a control problem, without and with `least_change`.
+# The capabilities of a control problem, without and with `least_change`.
 RANGES_ONLY = frozenset[str]()
 LEAST_CHANGE = RANGES_ONLY | {"least change"}
