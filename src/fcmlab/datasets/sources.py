@@ -18,7 +18,7 @@ BUILT_IN = {name: data_set.summary for name, data_set in (SERIES | TABLES).items
 
 
 class DataEntry(ReadOptions):
-    """A bare word names a built-in set. A file's name defaults to its stem."""
+    """One entry of `datasets`: a built-in set by its name, or a user's file by its path."""
 
     built_in: ClassVar[dict[str, DataSet]]
 
@@ -29,7 +29,10 @@ class DataEntry(ReadOptions):
     @model_validator(mode="before")
     @classmethod
     def _expand_shorthand(cls, given: Any) -> Any:
-        """Turn a bare name or path into a mapping, and give a file its stem as its default name."""
+        """Turn text into a mapping: a `path` if it has a file extension, and otherwise a `name`.
+
+        A file's name defaults to its stem, such as `a` for `a.csv.gz`.
+        """
         if isinstance(given, str):
             given = {"path": given} if Path(given).suffix else {"name": given}
         if isinstance(given, dict) and isinstance(given.get("path"), str | Path):
@@ -41,7 +44,7 @@ class DataEntry(ReadOptions):
 
     @model_validator(mode="after")
     def _check_built_in(self) -> Self:
-        """Without a path, refuse a name that is not built in, and any option for reading a file."""
+        """Without a path, require a built-in name, and no option but `columns` and `perturbed`."""
         if self.path is None:
             if self.name not in self.built_in:
                 raise unknown_word_error("data set", self.name, self.built_in)
@@ -52,7 +55,7 @@ class DataEntry(ReadOptions):
 
     @property
     def data_set(self) -> DataSet:
-        """The catalogue's entry for a built-in set; for a user's file, one with its name alone."""
+        """The built-in `DataSet`, or for a user's file a new one that credits that file."""
         if self.path is None:
             return self.built_in[self.name]
         return DataSet(self.name, f"the file {self.path.name}")
@@ -70,7 +73,7 @@ class DataEntry(ReadOptions):
         return [self.path]
 
     def values(self) -> Any:
-        """Read the data as `read_series` or `read_table` would; a synthetic series is an array."""
+        """Read the data as a Series or a DataFrame, or generate a synthetic series as an array."""
         if files := self.files():
             return self.model_copy(update=self.data_set.reading)._read(files[0])
         from fcmlab.datasets import synthetic
@@ -78,7 +81,10 @@ class DataEntry(ReadOptions):
         return getattr(synthetic, self.name)()
 
     def load(self) -> Recording:
-        """Read the data as a `Recording` of its complete rows."""
+        """Read the data as a `Recording`, without the rows that have a missing value.
+
+        It is an error if that removes over half of the transitions.
+        """
         return as_recording(self.values())
 
     def _read(self, path: Path) -> Any:
@@ -87,7 +93,7 @@ class DataEntry(ReadOptions):
 
 
 class SeriesSource(DataEntry):
-    """One scalar series."""
+    """One column of numbers over time."""
 
     built_in = SERIES
 
@@ -95,7 +101,7 @@ class SeriesSource(DataEntry):
     """The column's name, or its position from 1."""
 
     def load(self) -> Recording:
-        """As `DataEntry.load`, but cached until the file changes, since many cases share it."""
+        """As `DataEntry.load`, but the series last read is cached until its file changes."""
         stats = (file.stat() for file in self.files())
         return _load_cached(self, tuple((stat.st_mtime_ns, stat.st_size) for stat in stats))
 
@@ -118,6 +124,7 @@ class TableSource(DataEntry):
     """The number of steps at the start of each run during which the system is perturbed."""
 
     def files(self) -> list[Path]:
+        """The file of data, and then that of the true network if there is one."""
         if self.network is None:
             return super().files()
         check_file(self.network)
@@ -135,5 +142,5 @@ class TableSource(DataEntry):
 
 @lru_cache(maxsize=1)
 def _load_cached(source: SeriesSource, stamps: object) -> Recording:
-    """Load a series. `stamps`, its files' modification times and sizes, only key the cache."""
+    """Load a series. `stamps`, its files' times and sizes, makes a changed file load again."""
     return DataEntry.load(source)

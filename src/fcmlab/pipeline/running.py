@@ -77,10 +77,7 @@ def run_study(
 
 
 def run(request: Request) -> Path:
-    """Run or resume a study in a child process, and return the path of its folder of results.
-
-    An error of the child is raised here as an InputError.
-    """
+    """Run or resume the study of `request` in a child process, and return its folder of results."""
     require_posix()
     with TemporaryFile() as answer:
         command = [sys.executable, "-P", "-m", "fcmlab.pipeline", request.to_json()]
@@ -100,7 +97,7 @@ def run(request: Request) -> Path:
 
 
 def require_posix() -> None:
-    """Refuse to start a study on Windows."""
+    """Raise an `InputError` on Windows, where a study cannot run."""
     if sys.platform == "win32":
         raise InputError(
             "running a study needs a POSIX system, such as Linux or macOS; on Windows, use WSL"

@@ -1,20 +1,21 @@
-"""The search space: a map as a candidate, a flat float32 array of its free weights.
+"""The search space: a candidate is a flat float32 array of a map's free weights.
 
-A weight is free if its bounds differ, and pinned otherwise. The free weights lie target by target.
+A weight is free if its bounds differ, and pinned otherwise. The free ones are sorted by target.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fcmlab.errors import InputError
-from fcmlab.kernels.jit.compiling import ConstMatrix, Indices, Integers, Matrix, Vector32
+from fcmlab.kernels.jit.compiling import ConstMatrix, Indices, Integers, Matrix, Matrix32, Vector32
 from fcmlab.kernels.jit.lanes import LANES
 
 
 class Space:
     """Converts between candidates and (feature, target) weight matrices with the given bounds.
 
-    `memory` is `Inference.memory`, which is added to the diagonal of the kernels' matrix.
+    `bounds` keeps the two given matrices, whereas `lower` and `upper` bound a candidate. `memory`
+    is the weight with which the rule adds a concept's own level to its net input.
     """
 
     def __init__(self, lower: ConstMatrix, upper: ConstMatrix, memory: float) -> None:
@@ -48,7 +49,7 @@ class Space:
         return weights
 
     def check(self, candidate: ArrayLike) -> None:
-        """Refuse anything but one value for each free weight."""
+        """Raise an `InputError` unless `candidate` is flat, with a value for each free weight."""
         if np.shape(candidate) != self.lower.shape:
             expected = f"a candidate has the {len(self.lower)} free weights"
             raise InputError(f"{expected}; got an array of shape {np.shape(candidate)}")
@@ -60,17 +61,18 @@ class Space:
 
 
 def check_weights(weights: ArrayLike, shape: tuple[int, ...]) -> None:
-    """Refuse weights of another shape than the map's."""
+    """Raise an `InputError` unless `weights` has the map's `shape`."""
     if np.shape(weights) != shape:
         expected = f"the map is {shape[0]} × {shape[1]}, features by targets"
         raise InputError(f"{expected}; got weights of shape {np.shape(weights)}")
 
 
 def _piece_starts(slots: Indices, targets: Integers) -> Integers:
-    """Where each piece of a candidate starts, and the last one ends.
+    """The start of each piece of a candidate, followed by the candidate's length.
 
-    A piece can be copied into the kernels' matrix as one SIMD vector: it has at most `LANES`
-    weights, all of one target and in consecutive `slots`.
+    A piece is up to `LANES` weights of one target in consecutive `slots`, so it can be copied as
+    one SIMD vector. `slots` and `targets` give each free weight's flat index in `Space.matrix`, and
+    its target.
     """
     places = np.arange(len(slots))
     after_gap = np.ones(len(slots), bool)
@@ -79,7 +81,7 @@ def _piece_starts(slots: Indices, targets: Integers) -> Integers:
     return np.append(np.flatnonzero(since_gap % LANES == 0), len(slots))
 
 
-def _round_to_float32(bounds: ConstMatrix, up: bool) -> Vector32:
+def _round_to_float32(bounds: ConstMatrix, up: bool) -> Matrix32:
     """`bounds` rounded up or down to float32, so that no candidate leaves the float64 bounds."""
     nearest = bounds.astype(np.float32)
     outside = nearest < bounds if up else nearest > bounds

@@ -17,7 +17,11 @@ MOST_EDGES = 25  # in the figure of changes
 
 
 def figures(scores: Scores) -> Iterator[FigureSpec]:
-    """Each problem's trajectories and changes of weight, then maps before and after tuning."""
+    """For each problem, figures of trajectories and of weight changes; then figures of maps.
+
+    The first two show each algorithm's run of median error. The maps are the best algorithm's, one
+    for each data set, beside the map before tuning.
+    """
     problems = scores.labels("problem")
     for problem in problems:
         if tuned := scores.typical_maps(problem):
@@ -27,7 +31,7 @@ def figures(scores: Scores) -> Iterator[FigureSpec]:
 
 
 def tables(scores: Scores) -> Iterator[TableSpec]:
-    """The table `weight_changes`, unless every run failed."""
+    """The table of weight changes in each algorithm's run of median error, unless all failed."""
     changes = []
     for problem in scores.labels("problem"):
         if tuned := scores.typical_maps(problem):
@@ -40,7 +44,8 @@ def tables(scores: Scores) -> Iterator[TableSpec]:
 def _weight_changes(scores: Scores, problem: int, tuned: dict[str, FuzzyMap]) -> pd.DataFrame:
     """A row for each algorithm and edge, with the weight `before` and `after`, and the `change`.
 
-    `tuned` has each algorithm's map. A change within float32 rounding is 0.
+    Each row also has the labels of the problem with that number. `tuned` has each algorithm's map.
+    A change within float32 rounding is 0.
     """
     before = scores.maps(problem)["start_weights"].to_numpy()
     tables = []
@@ -56,7 +61,7 @@ def _weight_changes(scores: Scores, problem: int, tuned: dict[str, FuzzyMap]) ->
 
 
 def _changes_figure(scores: Scores, problem: int, tuned: dict[str, FuzzyMap]) -> FigureSpec:
-    """How far each algorithm's `tuned` map moved the edges that moved the most."""
+    """A figure of each algorithm's changes of weight, for the edges that changed most."""
     dataset = scores.point(problem)["dataset"]
     table = _weight_changes(scores, problem, tuned)
     table["edge"] = table["source"] + " → " + table["target"]
@@ -86,7 +91,10 @@ def _changes_figure(scores: Scores, problem: int, tuned: dict[str, FuzzyMap]) ->
 def _trajectories_figure(
     scores: Scores, problem: int, tuned: dict[str, FuzzyMap], headline: bool
 ) -> FigureSpec:
-    """A panel for each concept that has a target range: its values before and after tuning."""
+    """A panel for each concept that has a target range: its values before and after tuning.
+
+    With `headline`, the figure's title is among the findings that open the report.
+    """
     arrays = scores.maps(problem)
     dataset = scores.point(problem)["dataset"]
     example = next(iter(tuned.values()))
@@ -121,7 +129,10 @@ def _trajectories_figure(
 
 
 def _describe_outcome(scores: Scores, problem: int) -> str:
-    """In words, which algorithms always meet the ranges, and which end worse than they began."""
+    """The end of a title: which algorithms meet the target ranges in every run.
+
+    It also counts the runs whose error is higher than before tuning.
+    """
     runs = scores.runs.sel(problem=problem)
     always = (runs["inside"] == 1).all("seed").to_series()
     outcome = f"all runs settle inside the ranges for {describe_subset(scores.algorithms, always)}"

@@ -21,7 +21,8 @@ INFERENCE = Inference("kosko", "sigmoid", 1.0)
 def from_mmp(model: Any, parser: WeightParser) -> BaseMap:
     """The map in a parsed .mmp file: `model` is its JSON, or the result of `xml_to_model`.
 
-    Links find their targets by id, since names may be blank or repeated.
+    Positions and scenarios are kept. The inference is `INFERENCE`, unless the file's description
+    holds another. Links find their targets by id, since names may be blank or repeated.
     """
     try:
         concepts = model["concepts"]
@@ -62,9 +63,9 @@ def _id_of(entry: Any) -> str:
 def _read_scenarios(
     saved: Any, names: dict[str, str], parser: WeightParser
 ) -> dict[str, dict[str, float]]:
-    """The clamps by concept of each saved scenario that has any. `names` is by concept id.
+    """The saved scenarios as {title: {concept: clamped value}}, without those that clamp nothing.
 
-    To Mental Modeler, a value of 0 means no clamp.
+    `names` has each concept's name by its id. To Mental Modeler, a value of 0 means no clamp.
     """
     scenarios = {}
     for title, scenario in zip(make_unique(s.get("name") or "" for s in saved), saved, strict=True):
@@ -88,7 +89,7 @@ def xml_to_model(root: Element) -> dict[str, Any]:
         return {child.tag: child.text for child in element}
 
     def entries(path: str, list_tag: str, item_tag: str) -> list[dict[str, Any]]:
-        """The fields of each element at `path`, with its nested list under the key `list_tag`."""
+        """The fields of each element at `path`. The key `list_tag` holds its `item_tag` items."""
         found = []
         for element in root.iterfind(path):
             items = [fields(item) for item in element.iterfind(f"{list_tag}/{item_tag}")]
@@ -123,7 +124,7 @@ def as_mmp(fuzzy_map: BaseMap) -> bytes:
 
 
 def _concept_entry(fuzzy_map: BaseMap, source: int) -> dict[str, Any]:
-    """The JSON of one concept and its outgoing edges. Without a position, it goes on a grid."""
+    """The JSON of concept number `source` and its outgoing edges, by default placed on a grid."""
     names = fuzzy_map.concepts
     row, column = divmod(source, math.ceil(math.sqrt(len(names))))
     x, y = fuzzy_map.positions.get(names[source], (40 + 220 * column, 40 + 140 * row))
@@ -146,7 +147,7 @@ def _concept_entry(fuzzy_map: BaseMap, source: int) -> dict[str, Any]:
 
 
 def _clamp_entries(names: tuple[str, ...], clamps: dict[str, float]) -> list[dict[str, str]]:
-    """A scenario as Mental Modeler lists it: every concept, with its clamp if it has one."""
+    """A scenario's entry for every concept. Only a clamped one has the key `influence`."""
     return [
         {"selected": "True", "name": name, "id": str(number)}
         | ({"influence": str(clamps[name])} if name in clamps else {})

@@ -27,14 +27,15 @@ class _DatesAsText(SafeConstructor):
     """Builds values by YAML 1.2, where `1e-3` is a number and `no` is text; dates stay text."""
 
 
-for _tag in ("timestamp", "value"):
+for _tag in ("timestamp", "value"):  # `value` is YAML's tag for a bare =
     _DatesAsText.add_constructor(f"tag:yaml.org,2002:{_tag}", _DatesAsText.construct_yaml_str)
 
 
 class Document:
-    """A parsed YAML file. `values` is its top-level mapping, without the keys left empty."""
+    """A parsed YAML file. `values` holds its top-level keys, except those that are null."""
 
     def __init__(self, path: Path) -> None:
+        """Read the file. Raises an `InputError` if it is too big, or is no valid YAML mapping."""
         check_file(path, MAX_BYTES)
         self.path = path
         reader = YAML(typ="safe", pure=True)
@@ -46,7 +47,7 @@ class Document:
             if not isinstance(root, MappingNode):
                 raise InputError("expected lines of `key: value`")
             self.root = root
-            items = _expanded_size(root, {})
+            items = _count_values(root, {})
             check_count(items, MAX_ITEMS, "items, with aliases", "use fewer aliases")
             given: dict[str, Any] = reader.constructor.construct_document(root)
         except (MaxDepthExceededError, RecursionError):
@@ -63,7 +64,7 @@ class Document:
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:
-        """Prefix an `InputError` from the block with this file's path and the faulty key's line."""
+        """Prefix an `InputError` from the block with the file's path and the line of its `place`."""
         try:
             yield
         except InputError as error:
@@ -86,7 +87,7 @@ class Document:
 
 
 def _children(node: Node) -> dict[str | int, tuple[Node, Node]]:
-    """A mapping's (key node, value node) pairs by key, or a list's (item, item) by position."""
+    """For each key or list position in `node`: the node at which it starts, and its value."""
     if isinstance(node, MappingNode):
         return {str(key.value): (key, value) for key, value in node.value}
     if isinstance(node, SequenceNode):
@@ -94,22 +95,22 @@ def _children(node: Node) -> dict[str | int, tuple[Node, Node]]:
     return {}
 
 
-def _expanded_size(node: Node, sizes: dict[int, int]) -> int:
-    """The number of nodes in `node` once aliases are expanded. Also checks each mapping's keys.
+def _count_values(node: Node, counts: dict[int, int]) -> int:
+    """Count `node` and the values in it, an alias each time it is used. Also checks the keys.
 
-    `sizes` remembers the answer by each node's id, so that no alias is really expanded.
+    `counts` remembers each node's count by its id. An alias inside itself raises `RecursionError`.
     """
-    if id(node) not in sizes:
+    if id(node) not in counts:
         if isinstance(node, MappingNode):
             _check_keys(node)
-        sizes[id(node)] = 1 + sum(
-            _expanded_size(child, sizes) for _, child in _children(node).values()
+        counts[id(node)] = 1 + sum(
+            _count_values(child, counts) for _, child in _children(node).values()
         )
-    return sizes[id(node)]
+    return counts[id(node)]
 
 
 def _check_keys(mapping: MappingNode) -> None:
-    """Refuse a key that is repeated, or that is itself a list or a mapping."""
+    """Raise a `MarkedYAMLError` if a key is repeated, or is itself a list or a mapping."""
     seen = set()
     for key, _ in mapping.value:
         if not isinstance(key, ScalarNode):

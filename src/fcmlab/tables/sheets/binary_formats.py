@@ -43,10 +43,11 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 
 def read_netcdf(path: Path, wanted: tuple[Column, ...]) -> pd.DataFrame:
-    """The variables of a NetCDF file that run along its time dimension, as a DataFrame.
+    """The variables of a NetCDF file as a DataFrame, with a row for each time.
 
-    Each label of a second dimension gives a column. If all of `wanted` are names of variables, only
-    they are loaded.
+    Time is the longest dimension with `time` in its name, or else the longest of all. A variable
+    with one more dimension, such as stations, gives a column for each station; one with more is
+    left out. If `wanted` names only variables, just those are loaded.
     """
     import xarray as xr
 
@@ -62,8 +63,9 @@ def read_netcdf(path: Path, wanted: tuple[Column, ...]) -> pd.DataFrame:
             raise InputError("no variable has a dimension to run along")
         time = max(sizes, key=lambda name: ("time" in name.lower(), sizes[name]))
         bounds = {coordinate.attrs.get("bounds") for coordinate in dataset.coords.values()}
+        single = {name for name, size in sizes.items() if size == 1 and name != time}
         variables = {
-            str(name): variable.squeeze([d for d in variable.dims if sizes[str(d)] == 1])
+            str(name): variable.squeeze([d for d in variable.dims if d in single])
             for name, variable in dataset.data_vars.items()
             if time in variable.dims and name not in bounds
         }
@@ -91,10 +93,10 @@ def read_netcdf(path: Path, wanted: tuple[Column, ...]) -> pd.DataFrame:
 
 
 def _decode_times(time: "xr.Variable", notes: list[str]) -> Any:
-    """A NetCDF time coordinate as dates, or as the file's own numbers if it has no origin.
+    """A NetCDF time coordinate as dates, or as plain numbers if its units lack `since DATE`.
 
-    The numbers are also kept, with a line appended to `notes`, if the real calendar lacks one of
-    the dates or would show a gap between them.
+    Monthly dates of a model's calendar are moved back to the 28th at the latest. If the dates do
+    not fit the ordinary calendar, the numbers are returned, and a line is added to `notes`.
     """
     import xarray as xr
 
@@ -121,9 +123,10 @@ def _decode_times(time: "xr.Variable", notes: list[str]) -> Any:
 
 
 def from_pandas(given: Any, options: ReadOptions, wanted: Sequence[Column] = ()) -> Sheet:
-    """A pandas object or an array as a sheet. The `wanted` columns help to tell its layout.
+    """A DataFrame, Series or array as a sheet, turned so that time runs down the rows.
 
-    An index that says more than the row's number becomes a column.
+    `options` and the `wanted` columns help to tell whether time runs across. The index becomes a
+    column, unless it is unnamed and holds 0, 1, 2, ... or unsorted numbers.
     """
     try:
         frame = pd.DataFrame(given, copy=False)
@@ -160,7 +163,7 @@ def _label_text(label: object) -> str:
 
 
 def _text_rows(frame: pd.DataFrame, names: list[str]) -> list[list[str]]:
-    """The frame as rows of text under `names`. The index leads, unless it numbers the rows."""
+    """The header `names` and the rows as text, led by the index unless it is unnamed integers."""
     cells = frame.astype(object).where(frame.notna(), "").to_numpy()
     rows = [names] + [list(map(str, row)) for row in cells]
     if frame.index.dtype.kind in "iu" and not frame.index.name:
@@ -170,7 +173,7 @@ def _text_rows(frame: pd.DataFrame, names: list[str]) -> list[list[str]]:
 
 
 def _to_arrow(values: "pd.Series[Any]") -> pa.ChunkedArray:
-    """A pandas column as an Arrow one; as text if its cells are of mixed types."""
+    """A pandas column as an Arrow one. Periods become their starts, and mixed types text."""
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.to_timestamp()
     if isinstance(values.dtype, pd.CategoricalDtype):
@@ -183,7 +186,7 @@ def _to_arrow(values: "pd.Series[Any]") -> pa.ChunkedArray:
 
 
 def _check_shape(rows: int, columns: int) -> None:
-    """Raise an `InputError` if a table of this shape is empty or over the limits."""
+    """Raise an `InputError` if there are no cells, or too many rows, columns or cells."""
     if not rows or not columns:
         raise InputError("there are no values")
     check_count(rows, MAX_VALUES, "rows")

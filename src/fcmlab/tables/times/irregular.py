@@ -14,9 +14,9 @@ _YEAR = 365.25 * DAY
 
 
 def find_mistyped_row(times: "pd.Index[Any]") -> int | None:
-    """The position of the first date or year that is most likely a typing error, or None.
+    """The position of the first row whose date or year looks mistyped, or None.
 
-    `times` must be in the order in which the user gave them.
+    `times` must be in the user's order. Only dates and years are checked, and only from 8 rows on.
     """
     dated = isinstance(times, pd.DatetimeIndex)
     if len(times) < 8 or not (dated or times.dtype.kind in "iuf") or is_evenly_spaced(times):
@@ -29,17 +29,17 @@ def find_mistyped_row(times: "pd.Index[Any]") -> int | None:
     if not spans.any() or (ordered is values and spans.max() <= 1.5 * spans.min()):
         return None
     step = np.median(spans[spans > 0])
-    rows = [*_outlying_rows(values, ordered), *_rows_in_place_of_absent_time(values, ordered, step)]
+    rows = [*_outlying_rows(values, ordered), *_rows_mistyped_in_gaps(values, ordered, step)]
     if dated and step < 45 * DAY:
         rows += _ends_off_by_years(values, step)
     return min(rows, default=None)
 
 
 def _outlying_rows(values: NDArray[Any], ordered: NDArray[Any]) -> list[int]:
-    """The rows whose time is further from all the others than the others' whole range.
+    """The rows cut off from the rest by a gap that is longer than the whole range of the rest.
 
-    Only the earliest and latest 2% can qualify. `values` are the times as numbers, and `ordered` is
-    `values` sorted.
+    At each end 2% of the rows can qualify, and at least one. `values` are the times as numbers, and
+    `ordered` is `values` sorted.
     """
     few = max(1, len(values) // 50)
     low, high = ordered[few], ordered[-1 - few]
@@ -50,13 +50,11 @@ def _outlying_rows(values: NDArray[Any], ordered: NDArray[Any]) -> list[int]:
     return np.flatnonzero(far).tolist() if high > low else []
 
 
-def _rows_in_place_of_absent_time(
-    values: NDArray[Any], ordered: NDArray[Any], step: float
-) -> list[int]:
-    """The rows that are out of order, and whose two neighbours lack a time between them.
+def _rows_mistyped_in_gaps(values: NDArray[Any], ordered: NDArray[Any], step: float) -> list[int]:
+    """The out-of-order rows that sit where a time is missing, such as 30 in 1, 2, 30, 4.
 
-    The row's own time must be a duplicate or far from all others, or else the row was merely
-    entered late. `ordered` is `values` sorted, and `step` their usual spacing.
+    The row's time must be a duplicate or far from all others, or else it was merely entered late.
+    Shuffled rows give none. `ordered` is `values` sorted, and `step` their usual spacing.
     """
     spans = np.diff(values)
     if min(np.count_nonzero(spans < 0), np.count_nonzero(spans > 0)) > max(1, len(values) // 20):
@@ -78,7 +76,7 @@ def _count_between(ordered: NDArray[Any], low: float, high: float) -> int:
 
 
 def _ends_off_by_years(values: NDArray[Any], step: float) -> list[int]:
-    """Those of the first and last row that miss being a step from their neighbour by whole years.
+    """The first row, the last, or both, if the date fits its neighbour but for a wrong year.
 
     `values` and `step` are in microseconds.
     """
@@ -102,7 +100,7 @@ class FrequencyChange:
     description: str
     """A sentence for the user that gives both steps and the time."""
     harmful: bool
-    """Whether a map would learn or forecast steps of the wrong length. Gaps do no harm."""
+    """Whether a map would learn or forecast steps of the wrong length."""
 
 
 def find_frequency_change(
@@ -110,8 +108,10 @@ def find_frequency_change(
 ) -> FrequencyChange | None:
     """The last harmful change in the spacing of `times`, or else the last harmless one, or None.
 
-    A change is ten or more evenly shorter or longer spans in a row, or four at the end. `steps` and
-    `same_run` are for each pair of neighbours, as in `Calendar.steps` and `Calendar.infer`.
+    A change is ten similar spans in a row, or four at the end, all shorter or all longer than the
+    calendar's step. It is harmful if the data are one run, and the spans are shorter or come last.
+    For each pair of neighbouring times, `steps` is how many steps apart they are, and `same_run`
+    whether they are in one run.
     """
     spans = np.diff(to_ticks(times))
     finer = same_run & (spans > 0) & (1.5 * spans < calendar.step)
@@ -140,7 +140,7 @@ def find_frequency_change(
 
 
 def _describe_span(span: float, times: "pd.Index[Any]") -> str:
-    """A span between `times` in words, such as `31 days`; a bare number if they have no unit."""
+    """A `span` of microseconds in words, such as `31 days`; bare if `times` are mere numbers."""
     if times.dtype.kind not in "mM":
         return f"{span:g}"
     units = {"day": DAY, "hour": DAY / 24, "minute": 60e6, "second": 1e6}
