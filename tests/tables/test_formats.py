@@ -86,7 +86,9 @@ def test_a_netcdf_file_that_declares_a_vast_variable(tmp_path):
 def test_a_netcdf_file_with_a_single_time(tmp_path):
     import xarray as xr
 
-    levels = xr.DataArray([[1.5, 2.5]], {"time": [0], "station": ["a", "b"]}, name="level")
+    levels = xr.DataArray(
+        [[1.5, 2.5]], {"time": pd.to_datetime(["2020-01-01"]), "station": ["a", "b"]}, name="level"
+    )
     levels.to_netcdf(path := tmp_path / "a.nc")
     assert read_table(path).to_dict("list") == {"a": [1.5], "b": [2.5]}
 

@@ -64,7 +64,7 @@ class Document:
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:
-        """Prefix an `InputError` from the block with the file's path and the line of its `place`."""
+        """Prefix an `InputError` from the block with the path, and the line of its `place`."""
         try:
             yield
         except InputError as error:
