@@ -95,7 +95,10 @@ def _check_members(members: list[ZipInfo], path: Path) -> None:
 
 
 def _manifest_folder(members: list[ZipInfo], path: Path) -> PurePosixPath:
-    """The manifest's folder in the archive: the top, or one level down if it was zipped again."""
+    """The folder in the archive that holds the manifest: the top, or else one level down.
+
+    The second arises when an unpacked archive is zipped again. `path` is for the error message.
+    """
     names = [PurePosixPath(member.filename) for member in members]
     folders = [name.parent for name in names if name.name == _MANIFEST and len(name.parts) <= 2]
     if PurePosixPath() in folders or len(folders) == 1:

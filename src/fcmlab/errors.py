@@ -68,7 +68,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
 
 @contextmanager
 def errors_under_keys(*place: str | int) -> Iterator[None]:
-    """Put these keys of the settings before the place of any `InputError` in the block."""
+    """Put these keys in front of the `place` of any `InputError` that the block raises."""
     try:
         yield
     except InputError as error:
@@ -77,7 +77,10 @@ def errors_under_keys(*place: str | int) -> Iterator[None]:
 
 @contextmanager
 def prefix_errors(subject: object) -> Iterator[None]:
-    """Start the message of any `InputError` in the block with `subject`, such as a file."""
+    """Start the message of any `InputError` in the block with `subject`, such as a file.
+
+    The error's `place` becomes part of the message, after `subject`.
+    """
     try:
         yield
     except InputError as error:

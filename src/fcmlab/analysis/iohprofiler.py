@@ -66,7 +66,10 @@ def export(results: Results, folder: Path) -> None:
 
 
 def _data_file(runs: xr.Dataset) -> tuple[str, list[dict[str, Any]]]:
-    """The text of the `.dat` file of one algorithm on one problem, and each run's JSON record."""
+    """The text of the `.dat` file of one algorithm on one problem, and each run's JSON record.
+
+    `runs` has, by seed, the `trace` of errors and the number of evaluations `spent`.
+    """
     lines = []
     records = []
     seeds, traces, spent = (runs[name].data.tolist() for name in ("seed", "trace", "spent"))

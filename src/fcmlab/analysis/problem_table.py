@@ -16,10 +16,10 @@ BETTER, WORSE, ALIKE = "+", "−", "≈"
 def problem_table(scores: Scores, name: str, against: str) -> xr.Dataset:
     """The `median`, `spread`, `best` and `mark` of the measure `name`, by problem and algorithm.
 
-    The spread is the interquartile range over seeds, and `best` flags the best medians of a
-    problem. The mark says whether an algorithm is significantly better or worse than `against`, by
-    the rank-sum test over seeds with Holm's correction over the rivals. There are no marks if the
-    seeds are too few for any to be significant.
+    `spread` is the interquartile range over seeds, and `best` flags a problem's best medians.
+    `mark` is `BETTER`, `WORSE` or `ALIKE`, by a rank-sum test over seeds against the algorithm
+    `against`, with Holm's correction over the others. It is empty for `against`, and for all if the
+    seeds are too few for any test to be significant. Problems without the measure are dropped.
     """
     scores = problems_with_measure(scores, name)
     measure, values, medians = scores.measures[name], scores.runs[name], scores.medians(name)
@@ -49,5 +49,5 @@ def problem_table(scores: Scores, name: str, against: str) -> xr.Dataset:
 
 
 def _rank_sum_p(a: Floats, b: Floats) -> float:
-    """Mann and Whitney's two-sided p; 1 if all values are equal."""
+    """The two-sided p-value of the Mann-Whitney test of two samples; 1 if all values are equal."""
     return float(np.nan_to_num(stats.mannwhitneyu(a, b).pvalue, nan=1.0))

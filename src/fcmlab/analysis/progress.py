@@ -21,9 +21,9 @@ RUN_DIMS = ["problem", "seed"]  # over which the runs of one algorithm are poole
 
 
 def trace(scores: Scores) -> xr.DataArray:
-    """Each run's training error at each checkpoint.
+    """Each run's lowest training error so far, at each checkpoint.
 
-    It is infinite until the run has scored a map, and throughout if the run failed.
+    The error is infinite until the run has scored a map, and throughout if the run failed.
     """
     return scores.runs["trace"].where(~scores.runs["failed"]).fillna(np.inf)
 
@@ -35,7 +35,7 @@ def elapsed_seconds(scores: Scores) -> xr.DataArray:
 
 
 def baseline_name(scores: Scores) -> str:
-    """The name of the first fact that is a baseline of the training error."""
+    """The name in `scores.runs` of the training error without learning; the first, if several."""
     return next(name for name, fact in scores.facts.items() if fact.baseline_of == "train_error")
 
 
@@ -50,9 +50,9 @@ def excess_error(scores: Scores) -> xr.DataArray:
 
 
 def excess_by_seconds(scores: Scores) -> xr.DataArray:
-    """The excess error of each run over the dimension `seconds`, of log-spaced CPU times.
+    """Each run's excess error at log-spaced CPU times, which form the dimension `seconds`.
 
-    It is that of the last checkpoint passed by then, and infinite before the first.
+    Each time gets the error of the last checkpoint passed by then, or infinity before the first.
     """
     seconds = elapsed_seconds(scores)
     last = max(float(seconds.max()), 1e-5)
@@ -70,13 +70,16 @@ def excess_by_seconds(scores: Scores) -> xr.DataArray:
 
 
 def quartiles(errors: xr.DataArray) -> xr.Dataset:
-    """The quartiles `low`, `median` and `high` of each algorithm's errors over all its runs."""
+    """The quartiles `low`, `median` and `high` of `errors`, pooled over problems and seeds."""
     found = errors.quantile([0.25, 0.5, 0.75], RUN_DIMS, method="inverted_cdf", skipna=False)
     return found.assign_coords(quantile=["low", "median", "high"]).to_dataset("quantile")
 
 
 def targets_reached(errors: xr.DataArray) -> xr.DataArray:
-    """From excess errors, the mean fraction of `TARGETS` that each algorithm has reached so far."""
+    """The fraction of `TARGETS` reached, by algorithm and checkpoint, as a mean over runs.
+
+    `errors` are excess errors, as `excess_error` returns them.
+    """
     errors = errors.transpose(..., "checkpoint")
     lowest = np.minimum.accumulate(errors.to_numpy(), axis=-1)
     met = errors.copy(data=len(TARGETS) - np.searchsorted(TARGETS, lowest))
@@ -86,7 +89,8 @@ def targets_reached(errors: xr.DataArray) -> xr.DataArray:
 def cost_to_target(scores: Scores, targets: xr.DataArray, in_seconds: bool) -> xr.DataArray:
     """The evaluations, or CPU seconds, that each run took to reach its problem's target error.
 
-    `targets` has a training error for each problem. The cost is infinite if a run never got there.
+    `targets` has a training error for each problem. The cost is read at the first checkpoint that
+    meets the target, and is infinite if none does.
     """
     errors, resolution = trace(scores), scores.measures["train_error"].resolution
     met = (errors < np.inf) & ((errors <= targets) | tied(errors, targets, resolution))
@@ -102,7 +106,8 @@ def nearest_checkpoint(scores: Scores, evaluations: int) -> int:
 def targets_table(scores: Scores) -> pd.DataFrame:
     """The fraction of targets reached, with a row for each group of problems and algorithm.
 
-    The columns `by_N` are of the checkpoint nearest to each power of ten, and of the whole budget.
+    A column `by_N` holds the fraction after N evaluations. There is one for the checkpoint nearest
+    to each power of ten, and one for the whole budget.
     """
     budget = scores.labels("checkpoint")[-1]
     powers = (10**power for power in range(1, len(str(budget))))

@@ -30,10 +30,14 @@ class Ranking:
     group: Scores
     """The problems that have the measure."""
     order: pd.DataFrame
-    """A row for each algorithm, best first, with `mean_rank`, `first_on` and `failed_runs`."""
+    """A row for each algorithm, best first, with `mean_rank`, `first_on` and `failed_runs`.
+
+    `first_on` counts the problems on which the algorithm is best, alone or in a tie.
+    """
     pairs: pd.DataFrame
     """A row for each pair, the better ranked first. `p_holm` is NaN if they were not tested."""
     friedman: statistics.Friedman | None
+    """None with under three algorithms, too few problems, or ties throughout."""
     note: str
     """Why a test was left out; empty if none was."""
 
@@ -48,13 +52,17 @@ class Ranking:
         return bool(self.pairs["p_holm"].notna().any())
 
     def tied_at(self, position: int) -> list[str]:
-        """The algorithms with the same mean rank as row `position` of `order`: 0 or -1, say."""
+        """The algorithms that share the mean rank of row `position` of `order` (0 is best)."""
         mean_rank = self.order["mean_rank"]
         return list(self.order["algorithm"][mean_rank == mean_rank.iloc[position]])
 
     @property
     def cliques(self) -> list[list[str]]:
-        """Each longest list of neighbours in `order` of which no two differ significantly."""
+        """The maximal groups of algorithms, consecutive in `order`, of which no two differ.
+
+        They are the bars of a critical-difference diagram: groups may overlap, and have at least
+        two members. There are none if no pair was tested.
+        """
         names = self.order["algorithm"].tolist()
         differ = np.zeros((len(names), len(names)), bool)
         differ[np.triu_indices(len(names), 1)] = self.pairs["p_holm"] < ALPHA
@@ -120,8 +128,9 @@ def compare_pairs(
 ) -> pd.DataFrame:
     """A row for each pair of algorithms, with a signed-rank test of their `medians` by problem.
 
-    Wins and a positive effect are of the first of the pair. `p` is not corrected. It is NaN if the
-    two always tie, or if the problems are too few to be significant among `family_size` tests.
+    `wins`, `ties` and `losses` count problems for the first of the pair, and a positive `effect`
+    favours the first. `p` is not corrected. It is NaN if the two always tie, or if the problems are
+    too few for a significant result after a correction for `family_size` tests.
     """
     firsts = [first for first, _ in pairs]
     seconds = [second for _, second in pairs]
@@ -148,7 +157,7 @@ def compare_pairs(
 
 
 def compare_with_rivals(ranking: Ranking) -> pd.DataFrame:
-    """A row for each algorithm and each rival, with p corrected over that algorithm's rivals."""
+    """`compare_pairs` for every ordered pair, with `p_holm` corrected over the first's rivals."""
     group, names = ranking.group, ranking.order["algorithm"]
     medians, measure = group.medians(ranking.measure), group.measures[ranking.measure]
     table = compare_pairs(medians, list(permutations(names, 2)), measure, len(names) - 1)
@@ -156,10 +165,10 @@ def compare_with_rivals(ranking: Ranking) -> pd.DataFrame:
 
 
 def compare_by_condition(ranking: Ranking, study: Scores) -> pd.DataFrame:
-    """A row for each pair of algorithms and each *condition*: one label of one axis.
+    """`compare_pairs` on the problems of each *condition*, which is one label of one axis.
 
-    `study` has all the problems. Axes of repeats, unpooled axes, and axes with one label or with
-    over `MAX_CONDITIONS` are left out.
+    `study` holds all the problems, and decides which axes count: not those marked `repeat` or
+    `unpooled`, nor those with one label or over `MAX_CONDITIONS`. The table may be empty.
     """
     if len(study.algorithms) == 1:
         return pd.DataFrame()
@@ -172,7 +181,10 @@ def compare_by_condition(ranking: Ranking, study: Scores) -> pd.DataFrame:
 
 
 def _compare_along_axis(ranking: Ranking, axis: str, family_size: int) -> pd.DataFrame:
-    """A row for each label of an axis and each pair, with p corrected over the pair's labels."""
+    """A row for each label of `axis` and each pair, with `p_holm` corrected over the labels.
+
+    `family_size` is as in `compare_pairs`.
+    """
     group = ranking.group
     medians, measure = group.medians(ranking.measure), group.measures[ranking.measure]
     pairs = list(combinations(group.algorithms, 2))

@@ -35,7 +35,10 @@ WEIGHT_SPREAD = Measure(
 
 
 def scores_of(results: Results) -> Scores:
-    """The `Scores` of all of a study's runs, with the worst values given to each failed run."""
+    """The `Scores` of all of a study's runs, with the stored and the derived measures.
+
+    A run that failed, or lacks a measure that its problem has, gets the measure's `failure_value`.
+    """
     stored = _stored_scores(results)
     measures = dict(stored.measures)
     values = {name: stored.runs.variables[name] for name in measures}
@@ -55,7 +58,10 @@ def scores_of(results: Results) -> Scores:
 
 
 def _stored_scores(results: Results) -> Scores:
-    """The stored measures as they are, with all axes but algorithm and seed made into `problem`."""
+    """`Scores` of the stored measures alone, with the values of failed runs not yet filled in.
+
+    All axes but algorithm and seed are flattened into the dimension `problem`.
+    """
     main = results.runs.attrs.get("main_measure")
     measures = dict(sorted(results.measures.items(), key=lambda item: item[0] != main))
     all_axes = results.axes
@@ -107,7 +113,10 @@ def _derived_measures(
 
 
 def _weight_spread(weights: xr.Variable) -> Floats:
-    """Each algorithm's `WEIGHT_SPREAD` on one problem. The weights of a failed run are NaN."""
+    """Each algorithm's `WEIGHT_SPREAD` on one problem; NaN if under two of its runs finished.
+
+    The mean is over the weights that are not 0 in some run of any algorithm.
+    """
     values = weights.transpose("algorithm", "seed", "source", "target").to_numpy()
     in_use = np.count_nonzero((np.abs(values) > 0).any(axis=(0, 1)))
     spreads = values.std(axis=1, dtype=float, ddof=1)
@@ -122,7 +131,10 @@ def _weight_spread(weights: xr.Variable) -> Floats:
 def select_runs(
     scores: Scores, algorithms: Sequence[str] = (), datasets: Sequence[str] = ()
 ) -> Scores:
-    """The scores of the named algorithms on the named data sets. An empty list keeps all."""
+    """The scores of the named algorithms, in the order given, on the named data sets.
+
+    An empty list keeps all. An unknown name raises an InputError.
+    """
     if datasets and "dataset" not in scores.axes:
         raise InputError("this study has no data sets to choose from; leave out --datasets")
     for axis, names in {"algorithm": algorithms, "dataset": datasets}.items():
@@ -135,7 +147,10 @@ def select_runs(
 
 
 def problem_groups(scores: Scores) -> list[Scores]:
-    """The sets of problems that get statistics: each scope, then its small and large maps."""
+    """The sets of problems that get statistics of their own.
+
+    Each of `scores.scopes` is followed by its small and its large maps, if it has both.
+    """
     return [group for scope in scores.scopes for group in (scope, *scope.size_groups)]
 
 

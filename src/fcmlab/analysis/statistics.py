@@ -41,6 +41,7 @@ def ranks(values: xr.DataArray, dim: str, resolution: float = 0.0) -> xr.DataArr
     """
 
     def rank_last_axis(values: Floats) -> Any:
+        """The same ranks, along the last axis of a plain array."""
         order = np.argsort(values, kind="stable")
         ordered = np.take_along_axis(values, order, -1)
         steps = np.cumsum(~tied(ordered[..., 1:], ordered[..., :-1], resolution), -1)
@@ -93,9 +94,9 @@ def _approximate_p(signed: Floats) -> float:
 
 
 def _exact_p(signed: Floats) -> list[float]:
-    """For each row of signed ranks, the chance that random signs give a sum as far from 0.
+    """The exact two-sided p of each row of signed ranks, over all choices of signs.
 
-    A row has at most `MAX_EXACT` ranks that are not 0.
+    A row must have at most `MAX_EXACT` ranks that are not 0.
     """
     doubled = np.sort(2 * np.abs(signed)).astype(int)[:, -MAX_EXACT:]  # a tied rank may end in .5
     lesser_sums = (doubled.sum(-1) - np.abs(2 * signed.sum(-1)).astype(int)) // 2
@@ -107,7 +108,10 @@ def _exact_p(signed: Floats) -> list[float]:
 
 @lru_cache(maxsize=256)
 def _rank_sum_distribution(doubled: tuple[int, ...]) -> Floats:
-    """Element k is the chance that a random subset of these doubled ranks sums to at most k."""
+    """An array whose element k is the chance that a random subset of `doubled` sums to at most k.
+
+    `doubled` holds twice each rank, which is a whole number even for a tie.
+    """
     subsets = np.zeros(sum(doubled) + 1)
     subsets[0] = 1.0
     reach = 1  # above the highest sum so far
@@ -118,7 +122,7 @@ def _rank_sum_distribution(doubled: tuple[int, ...]) -> Floats:
 
 
 def holm_along(p: xr.DataArray, dim: str) -> xr.DataArray:
-    """The p-values after Holm's correction, with one family of tests along each line of `dim`."""
+    """The p-values after Holm's correction, where those that differ only in `dim` are a family."""
     return p.copy(data=np.apply_along_axis(holm, p.get_axis_num(dim), p.to_numpy()))
 
 
@@ -136,9 +140,10 @@ def spearman(a: xr.DataArray, b: xr.DataArray, dim: str) -> xr.DataArray:
 
 
 def cliques(differ: Flags) -> list[tuple[int, int]]:
-    """The first and last index of each longest range of algorithms in which no two differ.
+    """The first and last index of each maximal range of algorithms in which no two differ.
 
-    `differ[i, j]`, for i < j, says whether algorithms i and j differ. Ranges of one are left out.
+    `differ[i, j]`, for i < j, says whether algorithms i and j differ. Ranges may overlap, and those
+    of one algorithm are left out.
     """
     found: list[tuple[int, int]] = []
     for first in range(len(differ)):

@@ -11,7 +11,7 @@ from fcmlab.kinds.figures.scores import Scores
 def medians_by_problem(scores: Scores) -> pd.DataFrame:
     """A row for each problem and algorithm, with each measure's median over seeds.
 
-    A ranked measure also gets the ends of its interval, if there are enough seeds.
+    With enough seeds, a ranked measure also gets its 95% interval, as `NAME_low` and `NAME_high`.
     """
     runs = scores.runs.reset_coords(drop=True)
     columns = {"failed_runs": runs["failed"].sum("seed").variable}
@@ -29,10 +29,11 @@ def medians_by_problem(scores: Scores) -> pd.DataFrame:
 
 
 def medians_by_algorithm(scores: Scores) -> pd.DataFrame:
-    """A row for each measure, group of problems and algorithm, over the problems of the group.
+    """A row for each measure, group of problems and algorithm, which sums up the group.
 
-    It has the median, interval and mean of the medians over seeds. Measures in each data set's own
-    units are left out.
+    A problem's value is its median over seeds. The row has the `median` of these values, its 95%
+    interval from `low` to `high`, and their `mean`. Measures in a data set's own units are left
+    out.
     """
     names = [name for name in scores.usable_measures if not scores.measures[name].own_units]
     if not names:
@@ -56,7 +57,11 @@ def medians_by_algorithm(scores: Scores) -> pd.DataFrame:
 
 
 def baselines(scores: Scores) -> pd.DataFrame:
-    """A row for each problem, with its facts, its best known error and its number of concepts."""
+    """A row for each problem, with the numbers that belong to it and not to one algorithm.
+
+    They are `scores.facts`, such as baseline errors, the best known error and the number of
+    concepts. The table is empty if the study has none of these.
+    """
     names = sorted({*scores.facts, "best_known_error", "concept_count"} & {*scores.runs.variables})
     if not names:
         return pd.DataFrame()

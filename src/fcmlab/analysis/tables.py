@@ -91,7 +91,10 @@ class Analysis:
         return [judge(validated(Claim, claim), self.all_scores) for claim in claims]
 
     def ranking(self, measure: str, scope: str = "", size: str = "all") -> Ranking | None:
-        """The ranking by a measure within one scope and size of map, if there is one."""
+        """The ranking by `measure` in one group of problems; None if there is no such ranking.
+
+        `scope` is the name of one of `scores.scopes`. `size` is "all", "small" or "large" maps.
+        """
         for one in self.rankings:
             if (one.measure, one.group.name, one.group.size) == (measure, scope, size):
                 return one
@@ -99,7 +102,7 @@ class Analysis:
 
     @cached_property
     def tables(self) -> dict[str, TableSpec]:
-        """Every table that has a row, the kind's own included, by the name of its file."""
+        """Every table that has a row, the kind's own included, by its file name without `.csv`."""
         general = [
             TableSpec(name, *TITLES_AND_CAPTIONS[name], data)
             for name, data in self._general_tables()
@@ -176,7 +179,7 @@ def _concat_labelled(parts: Iterable[tuple[dict[str, Any], pd.DataFrame]]) -> pd
 
 
 def without_empty_scope(table: pd.DataFrame) -> pd.DataFrame:
-    """The table without its column `scope` if that is empty, as in a study of one scope."""
+    """The table without its column `scope` if all its cells are empty, as with just one scope."""
     return table.drop(columns="scope") if "scope" in table and not table["scope"].any() else table
 
 

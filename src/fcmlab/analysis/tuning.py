@@ -25,13 +25,13 @@ def select_trials(tuning: xr.Dataset | None, scores: Scores) -> xr.Dataset | Non
 
 
 def trials_table(tuning: xr.Dataset) -> pd.DataFrame:
-    """A row for each algorithm, trial and parameter, with its value and the trial's score."""
+    """A row for each algorithm, trial and tuned parameter, with its value and the trial's score."""
     table = tuning[["value", "score"]].to_dataframe(["algorithm", "trial", "parameter"])
     return table.dropna(subset="value").reset_index()
 
 
 def choices_table(tuning: xr.Dataset) -> pd.DataFrame:
-    """A row for each parameter of each algorithm: its range, its default and its chosen value.
+    """A row for each tuned parameter of each algorithm: its range, default and chosen value.
 
     `correlation` is Spearman's, between the parameter and the score over the trials.
     """
@@ -79,9 +79,10 @@ def default_pairs(scores: Scores) -> list[tuple[str, str]]:
 
 
 def gain_table(tuning: xr.Dataset, scores: Scores) -> pd.DataFrame:
-    """A row for each scope and tuned algorithm, testing it against its default setting.
+    """A row for each scope and each algorithm that ran both tuned and untuned, testing the two.
 
-    The test is by the measure that was tuned for, on the problems of the study itself.
+    The test is by the measure that was tuned for, on the study's own problems and not the tuning
+    problems. Wins and a positive effect favour the tuned algorithm.
     """
     name = str(tuning.attrs["measure"])
     pairs = default_pairs(scores)

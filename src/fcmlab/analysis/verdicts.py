@@ -2,7 +2,8 @@
 
 A claim computes one number for each problem. It falls into *parts*, one for each algorithm, pair or
 label that it covers. It is supported if every part is, which needs no correction for multiple
-tests. It is contradicted if any part is, after Holm's correction.
+tests. It is contradicted if any part is: after Holm's correction, if the claim is about most
+problems. A claim about some or all problems is judged by counting them, without a test.
 """
 
 from collections.abc import Iterator
@@ -72,7 +73,10 @@ def judge(claim: Claim, scores: Scores) -> Verdict:
 
 
 def named_algorithms(claim: Claim, scores: Scores) -> list[str]:
-    """The algorithms that a claim names in `where`, `of` or `against`, each once."""
+    """The algorithms that a claim names in `where`, `of` or `against`, each once.
+
+    The word `others` is replaced by the algorithms that it stands for.
+    """
     names: list[Any] = []
     for selection in claim.where, claim.of, claim.denominators({"algorithm": scores.algorithms}):
         names += selection.get("algorithm", [])
@@ -82,8 +86,10 @@ def named_algorithms(claim: Claim, scores: Scores) -> list[str]:
 def _test_part(claim: Claim, numbers: Floats, why_untestable: str) -> dict[str, Any]:
     """One part's row of evidence, from its number on each problem.
 
-    Each threshold of the claim gets a signed-rank test, whose effect is positive if it favours the
-    claim. If no test can be made, `note` says why.
+    If the claim is about most problems, each of its thresholds gets a signed-rank test, and
+    `effect` is that of the least favourable test: positive if it favours the claim. Otherwise
+    `effect` and `p` are NaN. `note` says why the part cannot be judged, and is `why_untestable` if
+    that is not empty.
     """
     leads = np.array([side * _distance_above(numbers, limit) for limit, side in claim.limits])
     note = why_untestable or ("" if len(numbers) else "this study does not measure it")
@@ -116,7 +122,7 @@ def _test_part(claim: Claim, numbers: Floats, why_untestable: str) -> dict[str, 
 def _distance_above(numbers: Floats, limit: float) -> Any:
     """How far each number lies above `limit`, and 0 for a tie.
 
-    The distance is relative if the limit is positive and no number is negative.
+    The distance is a `relative_difference` if the limit is positive and no number is negative.
     """
     if limit > 0 and (numbers >= 0).all():
         return statistics.relative_difference(numbers, limit)
@@ -198,8 +204,8 @@ class _Evidence:
     def numbers(self, sides: list[Point]) -> Floats:
         """The claim's number on each problem of the part with these sides, without NaNs.
 
-        If the claim compares along an axis of problems, those that differ only on it give one
-        number.
+        If the claim compares the labels of a problem axis, such as map sizes, the problems that
+        differ only on that axis give one number together.
         """
         claim, resolution = self.claim, self._resolution(self.claim.measure)
         found = self._medians(claim.measure, sides[0])
@@ -220,7 +226,7 @@ class _Evidence:
         return numbers[~np.isnan(numbers)]
 
     def _medians(self, name: str, side: Point) -> xr.DataArray:
-        """A measure on one side, as its median over seeds unless the seeds are compared."""
+        """The measure `name` on one side, as medians over seeds unless the claim compares seeds."""
         values = self._select(self._run_values(name, side), side)
         if "seed" in values.dims and "seed" not in self.claim.compared_axes:
             return values.median("seed", skipna=False)
@@ -229,7 +235,8 @@ class _Evidence:
     def _run_values(self, name: str, side: Point) -> xr.DataArray:
         """Every run's value of the measure `name`; NaN if the study has no such measure.
 
-        If the side has a number of evaluations, the training error is read from the trace there.
+        If the side has a number of evaluations, the training error is that of the nearest
+        checkpoint. One of `TRACE_MEASURES` is the cost of reaching `_target_errors`.
         """
         scores = self.scores
         if name in TRACE_MEASURES:
@@ -244,13 +251,19 @@ class _Evidence:
         return xr.full_like(scores.runs["failed"], np.nan, float)
 
     def _target_errors(self) -> xr.DataArray:
-        """For each problem, the highest median final error among the claim's algorithms."""
+        """For each problem, the highest median final error among the claim's algorithms.
+
+        If the claim names no algorithm, all count.
+        """
         named = named_algorithms(self.claim, self.scores)
         final = progress.trace(self.scores).isel(checkpoint=-1, drop=True).median("seed")
         return final.sel(algorithm=named or self.scores.algorithms).max("algorithm")
 
     def _select(self, values: xr.DataArray, side: Point) -> xr.DataArray:
-        """The values at one side and the claim's `where`, over the study's own axes."""
+        """The `values` that `side` and the claim's `where` select, with a dimension for each axis.
+
+        The axes replace the dimension `problem`, and those that `side` fixes are dropped.
+        """
         index = pd.MultiIndex.from_frame(self.scores.points)
         grid = values.reset_coords(drop=True).drop_vars("problem")
         grid = grid.assign_coords(xr.Coordinates.from_pandas_multiindex(index, "problem"))
@@ -270,7 +283,7 @@ class _Evidence:
         return measures[name].label if name in measures else TRACE_MEASURES.get(name, name)
 
     def _resolution(self, name: str) -> float:
-        """The difference in a measure below which two values tie."""
+        """The absolute difference within which two values of a measure tie; 0 if it has none."""
         return self.scores.measures[name].resolution if name in self.scores.measures else 0.0
 
     def _is_timing(self, name: str) -> bool:

@@ -102,9 +102,10 @@ def _file_entity(name: str, member: Member) -> Entity:
 
 
 def _cited_data_entities(manifest: dict[str, Any], included: set[str]) -> list[Entity]:
-    """The entities of the study's data files whose checksums are not among those `included`.
+    """The entities of the study's data files that the archive cites but does not hold.
 
-    Each has its checksum and credit, and a built-in download also has its address.
+    `included` has the checksums of the files that it holds. Each entity has a checksum and a
+    credit, and that of a built-in download also has its URL.
     """
     cited = {}
     for source in manifest["data"]:
@@ -121,7 +122,7 @@ def _cited_data_entities(manifest: dict[str, Any], included: set[str]) -> list[E
 
 
 def _licence_entity(license: str | None) -> Entity:
-    """The entity of a licence, given its address or its SPDX identifier."""
+    """The entity of a licence given by URL or SPDX identifier; for None, one that states none."""
     if not license:
         return {"@id": "#no-licence", "@type": "CreativeWork", "name": "No licence is stated"}
     address = license if "://" in license else f"https://spdx.org/licenses/{quote(license)}"

@@ -61,10 +61,10 @@ def write_archive(
     authors: tuple[str, ...] = (),
     overwrite: bool = False,
 ) -> Contents:
-    """Write the study in `folder` to the zip file `out`. None of the user's code is run.
+    """Write the study in `folder` to the zip file `out`, and return what the file holds.
 
-    `include_data` adds the user's own data files, and `data` is where the study's files are if they
-    have moved. `license` is an SPDX identifier or an address.
+    None of the user's code is run. `include_data` adds the user's own data files. `data` is the
+    folder of the study's files if they have moved. `license` is an SPDX identifier or a URL.
     """
     if out.suffix.lower() != ".zip":
         raise InputError(f"an archive is a zip file; name it {out.with_suffix('.zip').name}")
@@ -99,7 +99,10 @@ def write_archive(
 
 
 def _study_file_member(manifest: dict[str, Any], find: FileFinder) -> dict[str, Member]:
-    """The study file by its name: as written or, if gone or changed, rebuilt from the manifest."""
+    """The study file as the only item of a dict, under its file name.
+
+    If the original is gone or changed, a `study.yaml` is rebuilt from the manifest.
+    """
     if listed := manifest.get("study_file"):
         file = find.home / Path(listed["path"]).name
         if has_checksum(file, listed["sha256"]):
@@ -110,7 +113,10 @@ def _study_file_member(manifest: dict[str, Any], find: FileFinder) -> dict[str, 
 
 
 def _code_members(manifest: dict[str, Any], find: FileFinder) -> dict[str, Member]:
-    """The user's learners, kind and helper modules, by their paths from the study file."""
+    """The files of the user's learners, kind and helper modules, by path from the study file.
+
+    A file that has changed since the study ran raises an InputError.
+    """
     listed = (
         manifest["code"] if "code" in manifest else _code_checksums_of_version_1(manifest, find)
     )
@@ -120,7 +126,10 @@ def _code_members(manifest: dict[str, Any], find: FileFinder) -> dict[str, Membe
 
 
 def _code_checksums_of_version_1(manifest: dict[str, Any], find: FileFinder) -> dict[str, str]:
-    """The present checksum of each file of the user's code; a version-1 manifest lists none."""
+    """The present checksum of each file of the user's learners, by path from the study file.
+
+    This stands in for the list of code that a version-1 manifest lacks.
+    """
     uses = re.findall(r'"use": "([^"]+)"', json_bytes(manifest["study"]["algorithms"]).decode())
     plugins = [Plugin.find(use, find.home) for use in uses if is_reference(use)]
     files = [file for plugin in plugins for file in plugin.local_files()]
@@ -130,9 +139,10 @@ def _code_checksums_of_version_1(manifest: dict[str, Any], find: FileFinder) -> 
 def _data_members(
     manifest: dict[str, Any], find: FileFinder, include: bool, notes: list[str]
 ) -> dict[str, Member]:
-    """The user's data files by path if `include` is set; otherwise none, and `notes` gets a line.
+    """The user's own data files by path if `include` is set, and otherwise an empty dict.
 
-    Raises an InputError if the files are to stay out, but the results hold their values.
+    If files are left out, a line is appended to `notes`; but if the results hold the values of
+    those files anyway, an InputError is raised.
     """
     named = paths_in(manifest["study"])
     files = [file for source in manifest["data"] for file in source["files"]]
@@ -169,7 +179,10 @@ def _read_unchanged(path: str, sha256: str, find: FileFinder) -> bytes:
 
 
 def _read_lock_file(manifest: dict[str, Any], notes: list[str]) -> bytes:
-    """fcmlab's `requirements.lock`. `notes` gets a line if the study ran with other versions."""
+    """The content of fcmlab's `requirements.lock`.
+
+    A line is appended to `notes` if the study ran with other versions than the file pins.
+    """
     shipped = PACKAGE / "pipeline" / LOCK_FILE
     lock = (shipped if shipped.is_file() else CHECKOUT / LOCK_FILE).read_bytes()
     pins = {*re.findall(r"^([\w.-]+)==([^\s;]+)", lock.decode(), re.M)}
@@ -202,7 +215,10 @@ def _notes_on_omissions(manifest: dict[str, Any], license: str | None) -> list[s
 
 
 def _zip_bytes(members: dict[str, Member]) -> bytes:
-    """The bytes of the zip file, with no dates, owners or permissions of this machine."""
+    """The bytes of a zip file of `members`, with fixed dates and permissions.
+
+    Raises an InputError if the archive would be too large for fcmlab to unpack.
+    """
     size = sum(len(member.content) for member in members.values())
     check_count(size, archives.MAX_BYTES, "bytes", "leave out the data")
     check_count(len(members), archives.MAX_FILES, "files", "leave out the data")

@@ -18,10 +18,10 @@ class Findings:
     mismatches: list[str] = field(default_factory=list)
     """What was wrong. The audit fails if there is any."""
     altered: bool = False
-    """Whether a file differs from its checksum, which no change of code explains."""
+    """Whether a file is missing or differs from its checksum, which no change of code explains."""
 
     def add_altered(self, mismatch: str) -> None:
-        """Add a mismatch between content and its checksum or digest, and set `altered`."""
+        """Add a mismatch that shows a file to be missing or edited, and set `altered`."""
         self.mismatches.append(mismatch)
         self.altered = True
 

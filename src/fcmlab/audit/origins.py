@@ -36,9 +36,10 @@ def recover_algorithms(
     foreign: bool,
     findings: Findings,
 ) -> list[Method]:
-    """The algorithms in `entries` that can be rerun. For the others, `findings` is told why not.
+    """A `Method` for each algorithm that can be rerun; each other one adds a gap to `findings`.
 
-    Code from outside fcmlab is imported only if `foreign` is set.
+    `entries` has each algorithm's settings by its name. Code from outside fcmlab is imported only
+    if `foreign` is set.
     """
     methods, untrusted, revised = [], [], []
     for name, entry in entries.items():
@@ -67,7 +68,10 @@ def recover_algorithms(
 
 
 def check_data(study: Study, manifest: dict[str, Any], findings: Findings) -> None:
-    """Add to `findings` each data file, also for tuning, that differs from its checksum."""
+    """Add a mismatch to `findings` for each data file that differs from its checksum.
+
+    The data of the tuning problems are checked too.
+    """
     files = [file for kind in study.kinds for source in kind.sources() for file in source.files()]
     listed = [file for source in manifest["data"] for file in source["files"]]
     if len(files) != len(listed):
@@ -79,7 +83,10 @@ def check_data(study: Study, manifest: dict[str, Any], findings: Findings) -> No
 
 
 def note_changes(study: Study, manifest: dict[str, Any], findings: Findings) -> None:
-    """Add to `findings` how the installed code and libraries differ from those in the manifest."""
+    """Add to `findings.changes` how fcmlab, its libraries and the user's code have changed.
+
+    They are compared with the checksums and versions in the manifest.
+    """
     then, now = manifest["sources"], environment.sources()
     if edited := sorted(name for name in then | now if then.get(name) != now.get(name)):
         files = ", ".join(edited[:MOST_NAMED_FILES])

@@ -27,7 +27,7 @@ class Rerunner:
     findings: Findings
 
     def draw(self, runs: Sequence[Run]) -> list[Run]:
-        """A random sample of the runs, or all of them."""
+        """`sample` of the runs, drawn without a fixed seed; all if it is None or they are fewer."""
         if self.sample is None:
             return list(runs)
         return random.sample(runs, min(self.sample, len(runs)))
@@ -39,11 +39,12 @@ class Rerunner:
         differences: Callable[[Run, Record], list[str]],
         platforms: dict[int, list[str]],
     ) -> None:
-        """Compute the runs again, and add those that differ to the findings.
+        """Compute the runs again, and add a mismatch to `findings` for each that differs or fails.
 
         `differences` names the outputs in which a rerun differs from what is stored. `platforms`
-        lists, for each algorithm whose bits may depend on the platform, those that computed it.
-        Such an algorithm has to match only if this platform alone computed it.
+        has the platforms that computed each algorithm whose results may depend on the platform, by
+        the algorithm's position in the plan. Such an algorithm may differ, unless its list holds
+        just the platform of the rerun.
         """
         by_key = defaultdict(list)
         for run in runs:
@@ -51,7 +52,7 @@ class Rerunner:
         wrong, excused = [], []
 
         def compare(key: bytes, packed: bytes) -> None:
-            """Compare a rerun's packed record with each stored run that has its key."""
+            """Add each run with this key that differs from the rerun to `wrong` or `excused`."""
             record = Record.unpack(packed)
             for run in by_key[key]:
                 if not (names := differences(run, record)):
@@ -120,7 +121,11 @@ class _StoredRuns:
         return bool(self.failures[run.problem, *self._cell(run)])
 
     def differences(self, run: Run, record: Record) -> list[str]:
-        """The names of the outputs in which a rerun's record differs from the stored run."""
+        """The names of the outputs in which a rerun's record differs from the stored run.
+
+        Times and other machine-dependent outputs are ignored. A run without an algorithm is the
+        search for a problem's best known error.
+        """
         results = self.results
         if run.algorithm is None:
             errors = results.by_problem("train_error")[run.problem].ravel()

@@ -1,4 +1,4 @@
-"""Checking that stored measures follow from what the runs left, and stored facts from the data."""
+"""Checking that stored measures follow from the runs' outputs, and stored facts from the data."""
 
 import pickle
 
@@ -16,16 +16,17 @@ RTOL, ATOL = 1e-8, 1e-14  # NumPy's last bits depend on the CPU
 
 
 def agree(stored: ArrayLike, expected: ArrayLike) -> bool:
-    """Whether two numbers or arrays are equal but for rounding. NaN equals NaN."""
+    """Whether two numbers or arrays are equal but for rounding. NaN equals NaN; text is exact."""
     if np.asarray(expected).dtype.kind in "OU":
         return bool(np.array_equal(stored, expected))
     return bool(np.allclose(stored, expected, RTOL, ATOL, equal_nan=True))
 
 
 def rescore(plan: Plan, results: Results, findings: Findings) -> None:
-    """Check each finished run by its task's `faults`, and compute its measures again.
+    """Recompute each finished run's measures from its stored outputs, without running a learner.
 
-    The problems' facts and the gaps are computed again too. All that differs goes to `findings`.
+    Each run is also checked by its task's `faults`, and each problem's facts and each run's `gap`
+    are recomputed. Every fault or difference is added to `findings`.
     """
     kind: Kind = pickle.loads(plan.kind)
     runs = results.runs
@@ -62,7 +63,8 @@ def rescore(plan: Plan, results: Results, findings: Findings) -> None:
 def _run_faults(kind: Kind, case: Case, stored: Stacked, outputs: Layout) -> list[list[str]]:
     """For each stored run, its task's `faults`, and a message for each measure that is wrong.
 
-    `outputs` names what the runs left. All else in `stored` is computed again and compared.
+    `outputs` names the arrays in `stored` that the learner produced. All the others are recomputed
+    from those and compared.
     """
     runs = {name: stored[name] for name in outputs}
     scores = kind.score_many(case, runs)
@@ -82,7 +84,8 @@ def _run_faults(kind: Kind, case: Case, stored: Stacked, outputs: Layout) -> lis
 def _case_faults(case: Case, number: int, results: Results) -> list[str]:
     """A message for each stored fact or array of problem `number` that differs from `case`.
 
-    One that is not stored is skipped, since older results lack some.
+    `case` is the problem as rebuilt from the data. Arrays of text are skipped, and so is whatever
+    is not stored, since older results lack some facts and arrays.
     """
     stored = results.arrays_of(number)
     wrong = [

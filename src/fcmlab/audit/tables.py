@@ -27,7 +27,11 @@ def check_tables(
     manifest: Mapping[str, Any],
     findings: Findings,
 ) -> None:
-    """Recompute every table, and add to `findings` where its file in `folder` differs."""
+    """Recompute every table, and compare it with its file in `folder`.
+
+    `findings` gets a mismatch for each differing line, missing file, and listed table that the
+    results do not give.
+    """
     analysis = Analysis(results, kind)
     expected = {name: _parse_csv(content) for name, content in csv_files(analysis).items()}
     listed = [name for name in manifest["outputs"] if name.startswith("tables/")]
@@ -69,7 +73,7 @@ def _differences(name: str, stored: Rows, expected: Rows) -> Iterator[str]:
 
 
 def _cells_agree(first: str, second: str) -> bool:
-    """Whether two cells are the same text, or numbers that are equal but for rounding."""
+    """Whether two cells are the same text, or decimals within the relative `TOLERANCE`."""
     if NUMBER.fullmatch(first) and NUMBER.fullmatch(second):
         return math.isclose(float(first), float(second), rel_tol=TOLERANCE)
     return first == second

@@ -18,10 +18,10 @@ from fcmlab.study.storage.results import Results
 
 
 def replay_trials(study: Study, results: Results, findings: Findings) -> dict[str, Trials]:
-    """Propose every trial again from the stored results of the earlier ones. No learner runs.
+    """Repeat the tuning with the stored measures in place of runs, so that no learner runs.
 
-    Differences from the stored trials and choices go to `findings`. Returns each tuned algorithm's
-    trials, by name.
+    Differences from the stored trials and chosen parameters go to `findings`. Returns each tuned
+    algorithm's trials, by name.
     """
     assert study.design.tune is not None
     if (stored := results.tuning) is None:
@@ -57,8 +57,8 @@ def rerun_trials(
 ) -> None:
     """Rerun a sample of the runs of the trials in `searches`, and compare the tuning measure.
 
-    `platforms` has, for each algorithm whose bits depend on the CPU, the platforms that computed
-    it. Differences go to the findings of `rerunner`.
+    `searches` is the result of `replay_trials`. Runs with an infinite stored measure are skipped.
+    `platforms` is as in `Rerunner.check`, but by name. Differences go to `rerunner.findings`.
     """
     assert study.design.tune is not None
     name = str(study.design.tune.measure)
@@ -81,7 +81,7 @@ def rerun_trials(
         return float(searches[algorithm].measured[trial][run.problem, run.seed])
 
     def differences(run: Run, record: Record) -> list[str]:
-        """The measure's name if the rerun's `record` scores otherwise than stored; else nothing."""
+        """A list of the tuning measure's name if the rerun's value differs; otherwise empty."""
         problem = plan.problems[run.problem]
         blank = {key: np.full(tuple(own.values()), np.nan) for key, own in problem.outputs.items()}
         outputs = blank | record.numbers | record.arrays
@@ -95,5 +95,5 @@ def rerun_trials(
 
 
 def _untuned_entries(results: Results) -> dict[str, Any]:
-    """The study's entries as its file gave them, by name."""
+    """Each algorithm's settings as the study file gave them, before tuning, by its name."""
     return {entry["name"]: entry for entry in results.study["algorithms"]}

@@ -32,8 +32,9 @@ def verify(
 ) -> Findings:
     """Check a folder of results or an archive, and return what was found.
 
-    `sample` runs, or all if it is None, are rerun on `workers` cores. `data` is where the study's
-    files are if they have moved. Code from outside fcmlab runs only if `foreign` is set.
+    A random `sample` of runs, or all if it is None, is rerun on `workers` cores. `data` is the
+    folder of the study's files if they have moved. Code from outside fcmlab runs only if `foreign`
+    is set.
     """
     folder = results_folder(folder)
     manifest = read_manifest(folder)
@@ -58,7 +59,10 @@ def verify(
 def _check_contents(
     folder: Path, manifest: dict[str, Any], find: FileFinder, foreign: bool, rerunner: Rerunner
 ) -> None:
-    """Check the data, measures, tables and trials, and rerun runs, into `rerunner.findings`."""
+    """Check the data, measures, tables, trials and reruns, and add to `rerunner.findings`.
+
+    For a kind of study from outside fcmlab, only the digest is checked unless `foreign` is set.
+    """
     findings, scratch = rerunner.findings, rerunner.scratch
     results = open_results(folder)
     if results.digest != manifest["results_digest"]:
@@ -108,10 +112,10 @@ def _check_same_study(study: Study, results: Results, manifest: dict[str, Any]) 
 
 
 def _platforms_of(algorithm: str, manifest: dict[str, Any]) -> list[str]:
-    """The platforms on which a rerun of `algorithm` could have the stored bits.
+    """The platforms on which a rerun of `algorithm` could match the stored runs bit for bit.
 
-    They are those in the manifest, or none if the runs are inherited or used other libraries than
-    the installed ones.
+    They are those in the manifest. There are none if the runs come from a study that this one
+    extends, or were computed with other versions of the libraries than the installed ones.
     """
     now = packages()
     same = all(manifest["packages"].get(name) == now[name] for name in COMPUTING_LIBRARIES)

@@ -38,9 +38,10 @@ Row = dict[str, str]
 def check_latex(
     folder: Path, listed: list[str], stored: Mapping[str, Rows], findings: Findings
 ) -> list[str]:
-    """Add to `findings` each `listed` LaTeX table that differs from its CSV file in `stored`.
+    """Add a mismatch to `findings` for each LaTeX table that differs from its CSV file.
 
-    Returns the `listed` files that are not such tables.
+    `listed` has the paths of the manifest's tables, and `stored` the rows of each CSV file by path.
+    Returns the `listed` paths that were not checked here, such as those of the CSV files.
     """
     rows_by_latex_file = {name.replace(".csv", ".tex"): rows for name, rows in stored.items()}
     checked = [name for name in listed if name in rows_by_latex_file and (folder / name).is_file()]
@@ -62,10 +63,11 @@ def _strip_punctuation(text: str) -> str:
 def in_version_1_form(
     expected: Mapping[str, Rows], stored: Mapping[str, Rows], analysis: Analysis, findings: Findings
 ) -> dict[str, Rows]:
-    """The recomputed tables `expected`, with the rows, columns and order of the `stored` ones.
+    """The recomputed tables `expected`, laid out like the `stored` ones so that they compare.
 
-    Where the formats are known to differ, a cell takes its stored value. `findings` is told of each
-    claim whose test cannot be checked for that reason.
+    Tables and columns that format 1 lacks are dropped, and rows that `stored` lacks come last.
+    Where the formats are known to differ, a cell takes its stored value. `findings` gets a gap for
+    each claim whose test cannot be checked for that reason.
     """
     keys = LABELS | set(analysis.scores.axes)
     by_signs = _claims_tested_by_signs(analysis)
@@ -119,7 +121,11 @@ def _claims_tested_by_signs(analysis: Analysis) -> set[str]:
 
 
 def _is_known_difference(column: str, old_row: Row, new_row: Row) -> bool:
-    """Whether a stored cell may stand, since the formats differ there in wording or rounding."""
+    """Whether the stored `old_row` may differ in `column` from the recomputed `new_row`.
+
+    The formats word descriptions differently, round means differently, and differ in whether an
+    interval of no width is left blank.
+    """
     if column == "figure":  # a description, worded otherwise in format 1
         return True
     if column == "mean" and new_row[column] and old_row.get(column):

@@ -98,7 +98,7 @@ def edges(
 
 
 def _read_truth(name: str) -> Any:
-    """Read the `FuzzyMap` in the file `name`, or else that of the built-in data set so named."""
+    """The `FuzzyMap` in the file `name`, or else the true network of that built-in data set."""
     from fcmlab.datasets.sources import TableSource
     from fcmlab.maps.files import read_map
     from fcmlab.validation import validated

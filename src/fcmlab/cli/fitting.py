@@ -157,9 +157,10 @@ def _compile_in_background(context: typer.Context, algorithm: str) -> None:
 
 
 def _test_report(forecaster: "Forecaster", errors: "Rows", coverage: float) -> str:
-    """The text on the holdout test: the methods' errors, the coverage and the verdict.
+    """The printed text on the holdout test: errors, coverage and the forecaster's summary.
 
-    `errors` is the result of `error_rows`.
+    `errors` is the result of `error_rows`, and `coverage` is the fraction that intervals should
+    hold. Without a holdout test, the text is just the summary.
     """
     from fcmlab.forecast.summary import comparison_of_columns, comparison_of_methods
 
@@ -186,7 +187,10 @@ def _test_report(forecaster: "Forecaster", errors: "Rows", coverage: float) -> s
 
 
 def _forecast_report(forecast: "Forecast", history: "Recording") -> str:
-    """The text on the forecast: notes on its origin and, for a single series, its values."""
+    """The printed text on the forecast: where it starts and, for a single series, its values.
+
+    `history` is the data that the forecaster was fitted to.
+    """
     from fcmlab.forecast.summary import model_name
 
     fitted = forecast.forecaster.fitted_
@@ -209,13 +213,13 @@ def _forecast_report(forecast: "Forecast", history: "Recording") -> str:
 
 
 def _format_table(rows: "Rows", most: int = _PRINTED_ROWS) -> str:
-    """The first `most` rows as a table for the terminal, with a count of those left out."""
+    """A text table of the first `most` rows, header included, and a count of those left out."""
     text = format_table([[_format_cell(value) for value in row] for row in rows[:most]])
     return text if len(rows) <= most else f"{text}\n... and {len(rows) - most:,} more rows"
 
 
 def _format_cell(value: Any) -> Any:
-    """A float as text with six digits, or a blank for NaN. Other values are returned as given."""
+    """A float as text with six significant digits, or "" for NaN; any other value unchanged."""
     if not isinstance(value, float):
         return value
     return "" if math.isnan(value) else f"{value:.6g}"

@@ -7,13 +7,15 @@ import typer
 
 
 def collect_garbage_rarely(context: typer.Context) -> None:
-    """Make garbage collection rare until the command ends, and skip the one at exit.
+    """Make garbage collection rare until the command ends, and skip the collection at exit.
 
-    Each collection scans the objects of the imported libraries, which is much of a short command.
+    Each collection scans the imported libraries' objects, which takes much of a short command's
+    time.
     """
     thresholds = gc.get_threshold()
 
     def restore() -> None:
+        """Put the earlier thresholds back, without setting off a collection."""
         # Freezing and thawing moves all objects to the oldest generation without a scan. Otherwise
         # the usual threshold would set off a collection of them all at once.
         gc.freeze()

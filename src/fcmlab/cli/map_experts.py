@@ -37,7 +37,7 @@ class CombiningOptions:
     ] = None
 
     def combine(self, maps: dict[str, "FuzzyMap"]) -> "FuzzyMap":
-        """The combined map. Prints the participants, and notes on their disagreements."""
+        """Combine `maps`, which are by participant. Prints the names, and any disagreements."""
         from fcmlab.maps.experts.combining import Panel
         from fcmlab.maps.experts.votes import Votes
 

@@ -65,7 +65,7 @@ class InferenceOptions:
     steepness: Annotated[float | None, Option(help="The steepness of the sigmoid or tanh.")] = None
 
     def apply(self, fuzzy_map: "FuzzyMap") -> "FuzzyMap":
-        """A copy of the map with the settings that were given, in any letter case."""
+        """A copy of the map in which each option that was given replaces the map's own setting."""
         rule: Any = self.rule and self.rule.lower()
         transfer: Any = self.transfer and self.transfer.lower()
         return fuzzy_map.using(rule, transfer, self.steepness)
@@ -91,9 +91,9 @@ class ReadingOptions:
         return read_map(file, self.sheet, parse_named_numbers(self.words, "--words"))
 
     def read_all(self, files: list[Path]) -> dict[str, "FuzzyMap"]:
-        """Every map in the files, or the one in each that --sheet names, by distinct names.
+        """Every map in the files, or the one in each that --sheet names, by names made distinct.
 
-        Among several files, one that gives a single map lends that map its name.
+        With several files, a map that is the only one read from its file is named after the file.
         """
         from fcmlab.maps.files import read_maps
 
@@ -139,7 +139,10 @@ def parse_ranges(given: list[str]) -> dict[str, tuple[float, float]]:
 
 
 def parse_start(given: list[str] | None, concepts: tuple[str, ...]) -> list[float] | None:
-    """Parse the --start options into a value for each concept; None if there are none."""
+    """Parse the --start options into a state, in the order of `concepts`; None without any.
+
+    A concept that is not named gets the value given without a name, or else 0.
+    """
     if not given:
         return None
     bare = [value for value in map(to_number, given) if value is not None]
@@ -154,7 +157,7 @@ def parse_start(given: list[str] | None, concepts: tuple[str, ...]) -> list[floa
 
 
 def parse_clamp(clamp: list[str] | None, scenario: str | None) -> dict[str, float] | str:
-    """The values by concept of --clamp, or the name from --scenario; empty without either."""
+    """The --clamp values by concept, or the --scenario name; an empty dict without either."""
     if clamp and scenario:
         raise InputError("--clamp does not go with --scenario; drop one")
     return scenario or parse_named_numbers(clamp, "--clamp")

@@ -60,7 +60,7 @@ def describe_simulation(simulation: Simulation) -> str:
 
 
 def concept_table(fuzzy_map: FuzzyMap) -> Rows:
-    """The measures of each concept, the most central first."""
+    """A row for each concept with its role, degrees and centrality, the most central first."""
     measures = fuzzy_map.measures()
     fields = ("role", "edges_in", "edges_out", "indegree", "outdegree", "centrality")
     columns = {field: getattr(measures, field) for field in fields}
@@ -69,7 +69,7 @@ def concept_table(fuzzy_map: FuzzyMap) -> Rows:
 
 
 def frame_table(frame: "pd.DataFrame") -> Rows:
-    """A frame's header and rows, with its index in front if that has a name."""
+    """A frame as a header and rows. Each named level of its index becomes a leading column."""
     labels = [frame.index.get_level_values(str(name)) for name in frame.index.names if name]
     columns: list[Any] = [*labels, *(column for _, column in frame.items())]
     rows = zip(*(column.tolist() for column in columns), strict=True)
@@ -77,7 +77,7 @@ def frame_table(frame: "pd.DataFrame") -> Rows:
 
 
 def simulation_table(simulation: Simulation) -> Rows:
-    """Each concept's start and end, and its range over a cycle."""
+    """A row for each concept: its first and last value, and any cycle's low, mean and high."""
     columns = {"start": simulation.trajectory[0], "end": simulation.state}
     if simulation.period > 1:
         cycle = simulation.trajectory[-simulation.period :]
@@ -90,7 +90,10 @@ def simulation_table(simulation: Simulation) -> Rows:
 
 
 def scenario_table(baseline: Simulation, clamped: Simulation) -> Rows:
-    """Each concept's level without and with the clamps, and the change."""
+    """A row for each concept: its level without and with the clamps, and the change.
+
+    A level is the value at a fixed point, the mean over a cycle, or NaN without convergence.
+    """
     change = Scenario(baseline, clamped).change
     columns = {"baseline": baseline.level, "scenario": clamped.level, "change": change}
     return _labelled_table("concept", baseline.concepts, columns)

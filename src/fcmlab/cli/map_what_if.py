@@ -45,7 +45,10 @@ class ExperimentOptions:
     reading: options.ReadingOptions
 
     def read_map(self, files: list[Path]) -> "FuzzyMap":
-        """The files' only map or their combination, with its uncertainty. Prints a description."""
+        """Read the files' only map, or combine several, and print a description of the result.
+
+        The inference options are applied, and --spread or --ranges sets the weights' uncertainty.
+        """
         from fcmlab.cli.map_tables import describe_map
 
         maps = self.inference.apply_to_all(self.reading.read_all(files))
@@ -180,7 +183,8 @@ def levers(
 def _print_what_if(answer: "WhatIf", prefix: str, goal: str | None) -> None:
     """Print a what-if's changes, its notes, and the edges that the change in `goal` depends on.
 
-    The heading starts with `prefix`. Without a `goal`, it is the concept that changes most.
+    The heading starts with `prefix`. `goal` defaults to the free concept that changes most. The
+    edges are left out unless `answer.has_derivatives`.
     """
     from fcmlab.cli.map_tables import print_frame, print_notes
     from fcmlab.maps.wording import describe_clamp
@@ -196,5 +200,5 @@ def _print_what_if(answer: "WhatIf", prefix: str, goal: str | None) -> None:
 
 
 def _mention_intervals(heading: str, intervals: str) -> str:
-    """The heading, followed by the phrase on where the intervals come from, if there is one."""
+    """`heading`, followed by ", with" and the phrase `intervals` unless that is empty."""
     return f"{heading}, with {intervals}" if intervals else heading

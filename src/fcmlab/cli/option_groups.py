@@ -32,7 +32,10 @@ def _flat_parameters(function: Any) -> Iterator[Parameter]:
 
 
 def _call_with_groups(function: Any, values: dict[str, Any]) -> Any:
-    """Call a function or a dataclass with `values`, first building each group that it takes."""
+    """Call a function or a dataclass with its arguments from the flat `values`, by name.
+
+    A parameter that is a dataclass of options is first built from the same `values`.
+    """
     arguments = {}
     for name, parameter in signature(function).parameters.items():
         if is_dataclass(parameter.annotation):

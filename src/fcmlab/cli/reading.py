@@ -61,7 +61,8 @@ def read_values(
 ) -> Any:
     """Read a file or a built-in data set as a pandas object, and print what the reader found.
 
-    With `all_columns`, or several `columns`, it is a DataFrame, and otherwise a Series.
+    The result is a DataFrame with `all_columns`, several `columns` or a built-in table, and
+    otherwise a Series. An existing file wins over a built-in data set of the same name.
     """
     import pandas as pd
 

@@ -76,7 +76,7 @@ def report(
 
 
 def _split_names(text: str) -> list[str]:
-    """The items of a comma-separated list. A comma in brackets is part of a name, as in a sweep."""
+    """The items of a comma-separated list. Commas in parentheses, as in "de (a=1, b=2)", stay."""
     return [name.strip() for name in re.split(r",(?![^()]*\))", text) if name.strip()]
 
 

@@ -13,7 +13,7 @@ class DataSet:
     summary: str
     credit: str
     files: tuple[Download | Shipped, ...] = ()
-    """The data, then the true network if there is one. Without files, `synthetic` generates it."""
+    """The data file, then the true network if any; empty for a series that `synthetic` makes."""
     reading: dict[str, Any] = field(default_factory=dict)
     """The options with which the data are read."""
     season: int | None = None
@@ -105,7 +105,7 @@ SERIES = {
 
 
 def _dream4(number: int, genes: int, runs: int) -> DataSet:
-    """The data set of one network of the DREAM4 challenge, with its true edges."""
+    """The data set of one DREAM4 network, with its true edges. `runs` is only for the summary."""
     return _downloaded_set(
         f"DREAM4 network {number}: {genes} genes, {runs} runs, and the true edges",
         "the DREAM4 in-silico network challenge",

@@ -25,7 +25,10 @@ class Download:
         return cls(url, sha256)
 
     def locate(self) -> Path:
-        """The path of a local copy with the right checksum, which is downloaded if need be."""
+        """The path of a local copy with the right checksum, which is downloaded if need be.
+
+        A copy in `FCMLAB_DATA` with a wrong checksum is an error; one in the cache is replaced.
+        """
         name = self.url.rpartition("/")[2]
         mirror = os.environ.get("FCMLAB_DATA")
         if mirror and (path := Path(mirror, name).expanduser().absolute()).is_file():
@@ -40,7 +43,8 @@ class Download:
     def _fetch(self, path: Path, mirror: str | None) -> None:
         """Download the file to `path`.
 
-        On failure, the error says to save it by hand: in the folder `mirror`, if there is one.
+        On failure, the InputError says where to save the file by hand: in `mirror`, the value of
+        `FCMLAB_DATA`, if that is set.
         """
         import pooch
 
@@ -71,7 +75,7 @@ class Shipped:
 
 
 def address_of(sha256: str) -> str | None:
-    """Where the built-in file with this checksum is downloaded from, if there is one."""
+    """The URL of the built-in download with this checksum; None if there is no such download."""
     return next((url for pinned, url in _pinned_files().values() if pinned == sha256), None)
 
 

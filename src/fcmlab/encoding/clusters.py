@@ -109,7 +109,7 @@ def cluster(points: Matrix, count: int, seed: int = 0, membership: Membership = 
 
 
 def _extent(points: Matrix) -> float:
-    """The widest range of a coordinate, rounded up to a power of 2 so that division is exact."""
+    """The least power of 2 above the widest range of a coordinate: a scale that divides exactly."""
     ranges = np.ptp(np.asfortranarray(points), axis=0)  # far quicker along contiguous columns
     _, exponent = frexp(float(ranges.max()))
     return ldexp(1.0, exponent)
@@ -127,9 +127,10 @@ def _to_blocks(rows: Matrix) -> Matrix:
 
 
 def _run_c_means(blocks: Matrix, centres: Matrix, halvings: int) -> Matrix:
-    """Iterate fuzzy c-means from `centres` until they stop moving, and return the new centres.
+    """Iterate fuzzy c-means from `centres` until they settle, and return the new centres.
 
-    `blocks` comes from `_to_blocks`, and holds each point's coordinates and then its count.
+    It stops after `ITERATIONS` at most. `blocks` comes from `_to_blocks`, and holds each distinct
+    point's coordinates and then how often the point occurs.
     """
     rows = BLOCKS_PER_THREAD * (centres.shape[1] + 1)
     parts = [blocks[first : first + rows] for first in range(0, len(blocks), rows)]
@@ -171,7 +172,10 @@ def _has_collapsed(centres: Matrix, points: Matrix) -> bool:
 
 
 def _squared_distances(centres: Matrix, points: Matrix, added: float = 0.0) -> Matrix:
-    """`added` plus each squared distance, as (centre, point), capped so that it stays finite."""
+    """The squared distance from each centre to each point, plus `added`, as (centre, point).
+
+    The values are capped, so that they stay finite.
+    """
     distances = np.full((len(centres), len(points)), added)
     with np.errstate(over="ignore"):
         for of_centres, of_points in zip(centres.T, points.T, strict=True):
@@ -248,6 +252,6 @@ def _fcm_memberships(distances: Matrix, halvings: int) -> Matrix:
 
 
 def _normalize_columns(closeness: Matrix) -> Matrix:
-    """Divide each column by its sum in place, and return the array. No bit depends on the CPU."""
+    """Divide each column by its sum in place, alike on every CPU, and return the array."""
     closeness /= sum(closeness[1:], closeness[0])
     return closeness

@@ -56,5 +56,5 @@ class Coordinates:
         return np.ascontiguousarray(points)
 
     def to_lags(self, points: Floats) -> Floats:
-        """Turn each point back into its values at `lags`. `from_lags` is its own inverse."""
+        """Turn each point back into the series' values at `lags`, the latest first."""
         return self.from_lags(points)

@@ -60,10 +60,11 @@ class TableEncoder:
     def fit(
         cls, rows: Floats, columns: tuple[str, ...], scaling: Scaling = "range", floor: float = 0.0
     ) -> Self:
-        """Find the scale of `rows`, which are (row, column) and complete.
+        """An encoder fitted to the training `rows`, which are (row, column) and have no NaN.
 
-        `range` maps each column's range onto that of the states (Ren's eq. 1). `mean` puts its mean
-        in the middle of the states' range. `none` is for values that are states already.
+        `range` maps each column's range onto [`floor`, 1] (Ren's eq. 1). `mean` puts the column's
+        mean in the middle of that interval, and shrinks its range to half the interval's width.
+        Both refuse a constant column. `none` is for values that are states already.
         """
         check_choice("scaling", scaling, Scaling)
         low = rows.min(axis=0)
@@ -81,7 +82,10 @@ class TableEncoder:
         return cls(columns, low, high, floor)
 
     def transform(self, rows: Floats) -> Floats:
-        """The state of each row: its values scaled so that `low` is `floor` and `high` is 1."""
+        """The state of each row: its values scaled so that `low` is `floor` and `high` is 1.
+
+        Values beyond `low` and `high` are not clipped.
+        """
         if (self.low == self.floor).all() and (self.high == 1).all():
             return np.array(rows, order="C")  # scaling there and back would round
         fractions = (rows - self.low) / (self.high - self.low)

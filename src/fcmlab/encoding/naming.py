@@ -15,9 +15,9 @@ CHANGES = ("falling fast", "falling", "steady", "rising", "rising fast")
 def name_concepts(centres: Floats, points: Floats) -> tuple[str, ...]:
     """Name each cluster centre by its level and its latest change, compared with `points`.
 
-    A row of either holds values, the latest first, and not differences. Only the first two columns
-    of `points` are read. Concepts that would share a name are told apart by their values, as in
-    "high, falling (81 after 95)".
+    A row of `centres` or `points` holds values of the series, the latest first, and not
+    differences. Only the first two columns of `points` are read. Concepts that would share a name
+    are told apart by their values, as in "high, falling (81 after 95)".
     """
     mean = points[:, 0].mean()
     words = [_choose_words(centres[:, 0] - mean, points[:, 0], LEVELS)]
@@ -41,7 +41,10 @@ def _choose_words(offsets: Floats, values: Floats, words: tuple[str, ...]) -> li
 
 
 def _distinguishing_texts(centres: Floats) -> list[str]:
-    """A text of each centre's values, with just enough values and digits to make all differ."""
+    """A text of each centre's values, with the fewest digits, from 2, that make all differ.
+
+    A text has the first three values, or all of them if three do not tell the centres apart.
+    """
     for digits in range(2, 18):
         for shown in (3, centres.shape[1]):
             texts = [_format_values(centre[:shown], digits) for centre in centres]

@@ -17,7 +17,8 @@ def training_count(count: int, train_share: float) -> int:
 def training_rows(run: Integers, train_share: float) -> int:
     """How many rows, from the first, are for training. `run` numbers each row's recording.
 
-    With several recordings, `train_share` is a fraction of those, so that none is cut in two.
+    With several recordings, `train_share` is a fraction of the recordings, so that none is cut in
+    two. At least one is then for training.
     """
     later_starts = np.flatnonzero(np.diff(run)) + 1
     if train_share == 1 or not len(later_starts):
@@ -39,7 +40,10 @@ def split_origins(stretch: Integers, n_training: int) -> tuple[Integers, Integer
 
 
 def root_mean_square(residuals: ArrayLike, axis: int = 0) -> Floats:
-    """The root mean square along `axis`, leaving out NaN. It does not overflow on huge values."""
+    """The root mean square along `axis`, skipping NaNs; NaN if there is no other value.
+
+    It does not overflow on huge values.
+    """
     residuals = np.asarray(residuals, np.float64)
     known = ~np.isnan(residuals)
     sizes = np.where(known, np.abs(residuals), 0.0)
