@@ -47,7 +47,7 @@ STRIDE = CHUNK * BLOCK + LANES
 
 
 def error_and_gradient(objective: Any, candidate: ArrayLike) -> tuple[float, Vector]:
-    """The error of a candidate and its exact gradient, for two evaluations.
+    """The error of a candidate and its exact gradient. It costs two evaluations of the budget.
 
     Parameters
     ----------
@@ -100,10 +100,11 @@ def _residuals_and_slopes(
 def gradients_and_diagonals(
     samples: Samples, matrix: Matrix32, targets: Integers, smoothing: Vector, diagonals: bool
 ) -> tuple[Matrix, Matrix]:
-    """The gradients of `targets` and the diagonals of their Hessians, both as [target, feature].
+    """The gradient and the Hessian's diagonal for each of `targets`, both as [target, feature].
 
-    Row i belongs to `targets[i]`, and both axes are padded to a multiple of 4. `matrix` and
-    `smoothing` cover all concepts. Without `diagonals`, the second result is all zeros.
+    Row i belongs to `targets[i]`, and both axes are padded to a multiple of 4. The weights `matrix`
+    have a row, and `smoothing` an entry, for every concept. If `diagonals` is false, the second
+    result is all zeros.
     """
     inputs = samples.inputs
     blocks, n_features, _ = inputs.shape
@@ -141,8 +142,8 @@ def gradient_and_hessian(
 ) -> tuple[Vector, Matrix]:
     """The gradient and the Gauss-Newton Hessian of one target's term of the error.
 
-    `weights` are all the target's weights, and derivatives are taken in those of the features
-    `sources`. Both results come from the dot products among the rows d x and r.
+    `weights` has the target's weight for every feature. The derivatives are with respect to the
+    weights of the features `sources` alone, in that order.
     """
     inputs = samples.inputs
     size = len(sources)
@@ -186,9 +187,9 @@ def _work_buffer(count: int) -> Vector32:
 def _add_dot_products(
     rows: Vector32, i: int, j: int, length: int, scale: float, products: Matrix
 ) -> None:
-    """Add to `products[i:i + 4, j:j + 4]` the dot products of those `rows`, times `scale`.
+    """Add `scale` times the dot products of four `rows` from `i` with four from `j` to `products`.
 
-    `length` is the number of values in use in each row.
+    They go to `products[i:i + 4, j:j + 4]`. `length` is the number of values in use in each row.
     """
     a = b = c = d = (zeros(LANES), zeros(LANES), zeros(LANES), zeros(LANES))
     for n in range(0, length, LANES):

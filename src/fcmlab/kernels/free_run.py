@@ -78,7 +78,8 @@ class FreeRuns(Struct):
     ) -> Self:
         """Pack (sample, feature) `features` and the (sample, concept) `states` that followed them.
 
-        The run from sample n takes `lengths[n]` steps. With `bias`, the last feature is constant.
+        The run from sample n takes `lengths[n]` steps, and is compared with `states` from row n on.
+        With `bias`, the last feature is the constant 1.
         """
         count, n_concepts = states.shape
         n_lagged = features.shape[1] - 1 if bias else features.shape[1]
@@ -114,7 +115,7 @@ def free_run_kernel(runs: FreeRuns) -> Kernel:
 
 
 def _history_size(runs: FreeRuns) -> int:
-    """The length of the buffer `history`: the longest run, its start and four rows of padding."""
+    """How many floats `history` needs, for the longest run, its start and four rows of padding."""
     rows = int(runs.longest.max()) * len(runs.targets) + runs.inputs.shape[1] + 4
     return int(rows * BLOCK)
 
@@ -146,7 +147,7 @@ def _score(
 
 @without_refcounts
 def _run_block(runs: FreeRuns, matrix: Matrix32, block: int, history: Vector32) -> float:
-    """Fill `history` with a block's free runs, and return the sum of their losses."""
+    """Fill `history` with a block's free runs; return their summed loss, before `runs.scale`."""
     n_concepts = len(matrix)
     n_lagged, steps = runs.inputs.shape[1], runs.longest[block]
     for s in range(n_lagged):
@@ -189,9 +190,10 @@ def _recorded_values(runs: FreeRuns, concept: int, block: int, step: int) -> Lan
 def _add_product(
     matrix: Matrix32, height: int, width: int, rows: Vector32, source: int, destination: int
 ) -> None:
-    """Within the buffer `rows`, add a matrix product to the `height` rows from `destination`.
+    """Add a matrix product to `height` rows of the buffer `rows`, from row `destination` on.
 
-    The product is `matrix[:height, :width]` times the `width` rows from `source`.
+    The product is `matrix[:height, :width]` times `width` rows of the same buffer, from row
+    `source` on. A row has `BLOCK` values.
     """
     tiled = height - height % 4 if TILE == 4 else 0
     for t in range(0, tiled, 4):
@@ -230,7 +232,7 @@ def _backpropagate(
     adjoints: Vector32,
     gradient: Matrix,
 ) -> None:
-    """Add to `gradient` that of the summed losses, by backpropagation through time.
+    """Add the gradient of the summed losses to `gradient`, by backpropagation through time.
 
     `transposed` is `matrix.T`. `history` and `adjoints` are work buffers with the same layout. A
     row of `adjoints` first collects the derivative with respect to that row of `history`. When the

@@ -27,7 +27,7 @@ class Inference:
     steepness : float
         The factor on the input of `sigmoid` and `tanh`.
     normalize : bool
-        Whether a simulation divides each new state by its sum, as memberships need.
+        Whether a simulation divides each new state by its sum, as fuzzy memberships need.
 
     Examples
     --------
@@ -53,7 +53,10 @@ class Inference:
 
     @property
     def memory(self) -> float:
-        """The weight of a concept's own last value, apart from any self-loop."""
+        """The weight that the rule gives a concept's own last value: 0 under `kosko`, else 1.
+
+        Any self-loop in the weights adds to it.
+        """
         return 0.0 if self.rule == "kosko" else 1.0
 
     @property
@@ -86,9 +89,10 @@ class Inference:
                 return np.sign(net_input.round(12)) + 0.0
 
     def step(self, features: Floats, weights: Floats) -> Floats:
-        """The next states, not normalized, for `weights[feature, target]`.
+        """The next state for each row of `features`, given `weights[feature, target]`.
 
-        The features start with the latest state. The last bit may depend on the CPU.
+        A row starts with the latest state; earlier states and a bias's 1 may follow. `normalize` is
+        not applied, and the last bit may depend on the CPU.
         """
         own_values = self.memory * np.eye(*weights.shape)
         return self.activate(self.signals(features) @ (weights + own_values))

@@ -55,7 +55,7 @@ def logistic(u: Lanes, steep: bool) -> Lanes:
 def net_input(samples: Samples, weights: Vector32, target: int, block: int) -> Lanes:
     """The exponents u = inputs · `weights` of one target, for a block of samples.
 
-    Weights that are pinned to 0 are skipped.
+    `weights` is that target's row of the matrix. Weights that the bounds fix at 0 are skipped.
     """
     inputs, sources, starts = samples.inputs, samples.sources, samples.source_starts
     first = block * inputs.shape[1]
@@ -71,9 +71,10 @@ def net_input(samples: Samples, weights: Vector32, target: int, block: int) -> L
 
 @inlined
 def residuals_of(samples: Samples, output: Lanes, target: int, block: int, lane: int = 0) -> Lanes:
-    """`output` less the recorded values of `target`, for a block's samples from `lane` on.
+    """`output` minus the recorded values of `target`, for a block's samples from `lane` on.
 
-    A sample that stands for several merged ones has its residual scaled by its multiplier.
+    Both are on the scale of `logistic`, from 0 to 1. A sample that stands for several merged ones
+    has its residual scaled by its multiplier.
     """
     at = (block * samples.targets.shape[1] + target) * BLOCK + lane
     multipliers = load(samples.multipliers, block * BLOCK + lane, output)
@@ -99,6 +100,7 @@ def _compile(absolute_loss: bool, steep: bool) -> Any:
         terms: Vector,
         scratch: Vector32,
     ) -> bool:
+        """`_score` with the signature of a `Kernel`."""
         return _score(samples, matrix, wanted, limit, terms, scratch, absolute_loss, steep)
 
     score.__qualname__ = f"score_{absolute_loss}_{steep}"  # names its own entry in numba's cache
@@ -165,7 +167,7 @@ def _add_tile_losses(
     absolute_loss: bool,
     steep: bool,
 ) -> None:
-    """Add to `sums` the losses of the targets in `tile`, on the blocks `first` up to `end`.
+    """Add to `sums` the losses of the targets in `tile`, on the blocks in `range(first, end)`.
 
     The tile has two to four targets, and each input is loaded once for all of them.
     """

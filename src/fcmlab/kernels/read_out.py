@@ -24,6 +24,7 @@ class ReadOut:
 
     `features` is the map's input, as (sample, feature), `covariates` is (sample, covariate), and
     `targets` is (sample,). The first `n_train` samples fit the regression, and the rest test it.
+    `ridge` is the penalty on the squared coefficients. No intercept is added.
     """
 
     def __init__(
@@ -43,7 +44,10 @@ class ReadOut:
         self._ridge = ridge
 
     def test_residuals(self, weights: Floats) -> Matrix:
-        """The read-out less the targets, as (map, test sample), for (map, feature, concept)."""
+        """Fit the regression for each map; return its forecasts minus the test samples' targets.
+
+        `weights` is (map, feature, concept), and the result is (map, test sample).
+        """
         n_maps, n_features, n_concepts = weights.shape
         n_blocks = math.ceil((self.n_train + self.n_test) / BLOCK)
         if n_features * n_blocks != len(self._signals) or n_concepts > n_features:
@@ -63,7 +67,10 @@ class ReadOut:
 
 
 def _in_blocks(values: Floats) -> ConstMatrix:
-    """(sample, column) values as (block × column, `BLOCK`), with the last block padded by zeros."""
+    """(sample, column) values rearranged into rows of `BLOCK` samples, padded with zeros.
+
+    Row `block * n_columns + column` holds that column's values in that block.
+    """
     padded = np.pad(values, ((0, -len(values) % BLOCK), (0, 0)))
     by_block = padded.reshape(-1, BLOCK, values.shape[1])
     return as_float64(by_block.transpose(0, 2, 1).reshape(-1, BLOCK))
@@ -80,9 +87,10 @@ def _write_residuals(
     ridge: float,
     residuals: Matrix,
 ) -> None:
-    """Fill `residuals`, as (map, test sample). `weights` has the maps one below the other.
+    """Write the result of `ReadOut.test_residuals` to `residuals`, as (map, test sample).
 
-    `signals` and `fixed`, which is the covariates and then the target, are as from `_in_blocks`.
+    `weights` has the maps one below the other. `signals` holds the maps' inputs, and `fixed` the
+    covariates and then the target, both laid out by `_in_blocks`.
     """
     n_samples = n_train + residuals.shape[1]
     n_blocks = len(signals) // n_features
@@ -144,9 +152,9 @@ def _write_columns(
 
 @jitable
 def _add_to_gram(columns: Matrix, count: int, rows: Matrix, gram: Matrix) -> None:
-    """Add the products of the first `count` samples, in order, to the upper triangle of `gram`.
+    """Add the Gram matrix of the first `count` samples in `columns` to `gram`'s upper triangle.
 
-    `rows` is scratch space for the transpose of `columns`.
+    `columns` is (variable, sample), and `rows` is scratch space for its transpose.
     """
     width = len(gram)
     for n in range(BLOCK):
@@ -171,9 +179,10 @@ def _add_to_gram(columns: Matrix, count: int, rows: Matrix, gram: Matrix) -> Non
 
 @jitable
 def _solve(gram: Matrix, ridge: float, factor: Matrix, coefficients: Vector) -> None:
-    """Write the `coefficients` that `regress` gives. The target's column of `gram` follows theirs.
+    """Solve the ridge regression's normal equations as `regress` does, into `coefficients`.
 
-    `factor` is scratch space for the Cholesky factor.
+    `gram` has the regressors' columns and then the target's. `factor` is scratch space for the
+    Cholesky factor.
     """
     size = len(coefficients)
     for i in range(size):

@@ -51,6 +51,7 @@ class Samples(Struct):
     ) -> Self:
         """Pack (sample, feature) inputs and the (sample, concept) states that followed them.
 
+        Under squared loss, samples with equal inputs are merged, which leaves the error the same.
         `max_weights[feature, target]` is the largest absolute value that each weight can take.
         """
         (count, n_features) = features.shape
@@ -87,7 +88,10 @@ class Samples(Struct):
 
 
 def pack_blocks(values: ConstMatrix, rows: Integers, gain: float, offset: float) -> Blocks:
-    """`gain * values[rows] + offset` in float32, as (block, column, sample in the block)."""
+    """`gain * values[rows] + offset` in float32, as (block, column, sample in the block).
+
+    The last block is padded with zeros, and results within ±`NEGLIGIBLE` become 0.
+    """
     n_columns = values.shape[1]
     packed = aligned_zeros(math.ceil(len(rows) / BLOCK), n_columns, BLOCK)
     for blocks in _block_ranges(packed):
@@ -104,7 +108,7 @@ def _block_ranges(packed: Blocks) -> list[slice]:
     return [slice(first, first + step) for first in range(0, len(packed), step)]
 
 
-def _zero_negligible(values: ConstMatrix) -> ConstMatrix:
+def _zero_negligible(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Set the entries within ±`NEGLIGIBLE` to 0 in place, and return the array."""
     values[np.abs(values) <= NEGLIGIBLE] = 0.0
     return values

@@ -37,7 +37,8 @@ class Goal:
 
     A concept without a range has infinite ends. Without `expert`, the error is the summed distance
     outside the ranges. With the `expert`'s weights, it is `OUTSIDE` plus that distance or, once the
-    ranges are met, the root mean square change of the expert's edges.
+    ranges are met, the root mean square change of the expert's edges. For a map that does not
+    settle, `UNSETTLED` and the largest change in its last step are added to the distance.
 
     It implements `problems.problem.Criterion`, and ignores the `loss` that its methods are given.
     """
@@ -75,8 +76,8 @@ class Goal:
     def inner_ranges(self, margins: int = 1) -> tuple[Vector, Vector]:
         """The lower and the upper ends of the ranges, each moved inwards by `margins` × `MARGIN`.
 
-        The error counts from one margin inside. Without `expert` there is no margin, and a narrow
-        range has a smaller one.
+        The error measures distances from the default, `margins=1`. Without `expert` the ends do not
+        move, and a range narrower than 6 `MARGIN` has a sixth of its width as its margin.
         """
         margin = 0.0 if self.expert is None else np.minimum(MARGIN, (self.high - self.low) / 6)
         return self.low + margins * margin, self.high - margins * margin
@@ -95,7 +96,7 @@ class Goal:
         return _error(self._pack(pack_inference(inference)), self._check_shape(weights))
 
     def plain_error(self, weights: ConstMatrix, inference: Inference, loss: Loss) -> float:
-        """The same as `error` from the formula in NumPy, as a check on the compiled code."""
+        """`error` computed by the plain formula in NumPy, as a check on the compiled code."""
         state = self.state
         for _ in range(STEPS):
             before = state

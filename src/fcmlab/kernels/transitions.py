@@ -25,7 +25,7 @@ class PackedInference(Struct):
 
 
 def pack_inference(inference: Inference, memory: bool = True) -> PackedInference:
-    """`inference` for compiled code.
+    """`inference` for compiled code. Its transfer must be smooth, which is not checked.
 
     `memory=False` is for weights whose diagonal already includes `inference.memory`.
     """
@@ -38,7 +38,10 @@ def pack_inference(inference: Inference, memory: bool = True) -> PackedInference
 
 
 def predict(features: ArrayLike, weights: ArrayLike, inference: Inference) -> Matrix:
-    """The state after each row of `features`, for `weights[feature, target]`."""
+    """The next state for each row of `features`, given `weights[feature, target]`.
+
+    It is `Inference.step` with the same bits on every CPU, for the smooth transfers alone.
+    """
     features, weights = as_float64(features), as_float64(weights)
     if weights.ndim != 2 or not 0 < weights.shape[1] <= len(weights):
         raise InputError(f"weights must be a (feature, target) matrix; got shape {weights.shape}")
@@ -106,7 +109,7 @@ def _predict(features: ConstMatrix, weights: ConstMatrix, inference: PackedInfer
 
 @inlined
 def _multiply_tile(signals: Matrix, weights: ConstMatrix, t: int, lane: int, nets: Matrix) -> None:
-    """Write to `nets` the weighted sums of `TILE` targets from `t`, for `DOUBLES` samples.
+    """Write to `nets` the weighted sums of `TILE` targets from `t` on, for `DOUBLES` samples.
 
     The samples start at `lane`. `signals` is (feature, sample), and `nets` is (target, sample).
     """

@@ -18,7 +18,10 @@ class Description:
     definition: str = ""
 
     def attributes(self) -> dict[str, Any]:
-        """The fields as NetCDF attributes: true is 1, and `axes` and unset fields are left out."""
+        """The fields as NetCDF attributes, with True as 1.
+
+        `axes` is left out, and so is any field that is None, False or an empty string.
+        """
         stored = {}
         for name, value in vars(self).items():
             if value is True:
@@ -29,7 +32,7 @@ class Description:
 
     @classmethod
     def from_attributes(cls, attributes: Mapping[Any, Any], **known: Any) -> Self:
-        """Rebuild a description from stored `attributes`; `known` gives the fields they lack."""
+        """Rebuild a description from stored `attributes`; `known` gives fields missing there."""
         for field in fields(cls):
             if field.name not in attributes:
                 continue
@@ -66,7 +69,7 @@ class Measure(Description):
     timing : bool, default False
         Whether it is a time, which no rerun reproduces.
     axes : tuple of str
-        The kind's `run_axes` that it has a value for each label of, such as ``("horizon",)``.
+        Those of the kind's `run_axes` along which the measure varies, such as ``("horizon",)``.
 
     Examples
     --------
@@ -88,7 +91,7 @@ class Measure(Description):
 
     @property
     def failure_value(self) -> float:
-        """What a failed run scores; NaN if no value is worse than another."""
+        """What a failed run scores: `worst`, or else ±infinity, or NaN without a direction."""
         if self.worst is not None:
             return self.worst
         return {"lower": math.inf, "higher": -math.inf, "none": math.nan}[self.direction]
@@ -103,7 +106,7 @@ class Fact(Description):
     label, definition, axes
         As for `Measure`.
     baseline_of : str, optional
-        A measure, of which this is the value without learning.
+        The name of the measure whose baseline this is: its value without any learning.
     skill : str, optional
         A name for 1 - measure / baseline, if the report is to give that.
 

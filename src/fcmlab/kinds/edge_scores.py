@@ -36,8 +36,8 @@ def edge_strengths(run: Mapping[Any, Any]) -> Floats:
     """The values by which edges are ranked, as [..., source, target], for one run or for many.
 
     They are the learner's probabilities where it gave any, and otherwise the largest absolute
-    weight over the lags. If `run` has a second fit on all the data (`refit_weights`), that one is
-    used.
+    weight over the lags. `run` holds the stored arrays by name. If it has a second fit on all the
+    data (`refit_weights`), that fit is used.
     """
     prefix = "refit_" if "refit_weights" in run else ""
     strengths = np.abs(np.asarray(run[f"{prefix}weights"]))
@@ -49,7 +49,7 @@ def edge_strengths(run: Mapping[Any, Any]) -> Floats:
 
 
 def sampled_curves(truth: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The ROC and precision-recall curves of ranking edges by `weights`, sampled at `RATES`.
+    """The ROC and precision-recall curves of ranking edges by |`weights`|, sampled at `RATES`.
 
     The first is the recall at each false positive rate, and the second the precision at each
     recall. Both are NaN unless `truth` has both edges and absent edges.
@@ -62,7 +62,7 @@ def sampled_curves(truth: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def density(truth: Floats) -> float:
-    """The fraction of the possible edges that exist; NaN for an unknown network."""
+    """The fraction of the off-diagonal weights that are not 0; NaN if any of them is NaN."""
     return float(np.mean(np.abs(np.sign(off_diagonal(truth)))))
 
 

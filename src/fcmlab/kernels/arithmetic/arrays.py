@@ -27,7 +27,7 @@ def assign(destination: NDArray[Any], source: NDArray[Any]) -> None:
 
 @without_refcounts
 def argmin(values: Vector) -> int:
-    """`np.argmin`: the index of the first minimum."""
+    """The index of the first minimum. Unlike `np.argmin`, it does not look out for NaNs."""
     found = 0
     for i in range(len(values)):
         if values[i] < values[found]:
@@ -37,7 +37,7 @@ def argmin(values: Vector) -> int:
 
 @without_refcounts
 def argmax(values: NDArray[Any]) -> int:
-    """`np.argmax`: the index of the first maximum."""
+    """The index of the first maximum. Unlike `np.argmax`, it does not look out for NaNs."""
     found = 0
     value = values[0]
     for i in range(len(values)):
@@ -49,7 +49,10 @@ def argmax(values: NDArray[Any]) -> int:
 
 @jitable
 def argsort(values: Vector) -> Integers:
-    """A stable `np.argsort`. It takes quadratic time but vectorises, which suits short arrays."""
+    """A stable `np.argsort`, for `values` without NaNs, which would leave entries undefined.
+
+    It takes quadratic time but vectorises, which suits short arrays.
+    """
     order = np.empty(len(values), np.int64)
     for i in range(len(values)):
         error = values[i]

@@ -46,7 +46,10 @@ class RightFactor:
         return self.multiply(left, threads_for(len(left) * self.panels.size))
 
     def multiply(self, left: NDArray[Any], threads: int = 1) -> NDArray[Any]:
-        """`left @ matrix`, with the rows shared among `threads`."""
+        """`left @ matrix` in the factor's dtype, with the rows shared among `threads`.
+
+        The result is a view of a wider array, and so need not be contiguous.
+        """
         count, depth, width = self.panels.shape
         if left.shape[1] != depth:
             raise ValueError(f"cannot multiply shapes {left.shape} and {(depth, self.n_columns)}")
@@ -55,6 +58,7 @@ class RightFactor:
         product = aligned_zeros(len(left), count * width, dtype=dtype)
 
         def multiply_rows(rows: slice) -> None:
+            """Write these rows of `product`."""
             kernel(np.ascontiguousarray(left[rows], dtype), self.panels, product[rows])
 
         parallel_map(multiply_rows, split_evenly(len(left), threads), threads)
@@ -62,7 +66,7 @@ class RightFactor:
 
 
 def matmul(a: ArrayLike, b: ArrayLike) -> Matrix:
-    """`a @ b` in float64, where `b` is a matrix or a vector."""
+    """`a @ b` in float64, where `a` is a matrix and `b` is a matrix or a vector."""
     left, right = np.asarray(a), np.asarray(b)
     if right.ndim == 1:
         return matmul(left, right[:, None])[:, 0]
@@ -74,7 +78,7 @@ def matmul(a: ArrayLike, b: ArrayLike) -> Matrix:
 
 
 def gram_matrix(columns: NDArray[Any]) -> Matrix:
-    """The Gram matrix `columns.T @ columns` in float64. A large one is mirrored from one half."""
+    """The Gram matrix `columns.T @ columns` in float64."""
     size = columns.shape[1]
     if size <= ROWS:
         return matmul(columns.T, columns)
@@ -106,7 +110,7 @@ def _compile_product(single: bool) -> Callable[..., None]:
     width = PANEL_BYTES // (4 if single else 8)
 
     def add_product(left: Any, panels: Any, product: Any) -> None:
-        """Add `left` times the matrix in `panels` to `product`, which has whole panels' width."""
+        """Add `left` times the matrix in `panels` to `product`, which is as wide as all panels."""
         # Tiles are four rows by one panel. A short last tile repeats its last row.
         (n_rows, depth) = left.shape
         stride = product.shape[1]

@@ -24,9 +24,10 @@ def minimise_columns(
     upper: ConstMatrix,
     l1: float,
 ) -> Matrix:
-    """Solve one problem for each column, all with the same Hessian, and return the minima.
+    """Solve the module's problem for each column, with one Hessian; return the points x + d.
 
-    All matrices but `hessian` are (weight, problem). `gradients` are taken at `starts`.
+    The result and all matrices but `hessian` are (weight, problem). `starts` holds the points x, at
+    which `gradients` are taken. No argument is changed.
     """
     gradients = gradients.T.copy()
     x = starts.T.copy()
@@ -74,10 +75,11 @@ def minimise(
     l1: float,
     steps: int,
 ) -> float:
-    """Move `x` in place towards the minimum, and return by how much the value fell.
+    """Move `x` in place towards the minimum of the module's problem; return the fall in value.
 
-    `gradient` is updated to that at the new `x`. Each of at most `steps` steps is a Newton step in
-    the weights that are free to move or, if that does not descend, some coordinate descent.
+    `gradient` is updated in place to the gradient at the new `x`. Each of at most `steps` steps is
+    a Newton step in the weights that are free to move or, if that does not descend, some coordinate
+    descent.
     """
     gain, settled = 0.0, False
     proposal, gradient_change = np.empty(len(x)), np.empty(len(x))
@@ -193,7 +195,10 @@ def _value_change(
     l1: float,
     gradient_change: Vector,
 ) -> float:
-    """Return how the value changes from `x` to `proposal`, and fill in `gradient_change`."""
+    """The penalised quadratic's value at `proposal` minus its value at `x`.
+
+    The change of the gradient over the same move is written to `gradient_change`.
+    """
     for j in range(len(x)):
         gradient_change[j] = 0.0
     for i in range(len(x)):

@@ -98,7 +98,7 @@ class Random(Struct):
 
     @compiled
     def permutation(self, count: int) -> Integers:
-        """The numbers below `count` in random order, by Fisher and Yates's shuffle."""
+        """The numbers from 0 to `count` - 1 in random order, by Fisher and Yates's shuffle."""
         order = np.zeros(count, np.int64)
         for i in range(count):
             j = self.below(i + 1)

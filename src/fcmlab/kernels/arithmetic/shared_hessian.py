@@ -46,19 +46,21 @@ class SharedHessian:
     ) -> None:
         """Move each row of `x` in place to the nearest point within its bounds.
 
-        The squared length of a move d is d·H·d, and each row stops at its entry of `tolerances`, in
-        those units. `multipliers` are the bounds' Lagrange multipliers, updated in place. On entry
-        they are zeros, or a guess whose effect `x` already includes.
+        The squared length of a move d is d·H·d. A row is done when a pass over its coordinates
+        moves it by no more than its entry of `tolerances`, in those units. `multipliers` are the
+        bounds' Lagrange multipliers, updated in place. On entry they are zeros, or a guess whose
+        effect `x` already includes.
         """
         _project(self.inverse, self.diagonal, x, multipliers, lower, upper, tolerances)
 
     def minimise(
         self, moments: Floats, bounds: Floats, l1: float, start: Floats, tolerance: float
     ) -> tuple[Floats, Flags]:
-        """Return the minimum for each row m of `moments`, and whether each has converged.
+        """Return the minimising x for each row m of `moments`, and whether each has converged.
 
-        `bounds` stacks the lower and the upper bounds, as (2, row, coordinate). `tolerance` is
-        relative to the value. `start` is used only with an L1 penalty.
+        `bounds` stacks the lower and the upper bounds, as (2, row, coordinate). `tolerance` is the
+        gain that may remain, as a fraction of Σ|m x|. `start` has a first guess for each row, which
+        is used only with an L1 penalty.
         """
         if l1:
             return self._admm(moments, bounds, l1, start, tolerance)
@@ -69,6 +71,7 @@ class SharedHessian:
         threads = threads_for(x.size * len(self.diagonal))
 
         def project_rows(rows: slice) -> None:
+            """Move these rows of the unbounded minima `x` into their bounds, in place."""
             self.project(x[rows], multipliers[rows], lower[rows], upper[rows], tolerances[rows])
 
         parallel_map(project_rows, split_evenly(len(x), threads), threads)
@@ -120,7 +123,10 @@ class SharedHessian:
     def _is_minimum(
         self, x: Floats, moments: Floats, bounds: Floats, l1: float, tolerance: float
     ) -> Flags:
-        """For each row, whether moving single coordinates would gain less than the `tolerance`."""
+        """For each row of `x`, whether moving one coordinate at a time would gain next to nothing.
+
+        The gains are summed over the coordinates, and compared with `tolerance` times Σ|m x|.
+        """
         unbounded = x + (moments - x @ self._times_hessian) / self.diagonal
         threshold = l1 / self.diagonal
         move = np.clip(unbounded - np.clip(unbounded, -threshold, threshold), *bounds) - x

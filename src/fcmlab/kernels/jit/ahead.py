@@ -22,9 +22,9 @@ MAX_PROCESSES = 4
 def compiling_ahead(names: Sequence[str]) -> Iterator[None]:
     """While the `with` block runs, background processes compile the named functions, in order.
 
-    A name is `module:function`, or a module for all its `compiled` functions. Modules that already
-    have a cache folder are skipped, and nothing starts on a single core. The processes are stopped
-    when the block ends.
+    A name is `module:function`, or a module for all its `compiled` functions. A name is skipped if
+    its module has a cache folder already, as it does after an earlier name in the same module.
+    Nothing starts on a single core. The processes are stopped when the block ends.
     """
     uncached = [name for name in names if _create_cache_folder(name.partition(":")[0])]
     count = min(granted_cores() - 1, MAX_PROCESSES) if uncached else 0

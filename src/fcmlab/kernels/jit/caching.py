@@ -30,11 +30,12 @@ class Locator(UserProvidedCacheLocator):  # type: ignore[misc]
 
     @classmethod
     def get_suitable_cache_subpath(cls, py_file: str) -> str:
+        """The empty string, which means no subfolder."""
         return ""
 
 
 def cache_root() -> Path:
-    """The folder of all compiled code."""
+    """The folder of all compiled code: `NUMBA_CACHE_DIR` if set, or else in the user's cache."""
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("fcmlab") / "compiled")
 
 
@@ -53,7 +54,8 @@ def is_cached(function: Callable[..., Any]) -> bool:
 def compile_lock(function: Callable[..., Any], timeout: float = LOCK_TIMEOUT) -> Iterator[bool]:
     """Hold a file lock on compiling `function`, after waiting up to `timeout` seconds for it.
 
-    Yields False if another process still holds the lock by then, and otherwise True.
+    Yields False if another process still holds the lock by then. Otherwise it yields True, even
+    where no lock file can be made.
     """
     from filelock import FileLock, Timeout
 

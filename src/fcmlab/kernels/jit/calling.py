@@ -33,8 +33,8 @@ class Kernel:
 
     Its signature is `score(data, matrix, wanted, limit, terms, scratch) -> bool`, where `matrix`
     holds the weights as [target, feature]. The error is a sum of terms. `score` writes `terms[t]`
-    for each t in `wanted` and returns True, or stops early and returns False once those terms are
-    sure to add up to more than `limit`. `scratch` is working space.
+    for each t in `wanted` and returns True. Once those terms are sure to add up to more than
+    `limit`, it may instead return False and leave them unfinished. `scratch` is working space.
     """
 
     code: Any  # from `compile_kernel`
@@ -52,7 +52,10 @@ def compile_kernel(score: Callable[..., bool], data: type[Struct]) -> Any:
 
 @intrinsic
 def call_kernel(_: Any, address: Any, arguments: Any) -> Any:
-    """From compiled code, call the kernel at `address` with a tuple of its arguments."""
+    """From compiled code, call the kernel at `address` with a tuple of its arguments.
+
+    The result is the kernel's True or False, as the integer 1 or 0.
+    """
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         given = [builder.extract_value(values[1], i) for i in range(len(arguments))]

@@ -118,6 +118,7 @@ class Compiled:
         """numba's callable for the function, compiled or loaded from the cache on first use."""
 
         def compiler(**options: Any) -> Any:
+            """`numba.njit` for the annotated types, without the GIL."""
             return numba.njit(self.argument_types, nogil=True, no_cfunc_wrapper=True, **options)
 
         return compile_cached(self.function, compiler)
@@ -135,12 +136,18 @@ class Compiled:
 
 
 def compiled(function: Function) -> Function:
-    """Decorate a function that Python calls and numba compiles. Calls must give every argument."""
+    """Decorate a function that Python calls and numba compiles, for its annotated types.
+
+    Default values do not work: a call must give every argument.
+    """
     return cast(Function, Compiled(function))
 
 
 def jitable(function: Function) -> Function:
-    """Decorate a function that compiled code calls. Called from Python, it runs as plain Python."""
+    """Decorate a function that compiled code calls.
+
+    Called from Python, it runs as plain Python, which fails if it reaches an `intrinsic`.
+    """
     return cast(Function, register_jitable(**INNER_OPTIONS)(function))
 
 

@@ -93,6 +93,7 @@ def _define_operator(symbol: Any, operation: Any) -> None:
     """Make the operator `symbol` emit `operation`, for two vectors or a vector and a float."""
 
     def typer(a: Any, b: Any) -> Any:
+        """The result's type: that of the first vector operand, or None if neither is a vector."""
         return next((kind for kind in (a, b) if isinstance(kind, LanesType)), None)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -194,14 +195,17 @@ def low_bits_as_exponent(_: Any, a: Any) -> Any:
 def _vector_pointer(
     context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Any
 ) -> Any:
-    """Emit a pointer to a vector of type `vector` at the flat index `offset` of `array`."""
+    """Emit a pointer to a vector of type `vector` at the flat index `offset` of `array`.
+
+    `kind` is the array's type.
+    """
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [offset]), vector.llvm.as_pointer())
 
 
 @jitable
 def aligned_view(memory: Vector32) -> Vector32:
-    """A view of `memory` that starts on a cache line. It skips fewer than `LANES` values."""
+    """`memory` from its first value that starts a cache line; fewer than `LANES` are skipped."""
     return memory[-np.int64(memory.ctypes.data) % 64 // 4 :]
 
 
@@ -316,7 +320,10 @@ def _accumulate(total: Any, factors: tuple[Any, ...], step: Any) -> Any:
 
 @intrinsic
 def add_products(_: Any, total: Any, a: Any, b: Any) -> Any:
-    """`total + a * b`, where `total` has `LANES` lanes and wider vectors are added part by part."""
+    """`total + a * b`, where `total` has `LANES` lanes.
+
+    Wider `a` and `b` are cut into parts of `LANES` lanes, whose products are all added, in order.
+    """
     return _accumulate(
         total, (a, b), lambda builder, *operands: _call_lanewise(builder, "fma", *operands)
     )
@@ -324,7 +331,10 @@ def add_products(_: Any, total: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def add_lanes(_: Any, total: Any, a: Any) -> Any:
-    """`total + a`, where `total` has `LANES` lanes and a wider `a` is added part by part."""
+    """`total + a`, where `total` has `LANES` lanes.
+
+    A wider `a` is cut into parts of `LANES` lanes, which are all added, in order.
+    """
     return _accumulate(total, (a,), ir.IRBuilder.fadd)
 
 

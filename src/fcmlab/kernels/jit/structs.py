@@ -37,10 +37,10 @@ WORD = ir.IntType(64)
 class Struct:
     """Base class of objects whose fields, methods and properties compiled code can use.
 
-    A subclass declares its fields by annotations, and is built with `of`. Compiled code sees the
-    fields that have a numba type, and Python sees all. The former cannot be rebound, so a number
-    that changes is kept in an array. Called from Python, a method runs as machine code if it is
-    marked `compiled`, and as plain Python otherwise.
+    A subclass declares its fields by annotations, and is built with `of`. Python sees all fields.
+    Those with a numba type are shared with compiled code and cannot be rebound, so a number that
+    changes is kept in an array. Called from Python, a method runs as machine code if it is marked
+    `compiled`, and as plain Python otherwise.
     """
 
     _numba_type_: ClassVar[Any]
@@ -75,7 +75,10 @@ class Struct:
 
     @classmethod
     def of(cls, **fields: Any) -> Self:
-        """Build a struct from its fields. Arrays are shared, not copied, and must be contiguous."""
+        """Build a struct from its fields. Arrays are shared, not copied.
+
+        An array that is not C-contiguous, or not of the annotated dtype and rank, is a TypeError.
+        """
         values = []
         for name in cls._fields:
             value = fields[name]
@@ -112,7 +115,7 @@ def address_of(values: NDArray[Any]) -> int:
 
 
 def _format_code(kind: Any) -> str:
-    """The `struct` module's code for a field of this numba type, in whole 64-bit words.
+    """The format, for Python's `struct` module, of a field of this numba type, in 64-bit words.
 
     An array is its address and then its shape, and a nested `Struct` is its address.
     """
@@ -196,6 +199,7 @@ def _register_member(overload: Any, kind: type, name: str, function: Any) -> Non
 
     @wraps(function)
     def typer(*arguments: Any, **named: Any) -> Callable[..., Any]:
+        """Give numba `function` as the implementation, whatever the types of the arguments."""
         return function  # type: ignore[no-any-return]
 
     options = getattr(function, "options", INNER_OPTIONS)

@@ -12,7 +12,7 @@ _limit: int | None = None
 
 
 def granted_cores() -> int:
-    """The cores that this process may use, under its affinity mask and its cgroup's quota."""
+    """How many cores this process may use, under its affinity mask and its cgroup's quota."""
     from dask.system import CPU_COUNT
 
     return int(CPU_COUNT)
@@ -25,7 +25,10 @@ def set_thread_limit(threads: int | None) -> None:
 
 
 def threads_for(work: float) -> int:
-    """How many threads to use for `work` multiply-adds: one for a small job, or else the limit."""
+    """How many threads to use for `work` multiply-adds.
+
+    One for a small job, and otherwise as many as `set_thread_limit` allows.
+    """
     if work < WORTH_THREADS:
         return 1
     return _limit or granted_cores()

@@ -20,9 +20,9 @@ def control_case(
 ) -> Case:
     """The case of adjusting the map in a file, or the built-in tank if there is no `path`.
 
-    `start` is the initial state, and `ranges` has the (low, high) target by concept; None means the
-    tank's. `settings` go to `control_problem`; the map keeps its own rule, transfer and steepness
-    unless they name others.
+    `sheet` picks a sheet of a workbook. `start` is the initial state, and `ranges` has the (low,
+    high) target by concept; for either, None means the tank's. `settings` go to `control_problem`;
+    the map keeps its own rule, transfer and steepness unless `settings` name others.
     """
     expert, tank_start, tank_ranges = tank()
     problem = control_problem(

@@ -29,7 +29,7 @@ class ControlSource(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_name_or_path(cls, given: Any) -> Any:
-        """Let a name stand for a mapping, and a file's name stand for a missing `name`."""
+        """Read a bare string as `{"name": string}`, and let `name` default to the file's stem."""
         if isinstance(given, dict) and isinstance(given.get("path"), str):
             return {"name": Path(given["path"]).stem} | given
         return {"name": given} if isinstance(given, str) else given
@@ -46,10 +46,12 @@ class ControlSource(Settings):
 
     @property
     def credit(self) -> str:
+        """Where the map comes from, for the report: the file's name, or the tank's source."""
         tank = "Ren's tank (after Parsopoulos et al.), with the numbers of FCMpy's examples"
         return f"the file {self.path.name}" if self.path else tank
 
     def files(self) -> list[Path]:
+        """The map's file, checked to be readable; an empty list for the built-in tank."""
         return MapFile(path=self.path).files() if self.path else []
 
 
@@ -76,15 +78,19 @@ class ControlStudy(LearnerKind):
     """The factor on the transfer's input. By default, each map's own."""
 
     def capabilities(self) -> frozenset[str]:
+        """What these problems offer a learner: "least change" if that is on, or else nothing."""
         return LEAST_CHANGE if self.least_change else RANGES_ONLY
 
     def axes(self) -> dict[str, list[Any]]:
+        """The only axis, `dataset`, with a label for each expert's map."""
         return {"dataset": [source.name for source in self.datasets]}
 
     def sources(self) -> Sequence[DataSource]:
+        """The experts' maps that `datasets` lists."""
         return self.datasets
 
     def case(self, **point: Any) -> Case:
+        """The control problem of the map that `point["dataset"]` names."""
         from fcmlab.kinds.control.cases import control_case
 
         source = source_named(point["dataset"], self.datasets)
@@ -93,6 +99,7 @@ class ControlStudy(LearnerKind):
             return control_case(source.path, source.sheet, source.start, source.ranges, **settings)
 
     def measures(self) -> dict[str, Measure]:
+        """`train_error` as `least_change` defines it, `inside`, and the base class's measures."""
         error = "The summed distance of the steady state outside the target ranges."
         if self.least_change:
             error = (
@@ -110,6 +117,7 @@ class ControlStudy(LearnerKind):
         } | super().measures()
 
     def facts(self) -> dict[str, Fact]:
+        """`start_error`, the error of the expert's own map, as the baseline of `train_error`."""
         definition = "The error of the expert's map before tuning."
         return {"start_error": Fact("the untouched map", definition, baseline_of="train_error")}
 

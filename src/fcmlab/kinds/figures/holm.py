@@ -10,7 +10,10 @@ from fcmlab.dtypes import Floats
 
 
 def holm(p: ArrayLike) -> Floats:
-    """The p-values of one family of tests, after Holm's correction. NaNs are skipped, and kept."""
+    """The p-values of one family of tests after Holm's correction, in the order given.
+
+    A NaN stays NaN, and does not count as a test.
+    """
     adjusted = np.array(p, float)
     tested = ~np.isnan(adjusted)
     if tested.any():

@@ -29,10 +29,11 @@ TOP_QUANTILE = 0.998  # where that scale ends, so that a few large values do not
 def learned_map_figures(
     scores: Scores, best_by: str = "train_error", known_prefix: str = "", known_title: str = ""
 ) -> Iterator[FigureSpec]:
-    """A figure of one map for each data set, or for each scope if there are no data sets.
+    """A figure of one learned map for each data set, or each scope if there are no data sets.
 
-    The map is from the best algorithm by the measure `best_by`. If the results hold a map under
-    `known_prefix`, such as "true_", it is drawn alongside, with the title `known_title`.
+    Only the first `MOST_SHOWN` get one, and only if they have a map. The map is from the best
+    algorithm by the measure `best_by`. If the results hold a map under `known_prefix`, such as
+    "true_", it is drawn alongside, with the title `known_title`.
     """
     parts = {scope.name: scope for scope in scores.scopes}
     if "dataset" in scores.axes:
@@ -51,7 +52,11 @@ def learned_map_figures(
 def _map_figure(
     scores: Scores, best_by: str, known_prefix: str, known_title: str
 ) -> FigureSpec | None:
-    """The figure of the problem nearest to `LEGIBLE_SIZE`; None if it has no map to show."""
+    """The figure of the best algorithm's map on the problem nearest in size to `LEGIBLE_SIZE`.
+
+    `train_error` picks the algorithm if the problem lacks the measure `best_by`. The result is None
+    if there is no map to show.
+    """
     problem = scores.problem_of_size(LEGIBLE_SIZE)
     name = best_by if scores.runs[best_by].sel(problem=problem).notnull().all() else "train_error"
     algorithm = scores.best_algorithm(problem, name)
@@ -98,9 +103,9 @@ def _map_figure(
 
 
 def known_map(arrays: xr.Dataset, prefix: str, like: FuzzyMap) -> FuzzyMap | None:
-    """The map stored as `PREFIXweights`, `PREFIXbias` and so on; None if there is none.
+    """The map that `arrays` hold as `prefix` + "weights", "bias" and so on; None if there is none.
 
-    It takes its concepts, order and rule from the map `like`.
+    It takes its concepts and its inference from the map `like`, and has at most as many lags.
     """
 
     def stored(name: str) -> Floats | None:
@@ -123,6 +128,7 @@ def _probabilities_panel(probabilities: Floats, fuzzy_map: FuzzyMap) -> Drawing:
     arrow = "max" if np.nanmax(probabilities) > top else "neither"
 
     def draw(ax: Axes) -> None:
+        """Draw the heat map and its colour bar on `ax`."""
         labels = _concept_labels(fuzzy_map)
         image = draw_matrix(ax, probabilities, labels, labels, (0, top))
         ax.figure.colorbar(image, ax=ax, shrink=0.6, pad=0.03, label=label, extend=arrow)
@@ -133,7 +139,7 @@ def _probabilities_panel(probabilities: Floats, fuzzy_map: FuzzyMap) -> Drawing:
 
 
 def _top_of_colour_scale(probabilities: Floats) -> float:
-    """The probability with the darkest colour: 1, or the `TOP_QUANTILE` if all are `FAINT`."""
+    """The probability with the darkest colour: 1, or a high quantile if all are below `FAINT`."""
     if not 0 < np.nanmax(probabilities) < FAINT:
         return 1.0
     top = np.nanquantile(probabilities, TOP_QUANTILE, method="higher")
@@ -141,7 +147,10 @@ def _top_of_colour_scale(probabilities: Floats) -> float:
 
 
 def _probabilities_note(probabilities: xr.DataArray) -> str:
-    """What a caption must add for the heat map of these probabilities to be read rightly."""
+    """Sentences for the caption, if each target's probabilities sum to 1 or all are small.
+
+    Otherwise the result is empty.
+    """
     note = ""
     if np.allclose(probabilities.sum("source"), 1):
         note += (
@@ -165,6 +174,7 @@ def _concept_labels(fuzzy_map: FuzzyMap) -> list[str]:
 
 
 def _has_long_names(fuzzy_map: FuzzyMap) -> bool:
+    """Whether any concept's name has more than `LONGEST_NAME` characters."""
     return max(map(len, fuzzy_map.concepts)) > LONGEST_NAME
 
 
@@ -176,9 +186,10 @@ def _weights_panel(fuzzy_map: FuzzyMap, title: str) -> Drawing:
 
 
 def _largest_edges(values: Floats, fuzzy_map: FuzzyMap, name: str) -> pd.DataFrame:
-    """A row for each of the `MOST_LISTED` edges of largest absolute value, in the column `name`.
+    """A table of up to `MOST_LISTED` edges, by falling absolute value, without the zeros.
 
-    `values` has the shape (lag, source, target). Zeros are left out.
+    `values` has the shape (lag, source, target). The columns are `source`, `target`, `lag` if there
+    are several, and `name`, which holds the values.
     """
     concepts = np.array(fuzzy_map.concepts)
     lag, source, target = np.nonzero(values)

@@ -19,7 +19,7 @@ MIN_SAMPLE = 5  # with fewer values, a bootstrap interval says nothing
 
 
 def loss_sign(measure: Measure) -> int:
-    """The factor, 1 or -1, that makes lower values of a measure the better ones."""
+    """-1 if higher values of the measure are better, else 1: the factor that makes it a loss."""
     return -1 if measure.direction == "higher" else 1
 
 
@@ -36,13 +36,14 @@ def tied(a: Any, b: Any, resolution: float = 0.0) -> Any:
     """
 
     def close(a: Floats, b: Floats) -> Any:
+        """`np.isclose`, made symmetric in its arguments."""
         return np.isclose(a, b, PRECISION, resolution) | np.isclose(b, a, PRECISION, resolution)
 
     return xr.apply_ufunc(close, a, b)
 
 
 def ratio(a: Any, b: Any, resolution: float = 0.0) -> Any:
-    """a / b, with each raised to at least `resolution`; exactly 1 where they are `tied`."""
+    """max(a, `resolution`) / max(b, `resolution`), but exactly 1 where `a` and `b` are `tied`."""
     with np.errstate(invalid="ignore", divide="ignore"):
         quotient = np.maximum(a, resolution) / np.maximum(b, resolution)
     return where(tied(a, b, resolution), 1.0, quotient)
@@ -58,8 +59,8 @@ def median(values: xr.DataArray, dim: str) -> xr.DataArray:
 def median_interval(values: xr.DataArray, dim: str) -> xr.Dataset:
     """The `median` along a dimension, and the `low` and `high` ends of its 95% bootstrap interval.
 
-    NaNs are skipped. There is no interval for few values, nor where its ends would tie: the seeds
-    of a deterministic learner all agree, which is no sign of certainty.
+    NaNs are skipped. The ends are NaN for fewer than `MIN_SAMPLE` values, and where they would tie:
+    the seeds of a deterministic learner all agree, which is no sign of certainty.
     """
     parts = xr.apply_ufunc(
         _median_interval, values, input_core_dims=[[dim]], output_core_dims=[[], [], []]
@@ -68,7 +69,7 @@ def median_interval(values: xr.DataArray, dim: str) -> xr.Dataset:
 
 
 def _median_interval(values: Floats) -> tuple[Floats, Floats, Floats]:
-    """The median and the ends of its interval, along the last axis of a plain array."""
+    """The median, low and high of `median_interval`, along the last axis of a plain array."""
     ordered = np.sort(values)
     count = np.sum(~np.isnan(ordered), axis=-1)
     lower_end = np.vectorize(_lower_end, otypes=[int])(count)

@@ -22,8 +22,11 @@ class StoredResults(Protocol):
 
     problem_axes: tuple[str, ...]
 
-    def maps(self, **point: Any) -> xr.Dataset: ...
-    def fuzzy_map(self, *, refit: bool = False, **point: Any) -> FuzzyMap: ...
+    def maps(self, **point: Any) -> xr.Dataset:
+        """The stored weights and other arrays at the given labels."""
+
+    def fuzzy_map(self, *, refit: bool = False, **point: Any) -> FuzzyMap:
+        """The map that one run learned; with `refit`, the one learned from all the data."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,7 @@ class Scores:
 
     @cached_property
     def algorithms(self) -> list[str]:
+        """The algorithms' names, in the study's order."""
         return self.labels("algorithm")
 
     @cached_property
@@ -121,6 +125,7 @@ class Scores:
 
     @cached_property
     def _labels_by_problem(self) -> dict[Any, dict[Any, Any]]:
+        """`points` as a dict of dicts, by problem number and then by axis, for quick look-up."""
         return self.points.to_dict("index")
 
     def filter_problems(self, keep: xr.DataArray) -> "Scores":
@@ -136,7 +141,7 @@ class Scores:
         return self.filter_problems(xr.DataArray(keep, dims="problem"))
 
     def split(self, axes: Sequence[str]) -> list[tuple[dict[str, Any], "Scores"]]:
-        """Each combination of labels on `axes`, as a point, with the scores of its problems."""
+        """A (point, scores) pair for each combination of labels on `axes` that has a problem."""
         if not axes:
             return [({}, self)]
         distinct: Any = self.points[list(axes)].drop_duplicates().to_dict("records")
@@ -155,7 +160,10 @@ class Scores:
 
     @cached_property
     def size_groups(self) -> list["Scores"]:
-        """The scores of the small maps and of the large ones; empty unless there are both."""
+        """The scores of maps of up to `LARGEST_SMALL_MAP` concepts, then those of larger maps.
+
+        The list is empty unless there are both.
+        """
         if "concept_count" not in self.runs:
             return []
         small = self.runs["concept_count"] <= LARGEST_SMALL_MAP
@@ -171,11 +179,12 @@ class Scores:
         return median(self.runs[name], "seed")
 
     def summary(self, name: str, by: Sequence[str] = ()) -> pd.DataFrame:
-        """A measure's medians, with the columns `by`, `algorithm`, `median`, `low` and `high`.
+        """A measure's medians, with a row for each algorithm and combination of labels on `by`.
 
-        `median` is the median over problems of the median over seeds, and `low` and `high` are its
-        95% interval over problems. If every row is of a single problem, the intervals are over
-        seeds.
+        The columns are the axes `by`, `algorithm`, `median`, `low` and `high`. `median` is the
+        median over problems of the median over seeds, and `low` and `high` are its 95% interval
+        over problems. If `by` is not empty and gives each problem its own rows, the intervals are
+        over seeds.
         """
         labels = pd.DataFrame({axis: self.runs.variables[axis].data for axis in by})
         if not by:
@@ -189,7 +198,10 @@ class Scores:
         return table.reset_index()[[*by, "algorithm", "median", "low", "high"]]
 
     def tied_for_best(self, name: str, medians: "pd.Series[float]") -> list[str]:
-        """The algorithms that tie for the best of a measure's `medians`, indexed by algorithm."""
+        """The algorithms that tie for the best median of the measure `name`, ignoring NaNs.
+
+        `medians` is indexed by algorithm, and the result keeps its order.
+        """
         losses = loss_sign(self.measures[name]) * medians.dropna()
         flags = tied(losses.to_numpy(), losses.min(), self.measures[name].resolution)
         return list(losses.index[flags])
@@ -197,7 +209,8 @@ class Scores:
     def record(self, name: str) -> str:
         """The best median of a measure and the algorithms that have it, in words.
 
-        Such as "0.01, from a and b". If guessing has a known score, that is added.
+        Such as "0.01, from a and b", or "unknown" if no algorithm has a median. If guessing has a
+        known score, that is added.
         """
         medians = self.summary(name).set_index("algorithm")["median"]
         holders = self.tied_for_best(name, medians)
@@ -222,7 +235,10 @@ class Scores:
         return arrays
 
     def typical_seed(self, problem: int, algorithm: str) -> int | None:
-        """The seed of the finished run that is median by the main measure; None if all failed."""
+        """The seed of the finished run with the median value of the first of `ranked_measures`.
+
+        Of two middle runs, it is the one with the lower value. The result is None if all failed.
+        """
         main = self.ranked_measures[0]
         runs = self.runs[[main, "failed"]].sel(problem=problem, algorithm=algorithm)
         finished = runs[main].to_series()[~runs["failed"].to_numpy()]
@@ -245,7 +261,10 @@ class Scores:
         return {name: learned for name, learned in maps.items() if learned is not None}
 
     def best_algorithm(self, problem: int, name: str) -> str | None:
-        """The first algorithm with the best median of a measure on one problem, if any has one."""
+        """The algorithm with the best median over seeds of the measure `name` on one problem.
+
+        Of several that tie, it is the first. The result is None if the problem lacks the measure.
+        """
         best = self.tied_for_best(name, self.medians(name).sel(problem=problem).to_series())
         return best[0] if best else None
 

@@ -18,7 +18,8 @@ def trend_plot(
 ) -> Plot:
     """A plot of the medians of the measure `name` at each label of `axis`, with its baselines.
 
-    The scale is logarithmic. `options` are fields of the `Plot`, such as `y` to relabel the values.
+    `intervals` adds the medians' 95% intervals. The value axis is logarithmic by default. `options`
+    are fields of the `Plot`, such as `y` to relabel the values.
     """
     measure = scores.measures[name]
     x = "concepts" if axis == "concept_count" else scores.axis_label(axis)

@@ -43,8 +43,9 @@ def edge_curve_figures(scores: Scores) -> Iterator[FigureSpec]:
 def mean_curves(scores: Scores) -> xr.Dataset | None:
     """The ROC and precision curves by `algorithm` and `rate`, averaged over problems and seeds.
 
-    A failed run counts as 0. `density` is the true networks' mean fraction of edges. The result is
-    None if no problem has an AUROC.
+    A failed run counts as 0. Problems that lack an AUROC, or on which every run failed, are left
+    out, and the result is None if no problem remains. Its variable `density` is the true networks'
+    mean fraction of edges.
     """
     runs = ["algorithm", "seed"]
     known = scores.runs["auroc"].notnull().all(runs) & ~scores.runs["failed"].all(runs)
@@ -56,7 +57,10 @@ def mean_curves(scores: Scores) -> xr.Dataset | None:
 
 
 def _curves_of_runs(scores: Scores, problem: int) -> xr.Dataset:
-    """Both curves of each run on one problem, NaN for a failed run, and the true `density`."""
+    """The ROC and precision curves of each run on one problem, and the true map's `density`.
+
+    The curves are over `algorithm`, `seed` and `rate`, and are NaN for a failed run.
+    """
     arrays = scores.maps(problem)
     dims = ("algorithm", "seed", "rate")
     if "true_weights" in arrays:

@@ -24,10 +24,13 @@ def forecast_case(
     coverage: float,
     store_values: bool,
 ) -> Case:
-    """Split a series into a training part and later values, which are to be forecast.
+    """The case of forecasting a recording's first column, after training on its `train_share`.
 
-    Every method gets the same values in place of the missing ones, which are never scored. In the
-    training part they are interpolated. Later ones repeat the last known value.
+    Missing values are dropped at both ends. The others are never scored, and every method gets the
+    same in their place: interpolated in the training part, and later the last known value. A
+    `season` of None is found from the training part. `coverage` is the fraction of values that an
+    interval is meant to hold. Without `store_values`, forecasts are stored as errors, so that the
+    results do not hold the series.
     """
     if recording.run.any():
         raise InputError("a forecast study needs one unbroken series; give each run its own file")
@@ -57,7 +60,7 @@ def forecast_case(
 
 
 def _check_lengths(training: Floats, later: Floats, horizon: int) -> None:
-    """Refuse a split whose parts are too short for this horizon."""
+    """Raise `InputError` if the training part or the later part is too short for `horizon`."""
     n_known = np.count_nonzero(~np.isnan(training))
     needed = max(MIN_TRAINING_VALUES, 4 * horizon)
     if n_known < needed or len(later) <= horizon:
@@ -69,7 +72,10 @@ def _check_lengths(training: Floats, later: Floats, horizon: int) -> None:
 
 
 def forecast_scores(case: Case, run: Outputs) -> Outputs:
-    """Compute each measure of a run at each horizon, over the origins whose target is known."""
+    """A run's MASE, RMSE, MAE, coverage and interval score, each as an array over the horizons.
+
+    Each is taken over the origins whose target is known. The interval score is scaled as MASE is.
+    """
     actual = case.arrays["actual"][1]
     errors = run["forecast"] - actual
     scale = case.facts["mase_scale"]
