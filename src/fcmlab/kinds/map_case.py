@@ -28,7 +28,7 @@ class MapCase(Case):
 
 
 def map_case(problem: Problem, *, refit: Problem | None = None, **parts: Any) -> MapCase:
-    """The case in which a map is learned for a problem, with its concepts and baselines.
+    """Wrap a problem as a `Case` that also stores its concepts' names and baseline errors.
 
     Parameters
     ----------
@@ -58,10 +58,10 @@ def map_case(problem: Problem, *, refit: Problem | None = None, **parts: Any) ->
 
 
 def map_arrays(prefix: str, weights: Floats, order: int = 1) -> dict[str, Any]:
-    """A known (feature, target) matrix as entries of `Case.arrays`, split like a learned one.
+    """Split a known (feature, target) matrix into entries for `Case.arrays`, named with `prefix`.
 
-    With the prefix `true_` they are `true_weights` and, if there are any, `true_lagged_weights` and
-    `true_bias`.
+    With the prefix `true_` they are `true_weights` and, if the map has further lags or a bias,
+    `true_lagged_weights` and `true_bias`. Each value is (names of the dimensions, array).
     """
     parts = split_weights(weights, order).items()
     return {prefix + name: (DIMENSIONS[name], array) for name, array in parts}

@@ -23,13 +23,15 @@ class MapFile(Settings):
 
     @property
     def name(self) -> str:
+        """The file's name, without its folder."""
         return self.path.name
 
     @property
     def credit(self) -> str:
+        """Words for the report that name the file."""
         return f"the file {self.path.name}"
 
     def files(self) -> list[Path]:
-        """The map's file as a list of one, after checking that it can be read."""
+        """The map's path in a list of one. A missing, empty or oversized file is refused."""
         check_file(self.path)
         return [self.path]

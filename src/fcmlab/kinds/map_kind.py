@@ -35,9 +35,11 @@ class LearnerKind(Kind):
         raise NotImplementedError
 
     def run_axes(self, evaluations: int) -> dict[str, list[Any]]:
+        """The `checkpoint` axis: the counts of evaluations at which a run's trace is recorded."""
         return {"checkpoint": checkpoints(evaluations).tolist()}
 
     def attributes(self, case: Case) -> dict[str, Any]:
+        """The loss, rule, transfer and steepness of the case's problem."""
         problem = case.task.problem
         inference = problem.inference
         return {
@@ -48,6 +50,7 @@ class LearnerKind(Kind):
         }
 
     def measures(self) -> dict[str, Measure]:
+        """Describe what every learning run reports: evaluations, CPU time and saturation."""
         return {
             "evaluations": Measure("evaluations", "How much of its budget a run used."),
             "cpu_seconds": CPU_SECONDS,
@@ -59,9 +62,11 @@ class LearnerKind(Kind):
         }
 
     def default_method(self) -> str:
+        """The name of the default learner for this kind's `capabilities`."""
         return registry.default_for(self.capabilities())
 
     def methods(self, entry: Any, folder: Path) -> list[Algorithm]:
+        """The algorithms of an entry. One that needs more than `capabilities` is refused."""
         algorithms = algorithm.resolve(entry, folder)
         for one in algorithms:
             one.check(self.capabilities())
@@ -69,18 +74,22 @@ class LearnerKind(Kind):
 
     @classmethod
     def is_foreign(cls, entry: Any) -> bool:
+        """Whether the entry, or any link of its chain, names a learner that is not built in."""
         return algorithm.is_foreign(entry)
 
     def plugins(self, method: Algorithm) -> list[Plugin]:
+        """The user's own learners among the algorithm's links."""
         return [link.learner for link in method.links if isinstance(link.learner, Plugin)]
 
     def revision(self, method: Algorithm | None) -> int:
+        """A number that rises with any link's revision; for None, the default learner's."""
         if method is None:  # the default learner also searches for the best known error
             return registry.LEARNERS[self.default_method()].revision
         # Every link starts at revision 1, so a chain's rises whenever that of any link does.
         return 1 + sum(link.built_in.revision - 1 for link in method.links if link.built_in)
 
     def ranges(self, method: Algorithm) -> dict[str, Range]:
+        """The tuning ranges of all links, by parameter. In a chain, names are like `de.delta`."""
         prefixes = _links_by_prefix(method.entry)
         return {
             prefix + name: ends
@@ -89,6 +98,7 @@ class LearnerKind(Kind):
         }
 
     def parameters(self, entry: Mapping[str, Any]) -> dict[str, Any]:
+        """The parameters that the entry spells out. In a chain, names are like `de.delta`."""
         return {
             prefix + name: value
             for prefix, link in _links_by_prefix(entry).items()
@@ -97,6 +107,7 @@ class LearnerKind(Kind):
         }
 
     def with_parameters(self, entry: Mapping[str, Any], values: Mapping[str, Any]) -> Any:
+        """A deep copy of `entry` with `values` put in. Names that the entry lacks are ignored."""
         changed = deepcopy(dict(entry))
         for prefix, link in _links_by_prefix(changed).items():
             link.update({name: values[prefix + name] for name in link if prefix + name in values})
@@ -104,9 +115,10 @@ class LearnerKind(Kind):
 
 
 def _links_by_prefix(entry: Mapping[str, Any]) -> dict[str, Any]:
-    """The links (learners) of an algorithm's entry, by the prefix of their parameters in tuning.
+    """Each learner's own mapping within `entry`, keyed by the prefix of its parameters' names.
 
-    A single learner has no prefix. In a chain it is `de.`, or `de3.` for a second `de` at link 3.
+    A single learner's prefix is empty. In a chain it is like `de.`, or `de3.` for a second `de` at
+    link 3. The mappings are not copies, so changing one changes `entry`.
     """
     named = algorithm.named_links(entry)
     if len(named) == 1 and "chain" not in entry:
@@ -156,7 +168,7 @@ class MapKind(LearnerKind):
         }
 
     def model(self, **point: Any) -> dict[str, Any]:
-        """The map's settings at one point of the grid, as keywords for `series_problem` and such.
+        """The map's settings at one point of the grid, as keywords for building a `Problem`.
 
         They are `rule`, `transfer`, `steepness`, `loss`, `order`, `bias` and `free_run`.
         """
@@ -164,11 +176,13 @@ class MapKind(LearnerKind):
         return {key: point.get(key, getattr(self, key)) for key in keys}
 
     def capabilities(self) -> frozenset[str]:
+        """What recorded transitions offer a learner, under the study's longest `free_run`."""
         return transition_capabilities(
             max(self.free_run) if isinstance(self.free_run, list) else self.free_run
         )
 
     def measures(self) -> dict[str, Measure]:
+        """Describe the training and test errors, and the measures of every learning run."""
         resolution = SQUARED_RESOLUTION if self.loss == "squared" else RESOLUTION
         error = f"The mean {self.loss} difference between the predicted and the recorded states"
         return {
@@ -187,6 +201,7 @@ class MapKind(LearnerKind):
         } | super().measures()
 
     def facts(self) -> dict[str, Fact]:
+        """Describe the baselines: the errors of predicting the mean, and no change."""
         mean = "the mean predictor", "The error of predicting the mean training target."
         persistence = "persistence", "The error of predicting no change."
         return {

@@ -49,14 +49,17 @@ class MapTask(Task):
 
     @cached_property
     def digest(self) -> str:
+        """A hash of the problem, its test data and any `refit`."""
         test = self.problem.test.content if self.problem.test else None
         return digest(self.problem.digest, test, self.refit and self.refit.digest)
 
     @property
     def group(self) -> str:
+        """`maps/N`, which is shared by the problems that have N concepts."""
         return f"maps/{self.problem.n_concepts}"
 
     def outputs(self, evaluations: int) -> Layout:
+        """The dimensions of a run's errors, traces, weights and edge probabilities, by name."""
         errors = ["train_error", "test_error"] if self.problem.test else ["train_error"]
         layout: Layout = {name: {} for name in (*errors, *NUMBERS)}
         for name in TRACES:
@@ -71,6 +74,10 @@ class MapTask(Task):
         return layout
 
     def run(self, method: Algorithm, seed: int, evaluations: int) -> Outputs:
+        """Learn the problem and then any `refit`, each on the whole budget.
+
+        The errors, traces, evaluations and CPU time are those of the first fit alone.
+        """
         fit = learn(self.problem, method, seed, evaluations)
         outputs = {name: getattr(fit, name) for name in ("train_error", *NUMBERS, *TRACES)}
         outputs |= _fit_arrays(fit)
@@ -82,19 +89,25 @@ class MapTask(Task):
         return outputs
 
     def cost(self, method: Algorithm, evaluations: int) -> float:
+        """Rough seconds for learning the problem and any `refit`."""
         problems = self._problems_by_prefix().values()
         return sum(method.cost(problem, evaluations) for problem in problems)
 
     def faults(self, run: Outputs) -> list[str]:
-        """Name weights outside their bounds, and errors that the plain formula does not give."""
+        """Check a run's stored weights against their bounds, and its errors against the weights.
+
+        Returns a message for each failed check. The errors are recomputed in plain NumPy.
+        """
         return self._find_faults(stack_one(run))[0]
 
     def faults_of_many(self, runs: Stacked) -> list[list[str]]:
+        """The `faults` of each run, found for all at once unless a subclass overrides `faults`."""
         if type(self).faults is not MapTask.faults:  # a subclass has checks of its own
             return super().faults_of_many(runs)
         return self._find_faults(runs)
 
     def search_plan(self) -> tuple[str, float] | None:
+        """The digest and rough seconds of `search`; None for a problem without a gradient."""
         entry = best_known_search(self.problem)
         if entry is None:
             return None
@@ -102,6 +115,7 @@ class MapTask(Task):
         return search.digest, search.cost(self.problem, START_BUDGET * entry["starts"])
 
     def search(self) -> float:
+        """The lowest training error that the default learner finds on an ample budget."""
         return best_known(self.problem)
 
     def _find_faults(self, runs: Stacked) -> list[list[str]]:
@@ -140,8 +154,9 @@ def _fit_arrays(fit: Fit) -> Outputs:
 def split_weights(weights: Floats, order: int) -> dict[str, Floats]:
     """Split a (feature, target) matrix into the arrays that a run stores, by name.
 
-    `weights` is the first lag, as (source, target). `lagged_weights` is (lag, source, target), if
-    `order` is above 1, and `bias` is (target,), if there is a row for it.
+    The key `weights` holds the first lag, as (source, target). If `order` is above 1,
+    `lagged_weights` holds all lags, the first included, as (lag, source, target). If the matrix has
+    a row beyond the lags, `bias` holds it, as (target,).
     """
     size = weights.shape[1]
     arrays = {"weights": weights[:size]}

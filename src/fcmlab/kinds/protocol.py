@@ -124,7 +124,7 @@ class Kind(Settings):
         raise NotImplementedError
 
     def run_axes(self, evaluations: int) -> dict[str, list[Any]]:
-        """The labels of the axes that lie within one run, such as `horizon`."""
+        """The labels of the axes that lie within one run, such as `horizon`, on this budget."""
         return {}
 
     def case(self, **point: Any) -> Case:
@@ -136,11 +136,10 @@ class Kind(Settings):
         return []
 
     def data_identities(self) -> dict[Any, str]:
-        """The pieces of data that problems are made from: a description of each, by an identity.
+        """Identify the data that the study uses, as {hashable identity: description for messages}.
 
-        An identity is any hashable value. Tuning refuses problems with an identity that the study
-        has too. By default the pieces are the `datasets`, identified by a file's content and
-        column, or else by name.
+        Tuning compares identities to refuse tuning problems that share data with the study. By
+        default each of `datasets` is identified by its file's content and column, or else by name.
         """
         identities = {}
         for source in getattr(self, "datasets", ()):
@@ -156,7 +155,7 @@ class Kind(Settings):
         return {}
 
     def measures(self) -> dict[str, Measure]:
-        """The description of every measure of a run, by name, be it left by the run or scored."""
+        """The description of every measure by name, whether a run outputs it or `score` does."""
         raise NotImplementedError
 
     def facts(self) -> dict[str, Fact]:
@@ -166,7 +165,7 @@ class Kind(Settings):
     def score(self, case: Case, run: Outputs) -> Outputs:
         """Compute the measures of one finished run, by name, from the outputs that it left.
 
-        No run's key covers this code, so editing it repeats no run.
+        Stored runs do not depend on this code, so editing it does not make them run again.
         """
         return {}
 
@@ -175,7 +174,7 @@ class Kind(Settings):
         return [self.score(case, run) for run in unstack(runs)]
 
     def default_method(self) -> Any:
-        """The entry of `algorithms` for a study that lists none."""
+        """The entry of `algorithms` for a study that lists none. By default that is an error."""
         raise InputError("this kind has no default; list what to run", ("algorithms",))
 
     def methods(self, entry: Any, folder: Path) -> Sequence[Method]:
@@ -220,12 +219,12 @@ class Kind(Settings):
 
     @classmethod
     def figures(cls, scores: "Scores") -> Iterable["FigureSpec"]:
-        """The kind's own figures. By default, from `figures` in a `figures.py` beside it."""
+        """The kind's own figures; by default, from `figures()` in its package's `figures.py`."""
         return _from_figures_module(cls, "figures", scores)
 
     @classmethod
     def tables(cls, scores: "Scores") -> Iterable["TableSpec"]:
-        """The kind's own tables. By default, from `tables` in a `figures.py` beside it."""
+        """The kind's own tables; by default, from `tables()` in its package's `figures.py`."""
         return _from_figures_module(cls, "tables", scores) if cls.has_tables else []
 
 

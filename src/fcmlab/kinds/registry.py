@@ -26,9 +26,9 @@ def built_in_kind(name: str) -> type[Kind] | None:
 
 
 def find_kind(name: str, folder: Path) -> tuple[type[Kind], Plugin | None]:
-    """The class that `kind:` names, and its code if it is the user's (`file.py:Class`).
+    """The class that `kind:` names, with its `Plugin` if it is the user's, or else None.
 
-    A user's file is looked for in `folder`, and is imported.
+    A user's `file.py:Class` is looked for in `folder`, and is imported.
     """
     if built_in := built_in_kind(name):
         return built_in, None

@@ -53,8 +53,8 @@ class Task:
     """The part of a case that is sent to the workers. Each run applies one method to it.
 
     A run's key covers `digest` and the source of the module that defines the subclass, with all
-    that it imports. Keep measures out of that module, and editing them repeats no run. A kind that
-    learns maps needs no subclass: it uses `MapTask`.
+    that it imports, and a run whose key changes is repeated. So keep the code of measures out of
+    that module. A kind that learns maps needs no subclass: it uses `MapTask`.
 
     Examples
     --------
@@ -77,7 +77,7 @@ class Task:
 
     @property
     def group(self) -> str:
-        """The name of the group of `results.nc` for its arrays, where shorter ones are padded."""
+        """The group of `results.nc` that holds this task's arrays, padded to the longest there."""
         return "arrays"
 
     def outputs(self, evaluations: int) -> Layout:
@@ -85,7 +85,7 @@ class Task:
         raise NotImplementedError
 
     def run(self, method: Any, seed: int, evaluations: int) -> Outputs:
-        """Apply `method`, and return its outputs by name. Those left out are stored as NaN."""
+        """Apply `method`, and return its outputs by name. Omitted `outputs` are stored as NaN."""
         raise NotImplementedError
 
     def cost(self, method: Any, evaluations: int) -> float:

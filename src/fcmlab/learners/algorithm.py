@@ -56,12 +56,12 @@ class Algorithm:
 
     @property
     def needs(self) -> frozenset[str]:
-        """All that its links need a problem to offer, such as "gradient"."""
+        """The capabilities that its links need of a problem, such as "gradient"."""
         return frozenset(need for link in self.links for need in link.needs)
 
     @property
     def portable(self) -> bool:
-        """Whether its results have the same bits on every CPU."""
+        """Whether its results have the same bits on every CPU; never assumed of a user's code."""
         return all(link.built_in and not link.built_in.library for link in self.links)
 
     @cached_property
@@ -71,7 +71,7 @@ class Algorithm:
         return digest(runner, [link.digest for link in self.links])
 
     def check(self, capabilities: frozenset[str]) -> None:
-        """Refuse a problem that lacks what a link needs, such as a gradient."""
+        """Raise an `InputError` if a problem's `capabilities` lack something that a link needs."""
         if lacking := sorted(self.needs - capabilities):
             needs = " and the ".join(MEANINGS.get(need, need) for need in lacking)
             others = sorted({registry.default_for(capabilities), "de"})
@@ -117,7 +117,10 @@ def as_mapping(entry: Any) -> dict[str, Any]:
 
 
 def named_links(entry: Any) -> list[tuple[str, dict[str, Any]]]:
-    """List the learners of an entry in order, each as (name, mapping with its parameters)."""
+    """List the learners of an entry in order, each as (learner's name, mapping of parameters).
+
+    Nested and built-in chains are flattened. The mappings are the entry's own, and not copies.
+    """
     entry = as_mapping(entry)
     if "chain" in entry:
         return [named for link in entry["chain"] for named in named_links(link)]
@@ -136,7 +139,7 @@ def default_name(entry: dict[str, Any]) -> str:
 
 
 def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
-    """One variant for each combination of the entry's swept values."""
+    """Validate an entry, and return (swept values, links) for each combination of its sweep."""
     if "chain" in entry:
         return _chain_variants(_links_of_chain(entry), folder)
     given = {key: value for key, value in entry.items() if key not in RESERVED}
@@ -165,7 +168,7 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
 
 
 def _links_of_chain(entry: dict[str, Any]) -> dict[Place, Any]:
-    """Check an entry that has a `chain`, and return its links by their place in the entry."""
+    """Check an entry that has a `chain`, and return its links' entries keyed by ("chain", i)."""
     for key in entry:
         if key not in ("name", "chain"):
             raise unknown_word_error("key of a chain", key, ["name", "chain"], (key,))
@@ -176,7 +179,7 @@ def _links_of_chain(entry: dict[str, Any]) -> dict[Place, Any]:
 
 
 def _links_of_hybrid(parts: tuple[str, ...], given: dict[str, Any]) -> dict[Place, Any]:
-    """An entry for each learner of a built-in chain such as `nhl_de`, by its place in the entry.
+    """An entry for each learner in `parts`, a built-in chain such as `nhl_de`, keyed by (name,).
 
     `given` holds each learner's parameters under that learner's name.
     """
@@ -190,8 +193,8 @@ def _links_of_hybrid(parts: tuple[str, ...], given: dict[str, Any]) -> dict[Plac
 def _chain_variants(entries: dict[Place, Any], folder: Path) -> list[Variant]:
     """One variant of a chain for each combination of its links' variants.
 
-    `entries` has the entry of each link, by its place for error messages. A swept value is named
-    after its link, as in `de.delta`.
+    `entries` has the entry of each link, under the path of keys that error messages point to. A
+    swept value is named after its link, as in `de.delta`.
     """
     names = []
     variants_by_link = []

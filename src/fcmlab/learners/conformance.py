@@ -19,7 +19,7 @@ BUDGETS = (1, 7, 600)
 
 
 def check_learner(learner: Entry, **parameters: Any) -> None:
-    """Check a learner as the built-in ones are checked.
+    """Run a learner on small test problems, and raise if it breaks the rules for learners.
 
     It must keep to its bounds and budget, repeat itself given the seed, and report the error of
     the weights that it returns. Problems that lack what it `needs` are skipped.
@@ -51,7 +51,7 @@ def check_learner(learner: Entry, **parameters: Any) -> None:
 
 
 def _requirements_met(fit: Fit, again: Fit, budget: int) -> dict[str, Any]:
-    """For each requirement, in words that follow "must", whether `fit` meets it.
+    """Whether `fit` meets each requirement, keyed by words that complete "the learner must".
 
     `again` is a second run with the same seed and budget.
     """

@@ -18,7 +18,10 @@ RANKED = 30  # edges that get a bar
 
 @house_style()
 def edge_picture(edges: pd.DataFrame) -> Figure:
-    """Draw the result of `find_edges`. A column `true_weight` marks the bars as true or false."""
+    """Draw the result of `find_edges` as a graph of the likely edges and bars for the likeliest.
+
+    If `edges` has a column `true_weight`, the bars of edges where it is 0 are hollow.
+    """
     concepts, probabilities, weights = as_matrices(edges)
     likely = probabilities >= LIKELY
     figure = canvas(height=6.5, width=10)
@@ -39,7 +42,7 @@ def _draw_likely(concepts: tuple[str, ...], weights: Floats, ax: Axes) -> None:
 
 
 def _draw_ranking(edges: pd.DataFrame, ax: Axes) -> None:
-    """Draw a bar for each edge's weight, with its probability. A known false edge's is hollow."""
+    """Draw a bar for each edge's weight, beside its probability; hollow if `true_weight` is 0."""
     places = np.arange(len(edges))
     limits = max(len(edges), 12) - 0.4, -0.6  # the likeliest edge is at the top
     colours = np.where(edges["weight"] < 0, NEGATIVE, POSITIVE)

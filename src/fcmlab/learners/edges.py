@@ -58,8 +58,8 @@ def find_edges(
     -------
     DataFrame
         Columns `source`, `target`, `probability` and `weight`, with a row for each ordered pair,
-        the likeliest first. The weight is the posterior mean, summed over the lags, in a tanh map
-        whose columns are scaled to [-1, 1].
+        the likeliest first. The weight is the learned map's (for `sparse_bayes`, the posterior
+        mean), summed over the lags. For a table, that is a tanh map of columns scaled to [-1, 1].
 
     Examples
     --------
@@ -145,7 +145,11 @@ def score_edges(
 
 
 def as_matrices(edges: "pd.DataFrame") -> tuple[tuple[str, ...], Floats, Floats]:
-    """Convert a list of edges to (concepts, probabilities, weights), both [source, target]."""
+    """Convert a table from `find_edges` to (concepts, probabilities, weights).
+
+    The matrices are [source, target], with 0 for a pair that the table lacks. The concepts are in
+    order of first appearance, among the sources and then among the targets.
+    """
     import pandas as pd
 
     positions, names = pd.factorize(pd.concat([edges["source"], edges["target"]]))
@@ -157,7 +161,10 @@ def as_matrices(edges: "pd.DataFrame") -> tuple[tuple[str, ...], Floats, Floats]
 
 
 def true_weights(truth: FuzzyMap | str | os.PathLike[str], concepts: tuple[str, ...]) -> Floats:
-    """A known map's weights as [source, target] over `concepts`, each at its strongest lag."""
+    """A known map's weights as [source, target] over `concepts`, each at its strongest lag.
+
+    Concepts are matched by name, and one that the map lacks gets no edges.
+    """
     if not isinstance(truth, FuzzyMap):
         from fcmlab.maps.files import read_map
 
@@ -168,7 +175,7 @@ def true_weights(truth: FuzzyMap | str | os.PathLike[str], concepts: tuple[str, 
 
 
 def has_signs(true: Floats) -> bool:
-    """Whether a true weight matrix holds anything but 0 and 1, which only mark the edges."""
+    """Whether a known map's weights have signs. A matrix of only 0 and 1 just marks the edges."""
     return not np.isin(true, (0, 1)).all()
 
 

@@ -68,6 +68,7 @@ class Fit:
 
     @property
     def map(self) -> FuzzyMap:
+        """The weights as a `FuzzyMap`, with the problem's concepts and inference."""
         problem = self.problem
         return FuzzyMap.from_features(
             self.weights, problem.concepts, problem.inference, order=problem.order
@@ -89,7 +90,8 @@ def learn(
         From `series_problem`, `measured_problem`, `transition_problem` or `control_problem`.
     algorithm : str, function or dict, optional
         A name, your own learner, or an entry as a study file would have it. The default is
-        `gauss_newton`; under a free-run loss `quasi_newton`, and for a control problem `sqp`.
+        `gauss_newton`, or `quasi_newton` under a free-run loss. For a control problem it is `sqp`
+        if the least change is sought, and otherwise `de`.
     seed : int
         With the training data, it sets the random numbers.
     evaluations : int
@@ -233,10 +235,10 @@ def _run_link(link: Link, objective: Objective, rng: Random) -> Matrix | None:
 
 
 def _call_learner(link: Link, objective: Objective, rng: Random) -> Any:
-    """Call a learner, and return what it returns.
+    """Call a link's learner with its parameters, and return what it returns.
 
-    A user's learner gets a `UserObjective` and a NumPy generator, and a plug-in also gets a copy of
-    its parameters, so that it cannot affect another run.
+    A user's learner gets a `UserObjective` and a NumPy generator. One that is loaded as a `Plugin`
+    also gets a deep copy of its parameters, so that it cannot affect another run.
     """
     if link.built_in:
         return link.function(objective, rng, **link.parameters)
@@ -246,7 +248,7 @@ def _call_learner(link: Link, objective: Objective, rng: Random) -> Any:
 
 
 def _as_candidate(result: Any, space: Space) -> ArrayLike:
-    """The candidate or the weight matrix that a learner returned, as a candidate."""
+    """Convert what a learner returned, a vector or a weight matrix, to a vector of free weights."""
     try:
         weights = np.asarray(result, np.float64)
     except (TypeError, ValueError):

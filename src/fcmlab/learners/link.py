@@ -16,7 +16,7 @@ LOOKUP = Lookup("algorithm", registry.BUILT_IN, registry.function_of, ENTRY_POIN
 
 @cache
 def _version(library: str) -> str | None:
-    """A library's version; None for a missing extra, which its learner reports when it runs."""
+    """A library's installed version, or None if it is not installed."""
     return next((found.version for found in metadata.distributions(name=library)), None)
 
 
@@ -32,7 +32,7 @@ class Link:
 
     @property
     def built_in(self) -> registry.BuiltInLearner | None:
-        """The learner's line in the registry, or None for a user's own learner."""
+        """The learner's record in the registry, or None for a user's own learner."""
         return registry.LEARNERS[self.learner] if isinstance(self.learner, str) else None
 
     @property
@@ -42,7 +42,7 @@ class Link:
 
     @property
     def use(self) -> str:
-        """The text that names the learner in a study file; for a bare function, its `repr`."""
+        """The text that names the learner in a study file; for a Python function, its `repr`."""
         if isinstance(self.learner, str):
             return self.learner
         return self.learner.use if isinstance(self.learner, Plugin) else repr(self.learner)
@@ -57,7 +57,10 @@ class Link:
 
     @property
     def digest(self) -> str:
-        """A hash of the learner's source, parameters, share and libraries' versions."""
+        """A hash of the learner's source, parameters, share and libraries' versions.
+
+        The learner must be built in or a `Plugin`: a function passed in Python has no digest.
+        """
         libraries = ["numpy", "numba", "llvmlite"]
         if isinstance(self.learner, str):
             source = source_digest(registry.module_of(self.learner))

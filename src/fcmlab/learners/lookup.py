@@ -57,5 +57,5 @@ class Lookup:
 
 
 def at_use(entry: dict[str, Any]) -> AbstractContextManager[None]:
-    """A context that places an `InputError` at the entry's key `use`, if it has that key."""
+    """A context in which an `InputError` is made to point to the key `use`, if `entry` has it."""
     return errors_under_keys("use") if "use" in entry else errors_under_keys()

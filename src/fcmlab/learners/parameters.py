@@ -43,6 +43,7 @@ class Range:
     log: bool = False
 
     def __post_init__(self) -> None:
+        """Refuse ends that are out of order, or not positive on a log scale."""
         if not self.low < self.high or (self.log and self.low <= 0):
             raise InputError(f"{self} needs low below high, and low above 0 with log=True")
 
@@ -104,7 +105,7 @@ def variant_name(name: str, swept: dict[str, Any]) -> str:
 
 
 def check_variants(choices: Iterable[Sized]) -> None:
-    """Refuse a sweep over these lists if it is empty or too large."""
+    """Raise an `InputError` if the lists in `choices` give no combination, or too many."""
     count = prod(map(len, choices))
     if not count:
         raise InputError("a list of values to sweep is empty; give at least one")

@@ -42,7 +42,7 @@ def installed(group: str = ENTRY_POINTS) -> dict[str, str]:
 
 
 def is_reference(use: str) -> bool:
-    """Whether `use` points to a file or a module, rather than being a name."""
+    """Whether `use` has the form `module:function` or `file.py`, rather than being a name."""
     return ":" in use or use.endswith(".py")
 
 
@@ -87,7 +87,7 @@ class Plugin:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of its source, its libraries' versions, and fcmlab's source if it imports that."""
+        """A hash of its source, its libraries' versions, and fcmlab's code if that is imported."""
         imported = {name.partition(".")[0] for name in imported_modules(self.files)}
         libraries = {library for name in imported for library in _distributions().get(name, ())}
         versions = {library: metadata.version(library) for library in libraries - {"fcmlab"}}
@@ -95,15 +95,16 @@ class Plugin:
         return digest(self.module, self.name, self.files, versions, ours)
 
     def local_files(self) -> list[Path]:
-        """The paths of its source; none for an installed package, which its version identifies."""
+        """The paths of its source files; empty for an installed package."""
         if _holds_installed_packages(self.root):
             return []
         return [Path(os.path.normpath(self.root / name)) for name in self.files]
 
     def load(self) -> Callable[..., Any]:
-        """Import and return the function, from the source in `files` whatever is on the disk.
+        """Import and return the function or class from the source in `files`, not from the disk.
 
-        This puts a folder on `sys.path`, and drops modules that were imported from other source.
+        This puts a folder on `sys.path`, and drops any other version of its modules from
+        `sys.modules`.
         """
         source = digest(self.files)
         if _imported.get(self.module) != source:

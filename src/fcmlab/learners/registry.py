@@ -107,7 +107,7 @@ def module_of(name: str) -> str:
 
 
 def compiled_code_of(name: str) -> str:
-    """The module or `module:function` to give `compiling_ahead` for a built-in learner."""
+    """What to compile in advance for a built-in learner, as a module or `module:function`."""
     if name == "gauss_newton":
         return "fcmlab.learners.regression.descent:Descent.find_proposals"
     return module_of(name)
@@ -120,9 +120,9 @@ def function_of(name: str) -> Callable[..., Any]:
 
 
 def parameters(name: str) -> type[Settings]:
-    """The model that validates a built-in algorithm's parameters.
+    """The pydantic model that validates a built-in algorithm's parameters.
 
-    A hybrid's are those of its parts, each under the part's name.
+    For a built-in chain such as `nhl_de`, each learner's parameters are under that learner's name.
     """
     fields: dict[str, Any]
     if name in HYBRIDS:

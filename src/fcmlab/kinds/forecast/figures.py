@@ -74,7 +74,10 @@ def tables(scores: Scores) -> Iterator[TableSpec]:
 
 
 def _test_rivals(scores: Scores, reference: str, rivals: list[str]) -> Iterator[pd.DataFrame]:
-    """Yield a table for each series and horizon, with a row for each rival's test."""
+    """Yield a table for each series and horizon, with a row for each rival's test.
+
+    The statistic is positive where the rival's squared errors exceed those of `reference`.
+    """
     for problem, dataset, horizon in scores.points[["dataset", "horizon"]].itertuples():
         arrays = scores.maps(problem).sel(horizon=horizon)
         losses = ((arrays["forecast"] - arrays["actual"]) ** 2).mean("seed", skipna=False)

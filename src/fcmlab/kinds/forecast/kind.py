@@ -51,18 +51,23 @@ class ForecastStudy(Kind):
     """Whether the results hold the test values. If not, forecasts are stored as errors."""
 
     def axes(self) -> dict[str, list[Any]]:
+        """The one axis of the grid, `dataset`."""
         return {"dataset": [source.name for source in self.datasets]}
 
     def run_axes(self, evaluations: int) -> dict[str, list[Any]]:
+        """The `horizon` axis, as one run forecasts at every horizon."""
         return {"horizon": self.horizons}
 
     def sources(self) -> Sequence[DataSource]:
+        """The study's `datasets`."""
         return self.datasets
 
     def attributes(self, case: Case) -> dict[str, Any]:
+        """The intervals' intended coverage, as `nominal_coverage`."""
         return {"nominal_coverage": self.coverage}
 
     def case(self, **point: Any) -> Case:
+        """Load one series, and split it into a training part and the values to forecast."""
         from fcmlab.kinds.forecast.cases import forecast_case
 
         source = source_named(point["dataset"], self.datasets)
@@ -75,6 +80,7 @@ class ForecastStudy(Kind):
             )
 
     def measures(self) -> dict[str, Measure]:
+        """Describe the errors and the intervals' scores at each horizon, and the CPU time."""
         axes = ("horizon",)
         level = f"{100 * self.coverage:g}%"
         mase = "The mean absolute error, over that of the seasonal naive forecast in training."
@@ -93,6 +99,7 @@ class ForecastStudy(Kind):
         }
 
     def facts(self) -> dict[str, Fact]:
+        """Describe a series' season, its scale of MASE and its number of forecast origins."""
         return {
             "season": Fact("season", "The steps in a season, or 1 if there is none."),
             "mase_scale": Fact("scale of MASE", "The seasonal naive forecast's MAE in training."),
@@ -100,23 +107,29 @@ class ForecastStudy(Kind):
         }
 
     def score(self, case: Case, run: Outputs) -> Outputs:
+        """A run's errors, coverage and interval score, each with a value for each horizon."""
         from fcmlab.kinds.forecast.cases import forecast_scores
 
         return forecast_scores(case, run)
 
     def default_method(self) -> str:
+        """The name of the forecasting method that runs if the study lists none."""
         return "forecaster"
 
     def methods(self, entry: Any, folder: Path) -> Sequence[registry.ForecastMethod]:
+        """The forecasting methods that an entry stands for: one for each variant of a sweep."""
         return registry.resolve(entry, folder)
 
     @classmethod
     def is_foreign(cls, entry: Any) -> bool:
+        """Whether resolving the entry as a forecasting method would import a user's code."""
         return registry.is_foreign(entry)
 
     def plugins(self, method: registry.ForecastMethod) -> list[Plugin]:
+        """The user's code among the method's own function and the learners of its map."""
         learners = [link.learner for link in method.learner.links] if method.learner else []
         return [code for code in (method.use, *learners) if isinstance(code, Plugin)]
 
     def ranges(self, method: registry.ForecastMethod) -> dict[str, Range]:
+        """The tuning ranges of the method's own parameters, without those of its learner."""
         return ranges_of(method.function.func)

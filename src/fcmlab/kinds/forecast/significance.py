@@ -9,11 +9,11 @@ from fcmlab.dtypes import Floats
 def diebold_mariano(differences: Floats, horizon: int) -> tuple[float, float]:
     """Test for a mean difference in loss of 0. Returns the statistic and the two-sided p-value.
 
-    `differences` has one value for each origin, all at the same `horizon`. Both results are NaN
-    unless more than 2 × `horizon` of them are known.
+    `differences` is one method's loss minus the other's at each forecast origin, all at the same
+    `horizon`. NaNs are dropped, and both results are NaN unless over 2 × `horizon` values remain.
 
     Forecasts from neighbouring origins overlap, so the variance includes the autocovariances up to
-    lag `horizon` - 1. If that variance is not positive, they get Bartlett's weights. The correction
+    lag `horizon` - 1, with Bartlett's weights if it would otherwise not be positive. The correction
     for small samples is that of Harvey, Leybourne and Newbold (1997).
     """
     differences = differences[~np.isnan(differences)]

@@ -32,17 +32,21 @@ class ForecastTask(Task):
 
     @property
     def digest(self) -> str:
+        """A hash of every field: both parts of the series, and the settings."""
         return digest(vars(self))
 
     @property
     def group(self) -> str:
+        """`forecasts/N`, which is shared by the series that have N values to forecast."""
         return f"forecasts/{len(self.later)}"
 
     def outputs(self, evaluations: int) -> Layout:
+        """The CPU time, and the forecasts and their intervals' bounds as (origin, horizon)."""
         shape = {"origin": len(self.later), "horizon": len(self.horizons)}
         return {"cpu_seconds": {}} | dict.fromkeys(RollingForecast._fields, shape)
 
     def run(self, method: ForecastMethod, seed: int, evaluations: int) -> Outputs:
+        """Fit `method` once, and return its forecasts, their intervals and the CPU time."""
         function = method.function  # imports its library, which is not timed
         horizon = max(self.horizons)
         steps = np.array(self.horizons) - 1
@@ -55,8 +59,10 @@ class ForecastTask(Task):
         return scored | {"cpu_seconds": seconds}
 
     def cost(self, method: ForecastMethod, evaluations: int) -> float:
+        """Rough seconds for a run, from the method and the training length but not the budget."""
         seconds = method.built_in.seconds if method.built_in else 1.0
         return seconds * (1 + len(self.training) / 1000)
 
     def uses_seed(self, method: ForecastMethod) -> bool:
+        """Whether the method may draw random numbers: if it learns a map, or is not built in."""
         return method.uses_seed

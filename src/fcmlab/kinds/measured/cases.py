@@ -20,9 +20,9 @@ def measured_case(
 ) -> Case:
     """The case of learning a map over a table's columns. `settings` go to `measured_problem`.
 
-    If the true `network` is known, each run also fits all the rows, and the edges of that fit are
-    scored: the network is itself the held-out answer. The results hold the network if
-    `store_network` is set, and otherwise each run's curves.
+    If the true `network` is known, edges are scored on a fit to all the rows, which is a second fit
+    when some rows are held out for testing. The results hold the network if `store_network` is set,
+    and otherwise each run's ROC and precision-recall curves.
     """
     problem = measured_problem(recording, **settings)
     truth = np.full((problem.n_concepts, problem.n_concepts), np.nan)
@@ -41,7 +41,10 @@ def measured_case(
 
 
 def score_edges(case: Case, run: Outputs) -> Outputs:
-    """A run's `auroc`, `aupr` and the case's curves, if any; nothing without a true network."""
+    """Score a run's ranking of the edges as `auroc` and `aupr`; empty without a true network.
+
+    A case that does not store its network also gets the ROC and precision-recall curves.
+    """
     if np.isnan(case.hidden["truth"]).all():
         return {}
     truth, strengths = case.hidden["truth"], edge_scores.edge_strengths(run)

@@ -36,12 +36,15 @@ class MeasuredStudy(MapKind):
     """The fraction of the data to train on. At 1 there is no test error, and no second fit."""
 
     def axes(self) -> dict[str, list[Any]]:
+        """The `dataset` axis, then any of `order`, `bias` and `free_run` that is a list."""
         return {"dataset": [source.name for source in self.datasets]} | super().axes()
 
     def sources(self) -> Sequence[DataSource]:
+        """The study's `datasets`, and the expert's map if there is one."""
         return [*self.datasets, self.expert] if self.expert else self.datasets
 
     def case(self, **point: Any) -> Case:
+        """Load one table, with any true network and expert's map, and build its case."""
         from fcmlab.kinds.measured.cases import measured_case
         from fcmlab.maps.files import read_map
 
@@ -56,13 +59,16 @@ class MeasuredStudy(MapKind):
             return measured_case(recording, truth, self.store_networks, settings)
 
     def measures(self) -> dict[str, Measure]:
+        """Describe the measures of `MapKind`, and the AUROC and AUPR of the ranking of edges."""
         return super().measures() | RANKING_MEASURES
 
     def facts(self) -> dict[str, Fact]:
+        """Describe the baselines of `MapKind`, and the density of the true network."""
         density = Fact("true density", "The fraction of the possible edges that exist.")
         return super().facts() | {"true_density": density}
 
     def score(self, case: Case, run: Outputs) -> Outputs:
+        """Score a run's edges against the true network; empty if none is known."""
         from fcmlab.kinds.measured.cases import score_edges
 
         return score_edges(case, run)

@@ -28,8 +28,8 @@ Trajectories = Floats  # (step, start, concept); the first `order` steps are the
 def random_map(size: int, density: float, number: int, *more_seeds: Any) -> Floats:
     """The (source, target) weights of a random map without self-loops, seeded by all arguments.
 
-    `density` is the fraction of possible edges that exist (Ren's eq. 8). Their signs are random,
-    and their absolute weights uniform from 0.05 to 1.
+    `density` is the fraction of possible edges that exist (Ren's eq. 8), and `number` tells apart
+    maps of one size and density. Signs are random, and absolute weights uniform from 0.05 to 1.
     """
     rng = Random.seeded("map", size, float(density), number, *more_seeds)
     places = np.flatnonzero(~np.eye(size, dtype=bool))
@@ -57,7 +57,11 @@ def true_weights(size: int, density: float, number: int, order: int, bias: bool)
 def simulate(
     weights: Floats, inference: Inference, starts: Trajectories, steps: int
 ) -> Trajectories:
-    """`starts` and the `steps` states that follow them, with the same bits on every CPU."""
+    """Run the map for `steps` steps, and return `starts` followed by the new states.
+
+    Both are (step, start, concept), and `starts` has one step for each lag of the (feature, target)
+    `weights`. The result has the same bits on every CPU.
+    """
     order, count, size = starts.shape
     states = list(starts)
     constant = np.ones((count, len(weights) - order * size))  # one column with a bias, else none
@@ -82,9 +86,10 @@ def recovery_case(
 ) -> Case:
     """Simulate a random map, and make the case of learning it back from noisy records.
 
-    `model` is as from `MapKind.model`, `map` is the random map's number, and the rest are keys of
-    `RecoveryStudy`. The map and its starts depend on neither the noise nor the prior, so cases that
-    differ only in those can be compared in pairs.
+    `model` is as from `MapKind.model`. The arguments from `map_size` to `map` (the random map's
+    number) are a point of `RecoveryStudy.axes`, and the rest are that study's keys. The map and its
+    starts depend on neither the noise nor the prior, so cases that differ only in those can be
+    compared in pairs.
     """
     inference = Inference(model["rule"], model["transfer"], model["steepness"])
     order = model["order"]
@@ -127,7 +132,10 @@ def score_recovery(case: Case, run: Outputs) -> Outputs:
     weights = feature_weights(run)
 
     def residuals(states: Trajectories) -> Trajectories:
-        """The learned map's states, simulated from the same starts, less the given ones."""
+        """The learned map's states minus `states`, when simulated from the first of `states`.
+
+        The starting steps are left out.
+        """
         order = problem.order
         simulated = simulate(weights, problem.inference, states[:order], len(states) - order)
         return (simulated - states)[order:]
@@ -176,7 +184,11 @@ def _prior_knowledge(prior: str, truth: Floats, expert_noise: float) -> dict[str
 
 
 def _steady_states(weights: Floats, inference: Inference, states: Trajectories) -> Trajectories:
-    """Simulate until the states settle, and give the last transition of each start that did."""
+    """Simulate on from `states` until they settle, and return the last `order` + 1 steps.
+
+    `order` is the length of `states`. Starts that do not settle are dropped, and if none settles,
+    an `InputError` is raised.
+    """
     order = len(states)
     for _ in range(STEPS):
         states = simulate(weights, inference, states[-order:], 1)

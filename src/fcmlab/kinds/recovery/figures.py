@@ -19,7 +19,10 @@ TRUE, LEARNED = "true weight", "learned weight"
 
 
 def figures(scores: Scores) -> Iterator[FigureSpec]:
-    """Each scope's model error and weights, then the ROC curves and some of the learned maps."""
+    """Yield the model error and a scatter of weights for each of `scores.scopes`.
+
+    The ROC and precision-recall curves follow, and then some of the learned maps.
+    """
     for scope in scores.scopes:
         yield _model_error_figure(scope)
         if figure := _weight_scatter_figure(scope):
@@ -31,7 +34,7 @@ def figures(scores: Scores) -> Iterator[FigureSpec]:
 
 
 def _model_error_figure(scope: Scores) -> FigureSpec:
-    """The model error along each of the `CONDITIONS` that varies, against that of the empty map."""
+    """Plot the model error along each of the `CONDITIONS` that varies, beside an all-zero map's."""
     axes = scope.varying_axes(CONDITIONS) or [CONDITIONS[0]]
     empty = scope.points.assign(error=[_empty_map_error(scope, n) for n in scope.points.index])
     panels = []
@@ -65,7 +68,10 @@ def _empty_map_error(scores: Scores, problem: int) -> float:
 
 
 def _weight_scatter_figure(scope: Scores) -> FigureSpec | None:
-    """Learned against true weights, on a problem of about 10 concepts; None if its runs failed."""
+    """Plot learned against true weights for the problem whose size is nearest to 10 concepts.
+
+    Returns None if no run on that problem finished.
+    """
     problem = scope.problem_of_size(10)
     truth = off_diagonal(scope.maps(problem)["true_weights"].to_numpy())
     weights = [

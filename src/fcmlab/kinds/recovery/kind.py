@@ -94,6 +94,7 @@ class RecoveryStudy(MapKind):
         return self
 
     def axes(self) -> dict[str, list[Any]]:
+        """Size, density, noise, prior and the random map's number, then the axes of `MapKind`."""
         return {
             "map_size": self.map_sizes,
             "density": self.densities,
@@ -111,6 +112,7 @@ class RecoveryStudy(MapKind):
         }
 
     def case(self, **point: Any) -> Case:
+        """Draw the point's random map, simulate it, and build the case of learning it back."""
         from fcmlab.kinds.recovery.cases import recovery_case
 
         keys = {"records", "starts", "steps", "expert_noise"}
@@ -118,9 +120,11 @@ class RecoveryStudy(MapKind):
         return recovery_case(self.model(**point), **own, **self.model_dump(include=keys))
 
     def measures(self) -> dict[str, Measure]:
+        """Describe the measures of `MapKind`, and those that compare with the true map."""
         return super().measures() | MEASURES | RANKING_MEASURES
 
     def score(self, case: Case, run: Outputs) -> Outputs:
+        """Compare a run's map with the true one, as `score_recovery` does."""
         from fcmlab.kinds.recovery.cases import score_recovery
 
         return score_recovery(case, run)

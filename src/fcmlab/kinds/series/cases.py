@@ -24,7 +24,7 @@ def series_case(
 ) -> Case:
     """The case of learning a map of a series. `settings` go to `series_problem`.
 
-    For `forecast_rmse`, the case hides two arrays with a row for each transition: `points`, the
+    For `forecast_rmse`, `Case.hidden` gets two arrays with a row for each transition: `points`, the
     embedded point scaled by its training range and followed by a 1, and `changes`, the series' next
     change.
     """
@@ -46,8 +46,8 @@ def series_case(
 def forecast_rmse(case: Case, run: Outputs) -> float:
     """The root mean squared error of a run's one-step test forecasts, in the series' own units.
 
-    The forecast is a linear read-out of the predicted memberships and the current point, fitted on
-    the training part.
+    The series' next change is forecast by a ridge regression on the map's predicted memberships and
+    the current embedded point, fitted on the training part.
     """
     return float(forecast_rmses(case, stack_one(run))[0])
 
@@ -67,6 +67,7 @@ def forecast_rmses(case: Case, runs: Stacked) -> Floats:
     )
 
     def rmses_of(some_weights: Floats) -> Floats:
+        """The test RMSE of each map in a (run, feature, target) batch."""
         return root_mean_square(read_out.test_residuals(some_weights), axis=1)
 
     threads = threads_for(weights.size * len(features))

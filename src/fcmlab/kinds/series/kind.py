@@ -37,6 +37,7 @@ class SeriesStudy(MapKind):
     concept_seed: Annotated[int, Field(ge=0)] = 0
 
     def axes(self) -> dict[str, list[Any]]:
+        """The data set, the map's size and the dimensionality, then the axes of `MapKind`."""
         return {
             "dataset": [source.name for source in self.datasets],
             "map_size": self.map_sizes,
@@ -45,9 +46,11 @@ class SeriesStudy(MapKind):
         }
 
     def sources(self) -> Sequence[DataSource]:
+        """The study's `datasets`."""
         return self.datasets
 
     def case(self, **point: Any) -> Case:
+        """Load one series, cluster it into `map_size` concepts, and build its case."""
         from fcmlab.kinds.series.cases import series_case
 
         source = source_named(point["dataset"], self.datasets)
@@ -57,21 +60,25 @@ class SeriesStudy(MapKind):
             return series_case(source.load(), point["map_size"], point["dimensionality"], settings)
 
     def measures(self) -> dict[str, Measure]:
+        """Describe the measures of `MapKind`, and `test_rmse` in the series' own units."""
         definition = "The root mean squared error of one-step forecasts of the test part."
         rmse = Measure("test RMSE in original units", definition, own_units=True)
         return super().measures() | {"test_rmse": rmse}
 
     def facts(self) -> dict[str, Fact]:
+        """Describe the baselines of `MapKind`, and the RMSE of repeating the last value."""
         definition = "The test RMSE of repeating the last value."
         naive = Fact("the naive forecast", definition, "test_rmse", "forecast_skill")
         return super().facts() | {"naive_rmse": naive}
 
     def score(self, case: Case, run: Outputs) -> Outputs:
+        """A run's `test_rmse`: the error of its one-step forecasts, in the series' own units."""
         from fcmlab.kinds.series.cases import forecast_rmse
 
         return {"test_rmse": forecast_rmse(case, run)}
 
     def score_many(self, case: Case, runs: Stacked) -> list[Outputs]:
+        """The `score` of each run, found for all at once unless a subclass overrides `score`."""
         from fcmlab.kinds.series.cases import forecast_rmses
 
         if type(self).score is not SeriesStudy.score:  # a subclass has measures of its own

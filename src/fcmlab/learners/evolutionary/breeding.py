@@ -9,7 +9,7 @@ from fcmlab.problems.population import Population, copy_member
 
 @without_refcounts
 def tournament_winner(errors: Vector, rng: Random, entrants: int) -> int:
-    """The index of the best of `entrants` members, drawn at random with replacement."""
+    """Draw `entrants` members with replacement, and return the index of the lowest in `errors`."""
     winner = rng.below(len(errors))
     for _ in range(entrants - 1):
         rival = rng.below(len(errors))
@@ -19,7 +19,7 @@ def tournament_winner(errors: Vector, rng: Random, entrants: int) -> int:
 
 @without_refcounts
 def swap_genes(a: Vector32, b: Vector32, first: int, end: int) -> None:
-    """Exchange the genes from `first` up to `end` between two candidates, in place."""
+    """Exchange the slice `first:end` between two candidates, in place."""
     a, b = a[first:end], b[first:end]
     for j in range(len(a)):
         a[j], b[j] = b[j], a[j]
@@ -42,9 +42,9 @@ def insert_child(
     children: Population,
     i: int,
 ) -> None:
-    """Score `child` and make it member `i` of `children`, unless `i` is past their end.
+    """Score `child` and make it member `i` of `children`; do nothing if there is no member `i`.
 
-    Columns in which it equals member `parent` of `parents` are not scored again.
+    A target concept whose weights equal those of `parents`' member `parent` is not scored again.
     """
     if i < len(children.errors):
         copy_member(parents, parent, children, i)

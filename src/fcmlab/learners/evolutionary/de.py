@@ -23,7 +23,7 @@ def de(
     """Search by differential evolution.
 
     `delta` scales the difference of two members, and `crossover` is the rate per weight. With
-    `per_column`, each target concept's weights are selected on their own term of the error.
+    `per_column`, the weights into each concept are kept or rejected by that concept's error alone.
     """
     pool = objective.populate(rng, population)
     x = pool.members

@@ -24,8 +24,8 @@ def es(
 ) -> None:
     """Search by an evolution strategy that samples around the mean of its best members.
 
-    `parents` is the fraction of the population in that mean. Steps are fractions of each weight's
-    range, and `adaptation` scales their random log-normal changes.
+    `parents` is the fraction of the population in that mean. Step sizes start at `first_step`, as a
+    fraction of each weight's range, and `adaptation` scales their random log-normal changes.
     """
     lower, upper, size = objective.lower, objective.upper, objective.size
     mu = max(1, int(parents * population + 0.5))

@@ -24,7 +24,8 @@ def hs(
 ) -> None:
     """Search by making one candidate at a time, which replaces the worst member if it is better.
 
-    The population is the harmony memory. `improvise` describes the two rates and `width`.
+    The population is the harmony memory. `improvise` describes the two rates and `width`. With
+    `per_column`, the weights into each concept are kept or rejected by that concept's error alone.
     """
     memory = objective.populate(rng, population)
     worst = argmax(memory.errors)

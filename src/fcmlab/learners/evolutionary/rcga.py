@@ -32,8 +32,8 @@ def rcga(
     """Search by a genetic algorithm with one-point crossover and non-uniform mutation.
 
     Parents are chosen by tournaments or, with `roulette`, in proportion to 1 / error. `mutation` is
-    a rate per gene, and by default moves three genes of a child on average. Mutations get smaller
-    as the budget is spent, and the faster the larger `shrink` is.
+    a rate per gene; the default is 3 / the number of genes, and at most 0.5. Mutations get smaller
+    as the budget is spent, and a larger `shrink` speeds that up. The rest is as in `ga`.
     """
     if mutation is None:
         mutation = min(3 / objective.size, 0.5)
@@ -86,7 +86,8 @@ def _mutate(
 ) -> None:
     """Mutate each gene of `child` in place with probability `rate`.
 
-    A gene moves the fraction 1 - r ** `exponent` of the way to either bound, for a uniform r.
+    A gene moves the fraction 1 - r ** `exponent` of the way to a randomly chosen one of its two
+    bounds, for a uniform r.
     """
     chance = rng.uniforms(len(child))
     for j in range(len(child)):

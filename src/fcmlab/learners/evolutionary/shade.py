@@ -24,8 +24,9 @@ def shade(
 ) -> None:
     """Search by differential evolution that adapts its rates to those that succeeded.
 
-    `history` is the memory size H. A mutant moves towards one of the best fraction p of the
-    members, where p is random and at most `greed`.
+    `history` is the number of generations whose successful rates are remembered (the paper's H). A
+    mutant moves towards one of the best few members: a random number of them, from two up to the
+    fraction `greed`. `per_column` is as in `de`.
     """
     lower, upper, size = objective.lower, objective.upper, objective.size
     pool = objective.populate(rng, population)
@@ -78,9 +79,9 @@ def shade(
 
 @jitable
 def _draw_settings(rng: Random, remembered: Vector) -> tuple[float, float]:
-    """Draw a trial's crossover rate and delta, around the two values in `remembered`.
+    """Draw a trial's (crossover rate, scale factor), around the two values in `remembered`.
 
-    The rate is normal, clipped to [0, 1]. Delta is Cauchy, within (0, 1]. Both have scale 0.1.
+    The rate is normal, clipped to [0, 1]. The factor is Cauchy, within (0, 1]. Both have scale 0.1.
     """
     while True:
         z = rng.normals(4)

@@ -27,9 +27,10 @@ def ahl(
 ) -> Vector32:
     """Train the weights by active Hebbian learning.
 
-    Concepts are updated one by one, in `order` (positions from 0; by default, as they stand), each
-    followed by its incoming weights. At update k, the learning rate η is `rate` and the weight
-    decay γ is `forgetting`, each divided by 1 + `decay` k. `train` describes when it stops.
+    Concepts are updated one by one, each followed by its incoming weights. `order` lists the
+    positions of those to update, from 0; by default, all in turn. At update k, the learning rate η
+    is `rate` and the weight decay γ is `forgetting`, each divided by 1 + `decay` × k. `train`
+    describes `passes` and `tolerance`.
     """
     concepts = range(len(objective.matrix))
     if not set(order or ()) <= set(concepts):
@@ -51,9 +52,10 @@ def ahl_pass(
     forgetting: float,
     decay: float,
 ) -> Matrix:
-    """For each sample, update the concepts in `order` and their weights. Returns the new states.
+    """For each sample, update the concepts listed in `order` and, in place, the weights into them.
 
-    `k` is the number of earlier updates. `targets` is not used.
+    Returns the new states as (sample, concept). `k` is the number of earlier updates, and `targets`
+    is not used.
     """
     w, lower, upper = synapses
     states, a = np.empty((len(inputs), w.shape[1])), np.empty(len(w))

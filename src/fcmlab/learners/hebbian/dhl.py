@@ -35,9 +35,10 @@ def dhl_pass(
     updates: int,
     bias: bool,
 ) -> Matrix:
-    """Update the weights once for each sample, and return a copy of `targets` as the new states.
+    """Update the weights in place for each sample, and return a copy of `targets` as new states.
 
-    `k` is the number of earlier updates, and `updates` their number in the whole run.
+    `k` is the number of earlier updates, and `updates` their number in the whole run. With `bias`,
+    the last row of weights is a bias, and is left alone.
     """
     w, lower, upper = synapses
     n_concepts = w.shape[1]

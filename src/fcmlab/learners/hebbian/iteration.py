@@ -41,9 +41,10 @@ def train(
 ) -> Vector32:
     """Repeat `one_pass` of a Hebbian rule with its `settings`, and return the final candidate.
 
-    On transitions it stops after `passes`, or once the mean squared distance from each state to its
-    new state is below `tolerance`. On a control problem it stops after `passes`, if given, or once
-    the goal is met. Self-loops are never trained, and the start's absent edges only with `grow`.
+    On transitions it stops after `passes` (by default 100), or once the mean squared distance from
+    each state to its new state is below `tolerance`. On a control problem it stops after `passes`,
+    if given, or once the goal is met. A spent budget stops it too. Self-loops at the first lag are
+    never trained, and weights that start at 0 are trained only with `grow`.
     """
     space, data = objective.space, objective.train
     weights = space.weights(objective.initial_candidate(rng))

@@ -25,9 +25,10 @@ def nhl(
 ) -> Vector32:
     """Train the weights of the starting map's edges by nonlinear Hebbian learning.
 
-    At update k, the learning rate η is `rate` / (1 + `decay` k). With `recorded`, a target's
-    activity is its recorded next value, and not the map's prediction. A `retention` selects FCMpy's
-    form of the update, which multiplies the old weight by it. `train` describes when it stops.
+    At update k, the learning rate η is `rate` / (1 + `decay` × k). With `recorded`, a target's
+    activity is its recorded next value, and not the map's prediction. Giving `retention` selects
+    the FCMpy library's form of the update, in which the old weight is multiplied by `retention`.
+    `train` describes `passes` and `tolerance`.
     """
     form = (False, 1.0) if retention is None else (True, retention)
     settings = pack_inference(objective.inference), rate, decay, recorded, *form
@@ -47,7 +48,7 @@ def nhl_pass(
     fcmpy: bool,
     retention: float,
 ) -> Matrix:
-    """Update the weights once for each sample, and return the map's predicted states.
+    """Update the weights in place for each sample, and return the (sample, concept) predictions.
 
     `k` is the number of earlier updates. `retention` is used only in the `fcmpy` form.
     """

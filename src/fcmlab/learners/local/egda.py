@@ -36,9 +36,9 @@ def egda(
 
 @jitable
 def neighbour(weights: Vector32, uniforms: Vector32, step: float) -> Vector32:
-    """`weights` with each moved by up to ±`step` (Ren's eq. 6), written over `uniforms`.
+    """Overwrite `uniforms` with `weights`, each moved by up to ±`step` (Ren's eq. 6); return it.
 
-    `uniforms` holds a random number in [0, 1) for each weight.
+    On entry, `uniforms` holds a random number in [0, 1) for each weight. Bounds are not applied.
     """
     for j in range(len(weights)):
         uniforms[j] = weights[j] + (uniforms[j] - np.float32(0.5)) * np.float32(2 * step)

@@ -48,7 +48,7 @@ def quasi_newton(
 def _descend(
     objective: Objective, x: Vector32, iterations: int, corrections: int, tolerance: float
 ) -> None:
-    """Descend from `x`, with a line search that halves the step. The objective keeps the best."""
+    """Run one L-BFGS descent from `x`. The best candidate is recorded by `objective`."""
     lower, upper = objective.lower, objective.upper
     steps, changes = np.zeros((2, corrections, objective.size))  # of x and of the gradient
     error, gradient = objective.error_and_gradient(x)
@@ -115,7 +115,7 @@ def _search_direction(
 
 @without_refcounts
 def _masked_dot(a: Vector, b: Vector, free: Vector) -> float:
-    """The dot product over the free weights."""
+    """The dot product of `a` and `b` over the positions where `free` is 1."""
     total = 0.0
     for j in range(len(free)):
         total += a[j] * b[j] * free[j]
@@ -124,6 +124,6 @@ def _masked_dot(a: Vector, b: Vector, free: Vector) -> float:
 
 @without_refcounts
 def _masked_add(total: Vector, factor: float, values: Vector, free: Vector) -> None:
-    """Add `factor` times `values` to `total`, in the free weights."""
+    """Add `factor` times `values` to `total` in place, at the positions where `free` is 1."""
     for j in range(len(free)):
         total[j] += factor * values[j] * free[j]

@@ -7,7 +7,11 @@ from fcmlab.problems.objective import Objective
 
 @compiled
 def random(objective: Objective, rng: Random, per_column: bool = False) -> None:
-    """Draw candidates uniformly within the bounds, and keep the best."""
+    """Draw candidates uniformly within the bounds, and keep the best.
+
+    The first is the starting map, if there is one. With `per_column`, the best weights into each
+    concept are kept separately.
+    """
     best = objective.populate(rng, 1)
     while objective.remaining:
         objective.replace_if_better(best, 0, objective.sample_uniform(rng), per_column)

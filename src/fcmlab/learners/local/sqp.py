@@ -25,8 +25,8 @@ BISECTIONS = 60  # for one multiplier
 def sqp(objective: Objective, rng: Random, starts: Count = 10, iterations: Count = 100) -> None:
     """Find the least change of the expert's weights that makes the map settle in its ranges.
 
-    It descends from the starting map. If that misses a range, it makes `starts` - 1 more descents
-    from random weights.
+    It descends from the starting map. If the result leaves a concept outside its range, it makes
+    `starts` - 1 more descents from random weights. Each has at most `iterations` steps.
     """
     _descend(objective, objective.initial_candidate(rng), iterations)
     if not objective.train.is_met(objective.tracker.best_error[0]):
@@ -35,7 +35,10 @@ def sqp(objective: Objective, rng: Random, starts: Count = 10, iterations: Count
 
 
 def _descend(objective: Objective, x: Vector32, iterations: int) -> None:
-    """Descend from `x`, with a line search on an exact penalty. The objective keeps the best."""
+    """Run one SQP descent from `x`. The best candidate is recorded by `objective`.
+
+    The descent ends at once if the map of `x` does not settle.
+    """
     goal, space = objective.train, objective.space
     expert = goal.expert[space.sources, space.targets]
     bounds = as_float64([objective.lower, objective.upper])
@@ -81,7 +84,7 @@ def _steady_state_jacobian(
 ) -> Matrix:
     """The Jacobian of the steady `state` at the candidate `x`, as (ranged concept, free weight).
 
-    `ranged` lists the concepts that have a range. It follows from the implicit function theorem.
+    `ranged` lists the concepts that have a range. The implicit function theorem gives the formula.
     """
     inference, space = objective.inference, objective.space
     identity = np.eye(len(state))
@@ -97,10 +100,10 @@ def _steady_state_jacobian(
 def _nearest_feasible(
     expert: Vector, bounds: ConstMatrix, slopes: ConstMatrix, low: Vector, high: Vector
 ) -> tuple[Vector, Vector]:
-    """The x within `bounds` nearest to `expert` with low ≤ slopes (x - expert) ≤ high.
+    """Find the x within `bounds` nearest to `expert` with low ≤ slopes @ (x - expert) ≤ high.
 
-    It is `expert` plus the rows of `slopes` times their Lagrange multipliers, clipped. Each
-    multiplier in turn is set by bisection (Hildreth's method). Returns x and the multipliers.
+    Returns x and the constraints' Lagrange multipliers, which are set in turn by bisection
+    (Hildreth's method). A constraint that cannot be met gets ±`MAX_MULTIPLIER`, and x violates it.
     """
     unclipped = expert.copy()
     multipliers = np.zeros(len(slopes))

@@ -97,11 +97,11 @@ class Descent(Struct):
         tolerance: float,
         gram: Matrix32,
     ) -> Self:
-        """A descent from the candidate `x`, which it updates in place.
+        """Set up a descent from the candidate `x`, which the descent will update in place.
 
-        `ridge` and `l1` are the penalties on one term of the error. `gram` is zeros, or has been
-        filled by an earlier descent. A column with few free weights skips the rough phase, as its
-        exact steps cost less.
+        `ridge` and `l1` weigh the penalties Σ w² and Σ |w| that are added to each column's term of
+        the error. `gram` caches the inputs' Gram matrix between descents; pass zeros the first
+        time. A column with few free weights skips the rough phase, as its exact steps cost less.
         """
         count = objective.n_concepts
         free = objective.columns[1:] - objective.columns[:-1]
@@ -136,7 +136,7 @@ class Descent(Struct):
         )
 
     def run(self, objective: Objective, iterations: int) -> None:
-        """Take steps until every column has converged, or at most `iterations` of them."""
+        """Improve `x` in place until every column has converged, in at most `iterations` steps."""
         self.try_candidate(objective, self.x)
         for step in range(iterations):
             work = self.prepare_step(step)
@@ -225,7 +225,7 @@ class Descent(Struct):
 
         That candidate is `proposal` if `at_proposal`, and otherwise `trial`. After `proposal`, a
         parabola is fitted along each column's step, and its minimum is written to `trial`. Returns
-        whether `trial` is then far enough from `proposal` to be worth scoring.
+        whether this gave a `trial` that is far enough from `proposal` to be worth scoring.
         """
         scored = self.proposal if at_proposal else self.trial
         worthwhile = False
@@ -253,7 +253,10 @@ class Descent(Struct):
 
 @jitable
 def _exact_step(descent: Descent, t: int) -> None:
-    """Set column `t` of `descent.proposal` to the bounded minimum of its Gauss-Newton model."""
+    """Set column `t` of `descent.proposal` by minimising its damped Gauss-Newton model in bounds.
+
+    The column's `predicted_gain` and `slope` are set too.
+    """
     first, end = descent.columns[t], descent.columns[t + 1]
     weights, sources = descent.matrix[t], descent.sources[first:end]
     size = end - first
@@ -276,7 +279,7 @@ def _exact_step(descent: Descent, t: int) -> None:
 
 @jitable
 def _rough_steps(descent: Descent, targets: Integers) -> None:
-    """Set the proposals of up to `GROUP` columns, `targets`, by descent on their rough models."""
+    """Set the proposals of the columns in `targets` (`GROUP` at most) from their rough models."""
     gram = descent.gram
     size = len(descent.gram)
     gradients, diagonals = gradients_and_diagonals(
@@ -326,7 +329,7 @@ def _descend_coordinates(gram: Matrix32, model: Blocks) -> None:
 
 @jitable
 def _set_proposal(descent: Descent, t: int, j: int, proposal: float, gradient: float) -> None:
-    """Store the proposal for weight `j` of column `t`, and add its part to the column's slope.
+    """Store the proposal for weight `j` of the candidate, and add its part to column `t`'s slope.
 
     `gradient` is that of the error in this weight, without the penalties.
     """

@@ -27,8 +27,9 @@ def could_show_perturbation(follows: Flags) -> bool:
 def detect_perturbation(residuals: Floats, controls: Controls, follows: Flags) -> Integers | None:
     """Detect a period at the start of all runs in which each run shifts some targets' means.
 
-    For each length of the period, the χ² statistic of such a shift is averaged over runs and
-    targets. Returns `Transitions.perturbed` for the best length, or None if chance explains it.
+    The period's length is the one with the highest χ² statistic of such a shift, averaged over runs
+    and targets. Returns each sample's run number, or -1 for a sample after the period; or None if
+    chance explains the shifts.
     """
     runs, steps = _runs_and_steps(follows)
     n_runs = runs[-1] + 1
@@ -66,9 +67,9 @@ def estimate_delay(residuals: Floats, effects: Floats, earlier_effects: Floats) 
 def variance_inflation(residuals: Floats, sources: Floats, follows: Flags) -> float:
     """By what factor correlated or unequal noise inflates the variance of an edge's estimate.
 
-    This is the cluster-robust variance of Σ source × residual over its usual one, averaged over the
-    edges and at least 1. The clusters are runs. `SHARED_NOISE` comes on top. `sources` are (sample,
-    input), with variance 1.
+    This is the cluster-robust variance of Σ source × residual over the usual variance, averaged
+    over the edges and at least 1, then raised by up to the fraction `SHARED_NOISE`. A cluster is at
+    most `BLOCK` consecutive steps of one run. `sources` are (sample, input), with variance 1.
     """
     _, steps = _runs_and_steps(follows)
     clusters = np.cumsum(steps % BLOCK == 0)

@@ -35,10 +35,10 @@ class Inputs:
     def of(
         cls, train: Transitions, inference: Inference, delay: float, perturbed: Integers | None
     ) -> "Inputs":
-        """The inputs of `train`, with the fraction `delay` of each signal one step late.
+        """Build the regressors from `train`, with the fraction `delay` of each signal a step late.
 
-        `perturbed` is as in `Transitions`. Each perturbed run adds an input that is 1 while its
-        perturbation acts.
+        `perturbed` gives each sample's run number while a perturbation acts, and -1 otherwise. Each
+        perturbed run adds an input that marks those samples.
         """
         signals = lagged_signals(train, inference)
         blocks = np.hsplit(
@@ -55,7 +55,7 @@ class Inputs:
 
     @cached_property
     def factor(self) -> RightFactor:
-        """`values`, prepared as the right factor of products."""
+        """`values`, packed once for fast matrix products of the form `a @ values`."""
         return RightFactor(self.values)
 
     @cached_property
@@ -100,8 +100,9 @@ def net_inputs(train: Transitions, inference: Inference, margin: float) -> tuple
     """Estimate the (sample, target) net inputs that produced the targets.
 
     With a `margin` of 0 this inverts the transfer, which is exact, but magnifies noise near the
-    ends of its range. A margin moves those ends outwards, and a wide one gives a straight line. The
-    result is rescaled by its mean slope relative to the exact inverse.
+    ends of its range. A margin softens the inverse by moving those ends outwards, and a wide one
+    gives a straight line. The softened inverse is rescaled to match the exact one's slope on
+    average.
 
     Also returns the log Jacobian, Σ log(d net / d target), with which the likelihoods under
     different margins can be compared.
@@ -112,7 +113,7 @@ def net_inputs(train: Transitions, inference: Inference, margin: float) -> tuple
     high = np.maximum(fractions.max(axis=0), 1) + margin
 
     def slope_at(values: Floats) -> Floats:
-        """The slope of the softened inverse, over that of the exact one."""
+        """The slope of the softened inverse at `values`, divided by that of the exact inverse."""
         inside = np.clip(values, min(margin, 0.01), 1 - min(margin, 0.01))
         return np.asarray((high - low) * inside * (1 - inside) / ((values - low) * (high - values)))
 
@@ -127,20 +128,24 @@ def net_inputs(train: Transitions, inference: Inference, margin: float) -> tuple
 
 
 def lagged_signals(train: Transitions, inference: Inference) -> Floats:
-    """`inference.signals` of the inputs, as (sample, feature), without a bias's constant."""
+    """The values that the weights multiply, as (sample, feature), without a bias's constant."""
     return inference.signals(train.inputs[:, : train.order * train.targets.shape[1]])
 
 
 def previous_rows(columns: Floats, train: Transitions) -> Floats:
-    """`columns` with each sample's row replaced by the one before. A run's first keeps its own."""
+    """A copy of `columns` with each sample's row replaced by that of the step before.
+
+    The first sample of each recording in `train` keeps its own row.
+    """
     samples = np.arange(len(train))
     return np.asarray(columns[np.where(train.follows, samples - 1, samples)])
 
 
 def unit_columns(columns: Floats, originals: Floats) -> tuple[Floats, Floats]:
-    """`columns` scaled to length 1, and their lengths.
+    """Return `columns` scaled to length 1, and their lengths before scaling.
 
-    A column that is negligible beside its counterpart in `originals` becomes 0.
+    `originals` are the columns before centring or regression. A column that has shrunk to rounding
+    error beside its original becomes 0, with length 0.
     """
     norms = np.sqrt((columns * columns).sum(axis=0))
     norms[norms <= VANISHING * np.sqrt((originals * originals).sum(axis=0))] = 0.0
