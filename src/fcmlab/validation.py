@@ -73,9 +73,8 @@ def validated(model: type[Model], given: Any, **context: Any) -> Model:
 def _error_to_report(faults: list[Any]) -> Any:
     """The one of pydantic's errors to report, with a `loc` of only keys that the user wrote.
 
-    That is the first error. But a key of several types, such as a number or a list, has an error
-    for each of them, and the one that reaches furthest into the value is about the type that was
-    meant.
+    It is the first error, unless that error's key allows several types, such as a number or a list.
+    Each type then has an error, and the deepest is taken, as it is about the type that was meant.
     """
 
     def place(fault: Any) -> tuple[Any, ...]:
@@ -91,7 +90,7 @@ def _error_to_report(faults: list[Any]) -> Any:
 
 
 def _resolve_path(path: Path, info: ValidationInfo) -> Path:
-    """Make a path absolute, starting from the `folder` in the context of validation."""
+    """Make a path absolute: expand `~`, and start from any `folder` in the validation context."""
     return (Path((info.context or {}).get("folder", "")) / path.expanduser()).absolute()
 
 

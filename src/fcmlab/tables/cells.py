@@ -40,9 +40,10 @@ _MAX_SHEET_CELLS = MAX_CELLS // 5
 
 
 def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES, member: str | int | None = None) -> str:
-    """The text of a file, which may be compressed, of at most `limit` bytes once unpacked.
+    """The text of a UTF-8, UTF-16 or Windows-1252 file, which may be compressed.
 
-    `member` picks a file inside a zip file, by name or by position from 1.
+    Over `limit` bytes, packed or unpacked, is an error. `member` picks a file inside a zip file, by
+    name or by position from 1.
     """
     from charset_normalizer import from_bytes
 
@@ -103,7 +104,7 @@ def find_separator(text: str) -> str:
 
 
 def numbered_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Split lines into rows, and yield each row's first line number, from 1, and trimmed cells."""
+    """Yield each CSV row in `lines` as (the line it starts on, from 1; its trimmed cells)."""
     if separator == WHITESPACE:
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -117,9 +118,10 @@ def numbered_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, l
 
 
 def read_sheets(path: Path | str, separator: str | None = None) -> dict[str, Rows]:
-    """Each visible sheet of a workbook, or a text file as one sheet named after it.
+    """The rows of each visible sheet of a workbook, by title; a text file is one sheet, by stem.
 
-    Rows may differ in length, and empty ones are kept.
+    A text file's `separator` is guessed if None. Rows may differ in length, and empty ones are
+    kept.
     """
     path = Path(path)
     if path.suffix.lower() in WORKBOOKS:
@@ -194,7 +196,7 @@ def _read_other_workbook(file: BinaryIO) -> dict[str, Rows]:
 
 
 def _text_rows(rows: Iterable[Sequence[object]], title: str) -> Rows:
-    """The rows of the sheet called `title` as text. Reading stops with an error at the limits."""
+    """The `rows` as text. Too many rows or cells is an error, which names the sheet by `title`."""
     texts: Rows = []
     cells = 0
     for row in rows:

@@ -48,9 +48,10 @@ def parse_table(
 def _parse(
     source: Any, wanted: tuple[Column, ...], options: ReadOptions, single: bool
 ) -> pd.DataFrame:
-    """The `wanted` columns of a path or of values in memory. An error names the file.
+    """The `wanted` columns of a file or of values in memory, as numbers in time order.
 
-    If none is wanted, all columns of numbers are read; with `single`, there must be just one.
+    If none is wanted, all columns of numbers but times and runs are read; with `single`, there must
+    be just one. Any error names the file.
     """
     if not isinstance(source, str | os.PathLike):
         sheet = binary_formats.from_pandas(source, options, wanted)
@@ -112,7 +113,10 @@ def _sheet_to_frame(
 
 
 def _parse_column(sheet: Sheet, column: int, options: ReadOptions, out: Floats) -> None:
-    """Write a column's numbers into `out`. A column of times, or without values, is an error."""
+    """Write a column's numbers into `out`, with NaN for missing values.
+
+    A column of times or without values is an error, as is an undeclared code such as -999.
+    """
     if sheet.kinds[column] == "time":
         raise sheet.fault(0, column, "is a time; choose a column of numbers")
     if sheet.kinds[column] == "empty" or np.isnan(to_floats(sheet, column, options, out)).all():
@@ -121,7 +125,10 @@ def _parse_column(sheet: Sheet, column: int, options: ReadOptions, out: Floats) 
 
 
 def _default_columns(sheet: Sheet, excluded: frozenset[int], single: bool) -> list[int]:
-    """The columns of numbers that are not `excluded`; with `single`, there must be just one."""
+    """The positions of the columns of numbers that are not `excluded`; an error if there are none.
+
+    With `single`, there must be just one. Titled columns without numbers go into the sheet's notes.
+    """
     others = [i for i in range(len(sheet.columns)) if i not in excluded]
     columns = [i for i in others if sheet.kinds[i] == "number"]
     unused = [i for i in others if sheet.kinds[i] in ("text", "empty") and sheet.words[i]]

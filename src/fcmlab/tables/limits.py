@@ -35,9 +35,9 @@ def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
 
 
 def check_archive(path: Path) -> None:
-    """Raise an `InputError` if a zip file is damaged, or unzips to over `MAX_DOCUMENT_BYTES`.
+    """Raise an `InputError` if `path` is no zip file, or unzips to over `MAX_DOCUMENT_BYTES`.
 
-    The declared sizes can be trusted, as `zipfile` reads no more than is declared.
+    Only the declared sizes are read. They can be trusted, as `zipfile` reads no more than that.
     """
     check_file(path, MAX_DOCUMENT_BYTES)
     try:

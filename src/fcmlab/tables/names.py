@@ -15,12 +15,12 @@ def clean_name(name: object) -> str:
 
 
 def comparison_key(name: object) -> str:
-    """A key for comparing names that ignores case, spacing, Unicode form and a final point."""
+    """A key for comparing names that ignores case, extra blanks, Unicode form and a final dot."""
     return unicodedata.normalize("NFKC", clean_name(name)).casefold().removesuffix(".")
 
 
 def make_unique(names: Iterable[str]) -> list[str]:
-    """The names, tidied and made unique: a blank becomes `unnamed`, and a second `a` `a (2)`."""
+    """The names, cleaned and unique: a blank becomes `unnamed`; a second `a` becomes `a (2)`."""
     given = [clean_name(name) or "unnamed" for name in names]
     taken, seen = set(given), Counter[str]()
     for position, name in enumerate(given):
@@ -39,7 +39,7 @@ def quote_names(names: Sequence[str]) -> str:
 
 
 class Names:
-    """Looks up a name's position in a list: by exact spelling, or else ignoring letter case."""
+    """Looks up a name's position in a list: by exact spelling, or else by `comparison_key`."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._exact = {clean_name(name): position for position, name in enumerate(names)}
@@ -51,24 +51,27 @@ class Names:
         }
 
     def find(self, name: object) -> int | None:
-        """The name's position from 0, or None if it is unknown or ambiguous."""
+        """The name's position from 0; None if it is unknown, or fits several names only loosely.
+
+        A name that the list holds twice gives its last position.
+        """
         return self._exact.get(clean_name(name), self._loose.get(comparison_key(name)))
 
     def position(self, name: object, what: str = "concept") -> int:
-        """The name's position from 0. An unknown name is an error, which calls it a `what`."""
+        """The name's position from 0. An unknown name is an error: "there is no `what` ..."."""
         if (position := self.find(name)) is None:
             raise InputError(f"there is no {what} {name!r}; {self.hint(name)}")
         return position
 
     def choose(self, name_or_number: object, what: str) -> int:
-        """As `position`, but a number that is not itself a name is a position counted from 1."""
+        """As `position`, but a number that is no name picks by place: 1 gives position 0."""
         text = clean_name(name_or_number)
         if self.find(text) is None and text.isdecimal() and 1 <= int(text) <= len(self._exact):
             return int(text) - 1
         return self.position(text, what)
 
     def positions(self, names: Iterable[object]) -> list[int]:
-        """The positions of several concepts, none of which may come twice."""
+        """The position from 0 of each named concept. An unknown or repeated one is an error."""
         given = list(names)
         positions = [self.position(name) for name in given]
         if len(set(positions)) < len(positions):

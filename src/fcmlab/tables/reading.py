@@ -30,14 +30,15 @@ def read_series(
     column : str or int, optional
         A name in any letter case, or a position from 1. Needed if several columns hold numbers.
     **options
-        What settles a file that can be read in two ways: `time`, `run`, `missing`, `dates`,
+        Settings for a file that can be read in two ways: `time`, `run`, `missing`, `dates`,
         `decimal`, `separator`, `header`, `sheet`, `wrapped`, `transpose`, `since` and
         `empty_rows`. An error names the one that is needed.
 
     Returns
     -------
     pandas.Series
-        Indexed by time, or by run and time, with NaN where a value is missing.
+        Indexed by time, or by run and time, with NaN where a value is missing. Runs are numbered
+        from 1, and rows without times from 0.
 
     Examples
     --------
@@ -69,7 +70,8 @@ def read_table(
     Returns
     -------
     pandas.DataFrame
-        Indexed by time, or by run and time, with NaN where a value is missing.
+        Indexed by time, or by run and time, with NaN where a value is missing. Runs are numbered
+        from 1, and rows without times from 0.
 
     Examples
     --------

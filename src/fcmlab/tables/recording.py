@@ -53,6 +53,7 @@ class Recording:
     """What a user should know about the data as they were given."""
 
     def __post_init__(self) -> None:
+        """Fill in the defaults: a single run, and steps that count the rows of each run."""
         if not len(self.run):
             object.__setattr__(self, "run", np.zeros(len(self), np.int64))
         if not len(self.step):
@@ -85,9 +86,9 @@ class Recording:
 
     @cached_property
     def stretch(self) -> Integers:
-        """For each row, the number from 0 of its stretch of consecutive transitions.
+        """For each row, the number from 0 of its stretch: a sequence of rows joined by transitions.
 
-        The number rises at each hole and each new run. Nothing is learned across two stretches.
+        Each row that is not `follows_previous` starts a stretch. Nothing is learned across two.
         """
         return np.cumsum(~self.follows_previous) - 1
 
@@ -102,10 +103,10 @@ class Recording:
         return self._step_increments() > 1
 
     def on_grid(self) -> tuple["Recording", Integers]:
-        """A recording with one row for each time step, and the position in it of each given row.
+        """A copy with one row for each time step, and each original row's position in the copy.
 
         A gap becomes rows of NaN, at most `LONGEST_GAP` of them. A repeated time keeps the last
-        known value of each column. The result has no index or calendar.
+        known value of each column. The copy has no index or calendar.
         """
         increments = np.minimum(self._step_increments(), LONGEST_GAP + 1)
         rows = np.cumsum(np.where(increments < 0, 1, increments)) - 1
@@ -130,7 +131,8 @@ class Recording:
 def as_recording(values: Any) -> Recording:
     """As `as_recording_with_missing`, but without the rows that have a missing value.
 
-    It is an error if holes remove over half the transitions.
+    It is an error if holes remove over half the transitions, except that a `Recording` without
+    missing values is returned unchecked.
     """
     rows = as_recording_with_missing(values)
     if isinstance(values, Recording) and rows.complete.all():
@@ -142,8 +144,9 @@ def as_recording(values: Any) -> Recording:
 def as_recording_with_missing(values: Any, calendar: "Calendar | None" = None) -> Recording:
     """An array, list, Series or DataFrame as a `Recording`, rows with missing values included.
 
-    A pandas object that holds dates or other text is parsed like a file. Gaps are found by
-    `calendar`, which is by default inferred from the index.
+    A `Recording` is returned unchanged. A pandas object goes through a strict
+    `recording_from_pandas` with `calendar`, after being parsed like a file if it holds dates or
+    text.
     """
     if isinstance(values, Recording):
         return values
@@ -166,8 +169,8 @@ def recording_from_pandas(
 ) -> Recording:
     """A Series or DataFrame of numbers, indexed by time or by run and time, as a `Recording`.
 
-    Gaps are found by `calendar`, which is by default inferred from the times. With `strict`, a
-    mistyped date or a harmful change of frequency is an error.
+    Rows with dates or runs are sorted. Gaps are found by `calendar`, by default inferred from the
+    times. With `strict`, a mistyped date or a harmful `find_frequency_change` is an error.
     """
     from fcmlab.tables.times.calendars import Calendar, is_evenly_spaced
 
@@ -220,9 +223,10 @@ def _check_for_mistyped_time(times: "pd.Index[Any]") -> None:
 
 
 def _with_calendar_steps(rows: Recording, calendar: "Calendar | None", strict: bool) -> Recording:
-    """`rows` with a calendar and with `step` counted by it; unchanged if the index holds no times.
+    """`rows` with `calendar`, inferred if None, and with `step` counted by that calendar.
 
-    A change of frequency adds a note or, if it is harmful and `strict` is set, is an error.
+    They are unchanged unless the index holds dates, or numbers that never fall within a run. A
+    change of frequency adds a note or, if it is harmful and `strict` is set, is an error.
     """
     from fcmlab.tables.times.calendars import Calendar
     from fcmlab.tables.times.irregular import find_frequency_change
@@ -276,7 +280,8 @@ def _with_hole_note(rows: Recording, repeats: int, gaps: int) -> Recording:
 def _float_matrix(given: Any) -> Floats:
     """`given` as a contiguous (row, column) float64 array, with NaN for masked values.
 
-    Infinities, complex numbers, dates and sizes over the limits are errors.
+    A series becomes one column. Infinities, complex numbers, dates and sizes of zero or over the
+    limits are errors.
     """
     try:
         array = np.ma.asanyarray(given) if np.ma.isMaskedArray(given) else np.asarray(given)
@@ -310,7 +315,10 @@ def _is_already_parsed(given: Any) -> bool:
 
 
 def _check_holes(rows: Recording) -> None:
-    """Raise an error that names the causes if holes remove over half the transitions."""
+    """Raise an error, with causes, if no row is complete or holes remove most transitions.
+
+    Rows without any value at the start or the end do not count as holes.
+    """
     missing = np.isnan(rows.values)
     has_value = np.asarray(~missing.all(axis=1))
     if not has_value.any():

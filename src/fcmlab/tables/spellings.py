@@ -67,7 +67,7 @@ def kind_of(cell: str) -> Kind:
 
 
 def month_number(cell: str) -> int | None:
-    """The number from 1 of a month's English name, of three letters or more; otherwise None."""
+    """The month, from 1, whose English name is or starts with `cell` (3+ letters); or None."""
     word = cell.strip().lower().removesuffix(".")
     if len(word) >= 3:
         for number, name in enumerate(_MONTHS.split(), 1):
@@ -77,13 +77,16 @@ def month_number(cell: str) -> int | None:
 
 
 def thousands_patterns(decimal: Decimal) -> tuple[str, str]:
-    """Two regular expressions: for a number with thousands separators, and for one separator."""
+    """Two regular expressions: for a number with thousands separators, and for one separator.
+
+    Both are for numbers whose decimal mark is `decimal`.
+    """
     point, mark = (r"\.", f"[,{_SPACES}'’]") if decimal == "." else (",", f"[.{_SPACES}'’]")
     return f"^[+-]?[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+(?:{point}[0-9]*)?$", mark
 
 
 def to_number(cell: str, decimal: Decimal | None = None) -> float | None:
-    """The finite number in `cell`, or None.
+    """The finite number in `cell`, or None. Thousands marks and `RESPELLINGS` are understood.
 
     Without `decimal`, the last point or comma is the decimal mark. So `1,234` is then 1.234, as
     suits a weight; the reader of series decides for a whole file.

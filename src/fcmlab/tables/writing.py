@@ -15,7 +15,7 @@ _FORMULA = r"'*[=+\-@\t\r]"
 
 
 def table_bytes(tables: Mapping[str, Cells], suffix: str) -> bytes:
-    """The content of a file with this suffix.
+    """The content of a .csv, .tsv or .xlsx file, as `suffix` says, in which no text is a formula.
 
     A workbook has a sheet for each of the named `tables`; CSV and TSV hold only the first.
     """
@@ -31,9 +31,9 @@ def table_bytes(tables: Mapping[str, Cells], suffix: str) -> bytes:
 
 
 def csv_bytes(rows: Cells, separator: str = ",") -> bytes:
-    """The content of a CSV file, from rows whose text has already been through `escape_formula`.
+    """The content of a CSV file. The caller must have put its text through `escape_formula`.
 
-    It gets a byte-order mark if it has letters outside ASCII, which Excel needs.
+    If it is not all ASCII, it is UTF-8 with a byte-order mark, which Excel needs.
     """
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
@@ -41,7 +41,10 @@ def csv_bytes(rows: Cells, separator: str = ",") -> bytes:
 
 
 def _workbook_bytes(tables: Mapping[str, Cells]) -> bytes:
-    """The content of an .xlsx file with a sheet for each table, named by its key."""
+    """The content of an .xlsx file with a sheet for each table.
+
+    A sheet's title is the table's key, shortened and cleaned as Excel requires. NaN is left empty.
+    """
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -70,7 +73,10 @@ def _workbook_bytes(tables: Mapping[str, Cells]) -> bytes:
 
 
 def escape_formula(text: str) -> str:
-    """`text` with a leading apostrophe if a spreadsheet would otherwise run it as a formula."""
+    """`text` with a leading apostrophe if a spreadsheet would otherwise run it as a formula.
+
+    Text such as `'=A` gets one more apostrophe too, so that `unescape_formula` can restore it.
+    """
     return f"'{text}" if re.match(_FORMULA, text) else text
 
 

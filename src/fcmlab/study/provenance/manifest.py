@@ -26,7 +26,10 @@ if TYPE_CHECKING:
 
 
 def resolved_settings(study: Study) -> dict[str, Any]:
-    """The study file's keys and values, with every default filled in and no absolute path."""
+    """The study file's keys and values as plain JSON values, with no absolute path.
+
+    Defaults are filled in, except within `claims` and where the default is None.
+    """
     design = study.design.model_dump(exclude={"claims"}, exclude_none=True)
     if study.design.tune:
         tuning = study.for_tuning().kind.model_dump(exclude_none=True)
@@ -45,12 +48,12 @@ def resolved_settings(study: Study) -> dict[str, Any]:
 
 
 def public_entries(study: Study) -> list[dict[str, Any]]:
-    """The entries of the algorithms that are computed, with no absolute path."""
+    """The study-file entry of each algorithm that is not inherited, with no absolute path."""
     return list(_publishable([algorithm.entry for algorithm in study.algorithms], study))
 
 
 def _publishable(settings: Any, study: Study) -> Any:
-    """`settings` as plain JSON values, with each path made safe to publish."""
+    """`settings` as plain JSON values, with each path as a `public_path` from the study folder."""
     plain = to_jsonable_python(settings, inf_nan_mode="strings")
     return map_paths(plain, lambda path: public_path(Path(path), study.folder))
 
@@ -80,7 +83,7 @@ def describe_data(study: Study) -> list[dict[str, Any]]:
         return {"path": public_path(file, study.folder), "sha256": checksum(file), "own": True}
 
     def files_of(source: Any) -> list[dict[str, Any]]:
-        """Describe each file of a source. A download's checksum is pinned, so none is fetched."""
+        """The `path` and `sha256` of each file of a source, without fetching a set of downloads."""
         known = source.data_set.files if hasattr(source, "data_set") else ()
         if known and all(isinstance(file, Download) for file in known):
             return [{"path": file.url.rpartition("/")[2], "sha256": file.sha256} for file in known]
@@ -114,14 +117,17 @@ def describe_algorithms(study: Study) -> dict[str, dict[str, Any]]:
 
 
 def _describe_parent(parent: Parent, folder: Path) -> dict[str, Any]:
-    """The name, versions, digest and platforms of an extended study, and its path from `folder`."""
+    """The name, versions, digest and platforms of a `parent` study, and its path from `folder`."""
     keys = ("name", "fcmlab", "git", "results_digest", "cpus", "platforms")
     described = {key: parent.manifest.get(key) for key in keys}
     return described | {"path": public_path(parent.path, folder)}
 
 
 def user_code_checksums(study: Study) -> dict[str, str]:
-    """The checksums of the user's learners, kind and helper modules, by path from the study."""
+    """The checksum of each file of the user's code, by its path from the study's folder.
+
+    The files are those of learners and of the kind, and their helper modules.
+    """
     plugins = [study.kind_source] if study.kind_source else []
     for algorithm in study.algorithms:
         plugins += study.kind.plugins(algorithm)
@@ -160,8 +166,8 @@ def describe_outcome(
 ) -> dict[str, Any]:
     """The part of the manifest that is known after the runs: platforms, failures and digest.
 
-    `algorithms` is as from `describe_algorithms`. A failed search for a best known error counts as
-    a failed run.
+    `algorithms` is as from `describe_algorithms`, and `platforms` has each `Record.platform` of the
+    runs. A failed search for a best known error counts as a failed run, but not in the total.
     """
     failures = [
         results.runs[name] for name in ("failure", "best_known_failure") if name in results.runs

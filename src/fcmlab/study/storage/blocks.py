@@ -27,7 +27,7 @@ def block_shape(shape: tuple[int, ...], max_values: int = BLOCK_VALUES) -> tuple
 
 
 def blocks(shape: tuple[int, ...], max_values: int = BLOCK_VALUES) -> Iterator[tuple[slice, ...]]:
-    """Cut an array into blocks of `block_shape`, and yield the slices of each, in C order."""
+    """Yield, in C order, the slices that cut an array of `shape` into blocks of `block_shape`."""
     slices_by_axis = []
     for length, step in zip(shape, block_shape(shape, max_values), strict=True):
         starts = range(0, length, step)
@@ -77,5 +77,6 @@ class DiskArray(BackendArray):
         return indexing.LazilyIndexedArray(self)
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
+        """The values that xarray's `key` selects, read from the file."""
         support = indexing.IndexingSupport.BASIC
         return indexing.explicit_indexing_adapter(key, self.shape, support, self.read)

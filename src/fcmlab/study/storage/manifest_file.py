@@ -12,7 +12,10 @@ FILE_NAME = "manifest.json"
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """The manifest of a folder of results, in any version of its format."""
+    """The manifest of a folder of results, as written; an older format is not converted.
+
+    Raises an InputError if it is missing, damaged or newer, or lists an output outside `folder`.
+    """
     path = folder / FILE_NAME
     try:
         manifest = dict(read_json(path))
@@ -34,7 +37,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def has_checksum(path: Path, sha256: str) -> bool:
     """Whether a file exists and has this SHA-256 checksum.
 
-    A text file may have it with either line ending, since git converts them.
+    A text file also passes if it would match with LF or CRLF line endings, since git converts them.
     """
     if not path.is_file():
         return False

@@ -26,9 +26,10 @@ class RunBatch(NamedTuple):
 
 
 def run_batches(finished: NDArray[np.bool_], layout: Layout, read: ReadPart) -> Iterator[RunBatch]:
-    """The runs that are true in `finished`, as (algorithm, seed), with the outputs in `layout`.
+    """Yield in batches the runs that are true in `finished`, an (algorithm, seed) mask.
 
-    An output that is not stored is NaN.
+    Each batch has the outputs that `layout` names, fetched by `read`; one that is not stored is
+    NaN.
     """
     largest = max((math.prod(dimensions.values()) for dimensions in layout.values()), default=1)
     for algorithms, seeds in blocks(finished.shape, BLOCK_VALUES // max(largest, 1)):

@@ -52,7 +52,11 @@ class Store:
             raise InputError(f"the run store can keep nothing: {cause}; {remedy}") from None
 
     def find(self, keys: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
-        """Yield (key, record) once for each of `keys` that is stored. Deletes damaged shards."""
+        """Yield (key, record) once for each of `keys` that is in a shard, in no particular order.
+
+        Records that wait for a flush are not found. A shard that turns out to be damaged is
+        deleted.
+        """
         wanted = set(keys)
         for shard in sorted(self.folder.glob("*.shard")):
             if not wanted:
@@ -64,7 +68,7 @@ class Store:
                         yield key, record
 
     def read(self, keys: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
-        """Like `find`, for distinct keys, but ends with an InputError if any is not stored."""
+        """Like `find`, but ends with an InputError if any of the distinct `keys` was not found."""
         left = len(keys)
         for found in self.find(keys):
             left -= 1
@@ -78,9 +82,9 @@ class Store:
         self._pending_bytes += len(record)
 
     def flush_if_due(self) -> None:
-        """Flush if `SHARD_BYTES` are waiting, or if the last flush is old enough.
+        """Flush if over `SHARD_BYTES` are waiting, or an interval has passed since the last flush.
 
-        That age grows from 1 s to 10 s as the store stays open.
+        The interval grows from 1 s to 10 s as the store stays open.
         """
         now = time.monotonic()
         interval = min(max((now - self._opened) / 100, 1), 10)

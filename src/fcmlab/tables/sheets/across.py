@@ -35,10 +35,10 @@ class Across:
 
 
 def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> Across | None:
-    """The layout of a table that starts with the rows `head`, if its time runs across.
+    """The layout of a table that starts with the rows `head`, if its time runs left to right.
 
     None if time runs down, or if the `wanted` names are titles of columns, in which case the user
-    means the table to be read as it stands.
+    means the table to be read as it stands. An unclear direction is an error.
     """
     head = _join_year_and_part_rows(head)
     counts = {i: len(_number_columns(row)) for i, row in enumerate(head[:_TITLE_ROWS]) if any(row)}
@@ -62,9 +62,10 @@ def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> A
 def _table_without_times(
     head: Rows, first: int, above: list[int], options: ReadOptions, wanted: Sequence[Column]
 ) -> Across | None:
-    """The layout of a table whose series run along its rows under no times; otherwise None.
+    """The layout of a table whose series run along its rows, with no header of times; or None.
 
-    `first` is the first row of numbers, and `above` has the filled rows over it, nearest first.
+    `first` is the position in `head` of the first row of numbers, and `above` has the positions of
+    the non-empty rows above it, nearest first.
     """
     headers = [head[i] for i in above[:3] if len(head[i]) > 2]
     header = max(headers, key=lambda row: len(_numbered_titles(row)), default=[])
@@ -131,9 +132,10 @@ def _time_in_title(title: str) -> str | None:
 
 
 def _date_titles(header: list[str], below: Rows, transpose: bool) -> dict[int, str]:
-    """The titles that are years or dates, by column; empty unless the rows `below` are series.
+    """The year or date in each title, by column; empty unless each row `below` is a series.
 
-    With `transpose` the user has said that they are. Otherwise an unclear case is an error.
+    `transpose` is the user's word that the rows are series. Without it, an unclear case is an
+    error.
     """
     times = {i: time for i, title in enumerate(header) if (time := _time_in_title(title))}
     if len(times) < (2 if transpose else 3) or {*_number_columns(header)} - {*times}:
@@ -178,7 +180,8 @@ def _rising_number_titles(header: list[str]) -> dict[int, str]:
 def _time_part_titles(header: list[str], row: list[str]) -> tuple[str, dict[int, str]] | None:
     """The part of a time that the titles count, such as `month`, and its value in each column.
 
-    None unless `row`, a row of data, has labels that give the rest of the time, such as the year.
+    None if they count no such part, or if `row`, a row of data, has no labels that give the rest of
+    the time, such as the year.
     """
     titles = dict(enumerate(header[:2000]))
     months = {i: str(month) for i, title in titles.items() if (month := month_number(title))}
@@ -215,9 +218,9 @@ def _is_month_like(title: str) -> bool:
 
 
 def _labelled_wrapped_table(rows: Rows, first: int, header: list[str]) -> Across | None:
-    """The layout of a wrapped series whose `rows` each start with a year or other label; or None.
+    """The layout of one series that continues from row to row, after a label such as a year.
 
-    `first` is the position of the first of the rows in the file.
+    None unless the `rows` start with such labels. `first` is the position of `rows[0]` in the file.
     """
     labels = [row[0] for row in rows[:-1] or rows]
     years = _are_consecutive(labels) and YEAR.fullmatch(labels[0])
@@ -254,7 +257,7 @@ def _number_columns(row: list[str]) -> list[int]:
 
 
 def is_label_column(rows: Rows, column: int) -> bool:
-    """Whether a column holds names rather than numbers."""
+    """Whether a column holds names rather than numbers, judged by the first 30 rows."""
     kinds = [kind_of(row[column]) for row in rows[:30] if column < len(row)]
     return "text" in kinds and 2 * kinds.count("number") < len(kinds)
 
@@ -265,16 +268,19 @@ def _numbered_titles(titles: list[str]) -> dict[int, re.Match[str]]:
 
 
 def label_columns(times: dict[int, str], rows: Rows) -> range:
-    """The columns that label the rows: those before the `times` or, if these are empty, after."""
+    """The columns that label the rows: those left of the columns of values, the keys of `times`.
+
+    If there are none on the left, or all are blank, they are the columns on the right.
+    """
     if any(any(row[: min(times)]) for row in rows[:30]):
         return range(min(times))
     return range(max(times) + 1, min(map(len, rows)))
 
 
 def _are_consecutive(titles: list[str], from_one: bool = False) -> bool:
-    """Whether the titles share a prefix and count up by one, as V2, V3, V4 do.
+    """Whether two or more titles share a prefix and count up by one, as V2, V3, V4 do.
 
-    With `from_one`, the count must start at 0 or 1.
+    Blank titles are ignored. With `from_one`, the count must start at 0 or 1.
     """
     found = [_NUMBERED.fullmatch(title) for title in titles if title]
     pairs = [(match[1], int(match[2])) for match in found if match]

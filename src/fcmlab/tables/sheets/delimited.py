@@ -75,7 +75,7 @@ def _count_lines(raw: bytes) -> int:
 def _choose_separator(head: str, options: ReadOptions) -> str:
     """The separator that the options give, or else the one that `find_separator` finds in `head`.
 
-    Where the commas turn out to be decimal marks, the separator is `WHITESPACE`.
+    If it finds commas that turn out to be decimal marks, the separator is `WHITESPACE`.
     """
     if options.separator:
         return {"tab": "\t", "space": WHITESPACE}.get(options.separator, options.separator)
@@ -103,7 +103,10 @@ def _choose_separator(head: str, options: ReadOptions) -> str:
 
 
 def _commas_may_be_decimal(line: str) -> bool:
-    """Whether a line, split at blanks alone, holds only numbers, times and missing values."""
+    """Whether a line, split at blanks alone, holds only numbers, times and missing values.
+
+    A comma next to a blank or at either end of the line makes it false.
+    """
     return all(
         kind_of(word) in ("time", "missing") or to_number(word) is not None
         for word in line.split()[:50]
@@ -144,7 +147,7 @@ def _read_wrapped(raw: bytes, first: int, separator: str) -> Sheet:
 def _split_with_arrow(
     raw: bytes, first: int, separator: str, width: int
 ) -> tuple[pa.Table, dict[int, list[str]]]:
-    """Split the text from line `first` on into a table of `width` columns of text.
+    """Split the text from line `first`, counted from 1, into a table of `width` columns of text.
 
     Rows of another width are cut or padded. Their uncut cells are returned too, by row position.
     """
@@ -200,7 +203,8 @@ def _line_numbers(
 ) -> NDArray[np.int32]:
     """The line on which each row starts, given that the first row is on line `first`.
 
-    A quoted cell may span lines, but one that swallows a row of data is an error.
+    `line_count` is the number of lines in the file. A quoted cell may span lines, but it is an
+    error if one of these looks like a row of data, since a quote was then left open.
     """
     lines = np.arange(first, first + len(table), dtype=np.int32)
     if first + len(table) > line_count:

@@ -34,9 +34,10 @@ class SheetLayout:
 
 
 def find_layout(rows: Rows, spaced: bool, header: bool | None) -> SheetLayout:
-    """The layout of a table that starts with `rows`.
+    """The layout of a table that starts with `rows`. It is an error if they hold no values.
 
-    `spaced` tells that blanks separate its cells. `header` is the reader's option of that name.
+    `spaced` is whether blanks separate the cells. `header` is whether a row names the columns, or
+    None to guess.
     """
     filled = [i for i, row in enumerate(rows) if any(row)]
     with_values = [i for i in filled if not _is_comment(rows[i]) and _holds_values(rows[i])]
@@ -109,7 +110,10 @@ def _cell_kinds(row: list[str], kinds: list[Kind], usual: Kind) -> list[Kind]:
 
 
 def _is_typical(row: list[str], kinds: list[Kind]) -> bool:
-    """Whether a row has numbers and times where the data have them."""
+    """Whether a row has numbers and times in most of the columns whose `kinds` call for them.
+
+    Text in any such column, or beyond the last column, makes it false.
+    """
     numbers, times = _cell_kinds(row, kinds, "number"), _cell_kinds(row, kinds, "time")
     fitting = numbers.count("number") + times.count("time")
     if "text" in numbers + times or "text" in map(kind_of, row[len(kinds) :]):
@@ -118,9 +122,9 @@ def _is_typical(row: list[str], kinds: list[Kind]) -> bool:
 
 
 def _is_atypical_data(rows: Rows, kinds: list[Kind]) -> bool:
-    """Whether a row just above the typical ones is data too, with missing or damaged values.
+    """Whether the last of `rows` is data with missing or damaged values, and no header or title.
 
-    The row in question is the last of `rows`; the one before it, if any, may be the header.
+    That row stands just above the known data. The row before it, if any, may be the header.
     """
     row = rows[-1]
     numbers = _cell_kinds(row, kinds, "number")
@@ -135,7 +139,10 @@ def _is_atypical_data(rows: Rows, kinds: list[Kind]) -> bool:
 
 
 def _as_names(row: list[str], kinds: list[Kind], spaced: bool) -> list[str] | None:
-    """The names that `row` would give the columns, or None if it looks like a title instead."""
+    """The names that `row` would give the columns, or None if it looks like a caption instead.
+
+    `spaced` is whether blanks separate the cells.
+    """
     width, used = len(kinds), len(kinds) - kinds.count("empty")
     if _is_comment(row) and (spaced or row[0] != "#"):
         row = [row[0].lstrip("#%/ "), *row[1:]]
@@ -166,7 +173,7 @@ def _join_header_rows(
     numeric = {column for column, kind in enumerate(kinds) if kind == "number"}
 
     def join(rows: list[int]) -> list[str]:
-        """The names from these rows: joined for a column of numbers, and otherwise the best's."""
+        """Each column's name: from all `rows` if it holds numbers, or else from row `best`."""
         levels = [forward_fill(names[i]) for i in rows[:-1]]
         levels.append(names[rows[-1]])
         return [
@@ -189,7 +196,7 @@ def _join_header_rows(
 def forward_fill(names: list[str]) -> list[str]:
     """The names, with each blank filled by the name on its left.
 
-    A name above several columns stands only over the first if their cells were merged.
+    This spreads the title of merged cells, which a file gives only in the first of them.
     """
     filled = names[:1]
     for name in names[1:]:
@@ -198,7 +205,7 @@ def forward_fill(names: list[str]) -> list[str]:
 
 
 def _attach_units(words: list[str]) -> list[str]:
-    """The names among a header's words, where a unit in brackets belongs to the word before it."""
+    """A header's words, with each unit in brackets joined to the word before it."""
     names = words[:1]
     for word in words[1:]:
         if word.startswith(("(", "[")):
@@ -219,7 +226,10 @@ def _header_score(names: list[str], first: bool) -> float:
 
 
 def _is_pandas_range_header(row: list[str], below: Rows) -> bool:
-    """Whether `row` is the 0, 1, 2... that pandas writes over unnamed columns."""
+    """Whether `row` is the 0, 1, 2... that pandas writes over unnamed columns.
+
+    Unless its first cell is blank, every cell of the rows `below` must have a decimal point.
+    """
     labels = row[1:] if not row[0] else row
     if labels != [str(i) for i in range(len(labels))] or len(row) < 2:
         return False

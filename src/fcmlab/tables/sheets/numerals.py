@@ -29,9 +29,9 @@ _MISSING_CODE = r"-?9{2,}(\.9+)?|-(1|9|[125]0{2,}|7{3,}|8{3,}|32768)|32767|65535
 
 
 def to_floats(sheet: Sheet, column: int, options: ReadOptions, out: Floats | None = None) -> Floats:
-    """A column's numbers, with NaN for each missing value. Any other cell is an error.
+    """A column's numbers, with NaN for missing values and for the codes in `options.missing`.
 
-    They are written into `out`, if that is given.
+    Any other cell that is no finite number is an error. The result is `out`, if that is given.
     """
     cells = sheet.columns[column]
     codes = [str(code).strip() for code in options.missing or ()]
@@ -68,7 +68,10 @@ def to_floats(sheet: Sheet, column: int, options: ReadOptions, out: Floats | Non
 def check_for_missing_codes(
     sheet: Sheet, column: int, values: Floats, options: ReadOptions
 ) -> None:
-    """Raise an error if a column's minimum or maximum looks like a code for a missing value."""
+    """Raise an error if the least or greatest of `values` is an outlier such as -999 or 9999.
+
+    `values` are the numbers of `column`. The option `missing=none` turns the check off.
+    """
     if "none" in (options.missing or ()):
         return
     for extreme in (np.nanmin(values), np.nanmax(values)):
@@ -86,7 +89,7 @@ def check_for_missing_codes(
 
 
 def _is_outlier(code: float, values: Floats) -> bool:
-    """Whether `code` lies so far from the other values that it is hardly a measurement."""
+    """Whether `code` is so unlike the other values, in size or sign, as to be no measurement."""
     rest = values[(values != code) & ~np.isnan(values)]
     sample = rest[:: len(rest) // 100_000 + 1]
     if len(np.unique(sample)) < (6 if abs(code) < 10 else 2):
@@ -103,8 +106,8 @@ def _is_outlier(code: float, values: Floats) -> bool:
 def _parse_text(cells: pa.Array, decimal: Decimal, codes: list[str]) -> tuple[pa.Array, int]:
     """The cells as floats, and the number of cells that had a flag such as `p` after the value.
 
-    A missing value, or a match of one of the text `codes`, becomes null, and an unreadable cell
-    infinity. The cells are cleaned step by step, and only as far as parsing them needs.
+    A missing value, or a match of one of the non-numeric `codes`, becomes null, and an unreadable
+    cell becomes infinity. A `%` that ends every cell is dropped, without dividing by 100.
     """
     for code in codes:
         if not re.fullmatch(NUMBER, code):
@@ -133,7 +136,10 @@ def _parse_text(cells: pa.Array, decimal: Decimal, codes: list[str]) -> tuple[pa
 
 
 def _with_decimal_point(cells: pa.Array, decimal: Decimal) -> pa.Array:
-    """The cells with a point for their decimal mark. A point among decimal commas becomes `?`."""
+    """The cells with their mark `decimal` turned into a point.
+
+    If the mark is a comma, any point that was there becomes `?`, so that the cell fails to parse.
+    """
     if decimal == ".":
         return cells
     return pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
@@ -149,7 +155,8 @@ def _without_thousands_marks(cells: pa.Array, decimal: Decimal) -> pa.Array:
 def _find_decimal_mark(sheet: Sheet, column: int) -> Decimal:
     """A column's decimal mark, judged by its own cells or else by the other columns of numbers.
 
-    It is an error if a cell such as `1,234` stays ambiguous.
+    If these leave it open, `1.234` has a decimal point and `1,234` is an error, unless the file's
+    separator and whole numbers of three digits in the column suggest otherwise.
     """
     cells, own = sheet.columns[column], sheet.samples[column]
     if mark := _unambiguous_mark(own):
@@ -173,7 +180,10 @@ def _find_decimal_mark(sheet: Sheet, column: int) -> Decimal:
 
 
 def _unambiguous_mark(cells: list[str]) -> Decimal | None:
-    """The commoner decimal mark in the cells that can be read in one way only; None if none can."""
+    """The commoner decimal mark in the cells, or None if no cell shows one.
+
+    Cells such as `1,234`, whose mark may group thousands, do not count. A tie goes to the point.
+    """
     votes = {".": 0, ",": 0}
     for cell in cells:
         digits = re.sub(r"[^\d.,]", "", re.sub(r"(?<=[\d.,])[eE].*", "0000", cell))

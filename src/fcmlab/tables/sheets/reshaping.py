@@ -15,7 +15,10 @@ NumberedRows = list[tuple[int, list[str]]]
 
 
 def reshape_to_time_down(across: Across, lines: NumberedRows) -> Sheet:
-    """A sheet with time running down, from all the rows of a table with the layout `across`."""
+    """A sheet with time running down, from all the rows of a table with the layout `across`.
+
+    Comments, repeated headers and rows without values are dropped.
+    """
     first, width = min(across.times), max(len(across.header), max(across.times) + 1)
     body = []
     for line, row in lines[across.start :]:
@@ -32,7 +35,10 @@ def reshape_to_time_down(across: Across, lines: NumberedRows) -> Sheet:
 
 
 def unwrap_rows(rows: pa.ListArray, first_line: int) -> Sheet:
-    """A sheet whose one column holds the cells of all `rows`, which start on line `first_line`."""
+    """A sheet whose one column holds the cells of all `rows`, which start on line `first_line`.
+
+    The empty cells that end a row are dropped.
+    """
     cells = rows.flatten()
     row_of_cell = pc.list_parent_indices(rows).to_numpy()
     filled = pc.not_equal(cells, "").to_numpy(zero_copy_only=False)
@@ -46,7 +52,10 @@ def unwrap_rows(rows: pa.ListArray, first_line: int) -> Sheet:
 
 
 def _transpose(across: Across, rows: Rows) -> Sheet:
-    """A sheet with a column for each of the `rows`, and one for their times if there are any."""
+    """A sheet with a column for each of the `rows`, after a column `time` if there are times.
+
+    A last row that is labelled as a total, and is the sum of the others, is dropped with a note.
+    """
     check_count(len(rows), MAX_COLUMNS, "series")
     positions = list(across.times)
     timed = any(across.times.values())
@@ -72,7 +81,10 @@ def _last_is_total(series: Rows) -> bool:
 
 
 def _concatenate_rows(across: Across, body: NumberedRows) -> Sheet:
-    """One series from the rows end to end. A row's labels and a column's title give the time."""
+    """One series from the rows end to end, without rows of totals. A footer is popped off `body`.
+
+    If `across.part` is set, a row's labels and a column's title give each value's time.
+    """
     labels = label_columns(across.times, [row for _, row in body])
     while across.part and kind_of(body[-1][1][labels.start]) != kind_of(body[0][1][labels.start]):
         body.pop()  # a footer
@@ -116,7 +128,10 @@ def _single_series_sheet(cells: NumberedRows, time_names: list[str], pieces: str
 
 
 def _series_names(labels: Rows) -> list[str]:
-    """A name for each row: its first label that tells the rows apart, or several joined."""
+    """A name for each row of `labels`, from the first column of text that tells all rows apart.
+
+    Failing that, several columns are joined. A row left without a name is `series 1` or the like.
+    """
     columns = [c for i, c in enumerate(zip(*labels, strict=True)) if is_label_column(labels, i)]
     for column in columns:
         if all(column) and len({*column}) == len(column):

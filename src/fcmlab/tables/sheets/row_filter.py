@@ -71,7 +71,7 @@ def _footer_rows(
 
 
 def _rows_without_data(sheet: Sheet, layout: SheetLayout, header: list[str]) -> tuple[Flags, Flags]:
-    """Two masks: the rows that are empty or repeat the `header`, and these plus the comments."""
+    """Two masks: the rows that are empty or repeat the `header`, and those rows plus comments."""
 
     def to_flags(test: pa.ChunkedArray, if_null: bool) -> Flags:
         """An Arrow mask as a NumPy one, with `if_null` for its nulls."""
@@ -100,7 +100,7 @@ def _rows_without_data(sheet: Sheet, layout: SheetLayout, header: list[str]) -> 
 def _check_widths(sheet: Sheet, ragged: dict[int, list[str]]) -> None:
     """Raise an error for a `ragged` row with too many cells, or too few to tell which are absent.
 
-    A row may leave out its last cells only under a header, and if the separator is not blanks.
+    A short row is allowed only if the sheet has a header and its separator is not blanks.
     """
     width = len(sheet.columns)
     named = sum(map(bool, sheet.header or []))

@@ -49,7 +49,7 @@ class Sheet:
 
     @cached_property
     def words(self) -> list[str]:
-        """Each title in lower case, without its unit or punctuation; empty where there is none."""
+        """Each title in lower case, without its unit, blanks or punctuation; empty if absent."""
         return [re.sub(r"[(\[].*|[\W_]", "", name.casefold()) for name in self._titles]
 
     @property
@@ -59,7 +59,7 @@ class Sheet:
 
     @cached_property
     def samples(self) -> list[list[str]]:
-        """For each column, some cells from all over it that are not missing; none unless text."""
+        """For each column, a spread of its cells that are not missing; empty unless `is_text`."""
         size = max(20, min(200, 4000 // len(self.columns)))
         return [_sample_cells(column, size) if is_text(column) else [] for column in self.columns]
 
@@ -69,7 +69,10 @@ class Sheet:
         return list(map(_column_kind, self.columns, self.samples))
 
     def find(self, column: Column) -> int:
-        """The index of a column that is given by name, in any letter case, or position from 1."""
+        """The position from 0 of a column given by name, in any letter case, or by position from 1.
+
+        One code of a title such as `A,NR,AT` also serves. An unknown or ambiguous name is an error.
+        """
         names, wanted = Names(self.names), clean_name(column)
         matches = [i for i, title in enumerate(self._titles) if clean_name(title) == wanted]
         if names.find(wanted) is None and not wanted.isdecimal():  # a part of a longer name?
@@ -118,12 +121,16 @@ def rows_to_columns(rows: Collection[list[str]], width: int) -> list[pa.ChunkedA
 
 
 def factorize(cells: pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
-    """The distinct cells in order of appearance, and each row's position among them."""
+    """The distinct cells in order of appearance, and each row's position among them.
+
+    The cells must hold no nulls.
+    """
     encoded = cells.dictionary_encode().combine_chunks()
     return encoded.dictionary, np.asarray(encoded.indices)
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
+    """Whether a column's Arrow type is a string type, even if the strings spell numbers."""
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 

@@ -20,7 +20,10 @@ from fcmlab.tables.spellings import kind_of
 
 
 def read_workbook(path: Path, options: ReadOptions, wanted: Sequence[Column]) -> Sheet:
-    """Read a workbook's sheet of numbers. The `wanted` columns help to tell its layout."""
+    """Read the sheet that `options.sheet` picks, or else the workbook's only sheet with numbers.
+
+    The `wanted` columns help to tell its layout.
+    """
     rows = _choose_sheet(read_sheets(path), options.sheet)
     width = max(map(len, rows))
     limits.check_count(width, limits.MAX_COLUMNS, "columns")

@@ -25,10 +25,10 @@ _MOST_STEPS_WALKED = 1000
 
 @dataclass(frozen=True)
 class DayOfMonth:
-    """A day of each month, moved if need be to the nearest of some weekdays in one direction.
+    """A rule for one date in each month: `day`, rolled to the nearest of `weekdays` if need be.
 
-    The last business day is 31 moved back to Monday to Friday, and the third Friday is 15 moved
-    forward to a Friday.
+    The last business day is 31 rolled backward to Monday to Friday, and the third Friday is 15
+    rolled forward to a Friday. In a month that is too short, `day` means the last day.
     """
 
     day: int
@@ -76,8 +76,8 @@ class Calendar:
     def steps(self, times: "pd.Index[Any]") -> Integers:
         """The number of steps from each time to the next; one fewer than there are times.
 
-        That is 0 to the same time, 1 to the next or across a closure, more across a gap, and -1 to
-        an earlier time.
+        It is 0 for a repeated time, 1 for a usual step or a closure, more for a gap, and -1 if the
+        time goes back.
         """
         spans = np.diff(to_ticks(times))
         steps = np.sign(spans).astype(np.int64)
@@ -118,9 +118,9 @@ class Calendar:
         return max(1, round(self.step / _MONTH))
 
     def _with_day_of_month(self, time: pd.Timestamp) -> Self:
-        """The calendar with `time`'s day of the month as its `days`, if these are unknown.
+        """The calendar with `time`'s day of the month as its `days`; 31 if `time` ends a month.
 
-        It is unchanged unless the step is a whole number of months.
+        It is unchanged if `days` is known, or if the step is not a whole number of months.
         """
         if self.days is not None or abs(self.step - self._months_per_step * _MONTH) > 1.6 * DAY:
             return self
@@ -184,7 +184,7 @@ def to_ticks(times: "pd.Index[Any]") -> NDArray[Any]:
 
 
 def is_evenly_spaced(times: "pd.Index[Any]") -> bool:
-    """Whether there are two or more times, and each is later than the last by the same span."""
+    """Whether there are two or more times, and they rise by the same span throughout."""
     if len(times) < 2:
         return False
     if isinstance(times, pd.RangeIndex):
@@ -197,10 +197,10 @@ def is_evenly_spaced(times: "pd.Index[Any]") -> bool:
 
 
 def _infer_days_of_month(times: pd.DatetimeIndex, step: float) -> tuple[DayOfMonth, ...] | None:
-    """The value of `Calendar.days` for these times, whose usual step is `step` microseconds.
+    """The rules for the days of the month that most of the last 60 dates fall on.
 
-    That is the days that most of the last 60 dates fall on, if they explain as many dates as a
-    fixed step does. Otherwise it is empty if a fixed step fits, and None if neither does.
+    Empty if a fixed step fits the dates better, or if `step`, the usual step in microseconds, is
+    under 9 days. None if neither rules nor a fixed step fit.
     """
     if step < 9 * DAY:
         return ()
@@ -228,7 +228,7 @@ def _infer_days_of_month(times: pd.DatetimeIndex, step: float) -> tuple[DayOfMon
 
 
 def _advance_by_rules(days: Days, steps: Integers, rules: tuple[DayOfMonth, ...]) -> Days:
-    """For each day, find the nearest date that the `rules` give, and go `steps` such dates on."""
+    """Each day snapped to the nearest date that the `rules` give, then `steps` such dates later."""
     first, last = days.min().astype("M8[M]"), days.max().astype("M8[M]")
     months = np.arange(first - 1, last + steps.max() + 2)
     dates = np.sort(np.concatenate([rule.dates(months) for rule in rules]))
@@ -242,8 +242,8 @@ def _infer_closures(
 ) -> tuple[tuple[Cycle, int, int], ...]:
     """The value of `Calendar.closures`: long spans that recur at one time of day, week or year.
 
-    `long` and `forward` mark the spans between neighbouring times, within a run, that are over 1.5
-    steps and over 0.
+    Both masks are over the spans between neighbouring times of a run: `long` marks those over 1.5
+    steps, and `forward` those over 0.
     """
     closures: list[tuple[Cycle, int, int]] = []
     for cycle, cycle_length in _CYCLE_LENGTHS.items():
@@ -262,7 +262,10 @@ def _infer_closures(
 
 
 def _phases(times: pd.DatetimeIndex, cycle: Cycle, step: float) -> Integers:
-    """Each time's position within its day, week or year, in whole steps of local time."""
+    """Each time's position within its day, week or year, in whole steps of local time.
+
+    Positions serve only for comparing: a week starts on Thursday, and every month counts 31 days.
+    """
     wall = times.tz_localize(None)
     if cycle == "year":  # by the date, which a leap day does not shift
         days = (31 * wall.month.to_numpy(np.int64) + wall.day.to_numpy(np.int64)) * DAY
@@ -275,8 +278,9 @@ def _phases(times: pd.DatetimeIndex, cycle: Cycle, step: float) -> Integers:
 def _recurring_breaks(
     phases: Integers, lengths: Integers, all_phases: Integers
 ) -> list[tuple[int, int]]:
-    """The (phase, length) pairs that recur, and make up most of the spans at their phase.
+    """The sorted (phase, length) pairs that recur, and make up most of the spans at their phase.
 
+    A span is the interval between neighbouring times, and its phase is the `_phases` of its start.
     `phases` and `lengths` describe the long spans, and `all_phases` has the phase of every span.
     """
     counts = pd.DataFrame({"phase": phases, "length": lengths}).value_counts(sort=False)

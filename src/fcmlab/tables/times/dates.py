@@ -63,7 +63,10 @@ def is_clock(sheet: Sheet, column: int) -> bool:
 
 
 def to_clock(sheet: Sheet, column: int) -> pd.TimedeltaIndex:
-    """A column of times of day, as times since midnight."""
+    """A column of times of day as times since midnight, or of durations as they are.
+
+    A missing cell is NaT, and an unreadable one is an error. Offsets from UTC are ignored.
+    """
     cells = sheet.columns[column]
     if pa.types.is_duration(cells.type):
         return pd.TimedeltaIndex(cells.to_numpy())
@@ -76,7 +79,8 @@ def to_clock(sheet: Sheet, column: int) -> pd.TimedeltaIndex:
 def to_dates(sheet: Sheet, column: int, order: str | None) -> pd.DatetimeIndex:
     """A column of dates, with or without times of day; NaT where a cell is missing.
 
-    `order` is the option `dates`. Times with offsets from UTC are given in the last row's offset.
+    `order` is `day-first` or the like, a `strptime` format, or None to infer it. Text with offsets
+    from UTC is converted to the last row's offset, or to UTC if a format is given.
     """
     cells = sheet.columns[column]
     if pa.types.is_temporal(cells.type):
@@ -105,7 +109,10 @@ def to_dates(sheet: Sheet, column: int, order: str | None) -> pd.DatetimeIndex:
 
 
 def _parse_iso(cells: pa.ChunkedArray, zone: str | None) -> Timestamps:
-    """Parse ISO 8601 times, which have offsets if `zone` is UTC. Others raise `ArrowInvalid`."""
+    """Parse ISO 8601 times: with offsets if `zone` is `UTC`, and without if it is None.
+
+    Any other text raises `ArrowInvalid`.
+    """
     cells[:100].cast(pa.timestamp("us", zone))  # Arrow is slow to fail on many cells
     return np.asarray(cells.cast(pa.timestamp("us", zone)).to_numpy())
 
@@ -132,7 +139,10 @@ def _split_chunk(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 
 def _factorize_lower_case(cells: pa.ChunkedArray) -> tuple["pd.Series[str]", NDArray[np.int32]]:
-    """The distinct cells, put in lower case, and each row's position among them."""
+    """The distinct cells, then put in lower case, and each row's position among them.
+
+    A null counts as empty text.
+    """
     distinct, positions = factorize(cells.fill_null(""))
     return pc.utf8_lower(distinct).to_pandas(), positions
 
@@ -140,7 +150,7 @@ def _factorize_lower_case(cells: pa.ChunkedArray) -> tuple["pd.Series[str]", NDA
 def _parse_clocks(cells: pa.ChunkedArray) -> tuple[NDArray[np.timedelta64], Integers | None]:
     """Each cell's time since midnight, or NaT; and its offset from UTC in minutes.
 
-    The offsets are None if no cell has one.
+    A cell without an offset has 0, and the offsets are None if no cell has one.
     """
     texts, rows = _factorize_lower_case(cells)
     parts = pc.extract_regex(pa.array(texts, pa.string()), _CLOCK_PARTS)
@@ -173,7 +183,7 @@ def _parse_days(sheet: Sheet, column: int, cells: pa.ChunkedArray, order: str | 
     """Parse `cells`, the dates of `column` without their times of day; NaT where that fails.
 
     Without an `order` of day, month and year, the order that parses the most dates is taken. A tie
-    goes to the only order that gives even steps. If the tie remains and matters, it is an error.
+    goes to the only order that gives even steps; failing that, dates that differ are an error.
     """
     texts, rows = _factorize_lower_case(cells)
     readings = _best_readings(texts, order)
@@ -195,7 +205,11 @@ def _parse_days(sheet: Sheet, column: int, cells: pa.ChunkedArray, order: str | 
 
 
 def _best_readings(texts: "pd.Series[str]", order: str | None) -> dict[str, Timestamps]:
-    """The dates in `texts` by each order, such as `day-first`, that ties for parsing the most."""
+    """The `texts` as dates, by the name of each order, such as `day-first`, that parses the most.
+
+    Only `order` is tried if it is given, and only `day-first` for dates such as `1.2.2024`.
+    `year-first` loses a tie if it spreads the dates over a longer time than another order does.
+    """
     if order is None and texts.str.contains(r"^\d\d?\. ?\d\d?\. ?\d{4}").any():
         order = "day-first"  # nobody writes the month first with points
     for pattern, replacement in _NORMALIZING:
@@ -226,7 +240,8 @@ def _unevenness(days: Timestamps) -> float:
 def _formats_by_order(order: str | None, has_letters: bool) -> dict[str, list[str]]:
     """For each order of day, month and year that is possible, the formats of ambiguous dates.
 
-    `order` is the one to use, if known. `has_letters` tells that the dates name their months.
+    `order` is the one to use, if known. Dates that name their months (`has_letters`) get one set of
+    formats, under `day-first`, unless `order` is `year-first`.
     """
     if has_letters and order != "year-first":
         return {"day-first": ["%d-%b-%y", "%b-%d-%y", "%b-%y"]}
@@ -237,7 +252,10 @@ def _formats_by_order(order: str | None, has_letters: bool) -> dict[str, list[st
 
 
 def _parse_with_formats(texts: "pd.Series[str]", formats: list[str]) -> Timestamps:
-    """Parse each text by the first of the `strptime` formats that fits it; NaT if none does."""
+    """Parse each text by the first of the `strptime` formats that fits it; NaT if none does.
+
+    Two-digit years are 1940 to 2039, and it is an error if both 39 and 40 occur.
+    """
     days = np.full(len(texts), "NaT", "M8[us]")
     for form in formats:
         unread = np.isnat(days)
@@ -251,7 +269,10 @@ def _parse_with_formats(texts: "pd.Series[str]", formats: list[str]) -> Timestam
 
 
 def _parse_with_user_format(sheet: Sheet, column: int, form: str) -> pd.DatetimeIndex:
-    """Parse a column by the `strptime` format that the user gave. A misfit is an error."""
+    """Parse a column by the user's `strptime` format, in UTC if the format has an offset.
+
+    A missing cell is NaT. Any other cell that does not fit the format is an error.
+    """
     cells = strip_padding(sheet.columns[column].cast(pa.string()))
     try:
         dates = pd.to_datetime(cells.to_pandas(), format=form, errors="coerce", utc="%z" in form)

@@ -24,8 +24,9 @@ def order_rows(
 ) -> tuple[Floats, "pd.Index[Any]"]:
     """The (row, column) `values` in time order, and their index: the time, or the run and time.
 
-    `times` and `runs` have an entry for each row of `sheet`, or are None if it gives none. Rows
-    without times are numbered. A total, and rows before the option `since`, are dropped.
+    `times` and `runs` have an entry for each row of `sheet`, or are None if it gives none; empty
+    rows, or times that start again, may then mark runs. The index numbers runs from 1, and rows
+    without times from 0. A total, and rows before the option `since`, are dropped.
     """
     meaning = options.empty_rows or (_guess_empty_row_meaning(sheet) if times is None else "skip")
     if runs is None and meaning == "runs":
@@ -63,7 +64,7 @@ def order_rows(
 def _sort_order(times: NDArray[Any], runs: Runs | None) -> NDArray[np.intp]:
     """The row positions sorted by run and then by time.
 
-    Rows with equal times keep their order, unless the file has the newest rows first.
+    Rows with equal times keep their order, which is reversed if the times mostly fall.
     """
     order = np.arange(len(times))
     if np.count_nonzero(times[1:] < times[:-1]) > np.count_nonzero(times[1:] > times[:-1]):
@@ -75,10 +76,10 @@ def _sort_order(times: NDArray[Any], runs: Runs | None) -> NDArray[np.intp]:
 
 
 def _guess_empty_row_meaning(sheet: Sheet) -> str:
-    """The option `empty_rows` for a sheet without times; a note tells of any guess but `skip`.
+    """Guess the option `empty_rows` for a sheet without times, and note any guess but `skip`.
 
-    It is `skip` if most rows follow an empty one, `runs` if empty rows cut the sheet into three or
-    more equal blocks, and otherwise `holes`, since an empty row may be a lost value.
+    It is `skip` if no rows or most rows follow an empty one, `runs` if empty rows cut the sheet
+    into three or more equal blocks, and otherwise `holes`, since an empty row may be a lost value.
     """
     count = len(sheet.after_empty)
     if not count or 2 * count >= len(sheet.lines) - 1:
@@ -94,9 +95,9 @@ def _guess_empty_row_meaning(sheet: Sheet) -> str:
 
 
 def _rows_to_keep(sheet: Sheet, values: Floats, times: "pd.Index[Any] | None") -> Flags:
-    """A mask of all rows but those with neither a time nor a value, and an unlabelled total.
+    """A mask that is false for rows with a missing time and no value, and for a final total.
 
-    Any other row that lacks its time is an error.
+    A total is a last row without a time that sums the others. Any other missing time is an error.
     """
     timeless = np.zeros(len(values), bool) if times is None else np.asarray(times.isna())
     dropped = timeless & np.isnan(values).all(axis=1)
@@ -142,9 +143,9 @@ def _check_for_mistyped_time(
 
 
 def _ends_in_total(values: Floats) -> bool:
-    """Whether the last row is, in every column, the sum of eight or more values above it.
+    """Whether the last row is, in every column, the sum of all the values above it.
 
-    The sum must also be larger in magnitude than each of its terms.
+    There must be eight or more that are not zero, and the sum must exceed each in magnitude.
     """
     above = values[:-1]
     if (np.count_nonzero(above[:1000], axis=0) < 8).any():
@@ -156,9 +157,10 @@ def _ends_in_total(values: Floats) -> bool:
 
 
 def _runs_from_restarts(times: NDArray[Any]) -> Runs | None:
-    """Each row's run from 0, with a new run wherever the time goes back; or None for one run.
+    """Each row's run from 0, with a new run wherever the time goes back.
 
-    There are several runs only if they all start at the same time, or mostly cover the same times.
+    None if the rows are merely out of order: runs must have two or more rows each, and must all
+    start at the same time or mostly cover the same times.
     """
     starts = np.flatnonzero(times[1:] < times[:-1]) + 1
     lengths = np.diff(np.concatenate([[0], starts, [len(times)]]))

@@ -47,7 +47,10 @@ class RowTimes:
 
 
 def find_times(sheet: Sheet, options: ReadOptions, taken: set[int]) -> RowTimes:
-    """Find the times of a sheet's rows, in columns other than those `taken` for values or runs."""
+    """Find the time of each row of a sheet, and the columns that are therefore no variables.
+
+    The columns `taken` for values or runs are passed over, unless the option `time` names them.
+    """
     return _TimeFinder(sheet, options, taken).find()
 
 
@@ -70,7 +73,10 @@ class _TimeFinder:
         self.numbers = cache(lambda column: to_floats(sheet, column, without_codes))
 
     def find(self) -> RowTimes:
-        """Try dates first, then a year with its parts, and then plain numbers."""
+        """The rows' times: from dates, or else a year with its parts, or else plain numbers.
+
+        If the user chose no column of any sort, a lone column of numbers is the series, not a time.
+        """
         sheet = self.sheet
         numeric = [i for i in self.candidates if sheet.kinds[i] == "number"]
         if not self.user_chose and not self.taken and len(numeric) == 1:
@@ -94,7 +100,10 @@ class _TimeFinder:
         return RowTimes(times, frozenset(excluded))
 
     def _row_number_columns(self) -> list[int]:
-        """The columns with a name such as `id` whose values are distinct whole numbers."""
+        """The columns of distinct whole numbers that are named like `id`, or first and untitled.
+
+        Empty if the sheet has no header, or only one column of numbers.
+        """
         sheet = self.sheet
         if sheet.header is None or sheet.kinds.count("number") < 2:
             return []
@@ -127,9 +136,9 @@ class _TimeFinder:
         return parts
 
     def _parts_by_content(self) -> dict[str, int]:
-        """The leading columns whose values fit a year, a month, a day and an hour, in this order.
+        """The leading columns whose values fit `year`, `month`, `day` and `hour`, by these names.
 
-        Only as many are returned as put the rows in order, and none if they never do.
+        It stops at the first part by which the rows mostly rise or fall, and is empty if none does.
         """
         ranges = {"year": (1000, 2999), "month": (1, 12), "day": (1, 31), "hour": (0, 24)}
         columns = self.candidates
@@ -151,8 +160,8 @@ class _TimeFinder:
     def _is_numeric_time(self, column: int) -> bool:
         """Whether a column of numbers is a time by itself, such as a step or elapsed seconds.
 
-        Unless the user chose it or its name means a date, it must have a name such as `time` or be
-        the first of a table without a header, and its values must move as times do.
+        It is if the user chose it or its name means a date. Otherwise it must have a name such as
+        `time`, or be first in a table without a header, and mostly move one way or in even steps.
         """
         sheet = self.sheet
         word = sheet.words[column]
@@ -174,7 +183,8 @@ class _TimeFinder:
     def _times_from_dates(self, parts: dict[str, int]) -> "pd.Index[Any] | None":
         """The times from a column of dates, or in seconds from one of clock times; or None.
 
-        Dates without a time of day take it from another column. `parts` is as `_parts_by_name`'s.
+        Dates without a time of day take it from another column, if there is one. `parts` has the
+        column of each part of a time, such as `hour`.
         """
         sheet = self.sheet
         clocks = self._clock_columns()
@@ -230,7 +240,8 @@ class _TimeFinder:
     def _seconds_from_clock(self, column: int) -> "pd.Index[Any]":
         """A column of clock times or durations in seconds.
 
-        A clock that goes back by over 12 hours has passed midnight, and a day is added.
+        A clock that goes back by over 12 hours has passed midnight, and a day is added from then
+        on.
         """
         seconds = np.asarray(to_clock(self.sheet, column).total_seconds())
         if not pa.types.is_duration(self.sheet.columns[column].type):
@@ -238,7 +249,7 @@ class _TimeFinder:
         return _number_index(seconds, self.sheet.names[column])
 
     def _add_time_of_day(self, days: pd.DatetimeIndex, parts: dict[str, int]) -> pd.DatetimeIndex:
-        """`days` plus the time of day, from a column of clock times or from the hour `parts`."""
+        """`days` plus a column of clock times, or else any hour, minute and second in `parts`."""
         if clocks := self._clock_columns():
             return (days + to_clock(self.sheet, clocks[0])).as_unit("us")
         for part, seconds in _SECONDS.items():
@@ -273,7 +284,11 @@ class _TimeFinder:
         return None
 
     def _times_from_parts(self, parts: dict[str, int]) -> pd.DatetimeIndex:
-        """Dates from the columns of the year and of its `parts`, such as month and day."""
+        """Dates from the columns in `parts`: the year, and others such as month, day and hour.
+
+        A value out of range is an error, and a date that does not exist, such as 30 February, is
+        NaT.
+        """
 
         def part(name: str, highest: int) -> Floats:
             """Each row's value of one part, which must be from 1 to `highest`; 1 if absent."""
@@ -312,9 +327,10 @@ class _TimeFinder:
     def _times_from_numbers(
         self, numeric_times: list[int], parts: dict[str, int]
     ) -> "pd.Index[Any] | None":
-        """The times from one of the `numeric_times` columns, or from a lone part such as a year.
+        """The times from the first of the `numeric_times` columns, or a lone part such as a year.
 
-        A lone month or hour that repeats is a season, not a time. None if no column serves.
+        A column named `index` is the last choice. A lone month or hour that repeats is a season,
+        not a time. None if no column serves.
         """
         sheet = self.sheet
         if len(parts) == 1:

@@ -19,7 +19,10 @@ DERIVED: dict[str, Description] = {
 
 
 def add_descriptions(runs: xr.Dataset, kind: Kind) -> None:
-    """Write the label and definition of each measure, fact and axis into the attrs of `runs`."""
+    """Write the label and definition of each measure, fact and axis into that variable's attrs.
+
+    `runs` itself gets the attrs `about` and `unpooled_axes`, from the kind.
+    """
     described = DERIVED | kind.measures() | kind.facts()
     described |= {str(axis): kind.describe_axis(str(axis)) for axis in runs.dims}
     for name in described.keys() & runs.variables.keys():
@@ -31,10 +34,10 @@ def add_descriptions(runs: xr.Dataset, kind: Kind) -> None:
 
 
 def with_gaps(runs: xr.Dataset) -> xr.Dataset:
-    """A copy with each run's `gap`: its training error over the best known error, less 1.
+    """A copy with each run's `gap`: (training error - best known error) / best known error.
 
-    First each `best_known_error` is lowered to the problem's lowest training error, if that is
-    less.
+    First, a `best_known_error` that is NaN or above its problem's lowest training error is replaced
+    by that error.
     """
     errors, searched = runs["train_error"], runs["best_known_error"]
     lowest = errors.fillna(float("inf")).min(["algorithm", "seed"])

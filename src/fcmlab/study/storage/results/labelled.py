@@ -108,14 +108,14 @@ class Results:
 
     @property
     def inference(self) -> Inference:
-        """The rule, transfer and steepness of the maps; in a control study, of the first one."""
+        """The maps' rule, transfer and steepness; in a control study, those of the first map."""
         return _inference_from(self.runs.attrs)
 
     def to_frame(self) -> pd.DataFrame:
         """A table with a row for each run: its labels, its measures and its problem's facts.
 
         A measure with an axis of its own has a column for each label, such as ``rmse_horizon_12``.
-        Traces and weights are left out.
+        Facts with an axis of their own, traces and weights are left out.
 
         Returns
         -------
@@ -134,7 +134,7 @@ class Results:
         return xr.Dataset(columns).to_dataframe(dim_order=grid).reset_index()
 
     def maps(self, **point: Any) -> xr.Dataset:
-        """The weights and other arrays of one problem.
+        """The weights and other arrays of one problem, for every algorithm and seed.
 
         Parameters
         ----------
@@ -156,7 +156,7 @@ class Results:
         return group.isel(problem=row)
 
     def fuzzy_map(self, *, refit: bool = False, **point: Any) -> FuzzyMap:
-        """The map that one run learned.
+        """The map that one run learned. It is an error if the run failed or left no map.
 
         Parameters
         ----------
@@ -179,7 +179,7 @@ class Results:
         prefix = "refit_" if refit else ""
 
         def stored(name: str) -> NDArray[Any] | None:
-            """The run's array of this name; None if the run left none."""
+            """The run's array of this name (its refit's, if asked); None if absent or all NaN."""
             absent = prefix + name not in arrays or arrays[prefix + name].isnull().all()
             return None if absent else arrays[prefix + name].to_numpy()
 
@@ -202,21 +202,23 @@ class Results:
         return {str(axis): self.runs[axis].data.tolist() for axis in self.runs["failure"].dims}
 
     def by_problem(self, name: str) -> NDArray[Any]:
-        """A variable of `runs` as a NumPy array, with the problem axes merged into the first.
+        """A variable of `runs` as a NumPy array, with the problem axes flattened into one axis.
 
-        A measure comes as (problem, algorithm, seed), and a fact as (problem,).
+        A measure comes as (problem, algorithm, seed), and a fact as (problem,). Any axis of the
+        variable's own, such as `horizon`, follows these.
         """
         values = np.asarray(self.runs.variables[name].data)
         return values.reshape(-1, *values.shape[len(self.problem_axes) :])
 
     def finished_runs(self, problem: int, layout: Layout) -> Iterator[RunBatch]:
-        """The finished runs of the problem with that number, in batches that fit in memory.
+        """The runs of problem number `problem` that did not fail, in batches that fit in memory.
 
-        `layout` names the outputs to read. One that is not stored is NaN.
+        `layout` names the outputs to read. An output that is not stored is NaN.
         """
         arrays = self.arrays_of(problem).variables
 
         def read(name: str, part: tuple[slice, ...]) -> NDArray[Any] | None:
+            """A `ReadPart` that looks in `runs` first, and then in the problem's arrays."""
             if name in self.runs:
                 return np.asarray(self.by_problem(name)[problem][part[:2]])
             return arrays[name][part].to_numpy() if name in arrays else None

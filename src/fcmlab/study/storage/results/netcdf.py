@@ -1,4 +1,4 @@
-"""Writing `results.nc`, and opening it in any version of its format."""
+"""Writing `results.nc`, and opening it in this or any older version of its format."""
 
 import io
 from os import PathLike
