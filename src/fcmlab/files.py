@@ -17,12 +17,12 @@ RECORD = ".fcmlab-checksums"  # the usual name of the `record` of an `OutputFold
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Write a file atomically, so that no crash or full disk leaves a part of it at `path`."""
+    """Write or replace a file, creating its folders. No crash leaves a part of it at `path`."""
     _write_draft(path, content).replace(path)
 
 
 def _write_draft(path: Path, content: bytes) -> Path:
-    """Write `content` to a new hidden file beside `path`, and return that file."""
+    """Write `content` to a new hidden file beside `path`, and return the hidden file's path."""
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -64,7 +64,7 @@ class OutputFolder:
     also_written: Mapping[str, str] = field(default_factory=dict)
 
     def written(self) -> set[tuple[str, str]]:
-        """The (name, checksum) pairs on record, without any name that leaves the folder."""
+        """The (name, checksum) pairs in `record` and `also_written`, if inside the folder."""
         lines = self.record.read_text("utf-8").splitlines() if self.record.is_file() else []
         pairs = set(self.also_written.items())
         for line in lines:
@@ -86,11 +86,11 @@ class OutputFolder:
             )
 
     def replace(self, contents: Mapping[str, bytes | Path], overwrite: bool = False) -> None:
-        """Write `contents`, which holds each file's bytes or a path to copy, by name.
+        """Write the files in `contents`, which maps each name to bytes or to a path to copy.
 
-        Files that the command wrote earlier and `contents` lacks are deleted, unless they were
-        edited. Nothing is replaced until all new files are complete. After an interruption, the
-        same call still works.
+        Without `overwrite`, `check` must pass first. Files that the command wrote earlier and
+        `contents` lacks are deleted, unless they were edited. Nothing is replaced until all new
+        files are complete. After an interruption, the same call still works.
         """
         if not overwrite:
             self.check(contents)
@@ -157,6 +157,6 @@ def files_under(folder: Path) -> dict[str, Path]:
 
 
 def cache_folder(name: str) -> Path:
-    """The folder `name` under `FCMLAB_CACHE`, which is by default the user's cache."""
+    """The path of `name` in `$FCMLAB_CACHE`, or else in the user's cache. Nothing is created."""
     root = os.environ.get("FCMLAB_CACHE") or user_cache_path("fcmlab")
     return Path(root, name).expanduser().absolute()

@@ -28,7 +28,10 @@ _UNHASHED_MODULES = tuple(f"fcmlab.{name}" for name in _UNHASHED_NAMES)
 
 
 def digest(*parts: Any) -> str:
-    """SHA-256 of text, numbers, bytes, arrays, None, and nested lists and dicts of those."""
+    """The hexadecimal SHA-256 of text, numbers, bytes, arrays, None, and lists and dicts of them.
+
+    A tuple hashes as a list does, and the order of a dict's keys does not matter.
+    """
     sha = hashlib.sha256()
 
     def feed(part: Any) -> None:
@@ -66,8 +69,9 @@ def digest_of_blocks(
 def source_files(module: str, root: Path, package: str = "") -> dict[str, bytes]:
     """The source of `module` and of all modules under `root` that it imports, even indirectly.
 
-    The keys are paths relative to `root`. `_UNHASHED_MODULES` and fcmlab's own `__init__.py` are
-    left out, and so is any module outside `package`, if that is given.
+    The keys are paths relative to `root`, and the `__init__.py` of each enclosing package counts as
+    imported. Left out are fcmlab's own `__init__.py`, `_UNHASHED_MODULES` with their submodules,
+    and any module outside the top-level `package`, if one is given.
     """
     found: dict[str, bytes] = {}
     waiting = [module]
@@ -96,7 +100,7 @@ def source_digest(module: str) -> str:
 
 
 def imported_modules(files: dict[str, bytes]) -> set[str]:
-    """The dotted names that the import statements of these sources, given by path, may load."""
+    """The dotted names that the imports in `files`, which maps paths to source, may load."""
     return {name for file, source in files.items() for name in _imported_names(source, file)}
 
 
@@ -119,9 +123,9 @@ def _imported_names(source: bytes, file: str) -> list[str]:
 
 
 def _walk_statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Yield every node under `node` that lies outside expressions, which hold no imports.
+    """Yield every node under `node` that is neither an expression nor inside one.
 
-    Skipping those makes it much faster than `ast.walk`.
+    Expressions hold no import statements, and skipping them is much faster than `ast.walk`.
     """
     for child in ast.iter_child_nodes(node):
         if not isinstance(child, ast.expr):

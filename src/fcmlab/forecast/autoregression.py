@@ -38,7 +38,7 @@ class Form(Settings):
 
     @property
     def terms(self) -> list[int]:
-        """The numbers of its terms: the constant, the level, seasonal lags, then the other lags."""
+        """The terms' numbers, in the order: constant, level, seasonal lags, other lags."""
         terms = []
         if self.constant:
             terms.append(0)
@@ -83,14 +83,14 @@ class Scale(Settings):
 
     @classmethod
     def of(cls, column: Column, logarithmic: bool = False) -> Self:
-        """The scale that suits the column's range; with a knee if `logarithmic`."""
+        """The scale that maps the column's range to [-1, 1], after arcsinh if `logarithmic`."""
         extremes = np.array([np.nanmin(column.values), np.nanmax(column.values)])
         knee = knee_of(column.values) if logarithmic else None
         low, high = np.arcsinh(extremes / knee) if knee else extremes
         return cls(centre=low / 2 + high / 2, unit=high / 2 - low / 2 or 1.0, knee=knee)
 
     def compress(self, values: Floats) -> Floats:
-        """Apply the arcsinh transform if there is a knee. Unlike a logarithm, it accepts 0."""
+        """arcsinh(values / knee), like a logarithm but defined at 0; without a knee, `values`."""
         return np.arcsinh(values / self.knee) if self.knee else values
 
     def expand(self, compressed: Floats) -> Floats:
@@ -100,7 +100,10 @@ class Scale(Settings):
         return np.asarray(self.knee * np.sinh(np.clip(compressed, -300, 300)))
 
     def terms(self, windows: Floats, terms: list[int]) -> Floats:
-        """The values of the numbered `terms`, as (origin, term), from compressed windows."""
+        """The scaled values of the numbered `terms`, as (origin, term).
+
+        `windows` is (origin, lag), and has been through `compress`.
+        """
         return self.terms_in_place(windows[:, _lags_of(terms)], windows[:, :1], terms)
 
     def terms_in_place(self, lagged: Floats, latest: Floats, terms: list[int]) -> Floats:
@@ -126,6 +129,7 @@ class Autoregression(Settings):
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
+        """Require one coefficient for each term."""
         if self.coefficients.shape != (len(self.form.terms),):
             raise ValueError("its arrays do not fit each other")
         return self
@@ -142,14 +146,15 @@ class Autoregression(Settings):
         return coefficients
 
     def lag_coefficients(self) -> Floats:
-        """The same model's textbook AR coefficients: of the latest value, then of each before."""
+        """The textbook AR coefficients, that of the latest value first, without the constant."""
         _, level, *earlier = self._by_term()
         return np.array([1 + level - sum(earlier), *earlier])
 
     def multistep_coefficients(self, steps: int) -> Floats:
         """Coefficients, as (term number, step), that give the change from the origin to each step.
 
-        They come from iterating the one-step model on its own forecasts.
+        They come from iterating the one-step model on its own forecasts. There is a row for every
+        term number up to the form's depth, whether or not the form has that term.
         """
         by_term = self._by_term()
         lags = self.lag_coefficients()
@@ -191,7 +196,10 @@ class Samples:
 
     @classmethod
     def of(cls, column: Column, form: Form, steps: int = 1) -> Self:
-        """A sample for every origin whose window for `form`, and whose next value, are known."""
+        """A sample for every origin whose window for `form`, and whose next value, are known.
+
+        The targets of each sample are the changes 1 to `steps` steps ahead.
+        """
         scale = Scale.of(column, form.logarithmic)
         origins = column.origins(form.depth)
         compressed = Column(scale.compress(column.values), column.run)
@@ -200,7 +208,10 @@ class Samples:
         return cls(compressed, origins, latest, changes, scale)
 
     def forecasts(self, errors: Floats) -> Floats:
-        """Convert errors in `changes` to the forecasts that made them, in the column's units."""
+        """The forecasts, in the column's units, whose residuals from `changes` are `errors`.
+
+        Both are (origin, step). A forecast is NaN where the actual value is unknown.
+        """
         return self.scale.expand(self.latest + self.scale.unit * (self.changes - errors))
 
     def terms(self, terms: list[int]) -> Floats:
@@ -209,7 +220,7 @@ class Samples:
         return self.scale.terms_in_place(lagged, self.latest, terms)
 
     def table(self, terms: list[int]) -> Floats:
-        """The values of `terms`, with the one-step change as an extra, last column."""
+        """The values of `terms` as (origin, term), with the one-step change as a last column."""
         table = self.terms([*terms, 0])  # a spare column, which saves copying the others
         table[:, -1] = self.changes[:, 0]
         return table

@@ -44,7 +44,10 @@ class Choice(Settings):
 
 
 def choose(grid: Recording, parameters: Parameters, layout: ConceptLayout | None = None) -> Choice:
-    """Choose each column's season and baseline, and a series' layout unless one is given."""
+    """Choose each column's season and baseline, and for a single series the concepts' layout.
+
+    A given `layout` is kept, and so is whatever `parameters` fixes.
+    """
     columns = Column.all_of(grid)
     seasons = [parameters.season or find_season(column.longest_run) for column in columns]
     seasons = [None if season == 1 else season for season in seasons]
@@ -76,7 +79,10 @@ def local_inputs(layout: ConceptLayout | None, form: Form, horizon: int) -> Loca
 
 
 def _choose_baseline(column: Column, season: int | None) -> Form:
-    """The best form for the values, or that for their logarithms if it cross-validates better."""
+    """Choose a form for the values or for their logarithms, whichever cross-validates better.
+
+    Logarithms are tried only if the values pass `_may_suit_logarithms`.
+    """
     plain = choose_form(column, season)
     trend = _exponential_trend(column.values)
     if not _may_suit_logarithms(column.values, trend):
@@ -87,7 +93,7 @@ def _choose_baseline(column: Column, season: int | None) -> Form:
     actual = column.following(origins, steps)
 
     def relative_rmse(form: Form) -> Floats:
-        """Each step's out-of-fold RMSE relative to the trend, so the largest values do not rule."""
+        """Each step's out-of-fold RMSE, of errors divided by the trend so all rows count alike."""
         baseline = CrossValidatedBaseline.fit(column, form, steps)
         forecasts = baseline.samples.forecasts(baseline.errors)
         common = np.isin(baseline.samples.origins, origins)
@@ -102,15 +108,15 @@ def _choose_baseline(column: Column, season: int | None) -> Form:
 
 
 def _steps_to_compare(column: Column, wanted: int) -> int:
-    """`wanted` steps ahead, cut to a quarter of the column's longest stretch without a hole."""
+    """`wanted`, cut to a quarter of the column's longest stretch without a hole; at least 1."""
     return max(1, min(wanted, int(column.known_lengths.max()) // 4))
 
 
 def _may_suit_logarithms(values: Floats, trend: Floats) -> bool:
     """Whether the values span a range wide enough to try a model in logarithms.
 
-    Values that reach 0 qualify only if they change gradually, and their `_exponential_trend` grows
-    or decays by a factor of `WIDE_GROWTH`.
+    Values that touch or cross 0 qualify only if they change gradually, and `trend`, which is their
+    `_exponential_trend`, grows or decays by more than a factor of `WIDE_GROWTH`.
     """
     sizes = np.abs(values[np.abs(values) > 0])
     if not reaches_zero(values):
@@ -174,6 +180,7 @@ def _layout_scorer(column: Column, form: Form, horizon: int) -> Callable[[Concep
 
     @cache
     def score(layout: ConceptLayout) -> float:
+        """The layout's relative squared error; infinite if the series has too few points for it."""
         try:
             _, states = layout.encode(column)
         except InputError:  # too few distinct points; training reports it if no layout has enough

@@ -43,7 +43,7 @@ class ColumnIntervals(Settings):
         )
 
     def updated(self, forecasts: Floats, actual: Floats, in_range: Flags) -> Self:
-        """A copy that has also seen these one-step forecasts and their actual values."""
+        """A copy whose interval widths have adapted to the errors of these one-step forecasts."""
         if self.fallback is None:
             return type(self)(chosen=self.chosen.updated(forecasts, actual))
         inside, outside = _split_by_range(actual, in_range)
@@ -54,6 +54,6 @@ class ColumnIntervals(Settings):
 
 
 def _split_by_range(actual: Floats, in_range: Flags) -> tuple[Floats, Floats]:
-    """Two copies of `actual`: the first with NaN outside the range, the second with NaN inside."""
+    """Two copies of `actual`: the first is NaN where not `in_range`, the second where it is."""
     in_range = in_range[: len(actual)]
     return np.where(in_range, actual, np.nan), np.where(in_range, np.nan, actual)

@@ -88,6 +88,7 @@ class Concepts(Settings):
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
+        """Require a first-order map, and ranges and centres that match its concepts."""
         size = len(self.fuzzy_map.concepts)
         fits = self.ranges.shape == (2, size if self.centres is None else 1)
         if self.centres is not None:
@@ -114,8 +115,9 @@ class Concepts(Settings):
     def of_series(cls, column: Column, layout: ConceptLayout, **learning: Any) -> Self:
         """Cluster a series, and learn a map of the clusters. `learning` goes to `fcmlab.learn`.
 
-        Each concept's bias is fixed so as to hold it at its median membership, and weights lie from
-        0 to 1. So an edge means that its source leads to its target.
+        Each bias is fixed so that a concept without input rests at its median membership, kept
+        within 0.01 to 0.5. Weights lie from 0 to 1, so an edge means that its source leads to its
+        target.
         """
         from fcmlab.learners.learning import learn
         from fcmlab.problems.transitions import transition_problem
@@ -147,6 +149,7 @@ class Concepts(Settings):
 
     @cached_property
     def fuzzy_map(self) -> FuzzyMap:
+        """The weights, names and inference rule as a `FuzzyMap`."""
         return FuzzyMap.from_features(self.weights, self.names, self.inference)
 
     @cached_property
@@ -161,15 +164,15 @@ class Concepts(Settings):
         return SeriesEncoder(self.names, self.coordinates, clusters)
 
     def n_gates(self, gate: Gate) -> int:
-        """The number of gates in a column's read-out: one for each concept of a series, else 1."""
+        """The gates per column: one for each concept of a series; 1 for a table or gate "none"."""
         return 1 if self.centres is None or gate == "none" else len(self.names)
 
     def gates(self, windows: Floats, gate: Gate) -> Floats:
-        """The gates for windows that are (origin, column, lag), as (origin, column, gate).
+        """The factors on the read-out's local models, as (origin, column, gate).
 
-        They are the concepts' present states, or the next ones that the map predicts. A series'
-        states are squared and normalized. The gates are NaN where a column is not `in_range`, as on
-        a trend.
+        `windows` is (origin, column, lag). By `gate`, the factors are the concepts' present states,
+        the next states that the map predicts, or 1. A series' states are squared and normalized.
+        The factors are NaN where a column's latest value is not `in_range`, as on a trend.
         """
         latest = windows[:, :, 0]
         if gate == "none":
@@ -188,7 +191,11 @@ class Concepts(Settings):
         return gates
 
     def in_range(self, latest: Floats) -> Flags:
-        """For values that are (row, column), whether each is within `MARGIN` of its `ranges`."""
+        """For values that are (row, column), whether each is in or near its training range.
+
+        Near is within `MARGIN` times the range's width. NaN is outside. With `all_or_none`, one
+        value outside makes its whole row False.
+        """
         low, high = self.ranges
         near = np.abs((latest - low) / (high - low) - 0.5) <= 0.5 + MARGIN
         if self.all_or_none:

@@ -27,7 +27,7 @@ def labels_of(history: Any, rows: Recording) -> list[str | int | None]:
 
 
 def container_of(given: Any) -> Container:
-    """Whether `given` is a pandas "series" or "frame", or else a "vector" or "matrix"."""
+    """The kind of `given`: "series" or "frame" for pandas, otherwise "vector" or "matrix"."""
     if isinstance(given, pd.Series | pd.DataFrame):
         return "series" if given.ndim == 1 else "frame"
     return "matrix" if isinstance(given, Recording) or np.ndim(given) == 2 else "vector"
@@ -36,7 +36,8 @@ def container_of(given: Any) -> Container:
 def align_with_history(fitted: Fitted, values: Any, same_calendar: bool = True) -> Recording:
     """Read newer `values` as a recording whose columns match those of the fitted history.
 
-    A DataFrame's columns are picked by name if the history had names, and other columns go by
+    If the history came from pandas, a DataFrame's columns are picked by name and the rest dropped;
+    a history of one column also accepts a lone column of another name. Otherwise columns go by
     position. With `same_calendar`, gaps in time are judged by the history's calendar.
     """
     rows = as_recording_with_missing(values)
@@ -60,7 +61,7 @@ def align_with_history(fitted: Fitted, values: Any, same_calendar: bool = True) 
 def to_container(
     fitted: Fitted, rows: Floats, index: "pd.Index[Any] | None", container: Container
 ) -> Any:
-    """Put `rows`, (row, column), into the given container, with the history's column labels."""
+    """`rows`, (row, column), as a `container`; for pandas, with `index` and the fitted labels."""
     if container == "series":
         return pd.Series(rows[:, 0], index, name=fitted.labels[0])
     if container == "frame":

@@ -24,7 +24,7 @@ class Whitened(NamedTuple):
 
     @classmethod
     def of(cls, inputs: Floats) -> Self:
-        """Whiten `inputs`, which are (origin, input). Rows with a NaN do not shape the basis."""
+        """Whiten `inputs`, (origin, input). Rows with a NaN stay NaN, and the basis omits them."""
         has_nan = np.isnan(inputs).any(axis=1)
         known = inputs[~has_nan] if has_nan.any() else inputs
         variances, directions = np.linalg.eigh(known.T @ known / max(len(known), 1))
@@ -71,12 +71,12 @@ class CrossValidatedBaseline:
 
     @cached_property
     def errors(self) -> Floats:
-        """(origin, step): each origin's residuals under the fit that did not see its fold."""
+        """The out-of-fold residuals, as (origin, step) in the scale's unit; 0 where unknown."""
         return np.concatenate([self.residuals[k][fold] for k, fold in enumerate(self.folds)])
 
     @property
     def shared_terms(self) -> list[int]:
-        """The terms that a read-out uses ungated: the baseline's, the constant and the level."""
+        """The numbers of a read-out's ungated terms: the baseline's, the constant and the level."""
         return sorted({0, 1, *self.autoregression.form.terms})
 
     @cached_property

@@ -44,6 +44,7 @@ class Fitted(Settings):
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
+        """Require all parts to agree on the number of columns."""
         width = len(self.labels)
         widths = {len(self.model.columns), len(self.intervals), len(self.choice.forms)}
         if self.verdicts:
@@ -62,7 +63,11 @@ class Fitted(Settings):
         container: Container,
         labels: Sequence[str | int | None],
     ) -> Self:
-        """Fit the model that `choice` describes to a whole history, and calibrate its intervals."""
+        """Fit the model that `choice` describes to the history `rows`, and calibrate its intervals.
+
+        A long history is cut to its `training_grid`. `verdicts` decide which columns use the map,
+        unless `parameters.use_map` is set.
+        """
         grid = training_grid(rows, parameters)
         gate = parameters.gate
         model, out_of_fold = train_models(grid, parameters, choice, [gate])[gate]
@@ -81,7 +86,7 @@ class Fitted(Settings):
 
     @property
     def names(self) -> list[str]:
-        """The columns' labels as text."""
+        """The columns' labels as text, with "value" for a Series without a name."""
         return ["value" if label is None else str(label) for label in self.labels]
 
     @cached_property
@@ -96,7 +101,10 @@ class Fitted(Settings):
         return [name for name, used, inside in columns if used and not inside]
 
     def after(self, later: Recording) -> Self:
-        """A copy that forecasts from the end of `later`, with its intervals updated. No refit."""
+        """A copy that forecasts from the end of the newer rows `later`, without being refitted.
+
+        Its intervals have adapted to the one-step errors on those rows.
+        """
         grid, rows = self.tail.followed_by(later)
         unseen = rows >= len(self.tail.rows)
         origins = np.unique(_origins_before(rows[unseen], grid))[-RECENT_ERRORS:]
@@ -124,6 +132,7 @@ class Fitted(Settings):
         """Forecast from just before each row of `later`, as (part, row, step, column).
 
         The parts are those of `forecast`. The first row of a new run has no origin, and gets NaN.
+        `method` can force the baseline or the map, but the intervals remain the chosen model's.
         """
         grid, rows = self.tail.followed_by(later)
         before = _origins_before(rows, grid)
@@ -167,7 +176,11 @@ class Fitted(Settings):
 def _columns_using_map(
     parameters: Parameters, verdicts: Sequence[Verdict], width: int
 ) -> tuple[bool, ...]:
-    """For each of `width` columns, whether it uses the map: by `use_map`, or by its verdict."""
+    """For each of `width` columns, whether it uses the map.
+
+    `parameters.use_map` decides if it is set. Otherwise a column needs a significant or promising
+    verdict, so without verdicts none uses the map.
+    """
     if parameters.use_map is not None or not verdicts:
         return (bool(parameters.use_map),) * width
     return tuple(verdict.significant or verdict.promising for verdict in verdicts)
@@ -179,7 +192,10 @@ def _origins_before(rows: Integers, grid: Recording) -> Integers:
 
 
 def _mask_after_holes(actual: Floats, forecasts: PointForecasts) -> Floats:
-    """`actual`, with NaN at the origins where a hole makes the one-step error unusually large."""
+    """`actual`, (origin, column), with NaN where the origin is in a hole or just after one.
+
+    Just after means that the hole still widens the one-step error by more than a fifth.
+    """
     return np.where(
         (forecasts.steps_since_known > 0) | (forecasts.widening[:, :, 0] > 1.2), np.nan, actual
     )

@@ -20,7 +20,7 @@ LARGEST_GRAPH = 12  # concepts of a series; more are drawn as a heat map
 
 
 def check_folder(folder: Path) -> None:
-    """Refuse to go on if writing to `folder` would replace something of the user's."""
+    """Raise an `InputError` if `write_folder` could replace a file that a user made or edited."""
     OutputFolder(folder, folder / RECORD).check([*TABLES, *PLOTS])
 
 
@@ -29,7 +29,8 @@ def write_folder(
 ) -> list[str]:
     """Write the model, its map, the forecast and the test errors. Returns the files' names.
 
-    `errors` is the result of `error_rows`. Files are overwritten, so call `check_folder` first.
+    `errors` is the result of `error_rows`. Without `plots`, no picture is drawn, and unedited
+    earlier ones are deleted. Files are overwritten, so call `check_folder` first.
     """
     fuzzy_map = forecast.forecaster.map_
     # The header and the rows of step 1, without the columns of the step and the coverage.

@@ -108,6 +108,9 @@ class Forecaster:
     def fit(self, history: Any, y: None = None) -> Self:
         """Choose a model, test it on the end of the history, and then fit it to the whole.
 
+        A history too short to split is not tested. Lone extreme outliers are treated as missing,
+        and only the last 30,000 complete rows are fitted.
+
         Parameters
         ----------
         history : array, list, Series or DataFrame
@@ -168,7 +171,8 @@ class Forecaster:
         horizon : int, default=1
             The number of steps.
         after : array, list, Series or DataFrame, optional
-            Values that came since the history, to go on from. They may overlap it.
+            Newer values, from whose end the forecast starts. They may overlap the history if both
+            have times. The forecaster does not keep them.
 
         Returns
         -------
@@ -211,7 +215,8 @@ class Forecaster:
         -------
         forecast, lower, upper : arrays of shape (n_later, horizon)
             Row i has seen the history and the first i later values, so `[i, h]` is a forecast of
-            `later_values[i + h]`. A table's have a third axis for its columns.
+            `later_values[i + h]`. Steps are steps in time, so a gap in the times shifts that match.
+            With several columns, the arrays have a third axis for the columns.
         """
         later = align_with_history(self.fitted_, later_values)
         horizon = checked_horizon(horizon)
@@ -222,8 +227,9 @@ class Forecaster:
     def predict_one_step(self, later_values: Any, method: Predictor = "chosen") -> Any:
         """Predict each of the values that follow the history, from the values before it alone.
 
-        The result has the type and the index of `later_values`, and the first value of a new run
-        gets NaN. `method` may be "linear" or "map" to force that model, whichever the test chose.
+        The result has the type and the index of `later_values`, in time order, and the first value
+        of a new run gets NaN. `method` may be "linear" or "map" to force that model, whichever the
+        test chose.
         """
         check_choice("method", method, Predictor)
         later = align_with_history(self.fitted_, later_values)
@@ -276,7 +282,7 @@ class Forecaster:
 
     @property
     def season_(self) -> int | None:
-        """The steps in the season of the first column, if it has one."""
+        """The number of steps in the first column's season, or None if it has no season."""
         return self.fitted_.choice.seasons[0]
 
     @property
@@ -297,6 +303,7 @@ class Forecaster:
         return self
 
     def __repr__(self) -> str:
+        """The constructor call, with only the arguments that differ from their defaults."""
         changed = [
             f"{name}={value!r}"
             for name, value in self.get_params().items()
@@ -305,9 +312,11 @@ class Forecaster:
         return f"Forecaster({', '.join(changed)})"
 
     def __sklearn_is_fitted__(self) -> bool:
+        """Whether the forecaster has been fitted or loaded."""
         return hasattr(self, "_fitted")
 
     def __sklearn_tags__(self) -> Any:
+        """Tell scikit-learn that the input may be 1-D and hold NaN, and that there is no target."""
         from sklearn.utils import InputTags, Tags, TargetTags  # only scikit-learn calls this
 
         inputs = InputTags(one_d_array=True, allow_nan=True)

@@ -34,7 +34,10 @@ def training_grid(rows: Recording, parameters: Parameters) -> Recording:
 
 
 def check_history(grid: Recording, fewest: int) -> None:
-    """Refuse a history with under `fewest` transitions, or with a constant column."""
+    """Raise an `InputError` if a column is constant, or there are under `fewest` transitions.
+
+    A transition is a pair of complete rows, one step apart in the same run.
+    """
     count = np.count_nonzero(grid.follows_previous)
     if count < fewest:
         raise InputError(
@@ -66,9 +69,10 @@ def without_spikes(rows: Recording) -> Recording:
 
 
 def _find_spikes(values: Floats) -> Integers:
-    """The positions of the values that lie far from all others, between two usual neighbours.
+    """The positions of up to `MAX_SPIKES` values far from all others, between usual neighbours.
 
-    The first and the last value never count; the last may be the start of a new level.
+    The first and the last known value never count; the last may be the start of a new level. A
+    column with under `MIN_DISTINCT` distinct values has no spikes.
     """
     rows = np.flatnonzero(~np.isnan(values))
     known = values[rows]

@@ -80,7 +80,7 @@ class LastTime(Settings):
         return self.model_copy(update={"value": _json_value(time)})
 
     def times_of(self, later: Recording) -> Any:
-        """The times in the index of `later`, or None unless they have the same type as this one.
+        """The times in the index of `later`, or None if it has none of this `clock`'s type.
 
         pandas' default index, which counts from 0, is not taken for times.
         """
@@ -115,7 +115,10 @@ class Tail(Settings):
 
     @classmethod
     def of(cls, grid: Recording, depth: int, last: LastTime | None) -> Self:
-        """Keep as much of the last run of `grid` as forecasts from windows of `depth` need."""
+        """The last rows of `grid` that a forecast from windows of `depth` values depends on.
+
+        All are from the last run. `last` is stored as the time of the last row.
+        """
         grid = grid[int(np.searchsorted(grid.run, grid.run[-1])) :]
         lengths = np.array([column.known_lengths for column in Column.all_of(grid)])
         whole = np.flatnonzero(lengths.min(axis=0) >= depth)
@@ -130,10 +133,10 @@ class Tail(Settings):
         return Recording(self.rows, ("",) * self.rows.shape[1])
 
     def followed_by(self, later: Recording) -> tuple[Recording, Integers]:
-        """Join these rows and `later`. Returns the grid, and the position in it of each later row.
+        """Append `later` to the tail. Returns the joined grid, and each later row's position in it.
 
         The grid ends where `later` does. Where both have a value, that of `later` counts. If
-        `later` does not continue these rows, the grid holds `later` alone.
+        `later` is another run, or ends before the tail starts, the grid holds `later` alone.
         """
         grid, rows = later.on_grid()
         start = self._start_of(later, rows)
@@ -148,10 +151,11 @@ class Tail(Settings):
         return Recording(values, later.columns, run=run), rows + start
 
     def _start_of(self, later: Recording, rows: Integers) -> int | None:
-        """The position of the first row of `later`, counted from the first of these rows.
+        """The position of the first row of `later`, counted from the tail's first row.
 
         It is negative if `later` starts earlier, and None if `later` is another run or ends before
-        these rows. `rows` holds the position of each later row on its own grid.
+        the tail starts. Without comparable times, `later` follows the tail directly. `rows` holds
+        the position of each later row on the grid of `later` alone.
         """
         if not self.last or (times := self.last.times_of(later)) is None:
             return len(self.rows)
@@ -163,7 +167,10 @@ class Tail(Settings):
         return int(len(self.rows) - 1 + min(steps[nearest], LONGEST_GAP + 1) - rows[nearest])
 
     def last_after(self, later: Recording) -> LastTime | None:
-        """The time of the last row, once `later` has been appended to the history."""
+        """The time of the last row of `later`, or None if neither it nor the history has times.
+
+        If only the history has usable times, they are counted on by one step for each later row.
+        """
         last = LastTime.of(later)
         if self.last and self.last.times_of(later) is None:
             return self.last.at(self.last.following(len(later))[-1])
@@ -173,7 +180,7 @@ class Tail(Settings):
 
 
 def _clock_of(times: "pd.Index[Any]") -> Clock:
-    """Whether an index holds periods, dates, durations or plain numbers."""
+    """The type of an index's times: "period", "date", "duration" or "number"."""
     if isinstance(times, pd.PeriodIndex):
         return "period"
     if times.dtype.kind == "M":

@@ -77,9 +77,9 @@ class Holdout:
 
     @classmethod
     def of(cls, grid: Recording, parameters: Parameters) -> Self:
-        """Fit to the start of `grid`, and forecast the rest.
+        """Choose and fit a model on the first `train_share` of `grid`, and forecast the rest.
 
-        Raises an `InputError` if either part is too short.
+        Raises an `InputError` if either part is too short, or a column is constant in the first.
         """
         complete = np.flatnonzero(grid.complete)
         n_training = training_rows(grid.run[complete], parameters.train_share)
@@ -134,7 +134,7 @@ class Holdout:
         return root_mean_square(self.forecasts[method] - self.actual)
 
     def relative_rmse(self, method: str) -> Floats:
-        """For each column, a method's RMSE divided by the baseline's, pooled over the steps."""
+        """For each column, the root mean square over the steps of `rmse` over the baseline's."""
         return root_mean_square(self.rmse(method) / self._baseline_rmse, axis=1)
 
     @cached_property
@@ -146,10 +146,11 @@ class Holdout:
     def block_t_test(self, rival: str) -> Floats:
         """For each column, the one-sided p-value of a t-test that the map beats `rival`.
 
-        The loss at an origin is its squared error relative to the baseline's, averaged over all
-        steps. Neighbouring origins have correlated losses, so the test is on the mean differences
-        of up to `MAX_BLOCKS` blocks of origins (the method of batch means). Forecast studies use
-        the Diebold-Mariano test instead, which is for one horizon and sums autocovariances.
+        `rival` is a key of `forecasts`. The loss at an origin is its squared error over the
+        baseline's mean squared error, averaged over all steps. Neighbouring origins have correlated
+        losses, so the test is on the mean differences of up to `MAX_BLOCKS` blocks of origins (the
+        method of batch means). Forecast studies use the Diebold-Mariano test instead, which is for
+        one horizon and sums autocovariances.
         """
         rival_losses = ((self.forecasts[rival] - self.actual) / self._baseline_rmse) ** 2
         map_losses = ((self.forecasts["map"] - self.actual) / self._baseline_rmse) ** 2
@@ -160,7 +161,7 @@ class Holdout:
         return np.asarray(stdtr(count - 1, -means.mean(axis=0) / (standard_errors + 1e-150)))
 
     def verdicts(self) -> list[Verdict]:
-        """Test the map's gain in each column, with Bonferroni's correction over the columns."""
+        """Each column's `Verdict` on the map, with Bonferroni's correction over the columns."""
         level = SIGNIFICANCE_LEVEL / len(self.choice.forms)
         gains = self.relative_rmse("linear") - self.relative_rmse("map")
         beats_baseline = (self.block_t_test("linear") < level) & (gains > MIN_GAIN)
@@ -185,7 +186,7 @@ class Holdout:
         ]
 
     def chosen_forecasts(self, uses_map: tuple[bool, ...]) -> Floats:
-        """The map's forecasts for the columns that use it, and the baseline's for the others."""
+        """(origin, column, step): the map's forecasts where `uses_map`, else the baseline's."""
         return np.where(
             np.array(uses_map)[:, None], self.forecasts["map"], self.forecasts["linear"]
         )

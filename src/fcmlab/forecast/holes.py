@@ -52,9 +52,10 @@ class _HoleFilter:
 
     @classmethod
     def at_run_start(cls, model: ColumnModel, value: float, depth: int) -> Self:
-        """Start the filter at the first `value` of a run, taking its unseen past for a random walk.
+        """Start the filter at a run's first `value`, with a window of `depth` copies of it.
 
-        If that value is missing too, the middle of the column's range stands in for it.
+        The unseen past is as uncertain as a random walk. If `value` is missing too, the middle of
+        the column's range stands in for it.
         """
         if np.isnan(value):
             lags, distance = np.arange(depth), depth
@@ -85,7 +86,7 @@ class _HoleFilter:
         self.covariance = self.covariance[: len(self.lags), : len(self.lags)]
 
     def widening(self) -> Floats:
-        """For each of the model's steps, the factor on the forecast error's standard deviation."""
+        """For each step ahead, the factor by which holes raise the error's standard deviation."""
         sensitivities = self._sensitivities()
         added = np.sum(sensitivities * (self.covariance @ sensitivities), axis=0)
         return np.asarray(np.sqrt(1 + np.maximum(added, 0) / self.model.error_variances))

@@ -76,6 +76,7 @@ class Intervals(Settings):
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
+        """Require at least one step, and for each a response and a quantile per normal score."""
         if self.quantiles.shape != (len(NORMAL_SCORES), self.responses.size or -1):
             raise ValueError("its arrays do not fit each other")
         return self
@@ -132,11 +133,12 @@ class Intervals(Settings):
         ----------
         forecasts : array of shape (n_origins, n_steps)
         coverage : float
-            The chance that an interval holds its value.
+            The chance that an interval holds its value. Above about 0.9995, it widens no further.
         actual : array of shape (n_origins,), optional
-            The value after each origin. Only later origins use it.
+            The value one step after each origin. Its error adapts the later origins' intervals.
         variances : array of shape (n_steps,), optional
-            How the errors' variance grows beyond the calibrated steps; by default with the step.
+            The errors' relative variance at each step, by which intervals grow beyond the
+            calibrated steps. By default it is proportional to the step.
 
         Returns
         -------
@@ -163,7 +165,8 @@ class Intervals(Settings):
     def widening(self, delays: Integers, steps: int) -> Floats:
         """The interval's width at step + delay, divided by its width at step, as (delay, step).
 
-        This is the cost of forecasting from a last known value that is `delay` steps old.
+        This is the cost of forecasting from a last known value that is `delay` steps old. Steps
+        beyond the calibrated ones count as the last calibrated step.
         """
         middle = len(NORMAL_SCORES) // 2
         last = len(self.responses) - 1
@@ -173,7 +176,7 @@ class Intervals(Settings):
         return np.asarray(later / widths[np.minimum(ahead, last)])
 
     def updated(self, forecasts: Floats, actual: Floats) -> Self:
-        """A copy whose `recent_size` has also seen these one-step forecasts and actual values."""
+        """A copy whose `recent_size` takes in the errors of these one-step forecasts."""
         return self._with(recent_size=float(self._recent_sizes_of_forecasts(forecasts, actual)[-1]))
 
     def _with(self, **changes: object) -> Self:
@@ -212,7 +215,10 @@ class Intervals(Settings):
         return np.asarray(1 + responses * (sizes[:, None] - 1))
 
     def _recent_sizes_of_forecasts(self, forecasts: Floats, actual: ArrayLike) -> Floats:
-        """`_recent_sizes` for the errors of one-step forecasts. `actual` may be shorter."""
+        """`_recent_sizes` of the errors of one-step forecasts, each divided by its level factor.
+
+        If `actual` is shorter than `forecasts`, the remaining errors count as unknown.
+        """
         known = np.full(len(forecasts), np.nan)
         actual = np.asarray(actual, np.float64)[: len(known)]
         known[: len(actual)] = actual
@@ -221,13 +227,14 @@ class Intervals(Settings):
     def _recent_sizes(self, errors: Floats) -> Floats:
         """The recent size before each of these one-step errors, and once more after the last.
 
-        It is an exponential moving average of the absolute errors over `usual_size`, and skips NaN.
+        It is an exponential moving average of |error| / `usual_size`, which starts from
+        `recent_size` and skips NaN.
         """
         sizes = pd.Series(np.append(self.recent_size, np.abs(errors) / self.usual_size))
         return sizes.ewm(alpha=self.forgetting, adjust=False, ignore_na=True).mean().to_numpy()
 
     def _fit_responses(self, errors: Floats) -> tuple[Self, float]:
-        """Choose `responses` for errors that are (origin, step). Returns a copy, and its cost."""
+        """A copy whose `responses` best fit `errors`, (origin, step), and its `_total_cost`."""
         sizes = self._recent_sizes(errors[:, 0])[:-1, None]
         costs = np.array(
             [_laplace_cost(errors, 1 + response * (sizes - 1)) for response in RESPONSES]
@@ -249,15 +256,15 @@ def _laplace_cost(errors: Floats, scales: Floats) -> Floats:
 
 
 def _total_cost(costs: Floats) -> float:
-    """Sum each step's cost divided by its number, as later steps have fewer independent errors."""
+    """Sum the costs, step k with weight 1/k, since later steps have fewer independent errors."""
     return float(np.sum(costs / np.arange(1, len(costs) + 1)))
 
 
 def _estimate_quantiles(errors: Floats, step: int) -> Floats:
-    """Estimate the quantiles of a future error at `NORMAL_SCORES`, from past errors at one `step`.
+    """Estimate a future error's quantiles at `NORMAL_SCORES`, from past errors `step` steps ahead.
 
-    Errors from origins under `step` rows apart are correlated, so fewer of them count as
-    independent. The fewer those are, the more the empirical quantiles are blended with those of
+    Errors from origins under `step` rows apart are correlated, and so count as fewer independent
+    errors. The fewer they count as, the more the empirical quantiles are blended with those of
     Student's t.
     """
     errors = errors[~np.isnan(errors)]

@@ -18,7 +18,8 @@ MAX_FLAT_STRETCH = 24  # equal values in a row that count as samples
 def choose_form(column: Column, season: int | None, logarithmic: bool = False) -> Form:
     """The form of autoregression with the lowest Hannan-Quinn criterion on this column.
 
-    The level is left out unless a Dickey-Fuller test rejects a unit root.
+    The level term pays the higher `LEVEL_PENALTY`, which acts like a Dickey-Fuller test at 5%, but
+    also admits explosive growth. Seasonal lags are tried if there is a `season`.
     """
     depth = max_window_depth(column)
     lags = min(max_lags(column), depth)
@@ -42,13 +43,16 @@ def choose_form(column: Column, season: int | None, logarithmic: bool = False) -
 
 
 def max_window_depth(column: Column) -> int:
-    """The longest window that 70% of the origins can fill without a hole, up to `MAX_LAGS`."""
+    """The longest window that 70% of the origins can fill with known values, up to `MAX_LAGS`."""
     depths = column.known_lengths[column.known_lengths > 1] - 1
     return int(np.clip(np.quantile(depths, 0.3), 1, MAX_LAGS))
 
 
 def max_lags(column: Column) -> int:
-    """The most consecutive lags to try: one for every `ROWS_PER_LAG` changes of the value."""
+    """The most consecutive lags to try, from 1 to `MAX_CHOSEN_LAGS`.
+
+    There is one for every `ROWS_PER_LAG` steps at which the value changes.
+    """
     n_changes = int(np.count_nonzero(np.abs(np.diff(column.values)) > 0))
     return max(1, min(MAX_CHOSEN_LAGS, n_changes // ROWS_PER_LAG))
 
@@ -56,7 +60,8 @@ def max_lags(column: Column) -> int:
 def usable_cycles(column: Column, season: int) -> int:
     """The number of earlier seasons that fit into `max_window_depth`, up to `MAX_CYCLES`.
 
-    A column too short for any is still given one, if that leaves a third of its origins usable.
+    If none fits, the result is still 1 when enough origins, a third at least, have a whole season
+    of known values before them.
     """
     needed = max(MIN_SEASONAL_ROWS, len(column.origins(1)) // 3)
     fewest = 1 if len(column.origins(season + 2)) >= needed and season + 2 <= MAX_LAGS else 0
@@ -64,7 +69,7 @@ def usable_cycles(column: Column, season: int) -> int:
 
 
 def effective_sample_size(changes: Floats) -> int:
-    """The number of `changes`, counting a stretch of equal values as `MAX_FLAT_STRETCH` at most."""
+    """The number of `changes`, counting at most `MAX_FLAT_STRETCH` - 1 zeros in a row."""
     stretch_lengths = np.diff(np.flatnonzero(changes), prepend=-1, append=len(changes))
     return int(np.minimum(stretch_lengths, MAX_FLAT_STRETCH).sum()) - 1
 
@@ -72,7 +77,8 @@ def effective_sample_size(changes: Floats) -> int:
 def _with_best_lags(form: Form, products: Floats, n_samples: int) -> tuple[Form, float]:
     """Cut `form` to its best number of consecutive lags. Returns that form and its criterion.
 
-    `products` are the `cross_products` of the form's terms and the one-step change.
+    The criterion is Hannan-Quinn's, and lower is better. `products` are the `cross_products` of the
+    form's terms and the one-step change.
     """
     terms = form.terms
     fewest = len(form.model_copy(update={"lags": 1}).terms)

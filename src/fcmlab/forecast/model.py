@@ -46,9 +46,10 @@ class ColumnModel(Settings):
         return np.vstack([1 + level - earlier.sum(axis=0), earlier, np.zeros_like(level)])
 
     def forecast(self, windows: Floats, gates: Floats | None) -> Floats:
-        """Forecast from windows that are (origin, lag), as (origin, step).
+        """Forecast the read-out's steps, as (origin, step), from windows that are (origin, lag).
 
-        `gates` is (origin, gate). If it is None, the baseline's forecast is returned uncorrected.
+        Both are in the column's units. `gates` is (origin, gate); if it is None, the read-out does
+        not correct the baseline. The result has been through `clip_at_zero`.
         """
         windows = self.scale.compress(windows)
         terms = self.scale.terms(windows, list(range(len(self.baseline_coefficients))))
@@ -58,7 +59,7 @@ class ColumnModel(Settings):
         return self.clip_at_zero(self.scale.expand(windows[:, :1] + self.scale.unit * changes))
 
     def clip_at_zero(self, values: Floats) -> Floats:
-        """`values`, raised to 0 if the column cannot fall below it."""
+        """`values`, with 0 in place of negative ones if the column is `nonnegative`."""
         return np.maximum(values, 0.0) if self.nonnegative else values
 
 
@@ -73,6 +74,7 @@ class Model(Settings):
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
+        """Require a model for each column, with a read-out for these gates and steps."""
         n_gates = self.concepts.n_gates(self.gate)
         shapes_fit = all(each.read_out.has_shape(n_gates, self.steps) for each in self.columns)
         if not shapes_fit or len(self.columns) != self.concepts.ranges.shape[1]:

@@ -33,7 +33,7 @@ class LocalInputs(Settings):
     """The steps, counted from 0, for which the baseline's predicted change is an input too."""
 
     def table(self, term_values: Floats, baseline_changes: Floats) -> Floats:
-        """All inputs, as (origin, input): the values of `terms`, then the changes at `steps`."""
+        """All inputs, as (origin, input): `term_values`, then `baseline_changes` at `steps`."""
         return np.hstack([term_values, baseline_changes[:, self.steps]])
 
 
@@ -52,7 +52,7 @@ class ReadOut(Settings):
         return max(1, *self.shared, *self.local.terms)
 
     def has_shape(self, n_gates: int, steps: int) -> bool:
-        """Whether its coefficients and local inputs are those for so many gates and steps."""
+        """Whether the coefficients and local inputs fit `n_gates` gates and `steps` steps ahead."""
         features = len(self.shared) + n_gates * (len(self.local.terms) + len(self.local.steps))
         return self.coefficients.shape == (features, steps) and max([0, *self.local.steps]) < steps
 
@@ -61,7 +61,8 @@ class ReadOut(Settings):
     ) -> Floats:
         """What to add to `baseline_changes`, as (origin, step); 0 where a gate is NaN.
 
-        `windows` are compressed and (origin, lag), and `gates` are (origin, gate).
+        `windows` are (origin, lag) and have been through `scale.compress`. `gates` are (origin,
+        gate).
         """
         shared = scale.terms(windows, self.shared)
         local = self.local.table(scale.terms(windows, self.local.terms), baseline_changes)
@@ -87,7 +88,8 @@ def fit_read_out(
 
     `gates` is (origin, gate), for the origins of the baseline's samples. For each step,
     cross-validation picks the ridge penalty, and a weight that shrinks the correction towards 0.
-    Returns the read-out, and the corrected forecasts' out-of-fold errors as (origin, step).
+    Returns the read-out, and the corrected forecasts' out-of-fold errors as (origin, step), in the
+    unit of `baseline.errors`.
     """
     samples = baseline.samples
     shared_inputs = baseline.shared_inputs
@@ -132,8 +134,8 @@ def fit_read_out(
 def _sum_minus_standard_error(products: Floats) -> Floats:
     """Sum (ridge, origin, step) over the origins, and subtract the sum's standard error.
 
-    The standard error comes from blocks of origins. Without it, a lucky correction would gain
-    weight.
+    The standard error comes from blocks of origins. Subtracting it keeps a correction that helped
+    by luck from gaining weight.
     """
     starts = np.unique(np.linspace(0, products.shape[1], BLOCKS, endpoint=False).astype(int))
     blocks = np.add.reduceat(products, starts, axis=1)

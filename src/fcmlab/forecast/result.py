@@ -46,7 +46,11 @@ class Forecast:
         return self.forecaster.fitted_.names
 
     def rows(self) -> list[list[Any]]:
-        """The forecast as a table: a header, then a row for each step of each column."""
+        """The forecast as a table: a header, then a row for each step of each column.
+
+        A row holds the column's name (only if there are several), the time, the forecast, and the
+        lower and upper bound.
+        """
         ends = [f"{end} {100 * self.coverage:g}%" for end in ("lower", "upper")]
         rows: list[list[Any]] = [["column", self.times.name or "time", "forecast", *ends]]
         times = self.times.tolist() if self.times.dtype.kind in "iu" else self.times.astype(str)
@@ -55,9 +59,10 @@ class Forecast:
         return rows if len(self.names) > 1 else [row[1:] for row in rows]
 
     def draw(self, history: Recording) -> "Figure":
-        """Plot the end of the history, its one-step test forecasts, and the forecast.
+        """Plot the end of `history`, any one-step test forecasts, and the forecast's interval.
 
-        Each column gets a panel, up to `MAX_PANELS`.
+        Each of the first `MAX_PANELS` columns gets a panel. The forecaster must have been fitted to
+        `history`, and not loaded from a file.
         """
         from matplotlib.figure import Figure
 
@@ -82,10 +87,10 @@ class Forecast:
     def _draw_column(
         self, ax: "Axes", history: Recording, column: int, letters: int, is_lowest: bool
     ) -> None:
-        """Draw the panel of one column.
+        """Draw the panel of one column on `ax`.
 
-        `letters` is the room for the title. Only a panel that `is_lowest` gets a label on its time
-        axis.
+        `letters` is the number of characters that fit in the title. Only a panel that `is_lowest`
+        gets a label on its time axis.
         """
         from matplotlib.dates import ConciseDateFormatter
 

@@ -27,6 +27,9 @@ TOLERANCE = 0.03  # of the highest variance: how much better a longer season mus
 def find_season(values: ArrayLike) -> int | None:
     """The number of steps after which a series most nearly repeats, or None if it does not.
 
+    Of seasons that repeat about equally well, the shortest is returned. The series must hold four
+    cycles, or two of a common calendar season such as 7 or 12. No season exceeds 398 steps.
+
     Parameters
     ----------
     values : array of shape (n_steps,)
@@ -69,11 +72,11 @@ def find_season(values: ArrayLike) -> int | None:
 
 
 def interpolate_short_holes(column: Column, season: int | None) -> Column:
-    """Interpolate the column's short holes, if that lets a window reach more earlier seasons.
+    """The column with its short holes filled, if that raises its `usable_cycles`.
 
-    Otherwise, or if it reaches `WANTED_CYCLES` already, the same object is returned. A hole gets
-    the straight line between its neighbours, plus the mean distance above such a line in earlier
-    seasons.
+    Otherwise, or if it has `WANTED_CYCLES` already or no `season`, the same object is returned. A
+    hole of up to `MAX_INTERPOLATED` values gets the straight line between its neighbours, plus the
+    mean distance above such a line in earlier seasons.
     """
     holes = np.isnan(column.values)
     rows = np.arange(len(column.values))
@@ -101,7 +104,7 @@ def interpolate_short_holes(column: Column, season: int | None) -> Column:
 
 
 def interpolation_notes(grid: Recording, seasons: Sequence[int | None]) -> list[str]:
-    """A list of one note that names the columns whose holes are interpolated, or an empty list."""
+    """A list of one note naming the columns that `interpolate_short_holes` fills; empty if none."""
     columns = zip(grid.columns, Column.all_of(grid), seasons, strict=True)
     names = [
         repr(name)
@@ -114,7 +117,10 @@ def interpolation_notes(grid: Recording, seasons: Sequence[int | None]) -> list[
 
 
 def _variances_of_differences(series: Floats, longest: int) -> Floats:
-    """The variance of the difference between values 1, 2, ... `longest` steps apart."""
+    """The variance of the difference between known values 1, 2, ... `longest` steps apart.
+
+    The series is scaled to [0, 1] first.
+    """
     known = ~np.isnan(series)
     scaled = (series - np.nanmin(series)) / (np.nanmax(series) - np.nanmin(series))
     x = np.where(known, scaled, 0.0)

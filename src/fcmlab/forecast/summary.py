@@ -43,9 +43,10 @@ def summarize(fitted: Fitted) -> str:
 
 
 def _conclusion(verdict: Verdict) -> str:
-    """The sentence that says whether a single series uses the map, and why.
+    """The sentence, without its full stop, that says whether a single series uses the map and why.
 
-    Only a significant gain is claimed, though forecasts also use a promising one.
+    Forecasts also use the map on a verdict that is only `promising`; the sentence then says that
+    the gain is not significant.
     """
     level = f"{SIGNIFICANCE_LEVEL:.0%}"
     if verdict.significant:
@@ -62,7 +63,10 @@ def _conclusion(verdict: Verdict) -> str:
 
 
 def _summarize_table(fitted: Fitted, span: str) -> str:
-    """The sentence that says which of a table's columns use the map. `span` opens it."""
+    """The sentence that says which of a table's columns use the map.
+
+    It opens with `span`, a phrase for the tested steps such as "One step ahead".
+    """
     winners = [name for name, used in zip(fitted.names, fitted.uses_map, strict=True) if used]
     if not winners:
         return (
@@ -95,8 +99,9 @@ def notes_on_newer_data(fitted: Fitted, values: Any) -> list[str]:
 def error_rows(fitted: Fitted, holdout: Holdout | None, coverage: float) -> Rows:
     """A table with a row for each column and step: each method's test RMSE, then the coverage.
 
-    The method `forecast` repeats `map` or `linear`, whichever the column uses. Without a holdout
-    test, the table is a header alone.
+    The last cell is the fraction of test values inside the intervals meant to hold `coverage`. The
+    method `forecast` repeats `map` or `linear`, whichever the column uses. Without a holdout test,
+    the table is a header alone.
     """
     if holdout is None:
         return [["column", "step", "naive", "linear", "map", "forecast", "coverage"]]
@@ -113,7 +118,10 @@ def error_rows(fitted: Fitted, holdout: Holdout | None, coverage: float) -> Rows
 
 
 def comparison_of_methods(holdout: Holdout) -> Rows:
-    """For one series, a table of each method's RMSE at the first and last step, and overall."""
+    """For one series, a table of each method's test RMSE at the first and the last step.
+
+    The last cell of a row is the method's `Holdout.relative_rmse` over all steps, as text.
+    """
     choice = holdout.choice
     steps = sorted({1, holdout.steps})
     assert choice.layout is not None
@@ -134,7 +142,11 @@ def comparison_of_methods(holdout: Holdout) -> Rows:
 
 
 def comparison_of_columns(fitted: Fitted, errors: Rows) -> Rows:
-    """A table of each column's `error_rows` at the first and last step, with the map's gain."""
+    """A table of each column's main test errors and coverage, at the first and the last step.
+
+    `errors` is the result of `error_rows`. A column's first row also gives the map's gain over all
+    steps, and the model that the column uses.
+    """
     header, *body = errors
     hidden = (str(FIXED_FORM), "no concepts", "forecast", "coverage")
     shown = [place for place, name in enumerate(header) if name not in hidden]

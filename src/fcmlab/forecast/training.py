@@ -33,7 +33,11 @@ class OutOfFoldForecasts:
     """The factor by which new errors will be larger, as the terms were chosen on all folds."""
 
     def intervals(self, uses_map: bool) -> ColumnIntervals:
-        """Calibrate prediction intervals on the baseline's errors, and if `uses_map` the map's."""
+        """Calibrate the column's prediction intervals on these forecasts' errors.
+
+        With `uses_map` they are the map's, with the baseline's as the fallback; otherwise they are
+        the baseline's alone.
+        """
         linear = Intervals.fit(self.linear, self.actual, self.optimism)
         if not uses_map:
             return ColumnIntervals(chosen=linear)
@@ -109,7 +113,8 @@ def _column_model(
 def _direct_steps(grid: Recording, horizon: int) -> int:
     """The number of steps that get their own coefficients and intervals.
 
-    It is the horizon, brought within the two limits, and at most a quarter of the longest run.
+    It is the horizon, kept from `MIN_DIRECT_STEPS` to `MAX_DIRECT_STEPS`, and then cut to a quarter
+    of the complete rows in the longest run.
     """
     longest_run = int(np.bincount(grid.run[grid.complete]).max())
     return max(1, min(max(horizon, MIN_DIRECT_STEPS), MAX_DIRECT_STEPS, longest_run // 4))

@@ -44,11 +44,11 @@ class Column:
 
     @property
     def longest_run(self) -> Floats:
-        """The values of the run with the most rows."""
+        """The values, holes included, of the run with the most rows."""
         return np.asarray(self.values[self.run == np.bincount(self.run).argmax()])
 
     def origins(self, depth: int) -> Integers:
-        """The rows that have a full window of `depth` known values, and a known next value."""
+        """The indices of the rows with a window of `depth` known values and a known next value."""
         return np.flatnonzero(self.known_lengths[1:] > depth)
 
     def windows(self, origins: Integers, depth: int) -> Floats:
@@ -72,7 +72,7 @@ class Column:
         return lagged
 
     def following(self, origins: Integers, steps: int) -> Floats:
-        """The values after each origin, as (origin, step), with NaN past the end of its run."""
+        """The next `steps` values after each origin, as (origin, step); NaN past its run's end."""
         padded = np.concatenate([self.values[1:], np.full(steps, np.nan)])
         values = sliding_window_view(padded, steps)[origins]
         rows_left = np.searchsorted(self.run, self.run[origins], "right") - origins - 1
@@ -101,5 +101,5 @@ def repeat_last_season(windows: Floats, season: int, steps: int) -> Floats:
 
 
 def matmul_by_row(rows: Floats, matrix: Floats) -> Floats:
-    """`rows @ matrix`, one row at a time, so that no row's bits depend on the other rows."""
+    """`rows @ matrix`, one row at a time, so that no row's rounding depends on the other rows."""
     return np.asarray(np.matmul(np.ascontiguousarray(rows)[:, None], matrix)[:, 0])

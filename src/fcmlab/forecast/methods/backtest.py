@@ -37,7 +37,10 @@ def backtest(method: Fitter, training: Training, later: Floats, seed: int) -> Ro
 
 
 def targets_of(later: Floats, horizon: int) -> Floats:
-    """The actual value for each forecast of `later`, as (origin, step); NaN past the end."""
+    """The actual values for forecasts made just before each of `later`, as (origin, step).
+
+    Entry [i, h] is `later[i + h]`, or NaN past the end.
+    """
     return sliding_window_view(np.append(later, np.full(horizon - 1, np.nan)), horizon)
 
 

@@ -19,7 +19,7 @@ def forecaster(
     use_map: bool | None = None,
     algorithm: Any = None,
 ) -> AllOrigins:
-    """`fcmlab.Forecaster`, with its own choices unless a parameter overrules them."""
+    """Forecast with `fcmlab.Forecaster`, which takes these parameters and the study's season."""
     settings = {"map_size": map_size, "gate": gate, "use_map": use_map, "algorithm": algorithm}
     return _fit_forecaster(training, seed=int(rng.integers(2**31)), **settings)
 
@@ -30,7 +30,7 @@ def autoregression(training: Training, rng: np.random.Generator) -> AllOrigins:
 
 
 def _fit_forecaster(training: Training, **settings: Any) -> AllOrigins:
-    """Fit a `Forecaster` with these settings, and return its rolling forecasts as a method does."""
+    """Fit a `Forecaster` with these arguments, and wrap its `predict_rolling` as `AllOrigins`."""
     model: Forecaster = Forecaster(
         horizon=training.horizon,
         season=training.season,
@@ -39,6 +39,7 @@ def _fit_forecaster(training: Training, **settings: Any) -> AllOrigins:
     ).fit(training.values)
 
     def predict(later: Floats) -> RollingForecast:
+        """Forecasts and intervals from the end of training, and after each of `later`."""
         targets = np.append(later, np.nan)  # the last origin's target is not known yet
         return model.predict_rolling(targets, training.horizon, training.coverage)
 

@@ -37,6 +37,7 @@ def defuzzified_map(
     encoder = problem.encoder
 
     def predict(later: Floats) -> Floats:
+        """Forecasts, as (origin, step), from the end of training and after each of `later`."""
         values = np.concatenate([training.values[-encoder.coordinates.span :], later])
         points, _ = encoder.coordinates.embed(values, np.zeros(len(values), np.int64))
         states = encoder.transform(points)
@@ -108,7 +109,10 @@ def _window_depth(map_size: int, order: int) -> int:
 def _fit_wavelet_map(
     values: Floats, map_size: int, order: int, horizon: int, learner: Callable[..., Fit]
 ) -> Callable[[Floats], Floats]:
-    """Learn a wavelet map of one size and order, and return a `predict` for `AllOrigins`."""
+    """Learn a wavelet map of one size and order, and return a `predict` for `AllOrigins`.
+
+    `learner` is called with a problem alone, and returns the fit.
+    """
     # The training range becomes [-0.5, 0.5], which leaves later values room under tanh's limits.
     middle, spread = (values.max() + values.min()) / 2, np.ptp(values)
     levels = haar_levels((values - middle) / spread, map_size)
@@ -118,6 +122,7 @@ def _fit_wavelet_map(
     fuzzy_map = learner(problem).map
 
     def predict(later: Floats) -> Floats:
+        """The sums of the predicted Haar levels, as (origin, step), in the series' units."""
         recent = np.concatenate([values[-_window_depth(map_size, order) :], later])
         levels = haar_levels((recent - middle) / spread, map_size)
         latest = np.arange(order - 1, len(levels))

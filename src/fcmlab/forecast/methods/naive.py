@@ -9,12 +9,12 @@ from fcmlab.forecast.windows import repeat_last_season
 
 
 def naive(training: Training, rng: np.random.Generator) -> AllOrigins:
-    """The last value, at every step."""
+    """Forecast every step as the last value seen."""
     return _repeating_method(training, 1)
 
 
 def seasonal_naive(training: Training, rng: np.random.Generator) -> AllOrigins:
-    """The last value at the same place in the season."""
+    """Forecast each step as the last value seen at the same place in the season."""
     return _repeating_method(training, training.season)
 
 
@@ -22,6 +22,7 @@ def _repeating_method(training: Training, season: int) -> AllOrigins:
     """The method that repeats the last `season` values before each origin."""
 
     def predict(later: Floats) -> Floats:
+        """Forecasts, as (origin, step), from the end of training and after each of `later`."""
         values = np.concatenate([training.values[-season:], later])
         windows = sliding_window_view(values, season)[:, ::-1]
         return repeat_last_season(windows, season, training.horizon)

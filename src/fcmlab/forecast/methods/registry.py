@@ -65,7 +65,7 @@ class ForecastMethod:
 
     @property
     def built_in(self) -> BuiltInMethod | None:
-        """The method's line in `METHODS`, or None for a user's own method."""
+        """The method's entry in `METHODS`, or None for a user's own method."""
         return METHODS[self.use] if isinstance(self.use, str) else None
 
     @property
@@ -76,14 +76,14 @@ class ForecastMethod:
 
     @property
     def entry(self) -> dict[str, Any]:
-        """The entry that a study file would have for it, with every parameter spelled out."""
+        """The method as an entry of a study's `algorithms`, with every parameter spelled out."""
         use = self.use.use if isinstance(self.use, Plugin) else self.use
         learner = {"algorithm": self.learner.entry} if self.learner else {}
         return {"name": self.name, "use": use} | self.parameters | learner
 
     @property
     def summary(self) -> str:
-        """A line that describes the method in reports."""
+        """A line for reports: a built-in method's description, or else the entry's `use`."""
         return self.built_in.summary if self.built_in else str(self.entry["use"])
 
     @property
@@ -98,7 +98,7 @@ class ForecastMethod:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of its source, libraries and parameters, for the keys of its runs."""
+        """A hash of the method's source, library versions and parameters, for cache keys."""
         if self.built_in:
             libraries = "numpy", "scipy", self.built_in.library
             if self.learns_map:
@@ -147,7 +147,7 @@ def is_foreign(entry: Any) -> bool:
 
 
 def _single_learner(entry: Any, folder: Path) -> learners.Algorithm:
-    """Resolve a method's parameter `algorithm`, and refuse a sweep inside it."""
+    """Resolve a method's `algorithm` to one learner; an `InputError` if it stands for several."""
     with errors_under_keys("algorithm"):
         learner, *others = learners.resolve(entry, folder)
         if others:

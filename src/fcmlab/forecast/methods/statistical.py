@@ -43,7 +43,10 @@ def arima(training: Training, rng: np.random.Generator) -> AllOrigins:
 
 
 def theta(training: Training, rng: np.random.Generator) -> AllOrigins:
-    """The Theta method: simple exponential smoothing plus half the linear trend."""
+    """The Theta method: simple exponential smoothing plus half the linear trend.
+
+    A season that statsmodels' test confirms is removed first, and restored in the forecasts.
+    """
     season, horizon = training.season, training.horizon
     with _ignoring_warnings():
         fitted = ThetaModel(training.values, period=season, deseasonalize=season > 1).fit()
@@ -55,6 +58,7 @@ def theta(training: Training, rng: np.random.Generator) -> AllOrigins:
     first_level = parts["ses"].iloc[0]
 
     def predict(later: Floats) -> Floats:
+        """Forecasts, as (origin, step), with the smoothed level following the `later` values."""
         origins, steps = np.arange(len(later) + 1)[:, None], np.arange(horizon)
         adjusted = remove(later, np.resize(factors, len(later)))
         levels, _ = lfilter([alpha], [1, alpha - 1], adjusted, zi=[(1 - alpha) * first_level])
@@ -76,8 +80,8 @@ def _ignoring_warnings() -> Iterator[None]:
 def _fit_standardised(fit: Callable[[Training], Predict], training: Training) -> AllOrigins:
     """Call `fit` on the values divided by their standard deviation, and scale its forecasts back.
 
-    The optimisers need such values. A season that is too long to model is subtracted first, and
-    added back to the forecasts.
+    The optimisers need values of that size. A season longer than `MAX_MODELLED_SEASON` is
+    subtracted first, and added back to the forecasts.
     """
     scale = training.values.std() or 1.0
     values = training.values / scale
@@ -91,6 +95,7 @@ def _fit_standardised(fit: Callable[[Training], Predict], training: Training) ->
         model = fit(replace(training, values=values - np.resize(profile, count), season=season))
 
     def predict(later: Floats) -> RollingForecast:
+        """The model's forecasts and intervals. Both they and `later` are in the series' units."""
         times = count + np.arange(len(later) + 1)[:, None] + np.arange(training.horizon)
         seasonal = profile[times % len(profile)]
         with _ignoring_warnings():
@@ -101,10 +106,10 @@ def _fit_standardised(fit: Callable[[Training], Predict], training: Training) ->
 
 
 def best_ets(values: Floats, season: int) -> Any:
-    """Fit every admissible ETS model, and return statsmodels' result with the lowest AICc.
+    """Fit the candidate ETS models, and return statsmodels' result with the lowest AICc.
 
-    Multiplicative errors need positive values, and a multiplicative season needs multiplicative
-    errors.
+    The trend is absent, additive or damped. Multiplicative errors need positive values, and a
+    multiplicative season needs multiplicative errors. A `season` of 1 means none.
     """
     forms = [("add", None), ("add", "add"), ("mul", None), ("mul", "add"), ("mul", "mul")]
     # Each form is (error, season), and each trend is (trend, damped).
@@ -120,8 +125,8 @@ def best_ets(values: Floats, season: int) -> Any:
 def _fit_ets(training: Training) -> Predict:
     """Choose and fit an ETS model, and return the function that forecasts with it.
 
-    Intervals are simulated once, from the end of the training part, and moved along with each
-    forecast.
+    Intervals are simulated once, from the end of the training part. Every origin reuses their
+    distances from the forecast, in proportion to its own forecast if errors are multiplicative.
     """
     count = len(training.values)
     season = training.season
@@ -135,6 +140,7 @@ def _fit_ets(training: Training) -> Predict:
     damping = np.cumsum((fitted.damping_trend if form.damped_trend else 1.0) ** (steps + 1))
 
     def predict(later: Floats) -> RollingForecast:
+        """Run the fitted model's states through `later`, and forecast from every origin."""
         values = np.concatenate([training.values, later])
         if form.seasonal == "mul":
             values = np.maximum(values, 1e-9)
@@ -189,7 +195,7 @@ def best_arima(values: Floats, season: int) -> Any:
 
     @cache
     def estimate(orders: _Orders) -> tuple[float, Any]:
-        """Fit a model. Returns its AICc, which is infinite on failure, and its parameters."""
+        """Fit a model, and return its AICc and parameters. The AICc is infinite on failure."""
         try:
             fit = model(orders, simple_differencing=True).fit(disp=False, cov_type="none")
         except np.linalg.LinAlgError:
@@ -232,6 +238,7 @@ def _fit_arima(training: Training) -> Predict:
     half_width = first.conf_int(alpha=1 - training.coverage)[:, 1] - first.predicted_mean
 
     def predict(later: Floats) -> RollingForecast:
+        """Run the fitted model's Kalman filter through `later`, and forecast from every origin."""
         filtered = fitted.apply(np.concatenate([training.values, later])).filter_results
         states = filtered.predicted_state[:, count:]
         forecast = []

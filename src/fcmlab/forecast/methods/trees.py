@@ -16,10 +16,11 @@ def boosted_trees(
     trees: Count = 100,
     learning_rate: Positive = 0.1,
 ) -> AllOrigins:
-    """Predict the change from the last value, since trees cannot extrapolate a level.
+    """Forecast with gradient-boosted trees: for each step ahead, a model of `trees` trees.
 
-    The features are the last value and its differences from the `lags` before it. By default those
-    span two seasons and at least 24 steps, but no more than a quarter of the training part.
+    They predict the change from the last value, since trees cannot extrapolate a level. The
+    features are the last value and its differences from the `lags` values before it. By default the
+    lags span two seasons and at least 24 steps, but no more than a quarter of the training part.
     """
     ensemble = import_extra("sklearn.ensemble", "rivals")
     values = training.values
@@ -38,6 +39,7 @@ def boosted_trees(
     ]
 
     def predict(later: Floats) -> Floats:
+        """Forecasts, as (origin, step), from the end of training and after each of `later`."""
         features = _features(np.concatenate([values[-width:], later]), width)
         return np.column_stack([features[:, -1] + model.predict(features) for model in models])
 

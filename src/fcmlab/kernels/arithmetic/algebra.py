@@ -23,7 +23,7 @@ def regress(features: ArrayLike, targets: ArrayLike, ridge: float = 0.0) -> Matr
     """Ridge regression without an intercept, by the normal equations.
 
     Returns the (feature, target) coefficients b that minimise |features b - targets|² + ridge |b|².
-    Both arguments have a row for each sample. A vector of targets gives a vector.
+    `features` and `targets` have a row for each sample. A vector of targets gives a vector.
     """
     features, targets = as_float64(features), as_float64(targets)
     gram = matmul(features.T, features)
@@ -98,7 +98,7 @@ def cholesky_solve(factor: Matrix, x: Vector) -> None:
 def _solve_rows(matrix: Matrix, right_sides: Matrix) -> Matrix:
     """Solve `matrix` x = b for each row b of `right_sides`, and return the solutions as rows.
 
-    Both arguments are overwritten.
+    `matrix` must be symmetric and positive semidefinite. Both arguments are overwritten.
     """
     cholesky(matrix)
     for i in range(len(right_sides)):
@@ -128,6 +128,6 @@ def first_equal_rows(rows: ConstMatrix) -> Integers:
 
 @cache
 def _hash_factors(count: int) -> NDArray[np.uint64]:
-    """`count` fixed random odd numbers, with which a row's words are combined into one hash."""
+    """`count` fixed random odd multipliers, which combine a row's entries into one hash."""
     halves = np.random.RandomState(0).randint(2**63, size=count, dtype=np.uint64)
     return np.asarray(2 * halves + 1, np.uint64)
