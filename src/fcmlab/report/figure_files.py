@@ -21,7 +21,7 @@ _jobs: Sequence[Callable[[], object]] = ()  # set in each worker process by `_st
 def figure_files(
     spec: FigureSpec, styles: Styles, width: float, titled: bool, formats: Sequence[str]
 ) -> dict[str, bytes]:
-    """The bytes of the figure in each format, by suffix. The rest is as for `draw_figure`."""
+    """Draw the figure as `draw_figure` does, and return its bytes by format, such as "svg"."""
     figure = draw_figure(spec, styles, width, titled)
     if engine := figure.get_layout_engine():  # lay it out once, for all formats
         engine.execute(figure)
@@ -63,4 +63,5 @@ def _store_jobs(jobs: Sequence[Callable[[], object]]) -> None:
 
 
 def _run_job(position: int) -> object:
+    """In a worker, call the job at that position of the stored jobs, and return its result."""
     return _jobs[position]()

@@ -1,4 +1,7 @@
-"""The sentences that state a report's findings, each generated from the analysis."""
+"""The sentences that state a report's findings, each generated from the analysis.
+
+A *scope* is a set of problems that statistics may pool; most studies have just one.
+"""
 
 from collections.abc import Iterator
 
@@ -13,7 +16,10 @@ from fcmlab.plotting.wording import counted, join_words, label_text, number, wit
 
 
 def describe_size(analysis: Analysis) -> str:
-    """How many algorithms, problems, seeds and runs there are, as the end of a sentence."""
+    """The size of the study in words, such as "2 algorithms on 1 problem, with 5 seeds: 10 runs."
+
+    The axes that vary and the budget are named too, where the study has them.
+    """
     scores = distinct_runs(analysis.scores)
     sizes = scores.runs.sizes
     varied = [scores.axis_label(axis) for axis in scores.varying_axes(scores.axes)]
@@ -77,7 +83,7 @@ def study_findings(analysis: Analysis) -> Iterator[str]:
 
 
 def _tuned_and_untuned(analysis: Analysis) -> Iterator[str]:
-    """If any algorithm was tuned, which were and which were not, as tuning is an advantage."""
+    """Sentences that name the tuned and the untuned algorithms; nothing in an untuned study."""
     if analysis.tuning is None:
         return
     tuned, trials = analysis.tuning.indexes["algorithm"], analysis.tuning.sizes["trial"]
@@ -90,7 +96,11 @@ def _tuned_and_untuned(analysis: Analysis) -> Iterator[str]:
 
 
 def scope_findings(analysis: Analysis, scope: Scores) -> Iterator[str]:
-    """Sentences on one scope: who ranks first by each measure, reversals, and the tuning's gain."""
+    """Sentences on one scope: who ranks first by each measure, and what tuning gains.
+
+    They also give the rankings' notes, and any pair of algorithms whose order depends on the
+    problems. With just one algorithm, its medians take the place of the ranks.
+    """
     notes = []
     for name in scope.ranked_measures:
         ranking = analysis.ranking(name, scope.name)
@@ -113,9 +123,9 @@ def scope_findings(analysis: Analysis, scope: Scores) -> Iterator[str]:
 
 
 def _first_and_last(ranking: Ranking) -> Iterator[str]:
-    """Who ranks first and last, and whom the tests put the first ahead of.
+    """Sentences on who ranks first and last, and on whom the winner does not significantly beat.
 
-    The text continues a sentence that begins "By MEASURE,".
+    The first of them continues a sentence that begins "By MEASURE,".
     """
     order, first = ranking.order, ranking.tied_at(0)
     if len(first) == len(order):
@@ -138,7 +148,7 @@ def _first_and_last(ranking: Ranking) -> Iterator[str]:
 
 
 def _first_against_chance(ranking: Ranking) -> Iterator[str]:
-    """How the first-ranked algorithm's median compares with guessing, if that has a known score."""
+    """A sentence that compares the winner's median with the score of guessing, if that is known."""
     measure, first = ranking.group.measures[ranking.measure], ranking.tied_at(0)[0]
     if measure.chance is None:
         return
@@ -156,7 +166,7 @@ def _first_against_chance(ranking: Ranking) -> Iterator[str]:
 
 
 def _first_by_map_size(analysis: Analysis, ranking: Ranking) -> Iterator[str]:
-    """Who ranks first on small maps and on large ones, where that differs from all maps."""
+    """A sentence each for small and large maps, if their winner is not that of `ranking`."""
     for size in "small", "large":
         apart = analysis.ranking(ranking.measure, ranking.group.name, size)
         if apart and set(apart.tied_at(0)) != set(ranking.tied_at(0)):
@@ -164,9 +174,11 @@ def _first_by_map_size(analysis: Analysis, ranking: Ranking) -> Iterator[str]:
 
 
 def _order_reversal(analysis: Analysis, scope: Scores) -> Iterator[str]:
-    """A sentence on the pair of algorithms whose order most often reverses with the conditions.
+    """A sentence on pairs of algorithms in which each beats the other under some condition.
 
-    It is by the main measure. A pair counts if each wins significantly under some condition.
+    A *condition* is one label of one axis, and a win is a significant one by the main measure. The
+    sentence counts the pairs, and describes the one whose rarer winner wins most often. Yields
+    nothing if there is no such pair.
     """
     if "conditions" not in analysis.tables or not scope.ranked_measures:
         return

@@ -54,7 +54,7 @@ class Cell:
 
     @property
     def width(self) -> float:
-        """An estimate of the points that the cell takes without wrapping."""
+        """An estimate of the cell's width in points, if its text is not wrapped."""
         return max(
             _text_width(self.text + self.mark) * (1.16 if self.bold else 1),
             0.92 * _text_width(self.below),
@@ -82,7 +82,7 @@ def _escape_letter(letter: str) -> str:
 
 
 def _text_width(text: str) -> float:
-    """An upper bound on the points that the text takes in Computer Modern at footnote size."""
+    """An upper bound on the text's width in points, in Computer Modern at footnote size."""
     return sum(map(_letter_width, text))
 
 
@@ -156,7 +156,7 @@ def join_tables(tables: Iterable[str]) -> bytes:
 
 
 def _line_count(cell: Cell, width: float) -> int:
-    """How many lines the cell takes in its column, with some to spare for ragged ends."""
+    """An estimate of how many lines the cell takes in a column that is `width` points wide."""
     if cell.width > width:
         return ceil(1.2 * cell.width / width)
     return 2 if cell.below else 1
@@ -175,7 +175,11 @@ def _split_columns(widths: list[float], label_count: int) -> Iterator[list[int]]
 
 
 def _cell_latex(cell: Cell, width: float, left: bool) -> str:
-    """The LaTeX of a cell, as a paragraph if it is wider than its column."""
+    """The LaTeX of a cell, in a column that is `width` points wide.
+
+    A wider cell is wrapped, flush left if `left` or else right, and loses `bold`, `mark` and
+    `below`.
+    """
     text = escape(cell.text)
     if cell.width > width:
         text = " ".join(_escape_with_breaks(word, width) for word in cell.text.split())

@@ -1,4 +1,8 @@
-"""Arrange the analysis for the templates of `index.html` and `README.md`, and fill them."""
+"""Arrange the analysis for the templates of `index.html` and `README.md`, and fill them.
+
+A *scope* is a set of problems that statistics may pool; most studies have just one. A *finding* is
+a sentence in the summary at the top of the page.
+"""
 
 import json
 import re
@@ -90,7 +94,10 @@ def template_variables(
 def _linked_findings(
     analysis: Analysis, scope: Scores, figures: Mapping[str, FigureSpec]
 ) -> list[tuple[str, str]]:
-    """Each finding about a scope, with the name of the figure that it links to, or ""."""
+    """A pair for each finding about a scope: its sentence, and the name of its figure or "".
+
+    The list is empty if every run of the scope failed.
+    """
     if scope.runs["failed"].all():
         return []
     sentences = [(sentence, "") for sentence in findings.scope_findings(analysis, scope)]
@@ -98,13 +105,13 @@ def _linked_findings(
 
 
 def _headlines(figures: Mapping[str, FigureSpec], scope: str) -> list[tuple[str, str]]:
-    """The title and the name of each figure of a scope that belongs among the findings."""
+    """The title, as a sentence, and the name of each figure of the scope that is a `headline`."""
     chosen = {name: spec for name, spec in figures.items() if spec.headline and spec.scope == scope}
     return [(f"{spec.title}.", name) for name, spec in chosen.items()]
 
 
 def _claims_by_caveat(verdicts: Iterable[Verdict]) -> dict[str, list[int]]:
-    """Each caveat of a contradicted claim, with the numbers of the claims that share it."""
+    """For each caveat, the numbers (from 1) of the contradicted claims that state it."""
     caveats: dict[str, list[int]] = {}
     for position, one in enumerate(verdicts, 1):
         if one.verdict == CONTRADICTED and one.claim.caveat:
@@ -125,9 +132,9 @@ def _definitions(scores: Scores) -> Iterator[tuple[str, str]]:
 def _related_figure_link(
     verdict: Verdict, figures: Mapping[str, FigureSpec], scores: Scores
 ) -> tuple[str, str] | None:
-    """The address and the text of a link to a figure of the claim's measure, if there is one.
+    """The address and the text of a link to a figure of the claim's measure; None if there is none.
 
-    The address selects the algorithms that the claim names.
+    It is the first in the section `figures`, with the algorithms that the claim names selected.
     """
     claim = verdict.claim
     query = urlencode([("algorithm", name) for name in named_algorithms(claim, scores)])
@@ -138,9 +145,10 @@ def _related_figure_link(
 
 
 def _median_tables(analysis: Analysis) -> TabTree:
-    """The tables of medians over all problems, in tabs by topic and scope.
+    """The tables of medians over all problems, in tabs by group of measures and then by scope.
 
-    A table maps each measure's label and then each algorithm to its row of the table `summary`.
+    The groups are "Ranked", "Skills" and "Others". A table maps each measure's label, and then each
+    algorithm, to its row of the analysis's table `summary`.
     """
     if "summary" not in analysis.tables:
         return _tab_tree([])
@@ -170,7 +178,10 @@ def _setting_text(value: Any) -> str:
 
 
 def render(name: str, variables: Mapping[str, Any]) -> bytes:
-    """Fill the template of the file `name`. Every value is escaped, as HTML or as Markdown."""
+    """The bytes of the page `name`, such as "index.html", from its template and these variables.
+
+    Values are escaped as HTML in an HTML page, and as Markdown in any other.
+    """
     html = name.endswith(".html")
     templates = Environment(
         loader=PackageLoader("fcmlab.report"),

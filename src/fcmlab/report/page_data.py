@@ -73,9 +73,10 @@ def _panel_json(spec: FigureSpec, panel: Plot | Drawing, picture: str | None) ->
 
 
 def _table_json(table: pd.DataFrame, digits: int) -> list[tuple[str, list[Any]]]:
-    """The name and the values of each column, with floats at `digits` significant digits."""
+    """The name and the JSON values of each column, with floats at `digits` significant digits."""
 
     def json_value(value: Any) -> Any:
+        """NaN becomes None, infinity ±`INFINITY`, and what is neither a number nor None, text."""
         if not isinstance(value, float):
             return value if isinstance(value, int | None) else str(value)
         if isnan(value):

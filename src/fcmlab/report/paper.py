@@ -37,9 +37,11 @@ def column_heading(column: str, scores: Scores) -> str:
 
 
 def latex_tables(analysis: Analysis, against: str | None) -> dict[str, bytes]:
-    """The bytes of each LaTeX table, by its path, `tables/NAME.tex`.
+    """The bytes of each file of LaTeX tables, by its path, `tables/NAME.tex`.
 
-    The other algorithms are tested against `against`, or if that is None, the first ranked.
+    There is one for each of the analysis's tables but those in `TOO_LONG`, and `problems-MEASURE`
+    for each ranked measure. The tables `rivals` and `problems-MEASURE` test the other algorithms
+    against the algorithm `against`, or against the first ranked if that is None.
     """
     scores = analysis.scores
     files = {}
@@ -59,9 +61,9 @@ def latex_tables(analysis: Analysis, against: str | None) -> dict[str, bytes]:
 
 
 def _tables_by_group(table: TableSpec, data: pd.DataFrame, scores: Scores) -> Iterator[str]:
-    """The LaTeX of `data`, the rows to print of `table`, split by measure and group of problems.
+    """LaTeX tables of the rows in `data`, with the title and the caption of `table`.
 
-    Each caption names its measure and group.
+    Rows that are by algorithm are split by the `GROUPING` columns, whose values go into the titles.
     """
     if "measure" in data:
         labels = {name: measure.label for name, measure in scores.measures.items()}
@@ -97,14 +99,15 @@ def _frame_tables(data: pd.DataFrame, caption: str, scores: Scores) -> list[str]
 
 
 def _value_cell(value: object, is_label: bool) -> Cell:
-    """The cell of one value. A float is rounded, unless it is the label of an axis."""
+    """The cell of one value. A float is rounded, unless `is_label` says that it labels an axis."""
     return Cell(number(value) if isinstance(value, float) and not is_label else label_text(value))
 
 
 def _problem_tables(scores: Scores, name: str, against: str) -> list[str]:
-    """The LaTeX of a measure's `problem_table`, with problems down and algorithms across.
+    """LaTeX tables of the measure `name`, with problems down and algorithms across.
 
-    If there are marks, the last row counts them.
+    The algorithm `against` comes first. If the seeds allow tests, the others are marked as better
+    than, like or worse than it, and a last row counts the marks.
     """
     table = problem_table(scores, name, against)
     axes = scores.varying_axes(scores.axes) or list(scores.axes)[:1]
@@ -163,9 +166,10 @@ def _bracketed_spread(value: float) -> str:
 
 
 def latex_figures(figures: Mapping[str, FigureSpec], titled: bool, width: float) -> bytes:
-    """A file with a `figure` environment and a caption for each figure. It needs `graphicx`.
+    """A LaTeX file with a `figure` environment and a caption for each figure. It needs `graphicx`.
 
-    Unless the figures are `titled`, each caption opens with the title. `width` is in inches.
+    Unless the figures are `titled`, each caption opens with the title. If `width`, in inches, is
+    more than `COLUMN_WIDTH`, the figures span both columns.
     """
     blocks = []
     environment = "figure" if width <= COLUMN_WIDTH else "figure*"

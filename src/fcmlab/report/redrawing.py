@@ -16,9 +16,10 @@ def redrawn_files(
     against: str | None = None,
     cores: int = 1,
 ) -> dict[str, bytes]:
-    """The bytes of each file of a redrawn report, by its path.
+    """The bytes of each file of a report that is drawn again from finished results, by its path.
 
-    The LaTeX tables test the other algorithms against `against`, by default the first ranked.
+    `figures.tex` is among them only if PDF or PNG figures are `wanted`. The LaTeX tables test the
+    other algorithms against the algorithm `against`, by default the first ranked.
     """
     if against is not None and against not in analysis.scores.algorithms:
         raise unknown_word_error("algorithm", against, analysis.scores.algorithms)

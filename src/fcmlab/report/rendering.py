@@ -65,7 +65,7 @@ def named_figures(analysis: Analysis) -> dict[str, FigureSpec]:
 
 
 def _unused_stem(spec: FigureSpec, taken: Container[str]) -> str:
-    """A file name from the figure's tabs, such as "maps-tank", with a number if that is taken."""
+    """A file stem from the figure's tabs, such as "maps-tank", numbered if that is in `taken`."""
     words = spec.tabs if spec.section in ("figures", "claims") else (spec.section, *spec.tabs)
     stem = "-".join(re.findall("[a-z0-9]+", " ".join(words).lower()))[:80] or "figure"
     names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
@@ -80,9 +80,9 @@ def report_files(
     cores: int,
     redrawn: bool = False,
 ) -> dict[str, bytes]:
-    """The bytes of the pages and of the `wanted` figures, by path.
+    """The bytes of `index.html`, `README.md` and the `wanted` figures, by path in the report.
 
-    `redrawn` says that the report will lie in another folder than its results.
+    `redrawn` says that the report will be written to a folder other than that of its results.
     """
     styles = _styles_by_rank(analysis)
     saved = figures_to_save(figures, wanted)
@@ -114,7 +114,7 @@ def report_files(
 def figures_to_save(
     figures: Mapping[str, FigureSpec], wanted: FigureFiles
 ) -> dict[str, FigureSpec]:
-    """The figures that `wanted.names` selects. A name that matches none is an error."""
+    """The figures that `wanted.names` selects. An entry that matches no figure is an error."""
     if wanted.names is None:
         return _readme_figures(figures)
     for part in wanted.names:
@@ -125,7 +125,10 @@ def figures_to_save(
 
 
 def _readme_figures(figures: Mapping[str, FigureSpec]) -> dict[str, FigureSpec]:
-    """The README's figures: the first ranking, and the first figure of each of the first topics."""
+    """The README's figures, by name: the first `README_TOPICS` that each open a new topic.
+
+    The rankings are one topic, and each top-level tab of the section `figures` is another.
+    """
     firsts: dict[tuple[str, ...], str] = {}
     for name, spec in figures.items():
         if spec.section in ("ranking", "figures"):
@@ -134,7 +137,10 @@ def _readme_figures(figures: Mapping[str, FigureSpec]) -> dict[str, FigureSpec]:
 
 
 def _styles_by_rank(analysis: Analysis) -> dict[str, AlgorithmStyle]:
-    """The style that each algorithm has in the whole study, with the best ranked first."""
+    """Each algorithm's style by name, ordered by the first ranking, best first.
+
+    A report on a part of a study gives an algorithm the same style as the report on the whole.
+    """
     styles = algorithm_styles(analysis.all_scores.algorithms)
     rankings = analysis.rankings
     order = rankings[0].order["algorithm"] if rankings else analysis.scores.algorithms

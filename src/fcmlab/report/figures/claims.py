@@ -1,4 +1,4 @@
-"""A figure for each claim, of its number on each problem against its threshold."""
+"""A figure for each claim: the value that it tests on each problem, against its threshold."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from fcmlab.report.findings import describe_claim
 
 
 def figures(analysis: Analysis) -> Iterator[FigureSpec]:
-    """A figure for each claim that has any numbers, with a row for each part of the claim."""
+    """A figure for each claim that has a value on any problem, with a row for each comparison."""
     for position, verdict in enumerate(analysis.verdicts, 1):
         claim, x = verdict.claim, verdict.quantity
         if not verdict.parts["problems"].any():

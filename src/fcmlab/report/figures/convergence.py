@@ -1,4 +1,8 @@
-"""Figures of how the training error falls as evaluations and CPU time are spent."""
+"""Figures of how the training error falls as evaluations and CPU time are spent.
+
+A *scope* is a set of problems that statistics may pool; most studies have just one. A *target* is
+one of the fixed excess errors in `TARGETS`.
+"""
 
 from collections.abc import Iterator
 
@@ -16,7 +20,10 @@ EXCESS, REACHED = "excess error", "fraction of targets reached"
 
 
 def figures(analysis: Analysis) -> Iterator[FigureSpec]:
-    """Each scope's convergence, by size of map, and its targets reached; none without traces."""
+    """For each scope, a convergence figure for each size of map, then one of targets reached.
+
+    Yields nothing if the runs have no trace of their training error.
+    """
     if "trace" not in analysis.scores.runs:
         return
     for scope in analysis.scores.scopes:
@@ -68,16 +75,17 @@ def _convergence_figure(group: Scores) -> FigureSpec:
 
 
 def _quartile_plot(errors: xr.DataArray, x: str) -> Plot:
-    """Each algorithm's median and quartiles of the excess errors, along their dimension `x`."""
+    """Curves of each algorithm's median and quartiles of excess error, over the dimension `x`."""
     table = progress.quartiles(errors).to_dataframe(["algorithm", x]).reset_index()
     table = table.rename(columns={"median": EXCESS})[["algorithm", x, EXCESS, "low", "high"]]
     return Plot(table, x, EXCESS, "log", "log", mark="curves", floor=TARGETS[0] / 10)
 
 
 def _first_to_get_close(plots: list[Plot]) -> Iterator[str]:
-    """Phrases that say whose curve first gets down to `CLOSE`, in each plot where any does.
+    """Phrases that name the algorithms whose median excess error first gets down to `CLOSE`.
 
-    Such as "de needs the fewest evaluations (300)".
+    Such as "de needs the fewest evaluations (300)". Plots with the same winners share a phrase, and
+    a plot in which no algorithm gets there is left out.
     """
     efforts: dict[str, list[str]] = {}
     for plot in plots:

@@ -1,4 +1,8 @@
-"""Figures of accuracy against CPU time, and of how both change with the size of the map."""
+"""Figures of accuracy against CPU time, and of how both change with the size of the map.
+
+The *gap* is the training error ÷ the best known one, minus 1. A *scope* is a set of problems that
+statistics may pool; most studies have just one.
+"""
 
 from collections.abc import Iterator
 
@@ -20,7 +24,10 @@ GAP_CAPTION = (
 
 
 def figures(analysis: Analysis) -> Iterator[FigureSpec]:
-    """Each scope's gap against CPU time and against map size, where the study has those."""
+    """For each scope, a figure of the gap against CPU time, and one against the size of the map.
+
+    The first needs CPU times that can be compared, and the second needs maps of several sizes.
+    """
     for scope in analysis.scores.scopes:
         if {"gap", "cpu_seconds"} <= set(scope.usable_measures):
             yield _gap_against_time_figure(scope)

@@ -1,4 +1,7 @@
-"""Figures with a row for each algorithm: its medians, its errors over baselines, its weights."""
+"""Figures with a row for each algorithm: its medians, its errors over baselines, its weights.
+
+A *scope* is a set of problems that statistics may pool; most studies have just one.
+"""
 
 from collections.abc import Iterator
 
@@ -16,7 +19,10 @@ WIDE_RANGE = 20  # of the highest value to the lowest, beyond which an axis is l
 
 
 def figures(analysis: Analysis) -> Iterator[FigureSpec]:
-    """Up to three figures for each scope, with the algorithms in the order of its main ranking."""
+    """For each scope, those of the figures of medians, baselines and weights that it has data for.
+
+    The algorithms are in the order of their rank by the main measure.
+    """
     for scope in analysis.scores.scopes:
         if not scope.ranked_measures:
             continue
@@ -30,12 +36,15 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
 
 
 def _summary_in_order(scope: Scores, name: str, order: list[str]) -> pd.DataFrame:
-    """The `median`, `low` and `high` of a measure, indexed by the algorithms in this order."""
+    """The `median` of the measure `name` and its interval, `low` to `high`, by algorithm.
+
+    The rows follow `order`, which lists the algorithms' names.
+    """
     return scope.summary(name).set_index("algorithm").loc[order]
 
 
 def _median_plot(scope: Scores, name: str, order: list[str]) -> Plot:
-    """A row for each algorithm, in this order, with a measure's median and interval."""
+    """A plot of the median and interval of the measure `name`, a row per algorithm in `order`."""
     measure, rows = scope.measures[name], _summary_in_order(scope, name, order)
     lowest, highest = rows["median"].min(), rows["median"].max()
     wide = measure.direction == "lower" and lowest >= 0 and highest > WIDE_RANGE * lowest
@@ -67,7 +76,10 @@ def _medians_figure(scope: Scores, order: list[str]) -> FigureSpec | None:
 
 
 def _baselines_figure(scope: Scores, order: list[str]) -> FigureSpec | None:
-    """A panel for each skill, of the error over its baseline's; None if the study has no skill."""
+    """A panel for each baseline, of the algorithms' errors divided by the baseline's error.
+
+    The ratios are read from the skill measures (1 - ratio), so this is None if the scope has none.
+    """
     panels = []
     beaten: dict[str, str] = {}  # by baseline; on the test data where there are any
     for fact in scope.facts.values():
@@ -97,7 +109,10 @@ def _baselines_figure(scope: Scores, order: list[str]) -> FigureSpec | None:
 
 
 def _weights_figure(scope: Scores, order: list[str]) -> FigureSpec | None:
-    """The fraction of weights on a bound, and their spread over seeds; None without weights."""
+    """A figure of the fraction of weights on a bound, and of the weights' spread over seeds.
+
+    None if the scope lacks that fraction, which is the measure `saturation`.
+    """
     if "saturation" not in scope.usable_measures:
         return None
     bounded = _summary_in_order(scope, "saturation", order)["median"]

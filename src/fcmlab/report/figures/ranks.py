@@ -1,4 +1,7 @@
-"""Critical-difference diagrams: mean ranks, with bars joining algorithms that do not differ."""
+"""Critical-difference diagrams: mean ranks, with bars joining algorithms that do not differ.
+
+A *scope* is a set of problems that statistics may pool; most studies have just one.
+"""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,7 +13,10 @@ from fcmlab.plotting.wording import capitalized, counted, with_verb
 
 
 def figures(analysis: Analysis) -> Iterator[FigureSpec]:
-    """A figure for each ranked measure and scope, with a panel for each size of map."""
+    """A figure for each ranked measure and scope; none if the study has just one algorithm.
+
+    It has a panel for all maps, and one each for small and large maps if there are both.
+    """
     algorithms = analysis.scores.algorithms
     if len(algorithms) == 1:
         return

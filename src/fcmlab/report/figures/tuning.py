@@ -25,7 +25,10 @@ def figures(analysis: Analysis) -> Iterator[FigureSpec]:
 
 
 def _all_trials_figure(trials: xr.Dataset, scale: Scale, meaning: str) -> FigureSpec:
-    """A row of the trials' scores for each algorithm. `meaning` is a sentence on the score."""
+    """A figure with a row for each algorithm, of the scores of all its trials.
+
+    `scale` is that of the scores' axis, and `meaning` is the caption's sentence on what a score is.
+    """
     spread = tuning.sensitivity_table(trials).set_index("algorithm")
     quartiles = {"median": "score", "lower_quartile": "low", "upper_quartile": "high"}
     medians = spread[list(quartiles)].rename(columns=quartiles).reset_index()
@@ -44,7 +47,10 @@ def _all_trials_figure(trials: xr.Dataset, scale: Scale, meaning: str) -> Figure
 
 
 def _parameter_figures(trials: xr.Dataset, scale: Scale, meaning: str) -> Iterator[FigureSpec]:
-    """A figure for each algorithm, with a panel of the score against each tuned parameter."""
+    """A figure for each algorithm, with a panel of the score against each tuned parameter.
+
+    `scale` and `meaning` are as for `_all_trials_figure`.
+    """
     spread = tuning.sensitivity_table(trials).set_index("algorithm")
     values = tuning.trials_table(trials)
     for algorithm, parameters in tuning.choices_table(trials).groupby("algorithm", sort=False):

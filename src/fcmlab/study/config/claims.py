@@ -98,7 +98,7 @@ class Claim(Settings):
 
     @property
     def compared_axes(self) -> list[str]:
-        """The axes that the claim's ratio, spread or correlation is taken across."""
+        """The axes that the claim's ratio, spread or correlation is taken across; else empty."""
         if self.correlated_with:
             return [self.correlated_over]
         return [self.spread_over] if self.spread_over else list(self.of)
@@ -115,7 +115,10 @@ class Claim(Settings):
 
     @property
     def limits(self) -> list[tuple[float, int]]:
-        """Pairs of a threshold and a side: 1 if the number should lie above it, -1 if below."""
+        """One pair (threshold, side), or two for `within`.
+
+        The side is 1 if the claim's number should lie above the threshold, and -1 if below.
+        """
         if self.within is None:
             given = (self.above, 1), (self.below, -1)
             return [(limit, side) for limit, side in given if limit is not None]
@@ -126,9 +129,10 @@ class Claim(Settings):
         return [(centre - self.within, 1), (centre + self.within, -1)]
 
     def denominators(self, axes: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
-        """The labels of `against`, with the word `others` replaced by labels from `axes`.
+        """The labels of `against` by axis, with a lone word `others` replaced by labels in `axes`.
 
-        The others are all labels but those in `of` and their untuned versions, `NAME (default)`.
+        The others are all labels but those in `of` and their untuned versions, `NAME (default)`. It
+        is an InputError if that leaves none.
         """
         found = dict(self.against)
         for axis, labels in self.against.items():
@@ -165,7 +169,10 @@ class Claim(Settings):
 def _check_labels(
     axis: str, labels: list[Label], axes: Mapping[str, Sequence[Any]], place: Place
 ) -> None:
-    """Refuse a label that is repeated, or that the axis does not have."""
+    """Refuse a label that is repeated, or that the axis does not have.
+
+    `TRACE_AXIS` takes any whole number from 1. `place` locates the error in the study file.
+    """
     if len(set(labels)) < len(labels):
         raise InputError("a label is listed twice; remove one", place)
     for label in labels:

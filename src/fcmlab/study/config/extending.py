@@ -18,9 +18,11 @@ NOT_INHERITED = ("name", "description", "algorithms", "claims", "extends", "tune
 
 
 def problem_settings(manifest: Mapping[str, Any]) -> dict[str, Any]:
-    """The study-file keys in a manifest that define the problems, the seeds and the budget.
+    """The study-file keys and values in a manifest, without those in `NOT_INHERITED`.
 
-    For a manifest of version 1, newer keys are added with the values that describe that version.
+    What remains defines the kind, the problems, the seeds, the budget and the time limit. A
+    manifest of format version 1 lacks some keys of a built-in kind, so they get the values that it
+    implied.
     """
     settings = {key: value for key, value in manifest["study"].items() if key not in NOT_INHERITED}
     kind = built_in_kind(settings["kind"])
@@ -57,7 +59,8 @@ class Parent:
     def settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The parent's `problem_settings`, with the paths of its data made absolute.
 
-        If its kind is not built in, `given`, the keys of the new study file, must name that code.
+        `given` is the new study file's keys. If the parent's kind is not built in, `given` must
+        have a `kind`, which is used in its place, so that a manifest alone never causes an import.
         """
         settings = problem_settings(self.manifest)
         kind = settings.pop("kind")

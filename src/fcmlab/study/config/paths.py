@@ -38,7 +38,10 @@ def paths_in(settings: Any) -> set[str]:
 
 
 def public_path(path: Path, base: Path) -> str:
-    """`path` relative to `base`, or just its file name if that would reveal a home folder."""
+    """`path` relative to `base`, as text that is fit to publish.
+
+    If that could reveal a home folder, it is just the file's name, or "." for a folder.
+    """
     target = Path(os.path.normpath(base / path.expanduser()))
     shared = Path(os.path.commonpath([target, os.path.normpath(base)]))
     relative = Path(os.path.relpath(target, base))
@@ -52,9 +55,10 @@ def public_path(path: Path, base: Path) -> str:
 class FileFinder:
     """Finds the data and code files that the manifest of the results in `folder` names.
 
-    It looks in the study file's folder, the current folder, `folder` and `FCMLAB_DATA`; or, if
-    `data` is given, there and in the study file's folder. `home` is the first of these that exists.
-    A path in an archive's manifest may not lead out of these folders.
+    It looks in the study file's folder, the current folder, `folder` and `FCMLAB_DATA`, in that
+    order. If the folder `data` is given, it looks only in `data` and then in the study file's
+    folder. The attribute `home` is the first of these folders that exists. A path in an archive's
+    manifest may not lead out of these folders and `folder`.
     """
 
     def __init__(self, folder: Path, manifest: dict[str, Any], data: Path | None = None) -> None:
@@ -71,7 +75,10 @@ class FileFinder:
         self.home = next((place for place in self._places if place.is_dir()), Path.cwd())
 
     def __call__(self, path: str) -> str:
-        """The absolute path of the file that the manifest calls `path`, or of one of that name."""
+        """The absolute path of the file that the manifest calls `path`.
+
+        Failing that, the file's bare name is tried in each folder, and then it is an InputError.
+        """
         for name in (path, Path(path).name):
             for place in self._places:
                 file = Path(os.path.normpath(place / name))

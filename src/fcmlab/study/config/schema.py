@@ -61,7 +61,7 @@ def _list_of(item: Schema) -> Schema:
 
 
 def _algorithm_schema() -> Schema:
-    """The schema of an entry of `algorithms`. A list in place of a parameter is a sweep."""
+    """The schema of an entry of `algorithms`, in which any parameter may be a list to sweep."""
     keys = {"name": TEXT, "use": TEXT, "share": {"type": "number"}, "chain": _list_of(ALGORITHM)}
     rules = []
     for name in registry.LEARNERS:

@@ -54,7 +54,7 @@ class Design(Settings):
     @field_validator("name", mode="before")
     @classmethod
     def _check_folder_name(cls, name: Any) -> str:
-        """The name as text, if it can be the name of a folder."""
+        """The name as text. Refuses one that cannot safely be the name of a folder."""
         plain = isinstance(name, str | int | float) and len(str(name).encode()) <= 200
         if not plain or not re.fullmatch(r"[^./\\\0-\x1f][^/\\\0-\x1f]*", str(name)):
             raise InputError("this names a folder: use short text with no slash or leading dot")
@@ -109,7 +109,7 @@ class Study:
 
     @property
     def kinds(self) -> list[Kind]:
-        """`kind`, followed in a tuned study by the kind with the keys of the tuning problems."""
+        """The `Kind` of the study's own problems and then, if it is tuned, that of the tuning's."""
         return [self.kind, self.for_tuning().kind] if self.design.tune else [self.kind]
 
     @property
@@ -119,14 +119,17 @@ class Study:
         return {**self.kind.axes(), "algorithm": names, "seed": self.design.seeds}
 
     def with_entries(self, entries: Iterable[Any]) -> "Study":
-        """A copy whose algorithms are these entries of `algorithms:`, such as tuned ones."""
+        """A copy whose `algorithms` are built from `entries`, given as in a study file.
+
+        `design.algorithms` is left as it is.
+        """
         methods: list[Method] = []
         for entry in entries:
             methods += self.kind.methods(entry, self.folder)
         return replace(self, algorithms=methods)
 
     def for_tuning(self) -> "Study":
-        """A study with the problems and the seeds of `tune:`, and with no algorithms."""
+        """A copy with the problems and seeds of `tune:`, and no algorithms, claims or parent."""
         tune = self.design.tune
         assert tune is not None
         with errors_under_keys("tune", "problems"):
@@ -146,7 +149,7 @@ def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
 
 
 def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
-    """Validate the keys of a study file, whose relative paths start from `folder`."""
+    """The study that a study file's keys describe, validated. Relative paths start at `folder`."""
     if "extends" in given:
         study = _parse_extension(given, folder)
     else:
@@ -167,7 +170,11 @@ def parse_study(given: Mapping[str, Any], folder: Path) -> Study:
 
 
 def parse_without_algorithms(given: Mapping[str, Any], folder: Path) -> Study:
-    """Like `parse_study`, but `Study.algorithms` stays empty, so no learner is imported."""
+    """Validate only the shared keys and the kind's, so that no learner is imported.
+
+    Unlike `parse_study`, this leaves `Study.algorithms` empty, does not follow `extends`, and does
+    not check the claims or `tune:` against the study.
+    """
     name = str(given.get("kind", DEFAULT_KIND))
     with errors_under_keys("kind"):
         kind_class, source = find_kind(name, folder)
@@ -186,7 +193,8 @@ def parse_without_algorithms(given: Mapping[str, Any], folder: Path) -> Study:
 def _parse_extension(given: Mapping[str, Any], folder: Path) -> Study:
     """Like `parse_without_algorithms`, for a file with `extends`, which gets its parent's keys.
 
-    The file may repeat those keys, but not change them.
+    The file may repeat the kind, the kind's keys, the seeds and the budget, but not change them. It
+    may give its own `time_limit` and `tune:`, and must list the algorithms to add.
     """
     with errors_under_keys("extends"):
         parent = Parent.find(given["extends"], folder)
@@ -213,10 +221,10 @@ def _comparable_settings(study: Study) -> dict[str, Any]:
 
 
 def _resolve_algorithms(study: Study, must_tune: bool) -> Study:
-    """A copy of `study` with its `algorithms` resolved, and the ranges of `tune:` filled in.
+    """A copy of `study` with a `Method` for each algorithm, and the ranges of `tune:` filled in.
 
-    If no algorithm has a range, that is an error with `must_tune`, and otherwise `tune:` is
-    dropped.
+    If there is a `tune:` but no algorithm has a range, that is an error with `must_tune`, and
+    otherwise `tune:` is dropped.
     """
     kind = study.kind
     methods = []
@@ -252,7 +260,7 @@ def _refuse_repeated_labels(study: Study, given: Mapping[str, Any]) -> None:
 
 
 def _refuse_shared_data(scored: Kind, tuning: Kind) -> None:
-    """Refuse tuning problems that are made from data which the study's own problems use too."""
+    """Refuse any data that the problems of `tuning` share with the study's own, of `scored`."""
     scored_data = scored.data_identities()
     for identity, name in tuning.data_identities().items():
         if identity in scored_data:

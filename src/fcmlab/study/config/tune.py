@@ -60,7 +60,7 @@ class Tune(Settings):
     """Whether the study also runs each tuned algorithm untuned, as `NAME (default)`."""
 
     def default_names(self) -> dict[str, str]:
-        """For each tuned algorithm, the name under which the study also runs it untuned."""
+        """The name of each tuned algorithm's untuned copy, by name; empty if `defaults` is off."""
         tuned = [name for name, spans in self.ranges.items() if spans and self.defaults]
         return {name: untuned_name(name) for name in tuned}
 
@@ -69,8 +69,8 @@ class Tune(Settings):
     ) -> "Tune":
         """A copy with the measure, and the ranges of each of `methods`, filled in and checked.
 
-        `fixed` has, for each algorithm, the parameters that its entry sets. Their declared ranges
-        are left out.
+        An algorithm that `ranges` does not name gets the ranges that it declares, except for the
+        parameters in `fixed[name]`, which are those that its entry in the study file sets.
         """
         for name in self.ranges:
             if name not in fixed:

@@ -75,7 +75,10 @@ class _Gathering:
                     self.finished[number, algorithm, seed] = True
 
     def collect(self, records: Iterable[tuple[bytes, bytes]], failures: Mapping[str, str]) -> None:
-        """Store each record, and each failure's message, for every run that has its key."""
+        """Store each record and each failure's message, given as for `gather`, in its runs' cells.
+
+        A record of a search sets its problem's best known error.
+        """
         seeds = {seed: index for index, seed in enumerate(self.plan.axes["seed"])}
         cells = defaultdict(list)  # by key; runs of equal content share one
         searches = defaultdict(list)  # by key, the problems whose best known error it gives
@@ -100,7 +103,10 @@ class _Gathering:
                 self.machine[cell] = cpu
 
     def score(self) -> None:
-        """Compute the kind's measures of every finished run, with one case in memory at a time."""
+        """Store each problem's facts and arrays, and the kind's measures of its finished runs.
+
+        Only one problem is in memory at a time.
+        """
         for number, problem in enumerate(self.plan.problems):
             case = problem.load_case()
             self.grid.put_case(number, case)
@@ -112,13 +118,14 @@ class _Gathering:
     def _cpu_of_each_run(self) -> NDArray[Any]:
         """The CPU model that timed each run, as (problem, algorithm, seed).
 
-        A failed run has no time. It gets the first finished run's model, so as to add no other.
+        An unfinished run gets the first finished run's model, so as not to count as another
+        machine.
         """
         first = next(iter(self.machine[self.finished]), "")
         return np.where(self.finished, self.machine, first)
 
     def results(self) -> Results:
-        """Label all that was gathered, and add the failures, origins and gaps."""
+        """The labelled `Results`, with each run's failure message, origin, machine and gap."""
         runs = self.grid.labelled_root()
 
         def over_problems(values: NDArray[Any], *more: str) -> xr.Variable:

@@ -21,9 +21,9 @@ Cell = tuple[int, int, int]  # the positions of a run's problem, algorithm and s
 class Grid:
     """Storage for every run's outputs and measures, which are NaN until they are put.
 
-    Numbers, and arrays over the kind's run axes, stay in memory in `root`, for the root group of
-    `results.nc`. Other arrays, such as weights, go to the disk, in the group that their problem
-    names.
+    Numbers, and arrays over the kind's run axes (such as checkpoints), stay in memory in `root`,
+    for the root group of `results.nc`. Other arrays, such as weights, go to the disk, in their
+    problem's `group`. A `number` is a problem's position in the plan.
     """
 
     def __init__(self, plan: Plan, kind: Kind) -> None:
@@ -49,7 +49,7 @@ class Grid:
         self.groups = {name: _Group(own, self.shape[1:]) for name, own in members.items()}
 
     def put(self, cell: Cell, values: Outputs) -> None:
-        """Store numbers and arrays of one run."""
+        """Store named outputs or measures of one run. A name that is not declared is an error."""
         number, algorithm, seed = cell
         group = self.groups[self.plan.problems[number].group]
         for name, value in values.items():
@@ -61,11 +61,15 @@ class Grid:
                 raise InputError(f"the kind scores {name!r}; describe it in its `measures` too")
 
     def finished_runs(self, number: int, finished: NDArray[np.bool_]) -> Iterator[RunBatch]:
-        """What the runs of one problem left, in batches. `finished` is (algorithm, seed)."""
+        """The stored outputs of one problem's finished runs, in batches.
+
+        `finished` is a mask over (algorithm, seed).
+        """
         problem = self.plan.problems[number]
         group = self.groups[problem.group]
 
         def read(name: str, part: tuple[slice, ...]) -> NDArray[Any] | None:
+            """That part of this problem's output `name`; None if no array of that name was made."""
             if name in self.root:
                 return np.asarray(self.root[name][number][part[:2]])
             if name in group.arrays:
@@ -99,10 +103,10 @@ class Grid:
         return xr.Dataset(variables, self.plan.axes | self.run_axes, self.plan.attributes)
 
     def labelled_groups(self, finished: NDArray[np.bool_]) -> dict[str, xr.Dataset]:
-        """The other groups of `results.nc`, by name. Their arrays are read from disk when used.
+        """The groups of `results.nc` below the root, by name, with arrays that are read when used.
 
-        `finished` is (problem, algorithm, seed). An array that no run left is dropped, unless no
-        run of its group finished; then it is all NaN.
+        `finished` is a mask over (problem, algorithm, seed). An array that no run produced is
+        dropped, unless no run of its group finished; then it is all NaN.
         """
         labels = {axis: self.plan.axes[axis] for axis in ("algorithm", "seed")}
         groups = {}
@@ -119,7 +123,7 @@ class Grid:
 class _Group:
     """The arrays of the problems in one group of `results.nc`, padded to the longest of them.
 
-    `problems` is by number, and `runs` is the number of algorithms and of seeds.
+    `problems` is by position in the plan, and `runs` is (number of algorithms, number of seeds).
     """
 
     def __init__(self, problems: dict[int, PreparedProblem], runs: tuple[int, ...]) -> None:

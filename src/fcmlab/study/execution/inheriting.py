@@ -34,9 +34,10 @@ def open_parent(study: Study) -> Results | None:
 def check_inherited_runs(
     parent: Results, problem: int, task: Task, outputs: Layout, label: str
 ) -> None:
-    """Raise an InputError if `task` finds a fault in a stored run of the problem with that number.
+    """Raise an InputError if `task` finds a fault in any of the parent's runs of one problem.
 
-    `outputs` is what a run may leave, and `label` names the problem in the message.
+    `problem` is that problem's position, and `label` names it in the message. `outputs` has the
+    names and shapes of a run's outputs.
     """
     algorithms, seeds = parent.runs["algorithm"].data, parent.runs["seed"].data
     for batch in parent.finished_runs(problem, outputs):

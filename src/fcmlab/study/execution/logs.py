@@ -13,12 +13,16 @@ class TerminalHandler(logging.Handler):
     """
 
     def emit(self, record: logging.LogRecord) -> None:
+        """Print the record to the current `sys.stderr`, ignoring a terminal that has closed."""
         with suppress(OSError):  # a closed terminal must not stop the cleanup
             print(self.format(record), file=sys.stderr, flush=True)
 
 
 def start_log(file: Path | None = None) -> None:
-    """Send fcmlab's messages to the terminal and, in more detail, to `file`, and nowhere else."""
+    """Send fcmlab's messages to the terminal and, in more detail, to `file`, and nowhere else.
+
+    An existing `file` is overwritten.
+    """
     logger = logging.getLogger("fcmlab")
     for earlier in logger.handlers:
         earlier.close()

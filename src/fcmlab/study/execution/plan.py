@@ -34,7 +34,11 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class PreparedProblem:
-    """One point of the grid. Its task and the rest of its case are pickled in two files."""
+    """One problem of a study, built and pickled in two files.
+
+    One has its *task*, which is what a run needs. The other has the rest of its *case*, which is
+    what scoring needs besides.
+    """
 
     label: str
     """Its labels as text, such as "map_size=4, noise=0.1"."""
@@ -101,7 +105,10 @@ class Plan:
     """The Dataset of the tuning that chose the algorithms' parameters, if there was any."""
 
     def runs(self) -> Iterator[Run]:
-        """Yield every run that is not inherited, and every search. Equal runs have the same key."""
+        """Yield every run that is not inherited, and every search for a best known error.
+
+        Runs that must give the same result share a key, as do the seeds of an unseeded algorithm.
+        """
         for number, problem in enumerate(self.problems):
             if problem.search:
                 search, cost = problem.search
@@ -114,7 +121,11 @@ class Plan:
                     yield Run(key, number, index, seed, problem.costs[index])
 
     def time_limit_of(self, run: Run) -> float:
-        """The seconds that `run` may take. The study's `time_limit` does not apply to a search."""
+        """The seconds that `run` may take: the study's `time_limit`, if it has one.
+
+        Otherwise, and for any search, it is an hour or 100 times the run's `cost`, whichever is
+        more.
+        """
         stated = None if run.algorithm is None else self.time_limit
         return stated or max(SHORTEST_TIME_LIMIT, 100 * run.cost)
 

@@ -1,4 +1,7 @@
-"""From a study to its plan: each problem is built once, and saved for the workers."""
+"""From a study to its plan: each problem is built once, and saved for the workers.
+
+A built problem is a *case*, and its *task* is the part of it that a run needs.
+"""
 
 import json
 import logging
@@ -30,9 +33,10 @@ log = logging.getLogger(__name__)
 
 
 def prepare(study: Study, folder: Path, cores: int, tuning: Tuning | None = None) -> Plan:
-    """Build the study's problems on up to `cores` threads, pickle them in `folder`, and plan it.
+    """Build the study's problems, pickle them in `folder`, and return the plan of its runs.
 
-    A study with `tune:` needs the `tuning` that chose its parameters.
+    This uses up to `cores` threads. With `tuning`, its entries replace the study's algorithms;
+    without, even a study with `tune:` is planned untuned.
     """
     if tuning:
         study = study.with_entries(tuning.entries)
@@ -96,7 +100,10 @@ class _Preparer:
         return case
 
     def save(self, number: int, case: Case) -> PreparedProblem:
-        """Check a case's size and any inherited runs, pickle it, and describe it for the plan."""
+        """Pickle the case of the problem with that number, and return its description.
+
+        Raises an InputError if the study's outputs grow too large, or an inherited run is faulty.
+        """
         task, source = case.task, self.study.kind_source
         label = format_point(self.points[number])
         evaluations = self.study.design.evaluations
@@ -138,7 +145,7 @@ def _task_source_digest(module: str, kind_source: Plugin | None) -> str:
 
 
 def _pickle_with_source(value: Any, kind_source: Plugin | None) -> bytes:
-    """Pickle a value. Under a user's kind it carries the kind's source, which workers may lack."""
+    """Pickle a value, together with the code of a user's kind if given, which workers may lack."""
     pickled = pickle.dumps(value)
     return pickle.dumps(_WithSource(kind_source, pickled)) if kind_source else pickled
 

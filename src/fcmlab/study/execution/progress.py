@@ -41,7 +41,10 @@ class Progress:
             self.bar.stop()
 
     def show(self, done: int, total: int, schedule: Schedule, cores: int, queued: int) -> None:
-        """Update the bar, and log a line if one is due. `queued` counts the jobs that wait."""
+        """Update the bar, and log a line if one is due.
+
+        `done` and `total` count runs, `cores` the connected cores, and `queued` the jobs that wait.
+        """
         left = schedule.seconds_left
         line = f"{done:,} of {total:,} runs"
         if cores:

@@ -25,11 +25,12 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Tally:
-    """What one command computed."""
+    """The counts, times and failures of the runs that one command computed."""
 
     computed: int = 0
+    """The runs that ended, failed ones included, but not the searches for best known errors."""
     workers: int = 0
-    """The most that were connected at once."""
+    """The most cores that were connected at once."""
     busy_seconds: float = 0.0
     compiling_seconds: float = 0.0
     """The part of `busy_seconds` that went on compiling, or on loading compiled code."""
@@ -37,11 +38,11 @@ class Tally:
     driver_seconds: float = 0.0
     """The CPU time of scheduling and storing the runs."""
     failures: dict[str, str] = field(default_factory=dict)
-    """By the run's key, in hexadecimal."""
+    """Why each failed run or search failed, by its key in hexadecimal."""
 
 
 def missing_runs(plan: Plan, store: Store) -> list[Run]:
-    """The plan's runs that the store lacks. Of runs that share a key, only one is returned."""
+    """The plan's runs and searches that the store lacks, with just one for each key."""
     wanted = {run.key: run for run in plan.runs()}
     for key, _ in store.find(wanted):
         del wanted[key]
@@ -49,7 +50,7 @@ def missing_runs(plan: Plan, store: Store) -> list[Run]:
 
 
 def describe(plan: Plan, missing: Sequence[Run]) -> str:
-    """A line that counts the runs to do, and estimates their time."""
+    """A line that counts the plan's runs, to do and stored, and estimates the core-hours to do."""
     keys = {run.key for run in missing}
     counts = Counter(run.key in keys for run in plan.runs() if run.algorithm is not None)
     hours = float(f"{sum(run.cost for run in missing) / 3600:.2g}")
@@ -85,9 +86,9 @@ def compute_on(
     keep: Callable[[bytes, bytes], None],
     tick: Callable[[], None],
 ) -> Tally:
-    """Compute `runs` on the pool's workers, and give each run's key and packed record to `keep`.
+    """Compute `runs` on the pool's workers, calling `keep(key, packed record)` for each success.
 
-    `tick` is called a few times a second meanwhile.
+    Failures go into the tally instead. `tick` is called a few times a second meanwhile.
     """
     tally, failed = Tally(), Counter[int | None]()
     if not runs:

@@ -22,7 +22,7 @@ class Schedule:
 
     def __init__(self, runs: Iterable[Run]) -> None:
         def rank(run: Run) -> tuple[int, int]:
-            """A sort key: longest first, and runs of like cost together by problem."""
+            """A sort key: longest first, and runs of similar cost together by problem."""
             return -round(2 * math.log2(run.cost + 1e-9)), run.problem
 
         ordered = sorted(runs, key=rank)
@@ -45,7 +45,10 @@ class Schedule:
         return sum(cost * self._correction(algorithm) for algorithm, cost in costs)
 
     def take(self, cores: int) -> list[Run]:
-        """Remove and return the next batch. The last are small, so the `cores` end together."""
+        """Remove and return the next batch of waiting runs, for a cluster of that many `cores`.
+
+        Batches shrink towards the end of the study, so that the cores finish together.
+        """
         room = min(batch_seconds(cores), max(self.seconds_left / (4 * cores), MIN_BATCH_SECONDS))
         batch: list[Run] = []
         problems: set[int] = set()
@@ -58,7 +61,7 @@ class Schedule:
         return batch
 
     def finish(self, run: Run, seconds: float) -> None:
-        """Note that a run has ended, and how long it took."""
+        """Count a run as ended, and correct its algorithm's estimates by the `seconds` it took."""
         self.left -= 1
         self.seconds_spent += seconds
         self.unfinished[run.problem] -= 1
@@ -71,14 +74,14 @@ class Schedule:
         self.waiting.extendleft(reversed(runs))
 
     def _is_first(self, run: Run) -> bool:
-        """Whether this is the run of its algorithm that goes first."""
+        """Whether this is the one run of its algorithm that is sent ahead of the others, alone."""
         return self._firsts[run.algorithm] is run
 
     def _correction(self, algorithm: int | None) -> float:
-        """The measured seconds of an algorithm's finished runs, over their estimate."""
+        """The ratio of measured to estimated seconds over an algorithm's ended runs; 1 at first."""
         return self._seconds[algorithm] / self._cost_done[algorithm]
 
 
 def batch_seconds(cores: int) -> float:
-    """How long a batch should take, so that the scheduler sees at most a hundred a second."""
+    """The seconds that a batch should take, so that `cores` finish at most 100 batches a second."""
     return max(BATCH_SECONDS, cores / 100)

@@ -12,16 +12,17 @@ STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def handle_stopping(handler: Callable[[int, FrameType | None], None]) -> None:
-    """Call `handler` on each signal that asks a process to stop."""
+    """Install `handler` for SIGINT, SIGTERM and SIGHUP. An ignored SIGHUP (nohup) stays ignored."""
     for number in STOPPING:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
             signal.signal(number, handler)
 
 
 def exit_on_signals() -> None:
-    """Turn the first signal into `SystemExit`, and ignore later ones during the cleanup."""
+    """Make the first `STOPPING` signal raise `SystemExit`, and ignore later ones during cleanup."""
 
     def raise_exit(number: int, _: FrameType | None) -> None:
+        """Ignore further signals, and exit with the shell's status for signal `number`."""
         handle_stopping(lambda *_: None)
         raise SystemExit(128 + number)
 
@@ -29,7 +30,10 @@ def exit_on_signals() -> None:
 
 
 def forward_signals() -> None:
-    """On a signal to stop Snakemake, end its stages too, which it would otherwise wait for."""
+    """Like `exit_on_signals`, but a signal also terminates this process's children.
+
+    This is for Snakemake's process, which would otherwise wait for its running stages.
+    """
     import psutil
 
     def stop_stages() -> None:
@@ -41,6 +45,7 @@ def forward_signals() -> None:
             time.sleep(0.2)
 
     def forward(number: int, _: FrameType | None) -> None:
+        """Ignore further signals, start terminating the children, and exit."""
         handle_stopping(lambda *_: None)
         threading.Thread(target=stop_stages, daemon=True).start()
         raise SystemExit(128 + number)
@@ -49,9 +54,13 @@ def forward_signals() -> None:
 
 
 def stop_with_parent(parent: int) -> None:
-    """Send this process SIGTERM once `parent` has gone, even if that was killed outright."""
+    """Start a thread that sends this process SIGTERM once its parent, of pid `parent`, has gone.
+
+    This works even if the parent was killed outright.
+    """
 
     def watch() -> None:
+        """Wait until this process is orphaned, and then terminate it."""
         while os.getppid() == parent:
             time.sleep(0.1)
         os.kill(os.getpid(), signal.SIGTERM)

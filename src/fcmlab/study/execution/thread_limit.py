@@ -8,7 +8,11 @@ from fcmlab.kernels.jit import threads
 
 @contextmanager
 def thread_limit(count: int) -> Iterator[None]:
-    """Within the block, each call of compiled code uses at most `count` threads."""
+    """Within the block, each call of compiled code uses at most `count` threads.
+
+    The limit is for the whole process. Leaving the block lifts it, rather than restore an outer
+    one.
+    """
     threads.set_thread_limit(count)
     try:
         yield

@@ -21,7 +21,7 @@ SMALLEST = 1e-12  # smaller values enter a geometric mean as this
 
 
 def round_sizes(trials: int) -> list[int]:
-    """How many of the trials each round holds: half in the first, and the rest evenly in three.
+    """How many trials each round holds: half, but at least 2, and then the rest in three rounds.
 
     Rounds that would be empty are left out.
     """
@@ -32,9 +32,10 @@ def round_sizes(trials: int) -> list[int]:
 
 
 def trial_score(values: Floats, measure: Measure) -> float:
-    """The geometric mean of a trial's runs, or the plain mean if higher is better.
+    """A trial's score: the geometric mean of `values`, which are the measure of each of its runs.
 
-    A negative value also calls for the plain mean. NaN, where a measure does not apply, is skipped.
+    It is the plain mean if higher is better or any value is negative. NaN values are skipped, and
+    the score is NaN if all are.
     """
     known = values[~np.isnan(values)].tolist()
     if not known:
@@ -66,9 +67,10 @@ class Trials:
         self._random = random.Random(0).random
 
     def propose(self, round_number: int, count: int) -> list[dict[str, Any]]:
-        """Draw the `count` settings of the next round, and append them to `settings`.
+        """Draw the `count` settings of the next round, append them to `settings`, and return them.
 
-        Rounds count from 0. All earlier trials must have been recorded.
+        Rounds count from 0, and round 0 opens with the untuned setting. All earlier trials must
+        have been recorded.
         """
         if round_number == 0:
             proposed = [self._start, *self._latin_hypercube(count - 1)]
@@ -78,7 +80,7 @@ class Trials:
         return proposed
 
     def record(self, values: Floats) -> None:
-        """Store and score the next trial's measure, which is over (problem, seed)."""
+        """Store and score the first unscored trial's `values`: its measure, as (problem, seed)."""
         self.measured.append(values)
         self.scores.append(trial_score(values, self.measure))
 
@@ -99,7 +101,7 @@ class Trials:
         return settings
 
     def _near_best(self, step: float) -> dict[str, Any]:
-        """A random setting within `step` of the best so far, as a fraction of each range."""
+        """A random change of the best setting: each parameter moves up to `step` × its range."""
         best = self.settings[self.best]
         return {
             name: _value_at(_position_of(best[name], span) + step * (2 * self._random() - 1), span)
@@ -108,7 +110,10 @@ class Trials:
 
 
 def _value_at(position: float, span: Span) -> float:
-    """The value at `position`, from 0 to 1, along a range, rounded to about three digits."""
+    """The value at `position` along a range, which is clipped to 0 (low) to 1 (high).
+
+    It is rounded to about three digits, or to an integer if the range is `whole`.
+    """
     position = min(max(position, 0.0), 1.0)
     if span.log:
         value = span.low * (span.high / span.low) ** position

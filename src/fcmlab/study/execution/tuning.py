@@ -74,7 +74,10 @@ def describe_cost(study: Study, folder: Path, cores: int) -> str:
 
 
 def start_trials(study: Study, entries: Mapping[str, Any]) -> dict[str, Trials]:
-    """A new `Trials` for each algorithm that has ranges. Both it and `entries` are by name."""
+    """A new `Trials` for each algorithm that has ranges, by the algorithm's name.
+
+    `entries` has each algorithm's entry by name, and gives the untuned parameters.
+    """
     return {
         name: Trials(spans, study.kind.parameters(entries[name]), _tuning_measure(study))
         for name, spans in _tune_settings(study).ranges.items()
@@ -97,10 +100,10 @@ def plan_of_trials(study: Study, entries: list[Any], folder: Path, cores: int) -
 def tuned_entries(
     study: Study, entries: Mapping[str, Any], searches: Mapping[str, Trials]
 ) -> list[dict[str, Any]]:
-    """The entries that the study is to run: each algorithm with its best trial's parameters.
+    """The entries that the study is to run, with the best trial's parameters in each tuned one.
 
-    Unless `defaults` is off, the untuned entry of each tuned algorithm follows, as `NAME
-    (default)`.
+    Unless `defaults` is off, they are followed by each tuned algorithm's original entry, renamed.
+    `entries` and `searches` are by the algorithm's name.
     """
     chosen = dict(entries)
     for name, trials in searches.items():
@@ -149,7 +152,7 @@ def trials_dataset(study: Study, searches: Mapping[str, Trials]) -> xr.Dataset:
 def _measure_trials(plan: Plan, compute: Compute, name: str, measure: Measure) -> Floats:
     """Run a plan of trials, and return the measure `name` as (trial, problem, seed).
 
-    The measure is averaged over any axes of its own, and a failed run gets its worst value.
+    The measure is averaged over any axes of its own. A failed run gets `measure.failure_value`.
     """
     results, _ = gather(plan, *compute(plan))
     values = results.by_problem(name)

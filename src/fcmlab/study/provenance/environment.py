@@ -31,7 +31,10 @@ def version() -> str:
 
 @cache
 def sources() -> dict[str, str]:
-    """The SHA-256 checksum of each of fcmlab's files, by its path within the package."""
+    """The SHA-256 checksum of each of fcmlab's files, by its path within the package.
+
+    `__pycache__` and `pipeline/requirements*` are left out.
+    """
     files = files_under(PACKAGE).items()
     outside = re.compile(r"__pycache__|^pipeline/requirements")
     return {name: checksum(path) for name, path in files if not outside.search(name)}
@@ -44,7 +47,7 @@ def sources_in(layers: Collection[str]) -> dict[str, str]:
 
 @cache
 def packages() -> dict[str, str]:
-    """The installed version of each library that fcmlab requires or has as an extra, by name."""
+    """The version of each installed library that fcmlab requires or has as an extra, by name."""
     required = (re.split(r"[^\w.-]", line)[0] for line in metadata.requires("fcmlab") or ())
     versions = {}
     for name in sorted({*required, *COMPUTING_LIBRARIES}):
@@ -69,7 +72,7 @@ def computing_versions() -> dict[str, str]:
 def git_state() -> dict[str, Any] | None:
     """fcmlab's `commit`, and whether the checkout is `dirty` outside `reports/`.
 
-    None unless fcmlab runs from a git checkout, or was installed from a git URL.
+    None if fcmlab neither runs from a git checkout nor was installed from a git URL.
     """
 
     def git(*arguments: str) -> str:

@@ -1,4 +1,8 @@
-"""The Dask task: a batch of runs, which a worker hands to a sandbox process and watches."""
+"""The Dask task: a batch of runs, which a worker hands to a sandbox process and watches.
+
+A *sandbox* is a child process of a worker, which does the runs so that a crash or a hang spares the
+worker. The *driver* is the process that hands out the runs.
+"""
 
 import os
 import signal
@@ -71,7 +75,11 @@ class Sandbox:
         self.versions: dict[str, str] = {}
 
     def perform(self, batch: Batch, problems: dict[int, bytes]) -> Iterator[Outcome]:
-        """Send a batch and its pickled problems, and yield the outcomes as they come."""
+        """Send a batch and its pickled problems, and return an iterator over the runs' outcomes.
+
+        Raises an InputError if the process's versions differ from the batch's. If the process dies,
+        this or the iterator raises EOFError or ConnectionError.
+        """
         self.versions = self.versions or self.connection.recv()
         if self.versions != batch.versions:
             self.close()
@@ -86,7 +94,7 @@ class Sandbox:
         return iter(self.connection.recv, None)
 
     def close(self) -> int:
-        """End the process, and return its exit status."""
+        """End the process, and return its exit status, or minus the signal that killed it."""
         self.connection.close()
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(2)
@@ -98,10 +106,11 @@ idle: deque[Sandbox] = deque()  # this worker's sandboxes that no thread is usin
 
 
 def perform_batch(batch: Batch, problems: dict[int, bytes]) -> list[Outcome]:
-    """The outcomes of the batch's first runs: at least one, and as many as fit its time.
+    """Do the batch's runs in a sandbox, and return the outcomes of the first one or more, in order.
 
-    `problems` holds the pickled task of each problem, by its number. A run whose process dies is
-    tried once more, since something else may have killed it.
+    The caller must resubmit the rest, which are left when the batch's time is up or the sandbox
+    dies. A run that crashes is tried again, since something else may have killed its process; one
+    that passes its time limit is not. `problems` holds each problem's pickled task, by its number.
     """
     outcomes: list[Outcome] = []
     for retry in (False, True):

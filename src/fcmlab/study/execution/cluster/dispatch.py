@@ -24,9 +24,10 @@ TICK_SECONDS = 0.2
 def dispatch(
     plan: Plan, schedule: Schedule, pool: WorkerPool, watch: Callable[[int, int], None]
 ) -> Iterator[tuple[Run, Outcome]]:
-    """Yield each run as it ends. `watch` is often told the connected cores and the queued jobs.
+    """Compute the schedule's runs on the pool, and yield each with its outcome as its batch ends.
 
-    Dask holds two batches for each core. The rest are cut later, when more is known of their speed.
+    `watch(connected cores, queued jobs)` is called a few times a second. Dask is given at most two
+    batches for each core, so that later batches are sized by the times measured meanwhile.
     """
     client = pool.client
     problems: dict[int, Future] = {}  # as tasks, so that Dask sends each to a worker only once
@@ -68,7 +69,7 @@ def dispatch(
 
 
 def _batch(plan: Plan, runs: list[Run], cores: int) -> Batch:
-    """These runs in the form that a sandbox takes, with twice their expected time to start in."""
+    """These runs as a `Batch`, which starts no further run after twice `batch_seconds(cores)`."""
     requests = []
     for run in runs:
         algorithm = None if run.algorithm is None else plan.algorithms[run.algorithm]
@@ -77,9 +78,10 @@ def _batch(plan: Plan, runs: list[Run], cores: int) -> Batch:
 
 
 def _outcomes_after_error(future: Future) -> list[Outcome]:
-    """The failure of a batch's first run, if the batch kept losing its worker.
+    """The outcomes to record for a batch whose Dask task raised or was cancelled.
 
-    The list is empty if it was the task of a problem that kept losing its worker. Others raise.
+    If the batch kept losing its worker, that is one failure, for its first run. If the task that
+    sends one of its problems did, the list is empty. Any other cause raises an InputError.
     """
     if future.cancelled():
         raise InputError("the scheduler has gone or cancelled the runs; finished ones are kept")

@@ -12,9 +12,10 @@ from fcmlab.errors import InputError
 
 
 def new_keys(file: Path) -> Security:
-    """Write a new key and its certificates to a file that only this user can read.
+    """Write a new TLS key and its certificates to `file`, and return Dask's settings to use them.
 
-    Dask's own certificate would not be valid yet on a node whose clock lags. These are backdated.
+    Only this user can read the file. The certificates are backdated, since Dask's own would not be
+    valid yet on a node whose clock lags.
     """
     authority = trustme.CA()
     key = authority.issue_cert("fcmlab").private_key_and_cert_chain_pem
@@ -26,7 +27,11 @@ def new_keys(file: Path) -> Security:
 
 
 def reachable_host() -> str:
-    """This node's host name or, if that stands for loopback as on Debian, its one other address."""
+    """The host name or address at which other nodes can reach this one.
+
+    If the host name resolves to loopback, as on Debian, or not at all, it is the node's one other
+    IPv4 address. Several such addresses are an InputError, and with none it is 127.0.0.1.
+    """
     with suppress(OSError):
         if not socket.gethostbyname(socket.gethostname()).startswith("127."):
             return socket.gethostname()

@@ -65,7 +65,12 @@ class WorkerPool(ExitStack):
         return client
 
     def request(self, runs: int) -> tuple[int, int]:
-        """Ask for workers for this many runs. Returns the connected cores and the queued jobs."""
+        """Ask for enough workers for this many runs, without waiting for them.
+
+        Returns the numbers of connected cores and of queued jobs. Raises an InputError if the
+        scheduler has gone, the jobs keep failing, or there has been no worker or queued job for
+        `patience`.
+        """
         client, queued = self.client, 0
         try:
             cores = sum(client.nthreads().values())
@@ -85,7 +90,10 @@ class WorkerPool(ExitStack):
         return cores, queued
 
     def _start_cluster(self) -> Any:
-        """Make new keys, and start dask-jobqueue's cluster, whose jobs `scaler` then asks for."""
+        """Start and return dask-jobqueue's cluster, with new TLS keys and an emptied log folder.
+
+        Also sets `scaler`, which submits the cluster's jobs as `request` asks for them.
+        """
         profile, private = self.profile, self.keys.parent
         for folder in (self.logs, private):
             shutil.rmtree(folder, ignore_errors=True)
@@ -132,7 +140,10 @@ class WorkerPool(ExitStack):
         return scheduler
 
     def _error(self, reason: str) -> InputError:
-        """The error for having no workers, with the queue's complaint or the end of a log."""
+        """The error to raise for having no workers: `reason`, followed by the likely cause.
+
+        The cause is the queue's last complaint, or else the end of the newest worker log, if any.
+        """
         cause = "check that workers start, and that they can reach the scheduler's address"
         if self.scaler and self.scaler.fault:
             cause = self.scaler.fault
@@ -143,6 +154,6 @@ class WorkerPool(ExitStack):
 
 
 def _close_sandboxes(client: Client) -> None:
-    """Leave nothing behind on workers that outlive the study, if they can still be reached."""
+    """End the idle sandbox processes on an existing scheduler's workers, ignoring any error."""
     with suppress(Exception):
         client.run(batches.close_idle_sandboxes)

@@ -24,6 +24,7 @@ class ProcessJob(Job):
     free: list[Node]
 
     async def start(self) -> None:
+        """Take the first of the `free` nodes, and start a worker process on it."""
         self.where, self.cores = self.free.pop(0)
         command = [*self.where, *shlex.split(self._command_template), f"--nthreads={self.cores}"]
         with (self.logs / f"{self.name}.log").open("ab") as log:
@@ -31,7 +32,7 @@ class ProcessJob(Job):
         self.job_id, self.status = self.name, Status.running
 
     async def close(self) -> None:
-        """End the process and its children. `srun` gets the time to end them on its node."""
+        """Free the node, and end the process and its children. `srun` gets 10 s to end its own."""
         if self.status != Status.closed:
             self.free.append((self.where, self.cores))
         self.status = Status.closed
@@ -41,11 +42,12 @@ class ProcessJob(Job):
         self.process.kill()
 
     async def list_jobs(self) -> dict[str, bool]:
+        """This job alone, as not waiting, while its process lives; empty once that has ended."""
         return {self.name: False} if self.process.poll() is None else {}
 
 
 def allocated_nodes() -> list[Node]:
-    """The nodes of the Slurm job that this process runs in."""
+    """The nodes of the Slurm job that this process runs in. Outside one, it is an InputError."""
     if not (granted := os.environ.get("SLURM_JOB_CPUS_PER_NODE")):
         raise InputError("the cluster `allocation` works only inside sbatch or salloc")
     groups = re.findall(r"(\d+)(?:\(x(\d+)\))?", granted)  # such as 72(x2),36

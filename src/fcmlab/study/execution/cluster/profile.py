@@ -50,6 +50,7 @@ class Profile(Settings):
 
     @model_validator(mode="after")
     def _refuse_conflicting_keys(self) -> Self:
+        """Require `address` with `cluster: scheduler` alone, and refuse `host` with `interface`."""
         if (self.cluster == "scheduler") != (self.address is not None):
             raise InputError("`cluster: scheduler` and `address` go together", ("address",))
         if self.host and self.interface:
@@ -58,7 +59,7 @@ class Profile(Settings):
 
 
 def load_profile(choice: str) -> Profile:
-    """The settings that a cluster's name, a scheduler's address or a cluster file stands for."""
+    """The settings for `choice`: a name like "slurm", a scheduler's address, or a cluster file."""
     if re.match(r"\w+://", choice):
         return Profile(cluster="scheduler", address=choice)
     if choice in get_args(Cluster):
@@ -73,7 +74,8 @@ def load_profile(choice: str) -> Profile:
 def local_cores(wanted: int, problem_bytes: int = 0) -> int:
     """How many runs this machine can do at once: `wanted`, or fewer if cores or memory are short.
 
-    Each run takes a sandbox, and several copies of a problem of `problem_bytes`.
+    It is at least 1. Each run is taken to need a process, and four copies of a problem of
+    `problem_bytes`.
     """
     from distributed.system import MEMORY_LIMIT
 

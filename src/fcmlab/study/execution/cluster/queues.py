@@ -48,10 +48,11 @@ class Job(jobqueue.core.Job):  # type: ignore[misc, name-defined]
     ] = ()  # the options that place the job, such as on one of several clusters
 
     def __init__(self, *arguments: Any, security: Any, **options: Any) -> None:
+        """Ignore `security`, since the worker's own arguments name the TLS keys."""
         super().__init__(*arguments, **options)  # `security` would put unquoted paths in the script
 
     async def start(self) -> None:
-        """Submit the job. A failure is kept in `error`, or Dask would submit it again at once."""
+        """Submit the job. A failure is kept in `error`: if raised, Dask would resubmit at once."""
         try:
             await super().start()
         except (OSError, RuntimeError, ValueError) as error:
@@ -65,14 +66,18 @@ class Job(jobqueue.core.Job):  # type: ignore[misc, name-defined]
         self.status = Status.closed
 
     async def list_jobs(self) -> dict[str, bool]:
-        """Whether each live job in the same place as this one still waits to start, by its id."""
+        """The live jobs that this job's cluster lists, by id: True if waiting, False if running."""
         command, line = LISTINGS[self.default_config_name()]
         listing = await asyncio.wait_for(self._call([*shlex.split(command), *self.where]), 20)
         found = re.findall(f"^{line}", listing, re.MULTILINE)
         return {job_id: bool(waiting_state) for job_id, waiting_state in found}
 
     def _job_id_from_submit_output(self, out: str) -> str:
-        """Read the job's id. dask-jobqueue would take the first number, even one in a banner."""
+        """The id in the one line of `out` that confirms a submission; else raises ValueError.
+
+        dask-jobqueue would take the first number, even one in a banner. If the line names a Slurm
+        cluster, that is kept in `where`.
+        """
         pattern = f"^{SUBMITTED[self.default_config_name()]} *$"
         found = list(re.finditer(pattern, out.strip(), re.MULTILINE))
         if len(found) != 1:
@@ -86,7 +91,10 @@ class Job(jobqueue.core.Job):  # type: ignore[misc, name-defined]
 
     @classmethod
     async def _call(cls, command: list[str], **options: Any) -> str:
-        """Run a command in the logs' folder, out of reach of Ctrl-C and the user's job filters."""
+        """Run a command in the logs' folder, and return its output.
+
+        Ctrl-C does not reach it, nor do the user's `SQUEUE_*` and `SCANCEL_*` variables.
+        """
         filters = ("SQUEUE_", "SCANCEL_")
         kept = {name: text for name, text in os.environ.items() if not name.startswith(filters)}
         options |= {"cwd": cls.logs, "env": kept, "start_new_session": True}
@@ -94,13 +102,19 @@ class Job(jobqueue.core.Job):  # type: ignore[misc, name-defined]
 
 
 def setting(profile: Profile, option: str, default: Any = ()) -> Any:
-    """An option of dask-jobqueue: from the cluster file, or else from the site's jobqueue.yaml."""
+    """An option of dask-jobqueue: from the cluster file, or else from the site's jobqueue.yaml.
+
+    If it is absent or empty, the result is `default`.
+    """
     site = f"jobqueue.{profile.options.get('config_name', profile.cluster)}.{option}"
     return profile.options.get(option, dask.config.get(site, None)) or default
 
 
 def queue_options(profile: Profile, logs: Path) -> dict[str, Any]:
-    """The arguments of dask-jobqueue's cluster for a batch system. Refuses one that is not here."""
+    """The arguments of dask-jobqueue's cluster for the profile's batch system.
+
+    Jobs write their logs in the folder `logs`. Refuses a system whose submit command is not found.
+    """
     library = {job.config_name: job for job in jobqueue.core.Job.__subclasses__()}[profile.cluster]
     if not shutil.which(command := library.submit_command):
         raise InputError(

@@ -51,7 +51,11 @@ class Timer(event.Listener):  # type: ignore[misc]
 
 
 def serve(connection: Connection) -> None:
-    """Perform the batches that arrive, until the worker closes the connection."""
+    """Send this installation's versions, and then perform each batch that arrives.
+
+    The reply to a batch is an `Outcome` for each run that starts within its time, and then None.
+    This never returns: it raises EOFError or ConnectionError when the worker closes the connection.
+    """
     threads.set_thread_limit(1)
     timer, platform = Timer(), this_platform()
     event.register("numba:compiler_lock", timer)
@@ -79,7 +83,7 @@ def serve(connection: Connection) -> None:
 
 
 def _public_message(error: BaseException) -> str:
-    """An error as one line that is fit to publish: each absolute path is cut to its last part."""
+    """An error's type and message as one short line, with absolute paths cut to their last part."""
     text = " ".join(f"{type(error).__name__}: {error}".split())[:200]
     return re.sub(r"(?<![\w.])/([^\s/'\"]+/)+", "", "".join(filter(str.isprintable, text)))
 

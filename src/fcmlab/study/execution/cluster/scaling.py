@@ -13,8 +13,10 @@ log = logging.getLogger(__name__)
 
 
 class Scaler(Adaptive):  # type: ignore[misc]
-    """Dask's `Adaptive` submits jobs, replaces lost ones and gives back idle ones. This adds what
-    it lacks: noticing a job that ended before it connected, and giving up when all of them do.
+    """Keeps up to `wanted` jobs going, and sets `fatal` when jobs keep failing.
+
+    Dask's `Adaptive` submits jobs, replaces lost ones and gives back idle ones. This class also
+    notices a job that could not be submitted, or that ended before its worker connected.
     """
 
     wanted = queued = losses = 0  # jobs: that the runs need, that wait, lost since the last result
@@ -23,7 +25,11 @@ class Scaler(Adaptive):  # type: ignore[misc]
     _accepted = _listed = 0.0  # when the queue last took a job, and when it was last listed
 
     async def target(self) -> int:
-        """How many jobs there should be now. Dask asks this at each step."""
+        """How many jobs to have: up to `wanted`, added one at a time, and at least the busy ones.
+
+        Dask asks this at each step. It also updates `queued`, `losses` and `fatal`, and drops jobs
+        that ended before they connected.
+        """
         jobs, now = frozenset(self.cluster.workers.values()), time.monotonic()
         if len(self._jobs) <= self.wanted:  # so no job was given back
             for job in self._jobs - jobs:
@@ -50,7 +56,10 @@ class Scaler(Adaptive):  # type: ignore[misc]
         return max(busy, min(self.wanted, len(jobs) + more))
 
     async def _drop_ended(self, jobs: list[Job]) -> None:
-        """List these jobs' queue, mark those that wait in it, and drop those that have ended."""
+        """Ask the queue that these jobs share about them: set `is_waiting`, and drop ended ones.
+
+        If the queue cannot be listed, they all count as running.
+        """
         try:
             listed = await jobs[0].list_jobs()
         except (OSError, RuntimeError, ValueError) as error:
@@ -61,7 +70,7 @@ class Scaler(Adaptive):  # type: ignore[misc]
         await self.cluster.scale_down([job.name for job in jobs if job.job_id not in listed])
 
     def _warn(self, fault: str) -> None:
-        """Keep a complaint of the queue, and log it unless it is the same as the last."""
+        """Store a complaint of the queue as `fault`, and log it unless it repeats the last."""
         if (fault := " ".join(fault.split())) != self.fault:
             log.warning("%s", fault)
         self.fault = fault

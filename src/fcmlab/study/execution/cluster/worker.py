@@ -28,7 +28,7 @@ DASK_SETTINGS = {
 
 
 class Worker(distributed.Worker):  # type: ignore[misc]
-    """A worker with a sandbox for each thread, listening on one interface alone."""
+    """A worker that starts a sandbox process for each thread, and listens on one interface."""
 
     def __init__(self, scheduler_ip: str, **options: Any) -> None:
         os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)  # the nanny's, which would slow the runs
@@ -42,7 +42,10 @@ class Worker(distributed.Worker):  # type: ignore[misc]
 
 
 def dask_teardown(_worker: Worker) -> None:
-    """Exit as the worker closes. Dask would wait for each run in progress, and hold the cores."""
+    """Exit the process at once. Dask calls this as the worker closes.
+
+    Dask would otherwise wait for each run in progress, and so hold on to the cores.
+    """
     os._exit(0)
 
 
