@@ -58,7 +58,7 @@ class ControlSource(Settings):
 class ControlStudy(LearnerKind):
     """Tune an expert's map until chosen concepts settle within their ranges."""
 
-    prefix_errors: ClassVar[str] = (
+    about: ClassVar[str] = (
         "Each algorithm adjusts the weights of an expert's map until chosen concepts settle within "
         "target ranges. The map keeps its edges and their signs."
     )

@@ -28,7 +28,7 @@ Horizons = Annotated[
 class ForecastStudy(Kind):
     """Compare forecasting methods on series, from rolling origins."""
 
-    prefix_errors: ClassVar[str] = (
+    about: ClassVar[str] = (
         "Each method is fitted once, to the first part of a series. The later values then arrive "
         "one by one, and before each the method forecasts from all that it has seen. Fuzzy "
         "cognitive maps and their rivals are scored on the same forecasts, at each horizon."

@@ -19,7 +19,7 @@ from fcmlab.kinds.task import Outputs
 class MeasuredStudy(MapKind):
     """Learn maps whose concepts are the columns of a table."""
 
-    prefix_errors: ClassVar[str] = (
+    about: ClassVar[str] = (
         "Each column of a table is a concept, and a map is learned that predicts each row from "
         "the one before. Where the true network is known, a second map is learned from all the "
         "rows, and its edges are scored against the true ones."

@@ -18,7 +18,7 @@ from fcmlab.validation import Fraction
 class SeriesStudy(MapKind):
     """Learn maps whose concepts are fuzzy clusters of one series."""
 
-    prefix_errors: ClassVar[str] = (
+    about: ClassVar[str] = (
         "Each series is turned into concepts by fuzzy clustering, so that every moment belongs to "
         "each concept to some degree. A map is learned that predicts the next degrees from the "
         "current ones. It is fitted on the first part of the series and tested on the rest. "
