@@ -47,7 +47,8 @@ def edge_labels(
 ) -> dict[str, np.ndarray]:
     """Table columns that name the edges at `stacked_weights[rows, targets]`.
 
-    They are `source`, `target` and, if any edge acts at a lag above 1, `lag`.
+    The columns are `source`, `target` and, if any edge acts at a lag above 1, `lag`. `rows` must
+    not include the bias's row.
     """
     names = np.array(concepts, dtype=object)
     lags, sources = np.divmod(rows, len(concepts))
@@ -60,7 +61,8 @@ def edge_labels(
 def weight_changes(before: BaseMap, after: BaseMap) -> "pd.DataFrame":
     """A row for each edge whose weight differs between two maps, the largest change first.
 
-    A bias is no edge, and is left out.
+    The columns are those of `edge_labels`, then `before`, `after` and `change`. An edge that a map
+    lacks counts as 0. Biases, and changes no larger than `ROUNDING`, are left out.
     """
     import pandas as pd
 

@@ -28,7 +28,7 @@ def check_concept_count(concepts: int) -> None:
 
 
 def check_order(order: int, concepts: int) -> None:
-    """Refuse an order at which a map of so many concepts has more than `MAX_CELLS` weights."""
+    """Refuse an `order` (number of lags) that gives so many `concepts` over `MAX_CELLS` weights."""
     check_count(order * concepts**2, MAX_CELLS, "weights", "use fewer lags")
 
 
@@ -52,7 +52,7 @@ class Uncertainty(Protocol):
         """Draw `count` sets of `stacked_weights`, over (sample, feature, target)."""
 
     def tail_probability(self, confidence: float) -> float:
-        """The fraction of the samples that an interval leaves out on each side."""
+        """The fraction of the samples that an interval at `confidence` leaves out on each side."""
 
 
 class BaseMap:
@@ -160,12 +160,12 @@ class BaseMap:
 
     @property
     def stacked_weights(self) -> Floats:
-        """The weights of each lag, one below the other, and a last row for the bias."""
+        """The weights over (feature, target): each lag's rows, then always a row of biases."""
         return np.vstack([*self.lagged_weights, self.bias])
 
     @property
     def feature_weights(self) -> Floats:
-        """The weights over (feature, target): each lag's rows, then the bias unless it is 0."""
+        """`stacked_weights`, but without the bias's row if every bias is 0."""
         return self.stacked_weights if self.bias.any() else self.stacked_weights[:-1]
 
     def using(

@@ -43,6 +43,6 @@ def off_diagonal(matrix: Floats) -> Floats:
 
 
 def has_edges_and_non_edges(truth: Floats) -> bool:
-    """Whether some possible edges exist and some do not, without which nothing can be ranked."""
+    """Whether `truth` has both an edge and a 0 off its diagonal, as scoring a ranking requires."""
     edges = off_diagonal(truth) != 0
     return bool(edges.any() and not edges.all())

@@ -40,8 +40,8 @@ def read_map(path: Path | str, sheet: str | None = None, words: Words = None) ->
     Returns
     -------
     FuzzyMap
-        Under the rule that was saved with it. Without one, an `.mmp` file gets Mental Modeler's,
-        and any other `modified` with a sigmoid of steepness 1.
+        The map, with the inference that was saved with it. If none was, an `.mmp` file gets Mental
+        Modeler's, and any other file the rule `modified` with a sigmoid of steepness 1.
 
     Examples
     --------
@@ -78,7 +78,8 @@ def read_maps(path: Path | str, words: Words = None) -> dict[str, FuzzyMap]:
     Returns
     -------
     dict of str to FuzzyMap
-        The maps by their sheet, their expert or else the file's name.
+        Each map under its expert's name, or else its sheet's, or else the file's without the
+        suffix. A repeated name gets a number, as in `Ada (2)`.
 
     Examples
     --------
@@ -94,7 +95,10 @@ def read_maps(path: Path | str, words: Words = None) -> dict[str, FuzzyMap]:
 
 
 def _read_file(path: Path, sheet: str | None, parser: WeightParser) -> dict[str, FuzzyMap]:
-    """The maps in a file by name. If the file has a sheet called `sheet`, only that is read."""
+    """The maps in a file, named as for `read_maps`. A file without any map is refused.
+
+    If a workbook has a sheet called `sheet`, only that sheet is read; otherwise `sheet` is ignored.
+    """
     path = path.expanduser()
     if path.suffix.lower() in _DOCUMENT_SUFFIXES:
         named_maps = _read_document(path, parser)
@@ -117,7 +121,7 @@ def _read_file(path: Path, sheet: str | None, parser: WeightParser) -> dict[str,
 def _read_document(path: Path, parser: WeightParser) -> Iterator[tuple[str, BaseMap]]:
     """Yield (expert, map) from a graph file or an .mmp file. Without experts, the name is empty.
 
-    The content tells the format, since suffixes such as .xml and .json are shared by several.
+    Except for .gml, the content tells the format, since several formats share .xml and .json.
     """
     from fcmlab.maps.formats import graphs  # networkx is slow to import, and tables do without it
 
@@ -147,7 +151,10 @@ def _read_document(path: Path, parser: WeightParser) -> Iterator[tuple[str, Base
 def _read_workbook(
     path: Path, sheet: str | None, parser: WeightParser
 ) -> Iterator[tuple[str, BaseMap]]:
-    """Yield (expert or sheet name, map) from every sheet, or only from `sheet` if there is one."""
+    """Yield (expert or sheet name, map) from the sheet called `sheet`, or else from every sheet.
+
+    A sheet that holds no map is skipped.
+    """
     sheets = list(read_sheets(path).items())
     position = None if sheet is None else Names(title for title, _ in sheets).find(sheet)
     if position is not None:
@@ -180,7 +187,7 @@ def _read_text_table(path: Path, parser: WeightParser) -> Iterator[tuple[str, Ba
 
 
 def _is_networkx_edge_list(rows: list[list[str]]) -> bool:
-    """Whether every row but comments ends in a dictionary, as in `a b {'weight': 1}`."""
+    """Whether there are rows, and all but comments end in a dictionary: `a b {'weight': 1}`."""
     has_edge = False
     for row in filter(any, rows):
         if row[-1].endswith("}") and "{" in "".join(row):
@@ -191,9 +198,10 @@ def _is_networkx_edge_list(rows: list[list[str]]) -> bool:
 
 
 def _own_separator(path: Path) -> str | None:
-    """The separator of a text file whose first cell is as fcmlab writes it, or else None.
+    """The comma, semicolon or tab after a file's first cell, if that cell is as fcmlab writes it.
 
-    Guessing the separator from the whole text could go wrong if names hold many commas.
+    Such a cell is `source`, or the corner cell of fcmlab's matrix; any other gives None. Guessing
+    the separator from the whole text could go wrong if names hold many commas.
     """
     check_file(path, MAX_DOCUMENT_BYTES)
     with path.open("rb") as file:

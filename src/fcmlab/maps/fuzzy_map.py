@@ -58,7 +58,7 @@ class FuzzyMap(BaseMap):
         steps: int = STEPS,
         tolerance: float = TOLERANCE,
     ) -> Simulation:
-        """Step until the map settles or its states repeat.
+        """Step until the map settles, its states repeat, or the steps run out.
 
         Parameters
         ----------
@@ -85,7 +85,7 @@ class FuzzyMap(BaseMap):
         tolerance: float = TOLERANCE,
         seed: int = 0,
     ) -> Endings:
-        """Simulate from many starts at once.
+        """Simulate from many starts at once, and return how each run ends.
 
         Parameters
         ----------
@@ -103,7 +103,7 @@ class FuzzyMap(BaseMap):
         return simulator.simulate_many(self, starts, clamp, Stopping(steps, tolerance), seed)
 
     def free_run(self, starts: Start, steps: int, clamp: Clamp = None) -> Floats:
-        """Return the states over exactly `steps` steps, whether or not the map settles.
+        """Return the start and the next `steps` states, whether or not the map settles.
 
         Parameters
         ----------
@@ -139,7 +139,8 @@ class FuzzyMap(BaseMap):
         lower, upper : FuzzyMap
             The bounds, matched by name. An edge that neither has keeps its weight.
         spread : float
-            Instead of `lower` and `upper`: each edge may differ from its weight by this much.
+            Instead of `lower` and `upper`: each weight other than 0 may vary by this much either
+            way, but no further out than ±1.
 
         Returns
         -------
@@ -160,9 +161,10 @@ class FuzzyMap(BaseMap):
         steps: int = STEPS,
         tolerance: float = TOLERANCE,
     ) -> "WhatIf":
-        """Find what clamps change, how sure that is, and whether it holds under other rules.
+        """Find how far clamping some concepts moves the others, and how robust each change is.
 
-        Intervals need a map from `combine_maps` or `with_ranges`.
+        Each change is also tried under other inference rules. It gets an interval if the map is
+        from `combine_maps` or `with_ranges`.
 
         Parameters
         ----------
@@ -247,6 +249,8 @@ class FuzzyMap(BaseMap):
     ) -> "pd.DataFrame":
         """Find the few concepts to hold at an end of their range that best serve several goals.
 
+        This is a beam search, which may miss the best choice if there are very many.
+
         Parameters
         ----------
         goals : dict
@@ -279,7 +283,8 @@ class FuzzyMap(BaseMap):
     def changes_from(self, other: BaseMap) -> "pd.DataFrame":
         """A row for each edge whose weight differs from that in `other`, largest change first.
 
-        The weight in `other` is `before`, and this map's is `after`.
+        The column `before` has the weight in `other`, `after` this map's, and `change` the
+        difference. Concepts match by name. Biases and differences up to 1e-6 are left out.
         """
         from fcmlab.maps.alignment import weight_changes
 
@@ -303,16 +308,21 @@ class FuzzyMap(BaseMap):
         return graph_figure(self, edges, layout, weight_labels)
 
     def write(self, path: Path | str, edge_list: bool = False, overwrite: bool = False) -> None:
-        """Save the map in the format that the suffix names.
+        """Save the map in the format that the suffix names, such as .csv, .xlsx, .mmp or .graphml.
 
-        A table is written as a matrix, unless `edge_list` is set.
+        A table is written as a matrix, unless `edge_list` is set. Only .mmp keeps the positions and
+        the scenarios.
         """
         from fcmlab.maps.formats.writing import write_maps
 
         write_maps({Path(path).stem: self}, path, edge_list, overwrite)
 
     def to_pandas(self) -> "pd.DataFrame":
-        """The weights, with a row for each source and a column for each target."""
+        """The weights, with a row for each source and a column for each target.
+
+        Further lags and a bias add rows such as `rain (lag 2)` and `(bias)`. `attrs` has the
+        inference.
+        """
         from fcmlab.maps.formats.tables import to_pandas
 
         return to_pandas(self)
@@ -330,14 +340,20 @@ class FuzzyMap(BaseMap):
         return FuzzyMap.of(from_pandas(frame, WeightParser(words)))
 
     def to_networkx(self) -> "nx.DiGraph":
-        """The map as a directed graph whose edges have a `weight`, and a `lag` if it has lags."""
+        """The map as a directed graph whose edges have a `weight`.
+
+        A map of several lags gives a `MultiDiGraph`, whose edges also have a `lag`.
+        """
         from fcmlab.maps.formats.graphs import to_networkx
 
         return to_networkx(self)
 
     @staticmethod
     def from_networkx(graph: "nx.DiGraph", words: Mapping[str, float] | None = None) -> "FuzzyMap":
-        """Build a map from a directed graph; `words` gives numbers for weights that are words."""
+        """Build a map from a directed graph, in which an edge without a weight counts as 1.
+
+        `words` gives numbers for weights that are words.
+        """
         from fcmlab.maps.formats.graphs import from_networkx
         from fcmlab.maps.formats.words import WeightParser
 

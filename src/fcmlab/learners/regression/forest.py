@@ -29,8 +29,9 @@ def forest(
 ) -> Estimate:
     """Rank edges by each source's share of a target's feature importances in a random forest.
 
-    The shares are returned in place of probabilities. A forest has no weights, so the map is that
-    of `least_squares` with `ridge`.
+    The shares, over (source, target), are returned in place of probabilities; self-loops and edges
+    pinned to 0 get none. A forest has no weights, so the map is that of `least_squares` with
+    `ridge`.
     """
     with untimed():
         ensemble = import_extra("sklearn.ensemble", "rivals")
@@ -59,9 +60,10 @@ def forest(
 def _decay_rates(states: Floats, follows: Flags) -> Floats:
     """Estimate each concept's exponential decay rate per step.
 
-    In each run it is log(highest / lowest) over the steps between the two, and the largest is
-    taken. Values are counted from a little below each concept's lowest, as the scaling lost their
-    zero.
+    A run's rate is log(highest / lowest) divided by the number of steps between those two values,
+    and the largest rate of any run is returned. A run starts at each row of `states` where
+    `follows` is False. Values are measured from just below the concept's minimum, as scaling lost
+    the true zero.
     """
     heights = states - states.min(axis=0) + 0.05 * np.ptp(states, axis=0) + 1e-12
     rates = np.zeros(states.shape[1])

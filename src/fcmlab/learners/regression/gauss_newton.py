@@ -33,10 +33,11 @@ def gauss_newton(
 ) -> Vector32:
     """Minimise each target's mean error plus `ridge` Σ w² plus `l1` Σ |w| over its weights.
 
-    Each column keeps its best result from `starts` descents. The first is from the starting map, or
-    else 0, or for a large map a linear regression. The others are random; small maps, whose local
-    minima differ most, get more of them by default. A column has converged once a step is predicted
-    to lower its error by less than the fraction `tolerance`.
+    Each column (the weights into one target) keeps its best result from `starts` descents of at
+    most `iterations` steps. The first descent begins at the starting map; without one, at 0 or, for
+    a large map, at a linear regression. The others begin at random, and by default only small maps
+    get any. A column has converged once a step is predicted to lower its error by less than the
+    fraction `tolerance`.
     """
     n_concepts, given = objective.n_concepts, objective.start
     ridge, l1 = ridge / n_concepts, l1 / n_concepts  # a term is its column's part of the mean

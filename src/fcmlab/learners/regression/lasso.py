@@ -42,9 +42,11 @@ def lasso(
 def _cross_validate(
     objective: Objective, signals: ConstMatrix, nets: ConstMatrix, folds: int
 ) -> float:
-    """The L1 penalty with the lowest held-out error, along a path of decreasing penalties.
+    """The L1 penalty with the lowest held-out error, among penalties that halve at each try.
 
-    Folds are consecutive samples, so that few held-out samples have a neighbour in training.
+    The error is that of at most `VALIDATED_TARGETS` targets. Folds are blocks of consecutive
+    samples, so that few held-out samples have a neighbour in training. With a single fold, the
+    result is the largest penalty. This spends `N_PENALTIES` evaluations.
     """
     targets = slice(None, None, math.ceil(nets.shape[1] / VALIDATED_TARGETS))
     lower, upper = (as_float64(bounds[:, targets]) for bounds in objective.space.bounds)

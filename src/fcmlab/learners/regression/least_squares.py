@@ -36,8 +36,9 @@ def least_squares(objective: Objective, rng: Random, ridge: Ridge = 0.0) -> Vect
 def regression_data(objective: Objective) -> tuple[ConstMatrix, ConstMatrix]:
     """The linear regression's (sample, feature) signals and (sample, target) net inputs.
 
-    The net inputs are those that would give the targets exactly, less what a rule with memory adds.
-    This also scores the candidate nearest to 0, and spends the regression's evaluations.
+    Signals are the values that the weights multiply. The net inputs are those that would give the
+    targets exactly, less the concept's own signal if the rule adds that. This also scores the
+    candidate nearest to 0, as a fallback result, and spends `REGRESSION_COST` more evaluations.
     """
     train, inference = objective.train, objective.inference
     objective(objective.space.origin)  # the result, should the budget end here
@@ -55,8 +56,9 @@ def regression_data(objective: Objective) -> tuple[ConstMatrix, ConstMatrix]:
 def _invert_transfer(targets: ConstMatrix, floor: float, gain: float, nets: Matrix) -> None:
     """Write to `nets` the inverse transfer of `targets`: logit((y - floor) / (1 - floor)) / gain.
 
-    A value outside the transfer's open range is first clipped to the most extreme one in its column
-    that lies inside.
+    A value outside the transfer's open range is first moved to the most extreme value of its column
+    inside the range on the same side, or to the range's middle if that side has none. A column with
+    no value inside at all is moved to 1% and 99% of the range.
     """
     count, size = targets.shape
     lowest, highest = np.full(size, 0.5), np.full(size, 0.5)
@@ -109,9 +111,11 @@ class Regression:
     ) -> Matrix:
         """The (feature, target) weights within `bounds` that minimise the penalised error.
 
-        That is each target's mean squared residual plus `ridge` Σ w² plus `l1` Σ |w|. With many
-        features, all targets are solved together, to the relative `tolerance`. An active-set method
-        takes those that remain unconverged, and all targets of a small or mostly pinned map.
+        The error is each target's mean squared residual plus `ridge` Σ w² plus `l1` Σ |w|. `bounds`
+        is (lower, upper), and `start` is a first guess. `tolerance` is relative, and applies only
+        to a large map of mostly free weights, whose targets are solved together by iteration. An
+        active-set method solves all other maps, and any target that the iteration leaves
+        unconverged.
         """
         lower, upper = bounds
         hessian = self._shared_hessian.hessian

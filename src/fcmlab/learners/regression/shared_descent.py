@@ -37,8 +37,8 @@ PROJECTION_TOLERANCE = 1e-3  # as a fraction of a step's squared length
 def suits_shared_descent(objective: Objective) -> bool:
     """Whether the map is large, most weights are free, and the columns' Hessians are alike.
 
-    The Hessians differ under absolute loss, and if most features are large in only a few samples,
-    as the memberships of a series are.
+    The Hessians are taken to differ under absolute loss, and also if most features are large in
+    only a few samples, as the fuzzy memberships of a time series are.
     """
     large = objective.n_features >= MANY_FEATURES and 2 * objective.size > objective.matrix.size
     if not large or objective.packed.absolute:
@@ -70,10 +70,11 @@ class SharedDescent:
         self.free = self.lower < self.upper
 
     def run(self, descent: Descent, iterations: int, from_regression: bool) -> int:
-        """Improve `descent`, mark its converged columns, and return the number of steps taken.
+        """Improve `descent` in place, mark its converged columns, and return the number of steps.
 
-        With `from_regression`, a column starts from a linear regression if that is better. A
-        quarter of `iterations` is left for the exact steps that follow.
+        With `from_regression`, a column starts from a linear regression if that has the lower
+        error. At least a quarter of `iterations`, rounded down, is left for the exact steps that
+        follow.
         """
         objective = self.objective
         count = self.objective.n_concepts
@@ -108,10 +109,10 @@ class SharedDescent:
         return steps
 
     def _step(self, descent: Descent, step: int, rows: Integers) -> None:
-        """Score the columns `rows` of `trial`, and write their next trials.
+        """Take one step for the targets `rows`: score `self.trial`, and write the next trial there.
 
-        A column that improved is kept in `x`, and steps on from there. Any other goes halfway back
-        to `x`. `step` is the number of earlier steps.
+        A column that improved is kept in `self.x`, and steps on from there. Any other goes halfway
+        back to `self.x`. `self.converged` is updated. `step` is the number of earlier steps.
         """
         trial = self.trial[rows]
         scale = 2 * self.samples.scale
@@ -162,11 +163,12 @@ class SharedDescent:
         nets_of_s: Matrix32,
         slopes: tuple[Floats, Floats],
     ) -> tuple[Floats, Floats, Floats, Floats]:
-        """Minimise each column's Gauss-Newton model over a d + b s, for direction d and step s.
+        """Find each column's move a·d + b·s that minimises its Gauss-Newton model of the error.
 
-        `nets_of_s` is the change in the net inputs along s, and `slopes` are the error's
-        derivatives along d and along s. Returns a, b, the predicted gain and d·H·d / 2, each with
-        an entry for each column.
+        `d` is the new direction and `s` the last step, which changed the net inputs by `nets_of_s`.
+        `slopes` are the error's derivatives along d and s; `squared_slopes` is from
+        `_linearise_errors`. Returns a, b, the predicted fall in error and d·H·d / 2 for the Hessian
+        H, each by column.
         """
         scale = 2 * self.samples.scale
         ridge = 2 * self.ridge
@@ -196,9 +198,10 @@ class SharedDescent:
         return proposal - x, multipliers * scales[:, None]
 
     def _regression_start(self) -> Floats:
-        """Starting weights: a bounded linear regression on the inverse transfer of the targets.
+        """Starting weights as [target, feature], by a bounded regression of the net inputs.
 
-        The targets are first clipped a little inside the transfer's range.
+        The net inputs come from inverting the transfer, on targets clipped a little inside its
+        range.
         """
         multipliers = self.samples.multipliers
         targets = self.samples.targets.transpose(1, 0, 2).reshape(self.objective.n_concepts, -1)
@@ -238,8 +241,9 @@ def _linearise_errors(
 ) -> None:
     """From the net inputs `nets` of `targets`, compute their errors and per-sample derivatives.
 
-    With a sample's residual r and slope d as in `kernels.derivatives`, it writes r d to
-    `net_gradients` and d² to `squared_slopes`, and each target's term of the error to `errors`.
+    Row i of each array belongs to `targets[i]`. For a sample's residual r, and r's derivative d by
+    the net input, it writes r·d to `net_gradients` and d² to `squared_slopes`. Each target's term
+    of the error goes to `errors`.
     """
     for i in range(len(targets)):
         errors[i] = samples.constants[targets[i]]

@@ -43,10 +43,10 @@ def sparse_bayes(
 ) -> Estimate:
     """Sample sparse maps, and return their mean and each edge's posterior probability.
 
-    `sweeps` is the length of the Gibbs sampler's final run. `hubs` is the prior mean of how unequal
-    the sources are in their numbers of edges. The log likelihood is divided by `temperature`, which
-    by default comes from the residuals. With `find_perturbation`, an undeclared perturbation at the
-    start of the runs is looked for.
+    `sweeps` is the length of the Gibbs sampler's final run, if the budget allows. `hubs` is the
+    prior mean of how unequal the sources are in their numbers of edges. The log likelihood is
+    divided by `temperature`, which by default comes from the residuals. With `find_perturbation`,
+    it looks for an undeclared perturbation at the start of the training data's runs.
     """
     train, inference = objective.train, objective.inference
     objective(objective.space.origin)  # the result, should the budget end here
@@ -106,9 +106,10 @@ class _Fitter:
     hubs: float
 
     def choose_response(self, inputs: Inputs, sweeps: int) -> tuple[Floats, _SamplerResult]:
-        """Choose the margin of `net_inputs`, and return those net inputs with their pilot fit.
+        """The (sample, target) net inputs that suit the regression best, and their pilot fit.
 
-        Ever narrower `MARGINS` are tried, for as long as they raise the likelihood of the targets.
+        `net_inputs` softens the inverse transfer by a margin. Ever narrower `MARGINS` are tried,
+        each with a fit of `sweeps` sweeps, for as long as they raise the likelihood of the targets.
         """
         train, inference = self.objective.train, self.objective.inference
         reachable = inference.floor + 1e-15 < train.targets.min() and train.targets.max() < 1
@@ -125,7 +126,10 @@ class _Fitter:
     def fit(
         self, inputs: Inputs, nets: Floats, sweeps: int, temperature: float = 1.0
     ) -> _SamplerResult:
-        """Regress the net inputs `nets` on `inputs` with the sampler, at one evaluation a sweep."""
+        """Regress the net inputs `nets` on `inputs` with the sampler, at one evaluation a sweep.
+
+        The part of `nets` that pinned weights and the `controls` explain is removed first.
+        """
         self.objective.spend(sweeps)
         train = self.objective.train
         lower, upper = self.objective.space.bounds
@@ -166,8 +170,8 @@ class _Fitter:
     def _roles(self, inputs: Inputs) -> Roles:
         """As [target, input], whether an input is NEVER, MAYBE or ALWAYS in the regression.
 
-        Bounds that exclude 0 make it ALWAYS. Pinned weights are NEVER, and so are self-loops, which
-        the controls cover.
+        An edge whose bounds exclude 0 is ALWAYS. Pinned weights are NEVER, and so are self-loops,
+        since `controls` already holds each target's own past.
         """
         n_concepts = self.objective.n_concepts
         order = self.objective.train.order
@@ -199,12 +203,12 @@ def _edge_probabilities(objective: Objective, result: _SamplerResult) -> Floats:
 def _posterior_weights(
     objective: Objective, inputs: Inputs, nets: Floats, result: _SamplerResult
 ) -> Floats:
-    """Turn the posterior means into (feature, target) weights.
+    """Turn the posterior means into (feature, target) weights, which may exceed the bounds.
 
-    The regressions had controls, which a map lacks. So self-loops are fitted to the residuals of
-    the other edges. Each target's mean is then matched by its bias, or else by moving its weights
-    in proportion to their posterior variances. That move is fitted by least squares, so it vanishes
-    if the sources are centred and could only add noise.
+    The sampler left out self-loops and a constant, so self-loops are fitted here, to the residuals
+    of the other edges. Each target's mean net input is then matched by its bias, or else by moving
+    its weights in proportion to their posterior variances. The size of that move is fitted by least
+    squares, so it vanishes for sources of mean 0, where it could only add noise.
     """
     train, inference = objective.train, objective.inference
     lower, upper = objective.space.bounds

@@ -63,7 +63,8 @@ def sample(
 ) -> Posterior:
     """Run the sampler from zero coefficients, and average its sweeps after the first fifth.
 
-    The arguments are as in `Sampler`. The first `lags` groups are lags of the same sources.
+    The first `lags` of the `groups` of inputs hold the same sources, at one lag each. The other
+    arguments, except `sweeps` and `rng`, are described at the fields of `Sampler`.
     """
     n_targets, n_inputs = roles.shape
     sizes = np.diff(groups)
@@ -210,9 +211,10 @@ def _conditional_moments(
 def _draw_each_coefficient(
     sampler: Sampler, t: int, noise: float, chosen: Integers, rng: Random
 ) -> int:
-    """Redraw each coefficient of target `t` in turn, and add to the sums over the sweeps.
+    """Redraw each coefficient of target `t` in turn, and add to the posterior's running sums.
 
-    Writes the included inputs to the start of `chosen`, and returns their count.
+    The sums are `inclusions`, `means` and `squares`. Writes the indices of the included inputs to
+    the start of `chosen`, and returns their count.
     """
     count = 0
     for j in range(len(chosen)):
@@ -275,10 +277,10 @@ def _draw_jointly(sampler: Sampler, t: int, noise: float, chosen: Integers, rng:
 def _draw_replacement(
     sampler: Sampler, t: int, noise: float, leaving: int, chances: Vector, rng: Random
 ) -> None:
-    """Exclude the input `leaving`, and draw one of the excluded inputs to take its place.
+    """Exclude the input `leaving` from target `t`, and draw an excluded input to take its place.
 
-    It may draw the same one. Two inputs that explain the same thing would otherwise seldom change
-    places. `chances` is working space.
+    `leaving` may be drawn again, and stays if its role is ALWAYS. Without this move, two inputs
+    that explain the same thing would seldom change places. `chances` is working space.
     """
     if sampler.roles[t, leaving] == ALWAYS:
         return

@@ -22,8 +22,9 @@ def abc(
 ) -> None:
     """Search by an artificial bee colony, which changes one weight at a time.
 
-    The fraction `employed` of the bees each keep a candidate, a food source. One is replaced by a
-    random candidate after more than `limit` failed moves in a row.
+    The fraction `employed` of the bees each keep a candidate, called a food source. After each
+    round, the source with the most failed moves in a row is replaced by a random candidate, if
+    those failures exceed `limit`.
     """
     count = max(2, int(population * employed + 0.5))
     food = objective.populate(rng, count)

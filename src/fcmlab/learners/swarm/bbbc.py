@@ -23,8 +23,9 @@ def bbbc(
 ) -> None:
     """Search by drawing each generation from a normal distribution that narrows over time.
 
-    It is centred on the best member, or on the `centre_of_mass`. In generation k its standard
-    deviation is `spread` / k times each weight's range; `spread` is the paper's x_max.
+    The distribution is centred on the last generation's best member or, with `centre_of_mass`, on
+    its members' mean weighted by 1 / error. In generation k the standard deviation is `spread` / k
+    times each weight's range; `spread` is the paper's x_max.
     """
     lower, upper, size = objective.lower, objective.upper, objective.size
     pool = objective.populate(rng, population)

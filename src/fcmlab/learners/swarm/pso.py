@@ -23,6 +23,7 @@ def pso(
     """Search by a swarm in which each particle is attracted to its own best position alone.
 
     `pull` scales that attraction. `speed` is the largest move, as a fraction of a weight's range.
+    With `per_column`, a particle's best is updated for each target concept's weights separately.
     """
     bests = objective.populate(rng, population)
     best = bests.members

@@ -32,7 +32,8 @@ def pso_informed(
 
     Each particle hears from about `informants` random others, redrawn after an iteration that finds
     no new best. `own_pull` and `social_pull` scale the two attractions, and `inertia` the velocity.
-    A `population` of 0 stands for the standard size, 10 + 2 √(free weights).
+    A `population` of 0 stands for the standard size, 10 + 2 √(free weights). With `per_column`, a
+    particle's best is updated for each target concept's weights separately.
     """
     lower, upper, size = objective.lower, objective.upper, objective.size
     swarm = population or int(10 + 2 * np.sqrt(size))

@@ -60,7 +60,10 @@ class Placement:
 
     @classmethod
     def as_saved(cls, names: list[str], positions: Floats) -> Self:
-        """Place the boxes at `positions`, over (concept, 2), scaled to keep the boxes apart."""
+        """Place the boxes at `positions`, over (concept, 2), scaled to keep most boxes apart.
+
+        y grows downward in `positions`, and upward in the result.
+        """
         labels, sizes = _labels_and_sizes(names)
         needed = (sizes[:, None] + sizes) / 2 + GAPS / 3
         apart = np.abs(positions[:, None] - positions)
@@ -107,7 +110,8 @@ class Boxes:
     def curve(self, source: int, target: int, lag: int) -> Floats:
         """The three control points of an edge's Bézier curve, from border to border.
 
-        It has the least bend that avoids other boxes. `lag` counts from 0, and shifts the bend.
+        The curve takes the least bend among those that cross the fewest other boxes, within the
+        picture if possible. `lag` counts from 0, and shifts the bend.
         """
         start, end = self._centres[[source, target]]
         left = np.array([start[1] - end[1], end[0] - start[0]])
@@ -124,12 +128,15 @@ class Boxes:
         return np.array([_bezier_point(start, bends[best], end, *pair) for pair in pairs])
 
     def covers(self, points: Floats) -> Flags:
-        """Which of the points lie in a box, or nearly."""
+        """For each of the `points`, over (point, 2), whether it lies in or just beside a box."""
         inside = np.abs(points[:, None] - self._centres) < self._sizes / 2 + (10, 4)
         return np.asarray(inside.all(axis=-1).any(axis=-1))
 
     def loop(self, concept: int, lag: int) -> tuple[Floats, float]:
-        """The centre and the radius of a self-loop, a circle around the box's top right corner."""
+        """The centre and the radius of a self-loop, a circle around the box's top right corner.
+
+        `lag` counts from 0, and widens the circle.
+        """
         return self._centres[concept] + self._sizes[concept] / 2, 5 + 3 * lag
 
 
@@ -151,7 +158,8 @@ def _labels_and_sizes(names: list[str]) -> tuple[list[str], Floats]:
 def _trophic_levels(linked: Flags) -> Floats:
     """Each concept's trophic level, from 0: how far downstream of the causes it lies.
 
-    The levels make each edge climb by as near to 1 as least squares can, which allows for cycles.
+    By least squares, each edge's target lies as nearly as possible one level above its source,
+    which allows for cycles. Concepts without any edge get a level above all others.
     """
     edges = linked.astype(np.float64)
     arriving, leaving = edges.sum(axis=0), edges.sum(axis=1)

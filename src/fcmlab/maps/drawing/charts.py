@@ -37,7 +37,10 @@ NAME_LETTERS = 24
 def what_if_chart(
     affected: "pd.DataFrame", clamp: dict[str, float], intervals: str, count: int
 ) -> Figure:
-    """Draw the `count` largest changes as bars. The other arguments are a `WhatIf`'s attributes."""
+    """Draw the `count` largest changes of a what-if as bars, with their intervals if any.
+
+    `affected`, `clamp` and `intervals` are the `WhatIf` attributes of those names.
+    """
     if affected.empty:
         raise InputError("no other concept has a change to draw")
     sure = affected["change"][_is_sure(affected)]
@@ -57,7 +60,7 @@ def lever_chart(levers: "pd.DataFrame", count: int = 15) -> Figure:
     levers : DataFrame
         From `FuzzyMap.levers`.
     count : int
-        The most levers to draw.
+        The most levers to draw. Those with under 0.1% of the largest effect are never drawn.
 
     Returns
     -------
@@ -107,7 +110,7 @@ def agreement_chart(similarity: "pd.DataFrame", groups: "pd.Series") -> Figure:
 
 
 def _is_sure(table: "pd.DataFrame") -> Flags:
-    """Which rows have an interval, `low` to `high`, that excludes 0; all, without intervals."""
+    """For each row, whether its interval `low` to `high` excludes 0; True if there are none."""
     if "low" not in table:
         return np.ones(len(table), dtype=bool)
     return np.asarray((table["low"] > NEGLIGIBLE) | (table["high"] < -NEGLIGIBLE))
@@ -120,7 +123,7 @@ def _bar_chart(
     """Draw `column` of the first `count` rows as bars, which are pale if their interval holds 0.
 
     `axis` labels the bars' axis, and `intervals` says in the footnote where the intervals come
-    from.
+    from. A † marks each row whose `rules_reversed` is above 0.
     """
     shown = table.head(count)
     values = shown[column].to_numpy()

@@ -41,7 +41,11 @@ class _Subgraph:
 
     @classmethod
     def of(cls, fuzzy_map: BaseMap, concepts: int, edges: int | None) -> Self:
-        """Keep at most so many `concepts` and `edges`. With None, the map's size sets the edges."""
+        """Keep the most central concepts and their strongest edges, up to the two given counts.
+
+        If `edges` is None, the limit grows with the number of concepts, and faint edges are
+        dropped.
+        """
         if edges is not None and edges < 1:
             raise InputError(f"edges must be at least 1; got {edges}")
         centrality = np.asarray(graph_measures(fuzzy_map).centrality)
@@ -97,6 +101,8 @@ def draw_graph(
 ) -> None:
     """Draw the concepts, and the strongest edges as arrows. The legend tells what is left out.
 
+    Only the 100 most central concepts are drawn, or fewer on small axes.
+
     Parameters
     ----------
     fuzzy_map : FuzzyMap
@@ -107,7 +113,7 @@ def draw_graph(
         A ring with linked concepts close together, columns from causes to effects, or the map's
         own positions. By default `saved` if the map has them, and otherwise `ring`.
     weight_labels : bool
-        Whether to write each weight on its arrow.
+        Whether to write each weight on its arrow, and each bias beside its concept's name.
     """
     shown = _Subgraph.of(fuzzy_map, min(MAX_CONCEPTS, int(axes_size(ax).min() / 4)), edges)
     _draw_subgraph(
@@ -118,7 +124,10 @@ def draw_graph(
 def _place_boxes(
     fuzzy_map: BaseMap, shown: _Subgraph, layout: GraphLayout | None, with_bias: bool
 ) -> Placement | None:
-    """Place the concepts' boxes by `layout`. The ring has dots and no boxes, and gives None."""
+    """Place the concepts' boxes by `layout`; None for the layout `ring`, which has no boxes.
+
+    The default `layout` is as in `draw_graph`. With `with_bias`, the labels include the biases.
+    """
     has_positions = set(shown.names) <= set(fuzzy_map.positions)
     layout = layout or ("saved" if has_positions else "ring")
     check_choice("layout", layout, GraphLayout)
@@ -177,7 +186,7 @@ def _draw_subgraph(
 
 
 def _draw_arrow(ax: Axes, curve: Floats, head: float, line: dict[str, Any]) -> None:
-    """Draw an arrow along a Bézier curve's control points, with a head of size `head`."""
+    """Draw an arrow along a Bézier `curve`, with a head of size `head` and the style `line`."""
     path = Path(curve, [Path.MOVETO, Path.CURVE3, Path.CURVE3])
     arrow = FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=head, clip_on=False, **line)
     ax.add_artist(arrow).set_in_layout(False)
@@ -275,7 +284,7 @@ def _bias_colour(fraction: float) -> Any:
 
 
 def _keep_strongest(weights: Floats, count: int) -> Floats:
-    """The weights with all but the `count` strongest set to 0.
+    """A copy of the weights with all but the `count` largest in absolute value set to 0.
 
     Ties are broken by a fixed random order: a learned map has many weights at ±1, and the first
     rows would otherwise win them all.

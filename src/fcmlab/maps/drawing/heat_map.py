@@ -59,8 +59,8 @@ def draw_matrix(
 ) -> AxesImage:
     """Draw `values` as blue cells, or red if negative, and return the image for a colour bar.
 
-    `limits` are the ends of the colour scale. The labels `rows` and `columns` are thinned out until
-    they fit, and the numbers are written only in cells that are large enough.
+    `limits` are the ends of the colour scale. Only every nth of the labels `rows` and `columns` is
+    shown if not all fit. Values other than 0 are also written out, if the cells are large enough.
     """
     colours = "RdBu" if limits[0] < 0 else "Blues"
     image = ax.imshow(values, colours, vmin=limits[0], vmax=limits[1], interpolation="nearest")

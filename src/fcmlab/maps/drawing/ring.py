@@ -54,7 +54,7 @@ class Ring:
         return np.array([start, bend, end])
 
     def loop(self, concept: int, lag: int) -> tuple[Floats, float]:
-        """The centre and the radius of a self-loop, which goes around the dot."""
+        """The centre and the radius of a self-loop around the dot. `lag`, from 0, widens it."""
         radius = self._diameters[concept] / 2 + (0.5 + lag) * self.thickest + 1
         return self._points[concept], radius / self._radius
 
@@ -108,8 +108,8 @@ def _ring_order(linked: Flags) -> Integers:
 def shorten_edges(linked: Flags, apart: np.ndarray, may_swap: Flags) -> Integers:
     """The concept in each place, after swapping pairs for as long as that shortens the edges.
 
-    Concept i starts in place i. `apart` is the distance between each two places, and `may_swap`
-    says whether their concepts may be exchanged.
+    Concept i starts in place i. Over (place, place), `apart` is the distance between two places,
+    and `may_swap` says whether the concepts in them may be exchanged.
     """
     size = len(linked)
     neighbours = (linked | linked.T) & ~np.eye(size, dtype=bool)

@@ -15,14 +15,17 @@ LINE_HEIGHT = 1.2
 
 
 def wrap_name(name: str, width: int = LONGEST_NAME) -> str:
-    """Break a name into lines of about `width` letters, and cut it off after `LONGEST_NAME`."""
+    """Break a name into lines of about `width` letters.
+
+    A name of more than `LONGEST_NAME` letters first has its middle replaced by an ellipsis.
+    """
     whole = shortened(name, LONGEST_NAME)
     longest_word = max(map(len, whole.split()), default=0)
     return textwrap.fill(whole, min(max(width, longest_word), 2 * width), break_on_hyphens=False)
 
 
 def number_label(number: float, digits: int = 2) -> str:
-    """A number rounded for a figure, with a true minus sign if it is negative."""
+    """A number as text with `digits` decimals, and a typographic minus sign if it is negative."""
     return f"{number:z.{digits}f}".replace("-", "−")
 
 

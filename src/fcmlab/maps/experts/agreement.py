@@ -40,7 +40,7 @@ class Comparison:
     groups : Series
         Each participant's group; 1 is the largest. All are in group 1 unless clear groups exist.
     indices : DataFrame
-        Each map's size, density, hierarchy, complexity and edges per concept.
+        Each map's size, density, counts of roles, hierarchy, complexity and edges per concept.
     notes : list of str
         Sentences on maps that share no concept with the rest, and on contested signs.
     """
@@ -53,7 +53,7 @@ class Comparison:
 
     @property
     def contested(self) -> pd.DataFrame:
-        """The rows of `edges` that have votes of both signs."""
+        """The rows of `edges` that have votes of both signs, without the column `contested`."""
         return self.edges[self.edges["contested"]].drop(columns="contested")
 
     def draw(self) -> "Figure":
@@ -97,7 +97,10 @@ def compare_maps(maps: Maps) -> Comparison:
 
 
 def graph_indices(maps: Mapping[str, BaseMap]) -> pd.DataFrame:
-    """A table of each map's size, density, counts of roles, hierarchy and complexity."""
+    """A row for each map, with its size, density, hierarchy and complexity.
+
+    It also counts the drivers, the receivers and the isolated concepts. See `Measures`.
+    """
     rows = [
         {
             "concepts": len(measures.role),
@@ -125,10 +128,10 @@ def _cosine_similarities(weights: Floats) -> Floats:
 
 
 def _find_groups(distances: Floats) -> Integers:
-    """Each participant's group, from the square matrix of their distances; 1 is the largest.
+    """Each participant's group number, from the matrix of their distances; group 1 is the largest.
 
-    The groups are average-linkage clusters, as many as give the best silhouette. If no silhouette
-    is above `WEAK_SILHOUETTE`, there is one group.
+    The groups are average-linkage clusters, as many as give the best silhouette, up to
+    `MAX_GROUPS`. If no silhouette is above `WEAK_SILHOUETTE`, there is one group.
     """
     tree = hierarchy.linkage(squareform(distances, checks=False), "average")
     best = np.zeros(len(distances), np.int64)

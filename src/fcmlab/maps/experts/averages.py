@@ -16,7 +16,7 @@ BLOCK_EDGES = 4096
 
 
 def mean(weights: Floats, counts: Floats) -> Floats:
-    """The weighted mean."""
+    """Each edge's mean of `weights`, weighted by `counts`; 0 for an edge without votes."""
     total, votes = (weights * counts).sum(axis=0), counts.sum(axis=0)
     # Opinions that cancel leave no edge, whatever the rounding of their sum.
     is_nonzero = np.abs(total) > 1e-12 * (np.abs(weights) * counts).sum(axis=0)
@@ -24,7 +24,10 @@ def mean(weights: Floats, counts: Floats) -> Floats:
 
 
 def median(weights: Floats, counts: Floats) -> Floats:
-    """The weighted median; where the votes split evenly, midway between the two middle weights."""
+    """Each edge's median of `weights`, weighted by `counts`; 0 for an edge without votes.
+
+    Where the votes split evenly, it lies midway between the two middle weights.
+    """
     order = np.argsort(weights, axis=0)
     ranked = np.take_along_axis(weights, order, axis=0)
     below = np.take_along_axis(counts, order, axis=0).cumsum(axis=0)
@@ -37,10 +40,11 @@ def median(weights: Floats, counts: Floats) -> Floats:
 
 
 def fuzzy(weights: Floats, counts: Floats) -> Floats:
-    """Mamdani inference on linguistic terms; a weight is a vote for the term of nearest peak.
+    """Each edge's weight by Mamdani inference on linguistic terms, from very low to very high.
 
-    Each term's triangle is cut off at the fraction of the votes that it got. The result is
-    the centroid of the triangles' maximum.
+    A weight is a vote for the term of its sign with the nearest peak; a weight of 0 counts only in
+    the total. Each term's triangle is cut off at the fraction of the votes that it got. The result
+    is the centroid of the triangles' maximum, or 0 if no term got a vote.
     """
     terms = [(sign, peak) for sign in (-1, 1) for peak in PEAKS]
     triangles = np.array([_triangle(sign, peak) for sign, peak in terms])
@@ -66,7 +70,10 @@ def _triangle(sign: int, peak: float) -> Floats:
 
 
 def _centroid(memberships: Floats) -> Floats:
-    """The centroid of the polygon through each row's memberships; 0 if it is empty or symmetric."""
+    """For each row of memberships over `UNIVERSE`, the centroid of the area under them.
+
+    It is exactly 0 for a row that is all 0, or symmetric about 0.
+    """
     x0, x1 = UNIVERSE[:-1], UNIVERSE[1:]
     y0, y1 = memberships[:, :-1], memberships[:, 1:]
     area = (y0 + y1).sum(axis=1) / 2

@@ -49,7 +49,8 @@ def combine_maps(
     Returns
     -------
     FuzzyMap
-        It remembers the participants, so its `what_if` and `levers` come with intervals.
+        It remembers the participants, so its `what_if` and `levers` come with intervals if at
+        least two have a credibility above 0. It has no positions or saved scenarios.
 
     Examples
     --------
@@ -89,7 +90,10 @@ class Panel:
         self.description = f"resampling {len(self._vote_counts)} participants"
 
     def group_map(self, inference: Inference | None = None) -> FuzzyMap:
-        """The combined map, under `inference` or else the inference that all maps share."""
+        """The combined map, under `inference`; without that, all maps must share an inference.
+
+        The panel becomes the map's `uncertainty`, unless only one participant counts.
+        """
         inferences = {each.inference for each in self.votes.maps.values()}
         if inference is None and len(inferences) > 1:
             kinds = semicolon_list(sorted(map(describe_inference, inferences)))
@@ -110,9 +114,10 @@ class Panel:
         return self._combine(random.multinomial(size, np.full(size, 1 / size), count))
 
     def tail_probability(self, confidence: float) -> float:
-        """The fraction of the samples that an interval leaves out on each side.
+        """The fraction of the samples that an interval at `confidence` leaves out on each side.
 
-        It is Hesterberg's expanded percentile, since plain ones are too narrow for a small panel.
+        It is Hesterberg's expanded percentile, since plain percentile intervals are too narrow for
+        a small panel.
         """
         from scipy.special import ndtr, stdtrit
 
@@ -123,7 +128,8 @@ class Panel:
     def _combine(self, counts: np.ndarray) -> Floats:
         """Combined stacked weights for each row of `counts`, over (row, feature, target).
 
-        `counts` is over (row, participant), and says how many times each participant votes.
+        `counts` is over (row, participant), and says how many times each participant votes. It
+        omits the participants of credibility 0.
         """
         votes = self.votes
         average = AVERAGES[self.method]

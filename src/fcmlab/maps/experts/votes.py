@@ -53,7 +53,7 @@ class Votes:
         self.sources = np.where(self.is_bias, self.targets, self.rows % len(self.concepts))
 
     def table(self) -> "pd.DataFrame":
-        """A row for each edge, the most evenly contested first. See `Comparison.edges`."""
+        """The table `Comparison.edges`: a row for each edge, leaving out the biases."""
         import pandas as pd
 
         is_edge = ~self.is_bias

@@ -32,6 +32,7 @@ class EdgeList:
     def read(self, parser: WeightParser, heading: str) -> Iterator[tuple[str, BaseMap]]:
         """Yield (expert, map) for each expert; without a column of experts, one ("", map).
 
+        A map's concepts are its sources in order of first mention, then its other targets.
         `heading` is the text of the table's first lines, which may hold fcmlab's metadata.
         """
         lines = self._edge_lines()
@@ -69,7 +70,10 @@ class EdgeList:
                 )
 
     def _lines_by_expert(self, lines: Lines) -> dict[str, Lines]:
-        """The lines grouped by their expert, whose name matches in any letter case and spacing."""
+        """The lines by their expert's first spelling, matched in any letter case and spacing.
+
+        Without a column of experts, all lines are under "".
+        """
         if self.expert is None:
             return {"": lines} if lines else {}
         by_expert: dict[str, Lines] = {}
@@ -82,9 +86,11 @@ class EdgeList:
         return by_expert
 
     def _edge_lines(self) -> Lines:
-        """The lines without comments, rows of dashes and the footer.
+        """The lines to read as edges: the complete ones, and those that seem faulty edges.
 
-        An incomplete line stays, to be reported later, if it names a concept or stands among edges.
+        A complete line, with both ends and enough cells, stays even if it starts with `#`. An
+        incomplete one stays, to be reported later, if it names a concept, or if it precedes a
+        complete line and is neither a comment nor dashes.
         """
         ends = {self.source, self.target}
         width = min(3, max(map(len, self.lines.values()), default=0))
@@ -128,14 +134,15 @@ def _number_concepts(
 
 
 def is_comment_or_dashes(cells: dict[int, str]) -> bool:
-    """Whether a line is a comment, or nothing but dashes."""
+    """Whether a line's first cell starts with `#`, or each of its cells is a single dash."""
     return next(iter(cells.values())).startswith("#") or {*cells.values()} <= {*DASHES}
 
 
 def edge_rows(fuzzy_map: BaseMap) -> list[list[str | float]]:
     """The rows of a map's edge list, for writing. The header's last cell holds the metadata.
 
-    A concept that is no source gets an edge of weight 0 to itself, which keeps the concepts' order.
+    A concept without outgoing edges gets an edge of weight 0 to itself, so that reading restores
+    all concepts in order. A bias is written as a self-loop with `bias` for its lag.
     """
     names = fuzzy_map.concepts
     bias = fuzzy_map.bias.tolist()

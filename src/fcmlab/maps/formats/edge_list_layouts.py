@@ -26,7 +26,11 @@ _QUESTION = re.compile(r"(.+?) *(?:->|→) *(.+?) *(?:\(([-+−])\))?")
 
 
 def find_edge_list_by_titles(lines: Lines, parser: WeightParser) -> EdgeList | None:
-    """The edge list under a header that names a source and a target column, or None."""
+    """The edge list under the first header that names a source and a target column, or None.
+
+    If only one other column has cells, and all are weights, it is taken for the weights even under
+    an unknown title.
+    """
     for header, cells in islice(lines.items(), TITLE_LINES):
         found = _find_end_columns(cells)
         if found is None:
@@ -53,7 +57,7 @@ def _holds_weights(lines: Lines, column: int, parser: WeightParser) -> bool:
 
 
 def _find_end_columns(header: dict[int, str]) -> tuple[int, int, dict[int, str]] | None:
-    """A header's source column, target column and other titles; None if it lacks an end."""
+    """A header's source column, target column and other titles; None unless it has both ends."""
     pairs = [([source], [target]) for source, target in SOURCE_TARGET_WORDS]
     for source_words, target_words in [(SOURCE_TITLES, TARGET_TITLES), *pairs]:
         titles = dict(header)
@@ -65,9 +69,10 @@ def _find_end_columns(header: dict[int, str]) -> tuple[int, int, dict[int, str]]
 
 
 def normalize_edge_table(lines: Lines, parser: WeightParser) -> Lines:
-    """The table with Cytoscape's edge names split into two columns, or without row numbers.
+    """The table with Cytoscape's edge names split into source and target, or row numbers removed.
 
-    A table that has neither, or that fcmlab wrote, is returned unchanged.
+    A table that has neither edge names nor row numbers, or that fcmlab wrote, is returned
+    unchanged.
     """
     header = next(iter(lines.values()))
     if len(lines) == 1 or METADATA_PATTERN.search(list(header.values())[-1]):
@@ -105,7 +110,10 @@ def _split_cytoscape_names(lines: Lines, name_column: int) -> Lines:
 
 
 def _without_row_numbers(lines: Lines, parser: WeightParser) -> Lines:
-    """The table without its first column, if that has no title and counts the rows from 0 or 1."""
+    """The table without its first column, if that has no title and counts the rows from 0 or 1.
+
+    The column stays unless two names follow the first number, since numbers can name concepts too.
+    """
     (header_line, header), (_, first_row) = islice(lines.items(), 2)
     first_number = 1 if first_row.get(0) == "1" else 0
     rows = enumerate(islice(lines.values(), 1, None), first_number)
@@ -171,7 +179,10 @@ def _looks_like_edge(cells: dict[int, str], parser: WeightParser) -> bool:
 
 
 def _could_name_concepts(cells: set[str]) -> bool:
-    """Whether the cells are all words or all whole numbers from 0, and lack `+` or `-`."""
+    """Whether the cells are all text, or all whole numbers from 0.
+
+    It is False if both `+` and `-` are among them.
+    """
     if {"+", "-"} <= cells:
         return False
     numbers = {to_number(cell) for cell in cells if cell and not cell.startswith("#")}
@@ -181,7 +192,8 @@ def _could_name_concepts(cells: set[str]) -> bool:
 def from_questionnaire(lines: Lines, parser: WeightParser) -> Iterator[tuple[str, BaseMap]]:
     """Yield (expert, map) for each line under a header of edges, such as `rain -> crop (+)`.
 
-    This is one of FCMpy's layouts. A table without such a header yields nothing.
+    This is one of FCMpy's layouts. The experts are named `expert 1`, `expert 2` and so on, and
+    other columns are ignored. A table without such a header yields nothing.
     """
     for header, titles in islice(lines.items(), TITLE_LINES):
         matches = {column: _QUESTION.fullmatch(title[:400]) for column, title in titles.items()}
@@ -203,7 +215,10 @@ def from_questionnaire(lines: Lines, parser: WeightParser) -> Iterator[tuple[str
 def _answers_as_edges(
     answers: dict[int, str], questions: dict[int, tuple[str, ...]], parser: WeightParser
 ) -> EdgeList:
-    """One expert's answers as an edge list. `questions` has each column's source, target, sign."""
+    """One expert's answers as an edge list. `questions` has each column's source, target and sign.
+
+    A question's minus sign makes its answer negative. A blank or `unsure` gives the weight 0.
+    """
     edges = {}
     for column, (source, target, sign) in questions.items():
         answer = answers.get(column, "")

@@ -40,10 +40,10 @@ _DIRECTIONS = {"directed", "undirected", "mutual", "bidirectional"}
 
 
 def pop_title(titles: dict[Key, str], known: Sequence[str]) -> Key | None:
-    """Find the title that holds one of the `known` words, delete it, and return its key.
+    """Find the title that holds one of the `known` words, delete it from `titles`, return its key.
 
-    Only titles of up to three words count. The shortest wins, and then the one with the earliest
-    known word. Without such a title, the result is None.
+    Only titles of up to three words count. The title of fewest words wins, and then the one whose
+    word comes first in `known`. Without such a title, the result is None.
     """
     fitting = []
     for key, title in titles.items():
@@ -75,7 +75,8 @@ class ColumnRoles:
     def infer(cls, columns: Columns, parser: WeightParser) -> Self:
         """Work out what each column is for, and warn of the columns that are left out.
 
-        Signs and directions are known by their cells, whatever the column is called.
+        Weights and lags are known by their titles, directions by their cells, and signs by both. A
+        column that may hold weights or signs, but cannot be read as such, is refused.
         """
         cells = {title: set(column) - {""} for title, column in columns.items()}
         terms = [title for title in cells if _is_term(title, parser)]
@@ -112,7 +113,11 @@ class ColumnRoles:
         return cls(parser, weight, terms, signs, direction, lag, flags)
 
     def weight_of(self, cells: dict[str, str], source: str, target: str) -> float:
-        """The signed weight of one edge, from its cells by title. The names are for messages."""
+        """The signed weight of one edge, from its `cells` by title; ±1 if no column gives a size.
+
+        A missing weight, or a sign that is unknown or contradicts the weight, is refused. `source`
+        and `target` are names for the error messages.
+        """
         for title, sign in self.flags.items():
             cells = cells | {title: str(sign if _tick_value(cells[title]) else -sign)}
         if self.terms:
@@ -140,7 +145,7 @@ class ColumnRoles:
         )
 
     def lag_of(self, cells: dict[str, str]) -> int:
-        """The lag of the edge with these cells, counted from 1; 0 for a bias."""
+        """The lag of the edge with these cells: 1 or more, 1 if none is given, and 0 for a bias."""
         cell = comparison_key(cells[self.lag]) if self.lag else ""
         if cell in ("", BIAS):
             return 0 if cell == BIAS else 1
@@ -158,7 +163,10 @@ class ColumnRoles:
         return direction in ("mutual", "bidirectional")
 
     def _ticked_weight(self, cells: dict[str, str]) -> float:
-        """The weight in the title of the one column of `terms` that is ticked; 0 if none is."""
+        """The weight in the title of the one column of `terms` that is ticked; 0 if none is.
+
+        A tick of -1 reverses the weight's sign. Several ticks are refused.
+        """
         if faulty := [cells[term] for term in self.terms if _tick_value(cells[term]) is None]:
             raise InputError(f"{faulty[0]!r:.40} is no tick; write 1 under the answer")
         ticked = [term for term in self.terms if _tick_value(cells[term])]
@@ -181,13 +189,17 @@ def _tick_value(cell: str) -> float | None:
 
 
 def _sign_in_title(title: str, cells: set[str], parser: WeightParser) -> int | None:
-    """The sign, 1 or -1, that a title such as `is_negative` names over yes and no; or None."""
+    """For a yes-or-no column titled like `is_negative`, the sign (±1) that yes means; else None."""
     found = _FLAG_TITLE.fullmatch(comparison_key(title))
     return parser.sign(found[1]) if found and all(_tick_value(c) in (0, 1) for c in cells) else None
 
 
 def _check_for_hidden_signs(columns: Columns) -> None:
-    """Refuse a column that sorts the edges into two kinds, which may be their signs."""
+    """Refuse an unused column with just two distinct values, which may be the edges' signs.
+
+    Two numbers are suspect only under a title such as `type`. A title such as `colour` always
+    passes.
+    """
     for title, cells in columns.items():
         kinds = sorted({*map(comparison_key, cells)} - {""})
         if len(kinds) != 2 or _title_has(title, _NO_SIGN_TITLES):
@@ -213,8 +225,8 @@ def _is_term(title: str, parser: WeightParser) -> bool:
 def _holds_signs(title: str, cells: set[str], parser: WeightParser) -> bool:
     """Whether a column, given by its title and its distinct cells, holds the edges' signs.
 
-    A lone dash may be a blank, and 1 may be any quantity. So a column of only one of those counts
-    as signs only under a title such as `sign` or `type`.
+    A column titled `sign` or `polarity` always does. A dash may be a blank, and 1 may be any
+    quantity, so a column of only dashes, or only 1s, counts only under a title such as `type`.
     """
     if _title_has(title, ("sign", "polarity")):
         return True
@@ -235,9 +247,10 @@ def _guess_weight_column(
 ) -> str | None:
     """The title of the column to read as weights when none is called `weight`, or None.
 
-    That is the only column with weights, if they lie in [-1, 1] and its title is `label` or is
-    missing. Any other column that could be meant as weights is an error. `signs` are the titles of
-    the columns of signs.
+    `columns` has the distinct cells of the unexplained columns. The only one with weights is
+    chosen, if they lie in [-1, 1] and its title is `label` or a stand-in such as `column 3`.
+    Failing that, any column of weights is an error, and so is any column at all if `signs`, the
+    titles of the columns of signs, is empty.
     """
     found = {title: [parser.find(cell) for cell in cells] for title, cells in columns.items()}
     numeric = [title for title, values in found.items() if any(values)]
@@ -272,7 +285,7 @@ def from_edges(
     by_lag: dict[int, Floats] = {}  # NaN where no edge is given; row 0 of lag 0 is the bias
 
     def set_weight(lag: int, source: int, target: int, weight: float) -> None:
-        """Store one weight, and refuse it if the edge already has another."""
+        """Store one weight, and refuse it if the edge already has another. Lag 0 is the bias."""
         if lag not in by_lag:
             check_order(lag, size)
             by_lag[lag] = np.full((size, size), np.nan)

@@ -27,7 +27,11 @@ _ID_FIELDS = ("_id", "suid", "name", "shared_name", "shared_interaction")
 
 
 def to_networkx(fuzzy_map: BaseMap) -> nx.DiGraph:
-    """The map as a `DiGraph`; with several lags, as a `MultiDiGraph` whose edges have a `lag`."""
+    """The map as a `DiGraph`; with several lags, as a `MultiDiGraph` whose edges have a `lag`.
+
+    Edges have a `weight`, and nodes a `bias` if the map has any. The graph's attributes hold the
+    metadata.
+    """
     has_lags = fuzzy_map.order > 1
     graph_type = nx.MultiDiGraph if has_lags else nx.DiGraph
     graph = graph_type(**metadata_attributes(fuzzy_map))
@@ -45,7 +49,8 @@ def to_networkx(fuzzy_map: BaseMap) -> nx.DiGraph:
 def from_networkx(graph: nx.DiGraph, parser: WeightParser) -> BaseMap:
     """The map in a directed graph.
 
-    A node's name is its label, if it has one. An edge without a weight counts as 1.
+    A concept is named by its node's `label` or `name`, or else by the node itself, and takes the
+    node's `bias`. An edge without a weight counts as 1.
     """
     if not graph.is_directed():
         raise InputError(UNDIRECTED)
@@ -69,7 +74,7 @@ def from_networkx(graph: nx.DiGraph, parser: WeightParser) -> BaseMap:
 
 
 def from_graphml(root: Element, parser: WeightParser) -> BaseMap:
-    """The map in the parsed XML of a GraphML file."""
+    """The map in the parsed XML of a GraphML file. `root` is changed in place."""
     reader = nx.GraphMLReader()
     for edge in root.iterfind(".//{*}edge"):  # yEd may draw the arrowhead at the source
         arrows = edge.find(".//{*}Arrows")
@@ -85,7 +90,7 @@ def from_graphml(root: Element, parser: WeightParser) -> BaseMap:
 
 
 def from_gexf(root: Element, parser: WeightParser) -> BaseMap:
-    """The map in the parsed XML of a GEXF file."""
+    """The map in the parsed XML of a GEXF file. `root` is changed in place."""
     reader = GEXFReader()
     for element in root.iter():  # every version of GEXF has its own namespace
         element.tag = f"{{{reader.NS_GEXF}}}{element.tag.rpartition('}')[2]}"
@@ -148,9 +153,10 @@ def _parse_networkx_edge(content: str) -> Any:
 
 
 def from_pajek(text: str, parser: WeightParser) -> BaseMap:
-    """The map in the text of a Pajek file.
+    """The map in the text of a Pajek file, from its `*Arcs`, `*Arcslist` or `*Matrix`.
 
-    networkx's own parser takes the `*Edges` and `*Arcslist` of such a file for `*Arcs`.
+    Undirected `*Edges` are refused. networkx's parser is not used, since it takes `*Edges` and
+    `*Arcslist` for `*Arcs`.
     """
     graph = nx.MultiDiGraph()
     section, row = "", 0
@@ -180,7 +186,10 @@ def from_pajek(text: str, parser: WeightParser) -> BaseMap:
 
 
 def _pajek_arcs(section: str, words: list[str], row: int) -> list[tuple[int, int, str]]:
-    """The source, target and weight of each arc on one line, the `row`th of its section."""
+    """The source, target and weight of each arc in the `words` of one line of a Pajek `section`.
+
+    Vertices count from 1. `row` is the line's number within the section, and a `*matrix`'s source.
+    """
     if section == "*arcs":
         weighted = len(words) > 2 and not words[2].isalpha()  # a letter starts a drawing option
         return [(int(words[0]), int(words[1]), words[2] if weighted else "1")]
@@ -192,10 +201,11 @@ def _pajek_arcs(section: str, words: list[str], row: int) -> list[tuple[int, int
 
 
 def from_json(document: Any, parser: WeightParser) -> Iterator[tuple[str, BaseMap]]:
-    """Yield (expert, map) for parsed JSON, stopping at the first list that holds no edges.
+    """Yield (expert, map) for each map in parsed JSON.
 
     A graph as Kumu, Cytoscape or networkx save it gives one ("", map). In any other document, each
-    list is taken for the edges of the expert that its key names.
+    list is taken for the edges of the expert that its key names. At the first list with an entry
+    that is not an edge, this stops without an error.
     """
     if isinstance(document.get("elements"), dict):  # Cytoscape
         document = document["elements"]

@@ -45,7 +45,7 @@ class Metadata:
 
     @classmethod
     def from_text(cls, text: str, default: Inference = DEFAULT_INFERENCE) -> Self:
-        """Find and parse the result of `metadata_text` in `text`; without one, use `default`."""
+        """Find and parse a `metadata_text` in `text`; without one, the inference is `default`."""
         if not (found := METADATA_PATTERN.search(comparison_key(text))):
             return cls(default)
         settings = dict(re.findall(r"(\w+)=(\S+)", found[2]))
@@ -55,8 +55,8 @@ class Metadata:
 def metadata_attributes(fuzzy_map: BaseMap) -> dict[str, Any]:
     """A map's metadata as a dict, with the format version under the key `fcmlab`.
 
-    The version is 2 only where version 1 would lose something, so that older readers refuse no more
-    than they must.
+    The version is 2 only for a map with `normalize`, several lags or a bias, so that readers of
+    version 1 can read every other map.
     """
     inference = fuzzy_map.inference
     attributes = {

@@ -72,7 +72,8 @@ class Matrix:
     def read(self, heading: str) -> BaseMap:
         """The map, with its concepts in the order of the columns, then of any further rows.
 
-        `heading` is the text of the table's first lines, which may hold fcmlab's metadata.
+        The rows are the sources, unless the corner cell says that they are the targets. `heading`
+        is the text of the table's first lines, which may hold fcmlab's metadata.
         """
         targets = self._targets_without_remarks()
         check_concept_count(len(targets))
@@ -104,15 +105,19 @@ class Matrix:
         return BaseMap(lagged, concepts, metadata.inference, bias=weights[-1])
 
     def _highest_lag(self, concepts: list[str]) -> int:
-        """The highest lag in row labels such as `rain (lag 2)` that name no concept; at least 1."""
+        """The highest lag in row labels such as `rain (lag 2)`, or 1 if there are none.
+
+        A label that is itself one of the `concepts` does not count.
+        """
         labels = set(self.sources.values()) - set(concepts)
         matches = [re.search(r" \(lag (\d{1,9})\)$", label) for label in labels]
         return max([1, *(int(match[1]) for match in matches if match)])
 
     def _read_rows(self, features: list[str], targets: dict[int, str]) -> dict[str, list[float]]:
-        """Each row's weights by its label, which is respelt like the feature that it matches.
+        """Each row's weights for the `targets`, by the row's label as `features` spells it.
 
-        A row that matches no feature and holds no edge is taken for a remark, and left out.
+        A row that matches no feature keeps its own label. It is left out as a remark if it holds no
+        edge or starts with `#`, and otherwise refused if its label is blank or like `Total`.
         """
         names = Names(features)
         rows: dict[str, list[float]] = {}
@@ -154,7 +159,11 @@ class Matrix:
         return replace(self, lines=lines, parser=self.parser.adapted_to(cells))
 
     def _read_row(self, cells: dict[int, str], source: str, targets: dict[int, str]) -> list[float]:
-        """The weights on one line. A weight outside the named columns is refused."""
+        """One line's weight for each of the `targets`, with 0 for a blank.
+
+        A weight in an unnamed column right of the labels is refused. `source` is a name for
+        messages.
+        """
         for column in cells.keys() - targets:
             if column > self.label_column and self.parser.find(cells[column]) is not None:
                 raise InputError(
@@ -184,10 +193,9 @@ def _is_summary(label: str) -> bool:
 def _check_unmatched(rows: dict[str, list[float]], columns: list[str], extra: list[str]) -> None:
     """Warn of concepts that have only a row or only a column, or refuse them as likely mistakes.
 
-    `extra` are the labels of the rows that match no column. A table may omit the rows of pure
-    receivers and the columns of pure drivers. A mistake is likelier if a label is nearly another's
-    or names a summary, if a weight lies beyond ±1, or if the table keeps other empty rows or
-    columns.
+    `extra` are the labels of the `rows` that match no column. A table may omit rows and columns
+    that would be empty. An unmatched label is refused if it is nearly another's or names a summary,
+    if one of its weights lies beyond ±1, or if the table keeps other empty rows or columns.
     """
     lacking = [name for name in columns if name not in rows]
     weights = np.array([*rows.values()]).reshape(-1, len(columns))
@@ -247,7 +255,8 @@ def _rows_are_targets(corner: str) -> bool:
 def _ends_in_sums(weights: Floats, heading: str) -> bool:
     """Whether the last row sums the others or their absolute values, ignoring the last column.
 
-    It never does if `heading`, the text of the first lines, shows that fcmlab wrote the file.
+    It is False for a row of zeros, and if `heading`, the text of the table's first lines, shows
+    that fcmlab wrote the file.
     """
     inner, last = weights[:-1, :-1], weights[-1, :-1]
     return (
@@ -258,7 +267,7 @@ def _ends_in_sums(weights: Floats, heading: str) -> bool:
 
 
 def labelled_rows(fuzzy_map: BaseMap) -> dict[str, list[float]]:
-    """The rows of a map's matrix by their labels, with one for the bias if there is any."""
+    """Each row of the map's `feature_weights`, by its label from `feature_names`."""
     names = feature_names([*fuzzy_map.concepts], fuzzy_map.order)
     if len(set(names)) < len(names):
         raise InputError("a concept is named like another's lag; rename it, or write an edge list")

@@ -39,10 +39,10 @@ def with_matching_labels(lines: Lines, parser: WeightParser) -> Lines:
 def _name_numbered_rows(
     lines: Lines, labels: dict[int, str], column: int, parser: WeightParser
 ) -> Lines:
-    """The numbered rows, each with a name from the header in place of its number.
+    """Only the numbered lines, each with a name from the header in place of its number.
 
-    `labels` are the cells of `column`, by line. The result is empty unless they count from 0 or 1
-    under a header that has as many names.
+    `labels` are the cells of `column`, by line. The result is empty unless the labels count from 0
+    or 1 under a header that has as many names. Such numbers to the right of the header are refused.
     """
     for header, cells in islice(lines.items(), TITLE_LINES):
         numbers = {line: to_number(label) for line, label in labels.items() if line > header}
@@ -67,9 +67,10 @@ def _name_numbered_rows(
 
 
 def _respell_header(top: Lines, labels: dict[int, str]) -> Lines:
-    """The header line with names such as R's `Rain.fall` spelt as in the row `labels`.
+    """Only the header line, with names such as R's `Rain.fall` spelt as in the row `labels`.
 
-    The header is looked for in the lines `top`. The result is empty if none has such names.
+    The header is the first of the lines `top` that has such names. Without one, the result is
+    empty.
     """
     spellings = {_r_name(name).lower(): name for name in labels.values() if to_number(name) is None}
     known = set(map(comparison_key, labels.values()))
@@ -91,9 +92,10 @@ def _r_name(name: str) -> str:
 
 
 def find_matrix(lines: Lines, parser: WeightParser) -> Matrix:
-    """The reading of a table whose header line and label column have the most names in common.
+    """The table as a `Matrix`, with the header line and label column that share the most names.
 
-    There always is one; its `is_certain` and `is_plausible` say whether the table is a matrix.
+    Any table gives a result, whose `is_certain` and `is_plausible` say whether it really is a
+    matrix.
     """
     numbers = list(islice(lines, MAX_CONCEPTS + TITLE_LINES))
     top = {line: lines[line] for line in numbers[:TITLE_LINES]}
@@ -135,7 +137,7 @@ def _possible_targets(
 
 
 def _possible_names(labels: list[str], corner: str) -> set[str]:
-    """The cells of a header line that may be concepts' names, in the form that names match in.
+    """The `comparison_key` of each of a header line's `labels` that may be a concept's name.
 
     In a line of mostly numbers, the numbers are taken for weights, unless they are distinct whole
     numbers or the `corner` cell shows that fcmlab wrote the file.
@@ -150,9 +152,10 @@ def _possible_names(labels: list[str], corner: str) -> set[str]:
 
 
 def read_unlabelled(lines: Lines, parser: WeightParser) -> BaseMap | None:
-    """The map in a table without row labels, or None if the table is of another shape.
+    """The map in a table without row labels, whose rows are the sources; or None.
 
-    It must be a full square of weights within [-1, 1], perhaps under a line of names.
+    None means that the table is not a full square of weights within [-1, 1], alone or under one
+    line of names.
     """
     size = len(next(iter(lines.values())))
     if len(lines) - size not in (0, 1) or any(len(cells) != size for cells in lines.values()):

@@ -11,10 +11,10 @@ from fcmlab.tables.writing import unescape_formula
 
 
 def read_starts(path: Path, concepts: tuple[str, ...]) -> dict[str, list[float]]:
-    """Each concept's value in each start, for the concepts that the file's header names.
+    """By concept, its value in each row of a file's first sheet; each row is one start state.
 
-    The header is the line near the top that names most concepts. A column without a name is
-    ignored.
+    Only the `concepts` that the header names are returned. The header is the line near the top that
+    names the most concepts. A column without a name is ignored, and an unknown name is refused.
     """
     names = Names(concepts)
     rows = next(iter(read_sheets(path).values()), [])

@@ -67,7 +67,11 @@ def read_table_maps(
 
 
 def from_pandas(frame: "pd.DataFrame", parser: WeightParser) -> BaseMap:
-    """The map in a frame, which is read like the same table in a file."""
+    """The one map in a frame, which is read like the same table in a file.
+
+    The index serves as a first column, unless it merely numbers the rows under named columns. The
+    frame's `attrs`, if any, set the inference.
+    """
     import pandas as pd
 
     rows_numbered, columns_numbered = (axis.equals(pd.RangeIndex(len(axis))) for axis in frame.axes)

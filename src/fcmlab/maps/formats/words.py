@@ -78,7 +78,10 @@ class WeightParser:
         return None
 
     def sign(self, cell: str) -> int | None:
-        """1 or -1 for a bare sign, such as "+" or "inhibits", or a cell worth ±1; else None."""
+        """The sign, 1 or -1, that a cell such as "+" or "inhibits" stands for, or None.
+
+        The numbers 1 and -1 count too, and so do the `words` that were given those values.
+        """
         word = _normalize_word(cell)
         if (number := self._user_words.get(word, to_number(cell))) in (1, -1):
             return int(number or 0)
@@ -87,10 +90,10 @@ class WeightParser:
         return -1 if NEGATIVE.fullmatch(word) else None
 
     def adapted_to(self, cells: Collection[str]) -> "WeightParser":
-        """The parser for a table of these cells, which decide what a lone dash means.
+        """A parser that reads a lone dash as suits a table of these `cells`; `self` is not changed.
 
-        A lone dash is a negative edge beside lone plus signs, or if the table has no other edge.
-        Among numbers it is a blank.
+        A lone dash is a negative edge if some cell is only plus signs, or if the table has no other
+        edge. Otherwise it is a blank.
         """
         others = [cell for cell in cells if cell not in DASHES]
         if len(others) == len(cells):

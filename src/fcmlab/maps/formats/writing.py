@@ -18,7 +18,8 @@ def write_maps(
 ) -> None:
     """Write maps by name to one file, as matrices unless `edge_list` is set.
 
-    Only a workbook holds several maps, with a sheet for each.
+    The suffix sets the format: a text table such as .csv, or .xlsx, .mmp or .graphml. `edge_list`
+    applies only to tables. Only .xlsx holds several maps, with a sheet named after each.
     """
     path = Path(path)
     suffix = path.suffix.lower()
