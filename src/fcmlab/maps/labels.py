@@ -39,6 +39,7 @@ class ConceptArray(np.ndarray[Any, Any]):
         return array
 
     def __getitem__(self, key: Any) -> Any:
+        """Index by a concept's name, or as NumPy does. Only a choice of rows keeps the names."""
         values = np.asarray(self)
         if isinstance(key, str):
             return values.T[Names(self.concepts).position(key)]
@@ -55,6 +56,7 @@ class ConceptArray(np.ndarray[Any, Any]):
         return np.asarray(array)[()]
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the names along with the values."""
         return ConceptArray, (np.asarray(self), self.concepts)
 
     def __repr__(self) -> str:
@@ -65,7 +67,7 @@ class ConceptArray(np.ndarray[Any, Any]):
         return np.array(self, order=order)
 
     def to_dict(self) -> dict[str, Any]:
-        """Each concept's value, or its list of values."""
+        """Each concept's value by its name or, with two axes, the list of its values."""
         return dict(zip(self.concepts, np.asarray(self).T.tolist(), strict=True))
 
     def to_pandas(self) -> "pd.Series | pd.DataFrame":

@@ -18,6 +18,7 @@ class Measures:
     Attributes
     ----------
     edges : int
+        The number of edges. Self-loops count, except in `density` and `role`.
     density : float
         The fraction of the possible edges between different concepts that exist.
     edges_in, edges_out : ConceptArray
@@ -46,18 +47,18 @@ class Measures:
 
     @property
     def edges_per_concept(self) -> float:
-        """The number of edges over the number of concepts."""
+        """The number of edges divided by the number of concepts."""
         return self.edges / len(self.role)
 
     @property
     def complexity(self) -> float:
-        """Receivers per driver; NaN without drivers."""
+        """The number of receivers divided by the number of drivers; NaN without drivers."""
         drivers = self.count("driver")
         return self.count("receiver") / drivers if drivers else np.nan
 
     @property
     def hierarchy(self) -> float:
-        """MacDonald's hierarchy index: 12 times the variance of the outdegrees, over n² - 1."""
+        """MacDonald's hierarchy index of n concepts: 12 var(outdegree) / (n² - 1); 0 if n is 1."""
         size = len(self.role)
         if size == 1:
             return 0.0

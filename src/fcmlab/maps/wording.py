@@ -25,5 +25,5 @@ def describe_inference(inference: Inference) -> str:
 
 
 def describe_clamp(clamp: dict[str, float]) -> str:
-    """Values by concept in words, such as "Rain = 1; Pests = 0"."""
+    """Values by concept in words, such as "Rain = 1; Pests = 0". Any beyond ten are counted."""
     return semicolon_list([f"{name} = {value:g}" for name, value in clamp.items()], most=10)

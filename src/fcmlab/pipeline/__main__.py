@@ -19,7 +19,8 @@ log = logging.getLogger("fcmlab.pipeline")
 def main() -> None:
     """Run the stages that the command line asks for, and end the process with status 0 or 1.
 
-    With `--answer`, the folder of results or the error is written to that file descriptor as JSON.
+    With `--answer`, the folder of results, or the message of an InputError or OSError, is written
+    to that file descriptor as JSON. Any other exception is only logged.
     """
     parser = argparse.ArgumentParser()
     parser.add_argument("request", type=json.loads)

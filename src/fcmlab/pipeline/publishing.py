@@ -12,8 +12,9 @@ from fcmlab.study.storage.manifest_file import FILE_NAME, read_manifest
 def output_folder(path: Path, work: Path) -> OutputFolder:
     """The folder of results at `path`, with the checksums of the files that fcmlab wrote in it.
 
-    They come from its manifest and, after an interrupted copy, from a record in the working folder
-    `work`. Raises an InputError if `path` is in use and fcmlab did not write it.
+    The checksums come from the folder's manifest and, after an interrupted copy, from a record in
+    the working folder `work`. Raises an InputError if `path` is a file or holds files, and has
+    neither a manifest nor a record.
     """
     folder = OutputFolder(path, work / f"{path.name}.checksums")
     manifest = path / FILE_NAME
@@ -34,6 +35,10 @@ def has_complete_results(path: Path) -> bool:
 def publish(
     files: Mapping[str, Path], manifest: dict[str, Any], folder: OutputFolder, overwrite: bool
 ) -> None:
-    """Copy `files` to the folder under their names, and then a manifest with their checksums."""
+    """Copy `files` to the folder under their keys, and write `manifest` with their checksums.
+
+    Earlier outputs that `files` lacks are deleted unless they were edited. Replacing a file that is
+    not as fcmlab left it is an InputError, unless `overwrite` is set.
+    """
     outputs = {name: checksum(files[name]) for name in sorted(files)}
     folder.replace({**files, FILE_NAME: json_bytes(manifest | {"outputs": outputs})}, overwrite)

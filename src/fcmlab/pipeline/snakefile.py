@@ -57,11 +57,11 @@ class SnakemakeStudy:
             raise InputError(f"Snakemake takes the braces in {self.out} for a wildcard; set `out`")
 
     def command(self, wildcards: Any, threads: int, resources: Any) -> str:
-        """The shell command that runs a stage, but for its `--stage` option.
+        """The shell command that runs a stage; the caller appends the `--stage` option.
 
-        Unless `config` names the cluster, it comes from the resource `fcmlab_cluster`. A Snakemake
-        profile sets it there because `--config` would replace the profile's own config. Since the
-        command depends on resources, Snakemake reruns nothing when it changes.
+        Unless `config` names the cluster, the cluster comes from the resource `fcmlab_cluster`. A
+        Snakemake profile uses a resource because `--config` would replace the profile's own config.
+        Since the command depends on resources, a changed command makes Snakemake rerun nothing.
         """
         request = replace(self._request, cores=threads)
         if not self._cluster_is_given:
@@ -71,10 +71,11 @@ class SnakemakeStudy:
         return shlex.join([python, "-P", "-m", "fcmlab.pipeline", request.to_json()])
 
     def rerun_if_outdated(self, rule: Any) -> list[str]:
-        """Force `rule` to run unless the folder of results is up to date, and return no inputs.
+        """Force `rule` to run unless the folder of results is up to date. Returns an empty list.
 
-        The Snakefile calls it from an input function. Snakemake's own records know nothing of a
-        folder that was cloned, or that `fcmlab run` wrote.
+        The Snakefile calls this from an input function, where the empty list adds no inputs.
+        Snakemake's own records know nothing of a folder that was cloned, or that `fcmlab run`
+        wrote.
         """
         if not self._workspace.is_up_to_date():
             self._workflow.dag.forcerules.add(rule)

@@ -55,7 +55,7 @@ def tune(workspace: Workspace) -> None:
     from fcmlab.study.execution import tuning
 
     def compute(plan: Plan) -> tuple[Iterable[tuple[bytes, bytes]], dict[str, str]]:
-        """Compute a plan's missing runs, and return all its records and its failures."""
+        """Compute a plan's missing runs. Returns (key, record) pairs and failures by hex key."""
         failures = _compute_missing(plan, workspace).failures
         return _stored_records(plan, failures), failures
 
@@ -132,10 +132,11 @@ def report(workspace: Workspace) -> None:
 
 
 def publish(workspace: Workspace) -> None:
-    """Copy the finished outputs to the study's folder, with their manifest.
+    """Copy the finished outputs to the folder of results, with their manifest.
 
-    Results with failed runs go beside that folder if they would replace complete ones, or if
-    Snakemake would delete them as the outputs of a failed rule.
+    If any run failed, this raises an InputError after copying. Such results go to the folder
+    `NAME-incomplete` if they would replace complete ones, or if Snakemake would delete them as the
+    outputs of a failed rule.
     """
     work, out = workspace.folder, workspace.out
     provenance = read_json(work / "provenance.json")
@@ -159,7 +160,10 @@ STAGES = (inputs, tune, data, runs, gather, analysis, report, publish)
 
 
 def run_stages(workspace: Workspace, only: str | None = None) -> None:
-    """Run the stage named `only`, or else all that the study needs, each with a log of its own."""
+    """Lock the working folder and run the stage named `only`, or else all that the study needs.
+
+    Each stage has a log of its own. Without `only`, nothing runs if the results are up to date.
+    """
     workspace.profile  # noqa: B018 (bad input is refused before any folder is made)
     publishing.output_folder(workspace.out, workspace.folder)
     workspace.lock()
@@ -181,7 +185,7 @@ def run_stages(workspace: Workspace, only: str | None = None) -> None:
 
 
 def dry_run(workspace: Workspace) -> str:
-    """Text that says how many runs are to do and how many are stored. No run is computed."""
+    """Text that counts the runs to do and those stored, and estimates the time. Computes no run."""
     from fcmlab.study.execution import tuning
     from fcmlab.study.execution.preparing import prepare
     from fcmlab.study.execution.running import describe, missing_runs
@@ -216,7 +220,7 @@ def _start_compilers_and_workers(workspace: Workspace) -> None:
 
 
 def _compute_missing(plan: Plan, workspace: Workspace) -> "Tally":
-    """Compute the runs of a plan that the store lacks, and add them to it."""
+    """Compute and store the runs of a plan that the store lacks. Returns counts and failures."""
     from fcmlab.study.execution.running import compute_on, describe, missing_runs
 
     store = Store(store_folder())
@@ -229,7 +233,10 @@ def _compute_missing(plan: Plan, workspace: Workspace) -> "Tally":
 
 
 def _stored_records(plan: Plan, failures: dict[str, str]) -> Iterable[tuple[bytes, bytes]]:
-    """The key and record of each of the plan's runs, from the store, but for the `failures`."""
+    """The key and stored record of each of the plan's runs, except those that failed.
+
+    `failures` has the failed runs' keys, in hexadecimal, as its own keys.
+    """
     keys = {run.key for run in plan.runs() if run.key.hex() not in failures}
     return Store(store_folder()).read(keys)
 

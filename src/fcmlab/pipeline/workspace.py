@@ -67,7 +67,7 @@ class Workspace(ExitStack):
 
     @cached_property
     def cores(self) -> int:
-        """How many cores of this machine to use. A driver of batch jobs spares its login node."""
+        """How many cores of this machine to use; few if the runs go to a cluster's batch jobs."""
         from fcmlab.kernels.jit.threads import granted_cores
 
         granted, profile = self.request.cores or granted_cores(), self.profile
@@ -78,7 +78,10 @@ class Workspace(ExitStack):
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of all that shapes the outputs: settings, data, source and libraries."""
+        """A digest of the settings, data, source, libraries and the run store's path.
+
+        If the request carries a fingerprint, as Snakemake's do, that one is used instead.
+        """
         if self.request.fingerprint:
             return self.request.fingerprint
         from fcmlab.study.provenance.manifest import describe_inputs
@@ -94,11 +97,14 @@ class Workspace(ExitStack):
         return Analysis(open_results(self.folder), type(self.study.kind))
 
     def edited_outputs(self) -> list[str]:
-        """The files in the folder of results that have changed since they were published."""
+        """The names of the published files that have since been changed or deleted."""
         return manifest_file.altered_outputs(self.out, manifest_file.read_manifest(self.out))
 
     def is_up_to_date(self) -> bool:
-        """Whether this very study was published, and none of its outputs needs writing again."""
+        """Whether the folder of results was published with this `fingerprint`, and lacks no file.
+
+        An edited file makes it out of date only if the request has `overwrite`.
+        """
         with suppress(OSError, ValueError, KeyError):
             state, manifest = read_json(self.folder / STATE), self.out / manifest_file.FILE_NAME
             if (state["fingerprint"], state["manifest"]) == (self.fingerprint, checksum(manifest)):
@@ -108,7 +114,10 @@ class Workspace(ExitStack):
         return False
 
     def lock(self) -> None:
-        """Make the working folder, and keep other commands out of it until the block ends."""
+        """Make the working folder, and lock other commands out of it until the `with` block ends.
+
+        Raises an InputError if it is another user's, or is still locked after `LOCK_SECONDS`.
+        """
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         if self.folder.stat().st_uid != os.getuid():

@@ -32,7 +32,10 @@ class AlgorithmStyle:
 
 
 def algorithm_styles(algorithms: Sequence[str]) -> dict[str, AlgorithmStyle]:
-    """A style for each algorithm: its own if it is built in, and otherwise the next unused one."""
+    """A style for each algorithm, by name and in the order given.
+
+    A built-in algorithm has a fixed style. Any other gets the first that none of `algorithms` uses.
+    """
     taken = {BUILT_IN.index(name) for name in algorithms if name in BUILT_IN}
     unused = (number for number in count() if number not in taken)
     return {

@@ -55,7 +55,7 @@ class Plot:
 
     @property
     def value(self) -> str:
-        """The column of measured values, which the intervals are of: `x` with rows, or else `y`."""
+        """The name of the column of measured values: `x` if the plot `has_rows`, and else `y`."""
         return self.x if self.has_rows else self.y
 
     @property
@@ -98,14 +98,14 @@ class FigureSpec:
 
     @property
     def heading(self) -> str:
-        """The title, after the name of the scope if there is one."""
+        """The title, prefixed with the scope if there is one, as in "Prior none: ..."."""
         return f"{capitalized(self.scope)}: {self.title}" if self.scope else self.title
 
     def floor(self, plot: Plot) -> float:
-        """The value at which a plot's logarithmic axis is cut off below; 0 if it is not.
+        """The value to which lower ones are raised on a plot's logarithmic axis; 0 if none are.
 
-        Exact results lie many decades under the rest, which they would squeeze into a corner. So
-        they are drawn at this floor, whose tick says so. Panels of the same value share it.
+        Near-zero errors lie many decades under the rest, which they would squeeze into a corner.
+        The floor is chosen from the values in all panels that have the same `value` column.
         """
         if plot.value_scale != "log":
             return 0.0
@@ -125,7 +125,7 @@ class FigureSpec:
         return plot.floor
 
     def _values_in_all_panels(self, column: str) -> Floats:
-        """Every value drawn, references included, in the plots whose `value` is this column."""
+        """The data, reference and background values of all plots whose `value` is `column`."""
         tables = []
         for panel in self.panels:
             if isinstance(panel, Plot) and panel.value == column:

@@ -37,7 +37,8 @@ Styles = Mapping[str, AlgorithmStyle]
 def draw_figure(spec: FigureSpec, styles: Styles, width: float, titled: bool = True) -> Figure:
     """Draw the figure, `width` inches wide, with its heading on top if `titled`.
 
-    The legend follows the order of `styles`.
+    `styles` holds each algorithm's style by name. The legend takes its entries panel by panel, with
+    each panel's algorithms in the order of `styles`.
     """
     rows = ceil(len(spec.panels) / _panels_across(spec, width))
     columns = ceil(len(spec.panels) / rows)
@@ -100,7 +101,7 @@ def _panel_height(panel: Plot | Drawing, stacked: int) -> float:
 
 
 def _add_legend(figure: Figure, handles: Mapping[str, Line2D]) -> float:
-    """Add the legend under the panels, and return its height in inches."""
+    """Add a legend of `handles`, by label, under the panels. Returns its height in inches, or 0."""
     if not handles:
         return 0.0
     labels = [shortened(name) for name in handles]
@@ -113,10 +114,10 @@ def _add_legend(figure: Figure, handles: Mapping[str, Line2D]) -> float:
 
 @dataclass
 class _Panel:
-    """Draws one `Plot` on its axes. `floor` is that of `FigureSpec.floor`.
+    """Draws one `Plot` on its axes. `floor` is the result of `FigureSpec.floor` for the plot.
 
-    One axis shows the values, and the other the column `position`. If that holds `labels`, they are
-    drawn at 0, 1, 2 and so on.
+    One axis shows the values, and the other the column named `position`. If that column holds
+    categories, `labels` lists them, and they are drawn at 0, 1, 2 and so on.
     """
 
     plot: Plot
@@ -167,7 +168,7 @@ class _Panel:
         return table
 
     def _draw_marks(self, data: pd.DataFrame, styles: Styles) -> None:
-        """Draw the points or lines of each series in `data`."""
+        """Draw the points or lines of `data`, styled by each row's name in the column `series`."""
         plot = self.plot
         if data[plot.value].isna().all():
             return
@@ -192,7 +193,10 @@ class _Panel:
                 line.set_markevery((shift % 8, 8))
 
     def _draw_intervals(self, data: pd.DataFrame, styles: Styles) -> None:
-        """Draw `low` to `high` as a bar at each point, or as a band if the curves are few."""
+        """Draw `low` to `high` as a bar at each point, or as a band if the mark is "curves".
+
+        With more than `MOST_BANDS` curves, no interval is drawn.
+        """
         if self.plot.mark != "curves":
             bars = self.ax.hlines if self.plot.has_rows else self.ax.vlines
             colours = [styles[name].colour for name in data["series"]]
@@ -222,7 +226,10 @@ class _Panel:
         return handles
 
     def format_axes(self, same_value: list["_Panel"]) -> None:
-        """Set the ticks and labels, and limits that cover the values of all `same_value` panels."""
+        """Set the ticks, labels and limits. Call it after every panel is drawn.
+
+        `same_value` are the panels with this one's `value` column; the limits cover all their data.
+        """
         plot, ax = self.plot, self.ax
         values, positions = (ax.xaxis, ax.yaxis) if plot.has_rows else (ax.yaxis, ax.xaxis)
         for other in same_value:
@@ -267,6 +274,6 @@ class _Panel:
 
 
 def _legend_handle(style: AlgorithmStyle, line: str) -> Line2D:
-    """An algorithm's sample for the legend: its marker, on its dashes unless `line` is ""."""
+    """An algorithm's legend entry: its marker, alone if `line` is "", and on its dashes if "-"."""
     dashes: Any = (0, style.dashes) if line and style.dashes else line
     return Line2D([], [], color=style.colour, marker=style.marker, mew=0, linestyle=dashes)

@@ -76,7 +76,10 @@ def plain_ticks(axis: Axis, log: bool = False) -> None:
 
 
 def _log_ticks(low: float, high: float) -> list[float]:
-    """Round values for the ticks of a logarithmic axis, as many as `MOST_TICKS` allows."""
+    """Round values for the ticks of a logarithmic axis from `low` to `high`, in no set order.
+
+    There are about `MOST_TICKS` at most. A narrow range gets evenly spaced ticks.
+    """
     if high < 8 * low:
         return list(MaxNLocator(MOST_TICKS - 1, steps=[1, 2, 5, 10]).tick_values(low, high))
     powers = range(floor(log10(low)), ceil(log10(high)) + 1)

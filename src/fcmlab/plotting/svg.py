@@ -54,7 +54,10 @@ def _minify_element(element: Element, styles: dict[str, str]) -> None:
 
 
 def _shorten_attributes(tag: str, attributes: dict[str, str], styles: dict[str, str]) -> None:
-    """Shorten one element's attributes in place, and move its inline style into `styles`."""
+    """Shorten one element's attributes in place, and move its inline style into `styles`.
+
+    Coordinates are rounded, clipping is dropped, and only a path keeps an id, which is hashed.
+    """
     attributes.pop("clip-path", None)
     if link := attributes.pop(f"{{{XLINK}}}href", None):
         attributes["xlink:href"] = f"#{_hashed_name(link[1:])}" if link.startswith("#") else link

@@ -6,9 +6,10 @@ from math import isinf, isnan
 
 
 def number(value: float, style: str = ".3g") -> str:
-    """A number as text, in the format `style`, with a true minus sign and a short exponent.
+    """A number as text, by the format spec `style`, with a true minus sign and a short exponent.
 
-    From 1,000 to a million it is whole, with commas. NaN is a dash, and infinity is ∞.
+    From 1,000 to a million, `style` is ignored and the number is whole, with commas. NaN is a dash,
+    and infinity is ∞.
     """
     if isnan(value):
         return "–"
@@ -22,7 +23,7 @@ def number(value: float, style: str = ".3g") -> str:
 
 
 def label_text(value: object) -> str:
-    """A label of an axis as text, with booleans in lower case, as a study file spells them."""
+    """A value as the text of a label, with booleans in lower case, as a study file spells them."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -47,9 +48,9 @@ def join_words(names: Iterable[object], most: int = 4, conjunction: str = "and")
 
 
 def describe_subset(algorithms: Sequence[str], flags: Iterable[object]) -> str:
-    """The algorithms whose flag is true, in words.
+    """The algorithms whose entry in `flags` is true: by name if at most three, and else counted.
 
-    Such as "a and b", "5 of 9 algorithms", "every algorithm" or "no algorithm".
+    Examples are "a and b", "5 of 9 algorithms", "every algorithm" and "no algorithm".
     """
     names = list(compress(algorithms, flags))
     if len(names) == len(algorithms) > 1:
@@ -60,7 +61,10 @@ def describe_subset(algorithms: Sequence[str], flags: Iterable[object]) -> str:
 
 
 def with_verb(subjects: Sequence[str], verb: str, most: int = 4) -> str:
-    """The subjects and a verb that agrees with them, such as "a ranks" or "a and b rank"."""
+    """The subjects and a verb that agrees with them, such as "a ranks" or "a and b rank".
+
+    Give `verb` in the plural; one subject adds an "s". `most` is as in `join_words`.
+    """
     return f"{join_words(subjects, most)} {verb if len(subjects) > 1 else verb + 's'}"
 
 

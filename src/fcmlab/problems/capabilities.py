@@ -13,7 +13,10 @@ MEANINGS = {  # each name, with the words that error messages use for it
 
 
 def transition_capabilities(free_run: int = 1) -> frozenset[str]:
-    """What recorded transitions provide to a learner, under a loss over `free_run` steps."""
+    """The capabilities of a problem with recorded transitions, and a loss over `free_run` steps.
+
+    They are "transitions" and "gradient", and also "columns" if `free_run` is 1.
+    """
     capabilities = {"transitions", "gradient"}
     if free_run == 1:
         capabilities.add("columns")

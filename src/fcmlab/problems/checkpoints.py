@@ -10,7 +10,7 @@ POINTS = 50
 
 
 def checkpoints(evaluations: int) -> NDArray[np.int64]:
-    """At most 50 evaluation counts, log-spaced from 1 to `evaluations`."""
+    """At most 50 distinct evaluation counts, rising on a log scale from 1 to `evaluations`."""
     return np.array(_log_spaced_counts(int(evaluations)), np.int64)
 
 

@@ -26,7 +26,9 @@ def control_problem(
     transfer: SmoothTransfer | None = None,
     steepness: float | None = None,
 ) -> Problem:
-    """The problem of making chosen concepts settle in their ranges. Edges and signs are kept.
+    """Build the problem of tuning a map's weights so that chosen concepts settle in their ranges.
+
+    The map keeps its edges and their signs.
 
     Parameters
     ----------
@@ -34,7 +36,8 @@ def control_problem(
     start : dict, Series or list
         The state to start from: a value for each concept, by name or in order.
     ranges : dict, Series or DataFrame
-        The lowest and the highest level of some concepts, by name. A frame has a row for each.
+        The lowest and the highest level of some concepts, by name. A frame has a row for each,
+        or else a column.
     least_change : bool
         If true, a map that meets the ranges has as its error the root mean square change of the
         edges, which is below 1, and any other has 1 plus its summed distance outside them. If
@@ -105,7 +108,7 @@ def _parse_ranges(concepts: tuple[str, ...], ranges: Any, floor: float) -> tuple
 
 
 def _parse_start(concepts: tuple[str, ...], start: Any) -> Vector:
-    """The user's `start` as a checked vector, in the order of the concepts.
+    """The user's `start` as a vector of finite numbers, in the order of the concepts.
 
     A dict or a Series is matched by name, unless its labels are just 0, 1, 2 and so on.
     """
@@ -126,7 +129,7 @@ def _parse_start(concepts: tuple[str, ...], start: Any) -> Vector:
 
 
 def tank() -> tuple[FuzzyMap, list[float], dict[str, tuple[float, float]]]:
-    """The tank example of Ren's figure 2, as the first three arguments of `control_problem`."""
+    """The tank example of Ren's figure 2, as (expert, start, ranges) for `control_problem`."""
     weights = [
         [0, -0.4, -0.25, 0, 0.3],
         [0.36, 0, 0, 0, 0],

@@ -39,9 +39,9 @@ class Lags:
         return cls(order, bool(bias), free_run)
 
     def with_history(self, rows: Integers, stretch: Integers) -> Integers:
-        """Those of `rows` whose `order` - 1 preceding rows lie in the same stretch as they do.
+        """The row numbers in `rows` whose `order` - 1 preceding rows lie in the same stretch.
 
-        `stretch` labels every row with the unbroken part of the data that it lies in.
+        `stretch` labels every row of the data with the unbroken part that it lies in.
         """
         if self.order > len(stretch):
             return rows[:0]
@@ -49,15 +49,16 @@ class Lags:
         return rows.compress(stretch[rows - (self.order - 1)] == stretch[rows])
 
     def split(self, stretch: Integers, n_training: int) -> tuple[Integers, Integers]:
-        """The rows that training transitions start from, and those that test transitions do.
+        """The numbers of the rows that transitions start from, as (training, test).
 
-        The arguments are as in `split_origins`. Rows without `order` states to use are left out.
+        `stretch` is as in `with_history`, and rows without a full history are left out. A
+        transition is for training if it ends within the first `n_training` rows.
         """
         train, test = split_origins(stretch, n_training)
         return self.with_history(train, stretch), self.with_history(test, stretch)
 
     def earlier_states(self, states: Floats, rows: Integers) -> Floats:
-        """For each of `rows`, its state and those before it side by side, the latest first."""
+        """For each of `rows`, the `order` states up to that row side by side, the latest first."""
         if self.order == 1:
             return _take(states, rows)
         n_features = self.order * states.shape[1] + int(self.bias)
@@ -70,7 +71,7 @@ class Lags:
     def transitions(
         self, earlier: Floats, targets: Floats, follows: Flags, perturbed: Integers | None = None
     ) -> Transitions:
-        """`Transitions` with these settings, from `earlier_states` and the states that followed.
+        """`Transitions` with these settings, from the result of `earlier_states` and its targets.
 
         A column of ones is appended for a bias. `follows` and `perturbed` are as in `Transitions`.
         """

@@ -80,9 +80,10 @@ class Transitions:
 
     @property
     def content(self) -> dict[str, Any]:
-        """The arrays that enter the problem's digest.
+        """The arrays, by name, that enter the problem's digest.
 
-        The digest seeds a run, so a setting that is not in use is left out and changes no result.
+        The digest seeds a run. `lengths` and `perturbed` are left out unless they are in use, so
+        that they do not affect the seeds of other problems.
         """
         content: dict[str, Any] = {"inputs": self.inputs, "targets": self.targets}
         if self.free_run > 1:
@@ -93,7 +94,7 @@ class Transitions:
 
     @property
     def lengths(self) -> Integers:
-        """The number of steps in the free run from each sample."""
+        """The steps in the free run from each sample: `free_run`, or fewer before a break."""
         samples = np.arange(len(self))
         breaks = np.append(np.flatnonzero(~self.follows), len(self))
         next_break = breaks[np.searchsorted(breaks, samples, side="right")]
@@ -117,7 +118,7 @@ class Transitions:
         return one_step_kernel(samples, one_step_gradient)
 
     def error(self, weights: ConstMatrix, inference: Inference, loss: Loss) -> float:
-        """The mean loss of (feature, target) `weights` in float64. No bit depends on the CPU."""
+        """The mean loss of (feature, target) `weights` in float64, the same on every CPU."""
         return self._mean_loss(partial(predict, weights=weights, inference=inference), loss)
 
     def plain_error(self, weights: ConstMatrix, inference: Inference, loss: Loss) -> float:
@@ -125,7 +126,10 @@ class Transitions:
         return self._mean_loss(partial(inference.step, weights=weights), loss)
 
     def baseline_errors(self, mean: Any, loss: Loss) -> dict[str, float]:
-        """The errors of always predicting the state `mean`, and of predicting no change."""
+        """The errors of two predictors, by name: "mean" and "persistence".
+
+        The first always predicts the state `mean`, and the second predicts no change.
+        """
         n_concepts = self.targets.shape[1]
         return {
             "mean": self._mean_loss(lambda rows: np.tile(mean, (len(rows), 1)), loss),
@@ -142,7 +146,7 @@ class Transitions:
         return float(total / count)
 
     def _residuals(self, step: Step) -> Iterator[Matrix]:
-        """Yield predicted less recorded states, for every step of the free run from every sample.
+        """Yield predicted minus recorded states, for each step of the free run from each sample.
 
         Each array is (sample, concept), and covers one step of a limited number of samples.
         """

@@ -28,7 +28,7 @@ class MeasuredProblem(TransitionProblem):
 
     @property
     def scale(self) -> tuple[Matrix, Matrix]:
-        """The values of each column that become 0 (-1 under tanh) and 1."""
+        """(low, high): for each column, the measured values that become 0 (-1 under tanh) and 1."""
         return self.encoder.low, self.encoder.high
 
 
@@ -47,12 +47,14 @@ def measured_problem(
     expert: FuzzyMap | None = None,
     perturbed: int | None = None,
 ) -> MeasuredProblem:
-    """Predict each row from the one before it. A table of several runs is split by whole runs.
+    """Build the problem of predicting each row of a table from the rows before it.
+
+    A table of several runs is split into training and test data by whole runs.
 
     Parameters
     ----------
     values : array or DataFrame of shape (row, concept), or what `read_table` returns
-        Rows in time order. A row with NaN is a hole.
+        Rows in time order. A row with NaN is a hole, which no transition crosses.
     train_share : float
         The fraction of the rows, or of the runs, for training.
     scaling : {"range", "mean", "none"}
@@ -112,16 +114,17 @@ def measured_problem(
 def weights_by_column(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> Matrix:
     """The map's first-lag weights as [source, target], in the order of a table's `columns`.
 
-    A column that the map lacks has no edges. `what` names the map in an error message.
+    A column that the map lacks has no edges, and a concept that is no column is dropped. Having
+    both is an InputError, whose message names the map as `what`.
     """
     return _reindex(fuzzy_map, columns, what).weights
 
 
 def _reindex(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> FuzzyMap:
-    """The map with `columns` as its concepts: reordered, and with concepts dropped or added.
+    """A map of the same weights and bias, with its concepts reordered, cut or padded to `columns`.
 
-    It is refused unless one of the two sets of names contains the other. `what` names the map in
-    that message.
+    The inference is not copied. Raises an InputError unless one of the two sets of names contains
+    the other; `what` names the map in that message.
     """
     names = Names(columns)
     size = len(columns)
@@ -140,8 +143,8 @@ def _reindex(fuzzy_map: FuzzyMap, columns: tuple[str, ...], what: str) -> FuzzyM
 def _expert_prior(expert: FuzzyMap, columns: tuple[str, ...], lags: Lags) -> tuple[Matrix, ...]:
     """The lower bounds, upper bounds and start that an expert's map gives, as (feature, target).
 
-    The bounds keep its edges and their signs. Lags beyond the expert's order get the bounds of its
-    last lag, and start at 0.
+    The bounds keep the map's edges and their signs, but a bias may take either sign. Lags beyond
+    the expert's order get the bounds of its last lag, and start at 0.
     """
     expert = _reindex(expert, columns, "the expert's map")
     if expert.order > lags.order or (expert.bias.any() and not lags.bias):
@@ -162,7 +165,7 @@ def _expert_prior(expert: FuzzyMap, columns: tuple[str, ...], lags: Lags) -> tup
 
 
 def _perturbed_runs(recording: Recording, steps: int) -> Integers:
-    """For each row, its run's number from 0 if it is among that run's first `steps`, or else -1."""
+    """For each row in the first `steps` steps of a run, the run's index from 0; else -1."""
     if whole_number("perturbed", steps) < 0:
         raise InputError(f"perturbed is a number of steps, and cannot be negative; got {steps}")
     _, runs = np.unique(recording.run, return_inverse=True)

@@ -97,9 +97,10 @@ class Objective(Struct):
         inference: Inference,
         train: Any,
     ) -> Self:
-        """Build an objective that scores with `kernel` until `tracker` has counted `limit`.
+        """Build an objective that scores with `kernel` until `tracker` counts `limit` evaluations.
 
-        `start` is the candidate that the learner should start from, if any.
+        `start` is the candidate that the learner should start from, if any. `train` is the training
+        `Transitions`, or the `Goal` of a control problem.
         """
         size = len(space.lower)
         columns = space.columns if kernel.separable else np.array([0, size])
@@ -150,30 +151,33 @@ class Objective(Struct):
 
     @property
     def remaining(self) -> int:
-        """The evaluations left."""
+        """The number of evaluations that this learner has left."""
         return self.limit - int(self.tracker.used[0])
 
     @property
     def progress(self) -> float:
-        """The fraction of the budget that is spent."""
+        """The fraction of this learner's own budget that is spent, from 0 to 1."""
         return (int(self.tracker.used[0]) - self.used_before) / (self.limit - self.used_before)
 
     # Python learners
 
     @property
     def start(self) -> Vector32 | None:
-        """The starting map or the result of the chain's previous link, if there is one."""
+        """A copy of the candidate to start from, or None.
+
+        It is the problem's starting map or, in a chain of learners, the previous learner's result.
+        """
         return self.starts[0].copy() if len(self.starts) else None
 
     def weights(self, candidate: ArrayLike) -> Matrix:
-        """`candidate` as a whole map, [feature, target]."""
+        """`candidate` as a whole (feature, target) matrix, with the pinned weights filled in."""
         return self.space.weights(candidate)
 
     def __call__(self, candidates: ArrayLike, threshold: float = np.inf) -> Any:
-        """The error of a candidate, or of each row of a batch, after clipping to the bounds.
+        """The error of a candidate, or of each row of a batch, after clipping a copy to the bounds.
 
-        Scoring may stop early on an error above `threshold`, and return infinity. Raises
-        `BudgetSpent` if no evaluation is left.
+        Each candidate costs one evaluation. Scoring may stop early on an error above `threshold`,
+        and return infinity. Raises `BudgetSpent` if no evaluation is left.
         """
         candidates = np.asarray(candidates)
         if candidates.shape != self.candidate_shape:
@@ -189,13 +193,16 @@ class Objective(Struct):
         raise InputError("the candidate holds NaN")
 
     def terms_of(self, candidate: ArrayLike) -> Vector:
-        """The terms that add up to the error of `candidate`, for one evaluation."""
+        """The terms that add up to the error of `candidate`. This costs one evaluation."""
         self.space.check(candidate)
         self(candidate)
         return self.terms.copy()
 
     def error_and_gradient(self, candidate: ArrayLike) -> tuple[float, Vector]:
-        """The error of `candidate` and its gradient in the free weights, for two evaluations."""
+        """The error and its gradient by the free weights, at `candidate` clipped to the bounds.
+
+        This costs two evaluations. Raises an InputError if the problem has no gradient.
+        """
         if self.gradient is None:
             raise InputError("this problem has no gradient; use a search such as de")
         self.space.check(candidate)
@@ -204,7 +211,10 @@ class Objective(Struct):
         return error, self.gradient(self.packed, self.matrix).take(self.slots)
 
     def spend(self, evaluations: int) -> None:
-        """Count `evaluations` for work that scores no candidate, or raise `BudgetSpent`."""
+        """Count `evaluations` against the budget, for work that scores no candidate.
+
+        If fewer are left, this counts none and raises `BudgetSpent`.
+        """
         if evaluations > self.remaining:
             raise BudgetSpent
         self.tracker.add_evaluations(evaluations)
@@ -236,7 +246,10 @@ class Objective(Struct):
         return self.starts[0].copy() if len(self.starts) else self.sample_uniform(rng)
 
     def populate(self, rng: Random, count: int) -> Population:
-        """`count` scored candidates: one from `initial_candidate`, and the rest uniform."""
+        """`count` scored candidates: the first from `initial_candidate`, and the rest uniform.
+
+        If the budget runs out, the remaining members are placeholders with an infinite error.
+        """
         population = self.empty_population(count)
         for i in range(count):
             self.replace(
@@ -267,7 +280,11 @@ class Objective(Struct):
 
     @without_refcounts
     def replace(self, population: Population, i: int, candidate: Vector32) -> float:
-        """Score `candidate` and make it member `i`, budget allowing. Returns the member's error."""
+        """Score `candidate` and make it member `i`, even if worse. Returns the member's error.
+
+        If the budget is spent, the member stays as it was. Otherwise `candidate` is clipped in
+        place.
+        """
         self.accept(population, i, candidate, np.inf)
         return float(population.errors[i])
 
@@ -275,7 +292,8 @@ class Objective(Struct):
     def accept(self, population: Population, i: int, candidate: Vector32, threshold: float) -> bool:
         """Score `candidate`, and make it member `i` if its error is at most `threshold`.
 
-        Returns whether it was accepted.
+        Returns whether it was accepted, which it never is once the budget is spent. Scoring clips
+        `candidate` in place.
         """
         member, terms = population.members[i], population.terms[i]
         error = score_changed(self, candidate, member, terms, threshold)
@@ -290,7 +308,8 @@ class Objective(Struct):
     ) -> bool:
         """Score `candidate`, and make it member `i` if it is better. Returns whether `i` improved.
 
-        With `per_column`, each column takes the place of the member's if its own term is lower.
+        With `per_column`, the member instead takes each column in which the candidate has the lower
+        term. Scoring clips `candidate` in place.
         """
         member, terms, old_error = population.members[i], population.terms[i], population.errors[i]
         error = score_changed(self, candidate, member, terms, np.inf if per_column else old_error)
@@ -305,7 +324,7 @@ class Objective(Struct):
 
 @compiled
 def _score_submitted(objective: Objective, threshold: float) -> float:
-    """The error of `objective.offered`; -1 if the budget is spent, and NaN if it holds a NaN."""
+    """The error of `objective.submitted`; NaN if it holds a NaN, or -1 if the budget is spent."""
     candidate = objective.submitted
     nans = 0
     for j in range(len(candidate)):

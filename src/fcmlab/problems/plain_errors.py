@@ -14,8 +14,8 @@ MIN_SAMPLES = 64  # in one product, however large the map
 def plain_errors_of_many(problem: Problem, weights: Floats) -> tuple[Floats, Floats]:
     """The training and the test error of each map in `weights`, which is (map, feature, target).
 
-    They equal those of `Problem.plain_errors` but for rounding. One-step errors are computed for
-    many maps at once, since a call for each would be spent mostly in Python.
+    The errors equal those of `Problem.plain_errors` but for rounding, and are NaN without test
+    data. One-step errors are computed for many maps at once, which is faster than a call for each.
     """
     train, test = problem.train, problem.test
     if not isinstance(train, Transitions) or problem.free_run > 1:

@@ -22,11 +22,12 @@ def prior(
     order: int = 1,
     bias: bool = False,
 ) -> dict[str, Any]:
-    """A problem's `lower`, `upper` and `start` by name, checked, as (feature, target) matrices.
+    """Check bounds and a start, and return them as the `lower`, `upper` and `start` of a `Problem`.
 
-    Each may be given as a number, a square matrix or a whole one. Square bounds hold at every lag
-    and leave the bias within ±1, and a square start is the first lag. Under a rule with memory, the
-    first lag's self-loops are pinned to 0.
+    Each is given as a number, a square matrix or a (feature, target) matrix, and comes back as the
+    last; a start of None stays None. Square bounds hold at every lag and leave the bias within ±1,
+    and a square start is the first lag. Under a rule with memory (any but `kosko`), the first lag's
+    self-loops are pinned to 0.
     """
     n_features = order * n_concepts + int(bias)
     shape = n_features, n_concepts
@@ -53,7 +54,8 @@ def prior(
 def sign_bounds(weights: Matrix, smallest: float = 0.0) -> tuple[Matrix, Matrix]:
     """Lower and upper bounds that keep a map's edges and signs, and pin absent edges to 0.
 
-    An edge's absolute value may range from `smallest`, or its own if that is less, up to 1.
+    An edge's absolute value may range from `smallest`, or from its present one if that is less, up
+    to 1. A weight beyond ±1 is refused.
     """
     _require(np.abs(weights) <= 1, "the map's weight {} is beyond ±1; scale the map")
     near = np.sign(weights) * np.minimum(smallest, np.abs(weights))

@@ -37,7 +37,7 @@ class Criterion(Protocol):
         """`error` from the plain formula in NumPy, as a check on the compiled code."""
 
     def kernel(self, inference: Inference, loss: Loss, max_weights: ConstMatrix) -> Kernel:
-        """The compiled error that searches call. `max_weights` bounds each weight's |w|."""
+        """The compiled error that searches call. `max_weights` holds each weight's largest size."""
 
     def cost(self, n_free: int) -> float:
         """Rough seconds per call of the kernel, for a map with `n_free` weights to learn."""
@@ -105,6 +105,7 @@ class Problem:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        """Restore the fields, and make the unpickled matrices read-only again."""
         vars(self).update(state)
         self._freeze()
 
@@ -114,7 +115,7 @@ class Problem:
 
     @property
     def n_features(self) -> int:
-        """The rows of the weights: `order` times the concepts, and one more with `bias`."""
+        """The number of rows of the weights: `order` × `n_concepts`, and one more with `bias`."""
         return self.order * self.n_concepts + int(self.bias)
 
     @property
@@ -149,9 +150,9 @@ class Problem:
         return digest(rule, self.loss, self.lower, self.upper, self.start, self._criterion.content)
 
     def predict(self, states: ArrayLike, weights: ArrayLike) -> Matrix:
-        """The next state for each row of `states`, which has the columns of `train.inputs`.
+        """The next state for each row of `states`, under (feature, target) `weights`.
 
-        The constant column of a bias may be left out.
+        `states` has the columns of `train.inputs`. The constant column of a bias may be left out.
         """
         states = as_float64(states)
         if self.bias and states.shape[-1] == self.n_features - 1:
@@ -173,7 +174,7 @@ class Problem:
         return self._criterion.plain_error(*model), test_error
 
     def objective(self, tracker: Tracker, limit: int, start: Vector32 | None) -> Objective:
-        """The objective for one learner, which may go on until `tracker` has counted `limit`.
+        """The objective for one learner, which may run until `tracker` counts `limit` evaluations.
 
         `start` is the candidate that the learner should start from, if any.
         """

@@ -21,12 +21,12 @@ MARGIN = 1 + 1e-4  # covers the rounding of a partial sum, so that stopping earl
 def score_changed(
     objective: Any, candidate: Vector32, known: Vector32, known_terms: Vector, threshold: float
 ) -> float:
-    """Clip `candidate` in place and return its error, for one evaluation.
+    """Clip `candidate` in place and return its error. The tracker counts it, and keeps it if best.
 
     `known` is a candidate that was scored earlier, with its `known_terms` (NaN if there are none).
-    Columns in which the two are equal are not scored again. The terms are left in
-    `objective.terms`. The error is infinite if the budget is spent, and may be if it is above
-    `threshold`.
+    Columns in which the two candidates are equal are not scored again. The terms are left in
+    `objective.terms`. The result is infinite if the budget is spent, and may be infinite if the
+    true error is above `threshold`.
     """
     if objective.remaining <= 0:
         return np.inf

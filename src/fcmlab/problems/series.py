@@ -37,6 +37,7 @@ class SeriesProblem(TransitionProblem):
 
     @property
     def clusters(self) -> Clusters:
+        """The fuzzy clusters of the training points, one for each concept."""
         return self.encoder.clusters
 
 
@@ -58,12 +59,14 @@ def series_problem(
     bias: bool = False,
     free_run: int = 1,
 ) -> SeriesProblem:
-    """Predict each point's memberships from those of the point before it.
+    """Build the problem of predicting one series, with fuzzy clusters of its points as concepts.
+
+    A point is a few neighbouring values, and its memberships in the clusters are the map's state.
 
     Parameters
     ----------
     values : array, list or pandas Series
-        One series. NaN is a hole.
+        One series. NaN is a hole, which no transition crosses.
     map_size : int
         The number of concepts.
     dimensionality : int
@@ -75,7 +78,7 @@ def series_problem(
     membership : {"fcm", "gaussian"}
         How a point's distances from the centres become its memberships.
     train_share : float
-        The fraction of the values, from the first, for training. The concepts see those alone.
+        The fraction of the values, from the first, for training. Only those are clustered.
     concept_seed : int
         The seed of the clustering.
     rule, transfer, steepness

@@ -17,8 +17,9 @@ clock = types.ExternalFunction("clock", types.int64())  # the process's CPU time
 class Tracker(Struct):
     """Counts a run's evaluations, keeps its best candidate, and records its trace.
 
-    The links of a chain share one. Numbers that change are arrays of one element, so that Python
-    and compiled code both see them.
+    The trace is the best error so far at each checkpoint. The learners of a chain share one
+    tracker. Numbers that change are arrays of one element, so that Python and compiled code both
+    see them.
     """
 
     used: Integers  # evaluations
@@ -33,7 +34,7 @@ class Tracker(Struct):
 
     @classmethod
     def start(cls, size: int, evaluations: int) -> Self:
-        """Begin a run and its timing, for candidates of `size` weights and the given budget."""
+        """A new tracker, with its clock started, for `size` free weights and the given budget."""
         marks = checkpoints(evaluations)
         return cls.of(
             used=np.zeros(1, np.int64),
@@ -48,7 +49,7 @@ class Tracker(Struct):
         )
 
     def finish(self) -> float:
-        """Fill the rest of the trace with the final error, and return the run's CPU time."""
+        """Fill the rest of the trace with the final error, and return the run's CPU seconds."""
         seconds = _cpu_seconds() - self.start_seconds
         rest = min(self.passed[0], len(self.trace) - 1)
         self.trace[rest:] = self.best_error[0]
@@ -74,5 +75,5 @@ class Tracker(Struct):
 
 
 def _cpu_seconds() -> float:
-    """The CPU time of the process, less that spent in `untimed` blocks."""
+    """The CPU seconds of the process, minus those spent in `untimed` blocks."""
     return time.process_time() - float(uncounted_seconds[0])

@@ -46,7 +46,7 @@ def transition_problem(
     bias: bool = False,
     free_run: int = 1,
 ) -> TransitionProblem:
-    """Find the map that takes each row of `inputs` to that of `targets`.
+    """Build the problem of finding a map that takes each row of `inputs` to that of `targets`.
 
     DataFrames are matched to the concepts by their labels, in whatever order those stand. For
     `order` and `free_run`, a sample continues the one before it if its state is that one's target.
@@ -104,7 +104,10 @@ def transition_problem(
         labels.append(Names(map(str, columns)))
 
     def in_concept_order(what: str, given: Any) -> Any:
-        """The argument `what` with a DataFrame's axes put in the order of the concepts."""
+        """A DataFrame as an array with both axes in the concepts' order; anything else as it is.
+
+        `what` names the argument in an error message.
+        """
         if not hasattr(given, "columns"):
             return given
         with prefix_errors(f"`{what}`"):
@@ -136,7 +139,8 @@ def _parse_transitions(
 ) -> Transitions:
     """A user's inputs and targets as `Transitions`, checked and in the order of the concepts.
 
-    `labels` are the namings of the concepts that a DataFrame's columns may follow.
+    `labels` are the alternative lists of concept names that a DataFrame's columns may use. If the
+    inputs hold one state each, samples that lack `lags.order` consecutive states are dropped.
     """
     before, after = _parse_states("inputs", inputs), _parse_states("targets", targets)
     n_lagged = lags.order * n_concepts
@@ -169,7 +173,10 @@ def _parse_transitions(
 
 
 def _parse_states(what: str, values: Any) -> Floats:
-    """A float64 copy of the argument `what`, refused unless it is a matrix of usable numbers."""
+    """A float64 copy of `values`, refused unless it is a matrix within ±`LARGEST_STATE`.
+
+    `what` names the argument in an error message.
+    """
     try:
         states = np.array(values, np.float64, order="C")
     except (TypeError, ValueError) as error:

@@ -39,7 +39,7 @@ class UserObjective:
         self._used = objective.tracker.used.data  # a memoryview
 
     def __call__(self, candidates: ArrayLike, threshold: float = np.inf) -> Any:
-        """The training error after clipping to the bounds, for one evaluation a candidate.
+        """The training error after clipping to the bounds. Each candidate costs one evaluation.
 
         Parameters
         ----------
@@ -58,12 +58,15 @@ class UserObjective:
             self._lock.release()
 
     def terms_of(self, candidate: ArrayLike) -> Floats:
-        """The terms that add up to the error (see `columns`), for one evaluation."""
+        """The terms that add up to the error (see `columns`). This costs one evaluation."""
         with self._lock:
             return self._objective.terms_of(candidate)
 
     def error_and_gradient(self, candidate: ArrayLike) -> tuple[float, Floats]:
-        """The error and its exact gradient, for two evaluations."""
+        """The error and its gradient by the free weights, at `candidate` clipped to the bounds.
+
+        This costs two evaluations. Raises an InputError if the problem has no gradient.
+        """
         with self._lock:
             return self._objective.error_and_gradient(candidate)
 
@@ -74,7 +77,7 @@ class UserObjective:
             self._objective.spend(max(evaluations, 0))
 
     def weights(self, candidate: ArrayLike) -> Floats:
-        """`candidate` as a whole (feature, target) matrix."""
+        """`candidate` as a whole (feature, target) matrix, with the pinned weights filled in."""
         return self._objective.weights(candidate)
 
     @property
@@ -104,22 +107,29 @@ class UserObjective:
 
     @property
     def start(self) -> NDArray[np.float32] | None:
-        """The starting map or the result of the chain's previous link, if there is one."""
+        """The candidate to start from, or None.
+
+        It is the problem's starting map or, in a chain of learners, the previous learner's result.
+        """
         return self._objective.start
 
     @property
     def columns(self) -> Integers:
-        """Term `t` of the error depends on `candidate[columns[t]:columns[t + 1]]` alone."""
+        """The offsets that divide a candidate among the terms of the error.
+
+        Term `t` depends on `candidate[columns[t]:columns[t + 1]]` alone. A one-step loss has a term
+        for each target concept, and any other error is a single term.
+        """
         return self._objective.columns.copy()
 
     @property
     def remaining(self) -> int:
-        """The evaluations left."""
+        """The number of evaluations that this learner has left."""
         return self._objective.limit - self._used[0]
 
     @property
     def progress(self) -> float:
-        """The fraction of the budget that is spent."""
+        """The fraction of this learner's own budget that is spent, from 0 to 1."""
         return self._objective.progress
 
     @property

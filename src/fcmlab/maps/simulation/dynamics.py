@@ -71,7 +71,11 @@ class Dynamics:
 
     @classmethod
     def from_stacked_weights(cls, inference: Inference, stacks: Floats, clamps: Floats) -> Self:
-        """Build a batch from maps' `stacked_weights`, given over (map, feature, target)."""
+        """Build a batch from maps' `stacked_weights`, given over (map, feature, target).
+
+        The last feature is the bias. `clamps` is over (start, concept), with NaN for a free
+        concept.
+        """
         weights = stacks[:, :-1]
         memory = inference.memory * np.eye(*weights.shape[1:])
         bias = stacks[:, -1:]
@@ -89,7 +93,7 @@ class Dynamics:
         return int(self.weights.shape[2])
 
     def subset(self, maps: Flags | slice, starts: Flags | slice) -> Self:
-        """The dynamics of some of the maps and some of the starts."""
+        """The batch cut down to the maps and the starts that two masks or slices select."""
         return replace(
             self,
             weights=self.weights[maps],
@@ -99,9 +103,9 @@ class Dynamics:
         )
 
     def first_histories(self, starts: Floats) -> Floats:
-        """The first histories, with the clamps applied, from starts over (start, lag, concept).
+        """The histories at step 0, over (map, start, lag and concept), with the clamps applied.
 
-        A start of one state is repeated for every lag.
+        `starts` is over (start, lag, concept). A start of one state is repeated for every lag.
         """
         n_maps, n_features, size = self.weights.shape
         n_starts = len(self.clamps)
@@ -125,7 +129,7 @@ class Dynamics:
         return np.concatenate([states, histories[..., : -self.n_concepts]], axis=-1)
 
     def _normalize(self, states: Floats) -> Floats:
-        """The states, with the free concepts scaled to sum to what the clamps leave of 1.
+        """The states, with the free concepts scaled to sum to 1 minus the clamps' sum, or to 0.
 
         The clamped concepts come back as 0, for `step` to fill in.
         """
@@ -179,9 +183,9 @@ def _iterate_until_done(
 ) -> tuple[Floats, Integers, Integers]:
     """Step until every simulation has ended. Returns (last histories, periods, steps taken).
 
-    Cycles are found by Brent's method: each history is compared with an anchor, which is replaced
-    by the current history whenever the number of steps is a power of two. So a period may be a
-    multiple of the shortest one.
+    A period is 1 for a fixed point, and 0 if the steps ran out. Cycles are found by Brent's method:
+    each history is compared with an anchor, which is replaced by the current history whenever the
+    number of steps is a power of two. So a period may be a multiple of the shortest one.
     """
     shape = histories.shape[:2]
     last = np.empty((shape[0] * shape[1], histories.shape[2]))
@@ -235,9 +239,10 @@ def _is_near(histories: Floats, others: Floats, limits: Floats) -> Flags:
 
 
 def _shortest_periods(dynamics: Dynamics, histories: Floats, periods: Integers) -> Integers:
-    """Reduce each period to its smallest divisor after which the history recurs, in place.
+    """Reduce each period to its smallest divisor after which the history recurs.
 
-    A history that is still closing in on a cycle may first recur after several rounds.
+    `periods` is changed in place, and returned. It can be too long because a history that is still
+    closing in on a cycle may first recur after several rounds.
     """
     near = RECURRENCE**0.5 * distance(dynamics.step(histories), histories)
     for lag, later in enumerate(dynamics.iterate(histories, periods.max() // 2), start=1):

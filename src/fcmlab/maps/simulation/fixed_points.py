@@ -13,10 +13,11 @@ BOUNDING_STEPS = 100
 
 
 def level_derivatives(fuzzy_map: BaseMap, level: Floats, clamps: Floats, concept: int) -> Floats:
-    """The derivative of one concept's level by each weight, over (source, target).
+    """The derivative of a fixed point's value at index `concept` by each (source, target) weight.
 
-    `level` is a fixed point under `clamps`. It solves x = F(x, W), so by the implicit function
-    theorem dx = dF (I - J)⁻¹, where J is the Jacobian of F by x. It is the same for every lag.
+    `level` is the fixed point under `clamps`, and the transfer must be smooth. An edge has the same
+    derivative at every lag. The fixed point solves x = F(x, W), so by the implicit function theorem
+    dx = dF (I - J)⁻¹, where J is the Jacobian of F by x.
     """
     inference = fuzzy_map.inference
     size = len(level)
@@ -38,9 +39,12 @@ def level_derivatives(fuzzy_map: BaseMap, level: Floats, clamps: Floats, concept
 def has_one_fixed_point(fuzzy_map: BaseMap, clamps: Floats, under_any_clamp: bool = False) -> bool:
     """Whether every start is proved to end in the same fixed point. False means "not proved".
 
-    Interval arithmetic gives a box that every trajectory enters. If the map is a contraction in
-    that box, Banach's theorem gives the rest. Further clamps can lead out of the box, so a proof
-    `under_any_clamp` takes the transfer's whole range.
+    With `under_any_clamp`, the proof must also hold if further concepts are clamped. A map whose
+    states sum to 1 always gives False.
+
+    Interval arithmetic gives a box that every trajectory enters; `under_any_clamp` takes the
+    transfer's whole range instead. If the map is a contraction in the box, Banach's theorem
+    applies.
     """
     inference = fuzzy_map.inference
     if inference.normalize:
@@ -76,7 +80,7 @@ def _bounding_box(fuzzy_map: BaseMap, weights: Floats, clamps: Floats) -> tuple[
 
 
 def _weights_with_memory(fuzzy_map: BaseMap) -> Floats:
-    """`lagged_weights`, with the weight of a concept's own last value added to its self-loop."""
+    """A copy of `lagged_weights`, with `Inference.memory` added to the first lag's self-loops."""
     weights = fuzzy_map.lagged_weights.copy()
     weights[0] += fuzzy_map.inference.memory * np.eye(len(fuzzy_map.concepts))
     return weights
@@ -90,5 +94,5 @@ def _transfer_slope(inference: Inference, activations: Floats) -> Floats:
 
 
 def _signal_slope(inference: Inference) -> float:
-    """The derivative of what a concept sends by its value: 2 if rescaled, and otherwise 1."""
+    """The slope of `Inference.signals`: 2 under the rule `rescaled`, and otherwise 1."""
     return float(np.ptp(inference.signals(np.array([0.0, 1.0]))))

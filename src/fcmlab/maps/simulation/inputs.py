@@ -20,8 +20,9 @@ Clamp: TypeAlias = Mapping[str, float] | str | None
 def start_array(fuzzy_map: BaseMap, given: Any) -> Floats:
     """The given starts as an array over (start, lag, concept).
 
-    `given` is one number for all concepts, an array, values by name (the others are 0), or None for
-    the default. There is one lag unless `given` has three axes.
+    `given` is one number for all concepts, an array, or values by name (the others are 0). None
+    sets every concept to 1, or to 1/n if the n states sum to 1. There is one lag unless `given` has
+    three axes.
     """
     size = len(fuzzy_map.concepts)
     if given is None:
@@ -54,7 +55,11 @@ def single_start(fuzzy_map: BaseMap, given: Start) -> Floats:
 
 
 def clamp_array(fuzzy_map: BaseMap, given: Clamp) -> Floats:
-    """The value at which `given` holds each concept, with NaN where a concept is free."""
+    """The value at which `given` holds each concept, with NaN where a concept is free.
+
+    A string names one of the map's saved scenarios. A value below the transfer's range is kept,
+    with a logged warning.
+    """
     if isinstance(given, str):
         saved = fuzzy_map.scenarios
         if not saved:
@@ -83,7 +88,10 @@ def clamp_array(fuzzy_map: BaseMap, given: Clamp) -> Floats:
 
 
 def _positions_and_values(fuzzy_map: BaseMap, given: Any) -> tuple[list[int], Floats]:
-    """The positions and the values of the concepts that a dict, a series or a frame names."""
+    """The positions and the values of the concepts that a dict, a series or a frame names.
+
+    The values are checked. Their last axis runs over the named concepts, in the order given.
+    """
     labels = list(given.keys())
     positions = Names(fuzzy_map.concepts).positions(labels)
     return positions, _checked_values([given[label] for label in labels]).T

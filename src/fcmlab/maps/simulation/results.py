@@ -68,7 +68,7 @@ class Scenario:
 
     @property
     def change(self) -> ConceptArray:
-        """Each concept's level with the clamps, less its level without."""
+        """Each concept's level with the clamps, minus its level without."""
         return ConceptArray(self.clamped.level - self.baseline.level, self.baseline.concepts)
 
 
@@ -97,7 +97,10 @@ class Endings:
 
     @property
     def attractors(self) -> Integers:
-        """The number of each start's fixed point or cycle: 1 is the commonest, and 0 is none."""
+        """For each start, a label of the fixed point or cycle that it reaches; 0 if there is none.
+
+        The attractor that most starts reach is 1, the next is 2, and so on.
+        """
         states = np.asarray(self.states)
         converged = np.flatnonzero(self.periods)
         order = converged[np.lexsort((sort_key(states[converged]), self.periods[converged]))]

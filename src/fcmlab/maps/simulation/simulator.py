@@ -31,7 +31,10 @@ def simulate(fuzzy_map: BaseMap, start: Start, clamp: Clamp, stopping: Stopping)
 def simulate_many(
     fuzzy_map: BaseMap, starts: int | ArrayLike, clamp: Clamp, stopping: Stopping, seed: int
 ) -> Endings:
-    """How one map ends from each of many starts. See `FuzzyMap.simulate_many`."""
+    """How one map ends from each of many starts. See `FuzzyMap.simulate_many`.
+
+    An integer `starts` asks for that many random starts, drawn from `seed`.
+    """
     if isinstance(starts, int | np.integer):
         starts = _random_starts(fuzzy_map, int(starts), seed)
     concepts = fuzzy_map.concepts
@@ -43,7 +46,10 @@ def simulate_many(
 
 
 def free_run(fuzzy_map: BaseMap, starts: Any, steps: int, clamp: Clamp) -> Floats:
-    """The states over a fixed number of steps. See `FuzzyMap.free_run`."""
+    """The start and the next `steps` states, over (start, step, concept). See `FuzzyMap.free_run`.
+
+    A single start that is not given as a table gives (step, concept).
+    """
     table = start_array(fuzzy_map, starts)
     steps = whole_number("steps", steps)
     if steps < 0:
@@ -69,7 +75,7 @@ def _trajectories(dynamics: Dynamics, starts: Floats, steps: int) -> Floats:
 
 
 def _random_starts(fuzzy_map: BaseMap, count: int, seed: int) -> Floats:
-    """Starts drawn uniformly from the states that the map can take."""
+    """`count` starts over (start, concept), drawn uniformly from the states the map can take."""
     size = len(fuzzy_map.concepts)
     random = np.random.default_rng(seed)
     most = MAX_VALUES // fuzzy_map.order // size

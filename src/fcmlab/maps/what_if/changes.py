@@ -39,6 +39,7 @@ class WhatIf:
     """
 
     def __init__(self, experiment: Experiment, clamp: Clamp) -> None:
+        """Run all the simulations, with and without `clamp`, and fill in the attributes."""
         self._experiment = experiment
         fuzzy_map = experiment.map
         held = clamp_array(fuzzy_map, clamp)
@@ -79,12 +80,15 @@ class WhatIf:
 
     @property
     def change(self) -> pd.Series:
-        """Each concept's level with the clamps, less its level without."""
+        """Each concept's level with the clamps, minus its level without."""
         return self.table["change"]
 
     @property
     def affected(self) -> pd.DataFrame:
-        """The rows of `table` for the free concepts that change, the largest change first."""
+        """The rows of `table` for the free concepts whose change, or its interval, is not 0.
+
+        The largest absolute change comes first.
+        """
         free = self.table.drop(index=list(self.clamp))
         signs = self._experiment.signs(free.filter(["change", "low", "high"]).to_numpy())
         changed = free.iloc[np.flatnonzero(signs.any(axis=1))]
@@ -96,7 +100,10 @@ class WhatIf:
         return self._experiment.map.inference.is_smooth and bool((self._ends.periods == 1).all())
 
     def sensitivities(self, concept: str) -> pd.DataFrame:
-        """The derivative of a concept's change by each weight, over (source, target)."""
+        """The derivative of a concept's change by each weight, over (source, target).
+
+        Raises an InputError unless `has_derivatives` is true.
+        """
         fuzzy_map = self._experiment.map
         position = Names(fuzzy_map.concepts).position(concept)
         if not self.has_derivatives:
@@ -154,7 +161,7 @@ class WhatIf:
         )
 
     def draw(self, count: int = 20) -> "Figure":
-        """A chart of the `count` largest changes, with their intervals."""
+        """A bar chart of the first `count` changes in `affected`, with their intervals if any."""
         from fcmlab.maps.drawing.charts import what_if_chart
 
         return what_if_chart(self.affected, self.clamp, self.intervals, count)
@@ -183,5 +190,8 @@ class WhatIf:
 
 
 def _change_from_baseline(levels: Floats) -> Floats:
-    """The scenario's levels less the baseline's, from levels over (map, clamp, concept)."""
+    """Scenario minus baseline, over (map, concept), from levels over (map, clamp, concept).
+
+    Clamp 0 is the baseline, and clamp 1 the scenario.
+    """
     return levels[:, 1] - levels[:, 0]

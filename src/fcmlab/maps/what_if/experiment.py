@@ -58,7 +58,7 @@ class Experiment:
 
     @cached_property
     def stopping(self) -> Stopping:
-        """`steps` and `tolerance`, checked."""
+        """`steps` and `tolerance` as a `Stopping`. They are checked when this is first read."""
         return Stopping(self.steps, self.tolerance)
 
     @property
@@ -68,16 +68,17 @@ class Experiment:
 
     @property
     def interval_source(self) -> str:
-        """A phrase such as "90% intervals from resampling 13 participants", or else ""."""
+        """A phrase such as "90% intervals from resampling 13 participants"; empty if none."""
         if self.map.uncertainty is None or not self.resamples:
             return ""
         return f"{100 * self.confidence:g}% intervals from {self.map.uncertainty.description}"
 
     @property
     def inferences(self) -> list[Inference]:
-        """The inferences to check a result under: each rule, at several steepnesses.
+        """The inferences to check a result under: each rule, with the map's own transfer.
 
-        The map's own inference is among them.
+        A smooth transfer is tried at several multiples of the map's steepness. The map's own
+        inference is in the list.
         """
         own = self.map.inference
         return [
@@ -88,16 +89,16 @@ class Experiment:
 
     @property
     def inferences_phrase(self) -> str:
-        """`inferences` in words, such as "the 12 rules and steepnesses tried"."""
+        """The count of `inferences` in a phrase, such as "the 12 rules and steepnesses tried"."""
         return f"the {len(self.inferences)} rules and steepnesses tried"
 
     def simulate(
         self, clamps: Floats, stacks: Floats | None = None, inference: Inference | None = None
     ) -> BatchEndings:
-        """Simulate each row of `clamps` until it ends.
+        """Simulate from `start` under each row of `clamps`. The endings are over (map, row, ...).
 
-        `stacks`, stacked weights over (map, feature, target), and `inference` replace the map's
-        own.
+        If given, `stacks` (stacked weights over (map, feature, target)) and `inference` replace the
+        map's own. Without `stacks`, the axis of maps has length 1.
         """
         stacks = self.map.stacked_weights[None] if stacks is None else stacks
         dynamics = Dynamics.from_stacked_weights(inference or self.map.inference, stacks, clamps)
@@ -130,15 +131,16 @@ class Experiment:
             yield self.map.uncertainty.sample(min(block, self.resamples - first), random)
 
     def signs(self, changes: Floats) -> Integers:
-        """The sign of each change, with 0 for NaN and for a change within 10 tolerances of 0."""
+        """The sign of each change, with 0 for NaN and for a size of at most 10 × `tolerance`."""
         noise = 10 * self.stopping.tolerance
         return np.select([changes > noise, changes < -noise], [1, -1], 0)
 
     def interval_columns(self, estimates: Floats, samples: Floats) -> dict[str, Floats]:
         """The table columns `low`, `high` and `sign_probability`, with a row for each estimate.
 
-        `samples` is over (resample, estimate). `sign_probability` is the fraction of the samples
-        that have the estimate's sign.
+        `samples` is over (resample, estimate), and the intervals leave out its NaNs.
+        `sign_probability` is the fraction of all the samples, NaNs included, that have the
+        estimate's sign. It is NaN for an estimate that has no sign.
         """
         assert self.map.uncertainty is not None
         tail = self.map.uncertainty.tail_probability(self.confidence)
@@ -162,10 +164,10 @@ class Experiment:
         }
 
     def convergence_notes(self, periods: Integers, samples: Floats | None) -> list[str]:
-        """Sentences on simulations that reached no fixed point.
+        """Sentences on simulations that cycle or do not settle; empty if there is nothing to say.
 
-        `periods` are those of the map itself. `samples` has a row for each resample, with NaN where
-        a simulation did not settle.
+        `periods` come from simulating the map's own weights. `samples` has a row for each resample,
+        with NaN where a simulation did not settle, or is None without resamples.
         """
         notes = []
         limit = counted(self.stopping.steps, "step")
@@ -185,10 +187,10 @@ class Experiment:
         return notes
 
     def saturation_notes(self, baseline: Floats, goal: int | None = None) -> list[str]:
-        """A list of one warning if the `baseline` levels lie near 1 or their floor; else empty.
+        """A list of one warning if `baseline` levels lie near an end of their range; else empty.
 
-        It warns if that holds for the concept at position `goal`, or for most concepts that are
-        acted on.
+        It warns if that holds for the concept at position `goal`, or for most concepts with an
+        incoming edge. It never warns if the transfer is not smooth, or the states sum to 1.
         """
         inference = self.map.inference
         if not inference.is_smooth or inference.normalize:

@@ -23,7 +23,11 @@ Choice = frozenset[tuple[int, float]]
 def rank_levers(
     experiment: Experiment, goal: str, actionable: Iterable[str] | None
 ) -> pd.DataFrame:
-    """Each actionable concept's effect on a goal, the strongest first. See `FuzzyMap.levers`."""
+    """Each actionable concept's effect on a goal, the strongest first. See `FuzzyMap.levers`.
+
+    The effect is the goal's level with the concept held at the top of its range, minus the level
+    with the concept held at the bottom. If `actionable` is None, every other concept is tried.
+    """
     fuzzy_map = experiment.map
     target = Names(fuzzy_map.concepts).position(goal)
     levers = _lever_positions(experiment, actionable, [target])
@@ -32,7 +36,7 @@ def rank_levers(
     clamps = _as_clamps(experiment, choices)
 
     def effects_on_goal(levels: Floats) -> Floats:
-        """The goal's level with each lever at its top, less that with the lever at its bottom."""
+        """The goal's level with a lever at its top minus at its bottom, over (map, lever)."""
         return levels[:, 0::2, target] - levels[:, 1::2, target]
 
     held = experiment.simulate(clamps)
@@ -73,9 +77,10 @@ def find_best_clamps(
     count: int,
     actionable: Iterable[str] | None,
 ) -> pd.DataFrame:
-    """The best concepts to hold, for each number of them. See `FuzzyMap.best_clamps`.
+    """The best concepts to hold, for each number of them up to `count` that improves the score.
 
-    This is a beam search, which tries every choice while they are few.
+    See `FuzzyMap.best_clamps`. This is a beam search, which is exhaustive while the choices are
+    few.
     """
     fuzzy_map = experiment.map
     count = whole_number("count", count)
@@ -127,7 +132,7 @@ def find_best_clamps(
 def _lever_positions(
     experiment: Experiment, actionable: Iterable[str] | None, goals: list[int]
 ) -> list[int]:
-    """The positions of the concepts that can be acted on; a goal is never its own lever."""
+    """The positions of the `actionable` concepts (all, if None), leaving out the `goals`."""
     concepts = experiment.map.concepts
     given = [actionable] if isinstance(actionable, str) else actionable
     positions = Names(concepts).positions(concepts if given is None else given)
@@ -170,7 +175,7 @@ def _extend_choices(
 
 
 def _is_strongest(experiment: Experiment, effects: Floats) -> Integers:
-    """1 at the largest absolute effect in each row, and 0 elsewhere.
+    """1 at the largest absolute effect in each row (the first, in a tie), and 0 elsewhere.
 
     A row is all 0 if its effects are too small to have a sign.
     """
@@ -180,7 +185,10 @@ def _is_strongest(experiment: Experiment, effects: Floats) -> Integers:
 
 
 def _describe_largest(experiment: Experiment, changes: Floats) -> str:
-    """The largest changes in words, such as "Crop +0.120; Pests -0.050"."""
+    """Up to `SIDE_EFFECTS` of the largest changes in words, as in "Crop +0.120; Pests -0.050".
+
+    `changes` is over the concepts. A change that rounds to 0.000 is left out.
+    """
     largest = np.argsort(-np.abs(changes), kind="stable")[:SIDE_EFFECTS]
     visible = largest[np.abs(changes[largest]) >= 0.0005]
     return "; ".join(f"{experiment.map.concepts[each]} {changes[each]:+.3f}" for each in visible)

@@ -38,7 +38,10 @@ class WeightRanges:
 
     @classmethod
     def between(cls, fuzzy_map: BaseMap, lower: BaseMap, upper: BaseMap) -> Self:
-        """The ranges that two maps of bounds give. An edge that neither has keeps its weight."""
+        """The ranges that two maps of bounds give, with their concepts matched by name.
+
+        An edge that neither map has is fixed at its weight. A weight outside its range is refused.
+        """
         concepts, (weights, lowest, highest), _ = align([fuzzy_map, lower, upper])
         if extra := concepts[len(fuzzy_map.concepts) :]:
             raise InputError(f"the ranges name {extra[0]!r}, which the map lacks; rename it")
