@@ -110,7 +110,7 @@ def test_the_key_of_a_method_covers_the_code_that_learns_and_runs_its_map(
 ):
     edited = tmp_path / "fcmlab" / file
     edited.parent.mkdir(parents=True)
-    monkeypatch.setattr(plugins, "INSTALLED", tmp_path)
+    monkeypatch.setattr(plugins, "SOURCE_ROOT", tmp_path)
     monkeypatch.setattr(registry, "reachable_digest", plugins.reachable_digest.__wrapped__)
     keys = {"wavelet_map": set(), "naive": set()}
     for source in ("STEP = 1", "STEP = 2"):

@@ -209,7 +209,7 @@ def test_a_users_key_covers_the_fcmlab_that_it_imports(tmp_path, monkeypatch, li
     (tmp_path / "mine.py").write_text(f"{line}\ndef mine(objective, rng): ...")
     kernel = tmp_path / "site/fcmlab/kernels/derivatives.py"
     kernel.parent.mkdir(parents=True)
-    monkeypatch.setattr(plugins, "INSTALLED", tmp_path / "site")
+    monkeypatch.setattr(plugins, "SOURCE_ROOT", tmp_path / "site")
     monkeypatch.setattr(plugins, "reachable_digest", plugins.reachable_digest.__wrapped__)
     keys = set()
     for source in ("STEP = 1", "STEP = 2"):
