@@ -72,6 +72,22 @@ def test_pairings_that_make_no_sense_are_refused(name):
         fcmlab.learn(fcmlab.control_problem(*tank()), name)
 
 
+def test_a_misspelt_need_is_refused_rather_than_never_met():
+    def idle(objective, rng):
+        return objective.lower
+
+    idle.needs = "gradient"
+    assert resolve(idle, Path())[0].needs == {"gradient"}
+    idle.needs = {"gradiant"}
+    with pytest.raises(fcmlab.InputError, match="did you mean 'gradient'"):
+        fcmlab.check_learner(idle)
+
+
+def test_a_chain_may_sweep_the_same_parameter_in_two_links():
+    links = [{"use": "de", "delta": [0.1, 0.2]}, {"use": "de", "delta": [0.3, 0.4]}]
+    assert len({one.name for one in resolve({"chain": links}, Path())}) == 4
+
+
 def test_a_chain_passes_on_its_result_within_one_budget(problem):
     seen = []
 

@@ -102,6 +102,13 @@ def test_linear_learners_match_scipy_and_scikit_learn():
     assert pytest.approx(sparse, abs=1e-6) == fcmlab.learn(problem, "lasso", l1=0.02).weights.T
 
 
+def test_targets_of_three_levels_keep_their_signal():
+    inputs = np.tile([[0.0, 1.0], [0.5, 0.5], [1.0, 0.0]], (5, 1))
+    problem = fcmlab.transition_problem(inputs, inputs, rule="kosko")
+    weights = fcmlab.learn(problem, "least_squares").weights
+    assert np.array_equal(np.sign(weights), [[1, -1], [-1, 1]])
+
+
 def test_cross_validation_prunes_noise():
     case = recovery_case(20, noise=0.1, starts=30)
     plain, sparse = (

@@ -53,3 +53,8 @@ def test_the_order_of_labels_does_not_matter(changes):
 def test_labels_that_do_not_match_are_named(changes, complaint):
     with pytest.raises(fcmlab.InputError, match=complaint):
         build(**changes)
+
+
+def test_a_number_as_the_start_leaves_the_pinned_self_loops_at_0():
+    problem = fcmlab.transition_problem([[0.0, 1.0]], [[0.5, 0.5]], start=0.1)
+    assert problem.start.tolist() == [[0, 0.1], [0.1, 0]]

@@ -12,6 +12,7 @@ from fcmlab.files import checksum, read_json, write_json
 from fcmlab.pipeline.request import Request
 from fcmlab.pipeline.workspace import Workspace
 from fcmlab.study.config.study_file import load_study
+from fcmlab.study.execution.gathering import gather
 from fcmlab.study.execution.preparing import prepare
 from fcmlab.study.storage.results import open_results, write_results
 
@@ -45,6 +46,17 @@ def test_only_the_added_runs_are_computed_and_the_parents_code_never_runs(finish
     lab.out.rename(lab.folder / "gone")
     findings = verify(out, sample=4)
     assert not findings.mismatches and "no rerun of wander" in str(findings)
+
+
+def test_a_failed_run_of_an_added_algorithm_is_not_given_the_parents_machine(finished):
+    plan = extension(finished, "algorithms: [ga]")
+    (failed, _), *records = [
+        (run.key, record)
+        for run, (_, record) in zip(plan.runs(), finished.compute_here(plan)[0], strict=True)
+        if run.algorithm is not None
+    ]
+    results, _ = gather(plan, records, {failed.hex(): "it raised"})
+    assert results.runs["machine"].dims == ("algorithm",)
 
 
 def test_an_extension_never_replaces_the_study_that_it_extends(finished):

@@ -83,6 +83,27 @@ def test_the_trials_find_a_known_optimum():
     assert trials.scores[trials.best] < min(1.05, *trials.scores[:20])  # the first round
 
 
+def test_whole_values_stay_inside_a_range_with_fractional_ends():
+    trials = Trials({"x": Span(low=0.2, high=2.9, whole=True)}, {"x": 1}, Measure("error"))
+    assert {setting["x"] for setting in trials.propose(0, 20)} == {1, 2}
+
+
+def test_trials_that_failed_are_not_rerun_by_verify(lab):
+    """Under a measure whose worst value is finite, as here, a failed run stores that value."""
+    (lab.folder / "picky.py").write_text(
+        "from typing import Annotated\nfrom fcmlab import Range\n"
+        "def picky(objective, rng, size: Annotated[float, Range(0, 1)] = 0.1):\n"
+        "    assert size < 0.5\n"
+        "    return rng.uniform(objective.lower, objective.upper)\n"
+    )
+    tune = {"problems": {"maps": [7]}, "trials": 6, "seeds": 1, "measure": "auroc"}
+    study = {"kind": "recovery", "maps": 1, "map_sizes": [5], "algorithms": ["picky.py"]}
+    lab.file.write_text(json.dumps(study | {"tune": tune}))
+    lab.run("run", "tiny.yaml", "--workers", 1)
+    assert (open_results(lab.out).tuning["measured"] == 0).any()
+    assert not verify(lab.out, sample=None, foreign=True).mismatches
+
+
 def test_each_learner_gets_equal_trials_and_runs_with_its_best(lab):
     results = tuned_here(lab)
     assert list(results.algorithms) == ["de", "climb", "random", "de (default)", "climb (default)"]

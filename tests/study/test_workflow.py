@@ -115,7 +115,7 @@ def test_the_same_command_resumes_after_any_signal_and_a_damaged_shard(lab):
         driver.send_signal(number)
         output = driver.communicate(timeout=60)[0]
         assert driver.returncode != 0 and "Traceback" not in output, output
-        lab.wait_until(lambda: not any(map(alive, family)), 20)
+        lab.wait_until(lambda: not any(map(lab.is_alive, family)), 20)
         assert not (lab.work / "keys").exists()
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
@@ -129,13 +129,6 @@ def test_the_same_command_resumes_after_any_signal_and_a_damaged_shard(lab):
     shard.write_bytes(shard.read_bytes()[:-9])
     assert "is damaged" in lab.run("run", "tiny.yaml", "--workers", 1)
     assert results_digest(open_results(lab.out)) == results_digest(lab.undisturbed(plan))
-
-
-def alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_two_studies_share_a_store_but_not_a_folder(lab):
@@ -157,4 +150,6 @@ def test_version_list_and_fetch(lab, real_data):
     assert {"gauss_newton", "sunspots", "recovery"} <= set(lab.run("list").split())
     lab.environment["FCMLAB_DATA"] = str(real_data / "mirror")
     lab.write(datasets=["bicup", "synth3"])
+    assert lab.run("fetch", "tiny.yaml").strip().endswith("mirror/bicup2006.dat")
+    lab.write(datasets=["synth3"], tune={"problems": {"datasets": ["bicup"]}})
     assert lab.run("fetch", "tiny.yaml").strip().endswith("mirror/bicup2006.dat")

@@ -88,7 +88,8 @@ def rerun_trials(
         values = outputs | kind.score(problem.load_case(), outputs)
         return [] if agree(stored_measure(run), np.mean(values.get(name, np.nan))) else [name]
 
-    runs = rerunner.draw([run for run in plan.runs() if not np.isinf(stored_measure(run))])
+    failure_value = kind.measures()[name].failure_value  # what a failed run has stored
+    runs = rerunner.draw([run for run in plan.runs() if stored_measure(run) != failure_value])
     rerunner.findings.coverage.append(f"{len(runs):,} runs of the trials, rerun and scored")
     unportable = {index: platforms[one] for index, (one, _) in enumerate(cells) if one in platforms}
     rerunner.check(plan, runs, differences, unportable)

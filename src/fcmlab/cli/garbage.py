@@ -2,12 +2,13 @@
 
 import atexit
 import gc
+import sys
 
 import typer
 
 
 def collect_garbage_rarely(context: typer.Context) -> None:
-    """Make garbage collection rare until the command ends, and skip the collection at exit.
+    """Make garbage collection rare until the command ends.
 
     Each collection scans the imported libraries' objects, which takes much of a short command's
     time.
@@ -24,4 +25,10 @@ def collect_garbage_rarely(context: typer.Context) -> None:
 
     context.call_on_close(restore)
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    """Spare Python its collection at exit, unless HDF5 is loaded, which would then crash."""
+    if "h5py" not in sys.modules:
+        gc.freeze()

@@ -130,9 +130,9 @@ def fetch(
 
     if studies:
         for study in studies:
-            for source in load_study(study).kind.sources():
-                for path in source.files():
-                    print(path)
+            sources = [source for kind in load_study(study).kinds for source in kind.sources()]
+            for path in dict.fromkeys(path for source in sources for path in source.files()):
+                print(path)
     else:
         for data_set in (SERIES | TABLES).values():
             for file in data_set.files:

@@ -154,7 +154,7 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
         else:
             function = LOOKUP.function_of(learner)
             model = parameters_of(function)
-            needs = getattr(function, "needs", ())
+            needs = _declared_needs(function)
     share = entry.get("share")
     if share is not None and not (isinstance(share, int | float) and 0 < share <= 1):
         raise InputError(f"a share is above 0 and at most 1; got {share!r}", ("share",))
@@ -165,6 +165,15 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
         link = Link(learner, parameters, frozenset(wanted), share)
         variants.append((swept, (link,)))
     return variants
+
+
+def _declared_needs(function: Any) -> set[str]:
+    """The capabilities that a user's learner names in its `needs`, which may be a single name."""
+    needs = getattr(function, "needs", ())
+    names = {needs} if isinstance(needs, str) else set(needs)
+    if unknown := sorted(names - MEANINGS.keys()):
+        raise unknown_word_error("need of a learner", unknown[0], MEANINGS)
+    return names
 
 
 def _links_of_chain(entry: dict[str, Any]) -> dict[Place, Any]:
@@ -194,7 +203,7 @@ def _chain_variants(entries: dict[Place, Any], folder: Path) -> list[Variant]:
     """One variant of a chain for each combination of its links' variants.
 
     `entries` has the entry of each link, under the path of keys that error messages point to. A
-    swept value is named after its link, as in `de.delta`.
+    swept value is named after its link, as in `de.delta`, or `de2.delta` if that name is taken.
     """
     names = []
     variants_by_link = []
@@ -209,7 +218,10 @@ def _chain_variants(entries: dict[Place, Any], folder: Path) -> list[Variant]:
     for combination in product(*variants_by_link):
         swept: dict[str, Any] = {}
         links: tuple[Link, ...] = ()
-        for name, (own_swept, own_links) in zip(names, combination, strict=True):
+        for position, (own_swept, own_links) in enumerate(combination, 1):
+            name = names[position - 1]
+            if any(f"{name}.{key}" in swept for key in own_swept):
+                name += str(position)
             swept |= {f"{name}.{key}": value for key, value in own_swept.items()}
             links += own_links
         variants.append((swept, links))

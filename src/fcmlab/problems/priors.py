@@ -44,7 +44,10 @@ def prior(
         np.fill_diagonal(upper, 0.0)
     _require(lower <= upper, "the lower bound of weight {} is above its upper bound; swap them")
     if start is not None:
+        is_number = np.ndim(start) == 0
         start = _checked_matrix("start", start, shape)
+        if is_number and inference.memory:
+            np.fill_diagonal(start, 0.0)
         start = np.vstack([start, np.clip(0.0, lower, upper)[len(start) :]])
         inside = (lower <= start) & (start <= upper)
         _require(inside, "the starting map's weight {} is outside its bounds; move it or them")

@@ -23,10 +23,12 @@ def compiling_ahead(names: Sequence[str]) -> Iterator[None]:
     """While the `with` block runs, background processes compile the named functions, in order.
 
     A name is `module:function`, or a module for all its `compiled` functions. A name is skipped if
-    its module has a cache folder already, as it does after an earlier name in the same module.
-    Nothing starts on a single core. The processes are stopped when the block ends.
+    its module has a cache folder already. Nothing starts on a single core. The processes are
+    stopped when the block ends.
     """
-    uncached = [name for name in names if _create_cache_folder(name.partition(":")[0])]
+    modules = {name: name.partition(":")[0] for name in names}
+    new_modules = set(filter(_create_cache_folder, set(modules.values())))
+    uncached = [name for name, module in modules.items() if module in new_modules]
     count = min(granted_cores() - 1, MAX_PROCESSES) if uncached else 0
     command = [sys.executable, "-P", "-m", __name__, *uncached]
     null = subprocess.DEVNULL

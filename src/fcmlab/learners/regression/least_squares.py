@@ -58,20 +58,18 @@ def _invert_transfer(targets: ConstMatrix, floor: float, gain: float, nets: Matr
 
     A value outside the transfer's open range is first moved to the most extreme value of its column
     inside the range on the same side, or to the range's middle if that side has none. A column with
-    no value inside at all is moved to 1% and 99% of the range.
+    no value inside but the middle is moved to 1% and 99% of the range.
     """
     count, size = targets.shape
     lowest, highest = np.full(size, 0.5), np.full(size, 0.5)
-    reached = np.zeros(size)
     for n in range(count):
         for t in range(size):
             nets[n, t] = fraction = (targets[n, t] - floor) / (1 - floor)
             inside = (fraction > 1e-300) & (fraction < 1)
             lowest[t] = min(lowest[t], fraction if inside else 0.5)
             highest[t] = max(highest[t], fraction if inside else 0.5)
-            reached[t] += inside
     for t in range(size):
-        if not reached[t]:  # as in a column of 0s and 1s
+        if lowest[t] == highest[t]:  # as in a column of 0s and 1s, or of 0, 0.5 and 1
             lowest[t], highest[t] = 0.5 - 0.49, 0.5 + 0.49
     for n in range(count):
         for t in range(size):

@@ -46,7 +46,7 @@ class Claim(Settings):
     against: Selection = Field(default_factory=dict)
     """The labels, on the same axes, whose values are the denominators. Every pair is tested.
 
-    The word `others` stands for every label that `of` does not name.
+    The word `others` stands for every label but those in `of` and their `(default)` versions.
     """
     spread_over: str | None = None
     """Take the ratio of the highest to the lowest value along this axis."""

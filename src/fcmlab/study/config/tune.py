@@ -1,5 +1,6 @@
 """The `tune:` of a study file: how the algorithms' parameters are chosen before the study."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,6 +41,8 @@ class Span(Settings):
     def _check_ends(self) -> "Span":
         """Refuse ends that make no range, such as ones out of order."""
         Range(self.low, self.high, self.log)
+        if self.whole and math.ceil(self.low) > self.high:
+            raise InputError("no whole number lies in this range; widen it")
         return self
 
 

@@ -118,11 +118,13 @@ class _Gathering:
     def _cpu_of_each_run(self) -> NDArray[Any]:
         """The CPU model that timed each run, as (problem, algorithm, seed).
 
-        An unfinished run gets the first finished run's model, so as not to count as another
-        machine.
+        An unfinished run gets the model of a finished one, of its own algorithm if there is any, so
+        as not to count as another machine.
         """
         first = next(iter(self.machine[self.finished]), "")
-        return np.where(self.finished, self.machine, first)
+        by_algorithm = zip(self.machine.swapaxes(0, 1), self.finished.swapaxes(0, 1), strict=True)
+        firsts = [next(iter(machines[finished]), first) for machines, finished in by_algorithm]
+        return np.where(self.finished, self.machine, np.array(firsts, object)[:, None])
 
     def results(self) -> Results:
         """The labelled `Results`, with each run's failure message, origin, machine and gap."""

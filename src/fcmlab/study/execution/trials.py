@@ -121,7 +121,9 @@ def _value_at(position: float, span: Span) -> float:
     else:
         value = span.low + (span.high - span.low) * position
         rounded = round(value, 3 - math.ceil(math.log10(span.high - span.low)))
-    return round(value) if span.whole else min(max(rounded, span.low), span.high)
+    if span.whole:
+        return min(max(round(value), math.ceil(span.low)), math.floor(span.high))
+    return min(max(rounded, span.low), span.high)
 
 
 def _position_of(value: Any, span: Span) -> float:

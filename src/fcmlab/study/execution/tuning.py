@@ -65,7 +65,7 @@ def describe_cost(study: Study, folder: Path, cores: int) -> str:
     """A line of text with the number of runs and the core-hours that tuning would take."""
     settings = _tune_settings(study)
     tuned = [one.entry for one in study.algorithms if settings.ranges[one.name]]
-    runs = list(plan_of_trials(study, tuned, folder, cores).runs())
+    runs = {run.key: run for run in plan_of_trials(study, tuned, folder, cores).runs()}.values()
     hours = settings.trials * sum(run.cost for run in runs) / 3600
     return (
         f"tuning: {settings.trials * len(runs):,} runs, about {hours:.2g} core-hours unless they "
