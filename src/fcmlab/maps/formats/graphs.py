@@ -4,9 +4,11 @@ The files are GraphML, GEXF, GML, Pajek, JSON, and networkx's own edge lists.
 """
 
 import io
+import logging
 import re
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -19,7 +21,7 @@ from fcmlab.maps.base import BaseMap, check_concept_count
 from fcmlab.maps.formats.edges import BIAS, UNDIRECTED, WEIGHT_TITLES, ColumnRoles, from_edges
 from fcmlab.maps.formats.inference_metadata import Metadata, metadata_attributes
 from fcmlab.maps.formats.words import WeightParser
-from fcmlab.tables.names import comparison_key, make_unique
+from fcmlab.tables.names import comparison_key, make_unique, quote_names
 from fcmlab.tables.spellings import to_number
 
 _NUMPY_SCALAR = re.compile(r"np\.(?:float|int)\d+\(([^()]*)\)")
@@ -204,8 +206,8 @@ def from_json(document: Any, parser: WeightParser) -> Iterator[tuple[str, BaseMa
     """Yield (expert, map) for each map in parsed JSON.
 
     A graph as Kumu, Cytoscape or networkx save it gives one ("", map). In any other document, each
-    list is taken for the edges of the expert that its key names. At the first list with an entry
-    that is not an edge, this stops without an error.
+    list that holds a link is the edges of the expert that its key names, and other lists are left
+    out with a note.
     """
     if isinstance(document.get("elements"), dict):  # Cytoscape
         document = document["elements"]
@@ -213,29 +215,53 @@ def from_json(document: Any, parser: WeightParser) -> Iterator[tuple[str, BaseMa
     edges = next((lists[key] for key in ("connections", "links", "edges") if key in lists), None)
     if document.get("directed") is False:
         raise InputError(UNDIRECTED)
-    nodes = lists.get("elements", lists.get("nodes", []))
-    links_by_expert = lists if edges is None else {"": edges}
-    for expert, links in links_by_expert.items():
-        try:
-            graph = _json_graph(nodes, links)
-            if edges is not None:
-                graph.graph.update(document.get("graph", {}))
-        except (KeyError, TypeError, AttributeError, ValueError):
-            return
-        yield expert, from_networkx(graph, parser)
+    nodes = lists.pop("elements" if "elements" in lists else "nodes", [])
+    if edges is not None:
+        graph = _json_graph(nodes, edges)
+        with suppress(TypeError, ValueError):  # a mere title holds no metadata
+            graph.graph.update(document.get("graph", {}))
+        yield "", from_networkx(graph, parser)
+        return
+    experts = {key: links for key, links in lists.items() if any(map(_is_json_link, links))}
+    if experts and (others := [key for key in lists if key not in experts]):
+        logging.getLogger("fcmlab").warning(
+            "note: found no edges in %s, and left that out", quote_names(others)
+        )
+    for expert, links in experts.items():
+        with prefix_errors(f"expert {expert!r}"):
+            yield expert, from_networkx(_json_graph(nodes, links), parser)
+
+
+def _is_json_link(entry: Any) -> bool:
+    """Whether an entry of a JSON list has a source or a target."""
+    try:
+        return not _json_fields(entry).keys().isdisjoint(("source", "from", "target", "to"))
+    except (TypeError, AttributeError):
+        return False
 
 
 def _json_graph(nodes: list[Any], links: list[Any]) -> nx.MultiDiGraph:
-    """The graph that JSON's lists of nodes and of links describe."""
+    """The graph that JSON's lists of nodes and of links describe. A faulty entry is refused."""
     graph = nx.MultiDiGraph()
-    for node in map(_json_fields, nodes):
-        key = node.pop("_id", None) or node.get("id", node.get("label"))
-        graph.add_nodes_from([(key, node)])
-    for link in map(_json_fields, links):
-        source = link.pop("source" if "source" in link else "from")
-        target = link.pop("target" if "target" in link else "to")
-        attributes = {key: value for key, value in link.items() if key not in _ID_FIELDS}
-        graph.add_edges_from([(source, target, attributes)])
+    for number, entry in enumerate(nodes, 1):
+        try:
+            node = _json_fields(entry)
+            key = node.pop("_id", None) or node.get("id", node.get("label"))
+            graph.add_nodes_from([(key, node)])
+        except (TypeError, AttributeError, ValueError):
+            raise InputError(f"node {number} has no `id` or `label`; give it one") from None
+    for number, entry in enumerate(links, 1):
+        try:
+            link = _json_fields(entry)
+            source = link.pop("source" if "source" in link else "from")
+            target = link.pop("target" if "target" in link else "to")
+            attributes = {key: value for key, value in link.items() if key not in _ID_FIELDS}
+            graph.add_edges_from([(source, target, attributes)])
+        except (KeyError, TypeError, AttributeError, ValueError):
+            raise InputError(
+                f"edge {number} needs a name as its `source` and as its `target`; "
+                "mend it, or remove it"
+            ) from None
     return graph
 
 
