@@ -52,7 +52,7 @@ def from_networkx(graph: nx.DiGraph, parser: WeightParser) -> BaseMap:
     """The map in a directed graph.
 
     A concept is named by its node's `label` or `name`, or else by the node itself, and takes the
-    node's `bias`. An edge without a weight counts as 1.
+    node's `bias`. An edge without a weight counts as 1, and a weight of None is a blank cell.
     """
     if not graph.is_directed():
         raise InputError(UNDIRECTED)
@@ -66,7 +66,8 @@ def from_networkx(graph: nx.DiGraph, parser: WeightParser) -> BaseMap:
     defaults = {key: 1 if comparison_key(key) in WEIGHT_TITLES else "" for key in keys}
     columns = {}
     for key, default in (defaults | graph.graph.get("edge_default", {})).items():
-        columns[str(key)] = [str(data.get(key, default)).strip() for _, _, data in edges]
+        values = [data.get(key, default) for _, _, data in edges]
+        columns[str(key)] = ["" if value is None else str(value).strip() for value in values]
     ends = ((positions[source], positions[target]) for source, target, _ in edges)
     metadata = Metadata.from_attributes(graph.graph)
     found = from_edges(names, ends, columns, ColumnRoles.infer(columns, parser), metadata)
@@ -268,11 +269,15 @@ def _json_graph(nodes: list[Any], links: list[Any]) -> nx.MultiDiGraph:
 def _json_fields(entry: dict[str, Any]) -> dict[str, Any]:
     """A JSON node's or link's fields as one flat dict with lower-case keys.
 
-    Fields that are null or false are left out.
+    Fields that are null or false are left out, except a weight, which would then count as 1.
     """
     fields = entry.get("data") or entry | entry.get("attributes", {})
     fields.pop("attributes", None)
-    return {k.lower(): v for k, v in fields.items() if v is not None and v is not False}
+    return {
+        key.lower(): value
+        for key, value in fields.items()
+        if (value is not None and value is not False) or comparison_key(key) in WEIGHT_TITLES
+    }
 
 
 def as_graphml(fuzzy_map: BaseMap) -> bytes:
