@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from openpyxl import Workbook
 
-from fcmlab import InputError, read_map, read_maps
+from fcmlab import FuzzyMap, InputError, read_map, read_maps
 
 EDGES = {("Rain", "Crop"): 0.7, ("Pests", "Crop"): -0.3, ("Crop", "Pests"): 0.5}
 MATRIX = ",Rain,Crop,Pests\nRain,0,0.7,0\nCrop,0,0,0.5\nPests,0,-0.3,0\n"
@@ -29,6 +29,8 @@ ORDINARY = {
     "list with another header": LIST.replace("source,target,weight", "Von,Nach,Gewicht"),
     "list with unnamed weights": LIST.replace("weight", ""),
     "list with notes": f"# edges\n{LIST}# more\n{LIST}End of file\n",
+    "list with a commented edge": f"{LIST}#Rain,Pests,0.5\n# crop,Market,1\n",
+    "list with a commented first edge": "#Rain,Pests,0.5\n" + LIST.split("\n", 1)[1],
     "list in another order": "To,Weight,From\nCrop,0.7,Rain\nCrop,-0.3,Pests\nPests,0.5,Crop\n",
     "list in mixed case": LIST.replace("Pests,Crop", "Pests,CROP"),
     "list with signs": "cause,effect,sign,strength\nRain,Crop,+,high\nPests,Crop,-,0.3\n"
@@ -48,6 +50,7 @@ FAULTY = {
     "line 2: the weight is missing .''": LIST.replace("0.7", ""),
     "line 2: the weight is missing": LIST.replace("0.7", "NaN"),
     "line 1: 'O.7'": LIST.split("\n", 1)[1].replace("0.7", "O.7"),
+    "line 5: '#Sun' may start a comment or be a name": LIST + "#Sun,Crop,0.1\n",
     "both 0.7 and 0.1": LIST + "rain,crop,0.1\n",
     "no column is called 'weight'": "source,target,score\nA,B,1\nB,C,2\n",
     "found no map": "day,rain\n1,0.5\n2,0.7\n3,0.1\n4,0.2\n",
@@ -119,3 +122,27 @@ def test_a_workbook_has_a_sheet_per_participant(tmp_path, edges_of, caplog):
         read_map(path)
     with pytest.raises(InputError, match="'P9'"):
         read_map(path, sheet="P9")
+
+
+@pytest.mark.parametrize(
+    ("lines", "edges"),
+    [
+        ("# of fish,fish,1\n## of fish,b,1", {("# of fish", "fish"): 1}),
+        ("# boats,a,1\nboats,# boats,1", {("# boats", "a"): 1, ("boats", "# boats"): 1}),
+        ("#rain,#crop,1", {("#rain", "#crop"): 1}),
+        ("#1 risk,a,1", {("#1 risk", "a"): 1}),
+    ],
+)
+def test_names_that_start_like_a_comment(lines, edges, saved, edges_of):
+    assert edges_of(read_map(saved(f"from,to,weight\n{lines}"))) == edges
+
+
+def test_a_commented_edge_makes_no_expert(saved):
+    path = saved("expert,from,to,weight\nAda,a,b,1\n#Ada,b,a,1\n#2,a,b,1\n")
+    assert list(read_maps(path)) == ["Ada", "#2"]
+
+
+def test_a_written_name_is_never_a_comment(tmp_path):
+    original = FuzzyMap([[0, 0, 1], [0, 0, 1], [0, 0, 0]], ["#rain", "#sun", "rain"])
+    original.write(tmp_path / "edges.csv", edge_list=True)
+    assert read_map(tmp_path / "edges.csv") == original

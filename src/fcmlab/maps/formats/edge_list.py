@@ -4,8 +4,10 @@ A line has the edge's two *ends*, its source and its target, and perhaps a weigh
 an expert. `fcmlab.maps.formats.edges` interprets the cells other than the ends and the expert.
 """
 
+import logging
+import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +18,9 @@ from fcmlab.maps.formats.inference_metadata import METADATA_PATTERN, Metadata, m
 from fcmlab.maps.formats.matrix import Lines
 from fcmlab.maps.formats.words import DASHES, WeightParser
 from fcmlab.tables.names import clean_name, comparison_key, make_unique
+
+_NUMBER_OF = re.compile(r"# ?of ", re.IGNORECASE)
+_warn = logging.getLogger("fcmlab").warning
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,51 @@ class EdgeList:
             ends = ((positions[s], positions[t]) for s, t in zip(sources, targets, strict=True))
             columns = all_columns if self.expert is None else self._other_columns(own_lines)
             yield expert, from_edges(concepts, ends, columns, roles, metadata, list(own_lines))
+
+    def without_commented_edges(self, heading: str) -> "EdgeList":
+        """This list without the edges that a `#` before their first name turns into comments.
+
+        Names may start with `#` too, and a line that could be either is refused. If `heading` shows
+        that fcmlab wrote the file, every line stays.
+        """
+        ends = {self.source, self.target}
+        first = min(*ends, *self.titles, self.source if self.expert is None else self.expert)
+        if first < 0 or first in self.titles:  # the file's lines do not start with a name
+            return self
+        marked = {
+            line: cells[first]
+            for line, cells in self.lines.items()
+            if cells.get(first, "").startswith("#") and cells.keys() >= ends
+        }
+        if not marked:
+            return self
+        # A comment in prose may fill both ends, but is narrower than an edge.
+        width = min(3, max(map(len, self.lines.values())))
+        edges = {line: cells for line, cells in self.lines.items() if len(cells) >= width}
+        leading = {comparison_key(cells[first]) for cells in edges.values() if first in cells}
+        other_end = ends - {first} if first in ends else set()
+        inner = {comparison_key(cells.get(c, "")) for cells in edges.values() for c in other_end}
+        verdicts = _tell_comments(set(marked.values()), leading, inner)
+        is_own = METADATA_PATTERN.search(heading)
+        comments = set()
+        for line, name in marked.items():
+            if line not in edges:
+                continue
+            if verdicts[name] is None and not is_own:
+                raise InputError(
+                    f"line {line}: {name!r:.60} may start a comment or be a name; remove the line, "
+                    "or write the name without '#'"
+                )
+            if verdicts[name]:
+                comments.add(line)
+        if not comments:
+            return self
+        line = min(comments)
+        if is_own:
+            _warn("note: took %r for a name; to leave out line %d, remove it", marked[line], line)
+            return self
+        _warn("note: left out the edges that are commented out, the first on line %d", line)
+        return replace(self, lines={n: c for n, c in self.lines.items() if n not in comments})
 
     def _other_columns(self, lines: Lines) -> Columns:
         """The cells of each column besides the source, the target and the expert, by title."""
@@ -112,6 +162,29 @@ class EdgeList:
             or not names.isdisjoint(cells.values())
             or (line < last and not is_comment_or_dashes(cells))
         }
+
+
+def _tell_comments(marked: set[str], leading: set[str], inner: set[str]) -> dict[str, bool | None]:
+    """For each first cell that starts with `#`: True for a comment, False for a name, else None.
+
+    `leading` and `inner` are the `comparison_key`s of the names that start a line and of those
+    further along one, where a `#` makes no comment.
+    """
+    names = leading | inner | {""}
+    has_tags = any(name.startswith("#") and not _NUMBER_OF.match(name) for name in inner)
+    has_numbers = any(map(str.isdecimal, names))
+    verdicts: dict[str, bool | None] = {}
+    for cell in marked:
+        key = comparison_key(cell)
+        if key in inner:
+            verdicts[cell] = False
+        elif key[1:].strip() in names or key.lstrip("# ") in names:
+            verdicts[cell] = True
+        elif has_tags or _NUMBER_OF.match(key) or (key[1:2].isdecimal() and not has_numbers):
+            verdicts[cell] = False
+        else:
+            verdicts[cell] = None
+    return verdicts
 
 
 def _number_concepts(

@@ -61,7 +61,7 @@ def read_table_maps(
     if is_own_edge_list or not matrix.is_certain:
         edges = titled_edges or find_edge_list_by_cells(edge_table, parser)
     if edges:
-        yield from edges.read(parser, heading)
+        yield from edges.without_commented_edges(heading).read(parser, heading)
     elif matrix.matches and matrix.is_plausible:
         yield "", matrix.read(heading)
 
