@@ -146,3 +146,11 @@ def test_a_written_name_is_never_a_comment(tmp_path):
     original = FuzzyMap([[0, 0, 1], [0, 0, 1], [0, 0, 0]], ["#rain", "#sun", "rain"])
     original.write(tmp_path / "edges.csv", edge_list=True)
     assert read_map(tmp_path / "edges.csv") == original
+
+
+@pytest.mark.parametrize(("row", "weight"), [("x,0.3,0\n", 0.3), ("x,0,0\n", 0), ("", 0)])
+def test_a_driver_without_a_column_keeps_its_lags(row, weight, saved):
+    lagged = "a (lag 2),0,0.1\nb (lag 2),0.2,0\nx (lag 2),0,0.7\n"
+    found = read_map(saved(f",a,b\na,0,0.5\nb,0.4,0\n{row}{lagged}"))
+    assert found.concepts == ("a", "b", "x")
+    assert found.lagged_weights[:, 2].tolist() == [[weight, 0, 0], [0, 0.7, 0]]

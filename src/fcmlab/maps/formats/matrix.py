@@ -85,13 +85,20 @@ class Matrix:
         order = max(metadata.order, self._highest_lag(columns))
         check_order(order, len(columns))
         features = feature_names(columns, order)
-        rows = self._with_dashes_interpreted(targets)._read_rows(features, targets)
+        matrix = self._with_dashes_interpreted(targets)
+        rows = matrix._read_rows(features, targets)
         known = set(features)
-        only_sources = [name for name in rows if name not in known]
-        concepts = columns + only_sources
+        unmatched = [name for name in rows if name not in known]
+        drivers = _concepts_of_rows(unmatched, order)
+        concepts = columns + drivers
         check_concept_count(len(concepts))
-        _check_unmatched(rows, columns, only_sources)
+        check_order(order, len(concepts))
+        _check_unmatched(rows, columns, unmatched)
+        if drivers:
+            _warn("note: found no column for %s, and took that for no edges", quote_names(drivers))
         features = feature_names(concepts, order)
+        if drivers != unmatched:  # the drivers' lagged rows have features to match only now
+            rows = matrix._read_rows(features, targets)
         weights = np.zeros((len(features), len(concepts)))
         for feature, name in enumerate(features):
             weights[feature, : len(columns)] = rows.pop(name, 0)
@@ -190,8 +197,21 @@ def _is_summary(label: str) -> bool:
     return re.fullmatch(_SUMMARY_TITLE, comparison_key(label)) is not None
 
 
+def _concepts_of_rows(labels: list[str], order: int) -> list[str]:
+    """The concepts that row labels name: `rain` and `rain (lag 2)` both name `rain`."""
+    lags = tuple(f" (lag {lag})" for lag in range(2, order + 1))
+    plain = [label for label in labels if not label.endswith(lags)]
+    names = Names(plain)
+    only_lagged: dict[str, str] = {}
+    for label in labels:
+        name = label.rpartition(" (lag ")[0]
+        if label.endswith(lags) and names.find(name) is None:
+            only_lagged.setdefault(comparison_key(name), name)
+    return [*plain, *only_lagged.values()]
+
+
 def _check_unmatched(rows: dict[str, list[float]], columns: list[str], extra: list[str]) -> None:
-    """Warn of concepts that have only a row or only a column, or refuse them as likely mistakes.
+    """Refuse a row or column without its partner if it is a likely mistake; warn of such columns.
 
     `extra` are the labels of the `rows` that match no column. A table may omit rows and columns
     that would be empty. An unmatched label is refused if it is nearly another's or names a summary,
@@ -221,8 +241,6 @@ def _check_unmatched(rows: dict[str, list[float]], columns: list[str], extra: li
             )
     if lacking:
         _warn("note: found no row for %s, and took that for no edges", quote_names(lacking))
-    if extra:
-        _warn("note: found no column for %s, and took that for no edges", quote_names(extra))
 
 
 def _rows_are_targets(corner: str) -> bool:
