@@ -154,3 +154,17 @@ def test_a_driver_without_a_column_keeps_its_lags(row, weight, saved):
     found = read_map(saved(f",a,b\na,0,0.5\nb,0.4,0\n{row}{lagged}"))
     assert found.concepts == ("a", "b", "x")
     assert found.lagged_weights[:, 2].tolist() == [[weight, 0, 0], [0, 0.7, 0]]
+
+
+def test_a_sheet_with_a_column_of_experts(tmp_path, edges_of):
+    book, path = Workbook(), tmp_path / "rounds.xlsx"
+    for title, answers in {"Round1": {"Ada": 0.1}, "Round2": {"Ada": 0.2, "Bo": 0.3}}.items():
+        sheet = book.create_sheet(title)
+        sheet.append(["expert", "from", "to", "weight"])
+        for expert, weight in answers.items():
+            sheet.append([expert, "a", "b", weight])
+    book.save(path)
+    assert edges_of(read_map(path, "round1")) == {("a", "b"): 0.1}
+    with pytest.raises(InputError, match=r"2 experts' maps \('Ada', 'Bo'\).*'Ada \(2\)'"):
+        read_map(path, "Round2")
+    assert edges_of(read_map(path, "Ada (2)")) == {("a", "b"): 0.2}

@@ -15,7 +15,7 @@ from fcmlab.maps.formats.writing import write_maps
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.cells import WORKBOOKS, read_sheets, read_text
 from fcmlab.tables.limits import MAX_CELLS, MAX_DOCUMENT_BYTES, check_count, check_file
-from fcmlab.tables.names import Names, make_unique
+from fcmlab.tables.names import Names, make_unique, quote_names
 from fcmlab.tables.writing import unescape_formula
 
 __all__ = ["read_map", "read_maps", "write_maps"]
@@ -97,13 +97,19 @@ def read_maps(path: Path | str, words: Words = None) -> dict[str, FuzzyMap]:
 def _read_file(path: Path, sheet: str | None, parser: WeightParser) -> dict[str, FuzzyMap]:
     """The maps in a file, named as for `read_maps`. A file without any map is refused.
 
-    If a workbook has a sheet called `sheet`, only that sheet is read; otherwise `sheet` is ignored.
+    If a workbook has a sheet called `sheet`, only that sheet is read, and one of the maps has its
+    name; otherwise `sheet` is ignored.
     """
     path = path.expanduser()
+    title = None
     if path.suffix.lower() in _DOCUMENT_SUFFIXES:
         named_maps = _read_document(path, parser)
     elif path.suffix.lower() in WORKBOOKS:
-        named_maps = _read_workbook(path, sheet, parser)
+        sheets = read_sheets(path)
+        if sheet is not None and (position := Names(sheets).find(sheet)) is not None:
+            title = list(sheets)[position]
+            sheets = {title: sheets[title]}
+        named_maps = _read_workbook(path, sheets, parser)
     else:
         named_maps = _read_text_table(path, parser)
     names, maps = [], []
@@ -115,6 +121,14 @@ def _read_file(path: Path, sheet: str | None, parser: WeightParser) -> dict[str,
         maps.append(FuzzyMap.of(found))
     if not maps:
         raise InputError(f"{path}: {NO_MAP}")
+    if title is not None and Names(names).find(title) is None:
+        if len(maps) > 1:
+            raise InputError(
+                f"{path}, sheet {title!r} holds {len(maps)} experts' maps ({quote_names(names)}); "
+                "give an expert's name as `sheet`, with a number as in "
+                f"'{names[0]} (2)' if an earlier sheet has that name too"
+            )
+        names = [title]
     return dict(zip(make_unique(names), maps, strict=True))
 
 
@@ -149,17 +163,10 @@ def _read_document(path: Path, parser: WeightParser) -> Iterator[tuple[str, Base
 
 
 def _read_workbook(
-    path: Path, sheet: str | None, parser: WeightParser
+    path: Path, sheets: Mapping[str, list[list[str]]], parser: WeightParser
 ) -> Iterator[tuple[str, BaseMap]]:
-    """Yield (expert or sheet name, map) from the sheet called `sheet`, or else from every sheet.
-
-    A sheet that holds no map is skipped.
-    """
-    sheets = list(read_sheets(path).items())
-    position = None if sheet is None else Names(title for title, _ in sheets).find(sheet)
-    if position is not None:
-        sheets = [sheets[position]]
-    for title, rows in sheets:
+    """Yield (expert or sheet name, map) from the `sheets`' rows, skipping sheets without a map."""
+    for title, rows in sheets.items():
         place = f"{path}, sheet {title!r}"
         has_map = False
         with prefix_errors(place):
