@@ -168,3 +168,9 @@ def test_a_sheet_with_a_column_of_experts(tmp_path, edges_of):
     with pytest.raises(InputError, match=r"2 experts' maps \('Ada', 'Bo'\).*'Ada \(2\)'"):
         read_map(path, "Round2")
     assert edges_of(read_map(path, "Ada (2)")) == {("a", "b"): 0.2}
+
+
+@pytest.mark.parametrize(("ends", "bias"), [("b,a", [0.3, 0]), ("a,b", [0, 0.3])])
+def test_a_mutual_bias_acts_only_on_its_target(ends, bias, saved):
+    path = saved(f"from,to,weight,lag,direction\na,b,0.5,1,mutual\n{ends},0.3,bias,mutual\n")
+    assert read_map(path).bias.tolist() == bias

@@ -309,7 +309,7 @@ def from_edges(
                 parsed_rows[row] = roles.lag_of(cells), weight, roles.is_mutual(cells)
             lag, weight, mutual = parsed_rows[row]
             set_weight(lag, source if lag else 0, target, weight)
-            if mutual:
+            if mutual and lag:  # a bias has no source to act back on
                 set_weight(lag, target, source, weight)
         except InputError as error:
             edge = f"the edge from {concepts[source]!r} to {concepts[target]!r}"
