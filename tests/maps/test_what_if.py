@@ -82,6 +82,18 @@ def test_each_resample_is_simulated_as_a_map_of_its_own():
     np.testing.assert_allclose(table[["low", "high"]].T, expected, atol=1e-6)
 
 
+def test_unsettled_resamples_count_against_the_sign_as_the_note_says():
+    ranged = random_map(4, transfer="tanh", steepness=2).with_ranges(spread=0.6)
+    stacks = ranged.uncertainty.sample(30, np.random.default_rng(0))
+    maps = [FuzzyMap.from_features(stack, None, ranged.inference) for stack in stacks]
+    changes = np.array([each.scenario({"C1": 0.2}, steps=200).change for each in maps])
+    assert np.isnan(changes).any()
+    answer = ranged.what_if({"C1": 0.2}, resamples=30, steps=200)
+    same = (changes * np.sign(answer.change.to_numpy()) > 1e-5).mean(axis=0)
+    np.testing.assert_allclose(answer.table["sign_probability"], same)
+    assert any("counts against the sign's probability" in note for note in answer.notes)
+
+
 def test_the_best_clamps_are_those_of_an_exhaustive_search():
     fuzzy_map, goals = random_map(3, size=7, rule="modified"), {"C1": 1, "C2": -2}
     actionable = ["C3", "C4", "C5", "C7"]

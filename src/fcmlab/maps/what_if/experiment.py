@@ -182,7 +182,8 @@ class Experiment:
             unsettled = np.isnan(samples).any(axis=1).sum()
             notes.append(
                 f"In {unsettled:,} of {len(samples):,} resamples a simulation does not settle in "
-                f"{limit}; the intervals leave it out."
+                f"{limit}; the intervals leave it out, and it counts against the sign's "
+                "probability."
             )
         return notes
 
