@@ -166,6 +166,9 @@ def test_a_strongest_lever_that_depends_on_the_rule_is_pointed_out():
         (lambda tank: tank.levers("hieght"), "did you mean 'height'"),
         (lambda tank: tank.levers("height", ["height"]), "no concept to act on"),
         (lambda tank: tank.best_clamps(["height"]), "numbers by name"),
+        (lambda tank: tank.what_if({"valve 3": 0}).hinges("height", -1), "cannot be negative"),
+        (lambda tank: tank.what_if({"valve 3": 0}).hinges("height", 1.5), "whole number"),
+        (lambda tank: tank.what_if({"valve 3": 0}).draw(-1), "cannot be negative"),
         (lambda tank: tank.with_ranges(), "or a spread"),
     ],
 )

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from fcmlab.dtypes import Flags
-from fcmlab.errors import InputError
+from fcmlab.errors import InputError, whole_number
 from fcmlab.maps.drawing.heat_map import draw_matrix
 from fcmlab.maps.drawing.text import wrap_name
 from fcmlab.maps.wording import describe_clamp
@@ -125,6 +125,8 @@ def _bar_chart(
     `axis` labels the bars' axis, and `intervals` says in the footnote where the intervals come
     from. A † marks each row whose `rules_reversed` is above 0.
     """
+    if (count := whole_number("count", count)) < 0:
+        raise InputError(f"count cannot be negative; got {count}")
     shown = table.head(count)
     values = shown[column].to_numpy()
     rows = np.arange(len(shown))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fcmlab.dtypes import Floats
-from fcmlab.errors import InputError
+from fcmlab.errors import InputError, whole_number
 from fcmlab.maps.alignment import edge_labels
 from fcmlab.maps.simulation.fixed_points import has_one_fixed_point, level_derivatives
 from fcmlab.maps.simulation.inputs import Clamp, clamp_array
@@ -131,6 +131,8 @@ class WhatIf:
             Each edge's `source`, `target`, `weight`, `sd` (if the map knows its uncertainty) and
             `sensitivity`, and `change_without`, the concept's change once the edge is removed.
         """
+        if (count := whole_number("count", count)) < 0:
+            raise InputError(f"count cannot be negative; got {count}")
         experiment = self._experiment
         fuzzy_map = experiment.map
         weights = fuzzy_map.stacked_weights
