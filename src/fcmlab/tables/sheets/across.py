@@ -32,6 +32,8 @@ class Across:
     """Whether each row continues the row above. Otherwise each row is a series."""
     part: str | None = None
     """What the `times` of a wrapped table are, such as `month`."""
+    open_ended: bool = False
+    """Whether no header of times bounds the rows, so that later ones may run on past `times`."""
 
 
 def find_across(head: Rows, options: ReadOptions, wanted: Sequence[Column]) -> Across | None:
@@ -87,7 +89,7 @@ def _table_without_times(
         as_it_stands = bool(wanted) and all(names.find(column) is not None for column in wanted)
         if as_it_stands or options.time or not _rows_are_series(rows, header, columns):
             return None
-    return Across(first, header, dict.fromkeys(columns, "")) if columns else None
+    return Across(first, header, dict.fromkeys(columns, ""), open_ended=True) if columns else None
 
 
 def _join_year_and_part_rows(head: Rows) -> Rows:
@@ -228,7 +230,8 @@ def _labelled_wrapped_table(rows: Rows, first: int, header: list[str]) -> Across
         return None
     count = max(map(len, rows)) - 1
     part = _PART_BY_COUNT[count] if years and count in (4, 12) else None
-    return Across(first, header, {i: str(i) for i in range(1, count + 1)}, wrapped=True, part=part)
+    times = {i: str(i) for i in range(1, count + 1)}
+    return Across(first, header, times, wrapped=True, part=part, open_ended=True)
 
 
 def _rows_are_series(rows: Rows, header: list[str], columns: list[int]) -> bool:

@@ -22,7 +22,7 @@ from fcmlab.tables.cells import WHITESPACE
 from fcmlab.tables.options import Column, ReadOptions
 from fcmlab.tables.sheets.across import find_across
 from fcmlab.tables.sheets.layout import HEAD_ROWS, SheetLayout, find_layout
-from fcmlab.tables.sheets.reshaping import reshape_to_time_down, unwrap_rows
+from fcmlab.tables.sheets.reshaping import NumberedRows, reshape_to_time_down, unwrap_rows
 from fcmlab.tables.sheets.row_filter import WRAPPED_REMEDY, keep_data_rows
 from fcmlab.tables.sheets.sheet import Sheet, rows_to_columns
 from fcmlab.tables.spellings import kind_of, to_number
@@ -41,10 +41,19 @@ def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[Column]) -
     head = raw[:_HEAD_BYTES].decode(errors="ignore")
     separator = _choose_separator(head, options)
     numbered = list(islice(cells.numbered_rows(io.StringIO(head), separator), HEAD_ROWS))
+    wide = any(len(row) > limits.MAX_COLUMNS for _, row in numbered)
+    if len(raw) > _HEAD_BYTES:  # the last row may be cut short
+        if wide:
+            numbered[-1:] = _starts_of_long_rows(raw, numbered[-1][0], separator)
+        elif len(numbered) > 2:
+            numbered.pop()
     rows = [row[: limits.MAX_COLUMNS + 1] for _, row in numbered]
-    if len(raw) > _HEAD_BYTES and len(rows) > 2:
-        rows.pop()  # it may be cut short
-    if across := find_across(rows, options, wanted):
+    across = find_across(rows, options, wanted)
+    if across and wide:  # the layout must cover the whole of each row
+        _check_cell_count(_collapse_blanks(raw) if separator == WHITESPACE else raw, separator)
+        whole = islice(cells.numbered_rows(io.StringIO(raw.decode()), separator), len(rows))
+        across = find_across([row for _, row in whole], options, wanted)
+    if across:
         limits.check_count(line_count * len(across.times), limits.MAX_VALUES, "values")
         all_rows = list(cells.numbered_rows(io.StringIO(raw.decode()), separator))
         return reshape_to_time_down(across, all_rows)
@@ -63,6 +72,22 @@ def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[Column]) -
     lines = _line_numbers(table, first, line_count, separator)
     sheet = Sheet(table.columns, layout.names, lines, separator=separator)
     return keep_data_rows(sheet, layout, rows, ragged)
+
+
+def _starts_of_long_rows(raw: bytes, first: int, separator: str) -> NumberedRows:
+    """The cells in the first `_HEAD_BYTES` of each of three lines, from line `first` on."""
+    lines = islice(io.BytesIO(raw), first - 1, first + 2)
+    starts = ([line[:_HEAD_BYTES].decode(errors="ignore")] for line in lines)
+    return [
+        (number, next(cells.numbered_rows(start, separator))[1])
+        for number, start in enumerate(starts, first)
+    ]
+
+
+def _check_cell_count(raw: bytes, separator: str) -> None:
+    """Raise an error if the separators alone show that there are far too many values."""
+    if (count := raw.count(separator.encode())) > 2 * limits.MAX_VALUES:
+        limits.check_count(count, limits.MAX_VALUES, "values")
 
 
 def _count_lines(raw: bytes) -> int:
@@ -137,8 +162,7 @@ def _collapse_blanks(raw: bytes) -> bytes:
 
 def _read_wrapped(raw: bytes, first: int, separator: str) -> Sheet:
     """A sheet whose one column holds all the cells from line `first` on, row after row."""
-    if (count := raw.count(separator.encode())) > 2 * limits.MAX_VALUES:
-        limits.check_count(count, limits.MAX_VALUES, "values")
+    _check_cell_count(raw, separator)
     lines = pc.split_pattern(pa.array([raw.replace(b"\r", b"")], pa.string()), "\n").flatten()
     rows = pc.split_pattern(pc.utf8_rtrim(lines[first - 1 :], separator), separator)
     return replace(unwrap_rows(rows, first), separator=separator)

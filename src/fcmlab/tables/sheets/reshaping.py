@@ -1,11 +1,14 @@
 """Turning a table whose time runs across into one whose time runs down."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fcmlab.errors import InputError
 from fcmlab.tables.cells import Rows
-from fcmlab.tables.limits import MAX_COLUMNS, check_count
+from fcmlab.tables.limits import MAX_COLUMNS, MAX_VALUES, check_count
 from fcmlab.tables.sheets.across import YEAR, Across, is_label_column, label_columns
 from fcmlab.tables.sheets.sheet import Sheet, fit_to_width, text_columns
 from fcmlab.tables.spellings import TOTAL, kind_of, month_number, to_number
@@ -27,10 +30,23 @@ def reshape_to_time_down(across: Across, lines: NumberedRows) -> Sheet:
             continue
         if any(row[:first]) or "number" in map(kind_of, row):  # not a row of dashes for units
             body.append((line, row + [""] * (width - len(row))))
+    longer = [(line, row) for line, row in body if "number" in map(kind_of, row[width:])]
+    if longer and across.open_ended:
+        end = max(len(row) for _, row in longer)
+        times = across.times | dict.fromkeys(range(width, end), "")
+        across = replace(across, times=times, part=None)
+        if across.wrapped:
+            check_count(len(body) * len(times), MAX_VALUES, "values")
+            body = [(line, fit_to_width(row, end)) for line, row in body]
     if across.wrapped:
         return _concatenate_rows(across, body)
     if len(body) > 1 and all(month_number(row[0]) for _, row in body[:12]):
         return _concatenate_columns(across, body)
+    if longer and not across.open_ended:
+        raise InputError(
+            f"line {longer[0][0]} has more values than the header has times; give each column a "
+            "title, or mend the line"
+        )
     return _transpose(across, [row for _, row in body])
 
 
@@ -59,8 +75,6 @@ def _transpose(across: Across, rows: Rows) -> Sheet:
     check_count(len(rows), MAX_COLUMNS, "series")
     positions = list(across.times)
     timed = any(across.times.values())
-    if not timed:  # a row may run on past those that were seen at first
-        positions += range(min(map(len, rows)), max(map(len, rows)))
     labels = label_columns(across.times, rows)
     names = _series_names([row[labels.start : labels.stop] for row in rows])
     columns = [[row[i] if i < len(row) else "" for i in positions] for row in rows]
