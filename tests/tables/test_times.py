@@ -237,3 +237,35 @@ def test_without_times_an_empty_row_may_be_a_lost_value(saved):
 def test_bad_arrays(values):
     with pytest.raises(InputError):
         as_recording(values)
+
+
+WEEKDAYS = pd.date_range("2019-12-20", "2021-01-20")
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("year;week;day", "%G;%V;%u"),
+        ("year;week;day", "%G;W%V;%u"),
+        ("year;month;week;day", "%G;%m;%V;%u"),
+        ("year;week;day", "%Y;%V;%j"),
+        ("year;month;week;day", "%Y;%m;%V;%d"),
+        ("year;week;day;doy", "%Y;%V;%u;%j"),
+    ],
+)
+def test_a_day_beside_a_week(saved, header, form):
+    path = saved(text(WEEKDAYS.strftime(form), header))
+    assert read_series(path).index.tolist() == WEEKDAYS.tolist()
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "message"),
+    [
+        ("year;week;day", "%Y;%V;%d", "no day of the week"),
+        ("year;week;day", "%Y;%V;%u", "no ISO week of its year"),
+        ("year;month;week;day", "%G;6;%V;%u", "no ISO week of its month"),
+    ],
+)
+def test_weeks_that_give_no_dates(saved, header, form, message):
+    with pytest.raises(InputError, match=f"{message}.*--time=none"):
+        read_series(saved(text(WEEKDAYS.strftime(form), header)))

@@ -305,8 +305,11 @@ class _TimeFinder:
 
         month = part("month", 12) if "month" in parts else 3 * part("quarter", 4) - 2
         day = part("day", 31 if "month" in parts else 366)
-        if "day" not in parts and "yearday" in parts:
+        if "yearday" in parts and not ("month" in parts and "day" in parts):
             month, day = np.ones_like(month), part("yearday", 366)
+        elif "day" in parts and "week" in parts and self._day_is_within_week(parts, month):
+            dates = self._dates_from_weeks(parts, part("year", 9999), part("week", 53), month)
+            return self._add_time_of_day(dates, parts)
         elif "day" not in parts and "week" in parts:
             month, day = np.ones_like(month), 7 * part("week", 53) - 6
         months = (12 * (part("year", 9999) - 1970) + month - 1).astype("M8[M]")
@@ -314,6 +317,44 @@ class _TimeFinder:
         if "month" in parts and "day" in parts:  # there is no 30 February
             days = pd.DatetimeIndex(days.where(days.month == month))
         return self._add_time_of_day(days, parts)
+
+    def _day_is_within_week(self, parts: dict[str, int], month: Floats) -> bool:
+        """Whether the column `day` needs the column `week` to give a date.
+
+        It does if one day of a year and `month` occurs in several weeks, or if there is no column
+        of months and no day is over 7.
+        """
+        day = self.numbers(parts["day"])
+        if (day > (7 if "month" in parts else 31)).any():
+            return False
+        if "month" not in parts and not (day > 7).any():
+            return True
+        weeks = self.sheet.columns[parts["week"]].to_pandas()
+        return bool(weeks.groupby([self.numbers(parts["year"]), month, day]).nunique().max() > 1)
+
+    def _dates_from_weeks(
+        self, parts: dict[str, int], year: Floats, week: Floats, month: Floats
+    ) -> pd.DatetimeIndex:
+        """Dates from each row's ISO 8601 `year` and `week`, and its day, from 1 for Monday.
+
+        It is an error if there is no such day or week, or if `parts` has a column of months and the
+        week lies outside the row's `month`.
+        """
+        day = self.numbers(parts["day"])
+        january_4 = (year - 1970).astype("M8[Y]") + np.timedelta64(3, "D")  # always in week 1
+        first_monday = np.busday_offset(january_4, 0, "backward", weekmask="Mon")
+        monday = pd.DatetimeIndex(first_monday + (7 * week - 7).astype("m8[D]")).as_unit("us")
+        thursday, sunday = monday + pd.Timedelta(days=3), monday + pd.Timedelta(days=6)
+        elsewhere = (monday.month != month) & (sunday.month != month) & monday.notna()
+        for name, wrong, problem in [
+            ("day", day > 7, "is no day of the week, from 1 to 7"),
+            ("week", thursday.year > year, "is no ISO week of its year"),
+            ("week", elsewhere & ("month" in parts), "is no ISO week of its month"),
+        ]:
+            if wrong.any():
+                remedy = f"give a column of dates, or {IGNORE_TIMES}"
+                raise self.sheet.fault(int(wrong.argmax()), parts[name], f"{problem}; {remedy}")
+        return pd.DatetimeIndex(monday + (day - 1).astype("m8[D]"), name="time")
 
     def _parse_month_or_period(self, column: int) -> Floats:
         """The number in each cell such as `Mar`, `M03` or `Q1`, and 0 for any other cell."""
