@@ -269,3 +269,17 @@ def test_a_day_beside_a_week(saved, header, form):
 def test_weeks_that_give_no_dates(saved, header, form, message):
     with pytest.raises(InputError, match=f"{message}.*--time=none"):
         read_series(saved(text(WEEKDAYS.strftime(form), header)))
+
+
+@pytest.mark.parametrize(("header", "form"), [("date", "%Y-%m-%d"), ("year;month;day", "%Y;%m;%d")])
+def test_offsets_in_a_column_of_clock_times(saved, header, form):
+    times = pd.date_range("2021-10-30 00:30", periods=60, freq="h", tz="Europe/Berlin")
+    cells = [f"{time:{form}};{time.isoformat()[11:]}" for time in times]
+    apart = read_series(saved(text(cells, f"{header};time")))
+    together = read_series(saved(text(times)))
+    assert apart.index.astype(str).tolist() == together.index.astype(str).tolist()
+
+
+def test_offsets_in_clock_times_without_dates(saved):
+    cells = ["01:30+02:00", "02:30+02:00", "02:30+01:00", "03:30+01:00"]
+    assert read_series(saved(text(cells, "time"))).index.tolist() == [1800, 5400, 9000, 12600]

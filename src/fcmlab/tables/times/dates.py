@@ -62,18 +62,30 @@ def is_clock(sheet: Sheet, column: int) -> bool:
     return 2 * sum(bool(re.fullmatch(CLOCK + dotted, c, re.I)) for c in sample) > len(sample)
 
 
-def to_clock(sheet: Sheet, column: int) -> pd.TimedeltaIndex:
+def to_clock(sheet: Sheet, column: int) -> tuple[pd.TimedeltaIndex, Integers | None]:
     """A column of times of day as times since midnight, or of durations as they are.
 
-    A missing cell is NaT, and an unreadable one is an error. Offsets from UTC are ignored.
+    Each row's offset from UTC in minutes is returned too, or None if no cell has one. A missing
+    cell is NaT, and an unreadable one is an error.
     """
     cells = sheet.columns[column]
     if pa.types.is_duration(cells.type):
-        return pd.TimedeltaIndex(cells.to_numpy())
+        return pd.TimedeltaIndex(cells.to_numpy()), None
     cells = strip_and_null_missing(cells.cast(pa.string()))
-    clock, _ = _parse_clocks(cells)
+    clock, offsets = _parse_clocks(cells)
     _check_all_parsed(sheet, column, cells, np.isnat(clock))
-    return pd.TimedeltaIndex(clock)
+    return pd.TimedeltaIndex(clock), offsets
+
+
+def with_offsets(local: pd.DatetimeIndex, offsets: Integers | None) -> pd.DatetimeIndex:
+    """The `local` times, each `offsets` minutes ahead of UTC, in the offset of the last known one.
+
+    Without `offsets`, they are returned as they are.
+    """
+    if offsets is None or not len(known := offsets[local.notna()]):
+        return local
+    instants = pd.DatetimeIndex(local.tz_localize(None) - offsets.astype("m8[m]"), tz="UTC")
+    return instants.tz_convert(timezone(timedelta(minutes=int(known[-1]))))
 
 
 def to_dates(sheet: Sheet, column: int, order: str | None) -> pd.DatetimeIndex:
@@ -102,10 +114,7 @@ def to_dates(sheet: Sheet, column: int, order: str | None) -> pd.DatetimeIndex:
     stamps = _parse_days(sheet, column, days, order)
     stamps += clock
     _check_all_parsed(sheet, column, cells, np.isnat(stamps))
-    if offsets is None:
-        return pd.DatetimeIndex(stamps, copy=False)
-    zone = timezone(timedelta(minutes=int(offsets[-1])))
-    return pd.DatetimeIndex(stamps - offsets.astype("m8[m]"), tz="UTC").tz_convert(zone)
+    return with_offsets(pd.DatetimeIndex(stamps, copy=False), offsets)
 
 
 def _parse_iso(cells: pa.ChunkedArray, zone: str | None) -> Timestamps:

@@ -16,7 +16,7 @@ from fcmlab.tables.options import IGNORE_TIMES, ReadOptions
 from fcmlab.tables.sheets.numerals import to_floats
 from fcmlab.tables.sheets.sheet import Sheet
 from fcmlab.tables.spellings import month_number
-from fcmlab.tables.times.dates import is_clock, to_clock, to_dates
+from fcmlab.tables.times.dates import is_clock, to_clock, to_dates, with_offsets
 
 _PART_NAMES = {
     "year": "year|yr|yyyy|jahr|año|année|annee",
@@ -241,17 +241,21 @@ class _TimeFinder:
         """A column of clock times or durations in seconds.
 
         A clock that goes back by over 12 hours has passed midnight, and a day is added from then
-        on.
+        on. Times with offsets from UTC are given in the last one's offset.
         """
-        seconds = np.asarray(to_clock(self.sheet, column).total_seconds())
+        clock, offsets = to_clock(self.sheet, column)
+        seconds = np.asarray(clock.total_seconds())
         if not pa.types.is_duration(self.sheet.columns[column].type):
             seconds = seconds + 86400 * np.cumsum(np.diff(seconds, prepend=0) < -43200)
+        if offsets is not None:
+            seconds = seconds - 60 * (offsets - offsets[clock.notna()][-1])
         return _number_index(seconds, self.sheet.names[column])
 
     def _add_time_of_day(self, days: pd.DatetimeIndex, parts: dict[str, int]) -> pd.DatetimeIndex:
         """`days` plus a column of clock times, or else any hour, minute and second in `parts`."""
         if clocks := self._clock_columns():
-            return (days + to_clock(self.sheet, clocks[0])).as_unit("us")
+            clock, offsets = to_clock(self.sheet, clocks[0])
+            return with_offsets((days + clock).as_unit("us"), offsets)
         for part, seconds in _SECONDS.items():
             if part in parts:
                 days = days + np.round(1e6 * seconds * self.numbers(parts[part])).astype("m8[us]")
