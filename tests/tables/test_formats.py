@@ -105,3 +105,13 @@ def test_too_many_values_or_columns(saved):
         read_series(saved("1\n" * (limits.MAX_VALUES + 5000)))
     with pytest.raises(InputError, match="1,001 columns are over the limit"):
         read_table(saved(("1.5," * 1000 + "2.5\n") * 3))
+
+
+@pytest.mark.parametrize("sheet", [0, "", 3])
+def test_a_file_that_a_zip_file_lacks(tmp_path, sheet):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        for name in "ab":
+            archive.writestr(f"{name}.csv", TABLE[name].to_csv())
+    assert read_series(path, sheet=2).name == "b"
+    with pytest.raises(InputError, match="there is no file"):
+        read_series(path, sheet=sheet)

@@ -81,7 +81,7 @@ def _open_zip_member(path: Path, member: str | int | None) -> IO[bytes]:
                 f"{path} holds {quote_names(names) or 'no file'}; "
                 f"choose one with {format_option('sheet', 1)}"
             )
-        return archive.open(names[Names(names).choose(member or 1, "file")])
+        return archive.open(names[0 if member is None else Names(names).choose(member, "file")])
 
 
 def find_separator(text: str) -> str:
