@@ -167,11 +167,11 @@ def _variants(entry: dict[str, Any], folder: Path) -> list[Variant]:
     return variants
 
 
-def _declared_needs(function: Any) -> set[str]:
+def _declared_needs(function: Any) -> tuple[str, ...]:
     """The capabilities that a user's learner names in its `needs`, which may be a single name."""
     needs = getattr(function, "needs", ())
-    names = {needs} if isinstance(needs, str) else set(needs)
-    if unknown := sorted(names - MEANINGS.keys()):
+    names = (needs,) if isinstance(needs, str) else tuple(needs)
+    if unknown := sorted(set(names) - MEANINGS.keys()):
         raise unknown_word_error("need of a learner", unknown[0], MEANINGS)
     return names
 
