@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from fcmlab import Forecaster, InputError, read_map
 from fcmlab.cli import app
+from fcmlab.forecast import history
 
 
 def run(*words):
@@ -107,3 +108,9 @@ def test_options_reach_the_reader(chaos):
     pd.DataFrame(np.reshape(rows, (9, 10))).to_csv("load.csv", index=False, header=False)
     told = run("fit", "load.csv", "--wrapped", "--missing=-999", "--no-plots")
     assert "Read 90 rows" in told and "1 missing value" in told
+
+
+def test_the_picture_may_show_more_rows_than_were_fitted(folder, monkeypatch):
+    monkeypatch.setattr(history, "FITTED_ROWS", 300)
+    run("fit", "load.csv", "--horizon", 110)
+    assert (folder / "forecast.png").exists()

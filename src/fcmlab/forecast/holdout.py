@@ -191,11 +191,14 @@ class Holdout:
             np.array(uses_map)[:, None], self.forecasts["map"], self.forecasts["linear"]
         )
 
-    def one_step_forecasts(self, uses_map: tuple[bool, ...]) -> Floats:
-        """The one-step forecast of each row of the grid, as (row, column); NaN if not tested."""
-        forecasts = np.full((self.n_rows, len(uses_map)), np.nan)
-        forecasts[self.origins + 1] = self.chosen_forecasts(uses_map)[:, :, 0]
-        return forecasts
+    def one_step_forecasts(self, uses_map: tuple[bool, ...], from_end: Integers) -> Floats:
+        """The one-step forecasts of some rows, as (row, column); NaN for those not tested.
+
+        `from_end` numbers the rows with -1 for the last, and may reach before the grid's start.
+        """
+        forecasts = np.full((max(self.n_rows, -from_end.min()), len(uses_map)), np.nan)
+        forecasts[self.origins + 1 - self.n_rows] = self.chosen_forecasts(uses_map)[:, :, 0]
+        return forecasts[from_end]
 
     def empirical_coverage(self, uses_map: tuple[bool, ...], coverage: float) -> Floats:
         """The fraction of test values inside their interval, as (column, step).
