@@ -68,7 +68,7 @@ class Fitted(Settings):
         A long history is cut to its `training_grid`. `verdicts` decide which columns use the map,
         unless `parameters.use_map` is set.
         """
-        grid = training_grid(rows, parameters)
+        grid = training_grid(rows)
         gate = parameters.gate
         model, out_of_fold = train_models(grid, parameters, choice, [gate])[gate]
         uses_map = _columns_using_map(parameters, verdicts, len(rows.columns))

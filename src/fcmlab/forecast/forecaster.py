@@ -125,7 +125,8 @@ class Forecaster:
         parameters = validated(Parameters, self.get_params())
         given = as_recording_with_missing(history)
         rows = without_spikes(given)
-        grid = training_grid(rows, parameters)
+        grid = training_grid(rows)
+        parameters.check_for_fit(len(grid.columns))
         try:
             holdout = Holdout.of(grid, parameters)
         except InputError:  # too short to be split; any other fault shows again on the whole

@@ -6,7 +6,6 @@ import numpy as np
 
 from fcmlab.dtypes import Floats, Integers
 from fcmlab.errors import InputError
-from fcmlab.forecast.parameters import Parameters
 from fcmlab.tables.recording import Recording, as_recording
 
 MIN_TRANSITIONS = 12
@@ -16,16 +15,14 @@ SPIKE_DISTANCE = 3.0  # from all other values, as a multiple of their range
 MIN_DISTINCT = 20  # a column with fewer distinct values is not searched for spikes
 
 
-def training_grid(rows: Recording, parameters: Parameters) -> Recording:
+def training_grid(rows: Recording) -> Recording:
     """The end of the history, up to `FITTED_ROWS` complete rows, with one row for each step.
 
-    Raises an `InputError` if a forecaster with these parameters cannot learn from the history.
+    Raises an `InputError` if a forecaster cannot learn from the history.
     """
     as_recording(rows)  # refuses a history that is mostly holes
     if len(set(rows.columns)) < len(rows.columns):
         raise InputError("two columns have the same name; rename one")
-    if len(rows.columns) > 1 and (parameters.map_size or parameters.dimensionality):
-        raise InputError("a table's concepts are its columns; drop map_size and dimensionality")
     complete = np.flatnonzero(rows.complete)
     first = complete[-FITTED_ROWS] if len(complete) > FITTED_ROWS else 0
     grid, _ = rows[first:].on_grid()

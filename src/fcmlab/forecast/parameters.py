@@ -31,6 +31,15 @@ class Parameters(Settings):
     evaluations: Count = 20_000
     seed: int = 0
 
+    def check_for_fit(self, n_columns: int) -> None:
+        """Raise an `InputError` if a new model of `n_columns` columns cannot have these parameters.
+
+        This is not part of validation, since a saved model may hold values that it refuses.
+        """
+        given = [name for name in ("map_size", "dimensionality", "spacing") if getattr(self, name)]
+        if n_columns > 1 and given:
+            raise InputError(f"a table's concepts are its columns; drop {' and '.join(given)}")
+
 
 def checked_horizon(horizon: object) -> int:
     """`horizon` as an int; an `InputError` unless it is a whole number from 1 to `MAX_HORIZON`."""
