@@ -231,6 +231,7 @@ def test_short_and_plain_histories_give_finite_forecasts(length, pattern):
         (lambda: Forecaster(lags=90).fit(autoregression(99)), "fewer lags"),
         (lambda: Forecaster(algorithm="gaus").fit(autoregression(99)), "gauss_newton"),
         (lambda: Forecaster(spacing=3).fit(autoregression(198).reshape(99, 2)), "drop spacing"),
+        (lambda: Forecaster(season=10**6).fit(autoregression(99)), "season are over the limit"),
         (lambda: Forecaster().predict(3), "not fitted"),
         (lambda: Forecaster().fit(autoregression(99)).predict(0), "horizon"),
         (lambda: Forecaster().fit(autoregression(99)).predict(10**9), "limit"),

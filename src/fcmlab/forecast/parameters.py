@@ -12,6 +12,7 @@ from fcmlab.tables.limits import MAX_CONCEPTS, check_count
 from fcmlab.validation import Count, Settings
 
 MAX_HORIZON = 100_000
+MAX_GIVEN_SEASON = 100_000  # the test holds a whole season of values for each origin
 MAX_DIRECT_STEPS = 200  # steps that get their own coefficients and intervals
 
 
@@ -39,6 +40,7 @@ class Parameters(Settings):
         given = [name for name in ("map_size", "dimensionality", "spacing") if getattr(self, name)]
         if n_columns > 1 and given:
             raise InputError(f"a table's concepts are its columns; drop {' and '.join(given)}")
+        check_count(self.season or 1, MAX_GIVEN_SEASON, "steps in a season", "give a shorter one")
 
 
 def checked_horizon(horizon: object) -> int:
