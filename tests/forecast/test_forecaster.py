@@ -235,6 +235,7 @@ def test_short_and_plain_histories_give_finite_forecasts(length, pattern):
         (lambda: Forecaster().predict(3), "not fitted"),
         (lambda: Forecaster().fit(autoregression(99)).predict(0), "horizon"),
         (lambda: Forecaster().fit(autoregression(99)).predict(10**9), "limit"),
+        (lambda: Forecaster().fit(autoregression(99)).predict_interval(1, 0.99999), "0.9995"),
     ],
 )
 def test_bad_input(call, message):

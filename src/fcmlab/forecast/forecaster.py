@@ -192,6 +192,7 @@ class Forecaster:
         horizon, after
             As for `predict`.
         coverage : float, default=0.9
+            At most 0.9995.
 
         Returns
         -------

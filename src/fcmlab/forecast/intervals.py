@@ -20,6 +20,7 @@ from fcmlab.forecast.arrays import Array
 from fcmlab.validation import NonNegative, Positive, Settings
 
 NORMAL_SCORES = np.linspace(-3.5, 3.5, 29)  # quantiles are kept at the probabilities of these z
+MAX_COVERAGE = 0.9995  # about what lies between the outermost of those quantiles
 # The values that are tried for `Intervals.power`, `forgetting` and `responses`.
 POWERS = (0.0, 0.5, 1.0)
 FORGETTING = (0.01, 0.04, 0.15)
@@ -133,7 +134,7 @@ class Intervals(Settings):
         ----------
         forecasts : array of shape (n_origins, n_steps)
         coverage : float
-            The chance that an interval holds its value. Above about 0.9995, it widens no further.
+            The chance that an interval holds its value, up to 0.9995.
         actual : array of shape (n_origins,), optional
             The value one step after each origin. Its error adapts the later origins' intervals.
         variances : array of shape (n_steps,), optional
@@ -144,8 +145,10 @@ class Intervals(Settings):
         -------
         lower, upper : arrays of shape (n_origins, n_steps)
         """
-        if not 0 < coverage < 1:
-            raise InputError(f"coverage must be between 0 and 1, such as 0.9; got {coverage}")
+        if not 0 < coverage <= MAX_COVERAGE:
+            raise InputError(
+                f"coverage must be between 0 and {MAX_COVERAGE}, such as 0.9; got {coverage}"
+            )
         forecasts = np.asarray(forecasts, np.float64)
         steps = forecasts.shape[1]
         calibrated = np.minimum(np.arange(steps), len(self.responses) - 1)
