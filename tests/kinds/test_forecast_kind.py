@@ -73,6 +73,13 @@ def test_diebold_mariano_at_one_step_is_the_t_test():
     )
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("horizon", [1, 3])
+def test_diebold_mariano_of_a_constant_difference_is_infinite(horizon):
+    assert diebold_mariano(np.ones(10), horizon) == (np.inf, 0)
+    assert diebold_mariano(np.full(10, -0.3), horizon) == (-np.inf, 0)
+
+
 def test_diebold_mariano_keeps_its_level_when_forecasts_overlap():
     noise = np.random.default_rng(0).normal(size=(1000, 305))
     overlapping = [np.convolve(row, np.ones(6), "valid") for row in noise]

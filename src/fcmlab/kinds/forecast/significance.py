@@ -11,6 +11,7 @@ def diebold_mariano(differences: Floats, horizon: int) -> tuple[float, float]:
 
     `differences` is one method's loss minus the other's at each forecast origin, all at the same
     `horizon`. NaNs are dropped, and both results are NaN unless over 2 × `horizon` values remain.
+    If they are all the same and not 0, the statistic is infinite.
 
     Forecasts from neighbouring origins overlap, so the variance includes the autocovariances up to
     lag `horizon` - 1, with Bartlett's weights if it would otherwise not be positive. The correction
@@ -22,6 +23,8 @@ def diebold_mariano(differences: Floats, horizon: int) -> tuple[float, float]:
         return np.nan, np.nan
     if not differences.any():
         return 0.0, 1.0
+    if np.ptp(differences) == 0:
+        return float(np.copysign(np.inf, differences[0])), 0.0
     centred = differences - differences.mean()
     lags = np.arange(1, horizon)
     covariances = np.array([centred[lag:] @ centred[:-lag] for lag in lags]) / count
