@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from statsmodels.tsa.ar_model import AutoReg
 
 from fcmlab import Forecaster, InputError
+from fcmlab.kernels.jit import threads
 
 
 def rmse(predicted, actual):
@@ -260,3 +261,11 @@ def test_a_growing_series_is_forecast_in_logarithms():
     forecaster = Forecaster().fit(values[:144])
     assert forecaster.fitted_.choice.forms[0].logarithmic
     assert forecaster.predict(12) == pytest.approx(truth[144:], rel=0.03)
+
+
+def test_a_long_history_gives_the_same_model_on_any_number_of_threads(monkeypatch, tmp_path):
+    values = np.exp(0.1 * autoregression(8000) + np.sin(np.arange(8000) / 4))
+    for cores in (1, 3):
+        monkeypatch.setattr(threads, "_limit", cores)
+        Forecaster().fit(values).save(tmp_path / f"{cores}.json")
+    assert (tmp_path / "1.json").read_bytes() == (tmp_path / "3.json").read_bytes()

@@ -11,12 +11,13 @@ from fcmlab.encoding.splits import root_mean_square
 from fcmlab.errors import InputError
 from fcmlab.forecast.autoregression import Form, knee_of, reaches_zero
 from fcmlab.forecast.concepts import ConceptLayout, normalized_squares
-from fcmlab.forecast.cross_validation import CrossValidatedBaseline
+from fcmlab.forecast.cross_validation import CrossValidatedBaseline, threads_for_regression
 from fcmlab.forecast.lag_selection import choose_form, max_lags, max_window_depth
 from fcmlab.forecast.parameters import MAX_DIRECT_STEPS, Parameters
 from fcmlab.forecast.read_out import LocalInputs, fit_read_out
 from fcmlab.forecast.season import find_season, interpolate_short_holes
 from fcmlab.forecast.windows import Column
+from fcmlab.kernels.jit.threads import parallel_map
 from fcmlab.tables.recording import Recording
 from fcmlab.validation import Settings
 
@@ -43,11 +44,16 @@ class Choice(Settings):
     """For each column, the terms of its baseline."""
 
 
-def choose(grid: Recording, parameters: Parameters, layout: ConceptLayout | None = None) -> Choice:
+def choose(grid: Recording, parameters: Parameters) -> Choice:
     """Choose each column's season and baseline, and for a single series the concepts' layout.
 
-    A given `layout` is kept, and so is whatever `parameters` fixes.
+    Whatever `parameters` fixes is kept.
     """
+    return with_layout(choose_baselines(grid, parameters), grid, parameters)
+
+
+def choose_baselines(grid: Recording, parameters: Parameters) -> Choice:
+    """The first part of `choose`: each column's season and baseline, with no layout yet."""
     columns = Column.all_of(grid)
     seasons = [parameters.season or find_season(column.longest_run) for column in columns]
     seasons = [None if season == 1 else season for season in seasons]
@@ -59,9 +65,17 @@ def choose(grid: Recording, parameters: Parameters, layout: ConceptLayout | None
     for column, form in zip(columns, forms, strict=True):
         if len(column.origins(form.depth)) < len(form.terms) + 2:
             raise InputError(f"too few rows have {form.depth} rows before them; use fewer lags")
-    if len(columns) == 1 and layout is None:
-        layout = _choose_layout(columns[0], forms[0], parameters)
-    return Choice(layout=layout, seasons=seasons, forms=forms)
+    return Choice(layout=None, seasons=seasons, forms=forms)
+
+
+def with_layout(
+    choice: Choice, grid: Recording, parameters: Parameters, layout: ConceptLayout | None = None
+) -> Choice:
+    """`choice` with the given `layout`. Without one, a layout is chosen for a single series."""
+    if len(grid.columns) == 1 and layout is None:
+        column = interpolate_short_holes(Column.all_of(grid)[0], choice.seasons[0])
+        layout = _choose_layout(column, choice.forms[0], parameters)
+    return choice.model_copy(update={"layout": layout})
 
 
 def local_inputs(layout: ConceptLayout | None, form: Form, horizon: int) -> LocalInputs:
@@ -159,11 +173,12 @@ def _choose_layout(column: Column, form: Form, parameters: Parameters) -> Concep
     recent = slice(first_origin + 1 - form.depth, None)
     column = Column(column.values[recent], column.run[recent])
     score = _layout_scorer(column, form, parameters.horizon)
+    threads = threads_for_regression(len(column.values), max_lags(column))
     for name, values in options.items():
         layouts = [layout.model_copy(update={name: value}) for value in values]
         layout = layouts[0]
         if len(layouts) > 1:
-            lowest = min(map(score, layouts))
+            lowest = min(parallel_map(score, layouts, threads))
             layout = next(each for each in layouts if score(each) <= lowest * (1 + MIN_GAIN))
     return layout
 

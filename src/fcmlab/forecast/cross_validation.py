@@ -10,8 +10,15 @@ import numpy as np
 from fcmlab.dtypes import Floats
 from fcmlab.forecast.autoregression import Autoregression, Form, Samples, cross_products
 from fcmlab.forecast.windows import Column
+from fcmlab.kernels.jit.threads import parallel_map, threads_for
 
 FOLDS = 5
+THREADED_ORIGINS = 5000  # with fewer, threads save less time than it takes to count the cores
+
+
+def threads_for_regression(n_origins: int, n_inputs: int) -> int:
+    """How many threads to share regressions of this size among. No result depends on it."""
+    return threads_for(n_origins * n_inputs**2) if n_origins >= THREADED_ORIGINS else 1
 
 
 class Whitened(NamedTuple):
@@ -58,16 +65,24 @@ class CrossValidatedBaseline:
         folds = [slice(first, last) for first, last in pairwise(edges)]
 
         table = samples.table(form.terms)
-        products = [cross_products(table[fold]) for fold in folds]
+        threads = threads_for_regression(count, len(form.terms) + steps)
+        products = parallel_map(cross_products, [table[fold] for fold in folds], threads)
         totals = [np.sum(products[:k] + products[k + 1 :], axis=0) for k in range(len(folds))]
         totals.append(np.sum(products, axis=0))
         fits = [Autoregression.solve(form, total) for total in totals]
 
         coefficients = np.array([fit.multistep_coefficients(steps) for fit in fits])
         used = np.flatnonzero(coefficients.any(axis=(0, 2)))
-        predicted = samples.terms(used.tolist()) @ coefficients[:, used]
-        residuals = [np.nan_to_num(samples.changes - each, copy=False) for each in predicted]
-        return cls(samples, fits[-1], folds, predicted[-1], residuals)
+        terms = samples.terms(used.tolist())
+        *of_folds, of_all = coefficients[:, used]
+
+        def residuals_of(predicted: Floats) -> Floats:
+            """The actual changes minus the `predicted` ones, with 0 where they are unknown."""
+            return _made_finite(samples.changes - predicted)
+
+        residuals = parallel_map(lambda each: residuals_of(terms @ each), of_folds, threads)
+        predicted = terms @ of_all
+        return cls(samples, fits[-1], folds, predicted, [*residuals, residuals_of(predicted)])
 
     @cached_property
     def errors(self) -> Floats:
@@ -83,3 +98,10 @@ class CrossValidatedBaseline:
     def shared_inputs(self) -> Whitened:
         """The whitened values of `shared_terms`, which serve every read-out on this baseline."""
         return Whitened.of(self.samples.terms(self.shared_terms))
+
+
+def _made_finite(values: Floats) -> Floats:
+    """`np.nan_to_num` in place, but faster where nearly all the values are finite."""
+    others = ~np.isfinite(values)
+    values[others] = np.nan_to_num(values[others])
+    return values

@@ -1,6 +1,7 @@
 """`Forecaster`, the public interface to forecasting, which follows scikit-learn's conventions."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,20 +10,22 @@ from threadpoolctl import threadpool_limits
 
 from fcmlab.encoding.splits import root_mean_square
 from fcmlab.errors import InputError, check_choice, unknown_word_error
-from fcmlab.forecast.choosing import choose
+from fcmlab.forecast.choosing import Choice, choose_baselines, with_layout
 from fcmlab.forecast.concepts import Gate
 from fcmlab.forecast.containers import align_with_history, container_of, labels_of, to_container
+from fcmlab.forecast.cross_validation import threads_for_regression
 from fcmlab.forecast.fitted import Fitted, Predictor
 from fcmlab.forecast.history import training_grid, without_spikes
 from fcmlab.forecast.holdout import Holdout
 from fcmlab.forecast.intervals import RollingForecast
+from fcmlab.forecast.lag_selection import MAX_CHOSEN_LAGS
 from fcmlab.forecast.parameters import Parameters, checked_horizon
 from fcmlab.forecast.saving import read_model, write_model
 from fcmlab.forecast.season import interpolation_notes
 from fcmlab.forecast.summary import summarize
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.limits import check_count
-from fcmlab.tables.recording import as_recording_with_missing
+from fcmlab.tables.recording import Recording, as_recording_with_missing
 from fcmlab.validation import validated
 
 MAX_FORECASTS = 100_000_000  # origins × steps × columns
@@ -103,7 +106,7 @@ class Forecaster:
         self.evaluations = evaluations
         self.seed = seed
 
-    # On systems this small, threads cost more than they save, and would change the last bits.
+    # On systems this small, BLAS threads cost more than they save, and would change the last bits.
     @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
     def fit(self, history: Any, y: None = None) -> Self:
         """Choose a model, test it on the end of the history, and then fit it to the whole.
@@ -127,11 +130,7 @@ class Forecaster:
         rows = without_spikes(given)
         grid = training_grid(rows)
         parameters.check_for_fit(len(grid.columns))
-        try:
-            holdout = Holdout.of(grid, parameters)
-        except InputError:  # too short to be split; any other fault shows again on the whole
-            holdout = None
-        choice = choose(grid, parameters, holdout.choice.layout if holdout else None)
+        holdout, choice = _test_and_choose(grid, parameters)
         verdicts = holdout.verdicts() if holdout else []
         self._fitted = Fitted.train(
             rows, parameters, choice, verdicts, container_of(history), labels_of(history, rows)
@@ -337,3 +336,21 @@ class Forecaster:
             raise InputError(f"the forecast overflows at step {finite.argmin() + 1}; stop sooner")
         times = fitted.tail.last.following(horizon) if fitted.tail.last else None
         return [to_container(fitted, part, times, fitted.container) for part in parts]
+
+
+def _test_and_choose(grid: Recording, parameters: Parameters) -> tuple[Holdout | None, Choice]:
+    """The holdout test, if the grid can be split, and the choice for the whole grid.
+
+    The choice keeps the test's layout. Its baselines do not depend on the test, so for a long
+    history they are chosen on another thread meanwhile.
+    """
+    is_threaded = threads_for_regression(len(grid), MAX_CHOSEN_LAGS) > 1
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(choose_baselines, grid, parameters) if is_threaded else None
+        try:
+            holdout = Holdout.of(grid, parameters)
+        except InputError:  # too short to be split; any other fault shows again on the whole
+            holdout = None
+    choice = pending.result() if pending else choose_baselines(grid, parameters)
+    layout = holdout.choice.layout if holdout else None
+    return holdout, with_layout(choice, grid, parameters, layout)

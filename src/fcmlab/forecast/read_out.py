@@ -13,8 +13,13 @@ from pydantic import Field
 from fcmlab.dtypes import Floats
 from fcmlab.forecast.arrays import Array
 from fcmlab.forecast.autoregression import Scale
-from fcmlab.forecast.cross_validation import CrossValidatedBaseline, Whitened
+from fcmlab.forecast.cross_validation import (
+    CrossValidatedBaseline,
+    Whitened,
+    threads_for_regression,
+)
 from fcmlab.forecast.windows import matmul_by_row
+from fcmlab.kernels.jit.threads import parallel_map
 from fcmlab.validation import Settings
 
 BLOCKS = 20  # of consecutive origins; the errors of different blocks count as independent
@@ -75,8 +80,11 @@ def gated_features(shared: Floats, local: Floats, gates: Floats) -> Floats:
     They are the shared inputs, then each gate times each local input. An origin with a NaN among
     its gates or local inputs gets a row of zeros, and so no correction.
     """
-    gated = gates[:, :, None] * local[:, None, :]
-    features = np.hstack([shared, gated.reshape(len(gated), -1)])
+    n_shared = shared.shape[1]
+    features = np.empty((len(shared), n_shared + gates.shape[1] * local.shape[1]))
+    features[:, :n_shared] = shared
+    gated = features[:, n_shared:].reshape(*gates.shape, local.shape[1])  # a view
+    np.multiply(gates[:, :, None], local[:, None, :], out=gated)
     features[np.isnan(gates).any(axis=1) | np.isnan(local).any(axis=1)] = 0.0
     return features
 
@@ -97,17 +105,22 @@ def fit_read_out(
     features = gated_features(shared_inputs.values, local_inputs.values, gates)
 
     # The out-of-fold corrections under each penalty, as (ridge, origin, step).
-    fold_products = [features[fold].T @ features[fold] for fold in baseline.folds]
+    folds = baseline.folds
+    threads = threads_for_regression(*features.shape)
+    fold_products = parallel_map(lambda fold: features[fold].T @ features[fold], folds, threads)
     products = np.sum(fold_products, axis=0)
     identity = np.eye(features.shape[1])
     corrections = np.empty((len(RIDGES), *samples.changes.shape))
-    for fold, own, residuals in zip(
-        baseline.folds, fold_products, baseline.residuals[:-1], strict=True
-    ):
+
+    def correct_fold(number: int) -> None:
+        """Fill one fold's part of `corrections`, from fits to the other folds."""
+        fold, own, residuals = folds[number], fold_products[number], baseline.residuals[number]
         moments = features.T @ residuals - features[fold].T @ residuals[fold]
         for k, ridge in enumerate(RIDGES):
             solution = np.linalg.solve(products - own + ridge * identity, moments)
             corrections[k, fold] = features[fold] @ solution
+
+    parallel_map(correct_fold, range(len(folds)), threads)
     corrections[:, np.isnan(samples.changes)] = 0.0
 
     # A weight w lowers the sum of squared errors by w (2 agreement - w size).

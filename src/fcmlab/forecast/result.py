@@ -106,8 +106,8 @@ class Forecast:
         if holdout := self.forecaster.holdout_:
             _, rows = shown.on_grid()
             from_end = rows - rows[-1] - 1
-            tested = holdout.one_step_forecasts(self.forecaster.fitted_.uses_map, from_end)[:, column]
-            ax.plot(past, tested, c=TEST_COLOUR, lw=0.8, label="tested one step ahead")
+            tested = holdout.one_step_forecasts(self.forecaster.fitted_.uses_map, from_end)
+            ax.plot(past, tested[:, column], c=TEST_COLOUR, lw=0.8, label="tested one step ahead")
         ax.plot(self.times, middle, ".-", c=ACCENT, ms=2.5, label="forecast")
         label = f"{100 * self.coverage:g}% interval"
         ax.fill_between(self.times, lower, upper, color=ACCENT, alpha=0.2, lw=0, label=label)
