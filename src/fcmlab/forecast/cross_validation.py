@@ -67,6 +67,7 @@ class CrossValidatedBaseline:
         table = samples.table(form.terms)
         threads = threads_for_regression(count, len(form.terms) + steps)
         products = parallel_map(cross_products, [table[fold] for fold in folds], threads)
+        del table  # its memory serves the next arrays
         totals = [np.sum(products[:k] + products[k + 1 :], axis=0) for k in range(len(folds))]
         totals.append(np.sum(products, axis=0))
         fits = [Autoregression.solve(form, total) for total in totals]
@@ -76,13 +77,15 @@ class CrossValidatedBaseline:
         terms = samples.terms(used.tolist())
         *of_folds, of_all = coefficients[:, used]
 
-        def residuals_of(predicted: Floats) -> Floats:
-            """The actual changes minus the `predicted` ones, with 0 where they are unknown."""
-            return _made_finite(samples.changes - predicted)
+        def residuals_of(of_fit: Floats) -> Floats:
+            """The actual changes minus those that these coefficients predict; 0 where unknown."""
+            changes = terms @ of_fit
+            return _made_finite(np.subtract(samples.changes, changes, out=changes))
 
-        residuals = parallel_map(lambda each: residuals_of(terms @ each), of_folds, threads)
+        residuals = parallel_map(residuals_of, of_folds, threads)
         predicted = terms @ of_all
-        return cls(samples, fits[-1], folds, predicted, [*residuals, residuals_of(predicted)])
+        residuals.append(_made_finite(samples.changes - predicted))
+        return cls(samples, fits[-1], folds, predicted, residuals)
 
     @cached_property
     def errors(self) -> Floats:

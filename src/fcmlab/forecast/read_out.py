@@ -125,8 +125,10 @@ def fit_read_out(
 
     # A weight w lowers the sum of squared errors by w (2 agreement - w size).
     steps = np.arange(samples.changes.shape[1])
-    agreement = _sum_minus_standard_error(corrections * baseline.errors)
-    size = (corrections**2).sum(axis=1)
+    agreement = np.vstack(
+        [_sum_minus_standard_error(each[None] * baseline.errors) for each in corrections]
+    )
+    size = np.array([(each**2).sum(axis=0) for each in corrections])
     weights = np.clip(agreement / (size + 1e-300), MIN_WEIGHT, 1.0)  # (ridge, step)
     best_ridge = (weights * (2 * agreement - weights * size)).argmax(axis=0)
     weights = weights[best_ridge, steps]
