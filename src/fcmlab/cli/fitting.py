@@ -1,6 +1,5 @@
 """The commands `fcmlab fit`, which fits a forecaster to a file, and `fcmlab forecast`."""
 
-import gc
 import logging
 import math
 import re
@@ -85,8 +84,7 @@ def fit(
     reading: TableOptions,
 ) -> None:
     """Fit a map to a series or table, test it beside the baselines, and forecast."""
-    collect_garbage_rarely(context)
-    gc.set_threshold(1_000_000)  # until the command ends; its imports alone make fewer objects
+    collect_garbage_rarely(context, every=1_000_000)  # more objects than its imports make
     _compile_in_background(context, algorithm)
     from fcmlab.forecast.folder import check_folder, write_folder
     from fcmlab.forecast.forecaster import Forecaster

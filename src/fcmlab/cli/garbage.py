@@ -7,8 +7,8 @@ import sys
 import typer
 
 
-def collect_garbage_rarely(context: typer.Context) -> None:
-    """Make garbage collection rare until the command ends.
+def collect_garbage_rarely(context: typer.Context, every: int) -> None:
+    """Collect garbage only after `every` so many new objects, until the command ends.
 
     Each collection scans the imported libraries' objects, which takes much of a short command's
     time.
@@ -24,7 +24,7 @@ def collect_garbage_rarely(context: typer.Context) -> None:
         gc.set_threshold(*thresholds)
 
     context.call_on_close(restore)
-    gc.set_threshold(200_000)
+    gc.set_threshold(every)
     atexit.register(_skip_last_collection)
 
 

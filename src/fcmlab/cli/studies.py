@@ -84,7 +84,7 @@ def verify(
     The files are compared with their checksums, the reported errors and tables are computed again,
     and a sample of the runs is repeated. The exit status is 1 if anything differs.
     """
-    collect_garbage_rarely(context)
+    collect_garbage_rarely(context, every=200_000)
     from fcmlab.audit.verification import verify
 
     _set_up_log_and_signals()
