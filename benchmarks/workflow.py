@@ -23,9 +23,10 @@ import psutil
 
 from fcmlab.kernels.jit.threads import granted_cores
 from fcmlab.study.config.study_file import parse_study
+from fcmlab.study.execution.cluster.pool import WorkerPool
 from fcmlab.study.execution.cluster.profile import Profile
 from fcmlab.study.execution.preparing import prepare
-from fcmlab.study.execution.running import compute
+from fcmlab.study.execution.running import compute_on
 
 PAPER = {
     "datasets": ["synth3", "synth10", "bicup", "rainfall"],
@@ -120,8 +121,9 @@ def short(folder: Path, runs: int) -> Iterator[Row]:
 
 def batches(folder: Path) -> Iterator[Row]:
     plan = prepare(parse_study(SHORT | {"name": "x", "seeds": 100}, folder), folder / "problems", 1)
-    with patch("fcmlab.study.execution.schedule.MAX_BATCH_PROBLEMS", 1):
-        tally = compute(plan, [*plan.runs()], Profile(), granted_cores(), folder, lambda *_: None)
+    pool = WorkerPool(Profile(), granted_cores(), folder)
+    with pool, patch("fcmlab.study.execution.schedule.MAX_BATCH_PROBLEMS", 1):
+        tally = compute_on(pool, plan, [*plan.runs()], lambda *_: None)
     cost = 1000 * tally.driver_seconds / tally.batches
     yield {
         "study": "2,000 batches of one run",

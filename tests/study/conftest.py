@@ -12,11 +12,12 @@ import pytest
 import yaml
 
 from fcmlab.study.config.study_file import load_study
+from fcmlab.study.execution.cluster.pool import WorkerPool
 from fcmlab.study.execution.cluster.profile import Profile
 from fcmlab.study.execution.gathering import gather
 from fcmlab.study.execution.performing import perform
 from fcmlab.study.execution.preparing import prepare
-from fcmlab.study.execution.running import compute
+from fcmlab.study.execution.running import compute_on
 
 LEARNERS = """
 import ctypes, os, time
@@ -83,9 +84,8 @@ class Lab:
         """The results of a plan's runs on real workers, and their tally."""
         records = {}
         runs = list(plan.runs())
-        tally = compute(
-            plan, runs, profile or Profile(), cores, self.folder, records.__setitem__, tick
-        )
+        with WorkerPool(profile or Profile(), cores, self.folder) as pool:
+            tally = compute_on(pool, plan, runs, records.__setitem__, tick)
         return gather(plan, records.items(), tally.failures)[0], tally
 
     def undisturbed(self, plan):

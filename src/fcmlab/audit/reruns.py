@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from fcmlab.audit.findings import Findings
-from fcmlab.study.execution.cluster.profile import Profile
+from fcmlab.study.execution.cluster.pool import WorkerPool
 from fcmlab.study.execution.plan import Plan, Run
-from fcmlab.study.execution.running import compute
+from fcmlab.study.execution.running import compute_on
 from fcmlab.study.storage.records import Record
 from fcmlab.study.storage.results import Results
 
@@ -23,6 +23,7 @@ class Rerunner:
     sample: int | None
     """How many runs to draw; None for all."""
     cores: int
+    pool: WorkerPool
     scratch: Path
     findings: Findings
 
@@ -63,7 +64,7 @@ class Rerunner:
                     wrong.append(f"{plan.label(run)}: a rerun gives other {', '.join(names)}")
 
         distinct = [same[0] for same in by_key.values()]
-        tally = compute(plan, distinct, Profile(), self.cores, self.scratch, compare)
+        tally = compute_on(self.pool, plan, distinct, compare)
         for key, failure in tally.failures.items():
             for run in by_key[bytes.fromhex(key)]:
                 wrong.append(f"{plan.label(run)}: the rerun failed: {failure}")

@@ -16,6 +16,8 @@ from fcmlab.kernels.jit.threads import granted_cores
 from fcmlab.kinds.registry import KINDS
 from fcmlab.study.config.paths import FileFinder
 from fcmlab.study.config.study_file import Study
+from fcmlab.study.execution.cluster.pool import WorkerPool
+from fcmlab.study.execution.cluster.profile import Profile
 from fcmlab.study.execution.preparing import prepare
 from fcmlab.study.execution.thread_limit import thread_limit
 from fcmlab.study.provenance.environment import COMPUTING_LIBRARIES, packages
@@ -44,8 +46,14 @@ def verify(
         findings.add_altered(f"{name} {fault}")
     findings.coverage.append(f"the checksums of {len(manifest['outputs'])} outputs")
     try:
-        with TemporaryDirectory(prefix="fcmlab-") as scratch:
-            rerunner = Rerunner(sample, workers or granted_cores(), Path(scratch), findings)
+        cores = workers or granted_cores()
+        with (
+            TemporaryDirectory(prefix="fcmlab-") as scratch,
+            WorkerPool(Profile(), min(cores, sample or cores), Path(scratch)) as pool,
+        ):
+            if sample != 0:
+                pool.request(runs=1)  # so that the workers start during the other checks
+            rerunner = Rerunner(sample, cores, pool, Path(scratch), findings)
             _check_contents(folder, manifest, FileFinder(folder, manifest, data), foreign, rerunner)
     except InputError as error:
         if not findings.mismatches:

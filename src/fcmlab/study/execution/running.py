@@ -5,12 +5,10 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from numpy import format_float_positional
 
-from fcmlab.study.execution.cluster.profile import Profile
 from fcmlab.study.execution.plan import Plan, Run
 from fcmlab.study.execution.progress import Progress
 from fcmlab.study.execution.schedule import Schedule
@@ -60,31 +58,12 @@ def describe(plan: Plan, missing: Sequence[Run]) -> str:
     )
 
 
-def compute(
-    plan: Plan,
-    runs: Sequence[Run],
-    profile: Profile,
-    cores: int,
-    folder: Path,
-    keep: Callable[[bytes, bytes], None],
-    tick: Callable[[], None] = lambda: None,
-) -> Tally:
-    """Start workers, compute `runs` on them as `compute_on` does, and stop them.
-
-    `cores` is for a local cluster. The workers' keys and logs go under `folder`.
-    """
-    from fcmlab.study.execution.cluster.pool import WorkerPool
-
-    with WorkerPool(profile, max(1, min(cores, len(runs))), folder) as pool:
-        return compute_on(pool, plan, runs, keep, tick)
-
-
 def compute_on(
     pool: "WorkerPool",
     plan: Plan,
     runs: Sequence[Run],
     keep: Callable[[bytes, bytes], None],
-    tick: Callable[[], None],
+    tick: Callable[[], None] = lambda: None,
 ) -> Tally:
     """Compute `runs` on the pool's workers, calling `keep(key, packed record)` for each success.
 
