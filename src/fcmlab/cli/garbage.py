@@ -29,6 +29,11 @@ def collect_garbage_rarely(context: typer.Context, every: int) -> None:
 
 
 def _skip_last_collection() -> None:
-    """Spare Python its collection at exit, unless HDF5 is loaded, which would then crash."""
-    if "h5py" not in sys.modules:
-        gc.freeze()
+    """Spare Python its collection at exit, after closing the HDF5 files that it would have closed.
+
+    HDF5 crashes if it has to close a file in memory after Python has shut down.
+    """
+    if h5py := sys.modules.get("h5py"):
+        for file in h5py.h5f.get_obj_ids(types=h5py.h5f.OBJ_FILE):
+            h5py.File(file).close()
+    gc.freeze()
