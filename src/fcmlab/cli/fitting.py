@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -97,8 +98,8 @@ def fit(
     if not overwrite:
         check_folder(out)
     values = read_values(file, column, all_columns, reading)
-    if plots:  # on a first run this builds a font cache, best while the learner compiles
-        import_module("fcmlab.plotting.saving")
+    if plots:  # matplotlib loads during the fit, and on a first run builds its font cache
+        context.with_resource(ThreadPoolExecutor(1)).submit(import_module, "fcmlab.plotting.saving")
     options = {name: context.params[name] for name in Forecaster().get_params() if name != "gate"}
     notes = logging.getLogger(Forecaster.__module__)
     notes.setLevel(logging.ERROR)  # the printed report covers these notes
