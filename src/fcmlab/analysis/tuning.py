@@ -79,10 +79,11 @@ def default_pairs(scores: Scores) -> list[tuple[str, str]]:
 
 
 def gain_table(tuning: xr.Dataset, scores: Scores) -> pd.DataFrame:
-    """A row for each scope and each algorithm that ran both tuned and untuned, testing the two.
+    """Compare each tuned algorithm with its untuned version: a row for each scope and pair.
 
-    The test is by the measure that was tuned for, on the study's own problems and not the tuning
-    problems. Wins and a positive effect favour the tuned algorithm.
+    It compares medians of the measure that was tuned for, on the study's own problems. Wins and a
+    positive effect favour the tuned algorithm, and `p_holm` is corrected within each scope. Scopes
+    that cannot use the measure are left out, so the table may be empty.
     """
     name = str(tuning.attrs["measure"])
     pairs = default_pairs(scores)

@@ -84,12 +84,12 @@ def named_algorithms(claim: Claim, scores: Scores) -> list[str]:
 
 
 def _test_part(claim: Claim, numbers: Floats, why_untestable: str) -> dict[str, Any]:
-    """One part's row of evidence, from its number on each problem.
+    """One part's row of evidence, from its number on each problem. `judge` adds the verdict.
 
-    If the claim is about most problems, each of its thresholds gets a signed-rank test, and
-    `effect` is that of the least favourable test: positive if it favours the claim. Otherwise
-    `effect` and `p` are NaN. `note` says why the part cannot be judged, and is `why_untestable` if
-    that is not empty.
+    `holds_on` counts the problems that meet all the claim's limits. If the claim is about most
+    problems, each limit gets a signed-rank test, and `effect` is that of the least favourable,
+    positive if it favours the claim. Without a test, `effect` and `p` are NaN. `note` says why a
+    part cannot be judged.
     """
     leads = np.array([side * _distance_above(numbers, limit) for limit, side in claim.limits])
     note = why_untestable or ("" if len(numbers) else "this study does not measure it")
@@ -179,7 +179,11 @@ class _Evidence:
                 yield name, [fixed | own, fixed | other]
 
     def why_untestable(self, sides: list[Point]) -> str:
-        """Why the part with these sides cannot be judged; empty if it can."""
+        """Why this part's runs cannot be used to judge it; empty if they can.
+
+        The reasons are a failed run, evaluations beyond the budget, too few labels to compare, and
+        timings from different machines.
+        """
         claim, runs = self.claim, self.scores.runs
         failed = sum(int(self._select(runs["failed"], side).sum()) for side in sides)
         if failed:
@@ -202,10 +206,11 @@ class _Evidence:
         return ""
 
     def numbers(self, sides: list[Point]) -> Floats:
-        """The claim's number on each problem of the part with these sides, without NaNs.
+        """The claim's number on each problem of this part. NaNs are left out.
 
-        If the claim compares the labels of a problem axis, such as map sizes, the problems that
-        differ only on that axis give one number together.
+        It is the measure itself, the ratio of the two sides, highest ÷ lowest along an axis, or a
+        rank correlation. If the claim compares along an axis such as map size, problems that differ
+        only on that axis share one number.
         """
         claim, resolution = self.claim, self._resolution(self.claim.measure)
         found = self._medians(claim.measure, sides[0])
@@ -226,7 +231,10 @@ class _Evidence:
         return numbers[~np.isnan(numbers)]
 
     def _medians(self, name: str, side: Point) -> xr.DataArray:
-        """The measure `name` on one side, as medians over seeds unless the claim compares seeds."""
+        """The measure `name` on one side, as medians over seeds; NaN if any seed's value is NaN.
+
+        If the claim compares seeds, each seed keeps its own value.
+        """
         values = self._select(self._run_values(name, side), side)
         if "seed" in values.dims and "seed" not in self.claim.compared_axes:
             return values.median("seed", skipna=False)

@@ -72,11 +72,11 @@ def find_season(values: ArrayLike) -> int | None:
 
 
 def interpolate_short_holes(column: Column, season: int | None) -> Column:
-    """The column with its short holes filled, if that raises its `usable_cycles`.
+    """A copy with short holes filled, if that raises `usable_cycles`; else the same column.
 
-    Otherwise, or if it has `WANTED_CYCLES` already or no `season`, the same object is returned. A
-    hole of up to `MAX_INTERPOLATED` values gets the straight line between its neighbours, plus the
-    mean distance above such a line in earlier seasons.
+    Nothing is filled without a `season`, or if `WANTED_CYCLES` cycles are usable already. A hole of
+    up to `MAX_INTERPOLATED` values inside one run gets the line between its neighbours, plus the
+    mean offset from such a line in earlier seasons, clipped to the column's range.
     """
     holes = np.isnan(column.values)
     rows = np.arange(len(column.values))
@@ -119,7 +119,8 @@ def interpolation_notes(grid: Recording, seasons: Sequence[int | None]) -> list[
 def _variances_of_differences(series: Floats, longest: int) -> Floats:
     """The variance of the difference between known values 1, 2, ... `longest` steps apart.
 
-    The series is scaled to [0, 1] first.
+    The series must not be constant, and is scaled to [0, 1] first. Each result is at least 1e-12,
+    which is also what a distance with no known pairs gets.
     """
     known = ~np.isnan(series)
     scaled = (series - np.nanmin(series)) / (np.nanmax(series) - np.nanmin(series))

@@ -38,7 +38,8 @@ class EdgeList:
         """Yield (expert, map) for each expert; without a column of experts, one ("", map).
 
         A map's concepts are its sources in order of first mention, then its other targets.
-        `heading` is the text of the table's first lines, which may hold fcmlab's metadata.
+        `heading` is the text of the table's first lines. Names match in any letter case, unless
+        `heading` holds fcmlab's metadata.
         """
         lines = self._edge_lines()
         all_columns = self._other_columns(lines)
@@ -56,10 +57,10 @@ class EdgeList:
             yield expert, from_edges(concepts, ends, columns, roles, metadata, list(own_lines))
 
     def without_commented_edges(self, heading: str) -> "EdgeList":
-        """This list without the edges that a `#` before their first name turns into comments.
+        """This list without the edges that are commented out with `#`. Logs a note if any are.
 
-        Names may start with `#` too, and a line that could be either is refused. If `heading` shows
-        that fcmlab wrote the file, every line stays.
+        Names may start with `#` too, and a line that could be either is an error. If `heading`
+        shows that fcmlab wrote the file, every line stays.
         """
         ends = {self.source, self.target}
         first = min(*ends, *self.titles, self.source if self.expert is None else self.expert)
@@ -136,11 +137,12 @@ class EdgeList:
         return by_expert
 
     def _edge_lines(self) -> Lines:
-        """The lines to read as edges: the complete ones, and those that seem faulty edges.
+        """The lines to read as edges: the complete ones, and those that seem to be faulty edges.
 
-        A complete line, with both ends and enough cells, stays even if it starts with `#`. An
-        incomplete one stays, to be reported later, if it names a concept, or if it precedes a
-        complete line and is neither a comment nor dashes.
+        A complete line has both ends and at least three cells, or two if no line has more. Another
+        line stays, to be reported later, if it names a concept, or if it is above the last complete
+        line and is neither a comment nor dashes. Without a column of experts, too many concepts are
+        refused here.
         """
         ends = {self.source, self.target}
         width = min(3, max(map(len, self.lines.values()), default=0))
@@ -165,10 +167,12 @@ class EdgeList:
 
 
 def _tell_comments(marked: set[str], leading: set[str], inner: set[str]) -> dict[str, bool | None]:
-    """For each first cell that starts with `#`: True for a comment, False for a name, else None.
+    """For each `marked` cell (it starts with `#`): True if a comment, False if a name, else None.
 
-    `leading` and `inner` are the `comparison_key`s of the names that start a line and of those
-    further along one, where a `#` makes no comment.
+    `leading` and `inner` hold the `comparison_key`s of the names that start a line and that come
+    later. A cell in `inner` is a name. One that is blank, or a known name without its `#`, is a
+    comment. `# of fish` is a name, and so is `#1` if no name is a number. The rest are names only
+    if `inner` has a name such as `#tag`.
     """
     names = leading | inner | {""}
     has_tags = any(name.startswith("#") and not _NUMBER_OF.match(name) for name in inner)

@@ -114,6 +114,7 @@ class Results:
     def to_frame(self) -> pd.DataFrame:
         """A table with a row for each run: its labels, its measures and its problem's facts.
 
+        Failed runs are included: the column `failure` says why, and is empty for the others.
         A measure with an axis of its own has a column for each label, such as ``rmse_horizon_12``.
         Facts with an axis of their own, traces and weights are left out.
 
@@ -218,7 +219,10 @@ class Results:
         arrays = self.arrays_of(problem).variables
 
         def read(name: str, part: tuple[slice, ...]) -> NDArray[Any] | None:
-            """A `ReadPart` that looks in `runs` first, and then in the problem's arrays."""
+            """The slices `part` of `name`, from `runs` or else the problem's arrays; None if absent.
+
+            A variable of `runs` is sliced only by algorithm and seed.
+            """
             if name in self.runs:
                 return np.asarray(self.by_problem(name)[problem][part[:2]])
             return arrays[name][part].to_numpy() if name in arrays else None
