@@ -219,7 +219,7 @@ class Results:
         arrays = self.arrays_of(problem).variables
 
         def read(name: str, part: tuple[slice, ...]) -> NDArray[Any] | None:
-            """The slices `part` of `name`, from `runs` or else the problem's arrays; None if absent.
+            """The slices `part` of `name`, from `runs` or the problem's arrays; None if absent.
 
             A variable of `runs` is sliced only by algorithm and seed.
             """
