@@ -1,5 +1,6 @@
 """`sparse_bayes`, the forest, `find_edges` and its command."""
 
+import warnings
 from itertools import product
 
 import numba
@@ -227,3 +228,13 @@ def test_centred_sources_are_not_made_to_stand_in_for_a_bias():
     problem = fcmlab.transition_problem(inputs, targets, "kosko", transfer="tanh")
     weights = fcmlab.learn(problem, "sparse_bayes").weights
     np.testing.assert_allclose(weights, 0.8 * np.roll(np.eye(8), 1, axis=1), atol=0.05)
+
+
+def test_the_forests_threads_leave_the_warning_filters_as_they_were(monkeypatch):
+    monkeypatch.setattr("fcmlab.learners.regression.forest.threads_for", lambda _: 8)
+    states = np.random.default_rng(0).random((41, 16))
+    problem = fcmlab.transition_problem(states[:-1], states[1:])
+    fcmlab.learn(problem, "forest", trees=1)  # importing scikit-learn adds filters
+    before = list(warnings.filters)
+    fcmlab.learn(problem, "forest", trees=30)
+    assert warnings.filters == before

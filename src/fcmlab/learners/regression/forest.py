@@ -4,6 +4,7 @@ A concept is taken to decay at its own rate α, and to be made at a rate that de
 One forest for each target learns x(t + 1) - x(t) + α x(t) from the earlier states.
 """
 
+import warnings
 from typing import Annotated
 
 import numpy as np
@@ -50,7 +51,10 @@ def forest(
         return np.asarray(by_feature.reshape(train.order, n_concepts).sum(axis=0))
 
     threads = threads_for(WORK * trees * train.targets.size)
-    scores = np.column_stack(parallel_map(importances, range(n_concepts), threads))
+    # Each fit swaps the process's warning filters. On threads that can lose them, and scikit-learn
+    # then warns of it for every tree. This block keeps those warnings, and restores the filters.
+    with warnings.catch_warnings(record=True):
+        scores = np.column_stack(parallel_map(importances, range(n_concepts), threads))
     lower, upper = (bounds[: states.shape[1]] for bounds in objective.space.bounds)
     possible = ((lower != 0) | (upper != 0)).reshape(-1, n_concepts, n_concepts).any(axis=0)
     scores[~possible | np.eye(n_concepts, dtype=bool)] = 0.0
