@@ -281,7 +281,7 @@ def test_job_scripts_ask_for_the_resources_and_keep_paths_as_text(site, cluster)
 
 
 LISTINGS = {
-    "slurm": "11 PD\n12 R\n",
+    "slurm": "11 PD  \n12 R\n",
     "pbs": "Job id    Name    User  Time Use S Queue\n--------- ------- ----- -------- - -----\n"
     "11.head   fcmlab  me           0 Q short\n12.head   fcmlab  me    00:00:03 R short\n"
     "13.head   fcmlab  me    00:00:03 C short\n",

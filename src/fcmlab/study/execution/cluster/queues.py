@@ -29,8 +29,11 @@ SUBMITTED = {  # the whole line with which each batch system confirms a submissi
     "htcondor": r"\d+ job\(s\) submitted to cluster (?P<id>\d+)\.",
 }
 LISTINGS = {  # the command, and a live job's line: its id, and its state if that means waiting
-    "slurm": ("squeue --me --all --noheader --format='%i %t'", r"(\d+) (?:(PD|CF|R[DFHQ]|S)|\S+)$"),
-    "pbs": ("qstat", r"(\d+)\S* .* (?:([HQSTW])|[BEMRU]) +\S+ *$"),
+    "slurm": (
+        "squeue --me --all --noheader --format='%i %t'",
+        r"(\d+) (?:(PD|CF|R[DFHQ]|S)\b|\S+)",
+    ),
+    "pbs": ("qstat", r"(\d+)\S* .* (?:([HQSTW])|[A-BD-EG-Z]) +\S+ *$"),
     "sge": ("qstat", r" *(\d+) +\S+ +\S+ +\S+ +(?:(h?R?qw|t)|[^E\s]+) "),
     "lsf": ("bjobs -noheader -o 'jobid stat'", r"(\d+) (?:(PEND|.SUSP)|\S+)"),
     "htcondor": ("condor_q -af:j JobStatus", r"(\d+)\.0 (?:(1)|2)"),
@@ -43,13 +46,11 @@ class Job(jobqueue.core.Job):  # type: ignore[misc, name-defined]
     logs: Path
     is_waiting = True  # in the queue, as far as is known
     error: Exception | None = None  # why submitting failed; a ValueError if the id is uncertain
-    where: tuple[
-        str, ...
-    ] = ()  # the options that place the job, such as on one of several clusters
+    where: tuple[str, ...] = ()  # the options that place the job, as on one of several clusters
 
     def __init__(self, *arguments: Any, security: Any, **options: Any) -> None:
-        """Ignore `security`, since the worker's own arguments name the TLS keys."""
-        super().__init__(*arguments, **options)  # `security` would put unquoted paths in the script
+        """Drop `security`, whose paths would stand unquoted. `worker.arguments` names the keys."""
+        super().__init__(*arguments, **options)
 
     async def start(self) -> None:
         """Submit the job. A failure is kept in `error`: if raised, Dask would resubmit at once."""
