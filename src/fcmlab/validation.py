@@ -28,13 +28,7 @@ Count = Annotated[int, Field(ge=1, le=10**9)]
 class Settings(BaseModel):
     """A frozen section of settings that refuses a misspelt key by naming the nearest one."""
 
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        use_attribute_docstrings=True,
-        defer_build=True,
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -1,6 +1,8 @@
 """Reading and validating study files, and their JSON schema."""
 
 import json
+import subprocess
+import sys
 
 import jsonschema
 import pytest
@@ -8,7 +10,6 @@ import yaml
 
 from fcmlab.errors import InputError
 from fcmlab.study.config.paths import public_path
-from fcmlab.study.config.schema import study_schema
 from fcmlab.study.config.study_file import load_study, parse_study
 from fcmlab.study.execution.cluster.profile import load_profile
 from fcmlab.study.provenance.manifest import resolved_settings
@@ -123,7 +124,9 @@ def test_a_published_path_names_no_user(monkeypatch, tmp_path, path, base, shown
 
 def test_the_schema_is_current_and_accepts_each_shipped_study(checkout):
     schema = json.loads((checkout / "config/schema.json").read_text())
-    assert schema == study_schema(), "run `make schema`"
+    fresh = subprocess.check_output([sys.executable, "-m", "fcmlab.study.config.schema"])
+    assert schema == json.loads(fresh), "run `make schema`"
+    assert schema["$defs"]["TableSource"]["anyOf"][1]["properties"]["decimal"]["description"]
     for file in (checkout / "config").glob("*.yaml"):
         jsonschema.validate(yaml.safe_load(file.read_text()), schema)
         assert load_study(file).algorithms

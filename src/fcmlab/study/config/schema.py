@@ -3,9 +3,7 @@
 import json
 from typing import Any
 
-from fcmlab.kinds.registry import KINDS, built_in_kind
-from fcmlab.learners import registry
-from fcmlab.study.config.study_file import DEFAULT_KIND, Design
+from fcmlab.validation import Settings
 
 Schema = dict[str, Any]
 TEXT = {"type": "string"}
@@ -15,7 +13,15 @@ STRING_OR_MAPPING = ("SeriesSource", "TableSource", "ControlSource", "MapFile")
 
 
 def study_schema() -> Schema:
-    """The schema of a study file: of a built-in kind, with `extends`, or of a user's own kind."""
+    """The schema of a study file: of a built-in kind, with `extends`, or of a user's own kind.
+
+    Keys are described by their docstrings only if no section of settings has been imported yet.
+    """
+    # To find them, pydantic parses the source of each class, which would slow every command down.
+    Settings.model_config["use_attribute_docstrings"] = True
+    from fcmlab.kinds.registry import KINDS, built_in_kind
+    from fcmlab.study.config.study_file import DEFAULT_KIND, Design
+
     definitions: Schema = {"Algorithm": _algorithm_schema()}
     shared = Design.model_json_schema()
     definitions |= shared["$defs"]
@@ -62,6 +68,8 @@ def _list_of(item: Schema) -> Schema:
 
 def _algorithm_schema() -> Schema:
     """The schema of an entry of `algorithms`, in which any parameter may be a list to sweep."""
+    from fcmlab.learners import registry
+
     keys = {"name": TEXT, "use": TEXT, "share": {"type": "number"}, "chain": _list_of(ALGORITHM)}
     rules = []
     for name in registry.LEARNERS:
