@@ -64,7 +64,7 @@ def test_long_series_keep_their_precision():
     assert objective(candidate) == pytest.approx(exact, rel=1e-6)
 
 
-@pytest.mark.parametrize("moved", [1, 2, 3, 4, 7])
+@pytest.mark.parametrize("moved", [1, 2, 3, 4, 6, 7])
 def test_rescoring_some_columns_changes_no_bit(moved):
     problem, rng = random_problem(), np.random.default_rng(moved)
     objective = objective_of(problem)

@@ -101,7 +101,8 @@ def _compile(absolute_loss: bool, steep: bool) -> Any:
         scratch: Vector32,
     ) -> bool:
         """`_score` with the signature of a `Kernel`."""
-        return _score(samples, matrix, wanted, limit, terms, scratch, absolute_loss, steep)
+        sums = aligned_view(scratch)
+        return _score(samples, matrix, wanted, limit, terms, sums, absolute_loss, steep)
 
     score.__qualname__ = f"score_{absolute_loss}_{steep}"  # names its own entry in numba's cache
     return compile_kernel(score, Samples)
@@ -114,15 +115,17 @@ def _score(
     wanted: Integers,
     limit: float,
     terms: Vector,
-    scratch: Vector32,
+    sums: Vector32,
     absolute_loss: bool,
     steep: bool,
 ) -> bool:
-    """Write the `wanted` targets' terms of the error. `Kernel` describes arguments and result."""
+    """Write the `wanted` targets' terms of the error. `Kernel` describes arguments and result.
+
+    `sums` is aligned scratch space, for `LANES` partial sums of each target.
+    """
     blocks, n_features, _ = samples.inputs.shape
     tiled = 3 * len(samples.sources) > 2 * matrix.size  # a tile cannot skip the zero weights
     stride = 4 if n_features <= 16 else 2 if n_features <= 32 else 1  # blocks that fit the cache
-    sums = aligned_view(scratch)
     for t in wanted:
         terms[t] = samples.constants[t]
         limit -= terms[t]
@@ -131,11 +134,12 @@ def _score(
     for first in range(0, blocks, stride):
         end = min(first + stride, blocks)
         k = 0
-        while tiled and k + min(TILE, 3) <= len(wanted):
-            _add_tile_losses(
-                samples, matrix, wanted[k : k + TILE], first, end, sums, absolute_loss, steep
-            )
-            k += TILE
+        while tiled and TILE == 4 and k + 3 <= len(wanted):
+            _add_tile_losses(samples, matrix, wanted[k:], 4, first, end, sums, absolute_loss, steep)
+            k += 4
+        while tiled and k + 2 <= len(wanted):
+            _add_tile_losses(samples, matrix, wanted[k:], 2, first, end, sums, absolute_loss, steep)
+            k += 2
         for t in wanted[k:]:
             for block in range(first, end):
                 net = net_input(samples, matrix[t], t, block)
@@ -160,18 +164,21 @@ def _score(
 def _add_tile_losses(
     samples: Samples,
     matrix: Matrix32,
-    tile: Integers,
+    targets: Integers,
+    size: int,
     first: int,
     end: int,
     sums: Vector32,
     absolute_loss: bool,
     steep: bool,
 ) -> None:
-    """Add to `sums` the losses of the targets in `tile`, on the blocks in `range(first, end)`.
+    """Add to `sums` the losses of the first `size` `targets`, on the blocks in `range(first, end)`.
 
-    The tile has two to four targets, and each input is loaded once for all of them.
+    Each input is loaded once for all of them. `size` is the constant 2 or 4, so the compiler drops
+    what a tile of 2 does not use. A tile of 4 may be one target short.
     """
-    ta, tb, tc, td = tile[0], tile[1], tile[TILE // 2], tile[-1]
+    tile = targets[:size]
+    ta, tb, tc, td = tile[0], tile[1], tile[size // 2], tile[-1]
     wa, wb, wc, wd = matrix[ta], matrix[tb], matrix[tc], matrix[td]
     n_features = matrix.shape[1]
     for block in range(first, end):
@@ -183,9 +190,9 @@ def _add_tile_losses(
                 d = fma(wd[s], x, d)
             _add_losses(samples, a, ta, block, lane, sums, absolute_loss, steep)
             _add_losses(samples, b, tb, block, lane, sums, absolute_loss, steep)
-            if TILE == 4:
+            if size == 4:
                 _add_losses(samples, c, tc, block, lane, sums, absolute_loss, steep)
-            if TILE == 4 and td != tc:
+            if size == 4 and td != tc:
                 _add_losses(samples, d, td, block, lane, sums, absolute_loss, steep)
 
 

@@ -161,9 +161,9 @@ def without_refcounts(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Like `jitable`, but always inlined, so that SIMD vectors stay in registers."""
+    """Like `without_refcounts`, but always inlined, so that SIMD vectors stay in registers."""
     source_digest(function.__module__)
-    return cast(Function, register_jitable(forceinline=True, **INNER_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **INNER_OPTIONS, _nrt=False)(function))
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
