@@ -8,7 +8,10 @@ from deap import base, tools
 from scipy import stats
 
 import fcmlab
+from fcmlab.learners.evolutionary.breeding import swap_genes
 from fcmlab.learners.registry import BUILT_IN, LEARNERS, parameters
+from fcmlab.problems.population import Population
+from fcmlab.problems.tracker import Tracker
 
 PER_COLUMN = [name for name in LEARNERS if "per_column" in parameters(name).model_fields]
 
@@ -68,6 +71,28 @@ def test_our_defaults_recover_a_small_noise_free_map(name):
 def test_selection_per_column_helps(problem, name):
     whole, split = (fcmlab.learn(problem, name, 0, 1500, per_column=way) for way in (False, True))
     assert split.train_error < whole.train_error
+
+
+@pytest.mark.parametrize(
+    ("first", "end", "unknown"),
+    [(0, 16, []), (4, 12, []), (5, 16, [1]), (2, 9, [0, 2]), (13, 14, [])],
+)
+def test_crossover_keeps_the_terms_of_the_columns_that_stay_whole(first, end, unknown):
+    rng = np.random.default_rng(0)
+    problem = fcmlab.transition_problem(*rng.random((2, 50, 4)), "kosko")
+    objective = problem.objective(Tracker.start(16, 10), 10, None)
+    parents = rng.uniform(-1, 1, (2, 16)).astype(np.float32)
+    parents[0, 13] = parents[1, 13]
+    terms = np.array([objective.terms_of(parent) for parent in parents])
+    pair = Population(parents.copy(), terms, terms.sum(axis=1))
+
+    swap_genes(objective, pair, first, end)
+
+    parents[:, first:end] = parents[::-1, first:end].copy()
+    expected = np.array([objective.terms_of(child) for child in parents])
+    expected[:, unknown] = np.nan
+    np.testing.assert_array_equal(pair.members, parents)
+    np.testing.assert_array_equal(pair.terms, expected)
 
 
 @pytest.mark.parametrize("name", [name for name in LEARNERS if name not in ("de_split", "sqp")])

@@ -2,6 +2,9 @@
 
 from typing import Annotated
 
+import numpy as np
+
+from fcmlab.kernels.arithmetic.arrays import assign
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import compiled
 from fcmlab.learners.evolutionary.breeding import (
@@ -12,6 +15,7 @@ from fcmlab.learners.evolutionary.breeding import (
 )
 from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
+from fcmlab.problems.population import copy_member
 from fcmlab.validation import Count, Probability
 
 
@@ -32,23 +36,26 @@ def ga(
     """
     parents = objective.populate(rng, population)
     children = objective.empty_population(population)
+    pair = objective.empty_population(2)
+    child = np.empty(objective.size, np.float32)
     survivors = min(int(elite * population + 0.5), population - 1)
     while objective.remaining:
         keep_elite(parents, children, survivors)
         for i in range(survivors, population, 2):
             mother = tournament_winner(parents.errors, rng, tournament)
             father = tournament_winner(parents.errors, rng, tournament)
-            a = parents.members[mother].copy()
-            b = parents.members[father].copy()
+            copy_member(parents, mother, pair, 0)
+            copy_member(parents, father, pair, 1)
             if rng.uniform() < crossover:
-                cut = rng.below(len(a) + 1)
-                other = rng.below_except(len(a) + 1, cut)
-                swap_genes(a, b, min(cut, other), max(cut, other))
-            for k, child, parent in ((i, a, mother), (i + 1, b, father)):
+                cut = rng.below(objective.size + 1)
+                other = rng.below_except(objective.size + 1, cut)
+                swap_genes(objective, pair, min(cut, other), max(cut, other))
+            for k in range(2):
+                assign(child, pair.members[k])
                 chance = rng.uniforms(len(child))
                 fresh = objective.sample_uniform(rng)
                 for j in range(len(child)):
                     gene, redrawn = child[j], fresh[j]
                     child[j] = redrawn if chance[j] < mutation else gene
-                insert_child(objective, child, parents, parent, children, k)
+                insert_child(objective, child, pair, k, children, i + k)
         parents, children = children, parents

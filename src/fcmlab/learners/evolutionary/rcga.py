@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
+from fcmlab.kernels.arithmetic.arrays import assign
 from fcmlab.kernels.arithmetic.elementary import exp, log
 from fcmlab.kernels.arithmetic.random import Random
 from fcmlab.kernels.jit.compiling import Vector32, compiled, jitable
@@ -15,6 +16,7 @@ from fcmlab.learners.evolutionary.breeding import (
 )
 from fcmlab.learners.parameters import PopulationSize, Range
 from fcmlab.problems.objective import Objective
+from fcmlab.problems.population import copy_member
 from fcmlab.validation import Count, NonNegative, Probability
 
 
@@ -55,6 +57,8 @@ def _evolve(
     """The compiled loop of `rcga`, with the mutation rate filled in."""
     parents = objective.populate(rng, population)
     children = objective.empty_population(population)
+    pair = objective.empty_population(2)
+    child = np.empty(objective.size, np.float32)
     survivors = min(int(elite * population + 0.5), population - 1)
     wheel = np.empty(population)
     while objective.remaining:
@@ -70,13 +74,14 @@ def _evolve(
             else:
                 mother = tournament_winner(parents.errors, rng, tournament)
                 father = tournament_winner(parents.errors, rng, tournament)
-            a = parents.members[mother].copy()
-            b = parents.members[father].copy()
+            copy_member(parents, mother, pair, 0)
+            copy_member(parents, father, pair, 1)
             if rng.uniform() < crossover:
-                swap_genes(a, b, 1 + rng.below(len(a) - 1), len(a))
-            for k, child, parent in ((i, a, mother), (i + 1, b, father)):
+                swap_genes(objective, pair, 1 + rng.below(objective.size - 1), objective.size)
+            for k in range(2):
+                assign(child, pair.members[k])
                 _mutate(child, objective.lower, objective.upper, rng, mutation, exponent)
-                insert_child(objective, child, parents, parent, children, k)
+                insert_child(objective, child, pair, k, children, i + k)
         parents, children = children, parents
 
 
