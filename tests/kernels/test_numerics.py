@@ -58,6 +58,7 @@ def test_equal_rows_are_found():
     rows = np.random.default_rng(0).integers(-1, 2, (500, 3)) * np.resize([1.0, -1.0], (500, 1))
     expected = [(rows == row).all(axis=1).argmax() for row in rows]
     assert first_equal_rows(rows).tolist() == expected
+    assert first_equal_rows(np.tile(rows, (50, 1))).tolist() == expected * 50  # several pieces
     assert first_equal_rows(np.unique(rows + 0.0, axis=0)).tolist() == list(range(27))
 
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from fcmlab.dtypes import Floats
-from fcmlab.kernels.arithmetic.algebra import as_float64, cholesky, cholesky_solve
+from fcmlab.kernels.arithmetic.algebra import as_float64, cholesky, cholesky_solve, ridge_term
 from fcmlab.kernels.inference import Inference
 from fcmlab.kernels.jit.compiling import ConstMatrix, Matrix, Vector, compiled, jitable
 from fcmlab.kernels.jit.lanes import fma, load, store
@@ -188,7 +188,7 @@ def _solve(gram: Matrix, ridge: float, factor: Matrix, coefficients: Vector) -> 
     for i in range(size):
         for j in range(i, size):
             factor[i, j] = gram[i, j]
-        factor[i, i] += ridge + 1e-11 * gram[i, i] + 1e-300
+        factor[i, i] += ridge_term(gram[i, i], ridge)
         coefficients[i] = gram[i, size]
     cholesky(factor)
     cholesky_solve(factor, coefficients)

@@ -5,6 +5,7 @@ multiple of one row to another, which vectorises without reordering any sum.
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from fcmlab.kernels.arithmetic.elementary import exp, log
 from fcmlab.kernels.arithmetic.products import matmul
 from fcmlab.kernels.jit.compiling import ConstMatrix, Integers, Matrix, Vector, compiled, jitable
+
+HASHED_VALUES = 2**15  # at a time, so that their copies stay in the CPU's cache
 
 
 def as_float64(values: ArrayLike) -> ConstMatrix:
@@ -27,10 +30,18 @@ def regress(features: ArrayLike, targets: ArrayLike, ridge: float = 0.0) -> Matr
     """
     features, targets = as_float64(features), as_float64(targets)
     gram = matmul(features.T, features)
-    # A tiny ridge on every feature keeps the system solvable if features are collinear.
-    gram += np.diag(ridge + 1e-11 * gram.diagonal() + 1e-300)
+    gram += np.diag(ridge_term(gram.diagonal(), ridge))
     moments = matmul(targets.reshape(len(targets), -1).T, features)
     return _solve_rows(gram, moments).T.reshape(len(gram), *targets.shape[1:])
+
+
+@jitable
+def ridge_term(diagonal: Any, ridge: float) -> Any:
+    """What a ridge regression adds to an entry of its Gram matrix's `diagonal`, or to them all.
+
+    It is a little more than `ridge`, which keeps the system solvable if features are collinear.
+    """
+    return ridge + 1e-11 * diagonal + 1e-300
 
 
 def elementwise_log(values: ArrayLike) -> Matrix:
@@ -111,9 +122,8 @@ def first_equal_rows(rows: ConstMatrix) -> Integers:
 
     Rows are grouped by a hash. One whose hash collides with a different row's gets its own index.
     """
-    bits = (rows + 0.0).view(np.uint64)  # adding 0 turns -0 into 0
-    bits ^= bits >> np.uint64(32)
-    hashes = bits @ _hash_factors(rows.shape[1])
+    pieces = np.array_split(rows, rows.size // HASHED_VALUES + 1)
+    hashes = np.concatenate([_hash_rows(piece) for piece in pieces])
     in_order = np.sort(hashes)
     if (in_order[1:] != in_order[:-1]).all():
         return np.arange(len(rows))
@@ -124,6 +134,13 @@ def first_equal_rows(rows: ConstMatrix) -> Integers:
     collisions = repeats[(rows[repeats] != rows[first[repeats]]).any(axis=1)]
     first[collisions] = collisions
     return first
+
+
+def _hash_rows(rows: ConstMatrix) -> NDArray[np.uint64]:
+    """A 64-bit hash of each row, which is the same for equal rows."""
+    bits = (rows + 0.0).view(np.uint64)  # adding 0 turns -0 into 0
+    bits ^= bits >> np.uint64(32)
+    return np.asarray(bits @ _hash_factors(rows.shape[1]))
 
 
 @cache
