@@ -28,8 +28,7 @@ def test_each_fold_is_forecast_by_an_autoregression_fitted_without_it():
         second = constant + latest * first + earlier * values[origins]
         expected = np.nan_to_num(actual - np.column_stack([first, second]))
         expected /= baseline.samples.scale.unit
-        residuals = np.concatenate([each.residuals[:, k] for each in baseline.predictions])
-        np.testing.assert_allclose(residuals, expected, atol=1e-9)
+        np.testing.assert_allclose(baseline.residuals[k], expected, atol=1e-9)
         np.testing.assert_allclose(baseline.errors[fold], expected[fold], atol=1e-9)
 
 

@@ -1,8 +1,4 @@
-"""Cross-validating a column's linear baseline, on folds of consecutive origins.
-
-Large arrays are built and kept fold by fold. A fold's part fits the CPU's cache, and threads can
-take a fold each.
-"""
+"""Cross-validating a column's linear baseline, on folds of consecutive origins."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,81 +26,71 @@ class Whitened(NamedTuple):
 
     basis: Floats
     """(input, direction): the map. Inputs that are collinear give fewer directions."""
-    values: list[Floats]
-    """For each fold, its inputs times `basis`, as (origin, direction)."""
+    values: Floats
+    """(origin, direction): the inputs times `basis`."""
 
     @classmethod
-    def of(cls, inputs: list[Floats]) -> Self:
-        """Whiten all folds' `inputs` together; each is (origin, input).
-
-        Rows with a NaN stay NaN, and the basis omits them.
-        """
-        known = [_without_nan_rows(part) for part in inputs]
-        count = sum(map(len, known))
-        threads = threads_for_regression(count, inputs[0].shape[1])
-        products = np.sum(parallel_map(lambda part: part.T @ part, known, threads), axis=0)
-        variances, directions = np.linalg.eigh(products / max(count, 1))
+    def of(cls, inputs: Floats) -> Self:
+        """Whiten `inputs`, (origin, input). Rows with a NaN stay NaN, and the basis omits them."""
+        has_nan = np.isnan(inputs).any(axis=1)
+        known = inputs[~has_nan] if has_nan.any() else inputs
+        variances, directions = np.linalg.eigh(known.T @ known / max(len(known), 1))
         kept = variances >= max(1e-13 * variances[-1], 0.0)
         basis = directions[:, kept] / np.sqrt(np.maximum(variances[kept], 1e-13))
-        return cls(basis, parallel_map(lambda part: part @ basis, inputs, threads))
-
-
-class FoldPredictions(NamedTuple):
-    """What a baseline's fits predict for the origins of one fold."""
-
-    changes: Floats
-    """(origin, step): the changes that the fit to all the samples predicts."""
-    residuals: Floats
-    """(origin, fit, step): each fit's residuals; 0 where the actual value is unknown."""
+        return cls(basis, inputs @ basis)
 
 
 @dataclass(frozen=True, eq=False)
 class CrossValidatedBaseline:
-    """A column's autoregression, fitted to all its samples and again without each fold of them.
-
-    Fit k leaves out fold k, and the last fit is the one to all the samples.
-    """
+    """A column's autoregression, fitted to all its samples and again without each fold of them."""
 
     samples: Samples
     autoregression: Autoregression
     """The fit to all the samples."""
     folds: list[slice]
-    coefficients: Floats
-    """(term number, fit, step): each fit's `multistep_coefficients`."""
-    errors: Floats
-    """The out-of-fold residuals, as (origin, step) in the scale's unit; 0 where unknown."""
-    threads: int
-    """How many threads the folds are shared among."""
+    predicted_changes: Floats
+    """(origin, step): what `autoregression` predicts for `samples.changes`."""
+    residuals: list[Floats]
+    """An (origin, step) array for the fit without each fold, and a last one for the fit to all.
+
+    A residual is 0 where the actual value is unknown.
+    """
 
     @classmethod
     def fit(cls, column: Column, form: Form, steps: int) -> Self:
-        """Fit the autoregressions, and forecast `steps` ahead from each fold without it."""
+        """Fit the autoregressions, and forecast `steps` ahead from every origin with each."""
         samples = Samples.of(column, form, steps)
         count = len(samples.origins)
         edges = np.linspace(0, count, min(FOLDS, count) + 1).astype(int)
         folds = [slice(first, last) for first, last in pairwise(edges)]
-        threads = threads_for_regression(count, len(form.terms) + steps)
 
-        products = parallel_map(
-            lambda fold: cross_products(samples[fold].table(form.terms)), folds, threads
-        )
+        table = samples.table(form.terms)
+        threads = threads_for_regression(count, len(form.terms) + steps)
+        products = parallel_map(cross_products, [table[fold] for fold in folds], threads)
+        del table  # its memory serves the next arrays
         totals = [np.sum(products[:k] + products[k + 1 :], axis=0) for k in range(len(folds))]
         totals.append(np.sum(products, axis=0))
         fits = [Autoregression.solve(form, total) for total in totals]
-        coefficients = np.stack([fit.multistep_coefficients(steps) for fit in fits], axis=1)
 
-        def errors_of(k: int) -> Floats:
-            """Fold k's residuals from the fit without it, as (origin, step)."""
-            return _predict(samples[folds[k]], coefficients[:, [k]]).residuals[:, 0]
+        coefficients = np.array([fit.multistep_coefficients(steps) for fit in fits])
+        used = np.flatnonzero(coefficients.any(axis=(0, 2)))
+        terms = samples.terms(used.tolist())
+        *of_folds, of_all = coefficients[:, used]
 
-        errors = np.concatenate(parallel_map(errors_of, range(len(folds)), threads))
-        return cls(samples, fits[-1], folds, coefficients, errors, threads)
+        def residuals_of(of_fit: Floats) -> Floats:
+            """The actual changes minus those that these coefficients predict; 0 where unknown."""
+            changes = terms @ of_fit
+            return _made_finite(np.subtract(samples.changes, changes, out=changes))
+
+        residuals = parallel_map(residuals_of, of_folds, threads)
+        predicted = terms @ of_all
+        residuals.append(_made_finite(samples.changes - predicted))
+        return cls(samples, fits[-1], folds, predicted, residuals)
 
     @cached_property
-    def predictions(self) -> list[FoldPredictions]:
-        """For each fold, what all the fits predict. Only a read-out needs more than `errors`."""
-        parts = [self.samples[fold] for fold in self.folds]
-        return parallel_map(lambda part: _predict(part, self.coefficients), parts, self.threads)
+    def errors(self) -> Floats:
+        """The out-of-fold residuals, as (origin, step) in the scale's unit; 0 where unknown."""
+        return np.concatenate([self.residuals[k][fold] for k, fold in enumerate(self.folds)])
 
     @property
     def shared_terms(self) -> list[int]:
@@ -114,18 +100,7 @@ class CrossValidatedBaseline:
     @cached_property
     def shared_inputs(self) -> Whitened:
         """The whitened values of `shared_terms`, which serve every read-out on this baseline."""
-        parts = [self.samples[fold] for fold in self.folds]
-        terms = self.shared_terms
-        return Whitened.of(parallel_map(lambda part: part.terms(terms), parts, self.threads))
-
-
-def _predict(samples: Samples, coefficients: Floats) -> FoldPredictions:
-    """Apply (term number, fit, step) `coefficients` to `samples`; `changes` are the last fit's."""
-    used = np.flatnonzero(coefficients.any(axis=(1, 2)))
-    predicted = np.tensordot(samples.terms(used.tolist()), coefficients[used], axes=1)
-    changes = predicted[:, -1].copy()
-    residuals = np.subtract(samples.changes[:, None], predicted, out=predicted)
-    return FoldPredictions(changes, _made_finite(residuals))
+        return Whitened.of(self.samples.terms(self.shared_terms))
 
 
 def _made_finite(values: Floats) -> Floats:
@@ -133,9 +108,3 @@ def _made_finite(values: Floats) -> Floats:
     others = ~np.isfinite(values)
     values[others] = np.nan_to_num(values[others])
     return values
-
-
-def _without_nan_rows(rows: Floats) -> Floats:
-    """The rows that hold no NaN; the array itself, and no copy, if all are complete."""
-    has_nan = np.isnan(rows).any(axis=1)
-    return rows[~has_nan] if has_nan.any() else rows

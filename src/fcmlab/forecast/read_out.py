@@ -99,35 +99,26 @@ def fit_read_out(
     Returns the read-out, and the corrected forecasts' out-of-fold errors as (origin, step), in the
     unit of `baseline.errors`.
     """
-    samples, folds, predictions = baseline.samples, baseline.folds, baseline.predictions
+    samples = baseline.samples
     shared_inputs = baseline.shared_inputs
-    predicted_changes = np.concatenate([each.changes for each in predictions])
-    local_table = local.table(samples.terms(local.terms), predicted_changes)
-    local_inputs = Whitened.of([local_table[fold] for fold in folds])
-    n_features = shared_inputs.basis.shape[1] + gates.shape[1] * local_inputs.basis.shape[1]
-    threads = threads_for_regression(len(gates), n_features)
-
-    def regression_of(k: int) -> tuple[Floats, Floats, Floats]:
-        """Fold k's features, and their products with themselves and with each fit's residuals."""
-        own = gated_features(shared_inputs.values[k], local_inputs.values[k], gates[folds[k]])
-        return own, own.T @ own, np.tensordot(own.T, predictions[k].residuals, axes=1)
-
-    regressions = parallel_map(regression_of, range(len(folds)), threads)
-    features, fold_products, fold_moments = zip(*regressions, strict=True)
-    products = np.sum(fold_products, axis=0)
-    moments = np.sum(fold_moments, axis=0)  # (feature, fit, step)
+    local_inputs = Whitened.of(local.table(samples.terms(local.terms), baseline.predicted_changes))
+    features = gated_features(shared_inputs.values, local_inputs.values, gates)
 
     # The out-of-fold corrections under each penalty, as (ridge, origin, step).
-    identity = np.eye(n_features)
+    folds = baseline.folds
+    threads = threads_for_regression(*features.shape)
+    fold_products = parallel_map(lambda fold: features[fold].T @ features[fold], folds, threads)
+    products = np.sum(fold_products, axis=0)
+    identity = np.eye(features.shape[1])
     corrections = np.empty((len(RIDGES), *samples.changes.shape))
 
-    def correct_fold(k: int) -> None:
-        """Fill fold k's part of `corrections`, from fits to the other folds."""
-        other_products = products - fold_products[k]
-        other_moments = moments[:, k] - fold_moments[k][:, k]
-        for ridge, of_ridge in zip(RIDGES, corrections, strict=True):
-            solution = np.linalg.solve(other_products + ridge * identity, other_moments)
-            of_ridge[folds[k]] = features[k] @ solution
+    def correct_fold(number: int) -> None:
+        """Fill one fold's part of `corrections`, from fits to the other folds."""
+        fold, own, residuals = folds[number], fold_products[number], baseline.residuals[number]
+        moments = features.T @ residuals - features[fold].T @ residuals[fold]
+        for k, ridge in enumerate(RIDGES):
+            solution = np.linalg.solve(products - own + ridge * identity, moments)
+            corrections[k, fold] = features[fold] @ solution
 
     parallel_map(correct_fold, range(len(folds)), threads)
     corrections[:, np.isnan(samples.changes)] = 0.0
@@ -143,7 +134,7 @@ def fit_read_out(
     weights = weights[best_ridge, steps]
 
     # Refit to all the samples, and undo the whitening.
-    coefficients = moments[:, -1] * weights
+    coefficients = features.T @ baseline.residuals[-1] * weights
     for k in np.unique(best_ridge):
         chosen = best_ridge == k
         penalized = products + RIDGES[k] * identity
