@@ -4,19 +4,20 @@ import numpy as np
 import pytest
 
 from fcmlab.forecast.autoregression import Form
-from fcmlab.forecast.cross_validation import CrossValidatedBaseline
+from fcmlab.forecast.cross_validation import CrossValidatedBaseline, FoldFits
 from fcmlab.forecast.read_out import LocalInputs, fit_read_out
 from fcmlab.forecast.windows import Column
 
 
-def baseline_of(values, form, steps):
-    return CrossValidatedBaseline.fit(Column(values, np.zeros(len(values), int)), form, steps)
+def column_of(values):
+    return Column(values, np.zeros(len(values), int))
 
 
 def test_each_fold_is_forecast_by_an_autoregression_fitted_without_it():
     values = np.sin(np.arange(300) / 5) + np.random.default_rng(0).normal(0, 0.2, 300)
     values[100] = np.nan
-    baseline = baseline_of(values, Form(lags=2), steps=2)
+    baseline = CrossValidatedBaseline.fit(column_of(values), Form(lags=2), steps=2)
+    forecasts = FoldFits.of(column_of(values), Form(lags=2), steps=2).out_of_fold_forecasts()
     origins = baseline.samples.origins
     inputs = np.column_stack([np.ones(len(origins)), values[origins], values[origins - 1]])
     actual = np.append(values, np.nan)[origins[:, None] + [1, 2]]
@@ -26,8 +27,9 @@ def test_each_fold_is_forecast_by_an_autoregression_fitted_without_it():
         constant, latest, earlier = np.linalg.lstsq(*others)[0]
         first = inputs @ [constant, latest, earlier]
         second = constant + latest * first + earlier * values[origins]
-        expected = np.nan_to_num(actual - np.column_stack([first, second]))
-        expected /= baseline.samples.scale.unit
+        predicted = np.where(np.isnan(actual), np.nan, np.column_stack([first, second]))
+        np.testing.assert_allclose(forecasts[fold], predicted[fold], atol=1e-9)
+        expected = np.nan_to_num(actual - predicted) / baseline.samples.scale.unit
         np.testing.assert_allclose(baseline.residuals[k], expected, atol=1e-9)
         np.testing.assert_allclose(baseline.errors[fold], expected[fold], atol=1e-9)
 
@@ -38,7 +40,7 @@ def test_a_read_out_lowers_the_out_of_fold_error_only_if_its_gates_hold_informat
     regimes = rng.integers(20, size=400)
     effects = rng.normal(size=20)[regimes]  # each row's regime shifts the next value
     values = np.roll(effects, 1) + rng.normal(0, 0.1, 400)
-    baseline = baseline_of(values, Form(lags=1), steps=1)
+    baseline = CrossValidatedBaseline.fit(column_of(values), Form(lags=1), steps=1)
     gates = np.eye(20)[regimes if informative else rng.permutation(regimes)]
 
     _, errors = fit_read_out(baseline, gates[baseline.samples.origins], LocalInputs(terms=[0]))

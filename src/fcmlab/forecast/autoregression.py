@@ -5,7 +5,7 @@ value), and term 1 + k is the value k steps back minus the latest. A regression 
 only differences, so it has a unit root and follows any trend.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Self
 
 import numpy as np
@@ -206,6 +206,12 @@ class Samples:
         latest = compressed.values[origins, None]
         changes = (compressed.following(origins, steps) - latest) / scale.unit
         return cls(compressed, origins, latest, changes, scale)
+
+    def __getitem__(self, part: slice) -> Self:
+        """The samples in `part`, without copying them."""
+        return replace(
+            self, origins=self.origins[part], latest=self.latest[part], changes=self.changes[part]
+        )
 
     def forecasts(self, errors: Floats) -> Floats:
         """The forecasts, in the column's units, whose residuals from `changes` are `errors`.

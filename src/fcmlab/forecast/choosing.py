@@ -11,7 +11,11 @@ from fcmlab.encoding.splits import root_mean_square
 from fcmlab.errors import InputError
 from fcmlab.forecast.autoregression import Form, knee_of, reaches_zero
 from fcmlab.forecast.concepts import ConceptLayout, normalized_squares
-from fcmlab.forecast.cross_validation import CrossValidatedBaseline, threads_for_regression
+from fcmlab.forecast.cross_validation import (
+    CrossValidatedBaseline,
+    FoldFits,
+    threads_for_regression,
+)
 from fcmlab.forecast.lag_selection import choose_form, max_lags, max_window_depth
 from fcmlab.forecast.parameters import MAX_DIRECT_STEPS, Parameters
 from fcmlab.forecast.read_out import LocalInputs, fit_read_out
@@ -108,9 +112,9 @@ def _choose_baseline(column: Column, season: int | None) -> Form:
 
     def relative_rmse(form: Form) -> Floats:
         """Each step's out-of-fold RMSE, of errors divided by the trend so all rows count alike."""
-        baseline = CrossValidatedBaseline.fit(column, form, steps)
-        forecasts = baseline.samples.forecasts(baseline.errors)
-        common = np.isin(baseline.samples.origins, origins)
+        fits = FoldFits.of(column, form, steps)
+        forecasts = fits.out_of_fold_forecasts()
+        common = np.isin(fits.samples.origins, origins)
         return root_mean_square((forecasts[common] - actual) / trend[origins, None])
 
     plain_rmse = relative_rmse(plain)

@@ -41,8 +41,57 @@ class Whitened(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class CrossValidatedBaseline:
+class FoldFits:
     """A column's autoregression, fitted to all its samples and again without each fold of them."""
+
+    samples: Samples
+    autoregression: Autoregression
+    """The fit to all the samples."""
+    folds: list[slice]
+    terms: list[int]
+    """The numbers of the terms that the forecasts of any step depend on."""
+    coefficients: Floats
+    """(fit, term, step): for the fit without each fold, and last for the fit to all."""
+    threads: int
+    """How many threads the folds are shared among."""
+
+    @classmethod
+    def of(cls, column: Column, form: Form, steps: int) -> Self:
+        """Fit the autoregressions, with coefficients for each of `steps` steps ahead."""
+        samples = Samples.of(column, form, steps)
+        count = len(samples.origins)
+        edges = np.linspace(0, count, min(FOLDS, count) + 1).astype(int)
+        folds = [slice(first, last) for first, last in pairwise(edges)]
+
+        threads = threads_for_regression(count, len(form.terms) + steps)
+        products = parallel_map(
+            lambda fold: cross_products(samples[fold].table(form.terms)), folds, threads
+        )
+        totals = [np.sum(products[:k] + products[k + 1 :], axis=0) for k in range(len(folds))]
+        totals.append(np.sum(products, axis=0))
+        fits = [Autoregression.solve(form, total) for total in totals]
+
+        coefficients = np.array([fit.multistep_coefficients(steps) for fit in fits])
+        used = np.flatnonzero(coefficients.any(axis=(0, 2)))
+        return cls(samples, fits[-1], folds, used.tolist(), coefficients[:, used], threads)
+
+    def out_of_fold_forecasts(self) -> Floats:
+        """Each fold's forecasts by the fit without it, as (origin, step) in the column's units.
+
+        A forecast is NaN where the actual value is unknown.
+        """
+
+        def forecasts_of(k: int) -> Floats:
+            """The forecasts from the origins of fold k."""
+            own = self.samples[self.folds[k]]
+            return own.forecasts(own.changes - own.terms(self.terms) @ self.coefficients[k])
+
+        return np.concatenate(parallel_map(forecasts_of, range(len(self.folds)), self.threads))
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidatedBaseline:
+    """What a read-out is fitted to: the residuals of a column's `FoldFits` at every origin."""
 
     samples: Samples
     autoregression: Autoregression
@@ -59,33 +108,20 @@ class CrossValidatedBaseline:
     @classmethod
     def fit(cls, column: Column, form: Form, steps: int) -> Self:
         """Fit the autoregressions, and forecast `steps` ahead from every origin with each."""
-        samples = Samples.of(column, form, steps)
-        count = len(samples.origins)
-        edges = np.linspace(0, count, min(FOLDS, count) + 1).astype(int)
-        folds = [slice(first, last) for first, last in pairwise(edges)]
-
-        table = samples.table(form.terms)
-        threads = threads_for_regression(count, len(form.terms) + steps)
-        products = parallel_map(cross_products, [table[fold] for fold in folds], threads)
-        del table  # its memory serves the next arrays
-        totals = [np.sum(products[:k] + products[k + 1 :], axis=0) for k in range(len(folds))]
-        totals.append(np.sum(products, axis=0))
-        fits = [Autoregression.solve(form, total) for total in totals]
-
-        coefficients = np.array([fit.multistep_coefficients(steps) for fit in fits])
-        used = np.flatnonzero(coefficients.any(axis=(0, 2)))
-        terms = samples.terms(used.tolist())
-        *of_folds, of_all = coefficients[:, used]
+        fits = FoldFits.of(column, form, steps)
+        samples = fits.samples
+        terms = samples.terms(fits.terms)
+        *of_folds, of_all = fits.coefficients
 
         def residuals_of(of_fit: Floats) -> Floats:
             """The actual changes minus those that these coefficients predict; 0 where unknown."""
             changes = terms @ of_fit
             return _made_finite(np.subtract(samples.changes, changes, out=changes))
 
-        residuals = parallel_map(residuals_of, of_folds, threads)
+        residuals = parallel_map(residuals_of, of_folds, fits.threads)
         predicted = terms @ of_all
         residuals.append(_made_finite(samples.changes - predicted))
-        return cls(samples, fits[-1], folds, predicted, residuals)
+        return cls(samples, fits.autoregression, fits.folds, predicted, residuals)
 
     @cached_property
     def errors(self) -> Floats:

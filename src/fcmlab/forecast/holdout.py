@@ -17,7 +17,7 @@ from fcmlab.encoding.splits import root_mean_square, training_rows
 from fcmlab.errors import InputError
 from fcmlab.forecast.autoregression import Form
 from fcmlab.forecast.choosing import Choice, choose
-from fcmlab.forecast.cross_validation import CrossValidatedBaseline
+from fcmlab.forecast.cross_validation import FoldFits
 from fcmlab.forecast.history import check_history
 from fcmlab.forecast.model import Model
 from fcmlab.forecast.parameters import Parameters
@@ -236,9 +236,9 @@ def _fixed_autoregression(columns: list[Column], windows: Floats, steps: int) ->
     forecasts = np.full((*windows.shape[:2], steps), np.nan)
     for k, column in enumerate(columns):
         if len(column.origins(FIXED_FORM.depth)) > len(FIXED_FORM.terms):
-            baseline = CrossValidatedBaseline.fit(column, FIXED_FORM, steps=1)
-            scale = baseline.samples.scale
-            coefficients = baseline.autoregression.multistep_coefficients(steps)
+            fits = FoldFits.of(column, FIXED_FORM, steps=1)
+            scale = fits.samples.scale
+            coefficients = fits.autoregression.multistep_coefficients(steps)
             changes = scale.terms(windows[:, k], FIXED_FORM.terms) @ coefficients
             forecasts[:, k] = windows[:, k, :1] + scale.unit * changes
     return forecasts
