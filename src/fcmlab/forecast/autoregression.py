@@ -104,7 +104,7 @@ class Scale(Settings):
 
         `windows` is (origin, lag), and has been through `compress`.
         """
-        return self.terms_in_place(windows[:, _lags_of(terms)], windows[:, :1], terms)
+        return self.terms_in_place(windows.take(_lags_of(terms), axis=1), windows[:, :1], terms)
 
     def terms_in_place(self, lagged: Floats, latest: Floats, terms: list[int]) -> Floats:
         """Overwrite `lagged` with the values of the numbered `terms`, and return it.

@@ -66,8 +66,10 @@ class Column:
         longest = lags.max(initial=0)
         padded = np.concatenate([np.full(longest, np.nan), self.values])
         lagged = np.empty((len(origins), len(lags)), order="F")
+        are_consecutive = len(origins) and (np.diff(origins) == 1).all()
+        rows = slice(origins[0], origins[-1] + 1) if are_consecutive else origins  # copies faster
         for position, lag in enumerate(lags):
-            lagged[:, position] = padded[longest - lag :][origins]
+            lagged[:, position] = padded[longest - lag :][rows]
         self._hide_earlier_runs(lagged, origins, lags)
         return lagged
 
