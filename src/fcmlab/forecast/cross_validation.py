@@ -104,12 +104,18 @@ class CrossValidatedBaseline:
 
     A residual is 0 where the actual value is unknown.
     """
+    shared_terms: list[int]
+    """The numbers of a read-out's ungated terms: the baseline's, the constant and the level."""
+    shared_inputs: Whitened
+    """The whitened values of `shared_terms`, which serve every read-out on this baseline."""
 
     @classmethod
     def fit(cls, column: Column, form: Form, steps: int) -> Self:
         """Fit the autoregressions, and forecast `steps` ahead from every origin with each."""
         fits = FoldFits.of(column, form, steps)
         samples = fits.samples
+        shared_terms = sorted({0, 1, *form.terms})
+        shared_inputs = Whitened.of(samples.terms(shared_terms))
         terms = samples.terms(fits.terms)
         *of_folds, of_all = fits.coefficients
 
@@ -121,22 +127,20 @@ class CrossValidatedBaseline:
         residuals = parallel_map(residuals_of, of_folds, fits.threads)
         predicted = terms @ of_all
         residuals.append(_made_finite(samples.changes - predicted))
-        return cls(samples, fits.autoregression, fits.folds, predicted, residuals)
+        return cls(
+            samples,
+            fits.autoregression,
+            fits.folds,
+            predicted,
+            residuals,
+            shared_terms,
+            shared_inputs,
+        )
 
     @cached_property
     def errors(self) -> Floats:
         """The out-of-fold residuals, as (origin, step) in the scale's unit; 0 where unknown."""
         return np.concatenate([self.residuals[k][fold] for k, fold in enumerate(self.folds)])
-
-    @property
-    def shared_terms(self) -> list[int]:
-        """The numbers of a read-out's ungated terms: the baseline's, the constant and the level."""
-        return sorted({0, 1, *self.autoregression.form.terms})
-
-    @cached_property
-    def shared_inputs(self) -> Whitened:
-        """The whitened values of `shared_terms`, which serve every read-out on this baseline."""
-        return Whitened.of(self.samples.terms(self.shared_terms))
 
 
 def _made_finite(values: Floats) -> Floats:

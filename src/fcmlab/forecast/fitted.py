@@ -10,6 +10,7 @@ from pydantic import model_validator
 from fcmlab.dtypes import Floats, Integers
 from fcmlab.forecast.choosing import Choice
 from fcmlab.forecast.column_intervals import ColumnIntervals
+from fcmlab.forecast.cross_validation import CrossValidatedBaseline
 from fcmlab.forecast.history import training_grid
 from fcmlab.forecast.history_tail import LastTime, Tail
 from fcmlab.forecast.holdout import Verdict
@@ -62,15 +63,16 @@ class Fitted(Settings):
         verdicts: Sequence[Verdict],
         container: Container,
         labels: Sequence[str | int | None],
+        first_baseline: CrossValidatedBaseline | None = None,
     ) -> Self:
         """Fit the model that `choice` describes to the history `rows`, and calibrate its intervals.
 
         A long history is cut to its `training_grid`. `verdicts` decide which columns use the map,
-        unless `parameters.use_map` is set.
+        unless `parameters.use_map` is set. `first_baseline` is as in `train_models`.
         """
         grid = training_grid(rows)
         gate = parameters.gate
-        model, out_of_fold = train_models(grid, parameters, choice, [gate])[gate]
+        model, out_of_fold = train_models(grid, parameters, choice, [gate], first_baseline)[gate]
         uses_map = _columns_using_map(parameters, verdicts, len(rows.columns))
         intervals = [each.intervals(used) for each, used in zip(out_of_fold, uses_map, strict=True)]
         return cls(

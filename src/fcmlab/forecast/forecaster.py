@@ -13,7 +13,7 @@ from fcmlab.errors import InputError, check_choice, unknown_word_error
 from fcmlab.forecast.choosing import Choice, choose_baselines, with_layout
 from fcmlab.forecast.concepts import Gate
 from fcmlab.forecast.containers import align_with_history, container_of, labels_of, to_container
-from fcmlab.forecast.cross_validation import threads_for_regression
+from fcmlab.forecast.cross_validation import CrossValidatedBaseline, threads_for_regression
 from fcmlab.forecast.fitted import Fitted, Predictor
 from fcmlab.forecast.history import training_grid, without_spikes
 from fcmlab.forecast.holdout import Holdout
@@ -23,6 +23,7 @@ from fcmlab.forecast.parameters import Parameters, checked_horizon
 from fcmlab.forecast.saving import read_model, write_model
 from fcmlab.forecast.season import interpolation_notes
 from fcmlab.forecast.summary import summarize
+from fcmlab.forecast.training import fit_first_baseline
 from fcmlab.maps.fuzzy_map import FuzzyMap
 from fcmlab.tables.limits import check_count
 from fcmlab.tables.recording import Recording, as_recording_with_missing
@@ -130,10 +131,11 @@ class Forecaster:
         rows = without_spikes(given)
         grid = training_grid(rows)
         parameters.check_for_fit(len(grid.columns))
-        holdout, choice = _test_and_choose(grid, parameters)
+        holdout, choice, first_baseline = _test_and_choose(grid, parameters)
         verdicts = holdout.verdicts() if holdout else []
+        container, labels = container_of(history), labels_of(history, rows)
         self._fitted = Fitted.train(
-            rows, parameters, choice, verdicts, container_of(history), labels_of(history, rows)
+            rows, parameters, choice, verdicts, container, labels, first_baseline
         )
         self.holdout_ = holdout
 
@@ -338,19 +340,27 @@ class Forecaster:
         return [to_container(fitted, part, times, fitted.container) for part in parts]
 
 
-def _test_and_choose(grid: Recording, parameters: Parameters) -> tuple[Holdout | None, Choice]:
-    """The holdout test, if the grid can be split, and the choice for the whole grid.
+def _test_and_choose(
+    grid: Recording, parameters: Parameters
+) -> tuple[Holdout | None, Choice, CrossValidatedBaseline]:
+    """The holdout test, if the grid can be split; the whole grid's choice; and its first baseline.
 
-    The choice keeps the test's layout. Its baselines do not depend on the test, so for a long
-    history they are chosen on another thread meanwhile.
+    The choice keeps the test's layout. The baselines do not depend on the test, so for a long
+    history another thread works on them meanwhile.
     """
+
+    def baselines() -> tuple[Choice, CrossValidatedBaseline]:
+        """Choose every baseline, but fit only the first, as each takes much memory."""
+        choice = choose_baselines(grid, parameters)
+        return choice, fit_first_baseline(grid, parameters, choice)
+
     is_threaded = threads_for_regression(len(grid), MAX_CHOSEN_LAGS) > 1
     with ThreadPoolExecutor(1) as pool:
-        pending = pool.submit(choose_baselines, grid, parameters) if is_threaded else None
+        pending = pool.submit(baselines) if is_threaded else None
         try:
             holdout = Holdout.of(grid, parameters)
         except InputError:  # too short to be split; any other fault shows again on the whole
             holdout = None
-    choice = pending.result() if pending else choose_baselines(grid, parameters)
+    choice, first_baseline = pending.result() if pending else baselines()
     layout = holdout.choice.layout if holdout else None
-    return holdout, with_layout(choice, grid, parameters, layout)
+    return holdout, with_layout(choice, grid, parameters, layout), first_baseline

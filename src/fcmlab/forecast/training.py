@@ -45,13 +45,27 @@ class OutOfFoldForecasts:
         return ColumnIntervals(chosen=with_map, fallback=linear)
 
 
+def fit_first_baseline(
+    grid: Recording, parameters: Parameters, choice: Choice
+) -> CrossValidatedBaseline:
+    """The baseline that `train_models` fits to the first column. `choice` needs no layout yet."""
+    column = interpolate_short_holes(Column.all_of(grid)[0], choice.seasons[0])
+    steps = _direct_steps(grid, parameters.horizon)
+    return CrossValidatedBaseline.fit(column, choice.forms[0], steps)
+
+
 def train_models(
-    grid: Recording, parameters: Parameters, choice: Choice, gates: Sequence[Gate]
+    grid: Recording,
+    parameters: Parameters,
+    choice: Choice,
+    gates: Sequence[Gate],
+    first_baseline: CrossValidatedBaseline | None = None,
 ) -> dict[Gate, tuple[Model, list[OutOfFoldForecasts]]]:
     """Learn the map, and fit each column's baseline and read-out.
 
     Returns, for each kind of gate in `gates`, a model and its columns' out-of-fold forecasts. The
-    models differ in their read-outs alone, so the rest is fitted once.
+    models differ in their read-outs alone, so the rest is fitted once. `first_baseline` is the
+    result of `fit_first_baseline`, if that is at hand.
     """
     observed = Column.all_of(grid)
     columns = list(map(interpolate_short_holes, observed, choice.seasons))
@@ -64,7 +78,10 @@ def train_models(
     models: dict[Gate, list[ColumnModel]] = {gate: [] for gate in gates}
     out_of_fold: dict[Gate, list[OutOfFoldForecasts]] = {gate: [] for gate in gates}
     for k, (column, form) in enumerate(zip(columns, choice.forms, strict=True)):
-        baseline = CrossValidatedBaseline.fit(column, form, steps)
+        if k == 0 and first_baseline:
+            baseline = first_baseline
+        else:
+            baseline = CrossValidatedBaseline.fit(column, form, steps)
         samples = baseline.samples
         actual = observed[k].following(samples.origins[kept], steps)
         actual[np.isnan(observed[k].values[samples.origins[kept]])] = np.nan  # interpolated origins
